@@ -1,0 +1,51 @@
+"""Timing and reporting that every benchmark shares."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Each job's quickest run in seconds. Jobs take turns, so noise falls on all alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(rounds):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[index] = min(best[index], time.perf_counter() - start)
+    return best
+
+
+def require(condition: object, claim: str) -> None:
+    """Stop if answers disagree: the time of a wrong answer means nothing."""
+    if not condition:
+        raise SystemExit(f"answers differ: {claim}")
+
+
+def duration(seconds: float) -> str:
+    for unit, scale in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= scale:
+            return f"{_rounded(seconds / scale)} {unit}"
+    return f"{_rounded(seconds / 1e-9)} ns"
+
+
+def ratio(value: float) -> str:
+    return f"{_rounded(value)}×"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def report(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, a row at a time."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def report_versions(*packages: str) -> None:
+    print("\nPeers: " + ", ".join(f"{name} {version(name)}" for name in packages), flush=True)

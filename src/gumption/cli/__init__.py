@@ -1,0 +1,67 @@
+"""The `gumption` command. Each subcommand is a module here, imported only when it is used."""
+
+from __future__ import annotations
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gumption.support.extras import MissingExtra
+
+_COMMANDS = ("run", "explain", "check", "convert", "plot", "export", "evolve", "viewshed", "studio")
+_DEMOS = ("health", "race", "arena", "doom", "crowd")
+
+
+class _LazyGroup(click.Group):
+    """A group whose commands are each the `command` of the module `prefix + name`."""
+
+    def __init__(self, *args: Any, prefix: str, names: tuple[str, ...], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._prefix = prefix
+        self._names = names
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self._names, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._names:
+            return self.commands.get(cmd_name)
+        command: click.Command = import_module(self._prefix + cmd_name).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Report users' mistakes and warnings as plain messages."""
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when a reader such as `head` has had enough
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(where + (error.strerror or str(error))) from None
+        except (ValueError, MissingExtra) as error:
+            raise click.ClickException(str(error)) from None
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+@click.group(
+    "gumption",
+    cls=_LazyGroup,
+    prefix="gumption.cli.",
+    names=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gumption")
+def main() -> None:
+    """Run, explain, check, evolve and export the brains of game characters."""
+
+
+@main.group(cls=_LazyGroup, prefix="gumption.cli.demo_", names=_DEMOS)
+def demo() -> None:
+    """Watch brains at play."""

@@ -1,0 +1,1 @@
+"""Playable demonstrations, written against the public interface alone."""

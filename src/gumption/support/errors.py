@@ -1,0 +1,112 @@
+"""Places in a file, and the errors and warnings that point at them."""
+
+from __future__ import annotations
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parent.parent)
+_EXCERPT_WIDTH = 120
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text of one file, with "\\n" line ends, and the name to show for it."""
+
+    path: str
+    text: str = field(repr=False)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A stretch of one line. Lines and columns count from 1."""
+
+    source: Source
+    line: int
+    column: int = 1
+    length: int = 0
+
+    @property
+    def text(self) -> str:
+        """The whole line."""
+        lines = self.source.lines
+        return lines[self.line - 1] if 0 < self.line <= len(lines) else ""
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+    def excerpt(self) -> str:
+        """The line, cut to a readable width, above a marker for the stretch."""
+        start = max(0, self.column - _EXCERPT_WIDTH + 20)
+        shown = self.text[start : start + _EXCERPT_WIDTH]
+        shown = "".join(char if char.isprintable() else " " for char in shown).rstrip()
+        indent = self.column - 1 - start
+        marker = "^" * max(1, min(self.length, len(shown) - indent))
+        return f"    {shown}\n    {' ' * indent}{marker}"
+
+
+class _Located(Exception):
+    """A cause, the place it was found and a likely fix."""
+
+    def __init__(self, cause: str, place: Place | None = None, fix: str | None = None) -> None:
+        super().__init__(cause, place, fix)
+        self.cause = cause
+        self.fix = fix
+        self.path = place.source.path if place else None
+        self.line = place.line if place else None
+        self.column = place.column if place else None
+        self.text = place.text if place else None
+        self._place = place
+
+    def __str__(self) -> str:
+        parts = [f"{self._place}: {self.cause}" if self._place else self.cause]
+        if self._place and self._place.text.strip():
+            parts.append(self._place.excerpt())
+        if self.fix:
+            parts.append(f"  {self.fix}")
+        return "\n".join(parts)
+
+
+class BrainError(_Located, ValueError):
+    """A mistake in a brain or in what it was given.
+
+    Has `path`, `line`, `column` and `text` (None when no file is at fault), `cause` and `fix`.
+    """
+
+
+class BrainWarning(_Located, UserWarning):
+    """Something that works but is doubtful. Has the same fields as `BrainError`."""
+
+
+def warn(cause: str, place: Place | None = None, fix: str | None = None) -> None:
+    """Issue a `BrainWarning`, attributed to the first caller outside this package."""
+    frame, level = sys._getframe(1), 2
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(BrainWarning(cause, place, fix), stacklevel=level)
+
+
+def closest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    by_folded = {option.casefold(): option for option in known}
+    matches = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A likely fix for an unknown name: its nearest neighbour, or else the options."""
+    options = list(known)
+    if match := closest(name, options):
+        return f"Did you mean '{match}'?"
+    if not options:
+        return "Declare it first."
+    return f"Use one of: {', '.join(options[:12])}{', ...' if len(options) > 12 else ''}."
