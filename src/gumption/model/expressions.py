@@ -1,0 +1,100 @@
+"""The one expression language that conditions, actions and term points share.
+
+Every expression is a number. A comparison is 0 or 1, a degree is anything between, and a
+choice is the index of its option.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gumption.support.errors import Place
+
+Hedge = str | float
+"""A name from `vocabulary.HEDGES`, or a power. In a tuple the last is applied first."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Any piece of a model. Where it was written plays no part in equality."""
+
+    place: Place | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Number(Part):
+    value: float
+
+
+@dataclass(frozen=True)
+class Name(Part):
+    """The current value of something declared, or `dt`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Argument(Part):
+    """The value at which a `function` term is being evaluated."""
+
+
+@dataclass(frozen=True)
+class Option(Part):
+    """The index of one option of a choice, for assigning or comparing."""
+
+    variable: str
+    option: str
+
+
+@dataclass(frozen=True)
+class Is(Part):
+    """`variable is [hedges] term`.
+
+    For a number with terms, the term's degree at its value. For a fuzzy output, the strength
+    that the term has gathered so far. For states, the state's degree. For a choice, 0 or 1.
+    """
+
+    variable: str
+    term: str
+    hedges: tuple[Hedge, ...] = ()
+
+
+@dataclass(frozen=True)
+class Not(Part):
+    operand: Expression
+
+
+@dataclass(frozen=True)
+class And(Part):
+    """The operands joined left to right by the rule block's conjunction, or else by min."""
+
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Or(Part):
+    """The operands joined left to right by the rule block's disjunction, or else by max."""
+
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Call(Part):
+    """An operator or function from `vocabulary.FUNCTIONS`."""
+
+    function: str
+    arguments: tuple[Expression, ...] = ()
+
+
+@dataclass(frozen=True)
+class TimeIn(Part):
+    """Seconds for which `subject` has held without a break, judged at the end of each step.
+
+    If `subject` names a choice or states, seconds since the option or the strongest state last
+    changed. Either way it reads `dt` in the step after the one in which it began.
+    """
+
+    subject: Expression
+
+
+Expression = Number | Name | Argument | Option | Is | Not | And | Or | Call | TimeIn
