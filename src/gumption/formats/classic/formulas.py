@@ -1,0 +1,168 @@
+"""The arithmetic of function terms, as fuzzylite and jFuzzyLogic write it."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Mapping
+
+from gumption.formats.classic.checks import check_size, too_deep
+from gumption.formats.classic.words import Names, Words, to_number
+from gumption.model import Argument, Call, Expression, Number
+from gumption.model.vocabulary import FUNCTIONS
+from gumption.support import limits
+from gumption.support.errors import BrainError, Place, Source
+
+FORMULA_WORDS = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w[\w.]*|\*\*|\S")
+
+SAME_NAME = (
+    *("abs", "ceil", "floor", "round", "sqrt", "exp", "log", "log10", "min", "max", "fmod"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"),
+)
+COMPARING = {"lt": "<", "le": "<=", "eq": "==", "neq": "!=", "ge": ">=", "gt": ">"}
+_DERIVED = {
+    "log1p": "log(1 + x)",
+    "asinh": "log(x + sqrt(x * x + 1))",
+    "acosh": "log(x + sqrt(x * x - 1))",
+    "atanh": "log((1 + x) / (1 - x)) / 2",
+}
+_FUNCTIONS = {name: name for name in (*SAME_NAME, *_DERIVED)} | COMPARING
+_FUNCTIONS |= {"fabs": "abs", "pow": "^", "ln": "log"}
+FUZZYLITE_FUNCTIONS = Names(_FUNCTIONS)
+JFUZZYLOGIC_FUNCTIONS = Names(_FUNCTIONS | {"log": "log10"})
+_OWN_FUNCTIONS = Names(_FUNCTIONS | {"choose": "choose", "clamp": "clamp"})
+
+
+def read_formula(
+    words: Words, values: Names[Expression], functions: Names[str] = FUZZYLITE_FUNCTIONS
+) -> Expression:
+    """Read as much of `words` as makes one formula over the named `values`."""
+    place = words.place()
+    formula = _Parser(words, values, functions).either()
+    check_size(formula, place)
+    return formula
+
+
+def formula(template: str, **values: Expression | float) -> Expression:
+    """An expression of our own. `x` is the term's argument unless it is given."""
+    known: Mapping[str, Expression] = {"x": Argument()} | {
+        name: Number(value) if isinstance(value, float | int) else value
+        for name, value in values.items()
+    }
+    words = Words(Source("", template), FORMULA_WORDS, [(1, 0, template)])
+    return _Parser(words, Names(known), _OWN_FUNCTIONS, placed=False).either()
+
+
+def _truth(value: Expression) -> Expression:
+    return Call("!=", (value, Number(0.0)))
+
+
+class _Parser:
+    """From loosest to tightest: or, and, + -, * / %, a sign, ^, then ! and ~."""
+
+    def __init__(
+        self, words: Words, values: Names[Expression], functions: Names[str], placed: bool = True
+    ) -> None:
+        self._words = words
+        self._values = values
+        self._functions = functions
+        self._placed = placed
+        self._depth = 0
+
+    def either(self) -> Expression:
+        return self._logic("or", "max", lambda: self._logic("and", "min", self._sum))
+
+    def _logic(self, keyword: str, function: str, read: Callable[[], Expression]) -> Expression:
+        operands = [read()]
+        while self._words.accept(keyword):
+            operands.append(read())
+        return operands[0] if len(operands) == 1 else Call(function, tuple(map(_truth, operands)))
+
+    def _sum(self) -> Expression:
+        first, rest = self._product(), []
+        while self._words.peek() in ("+", "-"):
+            rest.append((self._words.take(), self._product()))
+        if len(rest) == 1:
+            return Call(rest[0][0], (first, rest[0][1]))
+        # a + (−b) is exactly a − b, and keeps a long sum flat.
+        signed = [value if sign == "+" else Call("-", (value,)) for sign, value in rest]
+        return Call("+", (first, *signed)) if rest else first
+
+    def _product(self) -> Expression:
+        value = self._signed()
+        while self._words.peek() in ("*", "/", "%"):
+            operator = self._words.take().replace("%", "fmod")
+            value = Call(operator, (value, self._signed()))
+        return value
+
+    def _signed(self) -> Expression:
+        self._descend()
+        words = self._words
+        if words.accept("+"):
+            value = self._signed()
+        elif words.accept("-"):
+            start = words.index - 1
+            value = self._signed()
+            if isinstance(value, Number) and words.index == start + 2:
+                value = Number(-value.value, place=self._place(start))
+            else:
+                value = Call("-", (value,))
+        else:
+            value = self._atom()
+            if words.accept("^", "**"):
+                value = Call("^", (value, self._signed()))
+        self._depth -= 1
+        return value
+
+    def _atom(self) -> Expression:
+        words = self._words
+        word, start = words.peek(), words.index
+        if words.accept("!", "~"):
+            self._descend()
+            operand = self._atom()
+            self._depth -= 1
+            return Call("-", (operand,)) if word == "~" else Call("==", (operand, Number(0.0)))
+        if words.accept("("):
+            inner = self.either()
+            words.expect(")", "Close the bracket.")
+            return inner
+        if not word[:1].isalnum() and word[:1] not in ("_", "."):
+            raise words.unexpected("a number, a variable or a function")
+        if words.peek(1) == "(":
+            return self._call()
+        words.take()
+        if (known := self._values.get(word)) is not None:
+            return known
+        value = math.pi if word.lower() == "pi" else to_number(word)
+        if value is None:
+            raise self._values.unknown(word, "variable", words.place(start))
+        return Number(value, place=self._place(start))
+
+    def _call(self) -> Expression:
+        words = self._words
+        start = words.index
+        if words.peek().lower() == "pi" and words.peek(2) == ")":
+            words.index += 3
+            return Number(math.pi)
+        function = words.choose(self._functions, "function")
+        words.take()
+        arguments = [self.either()]
+        while words.accept(","):
+            arguments.append(self.either())
+        words.expect(")", "Close the bracket.")
+        least, most = FUNCTIONS.get(function, (1, 1))
+        if not least <= len(arguments) <= most:
+            cause = f"'{words.all[start]}' takes {least} value{'s' * (least > 1)}"
+            fix = "Separate its values with commas."
+            raise BrainError(f"{cause}, not {len(arguments)}", words.place(start), fix)
+        if function in _DERIVED:
+            return formula(_DERIVED[function], x=arguments[0])
+        return Call(function, tuple(arguments), place=self._place(start))
+
+    def _descend(self) -> None:
+        self._depth += 1
+        if self._depth > limits.NESTING:
+            raise too_deep(self._words.place())
+
+    def _place(self, start: int) -> Place | None:
+        return self._words.since(start) if self._placed else None

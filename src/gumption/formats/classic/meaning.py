@@ -1,0 +1,174 @@
+"""What outputs and rules mean to fuzzylite, whichever format they came in."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+
+from gumption.formats.classic.checks import too_deep
+from gumption.formats.classic.formulas import formula
+from gumption.formats.classic.shapes import constants, degree_formula, lettered
+from gumption.formats.classic.words import Names, Words, quoted
+from gumption.model import (
+    Argument,
+    Conclusion,
+    Expression,
+    FuzzyOutput,
+    FuzzyRule,
+    Is,
+    Model,
+    Number,
+    Part,
+    RuleBlock,
+    Term,
+    rewrite,
+    walk,
+)
+from gumption.support import limits
+from gumption.support.errors import warn
+
+WEIGHTED = ("weighted_average", "weighted_sum")
+MONOTONIC = ("ramp", "sigmoid", "concave", "arc", "s_shape", "z_shape")
+
+# Where fuzzylite 6 puts a Tsukamoto term of strength x. It knows one half of the inverse of an S
+# or Z, and takes that or a point off the end, whichever has the nearer degree.
+_HALF_INVERSES = {
+    "s_shape": ("a + sqrt(x / 2) * (b - a)", "b + sqrt((1 - x) / 2) * (b - a)"),
+    "z_shape": ("a + sqrt((1 - x) / 2) * (b - a)", "b + sqrt(x / 2) * (b - a)"),
+}
+_SIGMOID_INVERSE = "choose(gt(x, 1 - 1e-6), end, a - log(1 / x - 1) / b)"
+
+
+def has_argument(expression: Expression) -> bool:
+    return any(isinstance(part, Argument) for part in walk(expression))
+
+
+def as_degree(term: Term) -> Term:
+    """Where fuzzylite needs a degree, a constant or linear term gives its value as that degree."""
+    return replace(term, shape="function") if term.shape == "singleton" else term
+
+
+def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> FuzzyOutput:
+    """An output with its terms placed as fuzzylite's weighted methods place them.
+
+    An `exact` Tsukamoto position is the true inverse of the term, as in pyfuzzylite.
+    """
+    terms, doubts = [], {}
+    for term in output.terms:
+        position: Expression | None = None
+        if term.shape == "function" and not has_argument(term.parameters[0]):
+            term = replace(term, shape="singleton")
+        elif tsukamoto and term.shape in MONOTONIC:
+            position = _tsukamoto_position(term, output, exact)
+            if position is not None and term.shape != "sigmoid":
+                doubts["inverse"] = term
+        elif (position := degree_formula(term, Argument())) is not None:
+            doubts["degree"] = term
+        terms.append(
+            term if position is None else Term(term.name, "function", (position,), place=term.place)
+        )
+    if doubtful := doubts.get("inverse"):
+        warn(
+            f"fuzzylite 6 does not put {quoted(doubtful.name)} where its degree equals the rule's "
+            "strength; its values are kept",
+            doubtful.place,
+            "For the true inverse, read the model as FLL with dialect 'pyfuzzylite'.",
+        )
+    if doubtful := doubts.get("degree"):
+        warn(
+            f"under a weighted method, fuzzylite takes the degree of {quoted(doubtful.name)} at "
+            "the rule's strength as its position",
+            doubtful.place,
+            "Use constant terms, or a centroid.",
+        )
+    return replace(output, terms=tuple(terms))
+
+
+def _tsukamoto_position(term: Term, output: FuzzyOutput, exact: bool) -> Expression | None:
+    values = constants(term)
+    if values is None or exact:
+        return None
+    if term.shape == "sigmoid":  # the true inverse is infinite at full strength
+        end = output.high if values[1] >= 0 else output.low
+        return formula(_SIGMOID_INVERSE, end=end, **lettered(term)) if isfinite(end) else None
+    if term.shape == "concave":
+        degree = degree_formula(term, Argument())
+        assert degree is not None
+        return formula("(a - b) / degree + 2 * b - a", degree=degree, **lettered(term))
+    if term.shape in _HALF_INVERSES:
+        near, far = (formula(each, **lettered(term)) for each in _HALF_INVERSES[term.shape])
+        degree = degree_formula(term, near)
+        assert degree is not None
+        choice = "choose(lt(abs(x - degree), abs(x - beyond)), near, far)"
+        beyond = term.height * (term.shape == "s_shape")
+        return formula(choice, degree=degree, beyond=beyond, near=near, far=far)
+    return None
+
+
+def with_carried_hedges(rule: FuzzyRule) -> FuzzyRule:
+    """In fuzzylite a conclusion's hedges also apply to the conclusions after it."""
+    if len(rule.conclusions) == 1 or not any(each.hedges for each in rule.conclusions):
+        return rule
+    conclusions = [rule.conclusions[0]]
+    for each in rule.conclusions[1:]:
+        hedges = (*each.hedges, *conclusions[-1].hedges)
+        if len(hedges) > limits.NESTING:
+            raise too_deep(rule.place)
+        conclusions.append(replace(each, hedges=hedges))
+    return replace(rule, conclusions=tuple(conclusions))
+
+
+def shared_terms(blocks: Iterable[RuleBlock]) -> set[str]:
+    """The outputs that have a term which more than one rule concludes."""
+    counts = Counter(
+        (conclusion.variable, conclusion.term)
+        for block in blocks
+        for rule in block.rules
+        for conclusion in rule.conclusions
+    )
+    return {variable for (variable, _), count in counts.items() if count > 1}
+
+
+def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock]) -> FuzzyOutput:
+    """An output whose rules each shape their own term, before `aggregate` joins the shapes."""
+    # Under max and one implication, joining a term's strengths first gives the same shape.
+    alike = aggregate == "max" and len({block.implication for block in blocks}) <= 1
+    return replace(output, aggregate=aggregate, combine="max" if alike else None)
+
+
+def with_argument(values: Mapping[str, Expression], words: Words) -> Names[Expression]:
+    """The names in a formula. To fuzzylite `x` is the term's argument, whatever else is called so."""
+    if "x" in values and "x" in words.all[words.index : words.index + 1000]:
+        warn(
+            "in a formula, fuzzylite takes 'x' as the term's own argument, not the variable 'x'",
+            words.place(),
+            "If you mean the variable, give it another name.",
+        )
+    return Names({**values, "x": Argument()})
+
+
+def kept_apart(terms: Iterable[Term]) -> tuple[Term, ...]:
+    """Terms of which no two are singletons in one place, whose strengths `combine` would join."""
+    seen, apart = set(), []
+    for term in terms:
+        apart.append(as_degree(term) if term.parameters in seen else term)
+        seen.add(term.parameters)
+    return tuple(apart)
+
+
+def with_disabled(model: Model, names: set[str]) -> Model:
+    """A disabled variable has degree 0 in every condition. No rule reaches it, nor its default."""
+
+    def change(part: Part) -> Part:
+        match part:
+            case Is(variable) if variable in names:
+                return Number(0.0, place=part.place)
+            case Conclusion(variable) if variable in names:
+                return replace(part, weight=Number(0.0))
+            case FuzzyOutput(name) if name in names:
+                return replace(part, default=None)
+        return part
+
+    return rewrite(model, change) if names else model
