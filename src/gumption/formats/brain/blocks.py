@@ -1,0 +1,87 @@
+"""Grouping lines into blocks: a heading, and the lines indented under it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from gumption.formats.brain.tokens import Cursor, Token, tokens_of
+from gumption.support.errors import BrainError, Place, Source
+
+HEADINGS = (
+    *("input", "output", "param", "memory", "counter", "timer", "symbol", "working", "stage"),
+    *("let", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
+)
+
+_FIRST_WORD = re.compile(r"\w*")
+_JOINERS = frozenset(("and", "or", "then", "with", "+", "-", "*", "/"))
+_UNFINISHED = _JOINERS | {",", "="}
+_TAB_WIDTH = 4
+
+
+@dataclass
+class Block:
+    """A heading and its body, each line held as its number and indent."""
+
+    source: Source
+    keyword: str
+    lines: list[tuple[int, int]] = field(default_factory=list)
+
+    def statements(self) -> Iterator[Cursor]:
+        """The heading and then each statement, joining lines that plainly carry on."""
+        tokens: list[Token] = []
+        opened: list[Token] = []
+        indent = 0
+        for line, line_indent in self.lines:
+            following = tokens_of(self.source, line)
+            carries_on = opened or (
+                tokens and line_indent > indent and self._joins(tokens, following)
+            )
+            if not carries_on:
+                if tokens:
+                    yield Cursor(self.source, tokens, indent)
+                tokens, indent = [], line_indent
+            tokens += following
+            for token in following:
+                if token.key == "(":
+                    opened.append(token)
+                elif token.key == ")" and opened:
+                    opened.pop()
+        if opened:
+            place = Place(self.source, opened[-1].line, opened[-1].column, 1)
+            raise BrainError("this bracket is never closed", place, "Add a ')'.")
+        yield Cursor(self.source, tokens, indent)
+
+    def _joins(self, tokens: list[Token], following: list[Token]) -> bool:
+        if self.keyword == "table":  # a dash is an empty cell
+            return tokens[-1].key == ","
+        starts_with_number = following[0].key == "-" and (
+            len(following) > 1 and following[0].touches(following[1])
+        )
+        return tokens[-1].key in _UNFINISHED or (
+            following[0].key in _JOINERS and not starts_with_number
+        )
+
+
+def blocks_of(source: Source) -> list[Block]:
+    blocks: list[Block] = []
+    for line, text in enumerate(source.lines, 1):
+        content = text.lstrip()
+        if not content or content[0] == "#":
+            continue
+        indent = len(text[: len(text) - len(content)].expandtabs(_TAB_WIDTH))
+        if not blocks or indent <= blocks[-1].lines[0][1]:
+            word = _FIRST_WORD.findall(content[:20])[0].lower()
+            in_table = blocks and blocks[-1].keyword == "table" and word not in HEADINGS
+            if not (in_table or (blocks and content[0] == ")")):
+                blocks.append(Block(source, word))
+        blocks[-1].lines.append((line, indent))
+    return blocks
+
+
+def refuse_body(body: Iterator[Cursor], what: str) -> None:
+    for cursor in body:
+        raise cursor.error(
+            f"nothing can be indented under {what}", "Line it up with the line above."
+        )

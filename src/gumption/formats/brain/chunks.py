@@ -1,0 +1,103 @@
+"""Reading chunks of crisp rules, which nest by their indents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gumption.formats.brain.expressions import expression, value_for
+from gumption.formats.brain.rules import read_condition
+from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.tokens import Cursor
+from gumption.model import And, Assign, Call, Chunk, CrispRule, Is, Name, Not, Number, Or
+from gumption.model.vocabulary import COMPARISONS
+from gumption.support import limits
+from gumption.support.errors import BrainError, closest
+
+
+def read_chunk(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> Chunk:
+    opened: list[tuple[int, Chunk, list[CrispRule | Chunk]]] = []
+
+    def open_chunk(line: Cursor) -> None:
+        if len(opened) == limits.NESTING:
+            cause = f"chunks are nested over the limit of {limits.NESTING} levels"
+            raise line.error(cause, "Join their conditions with 'and'.")
+        opened.append((line.indent, _read_heading(line, scope), []))
+
+    def close_chunks(indent: int) -> None:
+        while len(opened) > 1 and indent <= opened[-1][0]:
+            _, chunk, items = opened.pop()
+            opened[-1][2].append(replace(chunk, items=tuple(items)))
+
+    open_chunk(cursor)
+    for line in body:
+        close_chunks(line.indent)
+        if line.token.key == "chunk":
+            open_chunk(line)
+        else:
+            opened[-1][2].append(read_crisp_rule(line, scope, fire_all=opened[-1][1].fire_all))
+    close_chunks(0)
+    return replace(opened[0][1], items=tuple(opened[0][2]))
+
+
+def _read_heading(cursor: Cursor, scope: Scope) -> Chunk:
+    first = cursor.take()
+    is_named = cursor.token.kind == "name" and cursor.token.key not in ("all", "when")
+    name = cursor.take().text if is_named else ""
+    fire_all = cursor.accept("all")
+    context = expression(cursor, scope) if cursor.accept("when") else None
+    cursor.finish("Write it like 'chunk legs', 'chunk upkeep all' or 'chunk combat when enemy'.")
+    return Chunk(name, (), context, fire_all, place=cursor.since(first))
+
+
+def read_crisp_rule(cursor: Cursor, scope: Scope, *, fire_all: bool = False) -> CrispRule:
+    first = cursor.token
+    condition = None
+    if not cursor.accept("else"):
+        fix = "Start a rule with 'if', 'else' or 'always'."
+        condition = read_condition(cursor, scope, fix)
+    elif cursor.token.key == "if":
+        if fire_all:
+            raise cursor.error("every match fires in this chunk", "Write 'if' without 'else'.")
+        condition = read_condition(cursor, scope, "")
+    else:
+        cursor.accept("then")
+    actions = []
+    if not cursor.accept("nothing"):
+        actions.append(_action(cursor, scope))
+        while cursor.accept(","):
+            actions.append(_action(cursor, scope))
+    cursor.finish("Write actions like 'move = flee, fire', with commas between them.")
+    place = cursor.since(first)
+    scope.count_rule(place)
+    return CrispRule(condition, tuple(actions), place=place)
+
+
+def _action(cursor: Cursor, scope: Scope) -> Assign:
+    first = cursor.token
+    cleared = cursor.accept("not")
+    target = cursor.name("an action")
+    name, place, sign = target.text, cursor.place(target), cursor.token.key
+    if cleared or sign not in ("=", "+=", "-="):
+        if sign in ("is", "=="):
+            raise cursor.error("a chunk sets values with '='", f"Write '{name} = ...'.")
+        if not scope[name].is_flag:
+            raise BrainError(f"'{name}' is not a flag", place, f"Give it a value: '{name} = ...'.")
+        scope.write_flag(name, place)
+        return Assign(name, Number(float(not cleared)), place=cursor.since(first))
+    cursor.take()
+    is_truth = cursor.token.key in ("true", "false")
+    value = value_for(name, cursor, scope)
+    if sign != "=":
+        value = Call(sign[0], (Name(name, place=place), value), place=cursor.since(first))
+    is_degree = isinstance(value, And | Or | Not | Is) or (
+        isinstance(value, Call) and value.function in (*COMPARISONS, "chance")
+    )
+    if name not in scope.declared and not (is_degree or (is_truth and sign == "=")):
+        match = closest(name, scope.declared)
+        fix = f"Declare it with 'output {name}', 'memory {name}' or 'working {name}'."
+        raise BrainError(
+            f"'{name}' is not declared", place, f"Did you mean '{match}'?" if match else fix
+        )
+    scope.write_flag(name, place)
+    return Assign(name, value, place=cursor.since(first))

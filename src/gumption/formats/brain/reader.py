@@ -1,0 +1,132 @@
+"""Reading a whole file in two passes: first what every name means, then every block in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from gumption.formats.brain.blocks import HEADINGS, Block, blocks_of, refuse_body
+from gumption.formats.brain.chunks import read_chunk
+from gumption.formats.brain.declarations import read_param, read_variable
+from gumption.formats.brain.definitions import is_definition, read_definition
+from gumption.formats.brain.files import Files
+from gumption.formats.brain.headings import VARIABLE_HEADINGS, new_name, read_heading
+from gumption.formats.brain.networks import read_network
+from gumption.formats.brain.rules import read_rules
+from gumption.formats.brain.scope import Meaning, Scope
+from gumption.formats.brain.states import is_transition, read_states
+from gumption.formats.brain.tables import read_table
+from gumption.formats.brain.tokens import Cursor
+from gumption.formats.brain.uses import inline, open_use
+from gumption.model import Declaration, Model, Statement
+from gumption.support.errors import BrainError, Place, Source, suggest
+
+VERSION = 1
+
+_Finish = Callable[[], list[Declaration | Statement]]
+_STATEMENTS = {"rules": read_rules, "table": read_table, "chunk": read_chunk, "states": read_states}
+
+
+def read_model(source: Source, files: Files) -> Model:
+    reader = _Reader(source, files)
+    pending = [reader.begin(block) for block in blocks_of(source)]
+    reader.copy_options()
+    parts = [part for finish in pending for part in finish()]
+    if not parts:
+        cause = "the brain is empty"
+        raise BrainError(cause, Place(source, 1), "Start with a line like 'input health 0..100'.")
+    parts += reader.scope.working_variables()
+    return Model(reader.name, tuple(parts), place=Place(source, 1))
+
+
+class _Reader:
+    def __init__(self, source: Source, files: Files) -> None:
+        self.files = files
+        self.scope = Scope()
+        self.name = Path(source.path).stem
+        self._places: dict[str, Place] = {}
+        self._copies: dict[str, str] = {}  # `output feeling = mood`
+
+    def begin(self, block: Block) -> _Finish:
+        """Learn the names that a block declares, and return what reads the rest of it."""
+        body = block.statements()
+        cursor = next(body)
+        keyword, scope = cursor.token.key, self.scope
+        if keyword in VARIABLE_HEADINGS:
+            return self._begin_variable(block)
+        if keyword == "param":
+            param = read_param(cursor, body)
+            self._declare(param.name, Meaning(), cursor.place(cursor.tokens[1]))
+            return lambda: [param]
+        if keyword == "use":
+            use = open_use(cursor, self.files, read_model)
+            for name, part in use.model.named.items():
+                self._declare(name, Meaning.of(part), use.place)
+            return lambda: inline(use, cursor, body, scope)
+        if keyword == "net":
+            return lambda: [read_network(cursor, body, scope, self.files)]
+        if keyword == "states":
+            heading, *lines = block.statements()
+            heading.take()
+            token = new_name(heading)
+            states = tuple(line.token.text for line in lines if not is_transition(line))
+            self._declare(token.text, Meaning(options=states), heading.place(token))
+        if keyword in _STATEMENTS:
+            return lambda: [_STATEMENTS[keyword](cursor, body, scope)]
+        if cursor.accept("version"):
+            cursor.version(VERSION)
+        elif cursor.accept("brain"):
+            self.name = cursor.name("the brain's name").text
+            cursor.finish('Put a name of several words in "quotes".')
+        else:
+            raise _unknown_heading(cursor)
+        refuse_body(body, f"'{keyword}'")
+        return list
+
+    def _begin_variable(self, block: Block) -> _Finish:
+        cursor, *lines = block.statements()
+        heading = read_heading(cursor)
+        labels = tuple(line.token.text for line in lines)
+        said = heading.said
+        if "highest" in said:
+            meaning = Meaning(options=labels)
+        elif "blend" in said or "sum" in said:
+            meaning = Meaning()
+        else:
+            is_plain_symbol = heading.keyword == "symbol" and not (
+                labels or heading.options or "range" in said
+            )
+            meaning = Meaning(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
+        self._declare(heading.name, meaning, heading.place)
+        if not is_definition(heading):
+            return lambda: [read_variable(heading, cursor, iter(lines), self.scope)]
+        if list(said) == ["="] and cursor.token.kind == "name" and cursor.peek().kind == "end":
+            self._copies[heading.name] = cursor.token.text
+        return lambda: read_definition(heading, cursor, iter(lines), self.scope)
+
+    def copy_options(self) -> None:
+        """A value that is simply another choice is a choice too."""
+        declared = self.scope.declared
+        for name, original in self._copies.items():
+            declared[name] = replace(declared[name], options=self.scope[original].options)
+
+    def _declare(self, name: str, meaning: Meaning, place: Place) -> None:
+        if name in self._places:
+            cause = f"'{name}' is already declared on line {self._places[name].line}"
+            raise BrainError(cause, place, "Give one of them another name.")
+        self._places[name] = place
+        self.scope.declared[name] = meaning
+
+
+def _unknown_heading(cursor: Cursor) -> BrainError:
+    if cursor.token.key in ("if", "else", "always"):
+        return cursor.error("this rule is not in a block", "Indent it under 'rules' or 'chunk'.")
+    if cursor.token.key == "/":
+        return cursor.error("a line cannot start with '/'", "Comments start with '#'.")
+    if cursor.peek().key == "=":
+        return cursor.error("a value needs 'let' or 'output' before its name", "Add one of them.")
+    return cursor.error(
+        f"a line cannot start with '{cursor.token.text[:40]}'",
+        suggest(cursor.token.text, HEADINGS) + " If it belongs to the line above, indent it.",
+    )

@@ -1,0 +1,123 @@
+"""What the names in a file mean, and which of them are working flags or mistakes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gumption.model import (
+    Call,
+    Define,
+    Expression,
+    FuzzyOutput,
+    Input,
+    Name,
+    Named,
+    Option,
+    Variable,
+    options_of,
+)
+from gumption.support import limits
+from gumption.support.errors import BrainError, Place, closest, suggest
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """As much of a declaration as other lines need in order to be read."""
+
+    is_flag: bool = False
+    terms: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, part: Named) -> Meaning:
+        terms = part.terms if isinstance(part, Input | Variable | FuzzyOutput | Define) else ()
+        is_flag = isinstance(part, Input | Variable | Define) and part.kind == "flag"
+        return cls(is_flag, tuple(term.name for term in terms), options_of(part))
+
+
+_WORKING_FLAG = Meaning(is_flag=True)
+
+
+@dataclass
+class Scope:
+    declared: dict[str, Meaning] = field(default_factory=dict)
+    rules: int = 0
+    _reads: dict[Place | None, str] = field(default_factory=dict)  # of undeclared names only
+    _writes: dict[str, Place] = field(default_factory=dict)
+    _numbers: dict[str, Place] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Meaning:
+        return self.declared.get(name, _WORKING_FLAG)
+
+    def count_rule(self, place: Place) -> None:
+        self.rules += 1
+        if self.rules > limits.RULES:
+            raise BrainError(
+                f"the brain is over the limit of {limits.RULES:,} rules", place, "Split it in two."
+            )
+
+    def read(self, name: str, place: Place) -> None:
+        if name not in self.declared:
+            self._reads[place] = name
+
+    def require(self, name: str, place: Place) -> Meaning:
+        if name not in self.declared:
+            raise BrainError(f"'{name}' is not declared", place, suggest(name, self.declared))
+        return self.declared[name]
+
+    def write_flag(self, name: str, place: Place) -> None:
+        if name not in self.declared:
+            self._writes.setdefault(name, place)
+
+    def write_number(self, name: str, place: Place) -> None:
+        """Note a network's target, which needs no declaration as long as something reads it."""
+        if name not in self.declared:
+            self._numbers.setdefault(name, place)
+            self._writes.setdefault(name, place)
+
+    def as_option(self, choice: str, value: Expression) -> Expression:
+        """`value`, with bare names taken as options if `choice` has options."""
+        options = self[choice].options
+        match value:
+            case Name(name) if name in options:
+                self._reads.pop(value.place, None)
+                return Option(choice, name, place=value.place)
+            case Name(name) if options and name not in self.declared:
+                raise BrainError(
+                    f"'{choice}' has no option '{name}'", value.place, suggest(name, options)
+                )
+            case Call("choose", (condition, *branches)) if options:
+                resolved = (self.as_option(choice, branch) for branch in branches)
+                return Call("choose", (condition, *resolved), place=value.place)
+        return value
+
+    def working_variables(self) -> list[Variable]:
+        """Declare whatever is both written and read, and refuse every other unknown name."""
+        read = set(self._reads.values())
+        for where, name in self._reads.items():
+            if name not in self._writes:
+                raise BrainError(
+                    f"'{name}' is not declared, and no rule sets it",
+                    where,
+                    self._fix(name, [*self.declared, *self._writes, "dt"], f"input {name}"),
+                )
+        for name, place in self._writes.items():
+            if name not in read:
+                kind = "" if name in self._numbers else " flag"
+                raise BrainError(
+                    f"'{name}' is not declared, and nothing reads it",
+                    place,
+                    self._fix(name, [*self.declared, *sorted(read)], f"output {name}{kind}"),
+                )
+        return [
+            Variable(name, "number" if name in self._numbers else "flag", place=place)
+            for name, place in self._writes.items()
+        ]
+
+    def _fix(self, name: str, known: list[str], declaration: str) -> str:
+        for owner, meaning in self.declared.items():
+            if name in meaning.terms or name in meaning.options:
+                return f"Did you mean '{owner} is {name}'?"
+        if match := closest(name, known):
+            return f"Did you mean '{match}'?"
+        return f"Declare it, for example with '{declaration}'."

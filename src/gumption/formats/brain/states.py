@@ -1,0 +1,78 @@
+"""Reading fuzzy state machines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gumption.formats.brain.expressions import expression
+from gumption.formats.brain.headings import new_name, refuse_too_many
+from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.tokens import Cursor
+from gumption.model import Expression, Number, State, States, Transition
+
+
+def is_transition(cursor: Cursor) -> bool:
+    return cursor.peek().key in ("->", ",")
+
+
+def read_states(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> States:
+    cursor.take()
+    name = new_name(cursor)
+    max_min = cursor.accept("by")
+    if max_min and not cursor.accept("max_min"):
+        cursor.expect("max", "Write 'by max-min'.")
+        cursor.accept("-")
+        cursor.expect("min", "Write 'by max-min'.")
+    cursor.finish("Only 'by max-min' can follow the name.")
+    states: list[State] = []
+    transitions: list[Transition] = []
+    starts: dict[int, float | None] = {}
+    for line in body:
+        if is_transition(line):
+            transitions += read_transitions(line, scope)
+            continue
+        state = line.name("the name of a state")
+        degree = expression(line, scope) if line.accept("=") else None
+        if degree is None and line.accept("start"):
+            starts[len(states)] = None if line.done else line.number("a degree").value
+        line.finish("Write 'calm', 'calm start', 'calm = ...' or 'calm -> alert when ...'.")
+        states.append(State(state.text, 0.0, degree, place=line.place(state)))
+        refuse_too_many(line, len(states), "states")
+    if not states:
+        raise cursor.error(f"'{name.text}' has no states", "List them below, one a line.", name)
+    started = _started(states, starts)
+    return States(name.text, started, tuple(transitions), max_min, place=cursor.place(name))
+
+
+def _started(states: list[State], starts: dict[int, float | None]) -> tuple[State, ...]:
+    """States marked with a bare `start` share what the others leave; by default, the first."""
+    if not starts:
+        starts = dict.fromkeys([i for i, state in enumerate(states) if state.degree is None][:1])
+    given = [degree for degree in starts.values() if degree is not None]
+    for index, degree in starts.items():
+        if degree is None:
+            degree = max(0.0, 1 - sum(given)) / (len(starts) - len(given))
+        states[index] = replace(states[index], initial=degree)
+    return tuple(states)
+
+
+def read_transitions(cursor: Cursor, scope: Scope) -> list[Transition]:
+    """`calm, alert -> afraid when threat rate 3` is one transition for each source."""
+    first = cursor.token
+    sources = cursor.names("the name of a state")
+    cursor.expect("->", "Give each state a line of its own.")
+    target = cursor.name("the name of a state").text
+    clauses: dict[str, Expression] = {}
+    while (word := cursor.token.key) in ("when", "rate") and word not in clauses:
+        cursor.take()
+        clauses[word] = expression(cursor, scope)
+    cursor.finish("Write it like 'calm -> alert when sees_enemy rate 2'.")
+    place = cursor.since(first)
+    when, rate = (clauses.get(word, Number(1.0)) for word in ("when", "rate"))
+    for _ in sources:
+        scope.count_rule(place)
+    return [
+        Transition(None if source.key == "any" else source.text, target, when, rate, place=place)
+        for source in sources
+    ]

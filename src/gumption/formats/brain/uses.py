@@ -1,0 +1,167 @@
+"""`use`: running another brain inside this one, with its names changed to `alias.name`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from math import inf
+from pathlib import Path
+
+from gumption import formats
+from gumption.formats.brain.definitions import defined_choice
+from gumption.formats.brain.expressions import value_for
+from gumption.formats.brain.files import Files
+from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.tokens import Cursor
+from gumption.model import (
+    Assign,
+    Call,
+    Chunk,
+    Conclusion,
+    Declaration,
+    Define,
+    Expression,
+    Input,
+    Is,
+    Model,
+    Name,
+    Named,
+    Network,
+    Number,
+    Option,
+    Output,
+    Part,
+    RuleBlock,
+    Statement,
+    Table,
+    rewrite,
+)
+from gumption.support import limits
+from gumption.support.errors import BrainError, Place, Source, suggest
+from gumption.support.text import read_text
+
+_EXAMPLE = 'Write it like: use "thrust.brain" as engine with distance = gap'
+
+
+@dataclass(frozen=True)
+class Use:
+    alias: str
+    model: Model  # already renamed
+    place: Place
+
+
+def open_use(cursor: Cursor, files: Files, read_brain: Callable[[Source, Files], Model]) -> Use:
+    """Read the heading up to its bindings, and the file that it names."""
+    first = cursor.take()
+    name = cursor.name("a file name in quotes")
+    alias = cursor.name("a name for it").text if cursor.accept("as") else Path(name.text).stem
+    options: dict[str, str] = {}
+    while (word := cursor.token.key) in ("dialect", "block") and word not in options:
+        cursor.take()
+        options[word] = cursor.name(f"the name of a {word}").text
+    if cursor.token.key != "with":
+        cursor.finish(_EXAMPLE)
+    path = files.find(name.text, cursor.place(name))
+    try:
+        if formats.format_of(path) == "brain" and not options:
+            source = Source(str(path), read_text(path, limit=limits.FILE_BYTES))
+            model = read_brain(source, files.inside(path))
+        else:
+            model = formats.read_file(
+                path, dialect=options.get("dialect"), block=options.get("block")
+            )
+    except BrainError as error:
+        if error.path is not None:
+            raise
+        raise cursor.error(error.cause, error.fix, name) from None
+    return Use(alias, _renamed(model, alias), cursor.since(first))
+
+
+def inline(
+    use: Use, cursor: Cursor, body: Iterator[Cursor], scope: Scope
+) -> list[Declaration | Statement]:
+    """The used brain's parts, after definitions that stand in for its inputs."""
+    inputs = {part.name.removeprefix(f"{use.alias}."): part for part in use.model.inputs}
+    values: dict[str, Expression] = {}
+    for line in (cursor, *body) if cursor.accept("with") else body:
+        _read_bindings(line, scope, inputs, values)
+    parts: list[Declaration | Statement] = []
+    for name, part in inputs.items():
+        value = values.get(name) or _unbound(name, part, scope, use.place)
+        parts += _standing_in(part, _matched(value, part, scope), use.place)
+    return parts + [part for part in use.model.parts if not isinstance(part, Input)]
+
+
+def _read_bindings(
+    cursor: Cursor, scope: Scope, inputs: dict[str, Input], values: dict[str, Expression]
+) -> None:
+    while True:
+        name = cursor.name("the name of an input")
+        if name.text not in inputs:
+            cause = f"that brain has no input '{name.text}'"
+            raise cursor.error(cause, suggest(name.text, inputs), name)
+        if name.text in values:
+            raise cursor.error(f"'{name.text}' has a value already", "Keep one of the two.", name)
+        cursor.expect("=", _EXAMPLE)
+        values[name.text] = value_for(inputs[name.text].name, cursor, scope)
+        if not cursor.accept(","):
+            return cursor.finish(_EXAMPLE)
+
+
+def _unbound(name: str, part: Input, scope: Scope, place: Place) -> Expression:
+    if name in scope.declared:
+        return Name(name, place=place)
+    if part.default is not None:
+        return Number(part.default)
+    raise BrainError(
+        f"that brain needs a value for its input '{name}'",
+        place,
+        f"Add 'with {name} = ...', or declare '{name}' here too.",
+    )
+
+
+def _matched(value: Expression, part: Input, scope: Scope) -> Expression:
+    """A choice passes by the names of its options, whatever their order."""
+    options = scope[value.name].options if isinstance(value, Name) else ()
+    if not isinstance(value, Name) or not part.options or options in ((), part.options):
+        return value
+    for option in options:
+        if option not in part.options:
+            cause = f"'{part.name}' has no option '{option}', which '{value.name}' can be"
+            raise BrainError(cause, value.place, suggest(option, part.options))
+    picks = (Call("*", (Is(value.name, option), Option(part.name, option))) for option in options)
+    return Call("+", (Number(0.0), *picks), place=value.place)
+
+
+def _standing_in(part: Input, value: Expression, place: Place) -> list[Declaration | Statement]:
+    if part.kind == "choice":
+        return defined_choice(part.name, part.options, value, place, is_output=False)
+    low, high = (0.0, 1.0) if part.kind == "flag" else (part.low, part.high)
+    if part.bounds != "unclamped" and (low, high) != (-inf, inf):
+        function = "wrap" if part.bounds == "wraps" else "clamp"
+        value = Call(function, (value, Number(low), Number(high)), place=place)
+    return [
+        Define(part.name, value, False, part.kind, part.low, part.high, part.terms, place=place)
+    ]
+
+
+def _renamed(model: Model, alias: str) -> Model:
+    def new(name: str) -> str:
+        return name if name == "dt" and name not in model.named else f"{alias}.{name}"
+
+    def rename(part: Part) -> Part:
+        if isinstance(part, Output):
+            return replace(part, name=new(part.name), is_output=False)
+        if isinstance(part, Name | Named):
+            return replace(part, name=new(part.name))
+        if isinstance(part, Is | Option | Conclusion | Assign):
+            return replace(part, variable=new(part.variable))
+        if isinstance(part, RuleBlock | Chunk):
+            return replace(part, name=new(part.name) if part.name else alias)
+        if isinstance(part, Network):
+            return replace(part, name=new(part.name), outputs=tuple(map(new, part.outputs)))
+        if isinstance(part, Table):
+            return replace(part, output=new(part.output), axes=tuple(map(new, part.axes)))
+        return part
+
+    return rewrite(model, rename)

@@ -1,0 +1,182 @@
+"""Expressions and rules as the brain language spells them, for files and for explanations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable
+from math import copysign
+
+from gumption.model.expressions import (
+    And,
+    Argument,
+    Call,
+    Expression,
+    Hedge,
+    Is,
+    Name,
+    Not,
+    Number,
+    Option,
+    Or,
+    TimeIn,
+)
+from gumption.model.statements import Assign, Conclusion, CrispRule, FuzzyRule, Transition
+from gumption.model.vocabulary import COMPARISONS, HEDGES
+
+# The ranges add the accents and vowel signs that many scripts need and \w leaves out.
+_LETTER = r"[\w\u0300-\u036f\u0591-\u167f\u1780-\u17d3\u200c\u200d\u3099\u309a]"
+WORD = rf"[^\W\d]{_LETTER}*(?:\.{_LETTER}+)*"
+"""The pattern of a name that needs no quotes."""
+
+ESCAPES = {'"': '"', "\\": "\\", "n": "\n", "t": "\t"}
+
+_WORD = re.compile(WORD)
+_ESCAPED = {char: "\\" + letter for letter, char in ESCAPES.items()}
+_KEYWORDS = frozenset(
+    (
+        *("and", "or", "is", "of", "if", "then", "else", "with", "shaped"),
+        *("always", "nothing", "any", "true", "false", "inf", "nan", *HEDGES),
+    )
+)
+
+# How tightly each kind of expression binds.
+_OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(9)
+
+
+def quoted(name: str, *, always: bool = False) -> str:
+    """A name as it is written, in quotes only if it needs them."""
+    if not always and _WORD.fullmatch(name) and name.lower() not in _KEYWORDS:
+        return name
+    return '"' + "".join(map(_escaped, name)) + '"'
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def expression_text(expression: Expression) -> str:
+    return _text(expression, _OR)
+
+
+def function_text(expression: Expression) -> str:
+    """The body of a `function` term, where a bare `x` is the argument."""
+    return _text(expression, _OR, in_function=True)
+
+
+def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = ()) -> str:
+    """One line of a brain. Setting one of the `flags` reads `fire` rather than `fire = 1`."""
+    if isinstance(rule, Transition):
+        source = "any" if rule.source is None else quoted(rule.source)
+        when = "" if rule.when == Number(1) else f" when {expression_text(rule.when)}"
+        rate = "" if rule.rate == Number(1) else f" rate {expression_text(rule.rate)}"
+        return f"{source} -> {quoted(rule.target)}{when}{rate}"
+    if isinstance(rule, CrispRule):
+        results = ", ".join(_action(action, flags) for action in rule.actions) or "nothing"
+    else:
+        results = ", ".join(map(_conclusion, rule.conclusions)) or "nothing"
+        results += _weight(rule.weight)
+    if rule.condition is None:
+        return f"else {results}"
+    if rule.condition == Number(1):
+        return f"always {results}"
+    return f"if {expression_text(rule.condition)} then {results}"
+
+
+def _action(action: Assign, flags: Container[str]) -> str:
+    name = quoted(action.variable)
+    if action.variable in flags and action.value in (Number(0), Number(1)):
+        return name if action.value == Number(1) else f"not {name}"
+    return f"{name} = {_text(action.value, _OR, choice=action.variable)}"
+
+
+def _escaped(char: str) -> str:
+    if char in _ESCAPED:
+        return _ESCAPED[char]
+    if char.isprintable():
+        return char
+    return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"
+
+
+def _hedges(hedges: Iterable[Hedge]) -> str:
+    return "".join(f"{h} " if isinstance(h, str) else f"power {number_text(h)} " for h in hedges)
+
+
+def _weight(weight: Expression | None) -> str:
+    return "" if weight is None else f" with {_text(weight, _SUM)}"
+
+
+def _conclusion(conclusion: Conclusion) -> str:
+    text, term, hedges = quoted(conclusion.variable), conclusion.term, _hedges(conclusion.hedges)
+    if term is None:
+        text += f" is {hedges}true" if hedges else ""
+    elif isinstance(term, str):
+        text += f" is {hedges}{quoted(term)}"
+    elif hedges:
+        text += f" is {hedges}({expression_text(term)})"
+    else:
+        text += f" = {_text(term, _SUM, choice=conclusion.variable)}"
+    if conclusion.shape_hedges:
+        text += f" shaped {_hedges(conclusion.shape_hedges).rstrip()}"
+    return text if conclusion.weight is None else f"({text}{_weight(conclusion.weight)})"
+
+
+def _text(
+    expression: Expression, level: int, *, choice: str | None = None, in_function: bool = False
+) -> str:
+    """The text, in brackets if it binds less tightly than `level`. `choice`'s options go bare."""
+
+    def inner(part: Expression, level: int, choice: str | None = None) -> str:
+        return _text(part, level, choice=choice, in_function=in_function)
+
+    def name_text(name: str) -> str:
+        return quoted(name, always=in_function and name.lower() == "x")
+
+    match expression:
+        case Number(value):
+            text, binds = number_text(value), _SIGN if copysign(1, value) < 0 else _ATOM
+        case Name(name):
+            text, binds = name_text(name), _ATOM
+        case Argument():
+            text, binds = "x", _ATOM
+        case Option(variable, option):
+            owner = "" if variable == choice else f" of {quoted(variable)}"
+            text, binds = quoted(option) + owner, _ATOM
+        case Is(variable, term, hedges):
+            text, binds = f"{name_text(variable)} is {_hedges(hedges)}{quoted(term)}", _COMPARISON
+        case TimeIn(subject):
+            text, binds = f"time in {inner(subject, _ATOM)}", _POWER
+        case Not(operand):
+            text, binds = f"not {inner(operand, _NOT)}", _NOT
+        case And(operands):
+            text, binds = " and ".join(inner(part, _NOT) for part in operands) or "true", _AND
+        case Or(operands):
+            text, binds = " or ".join(inner(part, _AND) for part in operands) or "false", _OR
+        case Call(function, (left, right)) if function in COMPARISONS:
+            names = [
+                side.name if isinstance(side, Name) and function in ("==", "!=") else None
+                for side in (left, right)
+            ]
+            text = f"{inner(left, _SUM, names[1])} {function} {inner(right, _SUM, names[0])}"
+            binds = _COMPARISON
+        case Call("-", (operand,)):
+            text, binds = f"-{inner(operand, _POWER)}", _SIGN
+        case Call("+" | "-" as function, (first, *others)):
+            text, binds = inner(first, _SUM), _SUM
+            for part in others:
+                match part:
+                    case Call("-", (negated,)) if function == "+":
+                        text += f" - {inner(negated, _PRODUCT)}"
+                    case _:
+                        text += f" {function} {inner(part, _PRODUCT)}"
+        case Call("*" | "/" | "%" as function, (first, *others)):
+            factors = [inner(first, _PRODUCT), *(inner(part, _SIGN) for part in others)]
+            text, binds = f" {function} ".join(factors), _PRODUCT
+        case Call("^", (base, exponent)):
+            text, binds = f"{inner(base, _ATOM)} ^ {inner(exponent, _SIGN)}", _POWER
+        case Call("choose", (condition, *branches)):
+            texts = [inner(condition, _OR), *(inner(part, _OR, choice) for part in branches)]
+            text, binds = f"choose({', '.join(texts)})", _ATOM
+        case Call(function, arguments):
+            text, binds = f"{function}({', '.join(inner(part, _OR) for part in arguments)})", _ATOM
+    return text if binds >= level else f"({text})"
