@@ -17,3 +17,10 @@ def read(source: Source, *, folder: Path | None = None) -> Model:
 
     reading = () if folder is None else (Path(source.path).resolve(),)
     return read_model(source, Files(folder, reading))
+
+
+def write(model: Model) -> str:
+    """Any model as tidy text that gives the same answers."""
+    from gumption.formats.brain.writer import write_model
+
+    return write_model(model)

@@ -56,7 +56,7 @@ class Block:
     def _joins(self, tokens: list[Token], following: list[Token]) -> bool:
         if self.keyword == "table":  # a dash is an empty cell
             return tokens[-1].key == ","
-        starts_with_number = following[0].key == "-" and (
+        starts_with_number = following[0].key in ("-", "+") and (
             len(following) > 1 and following[0].touches(following[1])
         )
         return tokens[-1].key in _UNFINISHED or (

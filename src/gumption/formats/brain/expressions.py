@@ -53,7 +53,7 @@ def atom(cursor: Cursor, scope: Scope) -> Expression:
         cursor.refuse_decimal_comma()
         return number
     first = cursor.token
-    if first.key == "-" and first.touches(cursor.peek()) and cursor.peek().key != "-":
+    if first.key == "-" and first.touches(cursor.peek()) and cursor.peek().key not in ("-", "+"):
         cursor.take()
         return Call("-", (atom(cursor, scope),), place=cursor.since(first))
     if cursor.accept("("):
@@ -67,7 +67,12 @@ def atom(cursor: Cursor, scope: Scope) -> Expression:
 
 def value_for(variable: str, cursor: Cursor, scope: Scope) -> Expression:
     """An expression in which the options of `variable` may stand bare."""
-    if cursor.token.text in scope[variable].options and cursor.peek().key in ("", ","):
+    stands_alone = cursor.peek().kind == "end" or cursor.peek().key == ","
+    if (
+        stands_alone
+        and cursor.token.kind == "name"
+        and cursor.token.text in scope[variable].options
+    ):
         token = cursor.take()
         return Option(variable, token.text, place=cursor.place(token))
     return scope.as_option(variable, expression(cursor, scope))
@@ -168,7 +173,9 @@ class _Parser:
 
     def comparison(self, sign: str, left: Expression, right: Expression, place: Place) -> Call:
         if sign in ("==", "!="):
-            if isinstance(left, Name) and self.scope[left.name].options:
+            right_options = self.scope[right.name].options if isinstance(right, Name) else ()
+            is_choice = isinstance(left, Name) and self.scope[left.name].options
+            if isinstance(left, Name) and is_choice and left.name not in right_options:
                 right = self.scope.as_option(left.name, right)
             elif isinstance(right, Name):
                 left = self.scope.as_option(right.name, left)
@@ -178,7 +185,7 @@ class _Parser:
         cursor, first = self.cursor, self.cursor.token
         if cursor.at_number and not (first.kind == "sign" and cursor.peek(2).key == "^"):
             return cursor.number()
-        if first.kind == "name" and first.text and first.key not in _CONNECTIVES:
+        if first.kind == "name" and first.key not in _CONNECTIVES:
             return self.word(cursor.take())
         if cursor.accept("("):
             value = self.climb(_OR)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,12 @@ from gumption.support.errors import BrainError, Place, Source, suggest
 VERSION = 1
 
 _Finish = Callable[[], list[Declaration | Statement]]
-_STATEMENTS = {"rules": read_rules, "table": read_table, "chunk": read_chunk, "states": read_states}
+_STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], Scope], Statement]] = {
+    "rules": read_rules,
+    "table": read_table,
+    "chunk": read_chunk,
+    "states": read_states,
+}
 
 
 def read_model(source: Source, files: Files) -> Model:

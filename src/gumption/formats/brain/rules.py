@@ -77,10 +77,9 @@ def _activation(cursor: Cursor) -> Activation:
 
 def read_condition(cursor: Cursor, scope: Scope, fix: str) -> Expression:
     """`if … then` or `always`."""
-    first = cursor.token
     if cursor.accept("always"):
         cursor.accept("then")
-        return Number(1.0, place=cursor.place(first))
+        return Number(1.0)
     cursor.expect("if", fix)
     condition = expression(cursor, scope)
     if cursor.token.key == "=":

@@ -134,7 +134,7 @@ class Cursor:
             raise self.expected("the end of the line", fix)
 
     def name(self, what: str) -> Token:
-        if self.token.kind != "name" or not self.token.text:
+        if self.token.kind != "name":
             raise self.expected(what, 'A name starts with a letter, or stands in "quotes".')
         return self.take()
 
