@@ -9,7 +9,7 @@ from math import isfinite
 
 from gumption.formats.classic.checks import too_deep
 from gumption.formats.classic.formulas import formula
-from gumption.formats.classic.shapes import constants, degree_formula, lettered
+from gumption.formats.classic.shapes import constants, degree_formula, lettered, numbers
 from gumption.formats.classic.words import Names, Words, quoted
 from gumption.model import (
     Argument,
@@ -48,6 +48,25 @@ def has_argument(expression: Expression) -> bool:
 def as_degree(term: Term) -> Term:
     """Where fuzzylite needs a degree, a constant or linear term gives its value as that degree."""
     return replace(term, shape="function") if term.shape == "singleton" else term
+
+
+def with_flat_constants(output: FuzzyOutput) -> FuzzyOutput:
+    """fuzzylite's centroid and its kin take a constant as a degree that holds over the range."""
+    if not output.terms or any(term.shape != "singleton" for term in output.terms):
+        return output
+    warn(
+        f"{quoted(output.name)} has only constant terms, which fuzzylite spreads over the whole "
+        "range under this method, so its value will hardly vary",
+        output.place,
+        "Use a weighted average.",
+    )
+    terms = [
+        replace(term, shape="points", parameters=numbers(0, min(max(values[0], 0), 1)))
+        if (values := constants(term))
+        else as_degree(term)
+        for term in output.terms
+    ]
+    return replace(output, terms=tuple(terms))
 
 
 def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> FuzzyOutput:
@@ -138,9 +157,9 @@ def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock])
     return replace(output, aggregate=aggregate, combine="max" if alike else None)
 
 
-def with_argument(values: Mapping[str, Expression], words: Words) -> Names[Expression]:
-    """The names in a formula. To fuzzylite `x` is the term's argument, whatever else is called so."""
-    if "x" in values and "x" in words.all[words.index : words.index + 1000]:
+def with_argument(values: Mapping[str, Expression], words: Words, stop: int) -> Names[Expression]:
+    """The names in a formula. To fuzzylite `x` is always the term's argument."""
+    if "x" in values and "x" in words.all[words.index : stop]:
         warn(
             "in a formula, fuzzylite takes 'x' as the term's own argument, not the variable 'x'",
             words.place(),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf, isfinite
 
 from gumption.formats.classic.formulas import formula
@@ -122,6 +122,19 @@ def make_term(
     return _regular(Term(name, shape, parameters, height, place=place))
 
 
+def distinct(terms: Iterable[Term], *, last_wins: bool = False) -> tuple[Term, ...]:
+    """One term of each name, with a warning where that loses a different shape."""
+    kept: dict[str, Term] = {}
+    for term in terms:
+        if kept.setdefault(term.name, term) != term:
+            used = "this one" if last_wins else "the earlier one"
+            cause = f"there is already a term called {quoted(term.name)}; rules get {used}"
+            warn(cause, term.place, "Rename or remove one of them.")
+            if last_wins:
+                kept[term.name] = term
+    return tuple(kept.values())
+
+
 def _miscounted(name: str, layout: Layout, found: int, place: Place) -> BrainError:
     shape, order = layout
     if shape == "points":
@@ -164,6 +177,10 @@ def _regular(term: Term) -> Term:
             return becomes("step", edge) if direction > edge else becomes("rectangle", -inf, edge)
         case "ramp", [start, end] if start == end:
             return becomes("points", start, 0)
+        case "s_shape", [start, end] if start == end:
+            return becomes("step", start)
+        case "z_shape", [start, end] if start == end:
+            return becomes("rectangle", -inf, start)
         case "semi_ellipse", [start, end] if start > end:
             return becomes("semi_ellipse", end, start)
         case "gaussian", [centre, deviation] if deviation < 0:

@@ -14,6 +14,7 @@ from gumption.support.errors import BrainError, Place, Source, suggest
 T = TypeVar("T")
 
 BETWEEN_BLANKS = re.compile(r"\S+")
+SIGNS = ("+", "-", "−")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)", re.I)
 _LOOK_AHEAD = 3
 
@@ -91,11 +92,13 @@ class Words:
             raise self.unexpected(self._end, fix or "Remove it, or move it to a line of its own.")
 
     def number(self, *, nan: bool = False) -> Number:
-        value = to_number(self.peek())
+        start = self.index
+        sign = self.take() if self.peek() in SIGNS else ""
+        value = to_number(sign + self.peek())
         if value is None or (isnan(value) and not nan):
             raise self.unexpected("a number", "Write a number, such as 0.5 or -2e3.")
         self.index += 1
-        return Number(value, place=self.place(self.index - 1))
+        return Number(value, place=self.since(start))
 
     def choose(self, names: Names[T], what: str) -> T:
         """What the next word stands for."""
@@ -172,3 +175,6 @@ class Names(Generic[T]):
 
     def unknown(self, name: str, what: str, place: Place | None) -> BrainError:
         return BrainError(f"there is no {what} called {quoted(name)}", place, suggest(name, self))
+
+
+TRUTHS = Names({"true": True, "false": False})

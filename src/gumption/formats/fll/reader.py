@@ -11,8 +11,8 @@ from gumption.formats.classic import meaning
 from gumption.formats.classic.checks import stated_dialect, written_by_fuzzylite
 from gumption.formats.classic.formulas import FORMULA_WORDS, read_formula
 from gumption.formats.classic.rules import RuleReader, subjects_of, with_rule_weight
-from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, make_term
-from gumption.formats.classic.words import Names, Words, quoted, text_at, trimmed
+from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, distinct, make_term
+from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, trimmed
 from gumption.formats.fll import spelling
 from gumption.formats.fll.sections import Section, read_sections
 from gumption.model import (
@@ -32,7 +32,7 @@ from gumption.model.vocabulary import COMPARISONS
 from gumption.support.errors import BrainError, Place, Source, warn
 
 _RULE_WORDS = re.compile(r"[()]|[^\s();]+")
-_TRUTHS = Names({"true": True, "false": False})
+
 _WEIGHTINGS = Names({name: name for name in ("Automatic", "TakagiSugeno", "Tsukamoto")})
 _PYTHON_ONLY = re.compile(r"^[ \t]*term:[ \t]*\S+[ \t]+(?:Arc|SemiEllipse)\b", re.M | re.I)
 
@@ -100,7 +100,7 @@ class _Reader:
             low=low,
             high=high,
             bounds="clamped" if _truth(section, "lock-range", False) else "unclamped",
-            terms=tuple(meaning.as_degree(self._term(place)) for place in section.items),
+            terms=distinct(meaning.as_degree(self._term(place)) for place in section.items),
             place=section.place,
         )
 
@@ -114,7 +114,7 @@ class _Reader:
             section.name,
             low,
             high,
-            tuple(self._term(place) for place in section.items),
+            distinct(self._term(place) for place in section.items),
             default=None if default is None or isnan(default) else default,
             persists=_truth(section, "lock-previous", False),
             clamped=_truth(section, "lock-range", False),
@@ -130,7 +130,7 @@ class _Reader:
         if layout[0] == "function":
             start, stop = words.place().column - 1, place.column - 1 + place.length
             words = Words.at(trimmed(place.source, place.line, start, stop), FORMULA_WORDS)
-            degree = read_formula(words, meaning.with_argument(self._values, words))
+            degree = read_formula(words, meaning.with_argument(self._values, words, words.count))
             words.expect_end("Join the parts of the formula with an operator.")
             return Term(name, "function", (degree,), place=place)
         values = [words.number() for _ in range(words.count - 2)]
@@ -177,7 +177,8 @@ class _Reader:
             if method == "mean_of_maxima" and not is_python:
                 method = "first_plateau"
                 self._doubt("takes the first of several equal peaks", "their mean", place)
-            return meaning.aggregated(replace(output, method=method), aggregate or "max", blocks)
+            output = meaning.with_flat_constants(replace(output, method=method))
+            return meaning.aggregated(output, aggregate or "max", blocks)
         aggregate = aggregate or "sum"
         output = replace(output, method=method, aggregate=aggregate, combine=None)
         output = meaning.with_positions(
@@ -194,7 +195,7 @@ class _Reader:
             warn(
                 f"read as for fuzzylite, which {ours}; pyfuzzylite takes {theirs}",
                 place,
-                "Give the dialect, or add a line '# dialect: fuzzylite' or '# dialect: pyfuzzylite'.",
+                "Give the dialect, or name it in a comment: '# dialect: fuzzylite'.",
             )
 
 
@@ -207,7 +208,7 @@ def _setting(section: Section, key: str) -> Words | None:
 def _truth(section: Section, key: str, default: bool) -> bool:
     if (words := _setting(section, key)) is None:
         return default
-    value = words.choose(_TRUTHS, "truth value")
+    value = words.choose(TRUTHS, "truth value")
     words.expect_end()
     return value
 
