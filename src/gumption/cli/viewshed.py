@@ -1,0 +1,125 @@
+"""`gumption viewshed`: a picture of the ground that one eye sees."""
+
+from __future__ import annotations
+
+import math
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gumption.support.files import replacing
+
+if TYPE_CHECKING:
+    from gumption.terrain import Terrain
+
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_LOAD_OPTIONS = r"\b(cell_size|scale|nodata|shape|dtype|byte_order|encoding)\b"
+
+
+class _Pair(click.ParamType):
+    """Two numbers with a comma or an x between them."""
+
+    name = "pair"
+
+    def __init__(self, kind: type[float], *, alike: bool = False) -> None:
+        self._kind = kind
+        self._alike = alike  # one number may stand for both
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        parts = re.split("[,x]", value)
+        try:
+            first, second = map(self._kind, parts * 2 if self._alike and len(parts) == 1 else parts)
+        except ValueError:
+            self.fail(f"'{value}' is not two numbers, such as 120,80", param, ctx)
+        return first, second
+
+
+@click.command("viewshed")
+@click.argument("path", metavar="MAP", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The picture to write.  [default: MAP-viewshed.png, in this folder]",
+)
+@click.option(
+    "--at",
+    type=_Pair(float),
+    metavar="X,Y",
+    help="Where the observer stands, in the map's units from its top left.  [default: the summit]",
+)
+@click.option("--eye-height", default=2.0, show_default=True, help="Above the ground.")
+@click.option("--target-height", default=2.0, show_default=True, help="Above the ground.")
+@click.option("--cell-size", type=_Pair(float, alike=True), metavar="DX[,DY]", help="Of a cell.")
+@click.option("--scale", type=float, help="The height of one stored level.")
+@click.option("--nodata", type=float, help="The stored value that marks a hole.")
+@click.option("--shape", type=_Pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
+@click.option("--dtype", metavar="TYPE", help="Of a headerless file, such as int16 or float32.")
+@click.option("--byte-order", type=click.Choice(["little", "big"]), help="Of a headerless file.")
+@click.option("--encoding", type=click.Choice(["grey", "terrarium"]), help="Of a colour PNG.")
+def command(
+    path: Path,
+    output: Path | None,
+    at: tuple[float, float] | None,
+    eye_height: float,
+    target_height: float,
+    **options: Any,
+) -> None:
+    """Draw a heightmap in shaded relief, with the ground that an observer sees in gold."""
+    import numpy as np
+
+    from gumption.terrain.picture import draw_viewshed
+
+    output = output or Path(f"{path.name.partition('.')[0]}-viewshed.png")
+    if output.suffix.lower() not in _FORMATS:
+        raise click.BadParameter(f"it must end in one of {', '.join(_FORMATS)}", param_hint="-o")
+    if output.exists() and path.exists() and output.samefile(path):
+        raise click.BadParameter("the picture would replace the map", param_hint="-o")
+    for flag, height in (("--eye-height", eye_height), ("--target-height", target_height)):
+        if not 0 <= height < math.inf:
+            raise click.BadParameter("it must be zero or more", param_hint=flag)
+
+    land = _load(path, options)
+    x, y, ground = _standpoint(land, at)
+    seen = land.viewshed((x, y, ground + eye_height), target_height)
+    with replacing(output) as stream:
+        draw_viewshed(land, seen, x, y).save(stream, _FORMATS[output.suffix.lower()])
+    (rows, cols), (dx, dy) = land.heights.shape, land.cell_size
+    share = np.count_nonzero(seen) / np.count_nonzero(~np.isnan(land.heights))
+    click.echo(f"{path}: {rows} × {cols} heights, cells of {dx:g} × {dy:g}")
+    click.echo(f"From {x:g},{y:g} at height {ground + eye_height:g}, {share:.1%} is visible.")
+    click.echo(f"Wrote {output}")
+
+
+def _load(path: Path, options: dict[str, Any]) -> Terrain:
+    from gumption.terrain import Terrain
+
+    try:
+        return Terrain.load(path, **options)
+    except ValueError as error:  # advice to give an argument should name its flag
+        cause, give, advice = str(error).rpartition(" give ")
+        if give:
+            advice = re.sub(_LOAD_OPTIONS, lambda name: "--" + name[0].replace("_", "-"), advice)
+        raise ValueError(cause + give + advice) from None
+
+
+def _standpoint(land: Terrain, at: tuple[float, float] | None) -> tuple[float, float, float]:
+    """The observer's x and y, and the ground's height there."""
+    import numpy as np
+
+    (rows, cols), (dx, dy) = land.heights.shape, land.cell_size
+    if at is None:
+        if np.isnan(land.heights).all():
+            raise ValueError("the map has no ground: every height is missing")
+        row, col = divmod(int(np.nanargmax(land.heights)), cols)
+        return col * dx, row * dy, float(land.heights[row, col])
+    ground = land.height(*at)
+    if math.isnan(ground):
+        raise click.BadParameter(
+            f"there is no ground at {at[0]:g},{at[1]:g}; "
+            f"the map runs from 0,0 to {(cols - 1) * dx:g},{(rows - 1) * dy:g}",
+            param_hint="--at",
+        )
+    return *at, ground

@@ -1,0 +1,94 @@
+"""The arrays that kernels share, kept in step with each other."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.support.threads import spread
+from gumption.terrain import arguments
+from gumption.terrain.kernels import chunks, rays
+from gumption.terrain.kernels.grid import FRAME, ROUNDING, Array
+from gumption.terrain.limits import TALLEST, check_shape
+
+#: Rays that repay starting a thread.
+RAY_GRAIN = 4096
+
+_FURTHEST_ORIGIN = 1e10  # in cells; beyond it, rounding would blur the grid lines
+
+
+class Ground:
+    """Heights, their frame and their pyramid of chunks."""
+
+    def __init__(
+        self, heights: ArrayLike, cell_size: ArrayLike, origin: ArrayLike, up: str, diagonal: str
+    ) -> None:
+        given = arguments.numbers("heights", heights)
+        if given.ndim != 2:
+            raise ValueError(f"heights must have shape (rows, columns), not {given.shape}")
+        check_shape(*given.shape)
+        dx, dy = arguments.each("cell_size", cell_size, 2, 1e-12, 1e12).tolist()
+        x0, y0 = arguments.each("origin", origin, 2, -np.inf, np.inf).tolist()
+        offset = abs(x0) / dx + abs(y0) / dy
+        if offset > _FURTHEST_ORIGIN:
+            raise ValueError(f"origin must be within {_FURTHEST_ORIGIN:g} cells of zero")
+        if up not in ("z", "y"):
+            raise ValueError(f"up must be 'z' or 'y', not {up!r}")
+        if diagonal not in ("main", "anti"):
+            raise ValueError(f"diagonal must be 'main' or 'anti', not {diagonal!r}")
+
+        self.shape: tuple[int, int] = given.shape
+        self.cell_size, self.origin, self.up, self.diagonal = (dx, dy), (x0, y0), up, diagonal
+        #: Turns users' points into points with z up, and back.
+        self.axes = [0, 1, 2] if up == "z" else [0, 2, 1]
+        self.frames = frame = np.zeros(1, FRAME)
+        frame["rows"], frame["cols"] = self.shape[0] - 1, self.shape[1] - 1
+        frame["x0"], frame["y0"], frame["dx"], frame["dy"] = x0, y0, dx, dy
+        frame["per_dx"], frame["per_dy"] = 1 / dx, 1 / dy
+        frame["anti"], frame["up"] = diagonal == "anti", self.axes[2]
+        frame["floor"], frame["ceiling"] = np.inf, -np.inf
+        frame["drift"] = ROUNDING * (offset + 2 * max(*self.shape, 8))
+        self.chunks = chunks.allocate(frame[0])
+        narrow = np.can_cast(given.dtype, np.float32)
+        self.heights = np.empty(given.size, np.float32 if narrow else np.float64)
+        self.write(0, 0, heights if np.ma.isMaskedArray(heights) else given)
+
+    def write(self, row: int, col: int, patch: ArrayLike) -> None:
+        """Replace a block of heights that lies within the map. Masked heights become holes."""
+        if np.ma.isMaskedArray(patch):
+            patch = np.ma.filled(np.ma.asarray(patch).astype(self.heights.dtype), np.nan)
+        patch = np.asarray(patch)
+        low, high = float(np.fmin.reduce(patch, None)), float(np.fmax.reduce(patch, None))
+        if low < -TALLEST or high > TALLEST:
+            r, c = np.argwhere(np.abs(patch.astype(np.float64)) > TALLEST)[0]
+            raise ValueError(
+                f"the height at row {row + r}, column {col + c} is {patch[r, c]:g}, beyond "
+                f"±{TALLEST:g}; mark a hole with NaN, or give nodata when loading"
+            )
+        bottom, right = row + patch.shape[0], col + patch.shape[1]
+        block = self.heights.reshape(self.shape)[row:bottom, col:right]
+        block[...] = patch
+
+        frame = self.frames[0]
+        frame["holes"] |= bool(np.isnan(block.min()))
+        if not np.isnan(low):
+            stored = block.dtype.type
+            frame["floor"] = floor = min(frame["floor"], float(stored(low)))
+            frame["ceiling"] = ceiling = max(frame["ceiling"], float(stored(high)))
+            steepest = 4 * (ceiling - floor)  # per cell, for the ground and for chunks' planes
+            frame["slack"] = frame["drift"] * steepest + ROUNDING * max(-floor, ceiling, 1e-200)
+        chunks.refresh(self.heights, self.chunks, self.frames, row, bottom - 1, col, right - 1)
+
+    def visible(self, starts: Array, ends: Array, count: int, threads: int | None) -> Array:
+        """Lines of sight for the rays that `arguments.segments` gives."""
+        seen = np.empty(count, np.bool_)
+
+        def work(start: int, stop: int) -> bool:
+            a, b = arguments.part(starts, start, stop), arguments.part(ends, start, stop)
+            return rays.lines_of_sight(
+                self.heights, self.chunks, self.frames, a, b, seen[start:stop]
+            )
+
+        if not all(spread(work, count, threads=threads, grain=RAY_GRAIN)):
+            arguments.check_reach(a=starts, b=ends)
+        return seen

@@ -1,0 +1,124 @@
+"""A pyramid of bounds on square chunks of the map, which lets a ray skip empty air.
+
+A chunk is four float32s. None of its ground is above TOP, or above the tilted plane
+PER_COL × col + PER_ROW × row + BASE. A chunk with no ground has both at −∞.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from gumption.terrain.kernels.grid import LEAF, Array, Frame, at, greater, lesser
+from gumption.terrain.kernels.jit import inlined, kernel
+
+PER_COL, PER_ROW, BASE, TOP = range(4)
+
+
+def allocate(frame: Frame) -> Array:
+    """Lay the levels out in `frame`, up to a single chunk, and make room for them."""
+    rows, cols = int(frame["rows"]), int(frame["cols"])
+    frame["levels"] = levels = max((max(rows, cols) - 1).bit_length() - LEAF, 0) + 1
+    count = 0
+    for level in range(levels):
+        width = ((cols - 1) >> LEAF + level) + 1
+        frame["starts"][level], frame["widths"][level] = count, width
+        count += width * (((rows - 1) >> LEAF + level) + 1)
+    return np.empty((count, 4), np.float32)
+
+
+@kernel
+def refresh(
+    heights: Array, chunks: Array, frames: Array, top: int, bottom: int, left: int, right: int
+) -> None:
+    """Bound anew the chunks that hold any vertex of these rows and columns, ends included."""
+    frame = frames[0]
+    top, bottom = max(top - 1, 0), min(bottom, frame.rows - 1)
+    left, right = max(left - 1, 0), min(right, frame.cols - 1)
+    for level in range(frame.levels):
+        shift = LEAF + level
+        for row in range(top >> shift, (bottom >> shift) + 1):
+            for col in range(left >> shift, (right >> shift) + 1):
+                box = _box(frame, shift, row, col)
+                per_col, per_row = _tilt(heights, frame, box)
+                if level == 0:
+                    base, peak = _bound_vertices(heights, frame, box, per_col, per_row)
+                else:
+                    base, peak = _bound_chunks(chunks, frame, level, box, per_col, per_row)
+                chunk = chunks[frame.starts[level] + row * frame.widths[level] + col]
+                chunk[PER_COL], chunk[PER_ROW] = per_col, per_row
+                chunk[BASE], chunk[TOP] = _rounded_up(base), _rounded_up(peak)
+
+
+_Box = tuple[int, int, int, int]  # first and last row, then column, of a chunk's vertices
+
+
+@inlined
+def _box(frame: Frame, shift: int, row: int, col: int) -> _Box:
+    bottom, right = min(row + 1 << shift, frame.rows), min(col + 1 << shift, frame.cols)
+    return row << shift, bottom, col << shift, right
+
+
+@inlined
+def _tilt(heights: Array, frame: Frame, box: _Box) -> tuple[float, float]:
+    """The mean slope between opposite sides, as float32 holds it. Level beside a hole."""
+    top, bottom, left, right = box
+    width = frame.cols + 1
+    per_col = per_row = 0.0
+    for step in range(3):
+        row, col = top + (bottom - top) * step // 2, left + (right - left) * step // 2
+        per_col += at(heights, row * width + right) - at(heights, row * width + left)
+        per_row += at(heights, bottom * width + col) - at(heights, top * width + col)
+    if math.isnan(per_col + per_row):
+        return 0.0, 0.0
+    return (
+        np.float64(np.float32(per_col / (3 * (right - left)))),
+        np.float64(np.float32(per_row / (3 * (bottom - top)))),
+    )
+
+
+@inlined
+def _bound_vertices(
+    heights: Array, frame: Frame, box: _Box, per_col: float, per_row: float
+) -> tuple[float, float]:
+    top, bottom, left, right = box
+    base = peak = -math.inf
+    for row in range(top, bottom + 1):
+        row_base = row_peak = -math.inf
+        for col in range(left, right + 1):
+            height = at(heights, row * (frame.cols + 1) + col)
+            row_base = greater(height - per_col * col, row_base)
+            row_peak = greater(height, row_peak)
+        base, peak = greater(row_base - per_row * row, base), greater(row_peak, peak)
+    return base, peak
+
+
+@inlined
+def _bound_chunks(
+    chunks: Array, frame: Frame, level: int, box: _Box, per_col: float, per_row: float
+) -> tuple[float, float]:
+    """Bound the chunks two levels down, which fit the ground more closely than the next do."""
+    level = max(level - 2, 0)
+    shift = LEAF + level
+    base = peak = -math.inf
+    for row in range(box[0] >> shift, (box[1] - 1 >> shift) + 1):
+        for col in range(box[2] >> shift, (box[3] - 1 >> shift) + 1):
+            part = chunks[frame.starts[level] + row * frame.widths[level] + col]
+            inner = _box(frame, shift, row, col)
+            tilted = part[BASE] + _highest(inner, part[PER_COL] - per_col, part[PER_ROW] - per_row)
+            flat = part[TOP] + _highest(inner, -per_col, -per_row)
+            base, peak = greater(lesser(tilted, flat), base), greater(np.float64(part[TOP]), peak)
+    return base, peak
+
+
+@inlined
+def _highest(box: _Box, per_col: float, per_row: float) -> float:
+    top, bottom, left, right = box
+    return greater(per_col * left, per_col * right) + greater(per_row * top, per_row * bottom)
+
+
+@inlined
+def _rounded_up(value: float) -> float:
+    """A number that is still at least `value` once it is stored as a float32."""
+    return value if np.float32(value) >= value else value + abs(value) * 2.0**-23 + 2.0**-149

@@ -1,0 +1,108 @@
+"""What every kernel knows about a map: its layout, and how far rounding can move things."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.terrain.kernels.jit import inlined
+
+Array = NDArray[Any]
+Frame = Any  # one record of FRAME
+Point = tuple[float, float, float]
+
+#: The largest coordinate. A product of three must fit in a float, with room for scaling.
+REACH = 1e50
+#: Bounds the relative error of any short chain of float64 operations here: 64 roundings.
+ROUNDING = 2.0**-47
+#: The smallest chunks are 2**LEAF cells wide.
+LEAF = 3
+
+FRAME = np.dtype(
+    [
+        ("rows", "i8"),  # of cells: one fewer than of heights
+        ("cols", "i8"),
+        ("x0", "f8"),
+        ("y0", "f8"),
+        ("dx", "f8"),
+        ("dy", "f8"),
+        ("per_dx", "f8"),
+        ("per_dy", "f8"),
+        ("anti", "i8"),  # 1 if cells are split from (1, 0) to (0, 1)
+        ("up", "i8"),  # where height comes in users' points: 2, or 1
+        ("holes", "i8"),  # 1 if any height is, or was, NaN
+        ("floor", "f8"),  # no height is lower
+        ("ceiling", "f8"),  # or higher
+        ("drift", "f8"),  # in cells: the most that rounding moves a point of the map in plan
+        ("slack", "f8"),  # the most that this, and rounding, change the height under it
+        ("levels", "i8"),  # of the pyramid
+        ("starts", "i8", (32,)),  # each level's first chunk
+        ("widths", "i8", (32,)),  # and its chunks in a row
+    ],
+    align=True,
+)
+
+
+@inlined
+def at(values: Array, index: int) -> float:
+    """An element as a float64. An index out of range reads the last one.
+
+    Interpolation on the rim of the map names vertices beyond it, but gives them no weight.
+    """
+    return np.float64(values[min(np.uint64(index), np.uint64(len(values) - 1))])
+
+
+@inlined
+def clamp(value: float, low: float, high: float) -> float:
+    """The nearest number from `low` to `high`; `low` for NaN."""
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@inlined
+def lesser(a: float, b: float) -> float:
+    """The minimum in one instruction; `b` if either is NaN."""
+    return a if a < b else b
+
+
+@inlined
+def greater(a: float, b: float) -> float:
+    """The maximum in one instruction; `b` if either is NaN."""
+    return a if a > b else b
+
+
+@inlined
+def point_at(points: Array, index: int, frame: Frame) -> Point:
+    """A row of users' points, with z up. A lone row stands for every index."""
+    row = np.uint64(min(index, len(points) - 1))
+    return points[row, 0], points[row, np.uint64(3 - frame.up)], points[row, np.uint64(frame.up)]
+
+
+@inlined
+def in_reach(p: Point) -> bool:
+    return (abs(p[0]) <= REACH) & (abs(p[1]) <= REACH) & (abs(p[2]) <= REACH)
+
+
+@inlined
+def over_map(frame: Frame, p: Point) -> bool:
+    across = (frame.x0 <= p[0]) & (p[0] <= frame.x0 + frame.cols * frame.dx)
+    along = (frame.y0 <= p[1]) & (p[1] <= frame.y0 + frame.rows * frame.dy)
+    return bool(across & along)
+
+
+@inlined
+def blend(
+    heights: Array, corner: int, u_step: int, v_step: int, u: float, v: float, anti: int
+) -> float:
+    """The rounded height at (u, v) in a unit cell. NaN if any of its corners is a hole."""
+    if anti:  # mirror it into a cell that is split from (0, 0) to (1, 1)
+        corner, u_step, u = corner + u_step, -u_step, 1.0 - u
+    low, high = lesser(u, v), greater(u, v)
+    return (
+        at(heights, corner) * (1.0 - high)
+        + at(heights, corner + u_step) * (u - low)
+        + at(heights, corner + v_step) * (v - low)
+        + at(heights, corner + u_step + v_step) * low
+    )

@@ -1,0 +1,332 @@
+"""`Terrain`: the public face of a map."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.support.files import StrPath
+from gumption.support.threads import spread
+from gumption.terrain import arguments
+from gumption.terrain.generate import fractal
+from gumption.terrain.ground import RAY_GRAIN, Ground
+from gumption.terrain.kernels import rays, surface
+from gumption.terrain.kernels.grid import REACH, Array
+from gumption.terrain.layers import Layers
+from gumption.terrain.limits import TALLEST
+from gumption.terrain.perception import Sightings, perceive
+from gumption.terrain.viewshed import viewshed
+
+_NO_HIT = np.empty((0, 3))
+_SCALARS = (float, int, np.floating, np.integer)
+
+
+class Hit(NamedTuple):
+    """Where a ray first goes under the ground. For many rays, each field is an array.
+
+    A miss has a NaN point and normal, an infinite fraction and the cell (−1, −1).
+    """
+
+    found: Any
+    point: Array
+    #: Of the triangle that was hit: a unit vector that points up.
+    normal: Array
+    #: Of the way from the ray's start to its end.
+    fraction: Any
+    #: Row and column.
+    cell: Any
+
+
+class Terrain:
+    """Solid ground under a grid of heights, with two triangles to a cell.
+
+    `heights[row, col]` is the height at `origin + (col, row) * cell_size`, and NaN is a hole.
+    Points are (x, y, height), or (x, height, z) if `up` is "y". The "main" diagonal splits a cell
+    from (0, 0) to (1, 1), and "anti" the other way. Any number of threads may query one terrain.
+    """
+
+    def __init__(
+        self,
+        heights: ArrayLike,
+        cell_size: ArrayLike = 1.0,
+        *,
+        origin: ArrayLike = (0.0, 0.0),
+        up: Literal["z", "y"] = "z",
+        diagonal: Literal["main", "anti"] = "main",
+    ) -> None:
+        self._ground = Ground(heights, cell_size, origin, up, diagonal)
+        self._layers = Layers(self._ground)
+
+    @classmethod
+    def load(
+        cls,
+        path: StrPath,
+        *,
+        cell_size: ArrayLike | None = None,
+        scale: float | None = None,
+        offset: float | None = None,
+        nodata: float | None = None,
+        shape: tuple[int, int] | None = None,
+        dtype: str | None = None,
+        byte_order: Literal["little", "big"] | None = None,
+        encoding: Literal["grey", "terrarium"] | None = None,
+        origin: ArrayLike = (0.0, 0.0),
+        up: Literal["z", "y"] = "z",
+        diagonal: Literal["main", "anti"] = "main",
+    ) -> Terrain:
+        """Read a .png, .raw, .r16, .r32, .hgt, .asc, .tif or .npy map, plain, gzipped or zipped.
+
+        A height is `stored value * scale + offset`, and the stored value `nodata` is a hole.
+        `shape`, `dtype` and `byte_order` describe a headerless file, and `encoding` a colour PNG.
+        An option overrides what the file says. Rows keep the file's order.
+        """
+        from gumption.terrain.readers import Options, blaming, read
+
+        options = Options(cell_size, scale, offset, nodata, shape, dtype, byte_order, encoding)
+        with blaming(path):
+            heights, size = read(path, options)
+            return cls(heights, size, origin=origin, up=up, diagonal=diagonal)
+
+    @classmethod
+    def generate(
+        cls,
+        size: int | tuple[int, int] = 257,
+        *,
+        relief: float = 50.0,
+        roughness: float = 0.7,
+        seed: int = 0,
+        cell_size: ArrayLike = 1.0,
+        origin: ArrayLike = (0.0, 0.0),
+        up: Literal["z", "y"] = "z",
+        diagonal: Literal["main", "anti"] = "main",
+    ) -> Terrain:
+        """Seeded hills from 0 to `relief` high. A roughness of 0 is downs, and of 1 mountains."""
+        heights = fractal(size, relief, roughness, seed)
+        return cls(heights, cell_size, origin=origin, up=up, diagonal=diagonal)
+
+    @property
+    def heights(self) -> Array:
+        """A read-only view, which follows edits."""
+        view = self._ground.heights.reshape(self._ground.shape)
+        view.setflags(write=False)
+        return view
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        return self._ground.cell_size
+
+    @property
+    def origin(self) -> tuple[float, float]:
+        return self._ground.origin
+
+    @property
+    def up(self) -> str:
+        return self._ground.up
+
+    @property
+    def diagonal(self) -> str:
+        return self._ground.diagonal
+
+    @property
+    def layers(self) -> Mapping[str, Array]:
+        """Each layer's value for every cell. The arrays may be changed in place."""
+        return MappingProxyType(self._layers.values)
+
+    def __repr__(self) -> str:
+        (rows, cols), (dx, dy) = self._ground.shape, self.cell_size
+        return f"<Terrain: {rows} × {cols} heights, cells of {dx:g} × {dy:g}>"
+
+    def visible(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
+        """Whether the segment from a to b nowhere passes strictly under the ground.
+
+        Points have shape (3,) or (n, 3). Two single points give a bool, and anything else an array.
+        """
+        if single := self._trace(a, b, _NO_HIT, threads):
+            return single[0] == math.inf
+        return self._ground.visible(*arguments.segments(a, b), threads)
+
+    def visibility(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
+        """A degree from 0 to 1: 0 if the ground blocks the view, else what opacity layers leave."""
+        starts, ends, count = arguments.segments(a, b)
+        seen = self._ground.visible(starts, ends, count, threads)
+        degrees = self._layers.dimmed(starts, ends, seen, threads)
+        return degrees.item() if count == 1 and np.ndim(a) == np.ndim(b) == 1 else degrees
+
+    def raycast(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Hit:
+        """Where the segment from a to b first goes under the ground: found unless `visible`."""
+        hit = np.empty((2, 3))
+        if single := self._trace(a, b, hit, threads):
+            return Hit(single[0] < math.inf, hit[0], hit[1], single[0], single[1:])
+        starts, ends, count = arguments.segments(a, b)
+        ground = self._ground
+        fractions, cells = np.empty(count), np.empty((count, 2), np.int64)
+        points, normals = np.empty((count, 3)), np.empty((count, 3))
+
+        def work(start: int, stop: int) -> bool:
+            segments = arguments.part(starts, start, stop), arguments.part(ends, start, stop)
+            results = (each[start:stop] for each in (fractions, points, normals, cells))
+            return rays.first_hits(
+                ground.heights, ground.chunks, ground.frames, *segments, *results
+            )
+
+        if not all(spread(work, count, threads=threads, grain=RAY_GRAIN)):
+            arguments.check_reach(a=starts, b=ends)
+        return Hit(fractions < np.inf, points, normals, fractions, cells)
+
+    def viewshed(
+        self, eye: ArrayLike, target_height: float = 0.0, *, threads: int | None = None
+    ) -> Array:
+        """Whether the point `eye` sees the point `target_height` above each vertex."""
+        eyes = arguments.points("eye", eye).reshape(-1, 3)
+        if len(eyes) != 1:
+            raise ValueError(f"eye must be one point, not {len(eyes)}")
+        arguments.check_reach(eye=eyes)
+        lift = arguments.number("target_height", target_height, 0, TALLEST)
+        return viewshed(self._ground, eyes, lift, threads)
+
+    def perceive(
+        self,
+        eyes: ArrayLike,
+        targets: ArrayLike | None = None,
+        *,
+        within: ArrayLike = math.inf,
+        facing: ArrayLike | None = None,
+        fov: ArrayLike = 360.0,
+        teams: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> Sightings:
+        """Who sees whom: by range, then view cone, then line of sight.
+
+        Without `targets` the observers look at each other. `within` is the range, and `fov` the
+        cone's full angle in degrees about `facing`; each is one value, or one for each observer.
+        A facing of two numbers is a direction in plan, whose cone ignores height. Observers
+        overlook those with the same label in `teams`.
+        """
+        ground, layers = self._ground, self._layers
+        return perceive(ground, layers, eyes, targets, within, facing, fov, teams, threads)
+
+    def height(self, x: ArrayLike, y: ArrayLike) -> Any:
+        """The ground's height, or NaN off the map and over holes. Takes numbers or arrays."""
+        return self._under(x, y)[0]
+
+    def normal(self, x: ArrayLike, y: ArrayLike) -> Array:
+        """The ground's upward unit normal, along a last axis of 3."""
+        return np.asarray(self._under(x, y)[1])
+
+    def slope(self, x: ArrayLike, y: ArrayLike) -> Any:
+        """The ground's steepness in degrees from level."""
+        normal, (_, along, up) = self._under(x, y)[1], self._ground.axes
+        if isinstance(normal, tuple):
+            return math.degrees(math.atan2(math.hypot(normal[0], normal[along]), normal[up]))
+        return np.degrees(np.arctan2(np.hypot(normal[..., 0], normal[..., along]), normal[..., up]))
+
+    def layer(
+        self, name: str, x: ArrayLike | Hit, y: ArrayLike | None = None, *, default: Any = None
+    ) -> Any:
+        """A layer's value at (x, y), or at a `Hit` given in their place.
+
+        Where there is no ground it is `default`: else NaN, or zero for a layer that has no NaN.
+        """
+        if isinstance(x, Hit) and y is None:
+            return self._layers.read(name, x.cell, default)
+        if isinstance(x, Hit) or y is None:
+            raise ValueError("give a layer's name and then either x and y, or a hit")
+        return self._layers.read(name, self._under(x, y)[2], default)
+
+    def set_layer(self, name: str, values: ArrayLike) -> None:
+        """Give each cell a value, such as its friction: one for all, or an array."""
+        self._layers.set(name, values)
+
+    def set_opacity(self, name: str, opacity: ArrayLike, *, height: ArrayLike) -> None:
+        """Set a layer that dims sight up to `height` above the ground, such as forest or smoke.
+
+        `opacity`, from 0 to 1, is the share of a view that is lost in each unit of length.
+        Both are one number or an array, as for `set_layer`.
+        """
+        self._layers.set_opacity(name, opacity, height)
+
+    def remove_layer(self, name: str) -> None:
+        self._layers.remove(name)
+
+    def edit(self, row: int, col: int, heights: ArrayLike) -> None:
+        """Replace the block of heights that starts at (row, col). The cost follows its size."""
+        patch = np.atleast_2d(arguments.numbers("heights", heights))
+        row, col, (rows, cols) = operator.index(row), operator.index(col), self._ground.shape
+        if patch.ndim != 2 or not (
+            0 <= row <= rows - patch.shape[0] and 0 <= col <= cols - patch.shape[1]
+        ):
+            raise ValueError(
+                f"a block of shape {patch.shape} at row {row}, column {col} does not fit "
+                f"in {rows} × {cols} heights"
+            )
+        if patch.size:
+            self._ground.write(row, col, patch)
+
+    def crater(self, x: float, y: float, *, radius: float, depth: float) -> None:
+        """Dig a bowl, `depth` deep at (x, y) and level with the ground at `radius`.
+
+        A negative depth raises a mound. Any part that is off the map is ignored.
+        """
+        centre = arguments.number("x", x, -REACH, REACH), arguments.number("y", y, -REACH, REACH)
+        radius = arguments.number("radius", radius, 1 / REACH, REACH)
+        depth = arguments.number("depth", depth, -TALLEST, TALLEST)
+        spans = []
+        for axis, count in enumerate(reversed(self._ground.shape)):
+            size, middle = self.cell_size[axis], centre[axis] - self.origin[axis]
+            first = min(max(math.ceil((middle - radius) / size), 0), count)
+            stop = min(max(math.floor((middle + radius) / size) + 1, first), count)
+            spans.append((first, stop, ((np.arange(first, stop) * size - middle) / radius) ** 2))
+        (left, right, across), (top, bottom, along) = spans
+        bowl = depth * np.maximum(1 - across - along[:, None], 0)
+        self.edit(top, left, self.heights[top:bottom, left:right] - bowl)
+
+    def _trace(
+        self, a: Any, b: Any, hit: Array, threads: int | None
+    ) -> tuple[float, int, int] | None:
+        """Trace a single ray with no arrays in between. None if a or b is not a single point."""
+        try:
+            if len(a) != 3 or len(b) != 3:
+                return None
+            a0, a1, a2 = a.tolist() if type(a) is np.ndarray else a
+            b0, b1, b2 = b.tolist() if type(b) is np.ndarray else b
+            # Unlike float(), multiplying refuses text.
+            ends = a0 * 1.0, a1 * 1.0, a2 * 1.0, b0 * 1.0, b1 * 1.0, b2 * 1.0
+            if not isinstance(sum(ends), _SCALARS):
+                return None
+        except (TypeError, ValueError, OverflowError):
+            return None
+        if threads is not None:
+            spread(range, 0, threads=threads, grain=1)  # only to check it
+        ground = self._ground
+        result = rays.trace(ground.heights, ground.chunks, ground.frames, *map(float, ends), hit)
+        if math.isnan(result[0]):
+            arguments.check_reach(a=np.array([ends[:3]], float), b=np.array([ends[3:]], float))
+        return result
+
+    def _under(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any, Any]:
+        """Height, normal and cell: a float and tuples for one point, else arrays."""
+        ground = self._ground
+        if isinstance(x, _SCALARS) and isinstance(y, _SCALARS):
+            z, nx, ny, nz, row, col = surface.ground_at(
+                ground.heights, ground.frames, float(x), float(y)
+            )
+            if row < 0:
+                arguments.check_reach(x=np.array(float(x)), y=np.array(float(y)))
+            return z, (nx, ny, nz) if ground.up == "z" else (nx, nz, ny), (row, col)
+        xs, ys = arguments.numbers("x", x), arguments.numbers("y", y)
+        try:
+            xs, ys = np.broadcast_arrays(xs, ys)
+        except ValueError:
+            raise ValueError(f"x has shape {xs.shape} but y has shape {ys.shape}") from None
+        shape, xs, ys = xs.shape, arguments.frozen(xs).ravel(), arguments.frozen(ys).ravel()
+        arguments.check_reach(x=xs, y=ys)
+        zs, normals = np.empty(len(xs)), np.empty((len(xs), 3))
+        cells = np.empty((len(xs), 2), np.int64)
+        surface.ground_at_each(ground.heights, ground.frames, xs, ys, zs, normals, cells)
+        return zs.reshape(shape), normals.reshape(*shape, 3), cells.reshape(*shape, 2)
