@@ -9,10 +9,21 @@ from gumption.formats.brain.expressions import expression, value_for
 from gumption.formats.brain.rules import read_condition
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.tokens import Cursor
-from gumption.model import And, Assign, Call, Chunk, CrispRule, Is, Name, Not, Number, Or
+from gumption.model import (
+    And,
+    Assign,
+    Call,
+    Chunk,
+    CrispRule,
+    Expression,
+    Is,
+    Name,
+    Not,
+    Number,
+    Or,
+)
 from gumption.model.vocabulary import COMPARISONS
 from gumption.support import limits
-from gumption.support.errors import BrainError, closest
 
 
 def read_chunk(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> Chunk:
@@ -81,23 +92,28 @@ def _action(cursor: Cursor, scope: Scope) -> Assign:
     if cleared or sign not in ("=", "+=", "-="):
         if sign in ("is", "=="):
             raise cursor.error("a chunk sets values with '='", f"Write '{name} = ...'.")
-        if not scope[name].is_flag:
-            raise BrainError(f"'{name}' is not a flag", place, f"Give it a value: '{name} = ...'.")
-        scope.write_flag(name, place)
+        scope.switch(name, place)
         return Assign(name, Number(float(not cleared)), place=cursor.since(first))
     cursor.take()
+    if sign == "=":
+        value = assigned_value(name, place, cursor, scope)
+    else:
+        scope.require(name, place)
+        operands = (Name(name, place=place), expression(cursor, scope))
+        value = Call(sign[0], operands, place=cursor.since(first))
+    return Assign(name, value, place=cursor.since(first))
+
+
+def assigned_value(name: str, place: Place, cursor: Cursor, scope: Scope) -> Expression:
+    """What follows `name =`."""
     is_truth = cursor.token.key in ("true", "false")
     value = value_for(name, cursor, scope)
-    if sign != "=":
-        value = Call(sign[0], (Name(name, place=place), value), place=cursor.since(first))
-    is_degree = isinstance(value, And | Or | Not | Is) or (
-        isinstance(value, Call) and value.function in (*COMPARISONS, "chance")
-    )
-    if name not in scope.declared and not (is_degree or (is_truth and sign == "=")):
-        match = closest(name, scope.declared)
-        fix = f"Declare it with 'output {name}', 'memory {name}' or 'working {name}'."
-        raise BrainError(
-            f"'{name}' is not declared", place, f"Did you mean '{match}'?" if match else fix
-        )
-    scope.write_flag(name, place)
-    return Assign(name, value, place=cursor.since(first))
+    match value:
+        case Call(function):
+            is_degree = function in (*COMPARISONS, "chance")
+        case Name(other):
+            is_degree = scope[other].is_flag
+        case _:
+            is_degree = is_truth or isinstance(value, And | Or | Not | Is)
+    scope.assign(name, place, is_degree=is_degree)
+    return value

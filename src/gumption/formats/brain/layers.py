@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from random import Random
 
 from gumption.formats.brain.expressions import atom
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.spelling import aligned, atom_text
 from gumption.formats.brain.tokens import Cursor
-from gumption.model import Expression, Layer
+from gumption.model import Expression, Layer, Number
 from gumption.model.vocabulary import NEURON_ACTIVATIONS
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place
@@ -25,7 +26,7 @@ class LayerPlan:
     size: int
     activation: str
     has_biases: bool
-    place: Place
+    place: Place | None = None
     rows: list[tuple[Expression, ...]] = field(default_factory=list)
 
     def layer(self) -> Layer:
@@ -37,6 +38,18 @@ class LayerPlan:
             )
         weights = tuple(row[: self.inputs] for row in self.rows)
         biases = tuple(row[-1] for row in self.rows) if self.has_biases else None
+        return Layer(weights, biases, self.activation, place=self.place)
+
+    def at_random(self, generator: Random) -> Layer:
+        """Weights within ±1/√inputs and biases of 0. Python keeps `random()` the same for ever."""
+        reach = self.inputs**-0.5
+        weights = tuple(
+            tuple(
+                Number(round((2 * generator.random() - 1) * reach, 4)) for _ in range(self.inputs)
+            )
+            for _ in range(self.size)
+        )
+        biases = (Number(0.0),) * self.size if self.has_biases else None
         return Layer(weights, biases, self.activation, place=self.place)
 
 

@@ -12,7 +12,7 @@ from gumption.formats.brain.layers import LayerPlan, read_plans
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.tokens import Cursor
 from gumption.formats.weights import read_layers
-from gumption.model import Layer, Network, Number
+from gumption.model import Layer, Network
 from gumption.support.errors import BrainError, Place
 
 _EXAMPLE = "Write it like 'net driver from speed, gap to steer, throttle'."
@@ -41,7 +41,7 @@ def read_network(cursor: Cursor, body: Iterator[Cursor], scope: Scope, files: Fi
             seed = line.whole_number("the seed", 0, 2**32 - 1)
             line.finish()
         generator = random.Random(seed)
-        layers = [plan.layer() if plan.rows else _at_random(plan, generator) for plan in plans]
+        layers = [plan.layer() if plan.rows else plan.at_random(generator) for plan in plans]
     if not layers:
         raise BrainError(f"'{name.text}' has no layers", place, "Indent 'layer 4 tanh' below it.")
     if len(layers[-1].weights) != len(targets):
@@ -64,17 +64,6 @@ def _without_settings(body: Iterator[Cursor], settings: dict[str, Cursor]) -> It
             settings[line.take().key] = line
 
 
-def _at_random(plan: LayerPlan, generator: random.Random) -> Layer:
-    """Weights within ±1/√inputs and biases of 0. Python keeps `random()` the same for ever."""
-    reach = plan.inputs**-0.5
-    weights = tuple(
-        tuple(Number(round((2 * generator.random() - 1) * reach, 4)) for _ in range(plan.inputs))
-        for _ in range(plan.size)
-    )
-    biases = (Number(0.0),) * plan.size if plan.has_biases else None
-    return Layer(weights, biases, plan.activation, place=plan.place)
-
-
 def _from_file(line: Cursor, files: Files, plans: list[LayerPlan], inputs: int) -> list[Layer]:
     name = line.name("a file name in quotes")
     line.finish('Put the file name in quotes: weights "driver.weights".')
@@ -86,7 +75,7 @@ def _from_file(line: Cursor, files: Files, plans: list[LayerPlan], inputs: int) 
             place,
             "Use the weights that were made for this net.",
         )
-    places: list[Place] = [plan.place for plan in plans] or [place] * len(layers)
+    places: list[Place | None] = [plan.place for plan in plans] or [place] * len(layers)
     for plan in plans:
         if plan.rows:
             raise BrainError("this layer has rows as well as a file", plan.place, "Keep one.")

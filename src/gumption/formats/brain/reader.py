@@ -50,7 +50,6 @@ class _Reader:
         self.files = files
         self.scope = Scope()
         self.name = Path(source.path).stem
-        self._places: dict[str, Place] = {}
         self._copies: dict[str, str] = {}  # `output feeling = mood`
 
     def begin(self, block: Block) -> _Finish:
@@ -62,12 +61,12 @@ class _Reader:
             return self._begin_variable(block)
         if keyword == "param":
             param = read_param(cursor, body)
-            self._declare(param.name, Meaning(), cursor.place(cursor.tokens[1]))
+            self.scope.declare(param.name, Meaning(), cursor.place(cursor.tokens[1]))
             return lambda: [param]
         if keyword == "use":
             use = open_use(cursor, self.files, read_model)
             for name, part in use.model.named.items():
-                self._declare(name, Meaning.of(part), use.place)
+                self.scope.declare(name, Meaning.of(part), use.place)
             return lambda: inline(use, cursor, body, scope)
         if keyword == "net":
             return lambda: [read_network(cursor, body, scope, self.files)]
@@ -76,7 +75,7 @@ class _Reader:
             heading.take()
             token = new_name(heading)
             states = tuple(line.token.text for line in lines if not is_transition(line))
-            self._declare(token.text, Meaning(options=states), heading.place(token))
+            self.scope.declare(token.text, Meaning(options=states), heading.place(token))
         if keyword in _STATEMENTS:
             return lambda: [_STATEMENTS[keyword](cursor, body, scope)]
         if cursor.accept("version"):
@@ -103,7 +102,7 @@ class _Reader:
                 labels or heading.options or "range" in said
             )
             meaning = Meaning(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
-        self._declare(heading.name, meaning, heading.place)
+        self.scope.declare(heading.name, meaning, heading.place)
         if not is_definition(heading):
             return lambda: [read_variable(heading, cursor, iter(lines), self.scope)]
         if list(said) == ["="] and cursor.token.kind == "name" and cursor.peek().kind == "end":
@@ -115,13 +114,6 @@ class _Reader:
         declared = self.scope.declared
         for name, original in self._copies.items():
             declared[name] = replace(declared[name], options=self.scope[original].options)
-
-    def _declare(self, name: str, meaning: Meaning, place: Place) -> None:
-        if name in self._places:
-            cause = f"'{name}' is already declared on line {self._places[name].line}"
-            raise BrainError(cause, place, "Give one of them another name.")
-        self._places[name] = place
-        self.scope.declared[name] = meaning
 
 
 def _unknown_heading(cursor: Cursor) -> BrainError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gumption.model import (
     Call,
@@ -10,6 +11,7 @@ from gumption.model import (
     Expression,
     FuzzyOutput,
     Input,
+    Model,
     Name,
     Named,
     Option,
@@ -42,9 +44,25 @@ _WORKING_FLAG = Meaning(is_flag=True)
 class Scope:
     declared: dict[str, Meaning] = field(default_factory=dict)
     rules: int = 0
-    _reads: dict[Place | None, str] = field(default_factory=dict)  # of undeclared names only
+    _reads: dict[tuple[Place | None, str], None] = field(default_factory=dict)  # of unknown names
+    _places: dict[str, Place] = field(default_factory=dict)
     _writes: dict[str, Place] = field(default_factory=dict)
     _numbers: dict[str, Place] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model) -> Scope:
+        return cls({name: Meaning.of(part) for name, part in model.named.items()})
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        return frozenset(name for name, meaning in self.declared.items() if meaning.is_flag)
+
+    def declare(self, name: str, meaning: Meaning, place: Place) -> None:
+        if name in self._places:
+            cause = f"'{name}' is already declared on line {self._places[name].line}"
+            raise BrainError(cause, place, "Give one of them another name.")
+        self._places[name] = place
+        self.declared[name] = meaning
 
     def __getitem__(self, name: str) -> Meaning:
         return self.declared.get(name, _WORKING_FLAG)
@@ -58,7 +76,7 @@ class Scope:
 
     def read(self, name: str, place: Place) -> None:
         if name not in self.declared:
-            self._reads[place] = name
+            self._reads[place, name] = None
 
     def require(self, name: str, place: Place) -> Meaning:
         if name not in self.declared:
@@ -68,6 +86,20 @@ class Scope:
     def write_flag(self, name: str, place: Place) -> None:
         if name not in self.declared:
             self._writes.setdefault(name, place)
+
+    def assign(self, name: str, place: Place, *, is_degree: bool) -> None:
+        """Only a degree can go to an undeclared name, which is then a working flag."""
+        if name not in self.declared and not is_degree:
+            match = closest(name, self.declared)
+            fix = f"Did you mean '{match}'?" if match else "Declare it as an output or as memory."
+            raise BrainError(f"'{name}' is not declared", place, fix)
+        self.write_flag(name, place)
+
+    def switch(self, name: str, place: Place) -> None:
+        """Note an action that sets or clears a flag."""
+        if not self[name].is_flag:
+            raise BrainError(f"'{name}' is not a flag", place, "Give it a value.")
+        self.write_flag(name, place)
 
     def write_number(self, name: str, place: Place) -> None:
         """Note a network's target, which needs no declaration as long as something reads it."""
@@ -80,7 +112,7 @@ class Scope:
         options = self[choice].options
         match value:
             case Name(name) if name in options:
-                self._reads.pop(value.place, None)
+                self._reads.pop((value.place, name), None)
                 return Option(choice, name, place=value.place)
             case Name(name) if options and name not in self.declared:
                 raise BrainError(
@@ -93,8 +125,8 @@ class Scope:
 
     def working_variables(self) -> list[Variable]:
         """Declare whatever is both written and read, and refuse every other unknown name."""
-        read = set(self._reads.values())
-        for where, name in self._reads.items():
+        read = {name for _, name in self._reads}
+        for where, name in self._reads:
             if name not in self._writes:
                 raise BrainError(
                     f"'{name}' is not declared, and no rule sets it",

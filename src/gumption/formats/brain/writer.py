@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from dataclasses import replace
 from math import inf
 
 from gumption.formats.brain.declarations import default_combination
@@ -11,33 +10,26 @@ from gumption.formats.brain.headings import METHOD_WORDS
 from gumption.formats.brain.layers import layer_heading, layer_rows
 from gumption.formats.brain.reader import VERSION
 from gumption.formats.brain.rules import SETTING_WORDS
-from gumption.formats.brain.scope import Meaning, Scope
-from gumption.formats.brain.spelling import aligned, atom_text
+from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.spelling import aligned, atom_text, unambiguous
 from gumption.formats.brain.tabulating import table_lines
 from gumption.model import (
     Activation,
-    Assign,
-    Call,
     Chunk,
-    Conclusion,
     Declaration,
     Define,
-    Expression,
     FuzzyOutput,
     Highest,
     Input,
     Model,
     Name,
     Network,
-    Number,
     Param,
-    Part,
     RuleBlock,
     Statement,
     States,
     Term,
     Variable,
-    rewrite,
 )
 from gumption.model.text import expression_text, function_text, number_text, quoted, rule_text
 from gumption.model.vocabulary import SHAPES
@@ -46,10 +38,10 @@ _METHOD_WORDS = {method: word for word, method in METHOD_WORDS.items()}
 
 
 def write_model(model: Model) -> str:
-    scope = Scope({name: Meaning.of(part) for name, part in model.named.items()})
+    scope = Scope.of(model)
     lines = [f"version {VERSION}", f"brain {quoted(model.name)}"]
     stands_apart = True
-    for part in _unambiguous(model, scope).parts:
+    for part in unambiguous(model, scope).parts:
         block = _lines(part, scope)
         if stands_apart or len(block) > 1:
             lines.append("")
@@ -74,39 +66,13 @@ def _lines(part: Declaration | Statement, scope: Scope) -> list[str]:
         case RuleBlock():
             return _rule_block(part, scope)
         case Chunk():
-            return _chunk(part, {name for name, it in scope.declared.items() if it.is_flag})
+            return _chunk(part, scope.flags)
         case States():
             return _states(part)
         case Highest():
             return _highest(part)
         case Network():
             return _network(part)
-
-
-def _unambiguous(model: Model, scope: Scope) -> Model:
-    """Where a variable's bare name would be taken for an option, write `name + 0`."""
-    if not any(name in scope.declared for it in scope.declared.values() for name in it.options):
-        return model
-
-    def beside(choice: Expression, value: Expression) -> Expression:
-        match choice, value:
-            case _, Call("choose", (condition, *branches)):
-                return Call("choose", (condition, *(beside(choice, it) for it in branches)))
-            case Name(owner), Name(name) if name in scope[owner].options:
-                return Call("+", (value, Number(0.0)))
-        return value
-
-    def change(part: Part) -> Part:
-        match part:
-            case Assign(variable, value):
-                return replace(part, value=beside(Name(variable), value))
-            case Conclusion(variable, Name() | Call() as value):
-                return replace(part, term=beside(Name(variable), value))
-            case Call("==" | "!=", (left, right)):
-                return replace(part, arguments=(beside(right, left), beside(left, right)))
-        return part
-
-    return rewrite(model, change)
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

@@ -1,0 +1,184 @@
+"""Writing a model as an XML rule base, or saying which part of it is no such thing."""
+
+from __future__ import annotations
+
+import re
+from math import inf
+from typing import NoReturn
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.spelling import unambiguous
+from gumption.formats.xml.elements import VERSION
+from gumption.model import (
+    And,
+    Assign,
+    Call,
+    Chunk,
+    Define,
+    Expression,
+    FuzzyOutput,
+    Highest,
+    Input,
+    Is,
+    Model,
+    Name,
+    Network,
+    Not,
+    Number,
+    Option,
+    Or,
+    Param,
+    Part,
+    RuleBlock,
+    States,
+    Variable,
+)
+from gumption.model.text import expression_text, number_text
+from gumption.support import limits
+from gumption.support.errors import BrainError
+
+_BEYOND = {
+    FuzzyOutput: "the fuzzy output",
+    RuleBlock: "the fuzzy rules",
+    States: "the state machine",
+    Highest: "the scored choice",
+    Network: "the network",
+}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DEEPEST_CONDITION = 4  # elements; what lies deeper is written as one expression
+
+
+def write(model: Model) -> str:
+    scope = Scope.of(model)
+    root = Element("rulebase", version=str(VERSION), name=model.name)
+    for part in unambiguous(model, scope).parts:
+        if isinstance(part, Chunk):
+            _chunk(root, part, scope, depth=1)
+        elif isinstance(part, Param):
+            value = expression_text(part.value)
+            SubElement(root, "param", {"name": part.name, "value": value, **_range(part)})
+        elif not isinstance(part, Input | Variable | Define):
+            _refuse(f"{_BEYOND[type(part)]} '{part.name}'".removesuffix(" ''"), part)
+        elif part.terms:
+            _refuse(f"the terms of '{part.name}'", part)
+        elif isinstance(part, Define):
+            _define(root, part)
+        else:
+            _declaration(root, part)
+    indent(root)
+    text = tostring(root, encoding="unicode").replace(" />", "/>")
+    if found := _NOT_XML.search(text):
+        _refuse(f"a name with the character {found[0]!r}", model)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _refuse(what: str, part: Part) -> NoReturn:
+    raise BrainError(
+        f"an XML rule base cannot say {what}", part.place, "Save it as .brain instead."
+    )
+
+
+def _range(part: Input | Variable | Param | Define) -> dict[str, str]:
+    ends = (("min", part.low, -inf), ("max", part.high, inf))
+    return {name: number_text(end) for name, end, usual in ends if end != usual}
+
+
+def _define(parent: Element, part: Define) -> None:
+    element = SubElement(parent, "let", name=part.name, value=expression_text(part.value))
+    element.attrib |= {"type": "flag"} if part.kind == "flag" else _range(part)
+    if part.is_output:
+        element.set("output", "true")
+
+
+def _declaration(parent: Element, part: Input | Variable) -> None:
+    tag = "input" if isinstance(part, Input) else "output" if part.is_output else "symbol"
+    element = SubElement(parent, tag, name=part.name)
+    if part.kind == "number":
+        timer = isinstance(part, Variable) and part.timer
+        element.attrib |= {"type": "timer" if timer else "number", **_range(part)}
+    starts = {"initial": part.initial if isinstance(part, Variable) else None}
+    for name, value in (starts | {"default": part.default}).items():
+        if value is not None:
+            element.set(name, _start(part, value))
+    if isinstance(part, Input):
+        if part.bounds != "clamped":
+            element.set("bounds", part.bounds)
+    else:
+        if not part.timer and part.persists != (not part.is_output and part.default is None):
+            element.set("persists", str(part.persists).lower())
+        if part.clamped:
+            element.set("clamped", "true")
+    for option in part.options:
+        SubElement(element, "option", name=option)
+
+
+def _start(part: Input | Variable, value: float) -> str:
+    if part.kind == "choice":
+        return part.options[int(value)]
+    if part.kind == "flag" and value in (0, 1):
+        return str(bool(value)).lower()
+    return number_text(value)
+
+
+def _chunk(parent: Element, chunk: Chunk, scope: Scope, depth: int) -> None:
+    if depth + _DEEPEST_CONDITION + 3 > limits.NESTING:
+        _refuse(f"chunks nested {depth} deep", chunk)
+    element = SubElement(parent, "chunk", {"name": chunk.name} if chunk.name else {})
+    if chunk.fire_all:
+        element.set("fire", "all")
+    if chunk.context is not None:
+        _conditions(SubElement(element, "when"), chunk.context, scope, 1)
+    for item in chunk.items:
+        if isinstance(item, Chunk):
+            _chunk(element, item, scope, depth + 1)
+            continue
+        rule = SubElement(element, "rule")
+        if item.condition == Number(1):
+            SubElement(rule, "if")
+        elif item.condition is not None:
+            _conditions(SubElement(rule, "if"), item.condition, scope, 1)
+        then = SubElement(rule, "then")
+        for action in item.actions:
+            _action(then, action, scope)
+
+
+def _conditions(parent: Element, condition: Expression, scope: Scope, depth: int) -> None:
+    """Fill an element whose children must all hold."""
+    is_list = isinstance(condition, And) and condition.operands
+    for operand in condition.operands if isinstance(condition, And) and is_list else (condition,):
+        _condition(parent, operand, scope, depth)
+
+
+def _condition(parent: Element, condition: Expression, scope: Scope, depth: int) -> None:
+    match condition:
+        case Name(name) if name in scope.flags:
+            SubElement(parent, "is", name=name)
+        case Not(Name(name)) if name in scope.flags:
+            SubElement(parent, "is", name=name, value="false")
+        case Is(name, option, ()):
+            SubElement(parent, "is", name=name, value=option)
+        case Not(operand) if depth < _DEEPEST_CONDITION:
+            _conditions(SubElement(parent, "not"), operand, scope, depth + 1)
+        case And(operands) | Or(operands) if operands and depth < _DEEPEST_CONDITION:
+            group = SubElement(parent, "all" if isinstance(condition, And) else "any")
+            for operand in operands:
+                _condition(group, operand, scope, depth + 1)
+        case _:
+            SubElement(parent, "test", value=expression_text(condition))
+
+
+def _action(parent: Element, action: Assign, scope: Scope) -> None:
+    name = action.variable
+    match action.value:
+        case Number(0 | 1 as value) if name in scope.flags:
+            SubElement(parent, "set" if value else "clear", name=name)
+        case Option(variable, option) if variable == name:
+            SubElement(parent, "set", name=name, value=option)
+        case Call("+", (Name(variable), amount)) if variable == name:
+            SubElement(parent, "add", name=name, value=expression_text(amount))
+        case other:
+            text = expression_text(other)
+            while text in scope[name].options:
+                text = f"({text})"
+            SubElement(parent, "set", name=name, value=text)
