@@ -1,5 +1,53 @@
 """Minds for game characters: readable brain files, compiled to native code."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from gumption.support.errors import BrainError, BrainWarning
 
-__all__ = ["BrainError", "BrainWarning"]
+if TYPE_CHECKING:
+    from gumption.builder import Builder
+    from gumption.examples import example
+    from gumption.runtime.agent import Agent
+    from gumption.runtime.brain import Brain, load, loads
+    from gumption.runtime.crowd import Crowd
+    from gumption.runtime.decision import Decision
+    from gumption.runtime.explain import Explanation
+
+__all__ = [
+    "Agent",
+    "Brain",
+    "BrainError",
+    "BrainWarning",
+    "Builder",
+    "Crowd",
+    "Decision",
+    "Explanation",
+    "example",
+    "load",
+    "loads",
+]
+
+# Each name is imported on first use, so that terrain or evolution alone loads no engine.
+_HOMES = {
+    "Agent": "runtime.agent",
+    "Brain": "runtime.brain",
+    "Builder": "builder",
+    "Crowd": "runtime.crowd",
+    "Decision": "runtime.decision",
+    "Explanation": "runtime.explain",
+    "example": "examples",
+    "load": "runtime.brain",
+    "loads": "runtime.brain",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gumption' has no attribute '{name}'")
+        value = globals()[name] = getattr(import_module(f"gumption.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -95,10 +95,10 @@ def warn(cause: str, place: Place | None = None, fix: str | None = None) -> None
     warnings.warn(BrainWarning(cause, place, fix), stacklevel=level)
 
 
-def closest(name: str, known: Iterable[str]) -> str | None:
+def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     by_folded = {option.casefold(): option for option in known}
-    matches = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1)
+    matches = difflib.get_close_matches(name.casefold()[:200], by_folded, 1, likeness)
     return by_folded[matches[0]] if matches else None
 
 

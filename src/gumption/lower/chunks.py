@@ -1,0 +1,106 @@
+"""Chunks of crisp rules."""
+
+from __future__ import annotations
+
+from gumption.lower.expressions import evaluate, holds, settle
+from gumption.lower.notes import Searched, Tried
+from gumption.lower.scope import WINNER, Key, Scope
+from gumption.model import And, Chunk, CrispRule, Part, Variable
+from gumption.support.errors import BrainError
+from gumption.tape import Value
+
+
+def lower_chunk(scope: Scope, chunk: Chunk) -> None:
+    _reset_winners(scope, chunk)
+    start = len(scope.notes)
+    _search(scope, chunk, scope.tape.constant(True), 0)
+    # Fuzzy results that its rules read are explained before the chunk, not in the middle of it.
+    scope.notes[start:] = sorted(scope.notes[start:], key=lambda note: isinstance(note, Searched))
+
+
+def _reset_winners(scope: Scope, chunk: Chunk) -> None:
+    scope.values[chunk.name, WINNER] = scope.tape.constant(0.0)
+    for item in chunk.items:
+        if isinstance(item, Chunk):
+            _reset_winners(scope, item)
+
+
+def _search(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
+    tape = scope.tape
+    tape.origin = chunk.place
+    if chunk.context is None:
+        _run_items(scope, chunk, active, depth)
+    else:
+        context = holds(scope, chunk.context)
+        with scope.only_if(context):
+            _run_items(scope, chunk, active & context, depth)
+
+
+def _run_items(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
+    tape = scope.tape
+    matched = tape.constant(False)
+    tried: list[Tried] = []
+    scope.note(Searched(chunk, depth, tape.number(active), tried))
+    # Only one rule of a first-match chunk fires, so none need wait for the writes of those above.
+    writes: dict[Key, Value] = {}
+    for item in chunk.items:
+        if isinstance(item, Chunk):
+            _flush(scope, writes)
+            _search(scope, item, active, depth + 1)
+            continue
+        tape.origin = item.place
+        reached = tape.constant(True) if chunk.fire_all and item.condition else ~matched
+        condition = holds(scope, item.condition) if item.condition else tape.constant(True)
+        fires, matched = reached & condition, matched | condition
+        tried.append(_tried(scope, item, active & reached, active & fires))
+        changes = _changes(scope, item)
+        changes[chunk.name, WINNER] = tape.value(len(tried))
+        for key, value in changes.items():
+            writes[key] = tape.select(fires, value, writes.get(key, scope.values[key]))
+            if isinstance(key, str):
+                writes[key].named(key)
+        if chunk.fire_all:
+            _flush(scope, writes)
+    _flush(scope, writes)
+
+
+def _flush(scope: Scope, writes: dict[Key, Value]) -> None:
+    scope.values.update(writes)
+    writes.clear()
+
+
+def _changes(scope: Scope, rule: CrispRule) -> dict[Key, Value]:
+    """What the rule would write. Each action sees those before it; the scope is left as it was."""
+    before: dict[Key, Value] = {}
+    for action in rule.actions:
+        value = evaluate(scope, action.value)
+        before = assign(scope, action.variable, value, action) | before
+    changes = {key: scope.values[key] for key in before}
+    scope.values.update(before)
+    return changes
+
+
+def assign(scope: Scope, name: str, value: Value, user: Part) -> dict[Key, Value]:
+    """Write a variable, and return what was overwritten."""
+    tape, part = scope.tape, scope.find(name, user)
+    if not isinstance(part, Variable):
+        fix = "Only flags, memory, and outputs with no terms and no formula can be set."
+        raise BrainError(f"'{name}' cannot be set here", user.place or tape.origin, fix)
+    settle(scope, part, user)
+    if part.kind == "flag":
+        value = tape.clamp(value, 0, 1)
+    elif part.kind == "choice":
+        value = tape.floor(tape.clamp(value, 0, len(part.options) - 1))
+    elif part.clamped:
+        value = tape.clamp(value, part.low, part.high)
+    before = {key: scope.values[key] for key in scope.keys_of(part)}
+    scope.values.update(dict.fromkeys(before, value.named(name)))
+    return before
+
+
+def _tried(scope: Scope, rule: CrispRule, reached: Value, fired: Value) -> Tried:
+    condition, clauses = rule.condition, []
+    if scope.explained and condition:
+        operands = condition.operands if isinstance(condition, And) else (condition,)
+        clauses = [(operand, evaluate(scope, operand)) for operand in operands]
+    return Tried(rule, scope.tape.number(reached), scope.tape.number(fired), clauses)

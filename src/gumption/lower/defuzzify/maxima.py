@@ -1,0 +1,90 @@
+"""The smallest, mean and largest of maxima, from the stretch over which each hump is highest."""
+
+from __future__ import annotations
+
+from math import inf, isfinite
+from typing import NamedTuple
+
+from gumption.lower.defuzzify.humps import humps_of, reach
+from gumption.lower.defuzzify.outline import Answer, Outline
+from gumption.lower.norms import NORMS
+from gumption.tape import Value
+
+METHODS = ("smallest_of_maxima", "mean_of_maxima", "largest_of_maxima", "first_plateau")
+TIE = 1e-9  # heights this close, relatively, are equal: rounding must not pick the winner
+_POINT = 1e-9  # of the range; a shorter stretch is a single point
+
+
+class _Top(NamedTuple):
+    height: Value
+    left: Value
+    right: Value
+
+
+def applies(outline: Outline) -> bool:
+    fixed = all(fuzzy_set.is_singleton or fuzzy_set.is_fixed for fuzzy_set in outline.sets)
+    return fixed and outline.aggregate == "max" and outline.uses("min", "product")
+
+
+def maxima(outline: Outline, method: str) -> Answer:
+    tape, tops = outline.tape, _tops(outline)
+    highest = tape.max(0, *(top.height for top in tops))
+    stretches = []
+    for height, left, right in tops:  # a hump that is not highest gets an empty stretch
+        is_highest = height >= highest * (1 - TIE)
+        stretches.append((tape.select(is_highest, left, inf), tape.select(is_highest, right, -inf)))
+    smallest = tape.min(inf, *(left for left, _ in stretches))
+    width = outline.high - outline.low
+    tolerance = _POINT * (width if isfinite(width) else 1)
+    if method == "smallest_of_maxima" or not tops:
+        value = smallest
+    elif method == "largest_of_maxima":
+        value = tape.max(*(right for _, right in stretches))
+    elif method == "first_plateau":
+
+        def extend(_: Value, ends: list[Value]) -> list[Value]:
+            (end,) = ends
+            for left, right in stretches:
+                end = tape.select(left <= end + tolerance, tape.max(right, end), end)
+            return [end]
+
+        value = (smallest + tape.loop(len(stretches), [smallest], extend)[0]) / 2
+    else:
+        value = _mean(stretches, tolerance)
+    return Answer(value, highest > 0)
+
+
+def _tops(outline: Outline) -> list[_Top]:
+    tape, tops = outline.tape, []
+    points: dict[Value, Value] = {}
+    for fuzzy_set, strength, implication in outline.shares:
+        if fuzzy_set.is_singleton:
+            at, join = fuzzy_set.parameters[0], NORMS[outline.aggregate]
+            points[at] = join(points[at], strength) if at in points else strength
+            continue
+        for hump in humps_of(fuzzy_set, outline.low, outline.high):
+            peak = tape.constant(hump.peak)
+            height = NORMS[implication](strength, peak)
+            level = height if implication == "min" else peak
+            tops.append(_Top(height, *(reach(fuzzy_set, side, level) for side in hump)))
+    return tops + [_Top(height, at, at) for at, height in points.items()]
+
+
+def _mean(stretches: list[tuple[Value, Value]], tolerance: float) -> Value:
+    """The centre of a union: each stretch adds the part that none starting before it covers."""
+    tape = stretches[0][0].tape
+    length = moment = count = total = tape.constant(0.0)
+    for index, (left, right) in enumerate(stretches):
+        covered = tape.constant(-inf)
+        for position, (other_left, other_right) in enumerate(stretches):
+            if position != index:
+                is_before = other_left <= left if position < index else other_left < left
+                covered = tape.select(is_before, tape.max(other_right, covered), covered)
+        start = tape.max(covered, left)
+        is_long = right - start > tolerance
+        length += tape.select(is_long, right - start, 0)
+        moment += tape.select(is_long, (right - start) * (right + start) / 2, 0)
+        is_new = right - covered > tolerance
+        count += tape.number(is_new)
+        total += tape.select(is_new, right, 0)
+    return tape.select(length > 0, moment / length, total / count)

@@ -1,0 +1,131 @@
+"""The shape that rules build over an output's range, and ways to cut that range into cells."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations, pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from gumption.lower.norms import NORMS
+from gumption.lower.sets import Floats, FuzzySet
+from gumption.tape import TapeBuilder, Value
+
+T = TypeVar("T", Value, Floats)
+Integrals = tuple[Value, Value]  # an area, and its moment about the middle of the range
+
+
+class Share(NamedTuple):
+    """One term's part in the outline."""
+
+    set: FuzzySet
+    strength: Value
+    implication: str
+
+
+class Answer(NamedTuple):
+    value: Value
+    found: Value  # false if no rule fired or the outline has no area
+
+
+class Line(NamedTuple):
+    """A share's degree at the two ends of a cell."""
+
+    share: int
+    start: float
+    end: float
+
+
+class Cell(NamedTuple):
+    """A stretch in which no line bends or crosses. The highest line comes first; none is all 0."""
+
+    left: float
+    right: float
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Outline:
+    shares: Sequence[Share]
+    aggregate: str
+    low: float
+    high: float
+
+    @property
+    def tape(self) -> TapeBuilder:
+        return self.shares[0].strength.tape
+
+    @property
+    def sets(self) -> list[FuzzySet]:
+        return list(dict.fromkeys(share.set for share in self.shares))
+
+    @property
+    def is_fixed(self) -> bool:
+        return all(fuzzy_set.is_fixed for fuzzy_set in self.sets)
+
+    @property
+    def is_straight(self) -> bool:
+        return all(fuzzy_set.points for fuzzy_set in self.sets)
+
+    def uses(self, *implications: str) -> bool:
+        return all(share.implication in implications for share in self.shares)
+
+    def height(self, degrees: dict[FuzzySet, Value]) -> Value:
+        """The outline's height at a point where its sets have these degrees."""
+        shaped = [NORMS[how](strength, degrees[of]) for of, strength, how in self.shares]
+        return reduce(NORMS[self.aggregate], shaped)
+
+    def height_at(self, x: Value) -> Value:
+        return self.height({fuzzy_set: fuzzy_set.degree(x) for fuzzy_set in self.sets})
+
+    def cuts(self) -> Floats:
+        """The ends of the range and every landmark between them, for fixed sets."""
+        marks = np.concatenate([[self.low, self.high], *(s.fixed_landmarks for s in self.sets)])
+        return np.unique(marks[(marks >= self.low) & (marks <= self.high)])
+
+    def cells(self) -> list[Cell]:
+        """For straight-sided sets, cells that cover the whole range."""
+        cells = []
+        for left, right in pairwise(self.cuts().tolist()):
+            lines = [Line(k, *share.set.line(left, right)) for k, share in enumerate(self.shares)]
+            lines = [line for line in lines if line.start > 0 or line.end > 0]
+            crossings = {0.0, 1.0}
+            for a, b in combinations(lines, 2):
+                before, after = a.start - b.start, a.end - b.end
+                if before * after < 0:
+                    crossings.add(before / (before - after))
+            for t0, t1 in pairwise(sorted(crossings)):
+                part = [Line(k, _mix(y0, y1, t0), _mix(y0, y1, t1)) for k, y0, y1 in lines]
+                part.sort(key=lambda line: -(line.start + line.end))
+                cells.append(Cell(_mix(left, right, t0), _mix(left, right, t1), part))
+        return [cell for cell in cells if cell.left < cell.right]
+
+    def grid(self, per_piece: int) -> Floats:
+        """Edges of small cells for fixed sets, crowded towards the cuts, where weak rules clip."""
+        cuts = self.cuts()
+        if any(fuzzy_set.formula for fuzzy_set in self.sets):  # no landmarks to go by
+            cuts = np.union1d(cuts, np.linspace(self.low, self.high, 17))
+        middles, widths = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
+        # A piece that is only a part of the finest feature over it needs fewer cells.
+        feature = np.full_like(widths, cuts[-1] - cuts[0])
+        for marks in (fuzzy_set.fixed_landmarks for fuzzy_set in self.sets):
+            gaps = np.diff(marks, prepend=-np.inf, append=np.inf) if marks.size else widths[:1]
+            feature = np.minimum(feature, gaps[np.searchsorted(marks, middles)])
+        counts = np.ceil(per_piece * np.clip(np.sqrt(widths / feature), 0.1, 1)).astype(int)
+        pieces = [
+            left + width * graded(np.arange(count) / count)
+            for left, width, count in zip(cuts, widths, counts, strict=False)
+        ]
+        return np.concatenate([*pieces, cuts[-1:]])
+
+
+def graded(t: T) -> T:
+    """Maps 0..1 to itself, crowding even steps towards both ends."""
+    return t * t * (3 - 2 * t)
+
+
+def _mix(start: float, end: float, t: float) -> float:
+    return end if t == 1 else start + (end - start) * t

@@ -1,0 +1,131 @@
+"""The general route: walk across the outline in small cells, for any norms and moving terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf
+
+import numpy as np
+
+from gumption.lower.defuzzify.bisector import BALANCE
+from gumption.lower.defuzzify.maxima import TIE
+from gumption.lower.defuzzify.outline import Answer, Outline, graded
+from gumption.lower.norms import DISCONTINUOUS
+from gumption.tape import Operand, Value
+
+# (state, x, the cell's width, the outline's height at x) to the next state
+_Visit = Callable[[list[Value], Value, Value, Value], list[Value]]
+
+# Cells between two cuts that keep the error under 1e-4 of the range. It falls with their square
+# where the outline only bends, but only in step with them where it jumps or a top is sought.
+_FOR_BENDS = 96
+_FOR_JUMPS = 2048
+_LONGEST_TABLE = 8192
+
+
+def sampled(outline: Outline, method: str) -> Answer:
+    norms = {outline.aggregate, *(share.implication for share in outline.shares)}
+    jumps = bool(norms & DISCONTINUOUS) or any(fuzzy_set.formula for fuzzy_set in outline.sets)
+    if method == "centroid":
+        return _centroid(outline, _FOR_JUMPS if jumps else _FOR_BENDS)
+    if method == "bisector":
+        return _bisector(outline, _FOR_JUMPS if jumps else 6 * _FOR_BENDS)
+    return _maxima(outline, method)
+
+
+def _centroid(outline: Outline, cells: int) -> Answer:
+    middle = (outline.low + outline.high) / 2
+
+    def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
+        return [state[0] + width * height, state[1] + width * height * (x - middle)]
+
+    area, moment = _walk(outline, cells, [0, 0], visit)
+    return Answer(middle + moment / area, area > 0)
+
+
+def _bisector(outline: Outline, cells: int) -> Answer:
+    tape = outline.tape
+    (total,) = _walk(outline, cells, [0], lambda state, _, w, height: [state[0] + w * height])
+    # Aiming a hair to each side of half finds both ends of a gap.
+    targets = [total * (0.5 + side * 1e3 * BALANCE) for side in (-1, 1)]
+
+    def visit(state: list[Value], _: Value, width: Value, height: Value) -> list[Value]:
+        area, x = state
+        passed = tape.sum(tape.clamp((goal - area) / (width * height), 0, 1) for goal in targets)
+        return [area + width * height, x + width * passed / 2]
+
+    return Answer(_walk(outline, cells, [0, outline.low], visit)[1], total > 0)
+
+
+def _maxima(outline: Outline, method: str) -> Answer:
+    tape = outline.tape
+
+    def climb(state: list[Value], _: Value, __: Value, height: Value) -> list[Value]:
+        return [tape.max(height, state[0])]
+
+    (highest,) = _walk(outline, _FOR_JUMPS, [0], climb, at=0)
+
+    def visit(state: list[Value], x: Value, _: Value, height: Value) -> list[Value]:
+        previous, first, last, plateau_end, length, moment, count, total = state
+        is_top = (height >= highest * (1 - TIE)) & (x > last)
+        goes_on = is_top & last.equals(previous)
+        is_plateau = is_top & ((count < 1) | (goes_on & plateau_end.equals(previous)))
+        run = tape.select(goes_on, x - previous, 0)
+        return [
+            x,
+            tape.select(is_top, tape.min(x, first), first),
+            tape.select(is_top, x, last),
+            tape.select(is_plateau, x, plateau_end),
+            length + run,
+            moment + run * (x - run / 2),
+            count + tape.number(is_top),
+            total + tape.select(is_top, x, 0),
+        ]
+
+    _, first, last, plateau_end, length, moment, count, total = _walk(
+        outline, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0], visit, at=0
+    )
+    values = {
+        "smallest_of_maxima": first,
+        "largest_of_maxima": last,
+        "first_plateau": (first + plateau_end) / 2,
+        "mean_of_maxima": tape.select(length > 0, moment / length, total / count),
+    }
+    return Answer(values[method], highest > 0)
+
+
+def _walk(
+    outline: Outline, cells: int, initial: Sequence[Operand], visit: _Visit, at: float = 0.5
+) -> list[Value]:
+    """Visit `cells` cells between each two cuts, left to right, at the fraction `at` of each."""
+    tape = outline.tape
+    if outline.is_fixed and at and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
+        widths = np.diff(edges)
+        xs = edges[:-1] + at * widths
+
+        def look_up(k: Value, state: list[Value]) -> list[Value]:
+            height = outline.height({s: tape.lookup(s.sample(xs), k) for s in outline.sets})
+            return visit(state, tape.lookup(xs, k), tape.lookup(widths, k), height)
+
+        return tape.loop(len(xs), initial, look_up)
+
+    even = np.linspace(outline.low, outline.high, 9 if cells == _FOR_JUMPS else 2)
+    if outline.is_fixed:
+        marks = [tape.constant(x) for x in np.union1d(outline.cuts(), even)[1:]]
+    else:
+        marks = [*map(tape.constant, even[1:]), *(m for s in outline.sets for m in s.landmarks)]
+    marks = list(dict.fromkeys(marks))
+
+    def cross_piece(_: Value, carried: list[Value]) -> list[Value]:
+        left, *state = carried
+        right = tape.min(outline.high, *(tape.select(mark > left, mark, inf) for mark in marks))
+
+        def cross_cell(k: Value, state: list[Value]) -> list[Value]:
+            start, end = (left + (right - left) * graded(n / cells) for n in (k, k + 1))
+            x = start + at * (end - start) if at else start
+            return visit(state, x, end - start, outline.height_at(x))
+
+        return [right, *tape.loop(cells, state, cross_cell)]
+
+    # Visiting left edges takes one more piece, of no width, to reach the end of the range.
+    return tape.loop(len(marks) + (not at), [outline.low, *initial], cross_piece)[1:]

@@ -1,0 +1,60 @@
+"""Sugeno and Tsukamoto: each term stands for one position, weighted by its strength."""
+
+from __future__ import annotations
+
+from math import isfinite
+
+from gumption.lower import curves
+from gumption.lower.defuzzify.humps import humps_of
+from gumption.lower.defuzzify.outline import Answer, Outline, Share
+from gumption.lower.sets import FuzzySet
+from gumption.support.errors import BrainError
+from gumption.tape import Value
+from gumption.tape.spans import is_finite
+
+
+def weighted(outline: Outline, *, divide: bool) -> Answer:
+    tape = outline.tape
+    total = weight = tape.constant(0.0)
+    for share in outline.shares:
+        position = position_of(share, outline.low, outline.high)
+        product = share.strength * position
+        if not is_finite(position.span):  # a rule that is silent must not add 0 × infinity
+            product = tape.select(share.strength > 0, product, 0)
+        total, weight = total + product, weight + share.strength
+    return Answer(total / weight if divide else total, weight > 0)
+
+
+def position_of(share: Share, low: float, high: float) -> Value:
+    fuzzy_set, strength, _ = share
+    term = fuzzy_set.term
+    if fuzzy_set.formula:
+        return fuzzy_set.formula(strength)
+    degree = strength.tape.min(strength / term.height, 1)
+    position = curves.inverse(term.shape, fuzzy_set.parameters, degree, low, high)
+    return middle_of_top(fuzzy_set, low, high) if position is None else position
+
+
+def middle_of_top(fuzzy_set: FuzzySet, low: float, high: float) -> Value:
+    term, p = fuzzy_set.term, fuzzy_set.parameters
+    if fuzzy_set.is_singleton:
+        return p[0]
+    if fuzzy_set.is_fixed and isfinite(high - low) and (humps := humps_of(fuzzy_set, low, high)):
+        hump = max(humps, key=lambda hump: hump.peak)
+        return fuzzy_set.tape.constant((hump.rise[-1][0] + hump.fall[-1][0]) / 2)
+    match term.shape:
+        case "gaussian" | "bell" | "cosine" | "spike":
+            return p[0]
+        case "triangle":
+            return p[1]
+        case "rectangle" | "semi_ellipse":
+            return (p[0] + p[1]) / 2
+        case "trapezoid" | "pi_shape":
+            return (p[1] + p[2]) / 2
+        case "gaussian_product":
+            return (p[0] + p[2]) / 2
+    raise BrainError(
+        f"the term '{term.name}' has no top inside a finite range to stand for it",
+        term.place,
+        "Give the output a range that covers the term, or use a singleton.",
+    )

@@ -1,0 +1,74 @@
+"""Operators and maths functions, in terms of tape operations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import reduce
+
+from gumption.lower.norms import power
+from gumption.tape import Operand, Value
+from gumption.tape.operations import ROUNDED
+
+_LARGEST_ANGLE = 2.0**52  # beyond it a float has no fraction left, and infinity has no remainder
+
+
+def wrap(x: Value, low: Operand, high: Operand) -> Value:
+    tape = x.tape
+    width = tape.value(high) - low
+    x = tape.min(_LARGEST_ANGLE, tape.max(-_LARGEST_ANGLE, x))
+    wrapped = x - width * tape.floor((x - low) / width)
+    return tape.select((wrapped >= high) | (wrapped < low), low, wrapped)
+
+
+def _with_sign_of(x: Value, size: Value) -> Value:
+    return x.tape.select(x < 0, -size, size)
+
+
+def _round(x: Value) -> Value:
+    whole = x.tape.floor(abs(x))
+    return _with_sign_of(x, whole + x.tape.number(abs(x) - whole >= 0.5))
+
+
+def _modulo(a: Value, b: Value) -> Value:
+    return a - b * a.tape.floor(a / b)
+
+
+def _direct(op: str) -> Callable[..., Value]:
+    return lambda *args: args[0].tape.apply(op, *args)
+
+
+COMPARISONS: dict[str, Callable[[Value, Value], Value]] = {
+    "<": lambda a, b: a < b,
+    "<=": lambda a, b: a <= b,
+    "==": lambda a, b: a.equals(b),
+    "!=": lambda a, b: ~a.equals(b),
+    ">=": lambda a, b: a >= b,
+    ">": lambda a, b: a > b,
+}
+
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    **{op: _direct(op) for op in (*ROUNDED, "abs", "sqrt", "floor")},
+    "+": lambda *args: args[0].tape.sum(args),
+    "-": lambda a, b=None: -a if b is None else a - b,
+    "*": lambda *args: reduce(lambda a, b: a * b, args),
+    "/": lambda a, b: a / b,
+    "%": _modulo,
+    "^": power,
+    "sign": lambda x: x.tape.select(x > 0, 1, x.tape.select(x < 0, -1, x)),
+    "ceil": lambda x: -x.tape.floor(-x),
+    "round": _round,
+    "log10": lambda x: x.tape.log(x) / math.log(10),
+    "degrees": lambda x: x * (180 / math.pi),
+    "radians": lambda x: x * (math.pi / 180),
+    "sinh": lambda x: (x.tape.exp(x) - x.tape.exp(-x)) / 2,
+    "cosh": lambda x: (x.tape.exp(x) + x.tape.exp(-x)) / 2,
+    "hypot": lambda *args: args[0].tape.sqrt(args[0].tape.sum(x * x for x in args)),
+    "fmod": lambda a, b: _with_sign_of(a, _modulo(abs(a), abs(b))),
+    "min": lambda *args: args[0].tape.min(*args),
+    "max": lambda *args: args[0].tape.max(*args),
+    "clamp": lambda x, low, high: x.tape.clamp(x, low, high),
+    "wrap": wrap,
+    "lerp": lambda start, end, fraction: start + (end - start) * fraction,
+    "choose": lambda condition, yes, no: condition.tape.select(condition >= 0.5, yes, no),
+}

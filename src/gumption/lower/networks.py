@@ -1,0 +1,42 @@
+"""Dense neural networks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gumption.lower.chunks import assign
+from gumption.lower.expressions import evaluate
+from gumption.lower.notes import Activated
+from gumption.lower.scope import Scope
+from gumption.model import Network
+from gumption.tape import Value
+
+_ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
+    "identity": lambda x: x,
+    "step": lambda x: x.tape.number(x > 0),
+    "logistic": lambda x: 1 / (1 + x.tape.exp(-x)),
+    "tanh": lambda x: x.tape.apply("tanh", x),
+    "atan": lambda x: x.tape.apply("atan", x),
+    "gaussian": lambda x: x.tape.exp(-(x * x)),
+    "sine": lambda x: x.tape.apply("sin", x),
+    "softsign": lambda x: x / (1 + abs(x)),
+    "relu": lambda x: x.tape.max(x, 0),
+}
+
+
+def lower_network(scope: Scope, network: Network) -> None:
+    layers = [[evaluate(scope, source) for source in network.inputs]]
+    for depth, layer in enumerate(network.layers, 1):
+        neurons = []
+        for index, weights in enumerate(layer.weights):
+            pairs = zip(weights, layers[-1], strict=True)
+            total = scope.tape.sum(evaluate(scope, weight) * x for weight, x in pairs)
+            if layer.biases is not None:
+                total += evaluate(scope, layer.biases[index])
+            neuron = _ACTIVATIONS[layer.activation](total)
+            is_hidden = depth < len(network.layers)
+            neurons.append(neuron.named(f"{network.name} {depth} {index}") if is_hidden else neuron)
+        layers.append(neurons)
+    for name, value in zip(network.outputs, layers[-1], strict=True):
+        assign(scope, name, value, network)
+    scope.note(Activated(network, layers))

@@ -1,0 +1,73 @@
+"""A lowered brain: the graph of one step, and what its inputs and results stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.lower.chance import seeded_states
+from gumption.lower.notes import Note
+from gumption.model import Kind, Model
+from gumption.tape import Tape, TapeBuilder, Value, schedule
+
+RANDOM_STATE = ("(random 1)", "(random 2)")
+
+
+@dataclass(frozen=True)
+class Result:
+    """An output. A flag's value is 0 or 1, and a choice's the index of one of its options."""
+
+    name: str
+    kind: Kind
+    options: tuple[str, ...]
+    value: Value
+
+
+@dataclass
+class Memory:
+    """A number that one step hands to the next. Hidden ones have names in brackets."""
+
+    name: str
+    initial: float
+    options: tuple[str, ...]
+    before: Value
+    after: Value
+
+
+@dataclass(frozen=True)
+class Program:
+    model: Model
+    builder: TapeBuilder
+    inputs: tuple[Value, ...]  # one for each of the model's inputs
+    dt: Value
+    params: dict[str, Value]  # only those that vary
+    memory: tuple[Memory, ...]
+    results: tuple[Result, ...]
+    events: dict[str, Result]  # what hooks can follow: choices, flags, states and chunks' winners
+    notes: tuple[Note, ...]
+
+    @cached_property
+    def row(self) -> tuple[Value, ...]:
+        """All that a step reads, in the order that every back end takes it."""
+        return (*self.inputs, self.dt, *self.params.values(), *(m.before for m in self.memory))
+
+    def step_tape(self, results: Sequence[Result] | None = None) -> Tape:
+        """From `row` to the results (all, by default) and then the memory for the next step."""
+        wanted = [result.value for result in (self.results if results is None else results)]
+        return schedule([*wanted, *(memory.after for memory in self.memory)], self.row)
+
+    def fresh_memory(self, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
+        """A row for each memory and a column for each new agent."""
+        fresh = np.empty((len(self.memory), len(seeds)))
+        for row, memory in zip(fresh, self.memory, strict=True):
+            is_random = memory.name in RANDOM_STATE
+            row[:] = (
+                seeded_states(seeds)[RANDOM_STATE.index(memory.name)]
+                if is_random
+                else memory.initial
+            )
+        return fresh

@@ -1,0 +1,132 @@
+"""Blocks of fuzzy rules."""
+
+from __future__ import annotations
+
+from math import inf
+
+from gumption.lower import tables
+from gumption.lower.chunks import assign
+from gumption.lower.expressions import Context, evaluate, index_of, read, term_of
+from gumption.lower.functions import COMPARISONS
+from gumption.lower.norms import hedged
+from gumption.lower.notes import Fired
+from gumption.lower.scope import Scope
+from gumption.lower.validation import check_hedges
+from gumption.lower.votes import Subject, Tally
+from gumption.model import Activation, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
+from gumption.support.errors import BrainError
+from gumption.tape import Value
+
+
+def lower_block(scope: Scope, block: RuleBlock) -> None:
+    tape, context = scope.tape, Context(block.conjunction, block.disjunction)
+
+    def strength_of(rule: FuzzyRule) -> Value:
+        tape.origin = rule.place
+        degree = evaluate(scope, rule.condition, context)
+        return tape.max(degree if rule.weight is None else degree * evaluate(scope, rule.weight), 0)
+
+    strengths = []
+    if block.activation:
+        strengths = _activated(block.activation, [strength_of(rule) for rule in block.rules])
+    looked_up = tables.look_up(scope, block, lambda c: _ballot(scope, block, c))
+    for index, rule in enumerate(block.rules):
+        conclusions = [c for k, c in enumerate(rule.conclusions) if (index, k) not in looked_up]
+        if conclusions or scope.explained:
+            if not block.activation:
+                strengths.append(strength_of(rule))
+            tape.origin = rule.place
+            for conclusion in conclusions:
+                _conclude(scope, block, conclusion, strengths[index if block.activation else -1])
+    scope.note(Fired(block, strengths))
+
+
+def _conclude(scope: Scope, block: RuleBlock, conclusion: Conclusion, strength: Value) -> None:
+    tape = scope.tape
+    check_hedges((*conclusion.hedges, *conclusion.shape_hedges), conclusion)
+    if conclusion.hedges:
+        strength = tape.select(strength > 0, tape.max(hedged(strength, conclusion.hedges), 0), 0)
+    if conclusion.weight is not None:
+        strength = tape.max(strength * evaluate(scope, conclusion.weight), 0)
+    if ballot := _ballot(scope, block, conclusion):
+        ballot[0].add(ballot[1], strength)
+    else:
+        so_far = read(scope, conclusion.variable, conclusion)
+        assign(scope, conclusion.variable, tape.max(so_far, strength), conclusion)
+
+
+def _ballot(scope: Scope, block: RuleBlock, conclusion: Conclusion) -> tuple[Tally, Subject] | None:
+    """Where a conclusion is counted, and as what. A flag needs no count: it is simply raised."""
+    part, term = scope.find(conclusion.variable, conclusion), conclusion.term
+    place = conclusion.place or scope.tape.origin
+    if not isinstance(part, FuzzyOutput | Variable):
+        cause = f"rules cannot conclude '{part.name}'"
+        raise BrainError(cause, place, "Conclude an output, a memory or a flag.")
+    kind = part.kind if isinstance(part, Variable) else "fuzzy"
+    if kind == "flag" and term is None:
+        return None
+    if part.name in scope.settled:
+        read_at = scope.settled[part.name]
+        line = f", on line {read_at.line}" if read_at else ""
+        cause = f"this rule comes after the value of '{part.name}' was used{line}"
+        raise BrainError(cause, place, "Move the rule above that.")
+    if term is None or kind == "flag" or (kind == "choice" and not isinstance(term, str)):
+        wanted = {"flag": "no term", "choice": "an option"}.get(kind, "a term or a number")
+        raise BrainError(
+            f"a rule for '{part.name}' takes {wanted}", place, "Check its declaration."
+        )
+    if kind == "choice" and isinstance(term, str):
+        subject = Subject(scope.tape.value(index_of(part, term, conclusion)))
+    elif isinstance(term, str):
+        subject = Subject(
+            term_of(part, term, conclusion), conclusion.shape_hedges, block.implication
+        )
+    else:
+        subject = Subject(evaluate(scope, term))
+    if part.name not in scope.tallies:
+        scope.tallies[part.name] = Tally(part)
+    return scope.tallies[part.name], subject
+
+
+def _activated(activation: Activation, strengths: list[Value]) -> list[Value]:
+    if not strengths:
+        return []
+    tape, method = strengths[0].tape, activation.method
+    if method == "proportional":
+        total = tape.sum(strengths)
+        return [tape.select(total > 0, strength / total, 0) for strength in strengths]
+    if method == "threshold":
+        compare, threshold = COMPARISONS[activation.comparison], tape.value(activation.threshold)
+        return [tape.select(compare(s, threshold), s, 0) for s in strengths]
+    if method in ("first", "last"):
+        order = 1 if method == "first" else -1
+        eligible = [(s > 0) & (s >= activation.threshold) for s in strengths]
+        chosen = _earliest(eligible[::order], tape.value(activation.count))[::order]
+    else:
+        ranks = [tape.select(s > 0, s if method == "highest" else -s, -inf) for s in strengths]
+        chosen = _best(ranks, activation.count)
+    return [tape.select(flag, s, 0) for flag, s in zip(chosen, strengths, strict=True)]
+
+
+def _earliest(flags: list[Value], room: Value) -> list[Value]:
+    """Keep only the first `room` flags that are set."""
+    kept = []
+    for flag in flags:
+        kept.append(flag & (room > 0))
+        room = room - room.tape.number(flag)
+    return kept
+
+
+def _best(ranks: list[Value], count: int) -> list[Value]:
+    """Flags for the `count` highest ranks, the earlier winning a tie."""
+    tape = ranks[0].tape
+    if not 0 < count < len(ranks):
+        return [tape.constant(count > 0)] * len(ranks)
+    podium = [tape.constant(-inf)] * count
+    for rank in ranks:
+        for position, holder in enumerate(podium):
+            podium[position], rank = tape.max(holder, rank), tape.min(holder, rank)
+    bar = podium[-1]
+    room = tape.sum(tape.number(holder.equals(bar)) for holder in podium)
+    ties = _earliest([rank.equals(bar) for rank in ranks], room)
+    return [(rank > bar) | tie for rank, tie in zip(ranks, ties, strict=True)]

@@ -1,0 +1,194 @@
+"""Large tables of rules as look-ups, so that their cost stops growing with the number of rules.
+
+An input's terms fall into a few lanes within which none overlap: two, when each term overlaps
+only its neighbours. At most one term of a lane is above 0, so a table over n inputs has at most
+2ⁿ live cells, and a flat array says what each of those concludes.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import inf, prod
+
+import numpy as np
+
+from gumption.lower.expressions import degree_in, fuzzy_set, read
+from gumption.lower.norms import NORMS
+from gumption.lower.scope import Scope
+from gumption.lower.sets import FuzzySet
+from gumption.lower.votes import Subject, Tally
+from gumption.model import (
+    And,
+    Conclusion,
+    Define,
+    Expression,
+    FuzzyRule,
+    Input,
+    Is,
+    Name,
+    Number,
+    RuleBlock,
+    Term,
+    walk,
+)
+from gumption.tape import Value
+
+Ballot = Callable[[Conclusion], tuple[Tally, Subject] | None]
+
+_FEWEST_RULES = 48
+_LOOKUP_COST = 8  # in plain operations, roughly
+_MOST_CELLS_A_RULE = 64  # an emptier table is not worth its array
+
+
+@dataclass
+class _Table:
+    """Rules that test the same inputs in the same order, and conclude the same variable."""
+
+    axes: list[Input | Define]
+    cells: dict[tuple[str, ...], tuple[Conclusion, float]] = field(default_factory=dict)
+    members: list[tuple[int, int]] = field(default_factory=list)
+
+
+def look_up(scope: Scope, block: RuleBlock, ballot: Ballot) -> set[tuple[int, int]]:
+    """Cast the votes that look-ups can, and say which (rule, conclusion) indexes they were."""
+    if scope.explained or block.activation or len(block.rules) < _FEWEST_RULES:
+        return set()
+    done = set()
+    for table in _tables(scope, block):
+        if _lower_table(scope, block, table, ballot):
+            done.update(table.members)
+    return done
+
+
+def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
+    known = {
+        (part.name, term.name): part
+        for part in scope.model.named.values()
+        if isinstance(part, Input | Define)
+        for term in part.terms
+    }
+    concluded = {conclusion.variable for rule in block.rules for conclusion in rule.conclusions}
+    tables: dict[tuple[str, ...], _Table] = {}
+    for index, rule in enumerate(block.rules):
+        operands = rule.condition.operands if isinstance(rule.condition, And) else ()
+        tests = [(t.variable, t.term) for t in operands if isinstance(t, Is) and not t.hedges]
+        weight = _fixed_weight(rule.weight)
+        if (
+            not tests
+            or len(tests) < len(operands)
+            or weight is None
+            or not known.keys() >= {*tests}
+        ):
+            if _reads(rule, concluded):
+                return []  # the order of the rules matters
+            continue
+        names, terms = zip(*tests, strict=True)
+        for position, conclusion in enumerate(rule.conclusions):
+            is_plain = not conclusion.hedges and conclusion.weight is None
+            if is_plain and isinstance(conclusion.term, str | Number):
+                if (key := (conclusion.variable, *names)) not in tables:
+                    tables[key] = _Table([known[test] for test in tests])
+                if terms not in tables[key].cells:
+                    tables[key].cells[terms] = conclusion, weight
+                    tables[key].members.append((index, position))
+            elif _reads(rule, concluded):
+                return []
+    return list(tables.values())
+
+
+def _fixed_weight(weight: Expression | None) -> float | None:
+    if weight is None:
+        return 1.0
+    return weight.value if isinstance(weight, Number) and 0 <= weight.value < inf else None
+
+
+def _reads(rule: FuzzyRule, names: set[str]) -> bool:
+    return any(
+        (isinstance(part, Is) and part.variable in names)
+        or (isinstance(part, Name) and part.name in names)
+        for part in walk(rule)
+    )
+
+
+def _lower_table(scope: Scope, block: RuleBlock, table: _Table, ballot: Ballot) -> bool:
+    tape = scope.tape
+    shape = [len(axis.terms) for axis in table.axes]
+    if len(table.cells) < _FEWEST_RULES or prod(shape) > _MOST_CELLS_A_RULE * len(table.cells):
+        return False
+    kinds = {(c.term, c.shape_hedges): c for c, _ in table.cells.values()}
+    lanes = [_lanes([fuzzy_set(scope, term) for term in axis.terms]) for axis in table.axes]
+    if prod(map(len, lanes)) * (_LOOKUP_COST + 2 * len(kinds)) > 2 * len(table.cells):
+        return False
+    ballots = [cast for cast in map(ballot, kinds.values()) if cast]
+    norms = {tally.norm_for(subject) for tally, subject in ballots}
+    if len(ballots) < len(kinds) or norms not in ({"max"}, {"sum"}):
+        return False
+    norm = ballots[0][0].norm_for(ballots[0][1])
+    if norm is None or (isinstance(ballots[0][1].what, Term) and norm != ballots[0][0].term_norm):
+        return False
+
+    codes, weights = np.full(shape, -1.0), np.ones(shape)
+    code_of = {kind: code for code, kind in enumerate(kinds)}
+    positions = [{term.name: k for k, term in enumerate(axis.terms)} for axis in table.axes]
+    for terms, (conclusion, weight) in table.cells.items():
+        cell = tuple(position[term] for position, term in zip(positions, terms, strict=True))
+        codes[cell], weights[cell] = code_of[conclusion.term, conclusion.shape_hedges], weight
+
+    live = [
+        [_live_term(scope, axis, lane, prod(shape[depth + 1 :])) for lane in lanes[depth]]
+        for depth, axis in enumerate(table.axes)
+    ]
+    strengths = [tape.constant(0.0)] * len(kinds)
+
+    def visit(depth: int, degree: Value, index: Value) -> None:
+        if depth < len(live):
+            for lane_degree, offset in live[depth]:
+                visit(depth + 1, NORMS[block.conjunction](degree, lane_degree), index + offset)
+            return
+        code = tape.lookup(codes.ravel(), index)
+        strength = tape.max(degree * tape.lookup(weights.ravel(), index), 0)
+        for kind, so_far in enumerate(strengths):
+            strengths[kind] = tape.select(code.equals(kind), NORMS[norm](strength, so_far), so_far)
+
+    for degree, offset in live[0]:
+        visit(1, degree, offset)
+    for (tally, subject), strength in zip(ballots, strengths, strict=True):
+        tally.add(subject, strength)
+    return True
+
+
+def _live_term(
+    scope: Scope, axis: Input | Define, lane: list[int], stride: int
+) -> tuple[Value, Value]:
+    """The degree of whichever term of a lane is above 0, and that term's offset in the table."""
+    tape, value = scope.tape, read(scope, axis.name, axis)
+    degrees = [degree_in(scope, axis, axis.terms[position], value) for position in lane]
+    offset = tape.value(lane[0] * stride)
+    for position, degree in zip(lane[1:], degrees[1:], strict=True):
+        offset = tape.select(degree > 0, position * stride, offset)
+    return tape.max(*degrees), offset
+
+
+def _lanes(sets: list[FuzzySet]) -> list[list[int]]:
+    """Indexes of sets, in as few groups as possible such that no two of a group overlap."""
+    lanes: dict[int, list[int]] = defaultdict(list)
+    supports = [_support(fuzzy) for fuzzy in sets]
+    for position in sorted(range(len(sets)), key=supports.__getitem__):
+        free = (k for k, lane in lanes.items() if supports[lane[-1]][1] < supports[position][0])
+        lanes[next(free, len(lanes))].append(position)
+    return list(lanes.values())
+
+
+def _support(fuzzy: FuzzySet) -> tuple[float, float]:
+    """The least and greatest numbers whose degree may be above 0."""
+    points = fuzzy.points
+    raised = [k for k, (_, y) in enumerate(points or ()) if y > 0]
+    if not points or not raised:
+        return -inf, inf
+    first, last = raised[0], raised[-1]
+    left = min(np.nextafter(points[first - 1][0], inf), points[first][0]) if first else -inf
+    is_open = last == len(points) - 1
+    right = inf if is_open else max(np.nextafter(points[last + 1][0], -inf), points[last][0])
+    return left, right

@@ -1,0 +1,459 @@
+; Entries that CPython calls directly, so that one decision costs no Python code at all.
+;
+; They handle the usual arguments only. For anything else, mistakes included, they hand the whole
+; call to a Python fallback, before any sensor has been read or any memory changed. The object
+; `self` is a tuple whose first item is a bytes object that holds a %Binding. entry.py fills in
+; the names that start with a dollar sign.
+
+%Binding = type {
+  [4 x i64],  ; CPython's PyMethodDef
+  ptr,        ; 1  the %Plan
+  ptr,        ; 2  the agent's %State
+  ptr         ; 3  the fallback
+}
+%Plan = type {
+  ptr,  ; 0  decide(row, results)
+  ptr,  ; 1  where to find demand(row, result), or null while it is not compiled
+  i64,  ; 2  how many inputs; a row is these, dt, the params and the memory
+  i64,  ; 3  how long a row is
+  i64,  ; 4  how many outputs; the results are these and the memory
+  i64,  ; 5  how much memory
+  ptr,  ; 6  an %Input for each input
+  ptr,  ; 7  for each output: null for a number, else a tuple of what its indexes stand for
+  ptr,  ; 8  the class of a decision
+  ptr,  ; 9  convert(index, reading), for a sensor's reading that is not a plain number
+  ptr   ; 10 the string "dt"
+}
+%Input = type { ptr, ptr, double }  ; name; a dict of options or null; default or NaN
+; A %State is doubles: whether Python must take every step, the coming row, then the last row.
+
+declare ptr @PyDict_GetItemWithError(ptr, ptr)
+declare i64 @PyDict_Size(ptr)
+declare double @PyFloat_AsDouble(ptr)
+declare ptr @PyFloat_FromDouble(double)
+declare ptr @PyErr_Occurred()
+declare void @PyErr_Clear()
+declare i32 @PyCallable_Check(ptr)
+declare ptr @PyObject_Call(ptr, ptr, ptr)
+declare ptr @PyObject_CallNoArgs(ptr)
+declare ptr @PyObject_CallFunction(ptr, ptr, ...)
+declare ptr @PyObject_Vectorcall(ptr, ptr, i64, ptr)
+declare ptr @PyType_GenericAlloc(ptr, i64)
+declare void @Py_IncRef(ptr)
+declare void @Py_DecRef(ptr)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+@index_and_object = private constant [3 x i8] c"nO\00"
+
+define private ptr @field(ptr %record, i64 %index) alwaysinline {
+  %at = getelementptr ptr, ptr %record, i64 %index
+  %value = load ptr, ptr %at
+  ret ptr %value
+}
+
+define private i64 @count(ptr %plan, i64 %index) alwaysinline {
+  %at = getelementptr i64, ptr %plan, i64 %index
+  %value = load i64, ptr %at
+  ret i64 %value
+}
+
+define private ptr @items(ptr %tuple) alwaysinline {
+  %items = getelementptr i8, ptr %tuple, i64 $tuple_items
+  ret ptr %items
+}
+
+define private i64 @length(ptr %tuple) alwaysinline {
+  %at = getelementptr i8, ptr %tuple, i64 $object_size
+  %length = load i64, ptr %at
+  ret i64 %length
+}
+
+define private ptr @type(ptr %object) alwaysinline {
+  %at = getelementptr i8, ptr %object, i64 $object_type
+  %type = load ptr, ptr %at
+  ret ptr %type
+}
+
+; Field 1, 2 or 3 of the binding.
+define private ptr @bound(ptr %self, i64 %index) alwaysinline {
+  %items = call ptr @items(ptr %self)
+  %bytes = load ptr, ptr %items
+  %binding = getelementptr i8, ptr %bytes, i64 $bytes_data
+  %past_method = add i64 %index, 3
+  %value = call ptr @field(ptr %binding, i64 %past_method)
+  ret ptr %value
+}
+
+define private void @copy(ptr %to, ptr %from, i64 %start, i64 %stop) alwaysinline {
+  %target = getelementptr double, ptr %to, i64 %start
+  %source = getelementptr double, ptr %from, i64 %start
+  %count = sub i64 %stop, %start
+  %bytes = mul i64 %count, 8
+  %is_empty = icmp eq i64 %count, 0
+  br i1 %is_empty, label %done, label %move
+move:
+  call void @llvm.memcpy.p0.p0.i64(ptr %target, ptr %source, i64 %bytes, i1 false)
+  br label %done
+done:
+  ret void
+}
+
+; The object as a number, or NaN if it is not a plain one. With `options`, its index there.
+define private double @number(ptr %given, ptr %options) alwaysinline {
+entry:
+  %is_choice = icmp ne ptr %options, null
+  br i1 %is_choice, label %choice, label %by_type
+choice:
+  %index = call ptr @PyDict_GetItemWithError(ptr %options, ptr %given)
+  %is_option = icmp ne ptr %index, null
+  br i1 %is_option, label %float, label %clear
+by_type:
+  %type = call ptr @type(ptr %given)
+  %address = ptrtoint ptr %type to i64
+  switch i64 %address, label %other [
+    i64 $float_type, label %float
+    i64 $float64_type, label %float
+    i64 $bool_type, label %bool
+    $other_number_types
+  ]
+float:
+  %object = phi ptr [%index, %choice], [%given, %by_type], [%given, %by_type]
+  %at = getelementptr i8, ptr %object, i64 $object_size
+  %value = load double, ptr %at
+  ret double %value
+bool:
+  %is_true = icmp eq ptr %given, inttoptr (i64 $true to ptr)
+  %degree = uitofp i1 %is_true to double
+  ret double %degree
+convert:
+  %converted = call double @PyFloat_AsDouble(ptr %given)
+  %error = call ptr @PyErr_Occurred()
+  %is_converted = icmp eq ptr %error, null
+  br i1 %is_converted, label %accept, label %clear
+accept:
+  ret double %converted
+clear:
+  call void @PyErr_Clear()
+  br label %other
+other:
+  ret double 0x7FF8000000000000
+}
+
+; Fills the row's inputs from `positional` and then `named`, which may be null. If `sensors` is not
+; null, a callable leaves NaN in the row and itself there. Returns -1 if Python must take over, or
+; else how many sensors there were.
+define private i64 @gather(ptr %plan, ptr %positional, i64 %given, ptr %named,
+                           ptr %row, ptr %sensors) alwaysinline {
+entry:
+  %inputs = call i64 @count(ptr %plan, i64 2)
+  %table = call ptr @field(ptr %plan, i64 6)
+  %has_names = icmp ne ptr %named, null
+  %takes_sensors = icmp ne ptr %sensors, null
+  br label %next
+next:
+  %k = phi i64 [0, %entry], [%k_after, %keep]
+  %absent = phi i64 [0, %entry], [%absent_after, %keep]
+  %unread = phi i64 [0, %entry], [%unread_after, %keep]
+  %is_done = icmp eq i64 %k, %inputs
+  br i1 %is_done, label %tally, label %find
+find:
+  %input = getelementptr %Input, ptr %table, i64 %k
+  %is_positional = icmp slt i64 %k, %given
+  br i1 %is_positional, label %by_position, label %by_name
+by_position:
+  %argument = call ptr @field(ptr %positional, i64 %k)
+  br label %read
+by_name:
+  br i1 %has_names, label %look_up, label %default
+look_up:
+  %name = call ptr @field(ptr %input, i64 0)
+  %item = call ptr @PyDict_GetItemWithError(ptr %named, ptr %name)
+  %is_found = icmp ne ptr %item, null
+  br i1 %is_found, label %read, label %default
+default:
+  call void @PyErr_Clear()
+  %default_at = getelementptr %Input, ptr %input, i64 0, i32 2
+  %fallback = load double, ptr %default_at
+  %one_more_absent = add i64 %absent, 1
+  %is_required = fcmp uno double %fallback, %fallback
+  br i1 %is_required, label %refuse, label %keep
+read:
+  %object = phi ptr [%argument, %by_position], [%item, %look_up]
+  %options = call ptr @field(ptr %input, i64 1)
+  %number = call double @number(ptr %object, ptr %options)
+  %is_odd = fcmp uno double %number, %number
+  br i1 %is_odd, label %odd, label %keep
+odd:
+  br i1 %takes_sensors, label %ask, label %refuse
+ask:
+  %callable = call i32 @PyCallable_Check(ptr %object)
+  %is_sensor = icmp ne i32 %callable, 0
+  br i1 %is_sensor, label %sensor, label %refuse
+sensor:
+  %sensor_at = getelementptr ptr, ptr %sensors, i64 %k
+  store ptr %object, ptr %sensor_at
+  %one_more_unread = add i64 %unread, 1
+  br label %keep
+keep:
+  %value = phi double [%fallback, %default], [%number, %read], [%number, %sensor]
+  %absent_after = phi i64 [%one_more_absent, %default], [%absent, %read], [%absent, %sensor]
+  %unread_after = phi i64 [%unread, %default], [%unread, %read], [%one_more_unread, %sensor]
+  %at = getelementptr double, ptr %row, i64 %k
+  store double %value, ptr %at
+  %k_after = add i64 %k, 1
+  br label %next
+tally:  ; spare names are fine in a step, unless one might be a misspelling of an absent input
+  %is_full = icmp eq i64 %absent, 0
+  %spares_are_fine = and i1 %is_full, %takes_sensors
+  %must_count = icmp ugt i1 %has_names, %spares_are_fine
+  br i1 %must_count, label %compare, label %accept
+compare:
+  %names = call i64 @PyDict_Size(ptr %named)
+  %arguments = add i64 %names, %given
+  %used = sub i64 %inputs, %absent
+  %all_used = icmp eq i64 %arguments, %used
+  br i1 %all_used, label %accept, label %refuse
+accept:
+  ret i64 %unread
+refuse:
+  ret i64 -1
+}
+
+; Applies `function` to each sensor that is still unread.
+define private void @each_sensor(ptr %plan, ptr %row, ptr %sensors, ptr %function) {
+entry:
+  %inputs = call i64 @count(ptr %plan, i64 2)
+  br label %next
+next:
+  %k = phi i64 [0, %entry], [%k_after, %onward]
+  %at = getelementptr double, ptr %row, i64 %k
+  %value = load double, ptr %at
+  %is_unread = fcmp uno double %value, %value
+  br i1 %is_unread, label %apply, label %onward
+apply:
+  %sensor = call ptr @field(ptr %sensors, i64 %k)
+  call void %function(ptr %sensor)
+  br label %onward
+onward:
+  %k_after = add i64 %k, 1
+  %is_done = icmp eq i64 %k_after, %inputs
+  br i1 %is_done, label %done, label %next
+done:
+  ret void
+}
+
+; Reads sensors until the decision waits for none. Returns false if one raised an exception.
+define private i1 @sense(ptr %plan, ptr %demand, ptr %row, ptr %sensors) noinline {
+entry:
+  %wanted_at = alloca double
+  %table = call ptr @field(ptr %plan, i64 6)
+  ; A sensor may empty the dict that holds the others.
+  call void @each_sensor(ptr %plan, ptr %row, ptr %sensors, ptr @Py_IncRef)
+  br label %next
+next:
+  call void %demand(ptr %row, ptr %wanted_at)
+  %wanted = load double, ptr %wanted_at
+  %is_waiting = fcmp olt double %wanted, 0x7FF0000000000000
+  br i1 %is_waiting, label %ask, label %done
+ask:
+  %k = fptosi double %wanted to i64
+  %sensor = call ptr @field(ptr %sensors, i64 %k)
+  %reading = call ptr @PyObject_CallNoArgs(ptr %sensor)
+  %has_raised = icmp eq ptr %reading, null
+  br i1 %has_raised, label %done, label %read
+read:
+  %input = getelementptr %Input, ptr %table, i64 %k
+  %options = call ptr @field(ptr %input, i64 1)
+  %number = call double @number(ptr %reading, ptr %options)
+  %is_odd = fcmp uno double %number, %number
+  br i1 %is_odd, label %odd, label %keep
+odd:
+  %convert = call ptr @field(ptr %plan, i64 9)
+  %float = call ptr (ptr, ptr, ...) @PyObject_CallFunction(ptr %convert, ptr @index_and_object,
+                                                           i64 %k, ptr %reading)
+  %is_refused = icmp eq ptr %float, null
+  br i1 %is_refused, label %refused, label %converted
+refused:
+  call void @Py_DecRef(ptr %reading)
+  br label %done
+converted:
+  %converted_number = call double @PyFloat_AsDouble(ptr %float)
+  call void @Py_DecRef(ptr %float)
+  br label %keep
+keep:
+  %value = phi double [%number, %read], [%converted_number, %converted]
+  %at = getelementptr double, ptr %row, i64 %k
+  store double %value, ptr %at
+  call void @Py_DecRef(ptr %reading)
+  call void @Py_DecRef(ptr %sensor)
+  br label %next
+done:
+  %is_fine = phi i1 [true, %next], [false, %ask], [false, %refused]
+  call void @each_sensor(ptr %plan, ptr %row, ptr %sensors, ptr @Py_DecRef)
+  ret i1 %is_fine
+}
+
+; The outputs as a tuple with named fields, or null if memory ran out.
+define private ptr @decision(ptr %plan, ptr %results) alwaysinline {
+entry:
+  %outputs = call i64 @count(ptr %plan, i64 4)
+  %meanings = call ptr @field(ptr %plan, i64 7)
+  %class = call ptr @field(ptr %plan, i64 8)
+  %tuple = call ptr @PyType_GenericAlloc(ptr %class, i64 %outputs)
+  %items = call ptr @items(ptr %tuple)
+  %has_no_tuple = icmp eq ptr %tuple, null
+  br i1 %has_no_tuple, label %done, label %next
+next:
+  %k = phi i64 [0, %entry], [%k_after, %keep]
+  %is_done = icmp eq i64 %k, %outputs
+  br i1 %is_done, label %done, label %output
+output:
+  %at = getelementptr double, ptr %results, i64 %k
+  %value = load double, ptr %at
+  %options = call ptr @field(ptr %meanings, i64 %k)
+  %is_number = icmp eq ptr %options, null
+  br i1 %is_number, label %number, label %option
+number:
+  %float = call ptr @PyFloat_FromDouble(double %value)
+  %has_no_float = icmp eq ptr %float, null
+  br i1 %has_no_float, label %fail, label %keep
+option:
+  %rough = fptosi double %value to i64
+  %index = freeze i64 %rough
+  %count = call i64 @length(ptr %options)
+  %is_inside = icmp ult i64 %index, %count
+  %safe_index = select i1 %is_inside, i64 %index, i64 0
+  %names = call ptr @items(ptr %options)
+  %name = call ptr @field(ptr %names, i64 %safe_index)
+  call void @Py_IncRef(ptr %name)
+  br label %keep
+keep:
+  %item = phi ptr [%float, %number], [%name, %option]
+  %item_at = getelementptr ptr, ptr %items, i64 %k
+  store ptr %item, ptr %item_at
+  %k_after = add i64 %k, 1
+  br label %next
+fail:
+  call void @Py_DecRef(ptr %tuple)
+  ret ptr null
+done:
+  ret ptr %tuple
+}
+
+; brain(*values, **named), as METH_VARARGS | METH_KEYWORDS: the form in which a call on an
+; object arrives.
+define ptr @call(ptr %self, ptr %arguments, ptr %named) {
+entry:
+  %plan = call ptr @bound(ptr %self, i64 1)
+  %state = call ptr @bound(ptr %self, i64 2)
+  %inputs = call i64 @count(ptr %plan, i64 2)
+  %length = call i64 @count(ptr %plan, i64 3)
+  %outputs = call i64 @count(ptr %plan, i64 4)
+  %room = add i64 %length, %outputs
+  %row = alloca double, i64 %length
+  %results = alloca double, i64 %room
+  %given = call i64 @length(ptr %arguments)
+  %are_too_many = icmp sgt i64 %given, %inputs
+  br i1 %are_too_many, label %hand_over, label %gather
+gather:
+  %positional = call ptr @items(ptr %arguments)
+  %unread = call i64 @gather(ptr %plan, ptr %positional, i64 %given, ptr %named, ptr %row, ptr null)
+  %is_refused = icmp slt i64 %unread, 0
+  br i1 %is_refused, label %hand_over, label %decide
+decide:
+  %fresh = getelementptr double, ptr %state, i64 1
+  call void @copy(ptr %row, ptr %fresh, i64 %inputs, i64 %length)
+  %function = call ptr @field(ptr %plan, i64 0)
+  call void %function(ptr %row, ptr %results)
+  %decision = call ptr @decision(ptr %plan, ptr %results)
+  ret ptr %decision
+hand_over:
+  %fallback = call ptr @bound(ptr %self, i64 3)
+  %answer = call ptr @PyObject_Call(ptr %fallback, ptr %arguments, ptr %named)
+  ret ptr %answer
+}
+
+; agent.step(inputs, dt=0.0), as METH_FASTCALL | METH_KEYWORDS.
+define ptr @step(ptr %self, ptr %arguments, i64 %given, ptr %keywords) {
+entry:
+  %plan = call ptr @bound(ptr %self, i64 1)
+  %state = call ptr @bound(ptr %self, i64 2)
+  %inputs = call i64 @count(ptr %plan, i64 2)
+  %length = call i64 @count(ptr %plan, i64 3)
+  %outputs = call i64 @count(ptr %plan, i64 4)
+  %memory = call i64 @count(ptr %plan, i64 5)
+  %room = add i64 %length, %outputs
+  %row = alloca double, i64 %length
+  %results = alloca double, i64 %room
+  %sensors = alloca ptr, i64 %length
+  %diverted = load double, ptr %state
+  %is_diverted = fcmp one double %diverted, 0.0
+  %has_keywords = icmp ne ptr %keywords, null
+  br i1 %is_diverted, label %hand_over, label %by_shape
+by_shape:
+  br i1 %has_keywords, label %keyword, label %plain
+plain:
+  switch i64 %given, label %hand_over [i64 1, label %mapping  i64 2, label %timed]
+keyword:
+  %keyword_count = call i64 @length(ptr %keywords)
+  %has_one_keyword = icmp eq i64 %keyword_count, 1
+  %has_one_argument = icmp eq i64 %given, 1
+  %has_one_each = and i1 %has_one_keyword, %has_one_argument
+  br i1 %has_one_each, label %keyword_name, label %hand_over
+keyword_name:
+  %names = call ptr @items(ptr %keywords)
+  %name = load ptr, ptr %names
+  %dt_name = call ptr @field(ptr %plan, i64 10)
+  %is_dt = icmp eq ptr %name, %dt_name
+  br i1 %is_dt, label %timed, label %hand_over
+timed:
+  %dt_object = call ptr @field(ptr %arguments, i64 1)
+  %seconds = call double @number(ptr %dt_object, ptr null)
+  %is_forward = fcmp oge double %seconds, 0.0
+  %is_finite = fcmp olt double %seconds, 0x7FF0000000000000
+  %is_time = and i1 %is_forward, %is_finite
+  br i1 %is_time, label %mapping, label %hand_over
+mapping:
+  %dt = phi double [0.0, %plain], [%seconds, %timed]
+  %named = load ptr, ptr %arguments
+  %type = call ptr @type(ptr %named)
+  %is_dict = icmp eq ptr %type, inttoptr (i64 $dict_type to ptr)
+  br i1 %is_dict, label %gather, label %hand_over
+gather:
+  %unread = call i64 @gather(ptr %plan, ptr null, i64 0, ptr %named, ptr %row, ptr %sensors)
+  %is_refused = icmp slt i64 %unread, 0
+  br i1 %is_refused, label %hand_over, label %recall
+recall:
+  %coming = getelementptr double, ptr %state, i64 1
+  %past_dt = add i64 %inputs, 1
+  call void @copy(ptr %row, ptr %coming, i64 %past_dt, i64 %length)
+  %dt_at = getelementptr double, ptr %row, i64 %inputs
+  store double %dt, ptr %dt_at
+  %has_sensors = icmp ne i64 %unread, 0
+  br i1 %has_sensors, label %find_demand, label %decide
+find_demand:
+  %demand_at = call ptr @field(ptr %plan, i64 1)
+  %demand = load ptr, ptr %demand_at
+  %is_compiled = icmp ne ptr %demand, null
+  br i1 %is_compiled, label %sense, label %hand_over
+sense:
+  %is_sensed = call i1 @sense(ptr %plan, ptr %demand, ptr %row, ptr %sensors)
+  br i1 %is_sensed, label %decide, label %raise
+decide:
+  %function = call ptr @field(ptr %plan, i64 0)
+  call void %function(ptr %row, ptr %results)
+  %last = getelementptr double, ptr %coming, i64 %length
+  call void @copy(ptr %last, ptr %row, i64 0, i64 %length)
+  %back = sub i64 0, %memory
+  %kept = getelementptr double, ptr %last, i64 %back
+  %handed_on = getelementptr double, ptr %results, i64 %outputs
+  call void @copy(ptr %kept, ptr %handed_on, i64 0, i64 %memory)
+  %decision = call ptr @decision(ptr %plan, ptr %results)
+  ret ptr %decision
+raise:
+  ret ptr null
+hand_over:
+  %fallback = call ptr @bound(ptr %self, i64 3)
+  %answer = call ptr @PyObject_Vectorcall(ptr %fallback, ptr %arguments, i64 %given, ptr %keywords)
+  ret ptr %answer
+}

@@ -1,0 +1,82 @@
+"""From LLVM's text to code that can be called."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import llvmlite.binding as llvm
+
+from gumption.tape.schedule import Tape, each_value
+
+_LONGEST_OPTIMISED = 30_000  # steps
+
+
+@dataclass(frozen=True)
+class Target:
+    triple: str
+    cpu: str
+    features: str = ""
+
+    @property
+    def vector_bytes(self) -> int:
+        """Narrower machines than AVX use two registers for each value, which hides latency."""
+        return 64 if "+avx512f" in self.features.split(",") else 32
+
+    def machine(self, effort: int) -> llvm.TargetMachine:
+        return llvm.Target.from_triple(self.triple).create_target_machine(
+            self.cpu, self.features, opt=effort, codemodel="jitdefault", jit=True
+        )
+
+
+@cache
+def host() -> Target:
+    """This computer. Raises OSError if it forbids making code."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    llvm.check_jit_execution()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # some systems do not say
+        features = ""
+    return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+def object_code(text: str, target: Target, effort: int = 2, *, inline: bool = False) -> bytes:
+    """Tapes arrive folded and shared, so they go straight to instruction selection."""
+    # LLVM keeps every constant for the life of a context, so each module has its own.
+    with (
+        llvm.create_context() as context,
+        llvm.parse_assembly(text, context) as module,
+        target.machine(effort) as machine,
+    ):
+        module.triple = target.triple
+        module.data_layout = str(machine.target_data)
+        if inline:
+            passes = llvm.create_new_module_pass_manager()
+            passes.add_always_inliner_pass()
+            passes.add_simplify_cfg_pass()
+            passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+        code: bytes = machine.emit_object(module)
+        return code
+
+
+class Library:
+    """Loaded machine code, freed with this object."""
+
+    def __init__(self, text: str, effort: int = 2, *, inline: bool = False) -> None:
+        code = object_code(text, host(), effort, inline=inline)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine(0))
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+
+    def address(self, function: str) -> int:
+        address: int = self._engine.get_function_address(function)
+        if not address:
+            raise RuntimeError(f"LLVM did not produce '{function}'")
+        return address
+
+
+def effort_for(tape: Tape) -> int:
+    """LLVM's optimising code generator takes more than linear time, so huge tapes go without."""
+    return 2 if sum(1 for _ in each_value(tape.steps)) <= _LONGEST_OPTIMISED else 0

@@ -1,0 +1,208 @@
+"""The loop round a batch kernel. It feeds the kernel blocks of plain numbers from any columns.
+
+Each input column has a `stage(source, stride, count, buffer)` function for its element type. That
+returns the block as packed numbers: in place if it already is that, else converted into the
+buffer. It returns null if it finds a NaN where none is allowed.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from string import Template
+
+from gumption.native.jit import Library
+
+GRANULE = 16  # rows; a whole number of vectors for every kernel
+
+_DRIVER = """
+%Column = type { ptr, i64, ptr }  ; data, stride in bytes, stage function (inputs only)
+
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+; Returns false on finding a NaN. `scratch` holds a pointer, then a block, for each column.
+define zeroext i1 @drive(ptr %kernel, ptr %columns, i64 %inputs, i64 %total,
+                         i64 %start, i64 %stop, i64 %block, ptr %scratch) nounwind {
+entry:
+  %buffers = getelementptr ptr, ptr %scratch, i64 %total
+  br label %next_block
+next_block:
+  %row = phi i64 [%start, %entry], [%row_after, %run], [%row_after, %copy]
+  %left = sub i64 %stop, %row
+  %is_done = icmp sle i64 %left, 0
+  br i1 %is_done, label %done, label %measure
+measure:  ; whole granules go straight to the outputs, and the last few rows by way of scratch
+  %whole = and i64 %left, -$granule
+  %is_tail = icmp eq i64 %whole, 0
+  %is_long = icmp sgt i64 %whole, %block
+  %capped = select i1 %is_long, i64 %block, i64 %whole
+  %count = select i1 %is_tail, i64 %left, i64 %capped
+  %row_after = add i64 %row, %count
+  br label %column
+column:
+  %k = phi i64 [0, %measure], [%k_after, %keep]
+  %fields = getelementptr %Column, ptr %columns, i64 %k
+  %stride_at = getelementptr %Column, ptr %fields, i64 0, i32 1
+  %stage_at = getelementptr %Column, ptr %fields, i64 0, i32 2
+  %data = load ptr, ptr %fields
+  %stride = load i64, ptr %stride_at
+  %offset = mul i64 %row, %stride
+  %place = getelementptr i8, ptr %data, i64 %offset
+  %buffer_offset = mul i64 %k, %block
+  %buffer = getelementptr double, ptr %buffers, i64 %buffer_offset
+  %is_input = icmp slt i64 %k, %inputs
+  br i1 %is_input, label %input, label %output
+input:
+  %stage = load ptr, ptr %stage_at
+  %staged = call ptr %stage(ptr %place, i64 %stride, i64 %count, ptr %buffer)
+  %is_nan = icmp eq ptr %staged, null
+  br i1 %is_nan, label %refuse, label %keep
+output:
+  %target = select i1 %is_tail, ptr %buffer, ptr %place
+  br label %keep
+keep:
+  %pointer = phi ptr [%staged, %input], [%target, %output]
+  %pointer_at = getelementptr ptr, ptr %scratch, i64 %k
+  store ptr %pointer, ptr %pointer_at
+  %k_after = add i64 %k, 1
+  %is_last = icmp eq i64 %k_after, %total
+  br i1 %is_last, label %run, label %column
+run:
+  call void %kernel(ptr %scratch, i64 %count)
+  br i1 %is_tail, label %copy, label %next_block
+copy:
+  %j = phi i64 [%inputs, %run], [%j_after, %copy_one]
+  %is_copied = icmp eq i64 %j, %total
+  br i1 %is_copied, label %next_block, label %copy_one
+copy_one:
+  %out_fields = getelementptr %Column, ptr %columns, i64 %j
+  %size_at = getelementptr %Column, ptr %out_fields, i64 0, i32 1
+  %out_data = load ptr, ptr %out_fields
+  %size = load i64, ptr %size_at
+  %out_offset = mul i64 %row, %size
+  %to = getelementptr i8, ptr %out_data, i64 %out_offset
+  %from_at = getelementptr ptr, ptr %scratch, i64 %j
+  %from = load ptr, ptr %from_at
+  %bytes = mul i64 %count, %size
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false)
+  %j_after = add i64 %j, 1
+  br label %copy
+refuse:
+  ret i1 false
+done:
+  ret i1 true
+}
+"""
+
+_STAGE = """
+define ptr @stage(ptr %source, i64 %stride, i64 %count, ptr %buffer) nounwind {
+entry:
+  %is_packed = icmp eq i64 %stride, $size
+  %is_whole = icmp sge i64 %count, $granule
+  %is_quick = and i1 %is_packed, %is_whole
+  %is_scalar = icmp eq i64 %stride, 0
+  br i1 %is_quick, label %granule, label %uneven
+granule:
+  %g = phi i64 [0, %entry], [%g_after, %granule]
+  %g_nans = phi <$granule x i1> [zeroinitializer, %entry], [%g_nans_after, %granule]
+  %g_from = getelementptr $element, ptr %source, i64 %g
+  %g_raw = load <$granule x $element>, ptr %g_from, align 1
+  $convert_granule
+  %g_nan = fcmp $nan_test <$granule x $real> %g_value, %g_value
+  %g_nans_after = or <$granule x i1> %g_nans, %g_nan
+  %g_to = getelementptr $real, ptr %buffer, i64 %g
+  $store_granule
+  %g_after = add i64 %g, $granule
+  %g_more = icmp slt i64 %g_after, %count
+  br i1 %g_more, label %granule, label %granules_done
+granules_done:
+  %g_bits = bitcast <$granule x i1> %g_nans_after to i$granule
+  %g_clean = icmp eq i$granule %g_bits, 0
+  %g_result = select i1 %g_clean, ptr $packed, ptr null
+  ret ptr %g_result
+uneven:
+  br label %row
+row:
+  %r = phi i64 [0, %uneven], [%r_after, %store]
+  %r_offset = mul i64 %r, %stride
+  %r_from = getelementptr i8, ptr %source, i64 %r_offset
+  %r_raw = load $element, ptr %r_from, align 1
+  $convert_row
+  %r_nan = fcmp $nan_test $real %r_value, %r_value
+  br i1 %r_nan, label %refuse, label %accept
+accept:
+  br i1 %is_scalar, label %fill, label %store
+store:
+  %r_to = getelementptr $real, ptr %buffer, i64 %r
+  store $real %r_value, ptr %r_to
+  %r_after = add i64 %r, 1
+  %r_more = icmp slt i64 %r_after, %count
+  br i1 %r_more, label %row, label %done
+fill:
+  %f = phi i64 [0, %accept], [%f_after, %fill]
+  %f_one = insertelement <$granule x $real> poison, $real %r_value, i32 0
+  %f_all = shufflevector <$granule x $real> %f_one, <$granule x $real> poison,
+                         <$granule x i32> zeroinitializer
+  %f_to = getelementptr $real, ptr %buffer, i64 %f
+  store <$granule x $real> %f_all, ptr %f_to, align 1
+  %f_after = add i64 %f, $granule
+  %f_more = icmp slt i64 %f_after, %count
+  br i1 %f_more, label %fill, label %done
+refuse:
+  ret ptr null
+done:
+  ret ptr %buffer
+}
+"""
+
+
+def driver_text() -> str:
+    return Template(_DRIVER).substitute(granule=GRANULE)
+
+
+def stage_text(kind: str, size: int, real: str, allows_nan: bool) -> str:
+    """`kind` and `size` are a NumPy dtype's: b, i, u or f, and bytes."""
+    element = {4: "float", 8: "double"}[size] if kind == "f" else f"i{8 * size}"
+    is_plain = element == real
+
+    def convert(prefix: str, shape: str) -> str:
+        source, raw, target = shape.format(element), f"%{prefix}_raw", shape.format(real)
+        if kind == "b":  # NumPy counts any byte but 0 as true
+            return (
+                f"%{prefix}_set = icmp ne {source} {raw}, zeroinitializer\n"
+                f"  %{prefix}_value = uitofp {shape.format('i1')} %{prefix}_set to {target}"
+            )
+        resize = "bitcast" if is_plain else "fpext" if real == "double" else "fptrunc"
+        op = {"i": "sitofp", "u": "uitofp", "f": resize}[kind]
+        return f"%{prefix}_value = {op} {source} {raw} to {target}"
+
+    store = f"store <{GRANULE} x {real}> %g_value, ptr %g_to, align 1"
+    return Template(_STAGE).substitute(
+        granule=GRANULE,
+        size=size,
+        element=element,
+        real=real,
+        convert_granule=convert("g", f"<{GRANULE} x {{}}>"),
+        convert_row=convert("r", "{}"),
+        nan_test="uno" if kind == "f" and not allows_nan else "false",
+        store_granule="" if is_plain else store,
+        packed="%source" if is_plain else "%buffer",
+    )
+
+
+_libraries: list[Library] = []  # a few small functions, kept for the life of the process
+
+
+def _load(text: str, function: str) -> int:
+    library = Library(text)
+    _libraries.append(library)
+    return library.address(function)
+
+
+@cache
+def driver() -> int:
+    return _load(driver_text(), "drive")
+
+
+@cache
+def stage(kind: str, size: int, real: str, allows_nan: bool) -> int:
+    return _load(stage_text(kind, size, real, allows_nan), "stage")

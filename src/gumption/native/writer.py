@@ -1,0 +1,103 @@
+"""Writing LLVM instructions that work alike on one number or a vector of them."""
+
+from __future__ import annotations
+
+import struct
+from itertools import count
+
+import numpy as np
+
+
+class Writer:
+    """The text of one function, and the declarations that it needs."""
+
+    def __init__(self, lanes: int, real: str = "double") -> None:
+        self.lanes = lanes
+        self.real = real
+        self.number = self.type(real)
+        self.flag = self.type("i1")
+        self.lines: list[str] = []
+        self.declarations: dict[str, None] = {}
+        self.block = "entry"
+        self._names = count()
+
+    def in_double(self) -> Writer:
+        """A view that writes to the same function in double precision."""
+        view = Writer(self.lanes)
+        view.lines, view.declarations, view._names = self.lines, self.declarations, self._names
+        return view
+
+    def type(self, element: str) -> str:
+        return element if self.lanes == 1 else f"<{self.lanes} x {element}>"
+
+    def fresh(self) -> str:
+        return f"v{next(self._names)}"
+
+    def do(self, instruction: str) -> None:
+        self.lines.append(f"  {instruction}")
+
+    def let(self, instruction: str) -> str:
+        name = f"%{self.fresh()}"
+        self.lines.append(f"  {name} = {instruction}")
+        return name
+
+    def start(self, block: str) -> None:
+        self.lines.append(f"{block}:")
+        self.block = block
+
+    def literal(self, element: str, text: object) -> str:
+        return str(text) if self.lanes == 1 else f"splat ({element} {text})"
+
+    def constant(self, number: float) -> str:
+        if self.real == "float":
+            with np.errstate(over="ignore"):
+                number = float(np.float32(number))
+        return self.literal(self.real, f"0x{struct.pack('>d', number).hex()}")
+
+    def spread(self, element: str, scalar: str) -> str:
+        """A scalar in every lane."""
+        if self.lanes == 1:
+            return scalar
+        vector = self.type(element)
+        first = self.let(f"insertelement {vector} poison, {element} {scalar}, i32 0")
+        mask = f"{self.type('i32')} zeroinitializer"
+        return self.let(f"shufflevector {vector} {first}, {vector} poison, {mask}")
+
+    def arithmetic(self, op: str, a: str | float, b: str | float) -> str:
+        return self.let(f"f{op} {self.number} {self._operand(a)}, {self._operand(b)}")
+
+    def compare(self, predicate: str, a: str | float, b: str | float) -> str:
+        return self.let(f"fcmp {predicate} {self.number} {self._operand(a)}, {self._operand(b)}")
+
+    def select(self, condition: str, yes: str | float, no: str | float) -> str:
+        arms = f"{self.number} {self._operand(yes)}, {self.number} {self._operand(no)}"
+        return self.let(f"select {self.flag} {condition}, {arms}")
+
+    def any(self, flag: str) -> str:
+        if self.lanes == 1:
+            return flag
+        bits = self.let(f"bitcast {self.flag} {flag} to i{self.lanes}")
+        return self.let(f"icmp ne i{self.lanes} {bits}, 0")
+
+    def call(self, function: str, result: str, *arguments: tuple[str, str]) -> str:
+        types = ", ".join(kind for kind, _ in arguments)
+        self.declarations[f"declare {result} @{function}({types})"] = None
+        return self.let(f"call {result} @{function}({', '.join(map(' '.join, arguments))})")
+
+    def intrinsic(self, name: str, *arguments: str, element: str | None = None) -> str:
+        kind = self.type(element or self.real)
+        function = f"llvm.{name}.{self.suffix(element or self.real)}"
+        return self.call(function, kind, *((kind, argument) for argument in arguments))
+
+    def suffix(self, element: str) -> str:
+        short = {"double": "f64", "float": "f32"}.get(element, element)
+        return short if self.lanes == 1 else f"v{self.lanes}{short}"
+
+    def module(self, signature: str) -> str:
+        body = "\n".join(self.lines)
+        return "\n".join(
+            [*self.declarations, f"define {signature} nounwind {{\nentry:\n{body}\n}}\n"]
+        )
+
+    def _operand(self, operand: str | float) -> str:
+        return operand if isinstance(operand, str) else self.constant(operand)

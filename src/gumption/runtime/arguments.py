@@ -1,0 +1,116 @@
+"""Checking what a program passes for one agent: inputs, dt, params and seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import inf, isnan
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gumption.model import Input, Model, Param
+from gumption.support.errors import BrainError, closest, suggest
+
+
+def keys_of(given: Any) -> Collection[Any]:
+    """The names in a mapping, a data frame or a structured array."""
+    if isinstance(given, Mapping):
+        return given.keys()
+    names = getattr(getattr(given, "dtype", None), "names", None)
+    for attribute in ("column_names", "columns"):
+        names = getattr(given, attribute, None) if names is None else names
+    if names is None and hasattr(given, "keys"):
+        names = given.keys()
+    if names is None:
+        raise BrainError(
+            f"inputs must be given by name, not as {type(given).__name__}",
+            fix="Pass a dict, a data frame or a structured array.",
+        )
+    return dict.fromkeys(names)
+
+
+def check_names(model: Model, needed: Iterable[Input], names: Collection[Any]) -> None:
+    """Spare names are fine, unless one looks like a misspelling of an input that is absent."""
+    for part in needed:
+        if part.name in names:
+            continue
+        known = {other.name for other in model.inputs}
+        spares = [name for name in names if isinstance(name, str) and name not in known]
+        if part.default is None:
+            if slip := closest(part.name, spares):
+                fix = f"'{slip}' was given: is it a misspelling?"
+            else:
+                fix = f"The inputs are: {', '.join(other.name for other in model.inputs)}."
+            raise BrainError(f"the input '{part.name}' is missing", fix=fix)
+        if slip := closest(part.name, spares, likeness=0.8):
+            raise BrainError(
+                f"there is no input called '{slip}'", fix=f"Did you mean '{part.name}'?"
+            )
+
+
+def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of a call as a mapping. Here, as in any call, an unknown name is an error."""
+    names = [part.name for part in model.inputs]
+    if len(values) > len(names):
+        cause = f"{len(values)} values were given for {len(names)} inputs"
+        raise BrainError(cause, fix=f"The inputs are: {', '.join(names)}.")
+    given = dict(zip(names, values, strict=False))
+    for name in named:
+        if name in given:
+            raise BrainError(f"the input '{name}' was given twice", fix="Give it once.")
+        if name not in names:
+            raise BrainError(f"there is no input called '{name}'", fix=suggest(name, names))
+    return {**given, **named}
+
+
+def reading(part: Input, value: Any) -> float:
+    """One input's value as a number."""
+    if part.kind == "choice" and isinstance(value, str):
+        if value not in part.options:
+            cause = f"the input '{part.name}' has no option '{value}'"
+            raise BrainError(cause, fix=suggest(value, part.options))
+        return float(part.options.index(value))
+    result = number(value, f"the input '{part.name}'")
+    if part.kind == "choice" and result not in range(len(part.options)):
+        cause = f"the input '{part.name}' has no option number {result:g}"
+        raise BrainError(cause, fix=f"Use a name, or an index from 0 to {len(part.options) - 1}.")
+    return result
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        if isinstance(value, str | bytes | complex | np.complexfloating) or np.ndim(value):
+            raise TypeError
+        result = float(value)
+    except OverflowError:
+        return inf if value > 0 else -inf
+    except (TypeError, ValueError):
+        fix = "For arrays, use evaluate or a crowd." if hasattr(value, "shape") else None
+        raise BrainError(f"{what} must be a number, not {value!r:.60}", fix=fix) from None
+    if isnan(result):
+        raise BrainError(f"{what} is NaN", fix="Give it a number.")
+    return result
+
+
+def seconds(dt: Any) -> float:
+    result = number(dt, "dt")
+    if not 0 <= result < inf:
+        raise BrainError(f"dt cannot be {result:g}", fix="Give the seconds since the last step.")
+    return result
+
+
+def whole(value: Any, what: str, limit: int = 2**63) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) < limit:
+        raise BrainError(
+            f"{what} must be a whole number from 0 to {limit - 1:,}, not {value!r:.60}"
+        )
+    return int(value)
+
+
+def param_called(model: Model, name: str) -> Param:
+    part = model.named.get(name)
+    if not isinstance(part, Param):
+        fix = suggest(str(name), (param.name for param in model.params))
+        raise BrainError(f"there is no param called '{name}'", fix=fix)
+    return part

@@ -1,0 +1,114 @@
+"""Checking the arrays that a program passes, before any kernel sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.model import Input, Model
+from gumption.runtime.arguments import check_names, keys_of, reading
+from gumption.support.errors import BrainError
+
+Array = NDArray[Any]
+
+
+def gather(
+    model: Model, needed: Sequence[Input], given: Any, agents: int | None = None
+) -> tuple[list[Array], tuple[int, ...]]:
+    """A flat array or a scalar for each input, and the shape that the arrays share."""
+    names = keys_of(given)
+    check_names(model, needed, names)
+    columns, first = [], None
+    shape: tuple[int, ...] = ()
+    for part in needed:
+        column = _column(part, given[part.name] if part.name in names else part.default)
+        if column.ndim and first is None:
+            first, shape = part.name, column.shape
+        elif column.ndim and column.shape != shape:
+            raise BrainError(
+                f"the input '{part.name}' has {_size(column.shape)} "
+                f"but '{first}' has {_size(shape)}",
+                fix="Give every input one value for each agent, or a single number for all.",
+            )
+        columns.append(column.reshape(-1) if column.ndim > 1 else column)
+    if agents is None:
+        return columns, shape or _shape_of(given)
+    if shape not in ((), (agents,)):
+        cause = f"the input '{first}' has {_size(shape)}, for {agents:,} agents"
+        raise BrainError(cause, fix="Give one value for each agent, or a single number for all.")
+    return columns, (agents,)
+
+
+def one_row(inputs: Sequence[Input], given: Any, position: int) -> list[float]:
+    """One row of columns that a step has accepted. An input that it did without is NaN."""
+    names, row = keys_of(given), []
+    for part in inputs:
+        column = np.asarray(given[part.name] if part.name in names else part.default)
+        try:
+            row.append(reading(part, column.item(position if column.ndim else 0)))
+        except (BrainError, IndexError):
+            row.append(np.nan)
+    return row
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    return f"{shape[0]:,} rows" if len(shape) == 1 else f"the shape {shape}"
+
+
+def _column(part: Input, given: Any) -> Array:
+    if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.any(given.mask):
+        given = np.where(given.mask, None, np.asarray(given))
+    try:
+        column = np.asarray(given)
+    except ValueError:
+        raise BrainError(f"the rows of the input '{part.name}' differ in length") from None
+    kind = column.dtype.kind
+    if kind not in "biuf":
+        return _one_by_one(part, column)
+    if not column.dtype.isnative or (kind == "f" and column.itemsize not in (4, 8)):
+        column = column.astype(np.float64)
+    if part.kind == "choice" and column.size:
+        is_whole = kind != "f" or np.array_equal(column, np.floor(column))
+        if not (is_whole and column.min() >= 0 and column.max() < len(part.options)):
+            return _one_by_one(part, column)
+    return column
+
+
+def _one_by_one(part: Input, column: Array) -> Array:
+    """For names of options, mixed objects and mistakes."""
+    if column.dtype.kind in "mM":
+        raise BrainError(f"the input '{part.name}' must be numbers, not {column.dtype}")
+    indexes = {option: index for index, option in enumerate(part.options)}
+    numbers = np.empty(column.size)
+    for row, value in enumerate(column.reshape(-1).tolist()):
+        try:
+            is_name = isinstance(value, str) and value in indexes
+            numbers[row] = indexes[value] if is_name else reading(part, value)
+        except BrainError as error:
+            where = f", in row {row}" if column.ndim else ""
+            raise BrainError(error.cause + where, fix=error.fix) from None
+    return numbers.reshape(column.shape)
+
+
+def refuse_nan(needed: Sequence[Input], columns: Sequence[Array]) -> None:
+    """Raise an error for the first row that holds a NaN, if any does."""
+    found = [
+        (int(np.argmax(is_nan)) if column.ndim else -1, position)
+        for position, column in enumerate(columns)
+        if (is_nan := np.isnan(column)).any()
+    ]
+    if found:
+        row, position = min(found)
+        where = f" in row {row}" if row >= 0 else ""
+        raise BrainError(
+            f"the input '{needed[position].name}' is NaN{where}", fix="Give it a number."
+        )
+
+
+def _shape_of(given: Any) -> tuple[int, ...]:
+    """The shape of a table none of whose arrays was needed, so that outputs still have its rows."""
+    shapes = (np.shape(given[name]) for name in keys_of(given))
+    return next((shape for shape in shapes if shape), ())

@@ -1,0 +1,242 @@
+"""Many characters that share a brain, with their memory in arrays."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gumption.runtime.arguments import seconds, whole
+from gumption.runtime.columns import gather, one_row, refuse_nan
+from gumption.runtime.recollection import Floats, Ids, Recollection, checked_params, seeds_of
+from gumption.support.errors import BrainError
+from gumption.support.files import StrPath
+
+if TYPE_CHECKING:
+    from gumption.runtime.brain import Brain
+    from gumption.runtime.explain import Explanation
+
+_Rows = NDArray[np.intp] | slice
+
+
+class Crowd:
+    """Made by `Brain.crowd`. Use it from one thread at a time.
+
+    Rows of inputs and outputs are in the order of `ids`. An id is never used again once its agent
+    is removed. Wherever `ids` is an argument, it may also be a Boolean mask over the crowd.
+    """
+
+    def __init__(
+        self,
+        brain: Brain,
+        size: int,
+        *,
+        seed: int = 0,
+        params: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        ids = np.arange(whole(size, "the size of a crowd", 2**40), dtype=np.int64)
+        own = checked_params(brain.model, params or {}, size)
+        self._watched: tuple[Callable[[Explanation], object], int] | None = None
+        self._become(brain, Recollection(whole(seed, "a seed"), ids, len(ids), {}, {}, own))
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def brain(self) -> Brain:
+        return self._brain
+
+    @property
+    def ids(self) -> Ids:
+        """The id of the agent in each row, in ascending order."""
+        ids = self._ids[: self._size]
+        ids.flags.writeable = False
+        return ids
+
+    @property
+    def memory(self) -> dict[str, NDArray[Any]]:
+        """Copies of what the agents remember. A choice is an index; a state is `machine.state`."""
+        saved = self._recollection()
+        return {
+            name: np.maximum(row, 0).astype(np.int32) if name in saved.options else row.copy()
+            for name, row in saved.memory.items()
+            if not name.startswith("(")
+        }
+
+    @property
+    def params(self) -> dict[str, Floats]:
+        values: dict[str, Any] = {**self._brain.params, **self._recollection().params}
+        return {name: np.full(self._size, value, dtype=float) for name, value in values.items()}
+
+    def step(
+        self,
+        columns: Any,
+        dt: float = 0.0,
+        *,
+        ids: ArrayLike | None = None,
+        outputs: Iterable[str] | None = None,
+        threads: int | None = None,
+    ) -> dict[str, NDArray[Any]]:
+        """Step every agent, or only `ids`, with a row of `columns` for each, in that order.
+
+        If it raises an error, no agent's memory has changed.
+        """
+        dt, rows = seconds(dt), self._rows(ids)
+        params, memory = self._params[:, rows], self._memory[:, rows]
+        following = self._spare[:, rows] if ids is None else np.empty(memory.shape)
+        results = self._engine.run(columns, outputs, threads, crowd=(dt, params, memory, following))
+        watched = self._watched
+        row = self._row(watched[1], columns, dt, rows) if watched else None
+        if ids is None:
+            self._memory, self._spare = self._spare, self._memory
+        else:
+            self._memory[:, rows] = following
+        if watched and row:
+            watched[0](self._engine.explainer.explain(row))
+        return results
+
+    def add(self, count: int = 1) -> Ids:
+        """Append new agents, with the file's params, and return their ids."""
+        count = whole(count, "the number to add", 2**40)
+        start, stop = self._size, self._size + count
+        if stop > len(self._ids):
+            room = max(stop, start * 3 // 2) - len(self._ids)
+            self._store(
+                np.pad(self._ids, (0, room)),
+                *(np.pad(table, ((0, 0), (0, room))) for table in (self._params, self._memory)),
+            )
+        ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
+        program, defaults = self._engine.program, self._brain.params
+        self._ids[start:stop] = ids
+        self._params[:, start:stop] = np.reshape(
+            [defaults[name] for name in program.params], (-1, 1)
+        )
+        self._memory[:, start:stop] = program.fresh_memory(seeds_of(self._seed, ids))
+        self._size, self._next_id = stop, self._next_id + count
+        return ids
+
+    def remove(self, ids: ArrayLike) -> None:
+        """The rest keep their ids and their order, and close up."""
+        kept = np.delete(np.arange(self._size), self._rows(ids))
+        self._store(self._ids[kept], self._params.take(kept, 1), self._memory.take(kept, 1))
+        self._size = len(kept)
+
+    def reset(self, ids: ArrayLike | None = None) -> None:
+        """Make these agents, or all, forget everything and start their random numbers again."""
+        rows = self._rows(ids)
+        seeds = seeds_of(self._seed, self._ids[rows])
+        self._memory[:, rows] = self._engine.program.fresh_memory(seeds)
+
+    def set_params(self, params: Mapping[str, ArrayLike], *, ids: ArrayLike | None = None) -> None:
+        """Give these agents, or all, their own values: one number each, or one for all of them."""
+        rows = self._rows(ids)
+        values = checked_params(self._brain.model, params, len(self._ids[rows]))
+        if not values.keys() <= self._engine.program.params.keys():
+            saved, defaults = self._recollection(), self._brain.params
+            added = {name: np.array(defaults[name], dtype=float) for name in values}
+            self._become(self._brain, replace(saved, params=added | saved.params))
+        for name, row in zip(self._engine.program.params, self._params, strict=True):
+            if name in values:
+                row[rows] = values[name]
+
+    def snapshot(self) -> dict[str, Any]:
+        """Every agent's id, memory and params as plain data that JSON can hold."""
+        return self._recollection().to_snapshot()
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Become the crowd of a snapshot, even one taken with an earlier edit of the brain."""
+        saved = Recollection.from_snapshot(snapshot)
+        saved.warn_of_losses(self._engine.program)
+        self._become(self._brain, saved)
+
+    def reload(self, source: Brain | StrPath | None = None) -> None:
+        """Switch to another brain or file, or to its own file read again, keeping memory by name.
+
+        If that raises an error, the old brain goes on running.
+        """
+        self._become(self._brain._successor(source), self._recollection())
+
+    def explain(self, id: int, columns: Any, dt: float = 0.0) -> Explanation:
+        """How one agent would decide in `step(columns, dt)`. Nothing changes."""
+        self._rows(id)
+        model = self._brain.model
+        inputs, _ = gather(model, model.inputs, columns, self._size)
+        refuse_nan(model.inputs, inputs)
+        row = self._row(id, columns, seconds(dt), self._rows(None))
+        assert row
+        return self._engine.explainer.explain(row)
+
+    def watch(self, watcher: Callable[[Explanation], object] | None, id: int = 0) -> None:
+        """Hand `watcher` one agent's explanation after each of its steps, or stop."""
+        if watcher:
+            self._rows(id)
+        self._watched = (watcher, id) if watcher else None
+
+    def __repr__(self) -> str:
+        return f"<Crowd of {self._size:,} {self._brain.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Crowd, (self._brain, 0), self._recollection()
+
+    def __setstate__(self, saved: Recollection) -> None:
+        self._become(self._brain, saved)
+
+    def _become(self, brain: Brain, saved: Recollection) -> None:
+        own = saved.params_in(brain.model)
+        engine = brain._engine_for(own)
+        params = np.empty((len(own), len(saved.ids)))
+        for row, values in zip(params, own.values(), strict=True):
+            row[:] = values
+        self._store(saved.ids.copy(), params, saved.memory_in(engine.program))
+        self._brain, self._engine, self._seed = brain, engine, saved.seed
+        self._size, self._next_id = len(saved.ids), saved.next_id
+
+    def _store(self, ids: Ids, params: Floats, memory: Floats) -> None:
+        # A step writes the spare and then swaps, so a failed one has touched nothing.
+        self._ids, self._params, self._memory, self._spare = (
+            ids,
+            params,
+            memory,
+            np.empty(memory.shape),
+        )
+
+    def _recollection(self) -> Recollection:
+        tables = (table[:, : self._size] for table in (self._params, self._memory))
+        return Recollection.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
+
+    def _rows(self, ids: ArrayLike | None) -> _Rows:
+        if ids is None:
+            return slice(self._size)
+        wanted = np.atleast_1d(ids)
+        if wanted.dtype == bool and wanted.shape == (self._size,):
+            return np.flatnonzero(wanted)
+        if wanted.ndim != 1 or (wanted.size and wanted.dtype.kind not in "iu"):
+            raise BrainError(f"ids must be whole numbers, or a mask of {self._size:,} Booleans")
+        rows = np.searchsorted(self.ids, wanted)
+        is_known = rows < self._size
+        is_known[is_known] = self._ids[rows[is_known]] == wanted[is_known]
+        if not is_known.all():
+            raise BrainError(f"there is no agent with the id {wanted[~is_known][0]}")
+        if not np.all(rows[1:] > rows[:-1]):
+            ordered = np.sort(wanted)
+            if (repeats := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+                raise BrainError(f"the id {repeats[0]} was given twice")
+        return rows
+
+    def _row(self, id: int, columns: Any, dt: float, rows: _Rows) -> array[float] | None:
+        """One agent's row in a step of `rows`, or None if it takes no part in it."""
+        home = position = int(self.ids.searchsorted(id))
+        if home == self._size or self._ids[home] != id:
+            return None
+        if not isinstance(rows, slice):
+            if not (found := np.flatnonzero(rows == home)).size:
+                return None
+            position = int(found[0])
+        inputs = one_row(self._brain.model.inputs, columns, position)
+        return array(
+            "d", [*inputs, dt, *self._params[:, home].tolist(), *self._memory[:, home].tolist()]
+        )

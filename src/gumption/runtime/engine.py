@@ -1,0 +1,215 @@
+"""A lowered brain with its kernels, each compiled when it is first needed."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from math import inf, nan, prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gumption.lower import Result, lower
+from gumption.model import Input, Model
+from gumption.runtime import arguments, columns, kernels
+from gumption.runtime.columns import Array
+from gumption.runtime.decision import Decision, decision_class
+from gumption.support.errors import BrainError, suggest
+from gumption.tape import schedule
+from gumption.tape.demand import Demand
+
+if TYPE_CHECKING:
+    from gumption.native.entry import Plan
+    from gumption.runtime.explain.explainer import Explainer
+
+DOUBLE = np.dtype(np.float64)
+_STORES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
+
+
+class _Job(NamedTuple):
+    kernel: kernels.Batch
+    needed: list[Input]
+    results: list[Result]
+    stores: list[np.dtype[Any]]
+
+
+class Engine:
+    """Two threads may compile the same kernel at once; either copy serves, so nothing is locked."""
+
+    def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
+        self.model = model
+        self.program = lower(model, varying=varying)
+        self._jobs: dict[tuple[Any, ...], _Job] = {}
+        self._demands: dict[frozenset[str], kernels.Single] = {}
+
+    @cached_property
+    def is_native(self) -> bool:
+        return kernels.has_native_code()
+
+    # One agent. Its row holds the inputs, dt, the varying params and the memory.
+
+    @cached_property
+    def decide(self) -> kernels.Single:
+        """From a row to the outputs and the next memory."""
+        return kernels.single(self.program.step_tape(), native=self.is_native)
+
+    @cached_property
+    def happenings(self) -> kernels.Single:
+        """From a row to the value of each of the program's events."""
+        values = [event.value for event in self.program.events.values()]
+        return kernels.single(schedule(values, self.program.row), native=self.is_native)
+
+    def _demand(self, events: frozenset[str]) -> kernels.Single:
+        """From a row to the index of a sensor that the step or the events wait for, or infinity."""
+        if events not in self._demands:
+            program = lower(self.model, varying=self.program.params)  # a graph of its own to extend
+            followed = (event.value for name, event in program.events.items() if name in events)
+            wait = Demand(program.builder, program.inputs).of(
+                *program.step_tape().outputs, *followed
+            )
+            kernel = kernels.single(schedule([wait], program.row), native=self.is_native)
+            self._demands[events] = kernel
+            if self._plan and not events:
+                self._plan.enable_sensors(kernel)
+        return self._demands[events]
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        from gumption.runtime.explain.explainer import Explainer
+
+        return Explainer(self.model, self.program, native=self.is_native)
+
+    @cached_property
+    def _plan(self) -> Plan | None:
+        if not self.is_native:
+            return None
+        from gumption.native.entry import Parameter, Plan, can_wrap
+
+        kernel = self.decide
+        if not can_wrap(kernel):
+            return None
+        parameters = [
+            Parameter(
+                sys.intern(p.name), _indexes(p.options), nan if p.default is None else p.default
+            )
+            for p in self.model.inputs
+        ]
+        meanings = [meaning(result) for result in self.program.results]
+        convert = partial(_reading, self.model.inputs)
+        return Plan(kernel, parameters, meanings, self._decision_class, convert)
+
+    @cached_property
+    def _decision_class(self) -> type[Decision]:
+        return decision_class(tuple(result.name for result in self.program.results))
+
+    def bind(
+        self, entry: str, state: array[float], fallback: Callable[..., Decision]
+    ) -> Callable[..., Decision]:
+        """`fallback`, behind a native entry that deals with the usual calls itself."""
+        return self._plan.bind(entry, state, fallback) if self._plan else fallback
+
+    def new_state(self, params: Iterable[float], memory: Iterable[float]) -> array[float]:
+        """A flag that diverts steps to Python, the coming row, and the last row (NaN at first)."""
+        row = [*[0.0] * (len(self.model.inputs) + 1), *params, *memory]
+        return array("d", [0.0, *row, *[nan] * len(row)])
+
+    @cached_property
+    def fresh(self) -> Array:
+        """The memory of a new agent with seed 0, as one column."""
+        return self.program.fresh_memory(np.zeros(1, dtype=np.uint64))
+
+    def row(
+        self, given: Any, dt: Any, kept: Iterable[float], events: frozenset[str] = frozenset()
+    ) -> array[float]:
+        """A checked row, in which sensors that neither the step nor `events` need are NaN."""
+        inputs, names = self.model.inputs, arguments.keys_of(given)
+        arguments.check_names(self.model, inputs, names)
+        values: list[Any] = [given[p.name] if p.name in names else p.default for p in inputs]
+        sensors = {k: value for k, value in enumerate(values) if callable(value)}
+        numbers = [nan if k in sensors else _reading(inputs, k, v) for k, v in enumerate(values)]
+        row = array("d", [*numbers, arguments.seconds(dt), *kept])
+        while sensors and (wanted := self._demand(events)(row)[0]) < inf:
+            row[int(wanted)] = _reading(inputs, int(wanted), sensors.pop(int(wanted))())
+        return row
+
+    def fresh_row(self, values: Sequence[Any], named: dict[str, Any]) -> array[float]:
+        given = arguments.by_name(self.model, values, named)
+        return self.row(given, 0.0, self.fresh[:, 0])
+
+    def call(self, /, *values: Any, **named: Any) -> Decision:
+        return self.decision(self.decide(self.fresh_row(values, named)))
+
+    def decision(self, numbers: Iterable[float]) -> Decision:
+        return self._decision_class(map(interpret, self.program.results, numbers))
+
+    # Many agents.
+
+    def run(
+        self,
+        given: Any,
+        outputs: Iterable[str] | None,
+        threads: int | None,
+        real: np.dtype[Any] = DOUBLE,
+        crowd: tuple[float, Array, Array, Array] | None = None,
+    ) -> dict[str, Array]:
+        """Decide for every row. `crowd` is dt, the params, the memory and where the next goes."""
+        wanted = (
+            None if outputs is None else (outputs,) if isinstance(outputs, str) else (*outputs,)
+        )
+        key = (wanted, real, crowd is not None and bool(self.program.memory))
+        job = self._jobs.get(key) or self._jobs.setdefault(key, self._job(*key))
+        if crowd:
+            dt, params, memory, following = crowd
+            agents, kept, extra = memory.shape[1], [np.array(dt), params, memory], [following]
+        else:
+            agents, kept, extra = None, [np.array(0.0), *map(np.array, self.fresh[:, 0])], []
+        inputs, shape = columns.gather(self.model, job.needed, given, agents)
+        count = prod(shape)
+        targets = [np.empty(count, store) for store in job.stores]
+        if not job.kernel.run(inputs + kept, targets + extra, count, threads) or not count:
+            columns.refuse_nan(job.needed, inputs)
+        return {
+            r.name: target.reshape(shape) for r, target in zip(job.results, targets, strict=True)
+        }
+
+    def _job(self, wanted: tuple[str, ...] | None, real: np.dtype[Any], remembers: bool) -> _Job:
+        program = self.program
+        by_name = {result.name: result for result in program.results}
+        for name in wanted or ():
+            if name not in by_name:
+                raise BrainError(
+                    f"there is no output called '{name}'", fix=suggest(str(name), by_name)
+                )
+        results = [by_name[name] for name in dict.fromkeys(by_name if wanted is None else wanted)]
+        following = [memory.after for memory in program.memory] if remembers else []
+        tape = schedule([*(result.value for result in results), *following])
+        read = set(program.inputs if wanted is None else tape.inputs)
+        pairs = zip(self.model.inputs, program.inputs, strict=True)
+        needed = {value: part for part, value in pairs if value in read}
+        tape = replace(tape, inputs=(*needed, *program.row[len(program.inputs) :]))
+        stores = [_STORES.get(result.kind, real) for result in results]
+        kernel = kernels.batch(
+            tape, stores + [DOUBLE] * len(following), real, len(needed), native=self.is_native
+        )
+        return _Job(kernel, list(needed.values()), results, stores)
+
+
+def meaning(result: Result) -> tuple[object, ...] | None:
+    """What a result's indexes stand for; None if it is a plain number."""
+    return (False, True) if result.kind == "flag" else result.options or None
+
+
+def interpret(result: Result, number: float) -> Any:
+    options = meaning(result)
+    return options[int(number)] if options else number
+
+
+def _indexes(options: tuple[str, ...]) -> dict[object, float] | None:
+    return {key: float(k) for k, option in enumerate(options) for key in (option, k)} or None
+
+
+def _reading(inputs: Sequence[Input], index: int, value: object) -> float:
+    return arguments.reading(inputs[index], value)

@@ -1,0 +1,100 @@
+"""Runnable forms of a tape: machine code where it can be made, and NumPy where it cannot."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.support.errors import warn
+from gumption.support.threads import spread
+from gumption.tape import Tape, reference
+from gumption.tape.schedule import each_value
+
+Single = Callable[["array[float]"], "array[float]"]
+
+_NUMBERS_AT_ONCE = 2**22  # bounds the fallback's temporary arrays, whatever the size of the crowd
+
+
+class Batch(Protocol):
+    def run(
+        self,
+        inputs: Sequence[NDArray[Any]],
+        outputs: Sequence[NDArray[Any]],
+        count: int,
+        threads: int | None,
+    ) -> bool: ...
+
+
+@cache
+def _obstacle() -> str | None:
+    try:
+        from gumption.native.jit import host
+
+        host()
+    except (ImportError, OSError, RuntimeError) as error:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None
+
+
+def has_native_code() -> bool:
+    """Whether machine code can be made here. Warns if not."""
+    if obstacle := _obstacle():
+        warn(
+            f"native code cannot be made here ({obstacle}), so brains run slowly, in NumPy",
+            fix="Reinstall llvmlite, or allow this process to use executable memory.",
+        )
+    return obstacle is None
+
+
+def single(tape: Tape, *, native: bool) -> Single:
+    if native:
+        from gumption.native import SingleKernel
+
+        return SingleKernel(tape)
+    return lambda row: array("d", map(float, reference.evaluate(tape, row)))
+
+
+def batch(
+    tape: Tape, stores: Sequence[np.dtype[Any]], real: np.dtype[Any], checked: int, *, native: bool
+) -> Batch:
+    if native:
+        from gumption.native import BatchKernel
+
+        return BatchKernel(tape, stores, real, checked)
+    return _ReferenceBatch(tape, real, checked)
+
+
+class _ReferenceBatch:
+    def __init__(self, tape: Tape, real: np.dtype[Any], checked: int) -> None:
+        self._tape, self._real, self._checked = tape, real, checked
+        self._block = max(64, _NUMBERS_AT_ONCE // (1 + sum(1 for _ in each_value(tape.steps))))
+
+    def run(
+        self,
+        inputs: Sequence[NDArray[Any]],
+        outputs: Sequence[NDArray[Any]],
+        count: int,
+        threads: int | None,
+    ) -> bool:
+        sources, targets = (
+            [column for given in arrays for column in (given if given.ndim == 2 else [given])]
+            for arrays in (inputs, outputs)
+        )
+
+        def work(start: int, stop: int) -> bool:
+            for first in range(start, stop, self._block):
+                rows = slice(first, min(first + self._block, stop))
+                block = [source[rows] if source.ndim else source for source in sources]
+                if any(np.isnan(column).any() for column in block[: self._checked]):
+                    return False
+                results = reference.evaluate(self._tape, block, self._real.type)
+                for target, result in zip(targets, results, strict=True):
+                    target[rows] = result
+            return True
+
+        return all(spread(work, count, threads=threads, grain=8 * self._block))

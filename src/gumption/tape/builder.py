@@ -1,0 +1,160 @@
+"""Building the graph of a tape, folding constants and sharing repeats along the way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.support import limits
+from gumption.support.errors import BrainError, Place
+from gumption.tape.operations import GIVES_FLAG
+from gumption.tape.simplify import simplified
+from gumption.tape.spans import hull, span_of
+from gumption.tape.value import Operand, Span, Value
+
+LoopBody = Callable[[Value, list[Value]], Sequence[Operand]]
+
+
+class TapeBuilder:
+    """Makes `Value`s. `schedule` then puts those that some results need in order."""
+
+    def __init__(self, step_limit: float = limits.TAPE_STEPS) -> None:
+        self.origin: Place | None = None
+        self.step_limit = step_limit
+        self._count = 0
+        self._loop_depth = 0
+        self._constants: dict[str, Value] = {}
+        self._known: dict[Hashable, Value] = {}
+
+    def input(self, name: str) -> Value:
+        return self._new("input", ()).named(name)
+
+    def constant(self, number: float) -> Value:
+        """A number, or a flag if given a bool."""
+        is_flag = isinstance(number, bool)
+        number = number if is_flag else float(number)
+        key = repr(number)  # tells 0.0 from -0.0, and makes NaN equal to itself
+        if key not in self._constants:
+            span = (number, number) if number == number else None
+            self._constants[key] = self._new("constant", (), number, span, is_flag)
+        return self._constants[key]
+
+    def value(self, operand: Operand) -> Value:
+        return operand if isinstance(operand, Value) else self.constant(float(operand))
+
+    def apply(self, op: str, *operands: Operand) -> Value:
+        """One operation from `operations.MEANING`."""
+        args = tuple(map(self.value, operands))
+        key = (op, *args)
+        result = self._known.get(key)
+        if result is None:
+            result = simplified(op, args)
+            if result is None:
+                is_flag = op in GIVES_FLAG
+                result = self._new(op, args, None, None if is_flag else span_of(op, args), is_flag)
+            self._known[key] = result
+        return result
+
+    def min(self, first: Operand, *others: Operand) -> Value:
+        return reduce(lambda a, b: self.apply("min", a, b), others, self.value(first))
+
+    def max(self, first: Operand, *others: Operand) -> Value:
+        return reduce(lambda a, b: self.apply("max", a, b), others, self.value(first))
+
+    def sum(self, operands: Iterable[Operand]) -> Value:
+        return reduce(lambda a, b: a + b, operands, self.constant(0.0))
+
+    def clamp(self, x: Operand, low: Operand, high: Operand) -> Value:
+        """`x` kept in low..high. NaN becomes `low`."""
+        return self.min(self.max(x, low), high)
+
+    def select(self, condition: Value, yes: Operand, no: Operand) -> Value:
+        return self.apply("select", condition, yes, no)
+
+    def number(self, flag: Value) -> Value:
+        return self.select(flag, 1, 0)
+
+    def sqrt(self, x: Operand) -> Value:
+        return self.apply("sqrt", x)
+
+    def floor(self, x: Operand) -> Value:
+        return self.apply("floor", x)
+
+    def exp(self, x: Operand) -> Value:
+        return self.apply("exp", x)
+
+    def log(self, x: Operand) -> Value:
+        return self.apply("log", x)
+
+    def lookup(self, table: ArrayLike, index: Value) -> Value:
+        """table[trunc(index)], with the index first kept inside the table."""
+        numbers = np.array(table, dtype=np.float64)
+        index = self.clamp(index, 0, len(numbers) - 1)
+        low, high = float(numbers.min()), float(numbers.max())
+        if low == high or index.constant is not None:
+            return self.constant(float(numbers[int(index.constant or 0)]))
+        key = ("lookup", numbers.tobytes(), index)
+        if key not in self._known:
+            span = (low, high) if low <= high else None
+            self._known[key] = self._new("lookup", (index,), numbers, span)
+        return self._known[key]
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """Share nothing made in this block with what follows, so a guard can skip all of it."""
+        size = len(self._known)
+        yield
+        while len(self._known) > size:
+            self._known.popitem()
+
+    def guard(
+        self, condition: Value, inner: Sequence[Value], otherwise: Sequence[Value]
+    ) -> list[Value]:
+        """Select between numbers. Whatever only `inner` needs is skipped unless `condition`."""
+        if condition.constant is not None:
+            return list(inner if condition.constant else otherwise)
+        guard = self._new("guard", (condition, *inner, *otherwise))
+        return [
+            self._new("result", (guard,), index, hull(yes.span, no.span))
+            for index, (yes, no) in enumerate(zip(inner, otherwise, strict=True))
+        ]
+
+    def loop(self, count: int, initial: Sequence[Operand], body: LoopBody) -> list[Value]:
+        """Carry numbers through `body(counter, numbers)` for each counter below `count` ≥ 1."""
+        starts = [self.value(start) for start in initial]
+        self._loop_depth += 1
+        counter = self._new("variable", (), None, (0, count - 1))
+        variables = [self._new("variable", ()) for _ in starts]
+        for variable in (counter, *variables):
+            variable.depth = self._loop_depth
+        following = [self.value(operand) for operand in body(counter, list(variables))]
+        self._loop_depth -= 1
+        loop = self._new("loop", (counter, *variables, *starts, *following), count)
+        loop.depth = self._loop_depth
+        return [self._new("result", (loop,), index) for index in range(len(starts))]
+
+    def _new(
+        self,
+        op: str,
+        args: tuple[Value, ...],
+        data: Any = None,
+        span: Span | None = None,
+        is_flag: bool = False,
+    ) -> Value:
+        if self._count >= self.step_limit:
+            raise BrainError(
+                f"one decision would take more than the limit of {self.step_limit:,} operations",
+                self.origin,
+                "Split it into smaller brains.",
+            )
+        self._count += 1
+        value = Value()
+        value.tape, value.id, value.op, value.args, value.data = self, self._count, op, args, data
+        value.span, value.is_flag, value.name, value.origin = span, is_flag, None, self.origin
+        value.depth = max([arg.depth for arg in args], default=0)
+        return value

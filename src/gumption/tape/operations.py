@@ -1,0 +1,62 @@
+"""What each operation means. Every back end must agree with this table.
+
+A value is a number or a flag. No operation can fail or has a side effect, so any of them may be
+shared, moved or skipped.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+# IEEE 754 fixes these to the last bit.
+EXACT: dict[str, Callable[..., Any]] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "neg": np.negative,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "floor": np.floor,
+    # Given a NaN these return their second operand, so max(x, 0) is never NaN.
+    "min": lambda a, b: np.where(a < b, a, b),
+    "max": lambda a, b: np.where(a > b, a, b),
+    "lt": np.less,
+    "le": np.less_equal,
+    "eq": np.equal,
+    "and": np.logical_and,
+    "or": np.logical_or,
+    "not": np.logical_not,
+    "select": np.where,
+}
+
+# Back ends may differ in the last bits of these. They are never folded, so a constant and a
+# parameter of the same value give the same result.
+ROUNDED: dict[str, Callable[..., Any]] = {
+    "exp": np.exp,
+    "log": np.log,
+    "tanh": np.tanh,
+    "pow": np.power,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "atan2": np.arctan2,
+}
+
+MEANING = EXACT | ROUNDED
+GIVES_FLAG = frozenset({"lt", "le", "eq", "and", "or", "not"})
+
+# The rest give the tape its structure:
+#   constant  `data` is the number, or a bool for a flag
+#   input     a number from outside
+#   lookup    data[trunc(index)] from a table of constants; the builder keeps the index inside it
+#   variable  a loop's counter, or a number that it carries
+#   guard     (condition, *inner, *otherwise), a select of several numbers at once
+#   loop      (counter, *variables, *initial, *following), run `data` times
+#   result    number `data` of a guard or a loop

@@ -1,0 +1,51 @@
+"""The plain NumPy evaluator: the reference for other back ends, and the fallback without them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gumption.tape.operations import MEANING
+from gumption.tape.schedule import Guard, Step, Tape
+from gumption.tape.value import Value
+
+
+def evaluate(
+    tape: Tape, inputs: Sequence[ArrayLike], real: type[np.floating[Any]] = np.float64
+) -> list[NDArray[Any]]:
+    """The tape's outputs. Inputs broadcast, and an output has the shape of those it depends on."""
+    with np.errstate(all="ignore"):
+        known: dict[Value, Any] = {
+            slot: np.asarray(given, dtype=real)
+            for slot, given in zip(tape.inputs, inputs, strict=True)
+        }
+
+        def get(value: Value) -> Any:
+            if value.op == "constant":
+                return np.bool_(value.data) if value.is_flag else real(value.data)
+            return known[value]
+
+        def run(steps: list[Step]) -> None:
+            for step in steps:
+                if isinstance(step, Value):
+                    if step.op == "lookup":
+                        known[step] = real(step.data[get(step.args[0]).astype(np.intp)])
+                    elif step.op != "input":
+                        known[step] = MEANING[step.op](*map(get, step.args))
+                elif isinstance(step, Guard):
+                    run(step.steps)
+                    for result, inner, otherwise in step.results:
+                        known[result] = np.where(get(step.condition), get(inner), get(otherwise))
+                else:
+                    known.update({variable: get(start) for variable, start, _ in step.carried})
+                    for counter in range(step.count):
+                        known[step.counter] = real(counter)
+                        run(step.steps)
+                        known.update({variable: get(new) for variable, _, new in step.carried})
+                    known.update({result: known[variable] for result, variable in step.results})
+
+        run(tape.steps)
+        return [np.asarray(get(output)) for output in tape.outputs]

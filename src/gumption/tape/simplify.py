@@ -1,0 +1,107 @@
+"""Identities that shorten a tape. None changes a result, except for the sign of a zero."""
+
+from __future__ import annotations
+
+from math import frexp
+
+import numpy as np
+
+from gumption.tape.operations import EXACT
+from gumption.tape.spans import is_finite
+from gumption.tape.value import Value
+
+
+def simplified(op: str, args: tuple[Value, ...]) -> Value | None:
+    """A simpler equal of `op` on `args`, if one is known."""
+    if op in EXACT and all(arg.op == "constant" for arg in args):
+        with np.errstate(all="ignore"):
+            return args[0].tape.constant(EXACT[op](*(arg.data for arg in args)).item())
+    match op:
+        case "add" | "sub" | "mul" | "div":
+            return _arithmetic(op, *args)
+        case "min" | "max":
+            return _extreme(op, *args)
+        case "lt" | "le" | "eq":
+            return _comparison(op, *args)
+        case "and" | "or":
+            return _logic(op, *args)
+        case "not" | "neg" if args[0].op == op:
+            return args[0].args[0]
+        case "select":
+            return _select(*args)
+    return None
+
+
+def _as_flag(number: Value) -> Value | None:
+    """The flag behind a number that can only be 0 or 1. Flags are the cheaper to combine."""
+    if number.op == "select" and number.args[1].constant == 1 and number.args[2].constant == 0:
+        return number.args[0]
+    return number.tape.constant(number.constant == 1) if number.constant in (0, 1) else None
+
+
+def _arithmetic(op: str, a: Value, b: Value) -> Value | None:
+    neutral = 0 if op in ("add", "sub") else 1
+    if b.constant == neutral:
+        return a
+    if a.constant == neutral and op in ("add", "mul"):
+        return b
+    if op == "mul" and 0 in (a.constant, b.constant) and is_finite(a.span) and is_finite(b.span):
+        return a.tape.constant(0.0)
+    if op == "sub" and a.constant == 1 and (flag := _as_flag(b)) is not None:
+        return a.tape.number(~flag)
+    if op == "div" and b.constant and frexp(b.constant)[0] == 0.5 and 1e-30 < b.constant < 1e30:
+        return a * (1 / b.constant)
+    return None
+
+
+def _extreme(op: str, a: Value, b: Value) -> Value | None:
+    if a is b:
+        return a
+    if a.span and b.span:
+        if a.span[1] <= b.span[0]:
+            return a if op == "min" else b
+        if b.span[1] <= a.span[0]:
+            return b if op == "min" else a
+    if a.op == b.op == "select":
+        first, second = _as_flag(a), _as_flag(b)
+        if first is not None and second is not None:
+            return a.tape.number(first & second if op == "min" else first | second)
+    return None
+
+
+def _comparison(op: str, a: Value, b: Value) -> Value | None:
+    tape = a.tape
+    if a.span and b.span:
+        if a.span[1] < b.span[0]:
+            return tape.constant(op != "eq")
+        if a.span[0] > b.span[1]:
+            return tape.constant(False)
+    for position, (chosen, other) in enumerate(((a, b), (b, a))):
+        if chosen.op == "select" and other.op == "constant":
+            condition, *arms = chosen.args
+            if all(arm.op == "constant" for arm in arms):
+                pairs = [(other, arm) if position else (arm, other) for arm in arms]
+                yes, no = (tape.apply(op, *pair) for pair in pairs)
+                return yes if yes is no else condition if yes.data else ~condition
+    return None
+
+
+def _logic(op: str, a: Value, b: Value) -> Value | None:
+    for known, other in ((a, b), (b, a)):
+        if known.op == "constant":
+            return other if known.data == (op == "and") else known
+    return a if a is b else None
+
+
+def _select(condition: Value, yes: Value, no: Value) -> Value | None:
+    tape = condition.tape
+    if condition.op == "constant":
+        return yes if condition.data else no
+    if yes is no:
+        return yes
+    if yes.op == "constant" and no.op == "select" and (flag := _as_flag(no)) is not None:
+        if yes.data == 1:
+            return tape.number(flag | condition)
+        if yes.data == 0:
+            return tape.number(flag & ~condition)
+    return None

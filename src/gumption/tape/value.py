@@ -1,0 +1,101 @@
+"""A value on the tape: one operation and its operands."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from gumption.support.errors import Place
+
+if TYPE_CHECKING:
+    from gumption.tape.builder import TapeBuilder
+
+Span = tuple[float, float]
+
+
+class Value:
+    """A node of the graph. Arithmetic, comparisons and & | ~ on it add operations to its tape."""
+
+    __slots__ = ("args", "data", "depth", "id", "is_flag", "name", "op", "origin", "span", "tape")
+
+    tape: TapeBuilder
+    id: int  # operands always have smaller ids
+    op: str
+    args: tuple[Value, ...]
+    data: Any
+    is_flag: bool
+    span: Span | None  # bounds that always hold, or None if it may be NaN
+    depth: int  # how many nested loops it varies with
+    name: str | None  # what the brain calls it
+    origin: Place | None  # the statement that first needed it
+
+    @property
+    def constant(self) -> float | None:
+        return self.data if self.op == "constant" else None
+
+    def named(self, name: str) -> Value:
+        if self.name is None and self.op != "constant":
+            self.name = name
+        return self
+
+    def __repr__(self) -> str:
+        return repr(self.data) if self.op == "constant" else f"<{self.op} {self.id}>"
+
+    def __bool__(self) -> bool:
+        raise TypeError("a value on the tape is not known until it runs; use select")
+
+    def __add__(self, other: Operand) -> Value:
+        return self.tape.apply("add", self, other)
+
+    def __radd__(self, other: float) -> Value:
+        return self.tape.apply("add", other, self)
+
+    def __sub__(self, other: Operand) -> Value:
+        return self.tape.apply("sub", self, other)
+
+    def __rsub__(self, other: float) -> Value:
+        return self.tape.apply("sub", other, self)
+
+    def __mul__(self, other: Operand) -> Value:
+        return self.tape.apply("mul", self, other)
+
+    def __rmul__(self, other: float) -> Value:
+        return self.tape.apply("mul", other, self)
+
+    def __truediv__(self, other: Operand) -> Value:
+        return self.tape.apply("div", self, other)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return self.tape.apply("div", other, self)
+
+    def __neg__(self) -> Value:
+        return self.tape.apply("neg", self)
+
+    def __abs__(self) -> Value:
+        return self.tape.apply("abs", self)
+
+    def __lt__(self, other: Operand) -> Value:
+        return self.tape.apply("lt", self, other)
+
+    def __le__(self, other: Operand) -> Value:
+        return self.tape.apply("le", self, other)
+
+    def __gt__(self, other: Operand) -> Value:
+        return self.tape.apply("lt", other, self)
+
+    def __ge__(self, other: Operand) -> Value:
+        return self.tape.apply("le", other, self)
+
+    def equals(self, other: Operand) -> Value:
+        return self.tape.apply("eq", self, other)
+
+    def __and__(self, other: Value) -> Value:
+        return self.tape.apply("and", self, other)
+
+    def __or__(self, other: Value) -> Value:
+        return self.tape.apply("or", self, other)
+
+    def __invert__(self) -> Value:
+        return self.tape.apply("not", self)
+
+
+Operand = Value | float
