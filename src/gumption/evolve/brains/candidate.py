@@ -1,0 +1,96 @@
+"""Many brains that differ only in some params, and so share one piece of compiled code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+from gumption import Agent, Brain, Crowd, Decision
+from gumption.evolve.checks import Floats
+from gumption.model import Input, Model, Param
+from gumption.runtime import arguments
+
+
+class Family:
+    """A model, and the params of it in which members differ."""
+
+    def __init__(self, model: Model, names: Sequence[str]) -> None:
+        self.brain = Brain(model)
+        self.names = tuple(names)
+
+    def crowd(self, values: Floats, seed: int) -> Crowd:
+        """A member for each row of `values`."""
+        params = dict(zip(self.names, values.T, strict=True))
+        return self.brain.crowd(len(values), seed=seed, params=params)
+
+    @cached_property
+    def with_params_as_inputs(self) -> Brain:
+        names, model = set(self.names), self.brain.model
+        parts = (
+            Input(part.name) if isinstance(part, Param) and part.name in names else part
+            for part in model.parts
+        )
+        return Brain(replace(model, parts=tuple(parts)))
+
+
+class Candidate:
+    """One member, which stands in for a `Brain`. Deciding needs no compile of its own.
+
+    Anything else, such as `explain` or `save`, is passed to the real brain, which `build` makes.
+    """
+
+    def __init__(self, family: Family, values: Floats, build: Callable[[], Brain]) -> None:
+        self._family = family
+        self._params = dict(zip(family.names, values.tolist(), strict=True))
+        self._build = build
+
+    def __call__(self, /, *values: Any, **named: Any) -> Decision:
+        return self._decide(*values, **named)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        is_shared = name in ("name", "inputs", "outputs", "choices", "is_native")
+        return getattr(self._family.brain if is_shared else self._real, name)
+
+    def __repr__(self) -> str:
+        return repr(self._family.brain)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._real.__reduce__()
+
+    @property
+    def params(self) -> Mapping[str, float]:
+        params = {**self._family.brain.params, **self._params}
+        return {name: value for name, value in params.items() if not name.startswith("(gene ")}
+
+    def evaluate(self, columns: Any, **options: Any) -> dict[str, NDArray[Any]]:
+        given = {name: columns[name] for name in arguments.keys_of(columns)}
+        return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
+
+    def agent(self, *, seed: int = 0, params: Mapping[str, float] | None = None) -> Agent:
+        return self._family.brain.agent(seed=seed, params={**self._params, **(params or {})})
+
+    def crowd(
+        self, size: int, *, seed: int = 0, params: Mapping[str, ArrayLike] | None = None
+    ) -> Crowd:
+        return self._family.brain.crowd(size, seed=seed, params={**self._params, **(params or {})})
+
+    @cached_property
+    def _real(self) -> Brain:
+        return self._build()
+
+    @cached_property
+    def _decide(self) -> Callable[..., Decision]:
+        engine = self._family.brain._engine_for(self._params)
+        params, memory = [self._params[name] for name in engine.program.params], engine.fresh[:, 0]
+
+        def checked(*values: Any, **named: Any) -> Decision:
+            given = arguments.by_name(engine.model, values, named)
+            return engine.decision(engine.decide(engine.row(given, 0.0, [*params, *memory])))
+
+        return engine.bind("call", engine.new_state(params, memory), checked)

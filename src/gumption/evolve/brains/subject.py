@@ -1,0 +1,105 @@
+"""A whole brain as a subject."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from gumption import Brain, BrainError, Crowd
+from gumption.evolve.brains.candidate import Candidate, Family
+from gumption.evolve.brains.decoding import Decoder
+from gumption.evolve.brains.manuscript import Manuscript
+from gumption.evolve.brains.sites import USUAL_KINDS, sites_of
+from gumption.evolve.brains.template import param_names, template_of
+from gumption.evolve.checks import Floats
+from gumption.evolve.genes import Genes
+from gumption.evolve.subjects import Subject
+from gumption.support.errors import Source
+
+
+class BrainSubject(Subject):
+    def __init__(self, manuscript: Manuscript, wanted: Sequence[str]) -> None:
+        self._manuscript = manuscript
+        self._wanted = tuple(wanted)
+        sites = self._sites = sites_of(manuscript.model, wanted)
+        if not sites:
+            raise BrainError(
+                f"the brain '{manuscript.model.name}' has no {' or '.join(wanted)} to evolve",
+                fix="Give it a line like 'param panic = 30 in 0..100', or ask for the genes 'all', "
+                "which include term points and table cells.",
+            )
+        self.genes = Genes(
+            [site.start for site in sites],
+            spread=[site.spread for site in sites],
+            low=[site.low for site in sites],
+            high=[site.high for site in sites],
+            discrete=[bool(site.options) for site in sites],
+            names=[site.name for site in sites],
+        )
+
+    @classmethod
+    def of(cls, brain: Brain, genes: object) -> BrainSubject:
+        wanted = USUAL_KINDS if genes is None else [genes] if isinstance(genes, str) else genes
+        if not isinstance(wanted, list | tuple) or not wanted:
+            raise ValueError(
+                f"For a brain, genes is a list like ['params', 'terms'], not {genes!r}"
+            )
+        return cls(Manuscript.of(brain.model, wanted), wanted)
+
+    @classmethod
+    def from_recipe(cls, recipe: dict[str, Any]) -> BrainSubject:
+        folder = None if recipe["folder"] is None else Path(recipe["folder"])
+        source = Source(str(recipe["path"]), str(recipe["text"]))
+        return cls(Manuscript(source, folder), recipe["genes"])
+
+    def _recipe(self) -> dict[str, Any]:
+        source, folder = self._manuscript.source, self._manuscript.folder
+        return {
+            "kind": "brain",
+            "genes": self._wanted,
+            "path": Path(source.path).name,
+            "folder": folder and str(folder),
+            "text": source.text,
+        }
+
+    def build(self, genome: Floats) -> Brain:
+        values = self._decode(genome[None])[0].tolist()
+        return self._manuscript.rewritten(
+            {
+                place: site.options[int(value)] if site.options else value
+                for site, value in zip(self._sites, values, strict=True)
+                if value != site.start
+                for place in site.places
+            }
+        )
+
+    def candidate(self, genome: Floats) -> Candidate:
+        build = partial(self.build, genome.copy())
+        return Candidate(self._family, self._decode(genome[None])[0], build)
+
+    def crowd(self, genomes: Floats, seed: int) -> Crowd:
+        return self._family.crowd(self._decode(genomes), seed)
+
+    @cached_property
+    def _decode(self) -> Decoder:
+        return Decoder(self._manuscript.model, self._sites)
+
+    @cached_property
+    def _family(self) -> Family:
+        return Family(template_of(self._manuscript.model, self._sites), param_names(self._sites))
+
+    @cached_property
+    def _parcel(self) -> bytes:
+        return pickle.dumps((self._manuscript, self._wanted))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, (self._parcel,)
+
+
+@lru_cache(maxsize=4)
+def _unpacked(parcel: bytes) -> BrainSubject:
+    """A worker is sent the subject with every chunk, and compiles it only for the first."""
+    return BrainSubject(*pickle.loads(parcel))

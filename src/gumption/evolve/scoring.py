@@ -1,0 +1,83 @@
+"""Scoring a generation, here or spread over an executor's workers."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gumption.evolve.checks import Floats, as_score, as_scores
+from gumption.evolve.subjects import Subject
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Fitness = Callable[..., Any]
+
+# Chunks depend on the population alone, so results cannot depend on the number of workers.
+_CHUNKS = 32
+_CROWD_CHUNKS = 8  # a crowd pays its overhead once a step, so it gains from being large
+
+
+class Scorer:
+    def __init__(
+        self,
+        subject: Subject,
+        fitness: Fitness,
+        *,
+        crowd: bool,
+        executor: Executor | None,
+        chunk: int | None,
+    ) -> None:
+        if not callable(fitness):
+            raise TypeError(f"fitness must be a function, not {fitness!r:.80}")
+        self._subject = subject
+        self._fitness = fitness
+        self._wants_generation = "generation" in _parameters(fitness)
+        self._score = _score_crowd if crowd else _score_each
+        self._chunks = _CROWD_CHUNKS if crowd else _CHUNKS
+        self._executor = executor
+        self._chunk = chunk
+
+    def __call__(self, genomes: Floats, generation: int) -> Floats:
+        fitness = self._fitness
+        if self._wants_generation:
+            fitness = partial(fitness, generation=generation)
+        if self._executor is None:
+            return self._score(self._subject, fitness, genomes, 0)
+
+        # Dask would otherwise answer a repeated chunk from its cache, and hide a lucky score.
+        is_dask = any(
+            kind.__module__.startswith("distributed.") for kind in type(self._executor).__mro__
+        )
+        options = {"pure": False} if is_dask else {}
+        size = self._chunk or -(-len(genomes) // self._chunks)
+        submit: Callable[..., Any] = partial(self._executor.submit, **options)
+        futures = []
+        try:
+            for first in range(0, len(genomes), size):
+                rows = genomes[first : first + size]
+                futures.append(submit(self._score, self._subject, fitness, rows, first))
+            return np.concatenate([future.result() for future in futures])
+        except BaseException:
+            for future in futures:
+                future.cancel()
+            raise
+
+
+def _parameters(function: Fitness) -> list[str]:
+    try:
+        return list(inspect.signature(function).parameters)
+    except ValueError:  # some built-in functions have no signature
+        return []
+
+
+def _score_each(subject: Subject, fitness: Fitness, genomes: Floats, first: int) -> Floats:
+    return np.array([as_score(fitness(subject.candidate(genome))) for genome in genomes])
+
+
+def _score_crowd(subject: Subject, fitness: Fitness, genomes: Floats, first: int) -> Floats:
+    return as_scores(fitness(subject.crowd(genomes, first)), len(genomes))
