@@ -65,7 +65,9 @@ class Block:
 
 
 def blocks_of(source: Source) -> list[Block]:
+    """A table's rows, and lines inside brackets, belong to their block at any indent."""
     blocks: list[Block] = []
+    brackets = 0
     for line, text in enumerate(source.lines, 1):
         content = text.lstrip()
         if not content or content[0] == "#":
@@ -73,9 +75,12 @@ def blocks_of(source: Source) -> list[Block]:
         indent = len(text[: len(text) - len(content)].expandtabs(_TAB_WIDTH))
         if not blocks or indent <= blocks[-1].lines[0][1]:
             word = _FIRST_WORD.findall(content[:20])[0].lower()
-            in_table = blocks and blocks[-1].keyword == "table" and word not in HEADINGS
-            if not (in_table or (blocks and content[0] == ")")):
+            any_indent = blocks and (blocks[-1].keyword == "table" or brackets > 0)
+            if word in HEADINGS or not any_indent:
                 blocks.append(Block(source, word))
+                brackets = 0
+        code = content.partition("#")[0]
+        brackets += code.count("(") - code.count(")")
         blocks[-1].lines.append((line, indent))
     return blocks
 

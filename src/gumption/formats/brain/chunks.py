@@ -24,6 +24,7 @@ from gumption.model import (
 )
 from gumption.model.vocabulary import COMPARISONS
 from gumption.support import limits
+from gumption.support.errors import Place
 
 
 def read_chunk(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> Chunk:

@@ -62,10 +62,14 @@ def read_plans(lines: Iterable[Cursor], scope: Scope, inputs: int) -> list[Layer
             continue
         plans.append(plan := _read_heading(line, plans[-1].size if plans else inputs))
         weights += plan.size * plan.inputs
-        if weights > limits.NETWORK_WEIGHTS:
-            cause = f"the net is over the limit of {limits.NETWORK_WEIGHTS:,} weights"
-            raise BrainError(cause, plan.place, "Use smaller layers.")
+        refuse_too_large(weights, plan.place)
     return plans
+
+
+def refuse_too_large(weights: int, place: Place | None) -> None:
+    if weights > limits.NETWORK_WEIGHTS:
+        cause = f"the net is over the limit of {limits.NETWORK_WEIGHTS:,} weights"
+        raise BrainError(cause, place, "Use smaller layers.")
 
 
 def _read_heading(cursor: Cursor, inputs: int) -> LayerPlan:

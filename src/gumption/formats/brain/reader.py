@@ -33,6 +33,11 @@ _STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], Scope], Statement]] =
 }
 
 
+def source_name(source: Source) -> str:
+    """What to call a brain that does not name itself."""
+    return "unnamed" if source.path.startswith("<") else Path(source.path).stem
+
+
 def read_model(source: Source, files: Files) -> Model:
     reader = _Reader(source, files)
     pending = [reader.begin(block) for block in blocks_of(source)]
@@ -49,7 +54,7 @@ class _Reader:
     def __init__(self, source: Source, files: Files) -> None:
         self.files = files
         self.scope = Scope()
-        self.name = Path(source.path).stem
+        self.name = source_name(source)
         self._copies: dict[str, str] = {}  # `output feeling = mood`
 
     def begin(self, block: Block) -> _Finish:

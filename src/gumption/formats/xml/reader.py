@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from math import inf
-from pathlib import Path
 from typing import Literal, cast
 
 from gumption.formats.brain.chunks import assigned_value
 from gumption.formats.brain.expressions import expression
+from gumption.formats.brain.reader import source_name
 from gumption.formats.brain.scope import Meaning, Scope
 from gumption.formats.xml.elements import Element, parse
 from gumption.formats.xml.values import number, parsed
@@ -47,7 +47,7 @@ def read(source: Source) -> Model:
             meaning = Meaning(_kind(element) == "flag", options=_options(element))
             scope.declare(element.name, meaning, element.place)
     parts = [*(_part(element, scope) for element in root.children), *scope.working_variables()]
-    name = root.attributes.get("name", Path(source.path).stem)
+    name = root.attributes.get("name", source_name(source))
     return Model(name, tuple(parts), place=Place(source, 1))
 
 

@@ -1,0 +1,139 @@
+"""Python values that stand for expressions, so that operators build them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import NoReturn
+
+from gumption.model import And, Call, Expression, Hedge, Is, Not, Number, Or
+from gumption.model.text import expression_text
+from gumption.model.vocabulary import HEDGES
+from gumption.support import limits
+from gumption.support.errors import BrainError, suggest
+
+_Operator = Callable[["Value", "Value | float"], "Value"]
+
+
+def _operator(sign: str, *, reflected: bool = False) -> _Operator:
+    def apply(self: Value, other: Value | float) -> Value:
+        return (
+            _binary(sign, value_of(other), self)
+            if reflected
+            else _binary(sign, self, value_of(other))
+        )
+
+    return apply
+
+
+class Value:
+    """A number or a degree in a brain that is being built.
+
+    Arithmetic and comparisons work as usual, and `&`, `|` and `~` are and, or and not.
+    """
+
+    def __init__(self, expression: Expression, depth: int = 0, size: int = 1) -> None:
+        if depth > limits.NESTING or size > limits.TAPE_STEPS:
+            raise BrainError(
+                f"this value is over the limit of {limits.NESTING} levels"
+                f" or {limits.TAPE_STEPS:,} operations",
+                fix="Give its inner parts names with let().",
+            )
+        self._expression = expression
+        self._depth = depth
+        self._size = size
+
+    __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
+    __mod__, __rmod__ = _operator("%"), _operator("%", reflected=True)
+    __pow__, __rpow__ = _operator("^"), _operator("^", reflected=True)
+    __and__, __rand__ = _operator("and"), _operator("and", reflected=True)
+    __or__, __ror__ = _operator("or"), _operator("or", reflected=True)
+    __lt__, __le__, __ge__, __gt__ = (
+        _operator("<"),
+        _operator("<="),
+        _operator(">="),
+        _operator(">"),
+    )
+    __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
+    __array_ufunc__ = None  # so that a NumPy number on the left defers to us
+
+    def __neg__(self) -> Value:
+        return call("-", [self])
+
+    def __abs__(self) -> Value:
+        return call("abs", [self])
+
+    def __invert__(self) -> Value:
+        return around(Not(self._expression), [self])
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"'{self}' has no truth until the brain runs: use &, | and ~ for and, or and not,"
+            " and put comparisons in brackets"
+        )
+
+    def __repr__(self) -> str:
+        return expression_text(self._expression)
+
+    def hedged(self, *hedges: Hedge) -> Value:
+        """A term or state with hedges before it: names such as "very", or powers."""
+        test = self._expression
+        if not isinstance(test, Is):
+            raise BrainError(f"'{self}' is not a term or a state, so it cannot be hedged")
+        for hedge in hedges:
+            if hedge not in HEDGES if isinstance(hedge, str) else not 0 < hedge < float("inf"):
+                raise BrainError(f"there is no hedge {hedge!r}", fix=suggest(str(hedge), HEDGES))
+        return Value(Is(test.variable, test.term, (*hedges, *test.hedges)))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The result `variable = value`."""
+
+    variable: str
+    value: Expression
+
+
+def value_of(value: Value | float) -> Value:
+    if isinstance(value, Value):
+        return value
+    if not isinstance(value, Real):
+        fix = 'Use a number, or a value from the builder; an option is written move["flee"].'
+        raise BrainError(f"{value!r} is not a value", fix=fix)
+    return Value(Number(float(value)))
+
+
+def expression_of(value: Value | float) -> Expression:
+    return value_of(value)._expression
+
+
+def around(expression: Expression, inner: Sequence[Value]) -> Value:
+    depth = max((value._depth for value in inner), default=0)
+    return Value(expression, depth + 1, 1 + sum(value._size for value in inner))
+
+
+def call(function: str, arguments: Sequence[Value]) -> Value:
+    return around(Call(function, tuple(map(expression_of, arguments))), arguments)
+
+
+def _binary(sign: str, left: Value, right: Value) -> Value:
+    """Chains such as a + b − c + … stay flat, however long they grow."""
+    chain: tuple[Expression, ...] = ()
+    match sign, left._expression:
+        case ("and", And(operands)) | ("or", Or(operands)) | ("*", Call("*", operands)):
+            chain = operands
+        case "+" | "-", Call("+", operands):
+            chain, right, sign = operands, -right if sign == "-" else right, "+"
+        case "+" | "-", Call("-", (first, second)):
+            chain = (first, Call("-", (second,)))
+            right, sign = -right if sign == "-" else right, "+"
+    operands = (*(chain or (left._expression,)), right._expression)
+    joined = (
+        And(operands) if sign == "and" else Or(operands) if sign == "or" else Call(sign, operands)
+    )
+    depth = max(left._depth + (not chain), right._depth + 1)
+    return Value(joined, depth, left._size + right._size + 1)
