@@ -18,7 +18,17 @@ from gumption.support.files import StrPath, replacing
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
-__all__ = ["BACKGROUND", "COLOURS", "FAINT", "INK", "PANEL", "Colour", "Screen", "pygame"]
+__all__ = [
+    "BACKGROUND",
+    "COLOURS",
+    "FAINT",
+    "INK",
+    "PANEL",
+    "Colour",
+    "Screen",
+    "picture_format",
+    "pygame",
+]
 
 Colour = tuple[int, int, int]
 
@@ -129,9 +139,7 @@ class Screen:
 
     def save(self, path: StrPath) -> None:
         """Save the frame as it stands, in the format that the name's extension gives."""
-        kind = Image.registered_extensions().get(Path(path).suffix.lower())
-        if kind not in Image.SAVE:
-            raise ValueError(f"{path}: a picture's name must end in .png, .jpg or the like")
+        kind = picture_format(path)
         with replacing(path) as stream:
             self._picture().save(stream, kind, optimize=True)
 
@@ -152,6 +160,14 @@ class Screen:
                 duration=round(1000 * self._stride / self._fps),
                 loop=0,
             )
+
+
+def picture_format(path: StrPath) -> str:
+    """Pillow's name for the format. Call it early, to refuse a bad name before a long run."""
+    kind = Image.registered_extensions().get(Path(path).suffix.lower(), "")
+    if kind not in Image.SAVE:
+        raise ValueError(f"{path}: a picture's name must end in .png, .jpg or the like")
+    return kind
 
 
 def _open_window(title: str, size: tuple[int, int]) -> pygame.Surface:

@@ -87,6 +87,12 @@ class Evolution:
         return self._method.population
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """The options that it was made with, and the defaults that it chose."""
+        chosen = {"method": self._method_name, "population": self.population, "seed": self._seed}
+        return chosen | self._method.settings
+
+    @property
     def generation(self) -> int:
         """How many generations have been scored."""
         return self._now.generation
@@ -217,10 +223,7 @@ class Evolution:
         now = self._now
         header = {
             "genes": len(self.genes),
-            "population": self.population,
-            "method": self._method_name,
-            "settings": self._method.settings,
-            "seed": self._seed,
+            "settings": self.settings,
             "generation": now.generation,
             "subject": self._subject._recipe(),
         }
@@ -251,8 +254,7 @@ class Evolution:
                     f"{len(revived.genes)}), or their starting values or ranges have changed",
                     fix="Resume with the original, or start a new run.",
                 )
-            options = {name: header[name] for name in ("population", "method", "seed")}
-            evolution = cls(revived, **options, **header["settings"])
+            evolution = cls(revived, **header["settings"])
             evolution._restore(saved)
         return evolution
 

@@ -36,16 +36,13 @@ class Scorer:
             raise TypeError(f"fitness must be a function, not {fitness!r:.80}")
         self._subject = subject
         self._fitness = fitness
-        self._wants_generation = "generation" in _parameters(fitness)
         self._score = _score_crowd if crowd else _score_each
         self._chunks = _CROWD_CHUNKS if crowd else _CHUNKS
         self._executor = executor
         self._chunk = chunk
 
     def __call__(self, genomes: Floats, generation: int) -> Floats:
-        fitness = self._fitness
-        if self._wants_generation:
-            fitness = partial(fitness, generation=generation)
+        fitness = for_generation(self._fitness, generation)
         if self._executor is None:
             return self._score(self._subject, fitness, genomes, 0)
 
@@ -68,11 +65,13 @@ class Scorer:
             raise
 
 
-def _parameters(function: Fitness) -> list[str]:
+def for_generation(fitness: Fitness, generation: int) -> Fitness:
+    """A function of the subject alone, which passes on `generation` if it is wanted."""
     try:
-        return list(inspect.signature(function).parameters)
+        is_wanted = "generation" in inspect.signature(fitness).parameters
     except ValueError:  # some built-in functions have no signature
-        return []
+        is_wanted = False
+    return partial(fitness, generation=generation) if is_wanted else fitness
 
 
 def _score_each(subject: Subject, fitness: Fitness, genomes: Floats, first: int) -> Floats:

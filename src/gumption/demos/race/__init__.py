@@ -1,0 +1,1 @@
+"""The racing task: cars with a speedometer and five rays learn to lap generated circuits."""
