@@ -285,9 +285,12 @@ class _Decision:
     def parameters(self, term):
         return [] if term.shape == "function" else [self.evaluate(p) for p in term.parameters]
 
+    def formula(self, term, x):
+        return term.height * self.evaluate(term.parameters[0], argument=x)
+
     def degree(self, term, x):
         if term.shape == "function":
-            return term.height * self.evaluate(term.parameters[0], argument=x) + np.zeros_like(x)
+            return np.maximum(self.formula(term, x), np.zeros_like(x))
         return term.height * SHAPES[term.shape](x, *self.parameters(term))
 
     def run(self, block):
@@ -417,9 +420,11 @@ class _Decision:
 
     def position(self, output, term, strength):
         if term.shape == "function":
-            return self.degree(term, strength)
+            return self.formula(term, strength)
+        if term.shape == "sigmoid" and strength >= term.height:  # which it never quite reaches
+            return output.low if self.parameters(term)[1] < 0 else output.high
         if term.shape in INVERSES:
-            return INVERSES[term.shape](strength / term.height, *self.parameters(term))
+            return INVERSES[term.shape](min(strength / term.height, 1), *self.parameters(term))
         return self.middle_of_top(output, term)
 
 

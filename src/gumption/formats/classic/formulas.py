@@ -30,7 +30,7 @@ _FUNCTIONS = {name: name for name in (*SAME_NAME, *_DERIVED)} | COMPARING
 _FUNCTIONS |= {"fabs": "abs", "pow": "^", "ln": "log"}
 FUZZYLITE_FUNCTIONS = Names(_FUNCTIONS)
 JFUZZYLOGIC_FUNCTIONS = Names(_FUNCTIONS | {"log": "log10"})
-_OWN_FUNCTIONS = Names(_FUNCTIONS | {"choose": "choose", "clamp": "clamp"})
+_OWN_FUNCTIONS = Names(_FUNCTIONS | {"clamp": "clamp"})
 
 
 def read_formula(

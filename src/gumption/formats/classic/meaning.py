@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from math import isfinite
 
 from gumption.formats.classic.checks import too_deep
 from gumption.formats.classic.formulas import formula
@@ -30,7 +29,19 @@ from gumption.support import limits
 from gumption.support.errors import warn
 
 WEIGHTED = ("weighted_average", "weighted_sum")
-MONOTONIC = ("ramp", "sigmoid", "concave", "arc", "s_shape", "z_shape")
+MISPLACED = ("concave", "s_shape", "z_shape")  # by fuzzylite 6, under Tsukamoto's method
+MONOTONIC = ("ramp", "sigmoid", "arc", *MISPLACED)
+
+# Each conjunction's partner under De Morgan's law.
+PAIRS = {
+    "min": "max",
+    "product": "algebraic_sum",
+    "bounded_difference": "bounded_sum",
+    "drastic_product": "drastic_sum",
+    "einstein_product": "einstein_sum",
+    "hamacher_product": "hamacher_sum",
+    "nilpotent_min": "nilpotent_max",
+}
 
 # Where fuzzylite 6 puts a Tsukamoto term of strength x. It knows one half of the inverse of an S
 # or Z, and takes that or a point off the end, whichever has the nearer degree.
@@ -38,7 +49,6 @@ _HALF_INVERSES = {
     "s_shape": ("a + sqrt(x / 2) * (b - a)", "b + sqrt((1 - x) / 2) * (b - a)"),
     "z_shape": ("a + sqrt((1 - x) / 2) * (b - a)", "b + sqrt(x / 2) * (b - a)"),
 }
-_SIGMOID_INVERSE = "choose(gt(x, 1 - 1e-6), end, a - log(1 / x - 1) / b)"
 
 
 def has_argument(expression: Expression) -> bool:
@@ -80,8 +90,8 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
         if term.shape == "function" and not has_argument(term.parameters[0]):
             term = replace(term, shape="singleton")
         elif tsukamoto and term.shape in MONOTONIC:
-            position = _tsukamoto_position(term, output, exact)
-            if position is not None and term.shape != "sigmoid":
+            position = None if exact else _inexact_inverse(term)
+            if position is not None:
                 doubts["inverse"] = term
         elif (position := degree_formula(term, Argument())) is not None:
             doubts["degree"] = term
@@ -105,13 +115,7 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
     return replace(output, terms=tuple(terms))
 
 
-def _tsukamoto_position(term: Term, output: FuzzyOutput, exact: bool) -> Expression | None:
-    values = constants(term)
-    if values is None or exact:
-        return None
-    if term.shape == "sigmoid":  # the true inverse is infinite at full strength
-        end = output.high if values[1] >= 0 else output.low
-        return formula(_SIGMOID_INVERSE, end=end, **lettered(term)) if isfinite(end) else None
+def _inexact_inverse(term: Term) -> Expression | None:
     if term.shape == "concave":
         degree = degree_formula(term, Argument())
         assert degree is not None
@@ -120,9 +124,9 @@ def _tsukamoto_position(term: Term, output: FuzzyOutput, exact: bool) -> Express
         near, far = (formula(each, **lettered(term)) for each in _HALF_INVERSES[term.shape])
         degree = degree_formula(term, near)
         assert degree is not None
-        choice = "choose(lt(abs(x - degree), abs(x - beyond)), near, far)"
         beyond = term.height * (term.shape == "s_shape")
-        return formula(choice, degree=degree, beyond=beyond, near=near, far=far)
+        is_near = formula("lt(abs(x - degree), abs(x - beyond))", degree=degree, beyond=beyond)
+        return formula("far + is_near * (near - far)", is_near=is_near, near=near, far=far)
     return None
 
 

@@ -42,12 +42,11 @@ FUZZYLITE_SHAPES: Names[Layout] = Names(
     }
 )
 
-_S = "choose(le(x, {0}), 0, choose(ge(x, {1}), 1, choose(le(2 * x, {0} + {1}), {2}, 1 - {3})))"
-_RISE = _S.format("a", "b", "2 * ((x - a) / (b - a))^2", "2 * ((x - b) / (b - a))^2")
-_FALL = _S.format("c", "d", "2 * ((x - c) / (d - c))^2", "2 * ((x - d) / (d - c))^2")
+# These use only what fuzzylite's formulas have, so that every term made from them can be written.
+_S = "(2 * min({0}, 0.5)^2 + 0.5 - 2 * (1 - max({0}, 0.5))^2)"
+_RISE = _S.format("clamp((x - a) / (b - a), 0, 1)")
+_FALL = _S.format("clamp((x - c) / (d - c), 0, 1)")
 _DEGREES = {
-    "triangle": "choose(eq(x, b), 1, max(0, choose(lt(x, b), (x-a) / (b-a), (c-x) / (c-b))))",
-    "trapezoid": "max(0, choose(lt(x, b), (x-a) / (b-a), choose(gt(x, c), (d-x) / (d-c), 1)))",
     "rectangle": "ge(x, a) * le(x, b)",
     "ramp": "clamp((x - a) / (b - a), 0, 1)",
     "step": "ge(x, a)",
@@ -58,7 +57,7 @@ _DEGREES = {
     "sigmoid_difference": "abs(1 / (1 + exp(b * (a - x))) - 1 / (1 + exp(d * (c - x))))",
     "sigmoid_product": "1 / (1 + exp(b * (a - x))) / (1 + exp(d * (c - x)))",
     "cosine": "le(abs(x - a), b / 2) * (1 + cos(2 * pi * (x - a) / b)) / 2",
-    "concave": "choose(lt((x - b) * (b - a), 0), (b - a) / (2 * b - a - x), 1)",
+    "concave": "1 / (1 + max(0, (b - x) / (b - a)))",
     "spike": "exp(-abs(10 * (x - a) / b))",
     "s_shape": _RISE,
     "z_shape": f"1 - {_RISE}",
@@ -87,16 +86,27 @@ def degree_formula(term: Term, x: Expression) -> Expression | None:
     """A term's degree at `x`, as arithmetic. There is none for a singleton, spline or function."""
     if term.shape in _DEGREES:
         degree = formula(_DEGREES[term.shape], x=x, **lettered(term))
+    elif term.shape in ("triangle", "trapezoid"):
+        a, b, c, d = *term.parameters[:2], *term.parameters[-2:]
+        degree = Call("min", (_edge(x, a, b, "ge"), _edge(x, d, c, "le")))
     elif term.shape == "points":
         steps = [term.parameters[1]]
         for at in range(0, len(term.parameters) - 2, 2):
             a, b, c, d = term.parameters[at : at + 4]
-            rise = "choose(gt(d, b), ge(x, a), gt(x, a))" if a == c else "clamp((x-a)/(c-a), 0, 1)"
-            steps.append(formula(f"(d - b) * {rise}", x=x, a=a, b=b, c=c, d=d))
+            rises = isinstance(b, Number) and isinstance(d, Number) and d.value > b.value
+            edge = _edge(x, a, c, "ge" if rises else "gt")
+            steps.append(formula("(d - b) * edge", b=b, d=d, edge=edge))
         degree = Call("+", tuple(steps)) if len(steps) > 1 else steps[0]
     else:
         return None
     return degree if term.height == 1 else Call("*", (Number(term.height), degree))
+
+
+def _edge(x: Expression, foot: Expression, top: Expression, if_vertical: str) -> Expression:
+    if isinstance(foot, Number) and not isfinite(foot.value):
+        return Number(1.0)
+    template = f"{if_vertical}(x, a)" if foot == top else _DEGREES["ramp"]
+    return formula(template, x=x, a=foot, b=top)
 
 
 def make_term(

@@ -32,6 +32,7 @@ _OPENERS = (*_ROLES, "fuzzify", "defuzzify", "ruleblock", "option", "options", "
 _CLOSERS = ("var", "fuzzify", "defuzzify", "ruleblock", "option", "options", "function_block")
 _BOUNDARIES = frozenset((";", "", *_OPENERS[:2], *_OPENERS[3:6], *(f"end_{c}" for c in _CLOSERS)))
 _KEYS = frozenset((*_SETTINGS["DEFUZZIFY"], *_SETTINGS["RULEBLOCK"], "accum"))
+KEYWORDS = _BOUNDARIES | {"var", "option", "function_block"}
 _TYPES = Names(
     dict.fromkeys(("REAL", "LREAL", "INT", "SINT", "DINT", "LINT", "UINT", "BOOL"), True)
 )
@@ -153,7 +154,7 @@ class Outline:
         word = self.words.peek().lower()
         if word in _KEYS:
             return self.words.peek(1) in (":", ":=", "=")
-        return word in _BOUNDARIES or word in ("term", "rule", "var", "option", "function_block")
+        return word in KEYWORDS or word in ("term", "rule")
 
     def _skip_options(self) -> None:
         place = self.words.place(self.words.index - 1)

@@ -106,5 +106,4 @@ def _with_range(output: FuzzyOutput, blocks: Sequence[RuleBlock]) -> FuzzyOutput
     if low == high and not moving:  # shapes of no width
         terms = [replace(t, shape="singleton", parameters=numbers(low)) for t in output.terms]
         return replace(output, terms=tuple(terms))
-    # Nothing concludes it, or only moving singletons do: neither needs a range.
-    return output if blocks else replace(output, method="weighted_average")
+    return output  # nothing concludes it, or only moving singletons do

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from gumption.formats.classic.meaning import with_carried_hedges
+from gumption.formats.classic.meaning import PAIRS, with_carried_hedges
 from gumption.formats.classic.rules import RuleReader, Subject, with_rule_weight
 from gumption.formats.classic.words import Names, Words, quoted
 from gumption.formats.fcl import spelling
@@ -25,7 +25,7 @@ class BlockReader:
 
     def read(self, section: Section) -> RuleBlock:
         settings = Settings(self._words, section)
-        rules = [rule for span in section.items if (rule := self._rule(span))]
+        rules = [self._rule(span) for span in section.items]
         return RuleBlock(
             section.name,
             tuple(_latest(rules) if self._dialect == "ffll" else rules),
@@ -66,7 +66,7 @@ class BlockReader:
         if self._dialect == "ffll" and conjunction not in (None, "min"):
             warn("FFLL takes the minimum whatever AND says", settings.place("and"), "Write MIN.")
             conjunction = "min"
-        pairs = spelling.JFUZZYLOGIC_PAIRS if self._dialect == "jfuzzylogic" else spelling.PAIRS
+        pairs = spelling.JFUZZYLOGIC_PAIRS if self._dialect == "jfuzzylogic" else PAIRS
         partners = {second: first for first, second in pairs.items()}
         if (
             self._dialect == "jfuzzylogic"
@@ -80,13 +80,11 @@ class BlockReader:
         conjunction = conjunction or partners.get(disjunction or "max", "min")
         return conjunction, disjunction or pairs[conjunction]
 
-    def _rule(self, span: Span) -> FuzzyRule | None:
+    def _rule(self, span: Span) -> FuzzyRule:
         words = self._words
         words.index = span.stop
         place = words.since(span.keyword)
         words.index = span.start
-        if self._dialect == "ffll" and words.all[span.stop - 1].lower() in (":", "then", "null"):
-            return None  # how FFLL saves an empty cell of its table
         rule = self._by_position(span, place) or self._rules.read(words, place)
         if words.index != span.stop:
             raise words.unexpected("';'", "Join conclusions with ',' and give a weight after WITH.")

@@ -1,5 +1,7 @@
 """FCL's names for norms, methods and shapes. The first name of each is the one written."""
 
+from gumption.formats.classic import class_names
+from gumption.formats.classic.meaning import PAIRS
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, Layout
 from gumption.formats.classic.words import Names
 
@@ -17,6 +19,7 @@ CONJUNCTIONS = Names(
         "HAMACHER": "hamacher_product",
         "NMIN": "nilpotent_min",
         "NIPMIN": "nilpotent_min",
+        **class_names.CONJUNCTIONS.exact,
     }
 )
 
@@ -35,19 +38,10 @@ DISJUNCTIONS = Names(
         "HSUM": "hamacher_sum",
         "NMAX": "nilpotent_max",
         "NIPMAX": "nilpotent_max",
+        **class_names.DISJUNCTIONS.exact,
     }
 )
 
-# Each conjunction's partner under De Morgan's law.
-PAIRS = {
-    "min": "max",
-    "product": "algebraic_sum",
-    "bounded_difference": "bounded_sum",
-    "drastic_product": "drastic_sum",
-    "einstein_product": "einstein_sum",
-    "hamacher_product": "hamacher_sum",
-    "nilpotent_min": "nilpotent_max",
-}
 JFUZZYLOGIC_PAIRS = PAIRS | {"hamacher_product": "einstein_sum"}
 
 METHODS = Names(
@@ -61,6 +55,7 @@ METHODS = Names(
         "RM": "largest_of_maxima",
         "MM": "mean_of_maxima",
         "MoM": "mean_of_maxima",
+        **class_names.METHODS.exact,
     }
 )
 

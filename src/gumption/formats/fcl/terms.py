@@ -27,7 +27,7 @@ class TermReader:
         self._dialect = dialect
         self._inputs = inputs
         self._values: Mapping[str, Expression] = {name: Name(name) for name in variables}
-        self._variables = Names(self._values)
+        self._variables: Names[Expression] = Names(self._values)
 
     def read(self, span: Span, *, of_output: bool) -> Term:
         words = self._words

@@ -27,6 +27,13 @@ _WORDS = re.compile(r"(?<=\()\d+,\d+(?=\))|[^\s,;():]+|[,():]")
 _POWERS: dict[int, tuple[Hedge, ...]] = {0: (), 5: ("somewhat",), 20: ("very",)}
 
 
+def reciprocal(hedge: Hedge) -> Hedge:
+    """Octave takes a power on a Sugeno conclusion as a root of the rule's strength."""
+    if isinstance(hedge, str):
+        return {"very": "somewhat", "somewhat": "very"}.get(hedge, hedge)
+    return 1 / hedge
+
+
 class RuleReader:
     """Each clause is made once, and keeps the place where it first stood."""
 
@@ -99,10 +106,12 @@ class RuleReader:
         term, hedges, place = self._index(words, output)
         if term is None:
             return None
-        if self._dialect == "fuzzylite" or output.method in WEIGHTED:
+        if self._dialect == "fuzzylite":
             return Conclusion(output.name, term, hedges, place=place)
         if hedges:
             self.first_doubt = self.first_doubt or place
+        if output.method in WEIGHTED:
+            return Conclusion(output.name, term, tuple(map(reciprocal, hedges)), place=place)
         return Conclusion(output.name, term, shape_hedges=hedges, place=place)
 
     def _index(

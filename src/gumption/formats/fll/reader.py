@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import inf, isnan
 from pathlib import PurePath
 
-from gumption.formats.classic import meaning
+from gumption.formats.classic import class_names, meaning
 from gumption.formats.classic.checks import stated_dialect, written_by_fuzzylite
 from gumption.formats.classic.formulas import FORMULA_WORDS, read_formula
 from gumption.formats.classic.rules import RuleReader, subjects_of, with_rule_weight
@@ -50,7 +50,6 @@ class _Reader:
             self._dialect = self._recognise()
         variables = [each for each in self._sections if each.kind.endswith("Variable")]
         for section in variables:
-            section.name = "".join(section.name.split())  # as rules must spell it
             if not section.name:
                 raise BrainError("this variable has no name", section.place, "Name it after ':'.")
         self._input_names = [each.name for each in self._of_kind("InputVariable")]
@@ -146,16 +145,18 @@ class _Reader:
             words.expect_end("Join conclusions with 'and', and give a weight after 'with'.")
             rules.append(meaning.with_carried_hedges(with_rule_weight(rule)))
         settings = section.settings
-        if "activation" in settings and spelling.CONJUNCTIONS.get(text_at(settings["activation"])):
+        if "activation" in settings and class_names.CONJUNCTIONS.get(
+            text_at(settings["activation"])
+        ):
             settings.setdefault("implication", settings.pop("activation"))  # its name before 6.0
-        conjunction = _norm(section, "conjunction", spelling.CONJUNCTIONS)
-        disjunction = _norm(section, "disjunction", spelling.DISJUNCTIONS)
+        conjunction = _norm(section, "conjunction", class_names.CONJUNCTIONS)
+        disjunction = _norm(section, "disjunction", class_names.DISJUNCTIONS)
         block = RuleBlock(
             section.name,
             tuple(rules),
             conjunction or "min",
             disjunction or "max",
-            _norm(section, "implication", spelling.CONJUNCTIONS) or "min",
+            _norm(section, "implication", class_names.CONJUNCTIONS) or "min",
             _activation(section),
             _truth(section, "enabled", True),
             place=section.place,
@@ -171,7 +172,7 @@ class _Reader:
     ) -> FuzzyOutput:
         method, weighting = _defuzzifier(section, output)
         place = section.settings.get("defuzzifier")
-        aggregate = _norm(section, "aggregation", spelling.DISJUNCTIONS)
+        aggregate = _norm(section, "aggregation", class_names.DISJUNCTIONS)
         is_python = self._dialect == "pyfuzzylite"
         if method not in meaning.WEIGHTED:
             if method == "mean_of_maxima" and not is_python:
@@ -236,8 +237,8 @@ def _defuzzifier(section: Section, output: FuzzyOutput) -> tuple[str, str]:
         name = "WeightedAverage" if constant else "Centroid"
         cause = f"{quoted(output.name)} has no defuzzifier, so {name} is used"
         warn(cause, section.place, f"Add 'defuzzifier: {name}'.")
-        return spelling.METHODS.exact[name], "Automatic"
-    method, weighting = words.choose(spelling.METHODS, "defuzzifier"), "Automatic"
+        return class_names.METHODS.exact[name], "Automatic"
+    method, weighting = words.choose(class_names.METHODS, "defuzzifier"), "Automatic"
     if method in meaning.WEIGHTED and words.peek()[:1].isalpha():
         weighting = words.choose(_WEIGHTINGS, "kind of weighting")
     elif words.peek():
