@@ -1,0 +1,25 @@
+"""Finding what is doubtful in a brain that loads: gaps, dead rules, contradictions and leftovers."""
+
+from __future__ import annotations
+
+from gumption.analysis.dead import find_dead
+from gumption.analysis.findings import Finding
+from gumption.analysis.gaps import find_gaps
+from gumption.analysis.subject import Subject
+from gumption.analysis.unused import Mentions, find_unused
+from gumption.runtime.brain import Brain
+
+__all__ = ["Finding", "check"]
+
+
+def check(brain: Brain) -> list[Finding]:
+    """Everything doubtful in a brain, in the order of its file. Every run gives the same list."""
+    if not isinstance(brain, Brain):
+        raise TypeError(f"check takes a Brain, not {type(brain).__name__}; use gumption.load")
+    subject, mentions = Subject(brain.model), Mentions(brain.model)
+    findings = [
+        *find_gaps(subject, mentions),
+        *find_dead(subject),
+        *find_unused(brain.model, mentions),
+    ]
+    return sorted(findings, key=lambda found: (found.line or 0, found.column or 0))

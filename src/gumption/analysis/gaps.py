@@ -1,0 +1,208 @@
+"""Inputs for which no rule fires.
+
+Whether a term is above 0 or a comparison holds changes only at break points, so a grid of those
+points and of one value between each pair meets even a gap that is a single point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from math import isfinite, isnan, prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.analysis.findings import Finding, finding, is_own
+from gumption.analysis.markers import Marked, is_gap, markers_of
+from gumption.analysis.search import Axis, Domain, Graph, axes_of, run
+from gumption.analysis.search.graph import Floats
+from gumption.analysis.subject import Subject, domain_of, usual_value
+from gumption.analysis.unused import Mentions
+from gumption.lower.notes import Fired, Measured, Searched
+from gumption.model import FuzzyOutput, Variable
+from gumption.runtime.brain import Brain
+from gumption.tape import Value
+
+_GRID_NUMBERS = 2**23
+_SCATTERED_ROWS = 20_000
+_AGENTS, _STEPS, _DT = 256, 100, 0.1
+
+
+def find_gaps(subject: Subject, mentions: Mentions) -> Iterator[Finding]:
+    marked = Marked(subject.model)
+    wanted = [
+        part
+        for name, part in marked.watched.items()
+        if part.is_output and name in mentions.written and is_own(subject.model, part)
+        if not _has_a_resting_option(part, mentions)
+    ]
+    if wanted:
+        brain = Brain(marked.model)
+        outputs = [marker for part in wanted for marker in markers_of(part.name)]
+        for part in wanted:
+            yield from _Hunt(subject, brain, outputs, part).findings()
+
+
+def _has_a_resting_option(part: Variable | FuzzyOutput, mentions: Mentions) -> bool:
+    """A default option that no rule chooses is there for the gaps, so they are meant."""
+    if not (isinstance(part, Variable) and part.options):
+        return False
+    return (part.name, part.options[int(part.default or 0)]) not in mentions.given
+
+
+class _Hunt:
+    """Trials for one output. A table of trials has a row for each input that its rules read."""
+
+    def __init__(
+        self, subject: Subject, brain: Brain, outputs: list[str], part: Variable | FuzzyOutput
+    ) -> None:
+        self._subject, self._brain, self._outputs, self._part = subject, brain, outputs, part
+        self._random = np.random.default_rng(0)
+        graph = Graph(_firings(subject, part.name))
+        domains = dict.fromkeys(graph.inputs, Domain())
+        for slot, given in subject.inputs.items():
+            is_number = given.kind == "number"
+            domains[slot] = Domain(given.low, given.high) if is_number else domain_of(given)
+        axes = dict(zip(graph.inputs, axes_of(graph, domains), strict=True))
+        self._axes = {slot: axis for slot, axis in axes.items() if slot in subject.inputs}
+        self._remembers = len(self._axes) < len(axes)
+
+    def findings(self) -> Iterator[Finding]:
+        name, outcome = self._part.name, _outcome(self._part)
+        grid, scattered = self._grid(), self._scattered()
+        on_grid, at_random = self._gaps(grid), self._gaps(scattered)
+        if on_grid.any() or at_random.any():
+            found = grid[:, on_grid] if on_grid.any() else scattered[:, at_random]
+            message = f"for some inputs no rule fires for '{name}', so it {outcome}"
+            message += self._extent(at_random.mean()) + self._culprits(grid, on_grid)
+            row = dict(zip(self._axes, self._plainest(found), strict=True))
+            yield finding("gap", self._part, message, self._subject.named(row))
+        elif self._remembers:
+            yield from self._later(grid[:, self._random.integers(grid.shape[1], size=_AGENTS)])
+
+    def _later(self, trials: Floats) -> Iterator[Finding]:
+        """A gap that opens only once memory has changed."""
+        crowd, name = self._brain.crowd(_AGENTS), self._part.name
+        for step in range(1, _STEPS + 1):
+            gaps = is_gap(crowd.step(self._columns(trials), _DT, outputs=self._outputs), name)
+            if gaps.any():
+                message = (
+                    f"no rule fires for '{name}' in step {step} of an agent whose inputs stay the "
+                    f"same, with dt = {_DT}, so it {_outcome(self._part)}"
+                )
+                row = dict(zip(self._axes, self._plainest(trials[:, gaps]), strict=True))
+                yield finding("gap", self._part, message, self._subject.named(row))
+                return
+
+    def _columns(self, trials: Floats) -> dict[str, Floats]:
+        given = dict(zip(self._axes, trials, strict=True))
+        return {
+            part.name: given.get(slot, np.broadcast_to(usual_value(part), trials.shape[1]))
+            for slot, part in self._subject.inputs.items()
+        }
+
+    def _gaps(self, trials: Floats) -> NDArray[np.bool_]:
+        results = self._brain.evaluate(self._columns(trials), outputs=self._outputs)
+        return np.broadcast_to(is_gap(results, self._part.name), trials.shape[1])
+
+    def _grid(self) -> Floats:
+        """Every combination of cells; or, if those are too many, the likeliest and some others."""
+        room = _GRID_NUMBERS // max(len(self._axes), 1)
+        points = [axis.points for axis in self._axes.values()]
+        if prod(map(len, points)) <= room:
+            return self._combinations(points, room)
+        barest = [self._barest(slot, axis) for slot, axis in self._axes.items()]
+        return np.hstack([self._combinations(barest, room), self._combinations(points, room // 4)])
+
+    def _combinations(self, points: list[Floats], room: int) -> Floats:
+        count = prod(map(len, points))
+        if count > room:
+            return np.array([self._random.choice(values, room) for values in points])
+        table, run_length = np.empty((len(points), count)), count
+        for row, values in zip(table, points, strict=True):
+            run_length //= len(values)
+            row.reshape(-1, len(values), run_length)[:] = values[:, None]
+        return table
+
+    def _barest(self, slot: Value, axis: Axis) -> Floats:
+        """One point for each set of terms above 0 that has no other such set within it."""
+        part = self._subject.inputs[slot]
+        degrees = next(n.degrees for n in self._subject.notes(Measured) if n.part is part)
+        if not degrees or Graph(degrees).inputs != [slot]:
+            return axis.points
+        raised = run(degrees, {slot: axis.points}, len(axis.points)).T > 0
+        sets = {frozenset(row.nonzero()[0]): x for row, x in zip(raised, axis.points, strict=True)}
+        return np.array([x for terms, x in sets.items() if not any(s < terms for s in sets)])
+
+    def _scattered(self) -> Floats:
+        table = np.empty((len(self._axes), _SCATTERED_ROWS))
+        for row, (slot, axis) in zip(table, self._axes.items(), strict=True):
+            low, high = axis.points[[0, -1]]
+            if self._subject.inputs[slot].kind == "number":
+                row[:] = low + (high / 2 - low / 2) * 2 * self._random.random(len(row))
+            else:
+                row[:] = self._random.integers(int(high) + 1, size=len(row))
+        return table
+
+    def _extent(self, share: float) -> str:
+        if not all(isfinite(a.domain.high - a.domain.low) for a in self._axes.values()):
+            return ""
+        if not share:
+            return f". The gaps are narrow: none of {_SCATTERED_ROWS:,} random inputs met one"
+        percent = "under 1%" if share < 0.01 else f"{share:.0%}"
+        return f". That was so for {percent} of {_SCATTERED_ROWS:,} random inputs"
+
+    def _culprits(self, grid: Floats, gaps: NDArray[np.bool_]) -> str:
+        """The values of single inputs at which every trial was a gap."""
+        phrases = []
+        for (slot, axis), values in zip(self._axes.items(), grid, strict=True):
+            part, cells = self._subject.inputs[slot], axis.points.searchsorted(values)
+            is_dead = np.bincount(cells[~gaps], minlength=len(axis.points)) == 0
+            if part.kind != "number" or is_dead.all() or not is_dead.any():
+                continue
+            runs = groupby(range(len(is_dead)), is_dead.__getitem__)
+            stretches = [_stretch(axis, list(members)) for dead, members in runs if dead]
+            more = " and so on" if len(stretches) > 4 else ""
+            phrases.append(f"{part.name} {' or '.join(stretches[:4])}{more}")
+        return f". Nothing fired in any trial with {'; or '.join(phrases)}" if phrases else ""
+
+    def _plainest(self, trials: Floats) -> list[float]:
+        """The most telling of some gaps: flags true or false, and numbers inside a wide stretch."""
+        oddness = np.zeros(trials.shape[1])
+        for (slot, axis), values in zip(self._axes.items(), trials, strict=True):
+            is_end = np.isin(values, (axis.domain.low, axis.domain.high))
+            if self._subject.inputs[slot].kind == "flag":
+                oddness += 4 * ~is_end
+            else:
+                oddness += 2 * is_end + np.isin(values, axis.cuts)
+        return [float(value) for value in trials[:, oddness.argmin()]]
+
+
+def _firings(subject: Subject, name: str) -> Iterator[Value]:
+    for fired in subject.notes(Fired):
+        for rule, strength in zip(fired.block.rules, fired.strengths, strict=True):
+            if any(conclusion.variable == name for conclusion in rule.conclusions):
+                yield strength
+    for searched in subject.notes(Searched):
+        for tried in searched.rules:
+            if any(action.variable == name for action in tried.rule.actions):
+                yield tried.fired
+
+
+def _stretch(axis: Axis, cells: list[int]) -> str:
+    (low, high, _), first, last = axis.cells, cells[0], cells[-1]
+    start, end = (f"{0 if abs(x) < 1e-300 else x:.9g}" for x in (low[first], high[last]))
+    if not isfinite(high[last] - low[first]):
+        return f"above {start}" if isfinite(low[first]) else f"below {end}"
+    return f"at {start}" if start == end else f"between {start} and {end}"
+
+
+def _outcome(part: Variable | FuzzyOutput) -> str:
+    if part.persists:
+        return "keeps its last value"
+    if isinstance(part, Variable) and part.options:
+        return f"is '{part.options[int(part.default or 0)]}'"
+    if part.default is None or isnan(part.default):
+        return "is NaN"
+    return f"takes its default, {part.default:g}"

@@ -1,0 +1,7 @@
+"""Can a flag on the tape ever be true? The answer is a witness, a proof that it cannot, or neither."""
+
+from gumption.analysis.search.axes import Axis, Domain, axes_of
+from gumption.analysis.search.graph import Graph, run
+from gumption.analysis.search.solver import Verdict, settle
+
+__all__ = ["Axis", "Domain", "Graph", "Verdict", "axes_of", "run", "settle"]

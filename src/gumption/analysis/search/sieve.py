@@ -1,0 +1,93 @@
+"""For each flag, the cells of each axis outside which it is false, all found in one pass.
+
+A region is one integer: a field of bits for each axis, with a bit for each cell. `and` intersects
+two regions, and `or` takes the smallest region around both.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.analysis.search.axes import Axis
+from gumption.analysis.search.bounds import Bounds, bounds_of
+from gumption.analysis.search.graph import Graph, operation
+from gumption.tape import Value
+
+
+class Sieve:
+    def __init__(self, graph: Graph, axes: Sequence[Axis]) -> None:
+        self._sizes = [len(axis.points) for axis in axes]
+        # A spare bit above each field catches the carry that shows the field not to be empty.
+        *self._starts, self._width = accumulate((size + 1 for size in self._sizes), initial=1)
+        spans = list(zip(self._starts, self._sizes, strict=True))
+        self._fields = [((1 << size) - 1) << start for start, size in spans]
+        self._carries = sum(1 << (start + size) for start, size in spans)
+        self._all = sum(self._fields) | 1  # the lowest bit tells "all" from "none" with no axes
+        self._yes: dict[Value, int] = {}  # where a flag may be true, or a number above 0
+        self._no: dict[Value, int] = {}
+        by_cell = {
+            slot: Bounds(*axis.cells[:2])
+            for slot, axis in zip(graph.inputs, axes, strict=True)
+            if not axis.domain.may_be_nan
+        }
+        with np.errstate(all="ignore"):
+            for node in graph.nodes:
+                op, operands = operation(node)
+                is_simple = graph.support[node].bit_count() < 2 and op != "input"
+                if is_simple and all(operand in by_cell for operand in operands):
+                    by_cell[node] = bounds_of(node, op, [by_cell[o] for o in operands])
+                if node in by_cell:
+                    low, high, _ = by_cell[node]
+                    self._yes[node] = self._where(graph.sole_input(node), high > 0)
+                    if node.is_flag:
+                        self._no[node] = self._where(graph.sole_input(node), ~low)
+                else:
+                    self._yes[node], self._no[node] = self._joined(op, operands)
+
+    def rules_out(self, flag: Value) -> bool:
+        return not self._yes[flag]
+
+    def cells(self, flags: Sequence[Value]) -> list[NDArray[np.bool_]]:
+        """For each axis, a table of the cells (columns) in which each flag (rows) may be true."""
+        length = self._width // 8 + 1
+        packed = b"".join(self._yes[flag].to_bytes(length, "little") for flag in flags)
+        table = np.frombuffer(packed, np.uint8).reshape(len(flags), length)
+        bits = np.unpackbits(table, axis=1, bitorder="little").view(bool)
+        return [bits[:, at : at + size] for at, size in zip(self._starts, self._sizes, strict=True)]
+
+    def _where(self, index: int | None, cells: Any) -> int:
+        if index is None or not np.ndim(cells):
+            return self._all if cells else 0
+        field = int.from_bytes(np.packbits(cells, bitorder="little").tobytes(), "little")
+        return field and self._all ^ self._fields[index] | field << self._starts[index]
+
+    def _both(self, first: int, second: int) -> int:
+        region = first & second
+        return region if (region + self._all - 1) & self._carries == self._carries else 0
+
+    def _joined(self, op: str, operands: tuple[Value, ...]) -> tuple[int, int]:
+        yes, no, anywhere = self._yes, self._no, self._all
+        match op, operands:
+            case "not", (a,):
+                return no[a], yes[a]
+            case "and", (a, b):
+                return self._both(yes[a], yes[b]), no[a] | no[b]
+            case "or", (a, b):
+                return yes[a] | yes[b], self._both(no[a], no[b])
+            case "min", (a, b) if a.span:
+                return self._both(yes[a], yes[b]), anywhere
+            case "mul", (a, b) if a.span and b.span and min(a.span[0], b.span[0]) >= 0:
+                return self._both(yes[a], yes[b]), anywhere
+            case "max" | "add", (a, b):
+                return yes[a] | yes[b], anywhere
+            case "select", (flag, a, b):
+                return self._both(yes[flag], yes[a]) | self._both(no[flag], yes[b]), anywhere
+            case "lt" | "le", (a, b) if a.constant is not None:
+                if a.constant > 0 or (op, a.constant) == ("lt", 0):
+                    return yes[b], anywhere
+        return anywhere, anywhere

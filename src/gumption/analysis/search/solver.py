@@ -1,0 +1,123 @@
+"""Settling many questions at once: by the sieve, then by trials, then by splitting boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gumption.analysis.search.axes import Domain, axes_of
+from gumption.analysis.search.boxes import Indexes, Pruner
+from gumption.analysis.search.graph import Floats, Graph, run
+from gumption.analysis.search.sieve import Sieve
+from gumption.tape import Value
+
+_ROWS_AT_ONCE = 1024
+_TRIED_TOGETHER = 512
+_SPLIT_TOGETHER = 64
+_MOST_BOXES = 4096
+_MOST_ROUNDS = 80
+# Effort is counted in operations on 500 boxes and not in seconds, so that every run agrees.
+_EFFORT = 100_000
+
+
+@dataclass
+class Verdict:
+    """With neither a `witness` nor a proof that it `is_never` true, all rests on the `trials`."""
+
+    witness: dict[Value, float] | None = None
+    is_never: bool = False
+    trials: int = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self.witness is None and not self.is_never
+
+
+def settle(goals: Sequence[Value], domains: Mapping[Value, Domain]) -> list[Verdict]:
+    """Whether each flag can be true while the tape's inputs are in their domains."""
+    with np.errstate(all="ignore"):
+        solver = _Solver(goals, domains)
+        for together, is_tidy in ((_TRIED_TOGETHER, True), (_SPLIT_TOGETHER, False)):
+            for group in solver.open_goals(together):
+                solver.sample(group, is_tidy=is_tidy)
+        groups = solver.open_goals(_SPLIT_TOGETHER)
+        for group in groups:
+            solver.branch(group, _EFFORT / len(groups))
+    return [solver.verdicts[goal] for goal in goals]
+
+
+class _Solver:
+    def __init__(self, goals: Sequence[Value], domains: Mapping[Value, Domain]) -> None:
+        graph = Graph(goals)
+        axes = axes_of(graph, domains)
+        self._axes = dict(zip(graph.inputs, axes, strict=True))
+        self._sieve = Sieve(graph, axes)
+        self._random = np.random.default_rng(0)
+        self.verdicts = {goal: Verdict(is_never=self._sieve.rules_out(goal)) for goal in goals}
+
+    def open_goals(self, together: int) -> list[list[Value]]:
+        goals = [goal for goal, verdict in self.verdicts.items() if verdict.is_open]
+        return [goals[start : start + together] for start in range(0, len(goals), together)]
+
+    def sample(self, goals: list[Value], *, is_tidy: bool) -> None:
+        """Try each goal in cells that the sieve has left it."""
+        owners = np.arange(_ROWS_AT_ONCE) % len(goals)
+        columns = {}
+        for (slot, axis), allowed in zip(self._axes.items(), self._sieve.cells(goals), strict=True):
+            counts = allowed.sum(axis=1)
+            picks = (counts.cumsum() - counts)[owners] + self._random.integers(counts[owners])
+            low, high, tidy = (values[allowed.nonzero()[1][picks]] for values in axis.cells)
+            columns[slot] = tidy if is_tidy else axis.draw(low, high, self._random)
+        self._try(goals, owners, columns)
+
+    def branch(self, goals: list[Value], effort: float) -> None:
+        graph = Graph(goals)
+        axes = [self._axes[slot] for slot in graph.inputs]
+        if not axes:
+            return
+        pruner = Pruner(goals, graph, axes)
+        boxes = pruner.start(*self._outer_boxes(goals, graph.inputs))
+        is_exhaustive = np.ones(len(goals), bool)
+        for _ in range(_MOST_ROUNDS):
+            effort -= len(graph.nodes) * (1 + len(boxes.goal) / 500)
+            boxes, sides = pruner.prune(boxes, self._random)
+            if not len(sides):
+                break
+            sources = zip(graph.inputs, axes, boxes.low, boxes.high, strict=False)
+            columns = {slot: axis.draw(*ends, self._random) for slot, axis, *ends in sources}
+            self._try(goals, boxes.goal, columns)
+            is_open = np.array([self.verdicts[goal].is_open for goal in goals])
+            is_kept = is_open[boxes.goal] & (sides >= 0) & self._has_room(boxes.goal)
+            is_exhaustive[boxes.goal[~is_kept]] = False
+            boxes = pruner.split(boxes.only(is_kept), sides[is_kept])
+            if effort < 0 or not len(boxes.goal):
+                break
+        is_exhaustive[boxes.goal] = False
+        for goal, is_never in zip(goals, is_exhaustive.tolist(), strict=True):
+            self.verdicts[goal].is_never = is_never
+
+    def _outer_boxes(self, goals: list[Value], slots: list[Value]) -> tuple[Floats, Floats]:
+        """The ends of the smallest box around what the sieve has left each goal."""
+        cells = dict(zip(self._axes, self._sieve.cells(goals), strict=True))
+        return (
+            np.array([self._axes[slot].cells[0][cells[slot].argmax(axis=1)] for slot in slots]),
+            np.array(
+                [self._axes[s].cells[1][-1 - cells[s][:, ::-1].argmax(axis=1)] for s in slots]
+            ),
+        )
+
+    def _has_room(self, owners: Indexes) -> np.typing.NDArray[np.bool_]:
+        """Which boxes to go on with. A goal with more than its share keeps some at random."""
+        counts = np.bincount(owners)
+        share = _MOST_BOXES / np.count_nonzero(counts)
+        return self._random.random(len(owners)) < share / counts[owners]
+
+    def _try(self, goals: list[Value], owners: Indexes, columns: dict[Value, Floats]) -> None:
+        """Run the tape. A row that was drawn for one goal is as good a witness for any other."""
+        for goal, holds in zip(goals, run(goals, columns, len(owners)), strict=True):
+            verdict, row = self.verdicts[goal], holds.argmax()
+            verdict.trials += len(owners)
+            if holds[row] and verdict.witness is None:
+                verdict.witness = {slot: float(column[row]) for slot, column in columns.items()}

@@ -1,0 +1,145 @@
+"""A brain under examination: its tape with notes, and all that the tape's inputs can be."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import inf, isfinite, isnan, nextafter
+from typing import TypeVar
+
+import numpy as np
+
+from gumption.analysis.findings import Example
+from gumption.analysis.search import Domain, Graph, Verdict, run, settle
+from gumption.lower import Memory, lower
+from gumption.lower.program import RANDOM_STATE
+from gumption.model import Input, Model, Param
+from gumption.tape import Value
+
+N = TypeVar("N")
+
+_LONGEST_CHAIN = 50  # of memories that each wait for the one before
+
+
+class Subject:
+    def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
+        self.model = model
+        parts = (_unwrapped(part) if isinstance(part, Input) else part for part in model.parts)
+        self.program = lower(replace(model, parts=tuple(parts)), varying=varying, explained=True)
+        self.inputs = dict(zip(self.program.inputs, self.program.model.inputs, strict=True))
+
+    def notes(self, kind: type[N]) -> Iterator[N]:
+        return (note for note in self.program.notes if isinstance(note, kind))
+
+    def ask(self, goals: Sequence[Value]) -> list[Verdict]:
+        """Whether each flag can be true in some step. A witness may need memory that no run has."""
+        return settle(goals, self.domains) if goals else []
+
+    @cached_property
+    def domains(self) -> dict[Value, Domain]:
+        """Memory starts as it begins, and gains room until no step can take it outside."""
+        program = self.program
+        domains = {slot: domain_of(part) for slot, part in self.inputs.items()}
+        domains[program.dt] = Domain(0, nextafter(inf, 0))
+        for name, slot in program.params.items():
+            param = self.model.named[name]
+            assert isinstance(param, Param)
+            domains[slot] = Domain(param.low, param.high)
+        ways_out = []
+        for memory in program.memory:
+            start, widest = memory.initial, _widest(memory)
+            if isnan(start) or memory.name in RANDOM_STATE:
+                domains[memory.before] = widest
+                continue
+            domains[memory.before] = Domain(start, start, widest.is_whole)
+            ways_out += [
+                (memory.after < start, memory.before, {"low": widest.low}),
+                (memory.after > start, memory.before, {"high": widest.high}),
+                (~memory.after.equals(memory.after), memory.before, {"may_be_nan": True}),
+            ]
+        for passes in range(_LONGEST_CHAIN + 1):
+            goals = [goal for goal, _, _ in ways_out]
+            verdicts = (
+                settle(goals, domains) if passes < _LONGEST_CHAIN else [Verdict()] * len(goals)
+            )
+            closed = []
+            for way, verdict in zip(ways_out, verdicts, strict=True):
+                if verdict.is_never:
+                    closed.append(way)
+                else:
+                    domains[way[1]] = replace(domains[way[1]], **way[2])
+            if len(closed) == len(ways_out):
+                break
+            ways_out = closed
+        return domains
+
+    def is_left_to_chance(self, goal: Value) -> bool:
+        return any(slot.name in RANDOM_STATE for slot in Graph([goal]).inputs)
+
+    def values_at(self, values: Sequence[Value], row: Mapping[Value, float]) -> list[float]:
+        """Run the tape on one row. What the row leaves out is as in a call with usual inputs."""
+        whole = {**self._usual_row, **row}
+        columns = {slot: np.array([number]) for slot, number in whole.items()}
+        return [float(number) for number in run(values, columns, 1)[:, 0]]
+
+    def example(self, goal: Value, witness: Mapping[Value, float]) -> Example | None:
+        """Inputs like a witness's for which `goal` holds in a plain call, if it does."""
+        read = [slot for slot in Graph([goal]).inputs if slot in self.inputs]
+        row = {slot: witness[slot] for slot in read}
+        plain = {s: float(x >= 0.5) if self.inputs[s].kind == "flag" else x for s, x in row.items()}
+        for trial in (plain, row):
+            if all(map(isfinite, trial.values())) and self.values_at([goal], trial)[0]:
+                return self.named(trial)
+        return None
+
+    def named(self, row: Mapping[Value, float]) -> Example:
+        whole = {**self._usual_row, **row}
+        return {part.name: _shown(part, whole[slot]) for slot, part in self.inputs.items()}
+
+    @cached_property
+    def _usual_row(self) -> dict[Value, float]:
+        program = self.program
+        fresh = program.fresh_memory(np.zeros(1, np.uint64))[:, 0].tolist()
+        params = [self.domains[slot].low for slot in program.params.values()]
+        usual = [*map(usual_value, self.model.inputs), 0.0, *params, *fresh]
+        return dict(zip(program.row, usual, strict=True))
+
+
+def usual_value(part: Input) -> float:
+    """An input's default, or else false, its first option or the middle of its range."""
+    if part.default is not None:
+        return part.default
+    if part.kind == "number" and isfinite(part.high - part.low):
+        return part.low / 2 + part.high / 2
+    return min(max(0.0, part.low), part.high)
+
+
+def domain_of(part: Input) -> Domain:
+    if part.kind == "number":
+        return Domain() if part.bounds == "unclamped" else Domain(part.low, part.high)
+    return Domain(0, len(part.options) - 1, is_whole=True) if part.options else Domain(0, 1)
+
+
+def _unwrapped(part: Input) -> Input:
+    """Within its range, an angle that wraps is a plain number, and easier to reason about."""
+    if part.bounds != "wraps":
+        return part
+    return replace(part, bounds="clamped", high=nextafter(part.high, -inf))
+
+
+def _widest(memory: Memory) -> Domain:
+    if memory.name in RANDOM_STATE:
+        return Domain(1, 2**31, is_whole=True)
+    if memory.options:
+        return Domain(min(memory.initial, 0), len(memory.options) - 1, is_whole=True)
+    if isnan(memory.initial):
+        return Domain(may_be_nan=True)
+    low, high = memory.after.span or (-inf, inf)
+    return Domain(min(low, memory.initial), max(high, memory.initial))
+
+
+def _shown(part: Input, number: float) -> float | bool | str:
+    if part.options:
+        return part.options[int(number)]
+    return bool(number) if part.kind == "flag" and number in (0, 1) else float(number)
