@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import isfinite
 
 from gumption.formats.classic.checks import too_deep
 from gumption.formats.classic.formulas import formula
@@ -29,8 +30,8 @@ from gumption.support import limits
 from gumption.support.errors import warn
 
 WEIGHTED = ("weighted_average", "weighted_sum")
-MISPLACED = ("concave", "s_shape", "z_shape")  # by fuzzylite 6, under Tsukamoto's method
-MONOTONIC = ("ramp", "sigmoid", "arc", *MISPLACED)
+MISPLACED = ("sigmoid", "concave", "s_shape", "z_shape")  # by fuzzylite 6, in Tsukamoto's method
+MONOTONIC = ("ramp", "arc", *MISPLACED)
 
 # Each conjunction's partner under De Morgan's law.
 PAIRS = {
@@ -49,6 +50,8 @@ _HALF_INVERSES = {
     "s_shape": ("a + sqrt(x / 2) * (b - a)", "b + sqrt((1 - x) / 2) * (b - a)"),
     "z_shape": ("a + sqrt((1 - x) / 2) * (b - a)", "b + sqrt(x / 2) * (b - a)"),
 }
+# It puts a sigmoid at the end of the range from a millionth below full strength.
+_SIGMOID_INVERSE = "gt(x, full) * end + le(x, full) * (a - log(1 / min(x, full) - 1) / b)"
 
 
 def has_argument(expression: Expression) -> bool:
@@ -90,8 +93,8 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
         if term.shape == "function" and not has_argument(term.parameters[0]):
             term = replace(term, shape="singleton")
         elif tsukamoto and term.shape in MONOTONIC:
-            position = None if exact else _inexact_inverse(term)
-            if position is not None:
+            position = None if exact else _inexact_inverse(term, output)
+            if position is not None and term.shape != "sigmoid":
                 doubts["inverse"] = term
         elif (position := degree_formula(term, Argument())) is not None:
             doubts["degree"] = term
@@ -115,7 +118,11 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
     return replace(output, terms=tuple(terms))
 
 
-def _inexact_inverse(term: Term) -> Expression | None:
+def _inexact_inverse(term: Term, output: FuzzyOutput) -> Expression | None:
+    if term.shape == "sigmoid" and (values := constants(term)):
+        end = output.high if values[1] >= 0 else output.low
+        if isfinite(end):
+            return formula(_SIGMOID_INVERSE, end=end, full=0.999999, **lettered(term))
     if term.shape == "concave":
         degree = degree_formula(term, Argument())
         assert degree is not None

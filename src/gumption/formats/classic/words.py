@@ -126,6 +126,12 @@ class Words:
         line, offset, text = self._stretches[number]
         if index >= self.count:
             return Place(self.source, line, offset + len(text.rstrip()) + 1)
+        # Most places asked for are a statement's first or last word, which need no second scan.
+        word, following = self.all[index], self._firsts[number + 1 : number + 2] or [self.count]
+        if index == self._firsts[number]:
+            return Place(self.source, line, offset + text.find(word) + 1, len(word))
+        if index == following[0] - 2 and self.all[index + 1] == ";" != word:
+            return Place(self.source, line, offset + text.rfind(word) + 1, len(word))
         if self._spans[0] != number:
             self._spans = (number, [match.span() for match in self._pattern.finditer(text)])
         start, stop = self._spans[1][index - self._firsts[number]]

@@ -124,6 +124,10 @@ class Outline:
         block = FunctionBlock(*self._heading())
         while not words.accept("end_function_block"):
             keyword = words.peek().lower()
+            if not keyword and block.of_kind("RULEBLOCK"):
+                cause = "the file ends without END_FUNCTION_BLOCK"
+                warn(cause, words.place(), "Add it, and check that the file is complete.")
+                break
             if keyword not in _OPENERS[:-1] and keyword != ";":
                 known = [*(each.upper() for each in _OPENERS[:6]), "END_FUNCTION_BLOCK"]
                 fix = suggest(keyword, known) if keyword else "Add END_FUNCTION_BLOCK."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gumption.formats.classic.checks import written_by_fuzzylite
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES
-from gumption.formats.fcl.outline import Outline
+from gumption.formats.fcl.outline import FunctionBlock, Outline
 from gumption.formats.fcl.spelling import JFUZZYLOGIC_SHAPES
 
 _JFUZZYLOGIC_NAMES = {"dmin", "dmax", "nipmin", "nipmax", "hamacher", "einstein", "probor", "cogf"}
@@ -18,7 +18,7 @@ def recognise(outline: Outline) -> str | None:
     sections = [section for block in outline.blocks for section in block.sections]
     if written_by_fuzzylite(outline.words.source):
         return "fuzzylite"
-    if any(not each.has_colon for block in outline.blocks for each in block.declared):
+    if any(map(_is_for_ffll, outline.blocks)):
         return "ffll"
     keys = {(section.kind, key) for section in sections for key in section.settings}
     values = {
@@ -53,3 +53,11 @@ def recognise(outline: Outline) -> str | None:
         return "fuzzylite"
     beyond_standard = outline.comment_marks & {"//", "/*"} or shapes & _IN_BOTH or "sum" in values
     return "jfuzzylogic" if beyond_standard and not shuns_jfuzzylogic else None
+
+
+def _is_for_ffll(block: FunctionBlock) -> bool:
+    """It declares with no colon, or gives all ranges in comments and no terms in DEFUZZIFY."""
+    if any(not each.has_colon for each in block.declared):
+        return True
+    methods = block.of_kind("DEFUZZIFY")
+    return len(methods) == 1 and not methods[0].items and all(d.range for d in block.declared)
