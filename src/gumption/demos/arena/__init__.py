@@ -1,0 +1,1 @@
+"""A small deathmatch game on `Terrain`, for brains and people."""

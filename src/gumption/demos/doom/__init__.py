@@ -1,0 +1,1 @@
+"""Deathmatch brains in real Doom, through ViZDoom, against the engine's own bots."""
