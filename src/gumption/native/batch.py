@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,14 @@ def _describe(table: array[int], given: NDArray[Any], count: int, stage: int) ->
         raise TypeError(f"an array of shape {given.shape} is not columns of {count} rows")
     address = given.ctypes.data
     stride = 0 if not given.ndim else given.strides[-1] if count > 1 else given.itemsize
-    columns, gap = (len(given), given.strides[0]) if given.ndim == 2 else (1, 0)
-    for column in range(columns):
-        table.extend((address + column * gap, stride, stage))
-    return columns
+    if given.ndim < 2:
+        table.extend((address, stride, stage))
+        return 1
+    table.extend(_rows(address, len(given), given.strides[0], stride, stage))
+    return len(given)
+
+
+@lru_cache(maxsize=64)
+def _rows(address: int, count: int, gap: int, stride: int, stage: int) -> array[int]:
+    """A crowd passes the same tables in every step, and a population's may have many rows."""
+    return array("q", (x for row in range(count) for x in (address + row * gap, stride, stage)))
