@@ -5,8 +5,11 @@ from __future__ import annotations
 from gumption.analysis.dead import find_dead
 from gumption.analysis.findings import Finding
 from gumption.analysis.gaps import find_gaps
+from gumption.analysis.mentions import Mentions
+from gumption.analysis.overwritten import find_overwritten
+from gumption.analysis.rivals import find_rivals
 from gumption.analysis.subject import Subject
-from gumption.analysis.unused import Mentions, find_unused
+from gumption.analysis.unused import find_unused
 from gumption.runtime.brain import Brain
 
 __all__ = ["Finding", "check"]
@@ -20,6 +23,8 @@ def check(brain: Brain) -> list[Finding]:
     findings = [
         *find_gaps(subject, mentions),
         *find_dead(subject),
+        *find_rivals(subject),
+        *find_overwritten(subject),
         *find_unused(brain.model, mentions),
     ]
     return sorted(findings, key=lambda found: (found.line or 0, found.column or 0))

@@ -117,8 +117,6 @@ def _with_causes(subject: Subject, rules: list[tuple[_Hope, Verdict]]) -> Iterat
     for (hope, verdict), holding, held, fired in answers:
         assert hope.chunk
         found = _plainly(hope, verdict)
-        if not fired.is_never and verdict.is_never:
-            found = replace(found, message=f"{found.message}, unless a flag is exactly 0.5")
         if held.is_never:
             found = replace(found, message=f"{found.message}: its condition cannot hold")
         elif held.witness is not None:
@@ -129,4 +127,6 @@ def _with_causes(subject: Subject, rules: list[tuple[_Hope, Verdict]]) -> Iterat
             message = f"{found.message}: a rule above it matches first{such}"
             example = subject.example(holding, held.witness)
             found = replace(found, kind="never-wins", message=message, example=example)
+        if verdict.is_never and not fired.is_never:
+            found = replace(found, message=f"{found.message} (unless a flag is exactly 0.5)")
         yield found

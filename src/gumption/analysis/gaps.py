@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from gumption.analysis.findings import Finding, finding, is_own
 from gumption.analysis.markers import Marked, is_gap, markers_of
+from gumption.analysis.mentions import Mentions
 from gumption.analysis.search import Axis, Domain, Graph, axes_of, run
 from gumption.analysis.search.graph import Floats
 from gumption.analysis.subject import Subject, domain_of, usual_value
-from gumption.analysis.unused import Mentions
 from gumption.lower.notes import Fired, Measured, Searched
 from gumption.model import FuzzyOutput, Variable
 from gumption.runtime.brain import Brain
@@ -67,6 +67,7 @@ class _Hunt:
         axes = dict(zip(graph.inputs, axes_of(graph, domains), strict=True))
         self._axes = {slot: axis for slot, axis in axes.items() if slot in subject.inputs}
         self._remembers = len(self._axes) < len(axes)
+        self._codes = {slot: codes for slot in self._axes if len(codes := self._codes_of(slot))}
 
     def findings(self) -> Iterator[Finding]:
         name, outcome = self._part.name, _outcome(self._part)
@@ -109,10 +110,10 @@ class _Hunt:
     def _grid(self) -> Floats:
         """Every combination of cells; or, if those are too many, the likeliest and some others."""
         room = _GRID_NUMBERS // max(len(self._axes), 1)
-        points = [axis.points for axis in self._axes.values()]
+        points = [self._codes.get(slot, axis.points) for slot, axis in self._axes.items()]
         if prod(map(len, points)) <= room:
             return self._combinations(points, room)
-        barest = [self._barest(slot, axis) for slot, axis in self._axes.items()]
+        barest = [self._codes.get(slot, self._barest(slot)) for slot in self._axes]
         return np.hstack([self._combinations(barest, room), self._combinations(points, room // 4)])
 
     def _combinations(self, points: list[Floats], room: int) -> Floats:
@@ -125,21 +126,33 @@ class _Hunt:
             row.reshape(-1, len(values), run_length)[:] = values[:, None]
         return table
 
-    def _barest(self, slot: Value, axis: Axis) -> Floats:
+    def _raised(self, slot: Value) -> NDArray[np.bool_]:
+        """Which of an input's terms (columns) are above 0 in each of its cells, unless they move."""
+        part, points = self._subject.inputs[slot], self._axes[slot].points
+        degrees = next(note.degrees for note in self._subject.notes(Measured) if note.part is part)
+        is_fixed = Graph(degrees).inputs == [slot]
+        return np.greater(run(degrees if is_fixed else [], {slot: points}, len(points)).T, 0)
+
+    def _codes_of(self, slot: Value) -> Floats:
+        """An input whose terms are all spikes stands for a choice, and is never between them."""
+        (low, high, points), is_named = self._axes[slot].cells, self._raised(slot).any(axis=1)
+        return points[is_named] if (low == high)[is_named].all() else points[:0]
+
+    def _barest(self, slot: Value) -> Floats:
         """One point for each set of terms above 0 that has no other such set within it."""
-        part = self._subject.inputs[slot]
-        degrees = next(n.degrees for n in self._subject.notes(Measured) if n.part is part)
-        if not degrees or Graph(degrees).inputs != [slot]:
-            return axis.points
-        raised = run(degrees, {slot: axis.points}, len(axis.points)).T > 0
-        sets = {frozenset(row.nonzero()[0]): x for row, x in zip(raised, axis.points, strict=True)}
+        raised, points = self._raised(slot), self._axes[slot].points
+        if not raised.size:
+            return points
+        sets = {frozenset(row.nonzero()[0]): x for row, x in zip(raised, points, strict=True)}
         return np.array([x for terms, x in sets.items() if not any(s < terms for s in sets)])
 
     def _scattered(self) -> Floats:
         table = np.empty((len(self._axes), _SCATTERED_ROWS))
         for row, (slot, axis) in zip(table, self._axes.items(), strict=True):
             low, high = axis.points[[0, -1]]
-            if self._subject.inputs[slot].kind == "number":
+            if slot in self._codes:
+                row[:] = self._random.choice(self._codes[slot], len(row))
+            elif self._subject.inputs[slot].kind == "number":
                 row[:] = low + (high / 2 - low / 2) * 2 * self._random.random(len(row))
             else:
                 row[:] = self._random.integers(int(high) + 1, size=len(row))
@@ -150,7 +163,7 @@ class _Hunt:
             return ""
         if not share:
             return f". The gaps are narrow: none of {_SCATTERED_ROWS:,} random inputs met one"
-        percent = "under 1%" if share < 0.01 else f"{share:.0%}"
+        percent = "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
         return f". That was so for {percent} of {_SCATTERED_ROWS:,} random inputs"
 
     def _culprits(self, grid: Floats, gaps: NDArray[np.bool_]) -> str:
@@ -159,7 +172,7 @@ class _Hunt:
         for (slot, axis), values in zip(self._axes.items(), grid, strict=True):
             part, cells = self._subject.inputs[slot], axis.points.searchsorted(values)
             is_dead = np.bincount(cells[~gaps], minlength=len(axis.points)) == 0
-            if part.kind != "number" or is_dead.all() or not is_dead.any():
+            if part.kind != "number" or slot in self._codes or is_dead.all() or not is_dead.any():
                 continue
             runs = groupby(range(len(is_dead)), is_dead.__getitem__)
             stretches = [_stretch(axis, list(members)) for dead, members in runs if dead]
