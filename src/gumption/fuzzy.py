@@ -41,13 +41,14 @@ _OWN_DEGREE = Term("member", "ramp", (Number(0.0), Number(1.0)))
 class FuzzySet(Mapping[Any, float]):
     """An unchanging map from members to degrees. A plain list's members are 0, 1, 2…
 
-    `|`, `&` and `~` are union, intersection and complement. Where only one of two sets lists a
-    member, its degree in the other is 0.
+    `|`, `&` and `~` are union, intersection and complement. Whatever a set does not list has
+    the degree 0 in it, and so 1 in its complement.
     """
 
     def __init__(self, degrees: Mapping[Any, float] | Iterable[float]) -> None:
         pairs = degrees.items() if isinstance(degrees, Mapping) else enumerate(degrees)
         self._degrees: dict[Hashable, float] = {member: float(degree) for member, degree in pairs}
+        self._unlisted = 0.0
         for member, degree in self._degrees.items():
             if not 0 <= degree <= 1:
                 cause = f"the degree of {member!r} is {degree:g}"
@@ -96,11 +97,13 @@ class FuzzySet(Mapping[Any, float]):
         other = other if isinstance(other, FuzzySet) else FuzzySet(other)
         members = list(self._degrees | other._degrees)
         columns = {
-            name: np.array([degrees.get(member, 0.0) for member in members])
-            for name, degrees in (("a", self), ("b", other))
+            name: np.array([*(it.get(member, it._unlisted) for member in members), it._unlisted])
+            for name, it in (("a", self), ("b", other))
         }
-        result = _compiled(Model("sets", parts)).evaluate(columns)["result"]
-        return FuzzySet(dict(zip(members, result, strict=True)))
+        *degrees, unlisted = _compiled(Model("sets", parts)).evaluate(columns)["result"]
+        result = FuzzySet(dict(zip(members, degrees, strict=True)))
+        result._unlisted = float(unlisted)
+        return result
 
 
 def fuzzify(

@@ -114,6 +114,7 @@ def test_mistakes_are_named(mistake, message):
 def test_sets_with_different_members_and_other_norms():
     a, b = FuzzySet({"x": 0.5, "y": 1}), FuzzySet({"x": 0.25, "z": 1})
     assert a | b == {"x": 0.5, "y": 1, "z": 1}
+    assert a & ~b == {"x": 0.5, "y": 1, "z": 0}
     assert a.union(b, by="algebraic sum")["x"] == 0.625
     assert a.intersection(b, by="product") == {"x": 0.125, "y": 0, "z": 0}
     assert dict(a.hedged("not", 3)) == approx({"x": 0.875, "y": 0})

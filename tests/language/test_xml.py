@@ -63,6 +63,7 @@ def rule(condition, action=""):
         (rule('¦<is name="move" value="flea"/>'), "no option", "'flee'"),
         (rule('¦<test value="go &amp;&amp; go"/>'), "'&'", "'and'"),
         (rule('<test value="1 ¦< 2"/>'), "not valid XML", "&lt;"),
+        (rule('¦<test value="go go"/>'), "the end of value", "remove"),
         (rule("¦<any/>"), "empty", "condition"),
         (rule("", '¦<set name="move"/>'), "not a flag", "value"),
         (rule("", '¦<set name="move" value="flea"/>'), "no option", "'flee'"),
@@ -79,7 +80,7 @@ def test_a_mistake_is_shown_at_its_element(text, cause, fix):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "not valid XML"),
+        ("", "empty"),
         ("<html/>", "<html> cannot stand"),
         ("<rulebase/>", "empty"),
         ('<rulebase version="2" new="1"/>', "version '2'"),

@@ -25,7 +25,7 @@ from gumption.model.vocabulary import COMPARISONS, HEDGES
 
 # The ranges add the accents and vowel signs that many scripts need and \w leaves out.
 _LETTER = r"[\w\u0300-\u036f\u0591-\u167f\u1780-\u17d3\u200c\u200d\u3099\u309a]"
-WORD = rf"[^\W\d]{_LETTER}*(?:\.{_LETTER}+)*"
+WORD = rf"[^\W\d]{_LETTER}*+(?:\.{_LETTER}++)*+"
 """The pattern of a name that needs no quotes."""
 
 ESCAPES = {'"': '"', "\\": "\\", "n": "\n", "t": "\t"}

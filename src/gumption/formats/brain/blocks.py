@@ -34,7 +34,7 @@ class Block:
         opened: list[Token] = []
         indent = 0
         for line, line_indent in self.lines:
-            following = tokens_of(self.source, line)
+            following = tokens_of(self.source, line, len(tokens))
             carries_on = opened or (
                 tokens and line_indent > indent and self._joins(tokens, following)
             )

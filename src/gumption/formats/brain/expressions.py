@@ -20,6 +20,7 @@ from gumption.model import (
     Option,
     Or,
     TimeIn,
+    walk,
 )
 from gumption.model.vocabulary import COMPARISONS, FUNCTIONS, HEDGES
 from gumption.support import limits
@@ -97,6 +98,19 @@ def hedges(cursor: Cursor, *, before_term: bool = True) -> tuple[Hedge, ...]:
     return tuple(found)
 
 
+def refuse_repeating(value: Expression) -> None:
+    """Shorthand that uses a value twice must not double a random draw, nor itself be doubled."""
+    seen = set()
+    for part in walk(value):
+        if isinstance(part, Call) and part.function in ("random", "chance"):
+            cause = "this random number would be used more than once"
+            raise BrainError(cause, part.place, "Give it a name with 'let'.")
+        if id(part) in seen and isinstance(part, Call | And | Or | Not | TimeIn):
+            cause = "this is in the middle of two chains of comparisons"
+            raise BrainError(cause, part.place, "Give it a name with 'let'.")
+        seen.add(id(part))
+
+
 def _too_deep(place: Place | None) -> BrainError:
     return BrainError(
         f"this is nested over the limit of {limits.NESTING} levels",
@@ -154,6 +168,8 @@ class _Parser:
         if level in (_OR, _AND):
             return (Or if level == _OR else And)(tuple(operands), place=place)
         if level == _COMPARISON:
+            for middle in operands[1:-1]:
+                refuse_repeating(middle)
             pairs = zip(signs, pairwise(operands), strict=True)
             tests = tuple(self.comparison(sign, *pair, place) for sign, pair in pairs)
             return tests[0] if len(tests) == 1 else And(tests, place=place)
@@ -231,7 +247,7 @@ class _Parser:
         cursor.take()
         words = hedges(cursor)
         if cursor.token.kind != "name" or cursor.token.key in _CONNECTIVES:
-            fix = "To compare with a number, write '=='." if cursor.at_number else None
+            fix = "To compare with a number, write '=='." if cursor.at_number else "Name one here."
             raise cursor.expected(f"a term or option of '{variable.text}'", fix)
         term = cursor.take()
         place = cursor.since(variable)

@@ -13,7 +13,8 @@ from gumption.support.errors import BrainError, Place
 class Files:
     folder: Path | None
     reading: tuple[Path, ...] = ()  # the brains that led here, outermost first
-    sizes: list[int] = field(default_factory=list)  # shared by all of them
+    sizes: list[int] = field(default_factory=list)  # shared by all of them, as is the next
+    nets: list[int] = field(default_factory=list)
 
     def find(self, name: str, place: Place) -> Path:
         if self.folder is None:
@@ -47,6 +48,13 @@ class Files:
                 "Use fewer or smaller files.",
             )
         return path
+
+    def count_weights(self, weights: int, place: Place) -> None:
+        """A short line can ask for thousands of random weights, so a file's size is no bound."""
+        self.nets[:] = [weights + sum(self.nets)]
+        if self.nets[0] > limits.TAPE_STEPS // 2:  # each is a product and a sum
+            cause = f"the nets are over the limit of {limits.TAPE_STEPS // 2:,} weights in all"
+            raise BrainError(cause, place, "Use fewer or smaller nets.")
 
     def inside(self, path: Path) -> Files:
         return replace(self, folder=path.parent, reading=(*self.reading, path.resolve()))

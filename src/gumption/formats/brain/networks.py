@@ -33,6 +33,7 @@ def read_network(cursor: Cursor, body: Iterator[Cursor], scope: Scope, files: Fi
         scope.write_number(target.text, cursor.place(target))
     settings: dict[str, Cursor] = {}
     plans = read_plans(_without_settings(body, settings), scope, len(inputs))
+    files.count_weights(sum(plan.size * plan.inputs for plan in plans), place)
     if "weights" in settings:
         layers = _from_file(settings["weights"], files, plans, len(inputs))
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gumption.formats.brain.expressions import expression
+from gumption.formats.brain.expressions import expression, refuse_repeating
 from gumption.formats.brain.headings import new_name, refuse_too_many
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.tokens import Cursor
@@ -70,6 +70,9 @@ def read_transitions(cursor: Cursor, scope: Scope) -> list[Transition]:
     cursor.finish("Write it like 'calm -> alert when sees_enemy rate 2'.")
     place = cursor.since(first)
     when, rate = (clauses.get(word, Number(1.0)) for word in ("when", "rate"))
+    if len(sources) > 1:
+        refuse_repeating(when)
+        refuse_repeating(rate)
     for _ in sources:
         scope.count_rule(place)
     return [

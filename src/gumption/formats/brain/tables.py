@@ -23,6 +23,7 @@ from gumption.model import (
     RuleBlock,
     Table,
 )
+from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
@@ -73,6 +74,9 @@ def _read_axes(cursor: Cursor, scope: Scope) -> tuple[tuple[str, ...], Literal["
         axis = cursor.name("the name of an input")
         scope.read(axis.text, cursor.place(axis))
         axes.append(axis.text)
+        if len(axes) > limits.NESTING:
+            cause = f"the table is over the limit of {limits.NESTING} inputs"
+            raise cursor.error(cause, "Write it as 'rules'.", axis)
         if cursor.token.key == "," and cursor.peek().key in ("and", "or", "then"):
             cursor.take()
         if cursor.token.key not in (",", "and", "or") or cursor.peek().key == "by":

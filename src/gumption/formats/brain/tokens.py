@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from gumption.model import Number
 from gumption.model.text import ESCAPES, WORD
+from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 _TOKEN = re.compile(
@@ -51,9 +52,13 @@ class Token(NamedTuple):
         return self.line == following.line and self.column + self.length == following.column
 
 
-def tokens_of(source: Source, line: int) -> list[Token]:
+def tokens_of(source: Source, line: int, earlier: int = 0) -> list[Token]:
+    """One line's tokens, in a statement that already has `earlier` from the lines above."""
     tokens = []
-    for found in _TOKEN.finditer(source.lines[line - 1]):
+    for count, found in enumerate(_TOKEN.finditer(source.lines[line - 1]), earlier):
+        if count > limits.TAPE_STEPS:
+            cause = f"this statement is over the limit of {limits.TAPE_STEPS:,} words and signs"
+            raise BrainError(cause, Place(source, line), "Split it up.")
         kind = found.lastgroup or "end"
         text = found[kind]
         column, length = found.start(kind) + 1, len(text)
@@ -127,11 +132,13 @@ class Cursor:
 
     def expect(self, key: str, fix: str | None = None) -> None:
         if not self.accept(key):
-            raise self.expected(f"'{key}'", fix)
+            raise self.expected(f"'{key}'", fix or f"Put '{key}' here.")
 
     def finish(self, fix: str | None = None) -> None:
         if not self.done:
-            raise self.expected("the end of the line", fix)
+            raise self.expected(
+                "the end of the line", fix or "Join it on with a sign, or remove it."
+            )
 
     def name(self, what: str) -> Token:
         if self.token.kind != "name":
@@ -201,10 +208,10 @@ class Cursor:
             end = len(self.source.lines[first.line - 1].rstrip()) + 1
         return Place(self.source, first.line, first.column, end - first.column)
 
-    def error(self, cause: str, fix: str | None = None, at: Token | None = None) -> BrainError:
+    def error(self, cause: str, fix: str, at: Token | None = None) -> BrainError:
         return BrainError(cause, self.place(at or self.token), fix)
 
-    def expected(self, what: str, fix: str | None = None) -> BrainError:
+    def expected(self, what: str, fix: str) -> BrainError:
         self.refuse_decimal_comma()
         found = "the line ends" if self.done else f"found '{self.token.text[:40]}'"
         return self.error(f"expected {what}, but {found}", fix)

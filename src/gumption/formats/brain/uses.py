@@ -73,7 +73,7 @@ def open_use(cursor: Cursor, files: Files, read_brain: Callable[[Source, Files],
     except BrainError as error:
         if error.path is not None:
             raise
-        raise cursor.error(error.cause, error.fix, name) from None
+        raise BrainError(error.cause, cursor.place(name), error.fix) from None
     return Use(alias, _renamed(model, alias), cursor.since(first))
 
 

@@ -78,6 +78,8 @@ class Element:
 
 
 def parse(source: Source) -> Element:
+    if not source.text.strip():
+        raise BrainError("the file is empty", Place(source, 1), "Start with <rulebase>.")
     parser = expat.ParserCreate()
     opened = [Element("", {}, Place(source, 1))]
 

@@ -38,7 +38,7 @@ def parsed(element: Element, attribute: str, read: Callable[[Cursor], T]) -> T:
     cursor = _AttributeCursor(element, attribute)
     value = read(cursor)
     if not cursor.done:
-        fix = "To compare, write '=='." if cursor.token.key == "=" else None
+        fix = "To compare, write '=='." if cursor.token.key == "=" else "Join it on, or remove it."
         raise cursor.expected(f"the end of {attribute}", fix)
     return value
 

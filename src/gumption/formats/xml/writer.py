@@ -62,6 +62,8 @@ def write(model: Model) -> str:
             _refuse(f"{_BEYOND[type(part)]} '{part.name}'".removesuffix(" ''"), part)
         elif part.terms:
             _refuse(f"the terms of '{part.name}'", part)
+        elif isinstance(part, Variable) and part.timer and part.kind != "number":
+            _refuse(f"that the {part.kind} '{part.name}' is a timer", part)
         elif isinstance(part, Define):
             _define(root, part)
         else:
