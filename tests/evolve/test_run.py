@@ -96,3 +96,16 @@ def test_drawing_without_matplotlib_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     with pytest.raises(ImportError, match=r"\[plot\]"):
         run(generations=1).plot(tmp_path / "fitness.png")
+
+
+def test_ctrl_c_during_a_save_still_keeps_that_generation(tmp_path, monkeypatch):
+    saves = itertools.count()
+
+    def fsync(_):
+        if next(saves) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("os.fsync", fsync)
+    with pytest.raises(KeyboardInterrupt):
+        run(checkpoint=tmp_path / "run")
+    assert Evolution.load(tmp_path / "run").generation == 2

@@ -14,6 +14,7 @@ from gumption.evolve.checks import Floats
 from gumption.evolve.genes import Genes, reflect
 from gumption.evolve.method import Arrays, Generation
 
+_ORTHOGONAL_GENES = 100  # above this, random directions are nearly at right angles anyway
 _FULL_COVARIANCE_GENES = 1_000  # above this only variances adapt, in linear time and memory
 
 
@@ -78,6 +79,8 @@ class Cma:
     def _noise(self, random: np.random.Generator) -> Floats:
         """Standard normal rows, turned to right angles so that no two probe one direction."""
         noise = random.standard_normal((self.population - 1, self._n))
+        if self._n > _ORTHOGONAL_GENES:
+            return noise
         block = noise[: self._n]
         directions, triangle = np.linalg.qr(block.T)
         lengths = np.copysign(np.linalg.norm(block, axis=1), np.diag(triangle))

@@ -187,8 +187,15 @@ class Evolution:
         score = Scorer(self._subject, fitness, crowd=crowd, executor=executor, chunk=chunk)
         stopping = Stopping(self.generation, generations, target, patience, seconds)
         del self._history[self.generation :]
-        if checkpoint is not None:
-            self.save(checkpoint)  # a bad path should fail before the work, not after it
+        saved = None
+
+        def keep() -> None:
+            nonlocal saved
+            if checkpoint is not None and saved != self.generation:
+                self.save(checkpoint)
+                saved = self.generation
+
+        keep()  # a bad path should fail before the work, not after it
         display = reason = None
         if progress:
             from gumption.evolve.progress import Progress
@@ -197,10 +204,12 @@ class Evolution:
         try:
             while not (reason := stopping.reason(self._history)):
                 self.tell(score(self.ask(), self.generation))
-                if checkpoint is not None:
-                    self.save(checkpoint)
+                keep()
                 if display:
                     display.update()
+        except KeyboardInterrupt:
+            keep()  # it may have come during the save
+            raise
         finally:
             if display:
                 display.finish(reason)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from gumption.evolve.checks import Floats, real
@@ -31,8 +33,11 @@ class Genetic:
         self._mutation = usual if mutation is None else real("mutation", mutation, 0)
         self.settings = {"selection": self._selection, "mutation": self._mutation}
         self._is_bounded = bool(np.isfinite([genes.low, genes.high]).any())
-        # Generations take turns in two tables: fresh pages would cost more than the breeding.
-        self._tables = [np.empty((self.population, len(genes))) for _ in range(2)]
+
+    @cached_property
+    def _tables(self) -> list[Floats]:
+        """Generations take turns in these two: fresh pages would cost more than the breeding."""
+        return [np.empty((self.population, len(self._genes))) for _ in range(2)]
 
     def begin(self) -> Arrays:
         return {}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gumption.evolve.checks import as_score
+from gumption.evolve.checks import Floats, as_score
 from gumption.evolve.evolution import Evolution
 from gumption.evolve.results import Result
 
@@ -30,7 +30,7 @@ class Trials:
         self.evolution = evolution
         self._on_trial = on_trial
         self._on_result = on_result
-        self._candidates: list[Any] = []
+        self._genomes: list[Floats] = []  # of the generation under way
         self._scores: list[float] = []
         self._generation = evolution.generation
         self._messages: deque[Callable[[], object]] = deque()
@@ -40,7 +40,7 @@ class Trials:
     @property
     def waiting(self) -> bool:
         """Whether the genome in `subject` awaits its fitness."""
-        return bool(self._candidates)
+        return bool(self._genomes)
 
     @property
     def index(self) -> int | None:
@@ -50,7 +50,7 @@ class Trials:
     def generate(self) -> None:
         """Start a generation."""
         self._refuse_during_trial("start another")
-        self._candidates, self._scores = self.evolution.candidates(), []
+        self._genomes, self._scores = list(self.evolution.ask()), []
         self._generation = self.evolution.generation
         self._load_next()
 
@@ -59,15 +59,15 @@ class Trials:
         if not self.waiting:
             raise ValueError("No genome is on trial. Call generate() first.")
         if self._generation != self.evolution.generation:
-            self._candidates = []
+            self._genomes = []
             raise ValueError("The evolution has moved on since this trial began. Call generate().")
         scores = [*self._scores, as_score(fitness)]
-        if len(scores) < len(self._candidates):
+        if len(scores) < len(self._genomes):
             self._scores = scores
             self._load_next()
             return None
         result = self.evolution.tell(scores)
-        self._candidates = []
+        self._genomes = []
         self.select(0)
         self._deliver(self._on_result, result)
         return result
@@ -85,7 +85,7 @@ class Trials:
     def reset(self) -> None:
         """Drop any trial and every score, and load the subject's own genome again."""
         self.evolution.reset()
-        self._candidates = []
+        self._genomes = []
         self._messages.clear()
         self.subject = self._own()
 
@@ -95,19 +95,19 @@ class Trials:
             evolution.best.genome if evolution.generation else evolution.genes.start.copy()
         )
 
-    def _candidate(self, genome: Any) -> Any:
+    def _candidate(self, genome: Floats) -> Any:
         return self.evolution._subject.candidate(genome)
 
     def _refuse_during_trial(self, action: str) -> None:
         if self.waiting:
-            left = len(self._candidates) - len(self._scores)
+            left = len(self._genomes) - len(self._scores)
             raise ValueError(
                 f"A generation is under way, with {left} genomes to go. "
                 f"Answer for them, or reset(), before you {action}."
             )
 
     def _load_next(self) -> None:
-        self.subject = self._candidates[len(self._scores)]
+        self.subject = self._candidate(self._genomes[len(self._scores)])
         self._deliver(self._on_trial, self.subject)
 
     def _deliver(self, hook: Callable[[Any], object] | None, message: Any) -> None:

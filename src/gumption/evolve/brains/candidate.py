@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from gumption import Agent, Brain, Crowd, Decision
+from gumption import Agent, Brain, BrainError, Crowd, Decision
 from gumption.evolve.checks import Floats
 from gumption.model import Input, Model, Param
 from gumption.runtime import arguments
@@ -70,7 +71,9 @@ class Candidate:
 
     def evaluate(self, columns: Any, **options: Any) -> dict[str, NDArray[Any]]:
         given = {name: columns[name] for name in arguments.keys_of(columns)}
-        return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
+        with suppress(BrainError):
+            return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
+        return self._real.evaluate(columns, **options)  # its error names only the author's inputs
 
     def agent(self, *, seed: int = 0, params: Mapping[str, float] | None = None) -> Agent:
         return self._family.brain.agent(seed=seed, params={**self._params, **(params or {})})
