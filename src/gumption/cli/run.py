@@ -1,22 +1,125 @@
-"""`gumption run`: one decision from name=value words."""
+"""`gumption run`: one decision from name=value words, or one for each row of a CSV file."""
 
 from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import closing, nullcontext
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import gumption
 from gumption.cli.common import parse_assignments, takes_brain
+from gumption.cli.rows import check_seconds, decimal_option, split_words
+from gumption.support.files import replacing
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from numpy.typing import NDArray
+
+    from gumption.cli.spreadsheet import Block
+
+_Values = Mapping[str, float | str]
 
 
 @click.command("run")
 @takes_brain
-@click.argument("inputs", nargs=-1, metavar="[NAME=VALUE]...")
-def command(brain: gumption.Brain, inputs: tuple[str, ...]) -> None:
-    """Print what a brain decides.
+@click.argument("words", nargs=-1, metavar="[CSV] [NAME=VALUE]...")
+@click.option(
+    "--dt",
+    type=float,
+    callback=check_seconds,
+    metavar="SECONDS",
+    help="Take the rows as one agent's successive steps, each this long.",
+)
+@click.option("-o", "--output", metavar="PATH", help="Write here, and only if all goes well.")
+@decimal_option
+def command(
+    brain: gumption.Brain,
+    words: tuple[str, ...],
+    dt: float | None,
+    output: str | None,
+    decimal: str | None,
+) -> None:
+    """Print what a brain decides, once or for each row of a CSV file.
+
+    The CSV file may be - for standard input. Beside it, NAME=VALUE holds for every row.
 
     \b
       gumption run example:thrust distance=275 power=6.5
+      gumption run example:guard recording.csv --dt 0.1 -o moods.csv
     """
-    for name, value in brain(**parse_assignments(brain, inputs))._asdict().items():
-        text = f"{value:.9g}" if isinstance(value, float) else str(value)
-        click.echo(f"{name} = {text.lower() if isinstance(value, bool) else text}")
+    file, assignments = split_words(words)
+    values = parse_assignments(brain, assignments)
+    is_printed = output in (None, "-")
+    if file or (not words and sys.stdin and not sys.stdin.isatty()):
+        # A progress bar would be torn apart by rows that go to the same screen.
+        progress = not (is_printed and sys.stdout.isatty())
+        pieces = _table(brain, file, values, dt, decimal, progress=progress)
+    else:
+        pieces = _decision(brain, values, dt)
+    target = nullcontext(sys.stdout.buffer) if is_printed else replacing(output or "")
+    with closing(pieces), target as stream:
+        for piece in pieces:
+            stream.write(piece.encode(errors="replace"))
+            stream.flush()
+
+
+def _decision(brain: gumption.Brain, values: _Values, dt: float | None) -> Generator[str]:
+    decision = brain(**values)
+    if dt is not None:
+        decision = brain.agent().step(values, dt)
+    for name, value in decision._asdict().items():
+        text = f"{value + 0.0:.9g}" if isinstance(value, float) else str(value)
+        yield f"{name} = {text.lower() if isinstance(value, bool) else text}\n"
+
+
+def _table(
+    brain: gumption.Brain,
+    file: str | None,
+    values: _Values,
+    dt: float | None,
+    decimal: str | None,
+    *,
+    progress: bool,
+) -> Generator[str]:
+    from gumption.cli import spreadsheet
+
+    with spreadsheet.chunks_of(file or "-", progress=progress) as chunks:
+        first = next(chunks, b"")
+        if not (file or first):  # nothing was piped after all
+            yield from _decision(brain, values, dt)
+            return
+        blocks = spreadsheet.read_blocks(
+            chain([first], chunks), file or "-", brain.model, values, decimal
+        )
+        heading, choices = spreadsheet.header_text(brain.inputs + brain.outputs), brain.choices
+        for block, results in _results(brain, blocks, dt):
+            cells = [spreadsheet.result_cells(v, choices.get(k, ())) for k, v in results.items()]
+            yield heading + spreadsheet.rows_text(block.cells + cells)
+            heading = ""
+        yield heading
+
+
+def _results(
+    brain: gumption.Brain, blocks: Iterator[Block], dt: float | None
+) -> Iterator[tuple[Block, dict[str, NDArray[Any]]]]:
+    import numpy as np
+
+    agent = brain.agent() if dt is not None else None
+    for block in blocks:
+        if agent is None or dt is None:
+            results = brain.evaluate(block.values)
+            yield block, {name: np.broadcast_to(v, block.rows) for name, v in results.items()}
+            continue
+        names, columns = brain.inputs, (column.tolist() for column in block.values.values())
+        rows = zip(range(block.rows), *columns, strict=True)
+        decisions = [agent.step(dict(zip(names, row, strict=True)), dt) for _, *row in rows]
+        results = {}
+        for name, column in zip(brain.outputs, zip(*decisions, strict=True), strict=True):
+            options = brain.choices.get(name)
+            results[name] = np.array(list(map(options.index, column)) if options else column)
+        yield block, results

@@ -1,0 +1,44 @@
+"""Writing plain CSV: commas, decimal points, and text that no spreadsheet will run or rewrite."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from gumption.model import Input
+from gumption.model.text import number_text
+
+# A formula, or what would be taken for a number or a date.
+_NOT_TEXT = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.(][\d\s.,:/%()eE+-]*$)|[\t\r\n]")
+
+
+def text_cell(text: str) -> str:
+    text = f"'{text}" if _NOT_TEXT.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def input_cell(part: Input, value: float) -> str:
+    if part.options:
+        return text_cell(part.options[int(value)])
+    if part.kind == "flag" and value in (0, 1):
+        return "true" if value else "false"
+    return number_text(value)
+
+
+def result_cells(values: NDArray[Any], options: Sequence[str]) -> Sequence[str]:
+    """The cells for one of a brain's arrays of results."""
+    if values.dtype.kind == "f":
+        return ("%.9g " * len(values) % tuple((values + 0.0).tolist())).split()
+    words = list(map(text_cell, options)) or ["false", "true"]
+    return list(map(words.__getitem__, values.tolist()))
+
+
+def header_text(names: Iterable[str]) -> str:
+    return ",".join(map(text_cell, names)) + "\n"
+
+
+def rows_text(columns: Iterable[Sequence[str]]) -> str:
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
