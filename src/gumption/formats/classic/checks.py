@@ -9,6 +9,7 @@ from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 _EXPRESSION_PARTS = 100_000
+_SECTIONS = 2_000
 _MARK = re.compile(r"^[ \t]*(?:#|%|//|\(\*)[ \t]*dialect:[ \t]*(\w+)", re.I | re.M)
 
 
@@ -54,6 +55,12 @@ def check_size(expression: Expression, place: Place) -> None:
 def check_rule_count(count: int, place: Place) -> None:
     if count > limits.RULES:
         cause = f"there are more than the limit of {limits.RULES:,} rules"
+        raise BrainError(cause, place, "Split the model into smaller ones.")
+
+
+def check_section_count(count: int, place: Place) -> None:
+    if count > _SECTIONS:
+        cause = f"there are more than the limit of {_SECTIONS:,} variables and rule blocks"
         raise BrainError(cause, place, "Split the model into smaller ones.")
 
 

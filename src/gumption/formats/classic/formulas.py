@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from gumption.formats.classic.checks import check_size, too_deep
 from gumption.formats.classic.words import Names, Words, to_number
-from gumption.model import Argument, Call, Expression, Number
+from gumption.model import Argument, Call, Expression, Name, Number
 from gumption.model.vocabulary import FUNCTIONS
 from gumption.support import limits
-from gumption.support.errors import BrainError, Place, Source
+from gumption.support.errors import BrainError, Place, Source, warn
 
-FORMULA_WORDS = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w[\w.]*|\*\*|\S")
+_WORDS = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w[\w.]*|\*\*|\S")
 
 SAME_NAME = (
     *("abs", "ceil", "floor", "round", "sqrt", "exp", "log", "log10", "min", "max", "fmod"),
@@ -28,19 +28,43 @@ _DERIVED = {
 }
 _FUNCTIONS = {name: name for name in (*SAME_NAME, *_DERIVED)} | COMPARING
 _FUNCTIONS |= {"fabs": "abs", "pow": "^", "ln": "log"}
-FUZZYLITE_FUNCTIONS = Names(_FUNCTIONS)
+_FUZZYLITE_FUNCTIONS = Names(_FUNCTIONS)
 JFUZZYLOGIC_FUNCTIONS = Names(_FUNCTIONS | {"log": "log10"})
 _OWN_FUNCTIONS = Names(_FUNCTIONS | {"clamp": "clamp"})
 
 
-def read_formula(
-    words: Words, values: Names[Expression], functions: Names[str] = FUZZYLITE_FUNCTIONS
-) -> Expression:
+def read_formula(words: Words, values: Names[Expression], functions: Names[str]) -> Expression:
     """Read as much of `words` as makes one formula over the named `values`."""
     place = words.place()
     formula = _Parser(words, values, functions).either()
     check_size(formula, place)
     return formula
+
+
+class FuzzyliteFormulas:
+    """Reads formulas in which `x` is the term's argument, even if a variable has that name."""
+
+    def __init__(self, variables: Iterable[str]) -> None:
+        values: dict[str, Expression] = {name: Name(name) for name in variables}
+        self._hides_a_variable = "x" in values
+        self._values = Names(values | {"x": Argument()})
+
+    def read(self, words: Words) -> Expression:
+        start = words.index
+        value = read_formula(words, self._values, _FUZZYLITE_FUNCTIONS)
+        if self._hides_a_variable and "x" in words.all[start : words.index]:
+            warn(
+                "in a formula, fuzzylite takes 'x' as the term's own argument, not the variable",
+                words.place(words.all.index("x", start)),
+                "If you mean the variable, give it another name.",
+            )
+        return value
+
+    def read_all(self, place: Place) -> Expression:
+        words = Words.at(place, _WORDS)
+        value = self.read(words)
+        words.expect_end("Join the parts of the formula with an operator.")
+        return value
 
 
 def formula(template: str, **values: Expression | float) -> Expression:
@@ -49,7 +73,7 @@ def formula(template: str, **values: Expression | float) -> Expression:
         name: Number(value) if isinstance(value, float | int) else value
         for name, value in values.items()
     }
-    words = Words(Source("", template), FORMULA_WORDS, [(1, 0, template)])
+    words = Words(Source("", template), _WORDS, [(1, 0, template)])
     return _Parser(words, Names(known), _OWN_FUNCTIONS, placed=False).either()
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import isfinite
 
 from gumption.formats.classic.checks import too_deep
 from gumption.formats.classic.formulas import formula
 from gumption.formats.classic.shapes import constants, degree_formula, lettered, numbers
-from gumption.formats.classic.words import Names, Words, quoted
+from gumption.formats.classic.words import quoted
 from gumption.model import (
     Argument,
     Conclusion,
@@ -166,17 +166,6 @@ def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock])
     # Under max and one implication, joining a term's strengths first gives the same shape.
     alike = aggregate == "max" and len({block.implication for block in blocks}) <= 1
     return replace(output, aggregate=aggregate, combine="max" if alike else None)
-
-
-def with_argument(values: Mapping[str, Expression], words: Words, stop: int) -> Names[Expression]:
-    """The names in a formula. To fuzzylite `x` is always the term's argument."""
-    if "x" in values and "x" in words.all[words.index : stop]:
-        warn(
-            "in a formula, fuzzylite takes 'x' as the term's own argument, not the variable 'x'",
-            words.place(),
-            "If you mean the variable, give it another name.",
-        )
-    return Names({**values, "x": Argument()})
 
 
 def kept_apart(terms: Iterable[Term]) -> tuple[Term, ...]:

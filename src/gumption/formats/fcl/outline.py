@@ -6,7 +6,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import check_rule_count, check_term_count
+from gumption.formats.classic.checks import check_rule_count, check_section_count, check_term_count
 from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
@@ -139,6 +139,7 @@ class Outline:
                 self._skip_options()
             elif keyword != ";":
                 block.sections.append(self._section(keyword.upper()))
+            check_section_count(max(len(block.declared), len(block.sections)), block.place)
         words.accept(";")
         return block
 

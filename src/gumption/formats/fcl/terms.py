@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf, isfinite
 
-from gumption.formats.classic.formulas import JFUZZYLOGIC_FUNCTIONS, formula, read_formula
-from gumption.formats.classic.meaning import with_argument
+from gumption.formats.classic.formulas import (
+    JFUZZYLOGIC_FUNCTIONS,
+    FuzzyliteFormulas,
+    formula,
+    read_formula,
+)
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, constants, make_term
 from gumption.formats.classic.words import SIGNS, Names, Words, quoted, to_number
 from gumption.formats.fcl.outline import Span
@@ -26,8 +30,8 @@ class TermReader:
         self._words = words
         self._dialect = dialect
         self._inputs = inputs
-        self._values: Mapping[str, Expression] = {name: Name(name) for name in variables}
-        self._variables: Names[Expression] = Names(self._values)
+        self._variables: Names[Expression] = Names({name: Name(name) for name in variables})
+        self._formulas = FuzzyliteFormulas(variables)
 
     def read(self, span: Span, *, of_output: bool) -> Term:
         words = self._words
@@ -60,7 +64,7 @@ class TermReader:
         )
         layout = words.choose(shapes, "shape")
         if layout[0] == "function" and is_fuzzylites:
-            degree = read_formula(words, with_argument(self._values, words, span.stop))
+            degree = self._formulas.read(words)
             return Term(name, "function", (degree,), place=place)
         if layout[0] == "function":
             position = read_formula(words, self._variables, JFUZZYLOGIC_FUNCTIONS)

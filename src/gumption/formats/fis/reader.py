@@ -9,16 +9,16 @@ from pathlib import PurePath
 
 from gumption.formats.classic import meaning
 from gumption.formats.classic.checks import stated_dialect, written_by_fuzzylite
-from gumption.formats.classic.formulas import FORMULA_WORDS, read_formula
+from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.shapes import make_term, numbers
 from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number, trimmed
 from gumption.formats.fis import spelling
 from gumption.formats.fis.rules import RuleReader
 from gumption.formats.fis.sections import Section, numbers_at, read_sections, unquoted
-from gumption.model import Expression, FuzzyOutput, Input, Model, Name, Number, RuleBlock, Term
+from gumption.model import FuzzyOutput, Input, Model, Number, RuleBlock, Term
 from gumption.support.errors import BrainError, Place, Source, warn
 
-_TERM = re.compile(r"([^\[]*|.*['\"’”]\s*):([^:,\[]*),?\s*\[([^\[\]]*)\]\s*;?")
+_TERM = re.compile(r"([^\[]*|.*['\"’”]\s*):([^:,\[]*+),?\s*+\[([^\[\]]*+)\]\s*;?")
 _SIGNS_OF_FUZZYLITE = re.compile(
     rf"'(?:{'|'.join(spelling.FUZZYLITE_SHAPES)})'\s*,|^[ \t]*(?:Lock\w+|Enabled|Default)[ \t]*="
     r"|^[ \t]*Type[ \t]*=[ \t]*'(?:hybrid|tsukamoto|inverse|larsen)|^[ \t]*-?\d+\.\d\d\d[ \t]",
@@ -52,7 +52,7 @@ class _Reader:
         taken: set[str] = set()
         self._names = [self._variable_name(section, taken) for section in self._variables]
         self._input_names = self._names[: len(self._of_kind("input"))]
-        self._values: dict[str, Expression] = {name: Name(name) for name in self._names}
+        self._formulas = FuzzyliteFormulas(self._names)
 
     def _of_kind(self, kind: str) -> list[Section]:
         return [section for section in self._sections if section.kind == kind]
@@ -84,7 +84,8 @@ class _Reader:
         inputs = [self._input(*each) for each in named if each[0].kind == "input"]
         outputs = [self._output(*each) for each in named if each[0].kind == "output"]
         block = self._block(inputs, outputs)
-        outputs = [self._defuzzified(output, block) for output in outputs]
+        shared = meaning.shared_terms([block]) if self._dialect is None else set()
+        outputs = [self._defuzzified(output, block, shared) for output in outputs]
         name = self._system.text("name") or PurePath(self._start.source.path).stem
         model = Model(name, (*inputs, *outputs, block), place=self._start)
         disabled = {name for section, name in named if section.text("enabled") in ("0", "false")}
@@ -155,10 +156,7 @@ class _Reader:
         if (layout := spelling.SHAPES.get(shape)) is None:
             raise spelling.SHAPES.unknown(shape, "shape", kind)
         if layout[0] == "function":
-            words = Words.at(inside, FORMULA_WORDS)
-            degree = read_formula(words, meaning.with_argument(self._values, words, words.count))
-            words.expect_end("Join the parts of the formula with an operator.")
-            return Term(name, "function", (degree,), place=place)
+            return Term(name, "function", (self._formulas.read_all(inside),), place=place)
         words = numbers_at(inside)
         values = [words.number() for _ in range(words.count)]
         if layout[0] == "singleton" and re.fullmatch(r"-?\d+,\d+", text_at(inside)):
@@ -198,7 +196,7 @@ class _Reader:
             place=sections[0].place if sections else self._system.place,
         )
 
-    def _defuzzified(self, output: FuzzyOutput, block: RuleBlock) -> FuzzyOutput:
+    def _defuzzified(self, output: FuzzyOutput, block: RuleBlock, shared: set[str]) -> FuzzyOutput:
         aggregate = self._setting("AggMethod", spelling.DISJUNCTIONS, "max")
         if output.method not in meaning.WEIGHTED:
             if self._dialect == "fuzzylite":
@@ -209,11 +207,7 @@ class _Reader:
         output = replace(output, aggregate=combine or "sum", combine=combine)
         if self._dialect == "fuzzylite":
             return meaning.with_positions(output, tsukamoto=True, exact=False)
-        if (
-            not self._dialect
-            and aggregate != "sum"
-            and output.name in meaning.shared_terms([block])
-        ):
+        if not self._dialect and aggregate != "sum" and output.name in shared:
             warn(
                 f"every rule counts towards {quoted(output.name)}, as in MATLAB; Octave would "
                 "first apply AggMethod to those with equal values",

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import check_rule_count, check_term_count
+from gumption.formats.classic.checks import check_rule_count, check_section_count, check_term_count
 from gumption.formats.classic.words import Words, quoted, text_at, trimmed
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
 _HEADING = re.compile(r"\[\s*(system|rules|input|output)\s*(\d{0,9})\s*\]", re.I)
 _TERM_KEY = re.compile(r"mf\s*(\d{1,9})([ul]?)")
-_CODE = re.compile(r"(?:'[^']*'|(?!//)[^#%])*")  # up to a comment that is not inside a name
+_CODE = re.compile(r"(?:'[^']*'|(?!//)[^#%])*+")  # up to a comment that is not inside a name
 _VARIABLE_KEYS = ("Name", "Range", "NumMFs", "Enabled", "Default", "LockPrevious", "LockRange")
 _KEYS = {
     "system": (
@@ -64,6 +64,7 @@ def read_sections(source: Source) -> list[Section]:
         place = trimmed(source, number, 0, len(line))
         if line.lstrip().startswith("["):
             section = _begin(place)
+            check_section_count(len(sections) + 1, place)
             if sections.setdefault((section.kind, section.number), section) is not section:
                 raise BrainError("this section appears twice", place, "Renumber or remove it.")
         elif section is None:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from gumption.formats.classic import class_names, meaning
 from gumption.formats.classic.checks import stated_dialect, written_by_fuzzylite
-from gumption.formats.classic.formulas import FORMULA_WORDS, read_formula
+from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.rules import RuleReader, subjects_of, with_rule_weight
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, distinct, make_term
 from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, trimmed
@@ -18,11 +18,9 @@ from gumption.formats.fll.sections import Section, read_sections
 from gumption.model import (
     Activation,
     And,
-    Expression,
     FuzzyOutput,
     Input,
     Model,
-    Name,
     Or,
     RuleBlock,
     Term,
@@ -53,7 +51,10 @@ class _Reader:
             if not section.name:
                 raise BrainError("this variable has no name", section.place, "Name it after ':'.")
         self._input_names = [each.name for each in self._of_kind("InputVariable")]
-        self._values: dict[str, Expression] = {each.name: Name(each.name) for each in variables}
+        self._formulas = FuzzyliteFormulas(each.name for each in variables)
+        if not variables:
+            fix = "Add an 'InputVariable:' line."
+            raise BrainError("this file has no variables", Place(source, 1), fix)
 
     def _recognise(self) -> str | None:
         if _PYTHON_ONLY.search(self._source.text):
@@ -66,9 +67,6 @@ class _Reader:
         return [section for section in self._sections if section.kind == kind]
 
     def model(self) -> Model:
-        start = Place(self._source, 1)
-        if not self._values:
-            raise BrainError("this file has no variables", start, "Add an 'InputVariable:' line.")
         engines = self._of_kind("Engine")
         if len(engines) > 1:
             raise BrainError(
@@ -79,12 +77,13 @@ class _Reader:
         outputs = [self._output(section) for section in output_sections]
         rules = RuleReader(subjects_of([*inputs, *outputs]))
         blocks = [self._block(section, rules) for section in self._of_kind("RuleBlock")]
+        shared = meaning.shared_terms(blocks)
         outputs = [
-            self._defuzzified(output, section, blocks)
+            self._defuzzified(output, section, blocks, shared)
             for output, section in zip(outputs, output_sections, strict=True)
         ]
         name = engines[0].name if engines and engines[0].name else PurePath(self._source.path).stem
-        model = Model(name, (*inputs, *outputs, *blocks), place=start)
+        model = Model(name, (*inputs, *outputs, *blocks), place=Place(self._source, 1))
         disabled = {
             section.name
             for section in self._sections
@@ -99,7 +98,7 @@ class _Reader:
             low=low,
             high=high,
             bounds="clamped" if _truth(section, "lock-range", False) else "unclamped",
-            terms=distinct(meaning.as_degree(self._term(place)) for place in section.items),
+            terms=tuple(map(meaning.as_degree, self._terms(section))),
             place=section.place,
         )
 
@@ -113,12 +112,15 @@ class _Reader:
             section.name,
             low,
             high,
-            distinct(self._term(place) for place in section.items),
+            self._terms(section),
             default=None if default is None or isnan(default) else default,
             persists=_truth(section, "lock-previous", False),
             clamped=_truth(section, "lock-range", False),
             place=section.place,
         )
+
+    def _terms(self, section: Section) -> tuple[Term, ...]:
+        return distinct(map(self._term, section.items), last_wins=self._dialect == "pyfuzzylite")
 
     def _term(self, place: Place) -> Term:
         words = Words.at(place)
@@ -128,9 +130,7 @@ class _Reader:
         layout = words.choose(FUZZYLITE_SHAPES, "shape")
         if layout[0] == "function":
             start, stop = words.place().column - 1, place.column - 1 + place.length
-            words = Words.at(trimmed(place.source, place.line, start, stop), FORMULA_WORDS)
-            degree = read_formula(words, meaning.with_argument(self._values, words, words.count))
-            words.expect_end("Join the parts of the formula with an operator.")
+            degree = self._formulas.read_all(trimmed(place.source, place.line, start, stop))
             return Term(name, "function", (degree,), place=place)
         values = [words.number() for _ in range(words.count - 2)]
         return make_term(
@@ -168,7 +168,7 @@ class _Reader:
         return block
 
     def _defuzzified(
-        self, output: FuzzyOutput, section: Section, blocks: list[RuleBlock]
+        self, output: FuzzyOutput, section: Section, blocks: list[RuleBlock], shared: set[str]
     ) -> FuzzyOutput:
         method, weighting = _defuzzifier(section, output)
         place = section.settings.get("defuzzifier")
@@ -187,7 +187,7 @@ class _Reader:
         )
         if is_python:
             return replace(output, combine=aggregate, terms=meaning.kept_apart(output.terms))
-        if aggregate != "sum" and output.name in meaning.shared_terms(blocks):
+        if aggregate != "sum" and output.name in shared:
             self._doubt("counts every rule", "the aggregate of those that share a term", place)
         return output
 

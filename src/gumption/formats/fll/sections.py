@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import check_rule_count, check_term_count
+from gumption.formats.classic.checks import check_rule_count, check_section_count, check_term_count
 from gumption.formats.classic.words import Names, quoted, text_at, trimmed
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
@@ -49,6 +49,7 @@ def read_sections(source: Source) -> list[Section]:
         if key in _KINDS:
             place = value if value.length else trimmed(source, number, 0, len(head))
             sections.append(Section(_KINDS[key], text_at(value), place))
+            check_section_count(len(sections), place)
             continue
         if key.startswith(("//", "%")):
             continue
