@@ -1,0 +1,1 @@
+"""The brain being edited: its values, its history and its file."""

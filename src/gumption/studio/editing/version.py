@@ -1,0 +1,61 @@
+"""One state of a brain's text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from gumption import formats
+from gumption.formats.brain.editing import Value, edited
+from gumption.model import Model
+from gumption.runtime.brain import Brain
+from gumption.studio.editing.origin import Origin
+from gumption.studio.editing.values import Address, Written, tabulated, values_of
+from gumption.support.errors import BrainError, Source
+
+_COMPARISONS_KEPT = 64
+
+
+@dataclass(eq=False)
+class Version:
+    brain: Brain
+    origin: Origin
+    is_brain_text: bool
+    _compared: dict[int, tuple[Model, bool]] = field(default_factory=dict)
+
+    @property
+    def source(self) -> Source:
+        assert self.brain.model.source
+        return self.brain.model.source
+
+    @cached_property
+    def editable(self) -> Model:
+        """The model as read from .brain text, which is all that can be edited."""
+        model = self.brain.model
+        if self.is_brain_text:
+            return model
+        return self.origin.read(formats.write(tabulated(model), "brain"), "brain").model
+
+    @cached_property
+    def values(self) -> dict[Address, Written]:
+        try:
+            return values_of(self.editable)
+        except BrainError:  # it can still be looked at
+            return {}
+
+    def says(self, model: Model) -> bool:
+        """Whether that model means the same. It is asked for every frame, so it remembers."""
+        if id(model) not in self._compared:
+            if len(self._compared) > _COMPARISONS_KEPT:
+                self._compared.clear()
+            self._compared[id(model)] = model, model == self.brain.model
+        return self._compared[id(model)][1]
+
+    def with_values(self, values: Mapping[Address, Value]) -> Version:
+        if not values.keys() <= self.values.keys():
+            raise BrainError("that value is not written in this file", fix="Edit it in the text.")
+        assert self.editable.source
+        places = {self.values[address].place: value for address, value in values.items()}
+        text = edited(self.editable.source, places)
+        return Version(self.origin.read(text, "brain"), self.origin, True)

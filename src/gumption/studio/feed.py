@@ -1,0 +1,115 @@
+"""What one open page has not seen yet. It gets the latest of each thing, never a backlog."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from gumption.runtime.explain import Explanation
+from gumption.studio.running.probe import tracks
+from gumption.studio.running.replay import program_of
+from gumption.studio.running.timeline import Step
+from gumption.studio.session import Session
+from gumption.studio.showing.curves import Curves
+from gumption.studio.showing.findings import Checker
+from gumption.studio.showing.plain import Data, finite, finite_list
+from gumption.studio.showing.sheet import describe_brain
+from gumption.studio.showing.surface import axes_for, describe_surface
+from gumption.studio.status import describe_status
+
+_SETTLING = 0.2  # seconds without an edit, before the work that a drag would only repeat
+_LIVE_SURFACE = 1.0  # seconds between surfaces while a game runs
+
+
+class Feed:
+    def __init__(self, session: Session, checker: Checker) -> None:
+        self._session = session
+        self._checker = checker
+        self._sent: dict[str, Any] = {}
+        self._curves: Curves | None = None
+        self._edited_at = self._surface_at = -_LIVE_SURFACE
+        self._tracked = 0  # the number of the first step that the page lacks
+
+    @property
+    def is_live(self) -> bool:
+        return self._session.game is not None and self._session.view.cursor is None
+
+    def update(self) -> Data:
+        """The parts that have changed since the last call."""
+        session, now, update = self._session, time.monotonic(), {}
+        version, view = session.document.current, session.view
+        step = view.step
+        if self._is_new("sheet", version):
+            self._edited_at = now if self._curves else self._edited_at
+            self._curves = Curves(version.brain.model)
+            update["sheet"] = self._sheet(self._explain(step))
+        decision = (version, step, dict(view.moved))
+        if self._is_new("frame", decision):
+            update["frame"] = self._frame(step)
+        if self._is_new("status", status := describe_status(session)):
+            update["status"] = status
+        if tracked := self._tracks():
+            update["tracks"] = tracked
+        if now - self._edited_at < _SETTLING:
+            return update
+        is_due = not self.is_live or now - self._surface_at > _LIVE_SURFACE
+        if is_due and self._is_new("surface", (decision, session.axes)):
+            self._surface_at, axes = now, axes_for(version.brain.model, session.axes)
+            update["surface"] = axes and describe_surface(version.brain, view.moment(step), axes)
+        findings = self._checker.findings(version.brain)
+        if findings is not None and self._is_new("findings", findings):
+            update["findings"] = findings
+        return update
+
+    def _is_new(self, part: str, key: object) -> bool:
+        is_new = part not in self._sent or self._sent[part] != key
+        self._sent[part] = key
+        return is_new
+
+    def _explain(self, step: Step | None) -> Explanation:
+        brain, view = self._session.document.current.brain, self._session.view
+        if step and not view.moved and step.explanation.model is brain.model:
+            return step.explanation
+        return view.moment(step).explain(brain)
+
+    def _sheet(self, explanation: Explanation) -> Data:
+        assert self._curves
+        version = self._session.document.current
+        return describe_brain(version.brain.model, version.values) | {
+            "text": version.source.text,
+            "remembers": bool(program_of(explanation).memory),
+            "curves": self._curves.terms(explanation, moving=False),
+        }
+
+    def _frame(self, step: Step | None) -> Data:
+        assert self._curves
+        session, explanation = self._session, self._explain(step)
+        is_changed = session.view.moved or (
+            step and not session.document.current.says(step.explanation.model)
+        )
+        recorded = step.explanation if step and session.game and is_changed else None
+        own = session.view.moment(step).kept.params if program_of(explanation).params else {}
+        return explanation.to_dict() | {
+            "step": step and step.number,
+            "seconds": step and finite(step.seconds),
+            "recorded": recorded and recorded.to_dict()["outputs"],
+            "ownParams": {name: finite(row.item()) for name, row in own.items()},
+            "curves": self._curves.terms(explanation, moving=True),
+            "outlines": self._curves.outlines(explanation),
+        }
+
+    def _tracks(self) -> Data | None:
+        """Each output over the timeline: all of it if `isWhole`, or else the steps to add."""
+        timeline, names = self._session.view.timeline, self._session.document.current.brain.outputs
+        is_whole = self._is_new("tracks", (timeline, names))
+        steps = timeline.steps(0 if is_whole else self._tracked)
+        if not (steps or is_whole):
+            return None
+        self._tracked = steps[-1].number + 1 if steps else 0
+        return {
+            "isWhole": is_whole,
+            "length": timeline.length,
+            "end": self._tracked,
+            "count": len(steps),
+            "values": list(map(finite_list, tracks((s.explanation for s in steps), names))),
+        }

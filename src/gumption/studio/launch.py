@@ -1,0 +1,89 @@
+"""Starting and stopping the studio."""
+
+from __future__ import annotations
+
+import atexit
+import webbrowser
+from threading import Thread
+from typing import Self
+
+from gumption.runtime.arguments import whole
+from gumption.runtime.brain import Brain
+from gumption.studio.running.game import Characters, Game
+from gumption.studio.session import GameSession, Session
+from gumption.support.errors import BrainError
+from gumption.support.extras import require
+
+_HISTORY = 3600  # steps: a minute at 60 a second
+
+
+class Studio:
+    """Made by `attach`. It serves its page from a thread of its own until it is closed."""
+
+    def __init__(self, session: Session, port: int, open_browser: bool) -> None:
+        from gumption.studio.serving.server import Server
+
+        self._game = session.game
+        self._server = Server(session, port)
+        atexit.register(self.close)
+        print(self.url, flush=True)
+        if open_browser:  # some browsers do not return until they are closed
+            Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+
+    @property
+    def url(self) -> str:
+        """The page's address, with the token that every request needs."""
+        return self._server.url
+
+    def watch(self, name: object = None, *, id: int | None = None) -> None:
+        """Show another character, by its key in what was attached, its id in a crowd, or both."""
+        if self._game is None:
+            raise BrainError("no game is attached")
+        self._game.watch(name, None if id is None else whole(id, "an id"))
+
+    def close(self) -> None:
+        """Stop watching and serving. Pushed edits stay in the game."""
+        atexit.unregister(self.close)
+        if self._game:
+            self._game.detach()
+        self._server.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Studio at {self.url}>"
+
+
+def attach(
+    characters: Characters, *, port: int = 0, open_browser: bool = True, history: int = _HISTORY
+) -> Studio:
+    """Open the studio on an agent, a crowd, or a dict or list of them, and return at once.
+
+    It prints the page's address; port 0 is any free one. The timeline holds the watched
+    character's last `history` steps. That character's `watch` is taken over for the while.
+    """
+    _check(port)
+    if not whole(history, "history"):
+        raise BrainError("history must be at least one step")
+    game = Game(characters, history)
+    try:
+        return Studio(GameSession(game), port, open_browser)
+    except BaseException:
+        game.detach()
+        raise
+
+
+def serve(brain: Brain, *, port: int, open_browser: bool) -> None:
+    """Open the studio on a brain with no game around it, until interrupted."""
+    _check(port)
+    with Studio(Session.of_brain(brain, _HISTORY), port, open_browser) as studio:
+        studio._server.wait()
+
+
+def _check(port: int) -> None:
+    require("studio", "starlette", "uvicorn")
+    whole(port, "a port", 2**16)

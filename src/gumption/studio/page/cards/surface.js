@@ -1,0 +1,161 @@
+// One output over two inputs, hatched where no rule fires. Pointing at it moves those inputs.
+
+import { inputValue, moveInputs } from "../actions.js";
+import { rampColour, termColour } from "../lib/colours.js";
+import { h } from "../lib/dom.js";
+import {
+  clamp,
+  scale,
+  sequence,
+  shortened,
+  shown,
+  snapped,
+  stepFor,
+  ticks,
+} from "../lib/numbers.js";
+import { dragging } from "../lib/pointer.js";
+import { card, menu } from "../parts/controls.js";
+import { send } from "../server.js";
+import { state } from "../state.js";
+
+const [LEFT, RIGHT, TOP] = [40, 326, 4];
+
+const optionsOf = ({ kind, options }) => (kind === "flag" ? ["false", "true"] : options);
+
+export function surfaceCard() {
+  const { surface, sheet } = state;
+  if (
+    !surface ||
+    ![surface.x, surface.y ?? surface.x, surface.output].every((name) => sheet.named.has(name))
+  )
+    return null;
+  const bottom = surface.y ? 208 : 60;
+  const across = axisOf(surface.x, LEFT, RIGHT);
+  const up = surface.y && axisOf(surface.y, bottom, TOP);
+  const options = optionsOf(sheet.named.get(surface.output));
+  const colourOf = (shade) =>
+    options.length ? termColour(shade) : rampColour(shade / (surface.levels - 1));
+
+  surface.paths ??= {
+    shades: pathsOf(surface.shades, surface),
+    gaps: pathsOf(surface.gaps, surface).get(1),
+  };
+  const cells = `translate(${LEFT} ${bottom}) scale(${(RIGHT - LEFT) / surface.columns} ${(TOP - bottom) / surface.rows})`;
+  const shades = [...surface.paths.shades].map(
+    ([shade, d]) => shade >= 0 && h("path", { d, "--colour": colourOf(shade) }),
+  );
+  const area = { x: LEFT, y: TOP, width: RIGHT - LEFT, height: bottom - TOP };
+  const point = ({ x, y }) =>
+    moveInputs([[surface.x, across.valueAt(x)], ...(up ? [[surface.y, up.valueAt(y)]] : [])]);
+  const picture = h(
+    "svg.surface",
+    {
+      viewBox: `0 0 330 ${bottom + 18}`,
+      role: "img",
+      "aria-label": `${surface.output} over ${surface.x}${up ? ` and ${surface.y}` : ""}`,
+    },
+    h(
+      "defs",
+      {},
+      hatching(),
+      h("clipPath", { id: "gaps" }, h("path", { d: surface.paths.gaps, transform: cells })),
+    ),
+    h("g.shades", { transform: cells }, shades),
+    h("rect.gaps", { ...area, fill: "url(#hatching)", "clip-path": "url(#gaps)" }),
+    h(
+      "g.axis",
+      {},
+      across.labels.map(([x, text]) =>
+        h("text", { x, y: bottom + 14, "text-anchor": x > RIGHT - 8 ? "end" : "middle" }, text),
+      ),
+      up &&
+        up.labels.map(([y, text]) =>
+          h("text", { x: LEFT - 5, y: y + 4, "text-anchor": "end" }, shortened(text, 6)),
+        ),
+    ),
+    h("circle.here", { cx: across.now, cy: up ? up.now : (TOP + bottom) / 2, r: 5 }),
+    h("rect.touch", { ...area, onpointerdown: dragging(point) }),
+  );
+  const detail = sheet.remembers && "from this step’s memory";
+  return card(
+    { kind: "surface", name: "" },
+    { detail },
+    choosers(surface),
+    picture,
+    key(surface, options, colourOf),
+  );
+}
+
+function axisOf(name, start, end) {
+  const variable = state.sheet.named.get(name);
+  const options = optionsOf(variable);
+  const value = inputValue(name);
+  if (options.length) {
+    const place = scale(-0.5, options.length - 0.5, start, end);
+    const index = (position) => clamp(Math.round(place.invert(position)), 0, options.length - 1);
+    return {
+      now: place(typeof value === "number" ? value : Math.max(0, options.indexOf(value))),
+      labels: options.map((option, k) => [place(k), option]),
+      valueAt: (position) =>
+        variable.kind === "flag" ? index(position) : options[index(position)],
+    };
+  }
+  const { low, high } = variable;
+  const place = scale(low, high, start, end);
+  return {
+    now: place(clamp(Number(value) || 0, low, high)),
+    labels: ticks(low, high).map((tick) => [place(tick), shown(tick)]),
+    valueAt: (position) => clamp(snapped(place.invert(position), stepFor(high - low)), low, high),
+  };
+}
+
+function pathsOf(runs, { columns }) {
+  const paths = new Map();
+  for (const [start, length, value] of runs) {
+    const strip = `M${start % columns},${Math.floor(start / columns)}h${length}v1h${-length}z`;
+    paths.set(value, (paths.get(value) ?? "") + strip);
+  }
+  return paths;
+}
+
+function hatching() {
+  const props = {
+    id: "hatching",
+    width: 6,
+    height: 6,
+    patternUnits: "userSpaceOnUse",
+    patternTransform: "rotate(45)",
+  };
+  return h("pattern", props, h("rect", { width: 6, height: 6 }), h("path", { d: "M3,0v6" }));
+}
+
+function choosers({ x, y, output }) {
+  const { inputs, outputs } = state.sheet;
+  const choose = (changes) => send("surface", { x, y, output, ...changes });
+  return h(
+    "div.choosers",
+    {},
+    menu("Surface output", outputs, output, (output) => choose({ output })),
+    "→",
+    menu("Input across", inputs, x, (name) => choose({ x: name, y: name === y ? x : y })),
+    y && [
+      "↑",
+      menu("Input upwards", inputs, y, (name) => choose({ y: name, x: name === x ? y : x })),
+    ],
+  );
+}
+
+function key({ low, high, gaps }, options, colourOf) {
+  const ramp = `linear-gradient(90deg, ${sequence(5).map((k) => rampColour(k / 4))})`;
+  const colours = options.length
+    ? options.map((option, k) =>
+        h("span.key", {}, h("span.swatch", { "--colour": colourOf(k) }), option),
+      )
+    : h("span.key", {}, shown(low, 3), h("span.ramp", { "--ramp": ramp }), shown(high, 3));
+  return h(
+    "div.keys",
+    {},
+    colours,
+    gaps.length > 0 && h("span.key", {}, h("span.swatch.hatched"), "no rule fires"),
+  );
+}

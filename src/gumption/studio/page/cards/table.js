@@ -1,0 +1,133 @@
+// A rule table as a heat map. With more than two inputs, they nest down the side and across the top.
+
+import { heat, termColour } from "../lib/colours.js";
+import { h } from "../lib/dom.js";
+import { clamp, degreeText, shortened, shown } from "../lib/numbers.js";
+import { arrowKeys } from "../lib/pointer.js";
+import { card, swatch } from "../parts/controls.js";
+import { change, own, readingOf, state, ui } from "../state.js";
+import { cellPicker, labelsOf } from "./picker.js";
+import { firingText, strengthOf } from "./rules.js";
+
+const MOST_ROOMY_COLUMNS = 7;
+const MOST_NARROW_COLUMNS = 4;
+
+const combinations = (axes) =>
+  axes.reduce(
+    (heads, { labels }) => heads.flatMap((head) => labels.map((label) => [...head, label])),
+    [[]],
+  );
+
+export function tableCard(table) {
+  const middle = Math.ceil(table.axes.length / 2) - (table.axes.length === 1 ? 1 : 0);
+  const [side, top] = [table.axes.slice(0, middle), table.axes.slice(middle)];
+  const [rows, columns] = [combinations(side), combinations(top)];
+  const isDense = columns.length > MOST_ROOMY_COLUMNS;
+  table.byLabels ??= new Map(table.cells.map((cell) => [JSON.stringify(cell.labels), cell]));
+
+  const heads = top.map((axis, depth) => {
+    const corner = side.length > 0 && h("th.corner", { colspan: side.length }, `${axis.name} →`);
+    return h(
+      "tr",
+      {},
+      corner,
+      columns.map((_, k) => heading(top, columns, k, depth, "col", isDense)),
+    );
+  });
+  const body = rows.map((row, r) =>
+    h(
+      "tr",
+      { class: { seam: side.length > 1 && row.at(-1) === side.at(-1).labels[0] } },
+      side.map((_, depth) => heading(side, rows, r, depth, "row", false)),
+      columns.map((column, c) => {
+        const isSeam = top.length > 1 && column.at(-1) === top.at(-1).labels[0];
+        const cell = table.byLabels.get(JSON.stringify([...row, ...column]));
+        return h(
+          "td",
+          { class: { seam: isSeam } },
+          cell && cellButton(table, cell, r + c === 0, isDense),
+        );
+      }),
+    ),
+  );
+  const foot =
+    side.length > 0 &&
+    h(
+      "tr",
+      {},
+      side.map(({ name }) => h("th.corner", {}, `↑ ${name}`)),
+    );
+  const grid = h(
+    "table.grid",
+    { class: { dense: isDense }, onkeydown: moveFocus },
+    heads,
+    body,
+    foot,
+  );
+  const picked = ui.cell && table.cells.find(({ address }) => String(address) === ui.cell.address);
+  const isWide = columns.length > MOST_NARROW_COLUMNS;
+  return card(
+    table,
+    { detail: firingText(table), isWide },
+    h("div.scrolls", {}, grid),
+    picked ? cellPicker(table, picked) : null,
+  );
+}
+
+/** The heading at `depth`, in the first of the rows or columns that it spans. */
+function heading(axes, lines, index, depth, scope, isDense) {
+  const span = axes.slice(depth + 1).reduce((count, { labels }) => count * labels.length, 1);
+  if (index % span) return null;
+  const label = lines[index][depth];
+  const reading = readingOf(axes[depth].name);
+  const isLive = own(reading?.degrees, label) > 0 || reading?.value === label;
+  const props = {
+    scope,
+    [`${scope}span`]: span,
+    class: { live: isLive },
+    title: `${axes[depth].name} is ${label}`,
+  };
+  return h("th", props, shortened(label, isDense ? 3 * span : 14));
+}
+
+function cellButton(table, cell, isFirst, isDense) {
+  const strength = cell.rule === null ? 0 : strengthOf(table.rules[cell.rule]);
+  const text = shown(cell.value);
+  const index = labelsOf(table.name).indexOf(cell.value);
+  const onclick = ({ currentTarget }) =>
+    cell.address && change({ cell: { address: String(cell.address), button: currentTarget } });
+  return h(
+    "button.cell",
+    {
+      class: { hot: strength > 0.5, firing: strength > 0, fixed: !cell.address },
+      "--heat": heat(strength),
+      "--colour": index < 0 ? "transparent" : termColour(index),
+      tabindex: isFirst ? 0 : -1,
+      "aria-label": `${cell.labels.join(", ")}: ${cell.rule === null ? "no rule" : text}`,
+      "aria-haspopup": cell.address ? "dialog" : null,
+      title:
+        cell.rule === null
+          ? "No rule"
+          : `${table.rules[cell.rule].text}\nstrength ${degreeText(strength)}`,
+      onclick,
+    },
+    h(
+      "span",
+      {},
+      !isDense && index >= 0 && swatch(index),
+      isDense ? text.slice(0, 3) : shortened(text, 14),
+    ),
+    !isDense && h("span.degree", {}, strength > 0 && degreeText(strength)),
+  );
+}
+
+function moveFocus(event) {
+  arrowKeys((right, up) => {
+    const rows = [...event.currentTarget.rows]
+      .map((row) => [...row.querySelectorAll(".cell")])
+      .filter((row) => row.length);
+    const r = rows.findIndex((row) => row.includes(event.target));
+    const row = rows[clamp(r - up, 0, rows.length - 1)];
+    row[clamp(rows[r].indexOf(event.target) + right, 0, row.length - 1)].focus();
+  })(event);
+}

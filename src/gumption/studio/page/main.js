@@ -1,0 +1,38 @@
+import { cards } from "./cards/all.js";
+import { onKey } from "./keys.js";
+import { h, patch } from "./lib/dom.js";
+import { pack } from "./lib/masonry.js";
+import { banner, toast } from "./panes/banner.js";
+import { findings } from "./panes/findings.js";
+import { header } from "./panes/header.js";
+import { inputs } from "./panes/inputs.js";
+import { outputs } from "./panes/outputs.js";
+import { source } from "./panes/source.js";
+import { timeline } from "./panes/timeline.js";
+import { listen } from "./server.js";
+import { drawWith, redraw, state, ui } from "./state.js";
+
+function page() {
+  if (!state.sheet) return [h("p.waiting", {}, "Compiling the brain…")];
+  document.title = `${state.status.file.isEdited ? "• " : ""}${state.sheet.name} – Gumption studio`;
+  return [
+    header(),
+    banner(),
+    h("aside.senses", { "aria-label": "Inputs and params" }, inputs()),
+    h("main.thought", {}, outputs(), cards()),
+    h("aside.text", { "aria-label": "Source and findings" }, source(), findings()),
+    timeline(),
+    toast(),
+  ];
+}
+
+drawWith(() => {
+  patch(document.getElementById("studio"), page());
+  const grid = document.querySelector(".cards");
+  if (grid) pack(grid, `${innerWidth} ${state.sheet.text} ${ui.term?.variable}`);
+});
+addEventListener("keydown", onKey);
+addEventListener("resize", redraw);
+document.addEventListener("visibilitychange", listen);
+listen();
+redraw();

@@ -1,0 +1,33 @@
+// The decision itself, above the reasons for it.
+
+import { h } from "../lib/dom.js";
+import { shown } from "../lib/numbers.js";
+import { own, state, stepOf } from "../state.js";
+
+const MOST_IN_LARGE_TYPE = 5;
+
+export function outputs() {
+  const names = state.sheet.outputs;
+  const props = { "aria-label": "Outputs", class: { many: names.length > MOST_IN_LARGE_TYPE } };
+  return h("section.outputs", props, names.map(output));
+}
+
+function output(name) {
+  const { outputs, recorded } = state.frame;
+  const text = (values) => shown(own(values, name) ?? "NaN");
+  const differs = recorded && text(recorded) !== text(outputs);
+  const isDefault = stepOf("outcome", name)?.found === false;
+  const remark = differs ? `was ${text(recorded)}` : isDefault && "no rule fired";
+  const value = h(
+    "output",
+    { "aria-label": name, "aria-live": "off", title: text(outputs) },
+    text(outputs),
+  );
+  return h(
+    "div.output",
+    {},
+    h("span.name", { title: name }, name),
+    value,
+    h("span.remark", {}, remark),
+  );
+}

@@ -1,0 +1,113 @@
+// The brain's text, with the lines that are firing lit. Only the lines in view are drawn.
+
+import { heat } from "../lib/colours.js";
+import { h } from "../lib/dom.js";
+import { degreeText, sentence } from "../lib/numbers.js";
+import { LINE_HEIGHT, showLine } from "../parts/controls.js";
+import { change, lineOf, state, ui } from "../state.js";
+
+const KEYWORDS = new Set(
+  `input output param memory counter timer symbol let working stage rules table states chunk net layer
+  use brain version if then else when and or not is from to with always rate by`.split(/\s+/),
+);
+const PIECES = /(#.*|\/\/.*)|("(?:[^"\\]|\\.)*")|([\p{L}_][\p{L}\p{N}_]*)|(\d+(?:\.\d+)?)|\s+|./gu;
+const LONGEST_LINE = 2000; // characters drawn
+
+let split = { text: null, lines: [] };
+let lastMistake = null;
+
+export function source() {
+  const { mistake } = state.status.file;
+  const isBroken = mistake?.text != null;
+  const text = isBroken ? mistake.text : state.sheet.text;
+  if (split.text !== text) split = { text, lines: text.replace(/\n$/, "").split("\n") };
+  reveal(isBroken ? mistake : null);
+
+  const lights = isBroken ? new Map() : lightsOf(state.frame);
+  const flagged = new Set(isBroken ? [] : state.findings?.map(({ line }) => line));
+  const first = Math.max(0, Math.floor(ui.sourceTop / LINE_HEIGHT) - 10);
+  const rows = split.lines.slice(first, first + 20 + innerHeight / LINE_HEIGHT).map((line, k) => {
+    const number = first + k + 1;
+    const isWrong = isBroken && mistake.line === number;
+    const row = sourceLine(line, number, lights.get(number), {
+      wrong: isWrong,
+      flagged: flagged.has(number),
+    });
+    return [
+      row,
+      isWrong && h("div.mistake", {}, h("strong", {}, `${sentence(mistake.cause)}. `), mistake.fix),
+    ];
+  });
+  const onscroll = ({ target }) => change({ sourceTop: target.scrollTop });
+  const extent = {
+    "--above": `${first * LINE_HEIGHT}px`,
+    "--height": `${split.lines.length * LINE_HEIGHT}px`,
+  };
+  return [
+    h("header", {}, h("h2.caption", {}, "Source"), nextLitButton(lights)),
+    h(
+      "div.source",
+      { onscroll, tabindex: 0, role: "region", "aria-label": "Source" },
+      h("div.lines", extent, rows),
+    ),
+  ];
+}
+
+function nextLitButton(lights) {
+  const lit = [...lights.keys()].sort((a, b) => a - b);
+  const onclick = () => showLine(lit.find((line) => line > ui.line) ?? lit[0]);
+  return lit.length > 0 && h("button.line", { onclick }, "next firing line");
+}
+
+function reveal(mistake) {
+  const key = mistake && `${mistake.line} ${mistake.cause}`;
+  if (key && key !== lastMistake) queueMicrotask(() => showLine(mistake.line));
+  lastMistake = key;
+}
+
+/** For each lit line, its strength and the table cells on it that are firing. */
+function lightsOf(frame) {
+  const lights = new Map();
+  const light = (line, strength, span) => {
+    if (!line || !(strength > 0)) return;
+    const old = lights.get(line) ?? { strength: 0, cells: [] };
+    if (span) old.cells.push({ start: span[0], end: span[0] + span[1], strength });
+    lights.set(line, { ...old, strength: Math.max(old.strength, strength) });
+  };
+  for (const rule of state.sheet.cards.flatMap((card) => card.rules ?? [])) {
+    light(rule.line, frame.strengths.get(rule.key), rule.span);
+  }
+  for (const step of frame.steps) {
+    for (const rule of step.rules ?? []) light(lineOf(rule), Number(rule.status === "fired"));
+    for (const flow of step.flows ?? [])
+      light(lineOf(flow), Math.min(1, flow.amount / (frame.dt || 1)));
+  }
+  return lights;
+}
+
+function sourceLine(text, number, light, marks) {
+  let column = 0; // in code points, as the server counts
+  const pieces = [...text.slice(0, LONGEST_LINE).matchAll(PIECES)].map(
+    ([piece, comment, , word, digits]) => {
+      const cell = light?.cells.find(({ start, end }) => start <= column && column < end);
+      column += [...piece].length;
+      if (cell) return h("mark", { "--heat": heat(cell.strength) }, piece);
+      const style = comment
+        ? "comment"
+        : digits
+          ? "number"
+          : KEYWORDS.has(word?.toLowerCase()) && "keyword";
+      return style ? h(`span.${style}`, {}, piece) : piece;
+    },
+  );
+  return h(
+    "div.code",
+    {
+      class: { ...marks, lit: light, linked: ui.line === number },
+      "data-line": number,
+      "--heat": heat(light?.strength),
+    },
+    h("span.gutter", { title: light && `Firing at ${degreeText(light.strength)}` }, number),
+    h("code", {}, pieces),
+  );
+}

@@ -1,0 +1,73 @@
+// Talking to the server: one stream of updates in, and one command at a time out.
+
+import { sentence } from "./lib/numbers.js";
+import { change, receive, state } from "./state.js";
+
+const address = (path) => new URL(`../${path}`, import.meta.url);
+const TOAST_MILLISECONDS = 5000;
+
+const queue = [];
+const held = new Map();
+let isSending = false;
+let stream = null;
+let toastTimer = 0;
+
+export function listen() {
+  stream?.close();
+  if (state.isClosed || (document.hidden && state.sheet)) return; // an unseen page costs nothing
+  stream = new EventSource(address("updates"));
+  stream.onmessage = ({ data }) => {
+    receive({ ...JSON.parse(data), isConnected: true });
+    if (state.isClosed) stream.close();
+  };
+  stream.onerror = () => receive({ isConnected: false });
+}
+
+/**
+ * Queue a command. It replaces the last one waiting if that has the same `topic`, so a drag never
+ * builds a backlog. `holds` are [key, value] pairs for `heldOr` to give until the server catches up.
+ */
+export function send(command, body = {}, { topic, holds = [] } = {}) {
+  if (state.isClosed) return Promise.resolve();
+  if (topic && queue.at(-1)?.topic === topic) queue.pop().done();
+  return new Promise((done) => {
+    const job = { command, body, topic, done, answeredAt: Infinity };
+    for (const [key, value] of holds) held.set(String(key), { value, job });
+    queue.push(job);
+    change({});
+    if (!isSending) drain();
+  });
+}
+
+export function heldOr(key, fallback) {
+  const hold = held.get(String(key));
+  return hold && state.status.commands < hold.job.answeredAt ? hold.value : fallback;
+}
+
+async function drain() {
+  isSending = true;
+  while (queue.length) {
+    const job = queue.shift();
+    const reply = await post(job);
+    job.answeredAt = reply.commands ?? 0;
+    if (reply.refusal || reply.notice) toast(reply.refusal ?? reply.notice, Boolean(reply.refusal));
+    change({});
+    job.done();
+  }
+  isSending = false;
+}
+
+async function post({ command, body }) {
+  try {
+    const request = { method: "POST", body: JSON.stringify(body) };
+    return await (await fetch(address(`do/${command}`), request)).json();
+  } catch {
+    return { refusal: "The studio did not answer." };
+  }
+}
+
+function toast(text, isRefusal) {
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => change({ toast: null }), TOAST_MILLISECONDS * (isRefusal ? 2 : 1));
+  change({ toast: { text: /^\S*\.\w/.test(text) ? text : sentence(text), isRefusal } });
+}

@@ -1,0 +1,107 @@
+"""Many decisions at once, for the response surface and the timeline's tracks."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gumption.lower import Program, lower, notes
+from gumption.runtime import kernels
+from gumption.runtime.brain import Brain
+from gumption.runtime.engine import DOUBLE, Engine
+from gumption.runtime.explain import Explanation
+from gumption.studio.running.replay import Moment, program_of, row_of
+from gumption.tape import Value, schedule
+
+Floats = NDArray[np.float64]
+
+
+class Response(NamedTuple):
+    values: Floats
+    gaps: NDArray[np.bool_]  # where no rule gave the output its value
+
+
+def sweep(brain: Brain, moment: Moment, columns: Mapping[str, Floats], output: str) -> Response:
+    """An output as some inputs vary. The other inputs, dt and the memory stay as in `moment`."""
+    program, kernel = _sweeper(moment.engine_in(brain), output)
+    row: list[ArrayLike] = [*moment.row_for(program)]
+    for position, part in enumerate(program.model.inputs):
+        row[position] = columns.get(part.name, row[position])
+    values, answered = _run(kernel, row, 2, max(map(len, columns.values())))
+    return Response(values, answered == 0)
+
+
+def tracks(explanations: Iterable[Explanation], names: Sequence[str]) -> Floats:
+    """A row for each output in `names`, as the brain of each step decided it, or else NaN."""
+    pieces = [np.empty((len(names), 0))]
+    for _, group in groupby(explanations, lambda explanation: id(program_of(explanation))):
+        steps = list(group)
+        program = program_of(steps[0])
+        columns = np.array([row_of(step) for step in steps]).T
+        kernel = _decider(_Identical(program))
+        results = _run(kernel, list(columns), len(program.results), len(steps))
+        by_name = {result.name: row for result, row in zip(program.results, results, strict=True)}
+        missing = np.full(len(steps), np.nan)
+        pieces.append(np.reshape([by_name.get(name, missing) for name in names], (-1, len(steps))))
+    return np.hstack(pieces)
+
+
+class _Identical:
+    """A program as a key to a cache."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+    def __hash__(self) -> int:
+        return id(self.program)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identical) and other.program is self.program
+
+
+@lru_cache(maxsize=8)
+def _decider(key: _Identical) -> kernels.Batch:
+    return _kernel(key.program, [result.value for result in key.program.results])
+
+
+@lru_cache(maxsize=4)
+def _sweeper(engine: Engine, output: str) -> tuple[Program, kernels.Batch]:
+    program = lower(engine.model, varying=engine.program.params, explained=True)
+    result = next(result for result in program.results if result.name == output)
+    signs = _signs_of_an_answer(program)[output] if result.kind != "flag" else []
+    answered = program.builder.sum(signs) if signs else program.builder.constant(1.0)
+    return program, _kernel(program, [result.value, answered])
+
+
+def _signs_of_an_answer(program: Program) -> dict[str, list[Value]]:
+    """For each variable that rules set, values of which one is 1 if a rule did."""
+    signs = defaultdict(list)
+    for note in program.notes:
+        match note:
+            case notes.Concluded():
+                signs[note.part.name].append(note.found)
+            case notes.Searched():
+                for tried in note.rules:
+                    for action in tried.rule.actions:
+                        signs[action.variable].append(tried.fired)
+            case notes.Activated():
+                for name in note.part.outputs:
+                    signs[name].append(program.builder.constant(1.0))
+    return signs
+
+
+def _kernel(program: Program, roots: list[Value]) -> kernels.Batch:
+    tape = schedule(roots, program.row)
+    return kernels.batch(tape, [DOUBLE] * len(roots), DOUBLE, 0, native=kernels.has_native_code())
+
+
+def _run(kernel: kernels.Batch, row: Sequence[ArrayLike], outputs: int, count: int) -> Floats:
+    results = np.empty((outputs, count))
+    kernel.run([np.asarray(column, dtype=float) for column in row], list(results), count, 1)
+    return results

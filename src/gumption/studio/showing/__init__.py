@@ -1,0 +1,1 @@
+"""Models and decisions as the data that the page draws."""

@@ -1,0 +1,35 @@
+"""Terms and fuzzy outputs' shapes, as the engine has them in one decision."""
+
+from __future__ import annotations
+
+from gumption.model import FuzzyOutput, Is, Model, Name, TimeIn, walk
+from gumption.pictures.spans import Termed, sample_points, span_of
+from gumption.runtime.explain import Explanation
+from gumption.studio.showing.plain import Data, path_of
+
+
+class Curves:
+    def __init__(self, model: Model) -> None:
+        parts = [part for part in model.named.values() if isinstance(part, Termed) and part.terms]
+        self._xs = {part.name: sample_points(part, *span_of(part, model)) for part in parts}
+        self._moving = {part.name for part in parts if _moves(part)}
+        self._fuzzy = [part.name for part in parts if isinstance(part, FuzzyOutput)]
+
+    def terms(self, explanation: Explanation, *, moving: bool) -> Data:
+        """A path for each term of the variables whose terms follow other values, or of the rest."""
+        return {
+            name: [path_of(xs, ys) for ys in explanation.degrees(name, xs).values()]
+            for name, xs in self._xs.items()
+            if (name in self._moving) == moving
+        }
+
+    def outlines(self, explanation: Explanation) -> Data:
+        return {
+            name: path_of(self._xs[name], explanation.outline(name, self._xs[name]))
+            for name in self._fuzzy
+        }
+
+
+def _moves(part: Termed) -> bool:
+    shaped = (term for term in part.terms if term.shape != "singleton")
+    return any(isinstance(p, Name | Is | TimeIn) for term in shaped for p in walk(term))
