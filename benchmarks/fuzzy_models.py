@@ -47,4 +47,9 @@ def table(inputs: int) -> str:
 
 def random_columns(brain: gumption.Brain, rows: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(1)
-    return {part.name: rng.uniform(part.low, part.high, rows) for part in brain.model.inputs}
+    return {
+        part.name: rng.random(rows) < 0.5
+        if part.kind == "flag"
+        else rng.uniform(part.low, part.high, rows)
+        for part in brain.model.inputs
+    }

@@ -47,5 +47,5 @@ def report(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) 
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
-def report_versions(*packages: str) -> None:
-    print("\nPeers: " + ", ".join(f"{name} {version(name)}" for name in packages), flush=True)
+def report_versions(*packages: str, label: str = "Peers") -> None:
+    print(f"\n{label}: " + ", ".join(f"{name} {version(name)}" for name in packages), flush=True)

@@ -9,6 +9,8 @@ from gumption.model import And, Chunk, CrispRule, Part, Variable
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
+_RULES_A_STRETCH = 32
+
 
 def lower_chunk(scope: Scope, chunk: Chunk) -> None:
     _reset_winners(scope, chunk)
@@ -38,22 +40,50 @@ def _search(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
 
 def _run_items(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
     tape = scope.tape
-    matched = tape.constant(False)
     tried: list[Tried] = []
     scope.note(Searched(chunk, depth, tape.number(active), tried))
-    # Only one rule of a first-match chunk fires, so none need wait for the writes of those above.
-    writes: dict[Key, Value] = {}
+    for piece in _pieces(chunk):
+        matched = scope.values[chunk.name, WINNER] > 0
+        if isinstance(piece, Chunk):
+            _search(scope, piece, active, depth + 1)
+        elif chunk.fire_all or not tried:
+            _try_rules(scope, chunk, piece, active, matched, tried)
+        else:
+            with scope.only_if(~matched):
+                _try_rules(scope, chunk, piece, active & ~matched, tape.constant(False), tried)
+
+
+def _pieces(chunk: Chunk) -> list[Chunk | list[CrispRule]]:
+    """Its nested chunks, and its rules in stretches that can be skipped once one has matched."""
+    pieces: list[Chunk | list[CrispRule]] = []
     for item in chunk.items:
         if isinstance(item, Chunk):
-            _flush(scope, writes)
-            _search(scope, item, active, depth + 1)
-            continue
-        tape.origin = item.place
-        reached = tape.constant(True) if chunk.fire_all and item.condition else ~matched
-        condition = holds(scope, item.condition) if item.condition else tape.constant(True)
+            pieces.append(item)
+        elif pieces and isinstance(pieces[-1], list) and len(pieces[-1]) < _RULES_A_STRETCH:
+            pieces[-1].append(item)
+        else:
+            pieces.append([item])
+    return pieces
+
+
+def _try_rules(
+    scope: Scope,
+    chunk: Chunk,
+    rules: list[CrispRule],
+    active: Value,
+    matched: Value,
+    tried: list[Tried],
+) -> None:
+    tape = scope.tape
+    # Only one rule of a first-match chunk fires, so none need wait for the writes of those above.
+    writes: dict[Key, Value] = {}
+    for rule in rules:
+        tape.origin = rule.place
+        reached = tape.constant(True) if chunk.fire_all and rule.condition else ~matched
+        condition = holds(scope, rule.condition) if rule.condition else tape.constant(True)
         fires, matched = reached & condition, matched | condition
-        tried.append(_tried(scope, item, active & reached, active & fires))
-        changes = _changes(scope, item)
+        tried.append(_tried(scope, rule, active & reached, active & fires))
+        changes = _changes(scope, rule)
         changes[chunk.name, WINNER] = tape.value(len(tried))
         for key, value in changes.items():
             writes[key] = tape.select(fires, value, writes.get(key, scope.values[key]))

@@ -95,7 +95,7 @@ def _result(scope: Scope, part: Named) -> Result:
 
 
 def _winners(scope: Scope, chunks: list[Chunk]) -> dict[str, Result]:
-    winners = {}
+    winners: dict[str, Result] = {}
     for chunk in chunks:
         winners |= _winners(scope, [item for item in chunk.items if isinstance(item, Chunk)])
         if not chunk.fire_all:

@@ -47,14 +47,7 @@ COMPARISONS: dict[str, Callable[[Value, Value], Value]] = {
     ">": lambda a, b: a > b,
 }
 
-FUNCTIONS: dict[str, Callable[..., Value]] = {
-    **{op: _direct(op) for op in (*ROUNDED, "abs", "sqrt", "floor")},
-    "+": lambda *args: args[0].tape.sum(args),
-    "-": lambda a, b=None: -a if b is None else a - b,
-    "*": lambda *args: reduce(lambda a, b: a * b, args),
-    "/": lambda a, b: a / b,
-    "%": _modulo,
-    "^": power,
+_UNARY: dict[str, Callable[[Value], Value]] = {
     "sign": lambda x: x.tape.select(x > 0, 1, x.tape.select(x < 0, -1, x)),
     "ceil": lambda x: -x.tape.floor(-x),
     "round": _round,
@@ -63,12 +56,31 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "radians": lambda x: x * (math.pi / 180),
     "sinh": lambda x: (x.tape.exp(x) - x.tape.exp(-x)) / 2,
     "cosh": lambda x: (x.tape.exp(x) + x.tape.exp(-x)) / 2,
-    "hypot": lambda *args: args[0].tape.sqrt(args[0].tape.sum(x * x for x in args)),
+}
+
+_BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    "/": lambda a, b: a / b,
+    "%": _modulo,
+    "^": power,
     "fmod": lambda a, b: _with_sign_of(a, _modulo(abs(a), abs(b))),
-    "min": lambda *args: args[0].tape.min(*args),
-    "max": lambda *args: args[0].tape.max(*args),
+}
+
+_TERNARY: dict[str, Callable[[Value, Value, Value], Value]] = {
     "clamp": lambda x, low, high: x.tape.clamp(x, low, high),
     "wrap": wrap,
     "lerp": lambda start, end, fraction: start + (end - start) * fraction,
     "choose": lambda condition, yes, no: condition.tape.select(condition >= 0.5, yes, no),
+}
+
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    **{op: _direct(op) for op in (*ROUNDED, "abs", "sqrt", "floor")},
+    **_UNARY,
+    **_BINARY,
+    **_TERNARY,
+    "+": lambda *args: args[0].tape.sum(args),
+    "-": lambda *args: args[0] - args[1] if args[1:] else -args[0],
+    "*": lambda *args: reduce(lambda a, b: a * b, args),
+    "hypot": lambda *args: args[0].tape.sqrt(args[0].tape.sum(x * x for x in args)),
+    "min": lambda *args: args[0].tape.min(*args),
+    "max": lambda *args: args[0].tape.max(*args),
 }

@@ -42,7 +42,7 @@ DISCONTINUOUS = frozenset({"drastic_product", "nilpotent_min", "drastic_sum", "n
 
 
 def power(base: Value, exponent: Value) -> Value:
-    """base ^ exponent, by multiplying where that is quicker and no less exact to speak of."""
+    """base ^ exponent, by multiplying if the exponent is a small whole number."""
     tape, known = base.tape, exponent.constant
     if known == 0.5:
         return tape.sqrt(base)

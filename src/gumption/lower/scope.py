@@ -64,9 +64,9 @@ class Scope:
                 self.values[name] = self.params.get(name, tape.constant(float(value)))
             case Variable() if part.persists or part.timer:
                 initial = next(n for n in (part.initial, part.default, 0.0) if n is not None)
-                value = self.remember(name, initial, part.options).before
-                value = tape.max(value - self.dt, 0) if part.timer else value
-                self.values[name] = tape.clamp(value, 0, 1) if part.kind == "flag" else value
+                kept = self.remember(name, initial, part.options).before
+                kept = tape.max(kept - self.dt, 0) if part.timer else kept
+                self.values[name] = tape.clamp(kept, 0, 1) if part.kind == "flag" else kept
             case Variable():
                 default = nan if part.kind == "number" else 0.0
                 self.values[name] = tape.value(default if part.default is None else part.default)

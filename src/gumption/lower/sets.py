@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from math import isfinite
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,9 +104,10 @@ class FuzzySet:
     def line(self, left: float, right: float) -> tuple[float, float]:
         """The degrees just inside the two ends of a stretch with no corner in it."""
         assert self.points
-        for (x0, y0), (x1, y1) in pairwise(self.points):
-            if x0 <= left and right <= x1:
-                start, end = ((x - x0) / (x1 - x0) for x in (left, right))
-                return y0 + (y1 - y0) * start, y1 if end == 1 else y0 + (y1 - y0) * end
-        held = self.points[0 if right <= self.points[0][0] else -1][1]
-        return held, held
+        after = bisect_right(self.points, left, key=itemgetter(0))
+        if after in (0, len(self.points)):
+            held = self.points[-1 if after else 0][1]
+            return held, held
+        (x0, y0), (x1, y1) = self.points[after - 1 : after + 1]
+        start, end = ((x - x0) / (x1 - x0) for x in (left, right))
+        return y0 + (y1 - y0) * start, y1 if end == 1 else y0 + (y1 - y0) * end

@@ -13,7 +13,7 @@ from gumption.tape import Value
 Points = list[tuple[float, float]]
 
 _LONGEST_CHAIN = 16  # points; with more, a binary search is quicker than testing each
-_SPLINE_STEPS = 64  # straight pieces for each span of a spline
+SPLINE_STEPS = 64  # straight pieces for each span of a spline
 
 
 def corners(shape: str, p: Sequence[Value]) -> Sequence[Value] | None:
@@ -57,7 +57,7 @@ def trapezoid(x: Value, left: Value, top_left: Value, top_right: Value, right: V
     rise = _edge(left, top_left, x >= top_left, (x - left) / (top_left - left))
     fall = _edge(right, top_right, x <= top_right, (right - x) / (right - top_right))
     sides = [side for side in (rise, fall) if side.constant != 1]
-    return tape.clamp(tape.min(*sides or [1]), 0, 1)
+    return tape.clamp(tape.min(*sides or [rise]), 0, 1)
 
 
 def _edge(foot: Value, top: Value, is_past_top: Value, slope: Value) -> Value:
@@ -110,7 +110,7 @@ def constant_points(xs: Sequence[Value], ys: Sequence[Value]) -> Points | None:
 def flattened_spline(points: Points) -> Points:
     """A Catmull-Rom spline as short straight pieces, dropping to 0 outside its ends."""
     padded = np.array([points[0], *points, points[-1]])
-    t = (np.arange(_SPLINE_STEPS) / _SPLINE_STEPS)[:, None]
+    t = (np.arange(SPLINE_STEPS) / SPLINE_STEPS)[:, None]
     spans = [
         b + t * ((c - a) + t * ((2 * a - 5 * b + 4 * c - d) + t * (3 * (b - c) + d - a))) / 2
         for a, b, c, d in (padded[start : start + 4] for start in range(len(points) - 1))

@@ -7,6 +7,7 @@ from itertools import pairwise
 from math import inf, isfinite, isnan
 from typing import Protocol
 
+from gumption.lower.straight import SPLINE_STEPS
 from gumption.model import (
     Call,
     Chunk,
@@ -130,6 +131,12 @@ def _check_terms(terms: Sequence[Term], owner: _Labelled) -> None:
     if terms:
         _check_count(len(terms), owner)
     _unique(terms)
+    points = sum(
+        len(t.parameters) // 2 * (SPLINE_STEPS if t.shape == "spline" else 1) for t in terms
+    )
+    if points > limits.POINTS:
+        cause = f"the terms of '{owner.name}' have more than the limit of {limits.POINTS:,} points"
+        raise BrainError(cause, owner.place, "Use fewer points.")
     for term in terms:
         _known(term.shape, vocabulary.SHAPES, "shape", term)
         names, given = vocabulary.SHAPES[term.shape], len(term.parameters)

@@ -63,7 +63,7 @@ def options_of(part: Named) -> tuple[str, ...]:
 
 
 @cache
-def _field_names(kind: type[Part]) -> tuple[str, ...]:
+def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if field.name != "place")
 
 

@@ -135,6 +135,11 @@ class Brain:
     def __repr__(self) -> str:
         return f"<Brain {self.name}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
 
+    def _repr_svg_(self) -> str:
+        from gumption.pictures.whole import picture, resting_inputs
+
+        return picture(self.explain(*resting_inputs(self.model)), lit=False)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _with_origin, (self.model, self._reread)
 

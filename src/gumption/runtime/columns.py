@@ -60,7 +60,7 @@ def _size(shape: tuple[int, ...]) -> str:
 
 def _column(part: Input, given: Any) -> Array:
     if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.any(given.mask):
-        given = np.where(given.mask, None, np.asarray(given))
+        given = np.where(given.mask, np.nan, np.asarray(given))
     try:
         column = np.asarray(given)
     except ValueError:

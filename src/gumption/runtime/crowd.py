@@ -30,6 +30,11 @@ class Crowd:
     is removed. Wherever `ids` is an argument, it may also be a Boolean mask over the crowd.
     """
 
+    _size: int
+    _next_id: int
+    _memory: Floats  # a row for each memory; it may have room for more agents than there are
+    _spare: Floats
+
     def __init__(
         self,
         brain: Brain,

@@ -17,7 +17,7 @@ from gumption.tape.schedule import each_value
 
 Single = Callable[["array[float]"], "array[float]"]
 
-_NUMBERS_AT_ONCE = 2**22  # bounds the fallback's temporary arrays, whatever the size of the crowd
+_NUMBERS_AT_ONCE = 2**20  # bounds the fallback's temporary arrays, whatever the size of the crowd
 
 
 class Batch(Protocol):

@@ -4,6 +4,7 @@ FILE_BYTES = 16 * 2**20
 NESTING = 64  # brackets, operators, chunks and XML elements within one another
 RULES = 200_000
 TERMS = 1_000  # of one variable; also options of a choice, and states of a machine
+POINTS = 5_000  # of all the terms of one variable
 NETWORK_WEIGHTS = 50_000
 INCLUDES = 64  # files that one brain uses, directly or not
 TAPE_STEPS = 1_000_000  # operations in one decision, after sharing and folding

@@ -11,7 +11,7 @@ from gumption.lower.norms import NORMS
 from gumption.tape import Value
 
 METHODS = ("smallest_of_maxima", "mean_of_maxima", "largest_of_maxima", "first_plateau")
-TIE = 1e-9  # heights this close, relatively, are equal: rounding must not pick the winner
+TIE = 1e-12  # heights this close, relatively, are equal: rounding must not pick the winner
 _POINT = 1e-9  # of the range; a shorter stretch is a single point
 
 

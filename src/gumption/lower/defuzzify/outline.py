@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import combinations, pairwise
 from typing import NamedTuple, TypeVar
 
@@ -16,6 +16,10 @@ from gumption.tape import TapeBuilder, Value
 
 T = TypeVar("T", Value, Floats)
 Integrals = tuple[Value, Value]  # an area, and its moment about the middle of the range
+
+_MOST_EXACT_POINTS = 256  # in one term
+_MOST_EXACT_LINES = 1_000_000  # n terms that overlap make up to n² cells of n lines
+_MOST_GRID_CELLS = 200_000
 
 
 class Share(NamedTuple):
@@ -66,9 +70,14 @@ class Outline:
     def is_fixed(self) -> bool:
         return all(fuzzy_set.is_fixed for fuzzy_set in self.sets)
 
-    @property
+    @cached_property
     def is_straight(self) -> bool:
-        return all(fuzzy_set.points for fuzzy_set in self.sets)
+        """Whether its sides are straight, and few enough for the exact routes to be the quicker."""
+        if not all(s.points and len(s.points) <= _MOST_EXACT_POINTS for s in self.sets):
+            return False
+        cuts = self.cuts()
+        overlaps = sum(s.sample((cuts[1:] + cuts[:-1]) / 2) > 0 for s in self.sets)
+        return bool(np.sum(np.power(overlaps, 3.0)) <= _MOST_EXACT_LINES)
 
     def uses(self, *implications: str) -> bool:
         return all(share.implication in implications for share in self.shares)
@@ -114,7 +123,8 @@ class Outline:
         for marks in (fuzzy_set.fixed_landmarks for fuzzy_set in self.sets):
             gaps = np.diff(marks, prepend=-np.inf, append=np.inf) if marks.size else widths[:1]
             feature = np.minimum(feature, gaps[np.searchsorted(marks, middles)])
-        counts = np.ceil(per_piece * np.clip(np.sqrt(widths / feature), 0.1, 1)).astype(int)
+        wanted = per_piece * np.clip(np.sqrt(widths / feature), 0.1, 1)
+        counts = np.ceil(wanted * min(1, _MOST_GRID_CELLS / wanted.sum())).astype(int)
         pieces = [
             left + width * graded(np.arange(count) / count)
             for left, width, count in zip(cuts, widths, counts, strict=False)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-
-import numpy as np
+from math import inf
 
 from gumption.lower.defuzzify.outline import Integrals, Outline
 from gumption.tape import Value
@@ -37,7 +36,7 @@ class Straight:
                 yield t * (w0 + t * w1), t * (m0 + t * (m1 + t * m2))
 
     def whole(self) -> tuple[float, float]:
-        bands = list(self.filled([self._tape.constant(np.inf)]))
+        bands = list(self.filled([self._tape.constant(inf)]))
         return sum(area.data for area, _ in bands), sum(moment.data for _, moment in bands)
 
 
@@ -50,14 +49,17 @@ def _slabs(sides: list[_Side]) -> Iterator[tuple[float, float, list[float], list
     span = max(abs(x) for side in sides for x in (side[0], side[2]))
     for bottom, top in pairwise(levels):
         halfway = (bottom + top) / 2
-        area, moment = np.zeros(2), np.zeros(3)
+        area, moment = [0.0] * 2, [0.0] * 3
         for x0, y0, x1, y1, sign in sides:
             if max(y0, y1) <= halfway:
                 continue
             for x, y, direction in ((x0, y0, -sign), (x1, y1, sign)):
                 drift = (x1 - x0) / (y1 - y0) if y < halfway else 0.0
                 x += drift * (bottom - y)  # this end of the slice is at x + drift × t
-                area += direction * np.array([x, drift / 2])
-                moment += direction * np.array([x * x / 2, x * drift / 2, drift * drift / 6])
+                area[0] += direction * x
+                area[1] += direction * drift / 2
+                moment[0] += direction * x * x / 2
+                moment[1] += direction * x * drift / 2
+                moment[2] += direction * drift * drift / 6
         if abs(area[0] + area[1] * (top - bottom)) > 1e-14 * span:
-            yield bottom, top, area.tolist(), moment.tolist()
+            yield bottom, top, area, moment

@@ -115,6 +115,11 @@ class Explanation:
 
     __repr__ = __str__
 
+    def _repr_svg_(self) -> str:
+        from gumption.pictures.whole import picture
+
+        return picture(self, lit=True)
+
     def _only(self, kind: type[H]) -> tuple[H, ...]:
         return tuple(step for step in self.steps if isinstance(step, kind))
 

@@ -1,0 +1,86 @@
+"""First-match rules beside the same ifs in C and Python, CLIPS and py_trees."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+import gumption
+from benchmarks.harness import best_times, duration, ratio, report, report_versions, require
+from benchmarks.rule_sets import INPUTS, RuleSet
+
+SMALL = RuleSet.drawn([4, 5, 2, 7], (1, 3))
+NARROW = RuleSet.drawn([1000], (8, 10))
+SETS = {
+    "18 rules in four chunks": (SMALL, 200_000),
+    "1,000 rules in chunks of five": (RuleSet.drawn([5] * 200, (1, 3)), 20_000),
+    "1,000 narrow rules in one chunk": (NARROW, 50_000),
+}
+
+
+def run() -> None:
+    report("Rules: a batch, for each agent", ["Rules", "Gumption", "C ifs", "Speed"], _batches())
+    report("18 rules: one agent's step", ["Engine", "Time", "× Python ifs"], _steps())
+    report("A chunk whose context is off", ["Brain", "One agent's step"], _idle())
+    report_versions("clipspy", "py_trees")
+
+
+def _flags(count: int) -> np.ndarray:
+    return np.random.default_rng(0).random((len(INPUTS), count)) < 0.5
+
+
+def _senses(count: int, **more: bool) -> list[dict[str, bool]]:
+    return [dict(zip(INPUTS, row, strict=True), **more) for row in _flags(count).T.tolist()]
+
+
+def _each(decide: Callable[..., object], senses: list[dict[str, bool]]) -> None:
+    for row in senses:
+        decide(row)
+
+
+def _batches() -> Iterator[list[str]]:
+    for title, (rules, count) in SETS.items():
+        flags, crowd = _flags(count), gumption.loads(rules.brain_text()).crowd(count)
+        ours = partial(crowd.step, dict(zip(INPUTS, flags, strict=True)), threads=1)
+        theirs = partial(rules.in_c(), flags)
+        require(np.array_equal(list(ours().values()), theirs()), title)
+        our_time, c_time = best_times(ours, theirs, rounds=9)
+        yield [
+            title,
+            duration(our_time / count),
+            duration(c_time / count),
+            ratio(c_time / our_time),
+        ]
+
+
+def _steps() -> Iterator[list[str]]:
+    senses = _senses(2000)
+    engines = {
+        "Python ifs": SMALL.in_python(),
+        "Gumption": gumption.loads(SMALL.brain_text()).agent().step,
+        "CLIPS": SMALL.in_clips(),
+        "py_trees": SMALL.in_py_trees(),
+    }
+    expected = list(map(engines["Python ifs"], senses))
+    for name, decide in engines.items():
+        require(list(map(decide, senses)) == expected, name)
+    times = best_times(*(partial(_each, decide, senses) for decide in engines.values()), rounds=9)
+    for name, time in zip(engines, times, strict=True):
+        yield [name, duration(time / len(senses)), ratio(time / times[0])]
+
+
+def _idle() -> Iterator[list[str]]:
+    one_rule = RuleSet([NARROW.chunks[0][:1]])
+    cases = {
+        "1 rule, context off": (one_rule, False),
+        "1,000 rules, context off": (NARROW, False),
+        "1,000 rules, context on": (NARROW, True),
+    }
+    jobs = []
+    for title, (rules, awake) in cases.items():
+        step = gumption.loads(rules.brain_text(behind="awake")).agent().step
+        senses, plain = _senses(2000, awake=awake), rules.in_python()
+        require(all(step(row) == (plain(row) if awake else ("none",)) for row in senses), title)
+        jobs.append(partial(_each, step, senses))
+    for title, time in zip(cases, best_times(*jobs, rounds=15), strict=True):
+        yield [title, duration(time / 2000)]

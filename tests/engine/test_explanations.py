@@ -1,0 +1,96 @@
+import json
+import math
+
+import numpy as np
+import pytest
+
+import gumption
+from gumption import BrainError
+from tests.random_models import random_brain, random_inputs
+
+SEEN = {"sees_enemy": True, "distance": 10, "health": 80}
+
+
+@pytest.mark.usefixtures("either_back_end")
+def test_the_worked_thrust_example(thrust):
+    why = thrust.explain(distance=275, power=6.5)
+    assert why.inputs["distance"].degrees == pytest.approx(
+        {"near": 1 / 6, "close": 1 / 9, "far": 0}
+    )
+    assert [rule.strength for rule in why.rules] == pytest.approx([1 / 6, 1 / 6, 1 / 9, 1 / 9])
+    lines = gumption.example("thrust").read_text().splitlines()
+    assert [lines[rule.line - 1].split()[0] for rule in why.rules] == ["near"] * 2 + ["close"] * 2
+    pulls = {pull.term: pull.strength for pull in why.outcomes["thrust"].pulls}
+    assert pulls == pytest.approx({"off": 0, "half": 1 / 6, "full": 1 / 6})
+    assert why.outline("thrust", [0.5, 1.35, 5]) == pytest.approx([0, 0.1, 1 / 6])
+    assert why.degrees("power", [3.5])["normal"] == pytest.approx([0.5])
+    assert "thrust = 5.561382: the centroid of" in str(why)
+
+
+def test_it_says_when_no_rule_fired(thrust):
+    why = thrust.explain(0, 5)
+    assert (why.rules, why.outcomes["thrust"].found) == ((), False)
+    assert "no rule fired" in str(why)
+
+
+def test_an_agent_explains_its_last_step_with_flows_and_failed_rules(guard):
+    agent = guard.agent()
+    with pytest.raises(BrainError, match="no step to explain"):
+        agent.explain()
+    agent.step(SEEN, 0.5)
+    why = agent.explain()
+    (flow,) = (flow for flow in why.states["mood"].flows if flow.amount)
+    assert (flow.source, flow.target) == ("calm", "alert")
+    assert flow.amount == pytest.approx(1 - math.exp(-1))
+    assert [rule.status for rule in why.chunks["legs"].rules] == ["failed", "fired", "skipped"]
+    assert "move = chase" in why.chunks["legs"].winner.text
+    before = agent.memory
+    assert agent.explain(SEEN, 0.5).states["mood"].after["calm"] == pytest.approx(math.exp(-2))
+    assert agent.memory == before
+
+
+def test_it_names_the_clause_that_failed_and_the_sensors_not_read(soldier):
+    agent, inputs = (
+        soldier.agent(),
+        {"enemy": False, "distance": 5, "ammo": 20, "bearing": lambda: 0},
+    )
+    agent.step(inputs)
+    assert not agent.explain().chunks["legs"].searched
+    agent.step(inputs | {"heard_shot": True})
+    why = agent.explain()
+    assert [rule.reason for rule in why.chunks["legs"].rules] == [
+        "tactic is retreat",
+        "enemy",
+        None,
+    ]
+    assert why.inputs["bearing"].value is None
+    assert "bearing = (not read)" in str(why)
+
+
+def test_it_says_what_kept_a_weaker_option(soldier):
+    agent = soldier.agent()
+    agent.step({"enemy": 0, "bearing": 0, "distance": 5, "ammo": 50})
+    far = {"enemy": 0, "bearing": 0, "distance": 26, "ammo": 50}  # rifle 8/15, shotgun 7/15
+    assert [agent.explain(far, dt).contests["weapon"].kept_by for dt in (0.1, 1)] == [
+        "hold",
+        "margin",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_watched_agent_is_explained_with_the_crowds_own_results(seed):
+    brain, seen = gumption.Brain(random_brain(seed)), []
+    crowd = brain.crowd(6, params={"gain": np.linspace(0, 2, 6)})
+    crowd.remove([0])
+    crowd.watch(seen.append, 3)
+    for step in range(10):
+        columns = random_inputs(brain.model, 5, step)
+        trial, results = crowd.explain(3, columns, 0.03), crowd.step(columns, 0.03)
+        assert trial.to_dict() == seen[-1].to_dict()
+        for name, value in seen[-1].outputs.items():
+            options = brain.choices.get(name)
+            assert value == (options[results[name][2]] if options else results[name][2])
+    crowd.step(dict.fromkeys(brain.inputs, 0), ids=[1, 2])
+    assert len(seen) == 10
+    assert json.loads(json.dumps(trial.to_dict(), allow_nan=False))["dt"] == 0.03
+    assert "Network net" in str(trial)
