@@ -38,6 +38,8 @@ def span_of(part: Termed | Param, model: Model) -> tuple[float, float]:
     if not (isfinite(low) and isfinite(high)):
         terms = () if isinstance(part, Param) else part.terms
         marks = [x for term in terms for x in _landmarks(term)]
+        margin = (max(marks) - min(marks)) / 8 if marks else 0  # room to drag the end points
+        marks = [edge for x in marks for edge in (x - margin, x + margin)]
         associated = [2 * x for x in _associated(part, model) if x] if not marks else []
         marks = marks or ([0.0, *associated] if associated else [-_UNKNOWN_REACH, _UNKNOWN_REACH])
         marks += filter(isfinite, (low, high))

@@ -36,13 +36,15 @@ class Feed:
 
     def update(self) -> Data:
         """The parts that have changed since the last call."""
-        session, now, update = self._session, time.monotonic(), {}
+        update: Data = {}
+        session, now = self._session, time.monotonic()
         version, view = session.document.current, session.view
         step = view.step
         if self._is_new("sheet", version):
             self._edited_at = now if self._curves else self._edited_at
             self._curves = Curves(version.brain.model)
             update["sheet"] = self._sheet(self._explain(step))
+            update["findings"] = self._sent["findings"] = None  # their lines may have moved
         decision = (version, step, dict(view.moved))
         if self._is_new("frame", decision):
             update["frame"] = self._frame(step)
@@ -54,10 +56,10 @@ class Feed:
             return update
         is_due = not self.is_live or now - self._surface_at > _LIVE_SURFACE
         if is_due and self._is_new("surface", (decision, session.axes)):
-            self._surface_at, axes = now, axes_for(version.brain.model, session.axes)
+            self._surface_at, axes = now, axes_for(version.brain, session.axes)
             update["surface"] = axes and describe_surface(version.brain, view.moment(step), axes)
-        findings = self._checker.findings(version.brain)
-        if findings is not None and self._is_new("findings", findings):
+        findings = self._checker.findings(version)
+        if self._is_new("findings", findings):
             update["findings"] = findings
         return update
 

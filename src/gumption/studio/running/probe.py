@@ -37,6 +37,15 @@ def sweep(brain: Brain, moment: Moment, columns: Mapping[str, Floats], output: s
     return Response(values, answered == 0)
 
 
+@lru_cache(maxsize=4)
+def inputs_behind(brain: Brain, output: str) -> frozenset[str]:
+    """The inputs that can change an output within one step."""
+    program = brain._engine.program
+    read = set(schedule([r.value for r in program.results if r.name == output]).inputs)
+    pairs = zip(brain.inputs, program.inputs, strict=True)
+    return frozenset(name for name, value in pairs if value in read)
+
+
 def tracks(explanations: Iterable[Explanation], names: Sequence[str]) -> Floats:
     """A row for each output in `names`, as the brain of each step decided it, or else NaN."""
     pieces = [np.empty((len(names), 0))]

@@ -59,9 +59,8 @@ class Sandbox(Viewpoint):
         moment = self.moment(step)
         if self.cursor is not None or self.moved or step is None:
             number, seconds = step[:2] if step else (0, 0.0)
-            self.recording = self.recording.ending_with(
-                Step(number, seconds, moment.explain(brain))
-            )
+            taken_again = Step(number, seconds, moment.explain(brain))
+            self.recording = self.recording.ending_with(taken_again)
         for _ in range(count):
             moment = moment.following(brain, dt)
             self.recording.record(moment.explain(brain))

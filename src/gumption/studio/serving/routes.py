@@ -58,6 +58,7 @@ class Routes:
 
     def close(self) -> None:
         self._is_closing = True
+        self._checker.close()
         self._wake()
 
     def _wake(self) -> None:
@@ -113,6 +114,4 @@ class Routes:
         session.commands += 1
         session.keep_up()
         self._wake()
-        return Response(
-            json.dumps({"commands": session.commands, **reply}), media_type="application/json"
-        )
+        return JSONResponse({"commands": session.commands, **reply})

@@ -103,13 +103,13 @@ def _table(table: Table, block: RuleBlock, number: int, editable: Container[Addr
     for cell in table.cells:
         address = ("cell", number, *cell.terms)
         value = None if cell.rule is None else cell_value(block.rules[cell.rule])
+        if isinstance(value, float) and finite(value) is None:
+            value = str(value)
         cells.append(
             {
                 "labels": cell.terms,
                 "rule": cell.rule,
-                "value": str(value)
-                if isinstance(value, float) and finite(value) is None
-                else value,
+                "value": value,
                 "address": address in editable and address,
             }
         )

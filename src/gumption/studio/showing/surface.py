@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gumption.model import Input, Model, options_of
 from gumption.pictures.spans import span_of
 from gumption.runtime.brain import Brain
-from gumption.studio.running.probe import sweep
+from gumption.studio.running.probe import inputs_behind, sweep
 from gumption.studio.running.replay import Moment
 from gumption.studio.showing.plain import Data
 
@@ -25,16 +25,19 @@ class Axes(NamedTuple):
     output: str
 
 
-def axes_for(model: Model, wish: Axes | None) -> Axes | None:
+def axes_for(brain: Brain, wish: Axes | None) -> Axes | None:
     """What was asked for if the brain has it, or else the inputs that are likely to show most."""
-    inputs = [p.name for p in sorted(model.inputs, key=lambda p: (not p.terms, p.kind != "number"))]
-    outputs = [part.name for part in model.outputs]
-    if not (inputs and outputs):
+    if not (brain.inputs and brain.outputs):
         return None
+    output = wish.output if wish and wish.output in brain.outputs else brain.outputs[0]
+    behind = inputs_behind(brain, output)
+    ranked = sorted(
+        brain.model.inputs, key=lambda p: (p.name not in behind, not p.terms, p.kind != "number")
+    )
+    inputs = [part.name for part in ranked]
     x = wish.x if wish and wish.x in inputs else inputs[0]
     inputs.remove(x)
-    y = wish.y if wish and wish.y in inputs else next(iter(inputs), None)
-    return Axes(x, y, wish.output if wish and wish.output in outputs else outputs[0])
+    return Axes(x, wish.y if wish and wish.y in inputs else next(iter(inputs), None), output)
 
 
 def describe_surface(brain: Brain, moment: Moment, axes: Axes) -> Data:

@@ -4,9 +4,9 @@ import { h } from "../lib/dom.js";
 import { scale, shortened, shown } from "../lib/numbers.js";
 import { card } from "../parts/controls.js";
 
-const WIDTH = 680;
-const LABELS = 150; // room at each side
-const ROW = 24;
+const WIDTH = 580;
+const LABELS = 140; // room at each side
+const ROW = 26;
 const MOST_NEURONS = 24; // drawn in a layer
 
 const signed = (value) => (value < 0 ? "var(--negative)" : "var(--positive)");

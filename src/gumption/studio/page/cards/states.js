@@ -90,7 +90,7 @@ function arrow(flow, from, to, rate, machine) {
     towardsControl(to, RADIUS + 3),
   ];
   const wing = (side) => [base[0] + (tip[1] - base[1]) * side, base[1] - (tip[0] - base[0]) * side];
-  const [labelX, labelY] = aside(BEND + 9 + 14 * Math.abs(normal[0]));
+  const [labelX, labelY] = aside(BEND * 0.9);
   const ways = machine.transitions.filter(
     ({ source, target }) => target === flow.target && [null, flow.source].includes(source),
   );

@@ -60,7 +60,7 @@ export function surfaceCard() {
       hatching(),
       h("clipPath", { id: "gaps" }, h("path", { d: surface.paths.gaps, transform: cells })),
     ),
-    h("g.shades", { transform: cells }, shades),
+    h("g.shades", { transform: cells, opacity: options.length ? 0.7 : 1 }, shades),
     h("rect.gaps", { ...area, fill: "url(#hatching)", "clip-path": "url(#gaps)" }),
     h(
       "g.axis",

@@ -9,6 +9,8 @@ import { termList, termPlot } from "../parts/terms.js";
 import { heldOr } from "../server.js";
 import { own, readingOf, state } from "../state.js";
 
+const MOST_ROOMY_INPUTS = 10;
+
 let slide = newGesture();
 
 export function inputs() {
@@ -52,16 +54,17 @@ function input(variable) {
     };
     return h("div.control.slim", {}, h("div.row", {}, title, h("button.switch", props), box));
   }
-  if (!terms.length)
+  if (!terms.length && state.sheet.inputs.length > MOST_ROOMY_INPUTS)
     return h("div.control.slim", {}, h("div.row", {}, title, slider(variable, value, move), box));
   const degrees = terms.map((term) => own(readingOf(name).degrees, term.name));
   return h(
     "div.control",
     {},
     h("div.row", {}, title, box),
-    termPlot(variable, { width: 264, height: 80, value, degrees, onslide: move }),
+    terms.length > 0 &&
+      termPlot(variable, { width: 264, height: 80, value, degrees, onslide: move }),
     slider(variable, value, move),
-    termList(variable, degrees),
+    terms.length > 0 && termList(variable, degrees),
   );
 }
 

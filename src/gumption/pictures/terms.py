@@ -1,0 +1,83 @@
+"""A variable's terms, with its value and the shape that rules cut from them."""
+
+from __future__ import annotations
+
+from math import isfinite
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.model import FuzzyOutput, Number
+from gumption.pictures.spans import Termed, sample_points, span_of
+from gumption.pictures.svg import (
+    FIRE,
+    INK,
+    LETTER,
+    RULE,
+    SOFT,
+    WIDTH,
+    Panel,
+    colour,
+    line,
+    shown,
+    text,
+)
+
+if TYPE_CHECKING:
+    from gumption.runtime.explain import Explanation
+
+_HEIGHT = 70
+_MOST_TERMS = 24
+
+
+def terms_panel(part: Termed, decision: Explanation, *, lit: bool) -> Panel:
+    low, high = span_of(part, decision.model)
+    xs = sample_points(part, low, high)
+    value, degrees = _reading(part, decision) if lit else (None, {})
+    curves = decision.degrees(part.name, xs)
+    is_cut = lit and isinstance(part, FuzzyOutput)
+    outline = decision.outline(part.name, xs) if is_cut else np.zeros(xs.shape)
+    tallest = max(1.0, float(np.nan_to_num(outline).max()), *(term.height for term in part.terms))
+
+    def across(x: float) -> float:
+        return (min(max(x, low), high) - low) / (high - low) * WIDTH
+
+    def points(ys: NDArray[np.float64]) -> list[tuple[float, float]]:
+        heights = _HEIGHT * (1 - np.clip(np.nan_to_num(ys) / tallest, 0, 1))
+        return list(zip(map(across, xs), heights, strict=True))
+
+    drawing = [line([(0, _HEIGHT), *points(outline), (WIDTH, _HEIGHT)], fill=FIRE, opacity=0.6)]
+    x, y = 0.0, _HEIGHT + 30
+    for index, term in enumerate(part.terms[:_MOST_TERMS]):
+        path = points(curves[term.name])
+        if term.shape == "singleton":
+            spikes = [at.value for at in term.parameters if isinstance(at, Number)]
+            path = [(across(at), end) for at in filter(isfinite, spikes) for end in (0, _HEIGHT)]
+        label = f"{term.name} {degrees.get(term.name) or 0:.2f}" if lit else term.name
+        room = min(len(label) * LETTER + 22, WIDTH)
+        x, y = (0, y + 15) if x + room > WIDTH + 8 else (x, y)
+        drawing += [
+            line(path, stroke=colour(index), stroke_width=1.5),
+            line([(x, y - 4), (x + 8, y - 4)], stroke=colour(index), stroke_width=8),
+            text(x + 12, y, label),
+        ]
+        x += room
+    drawing += [
+        line([(0, _HEIGHT), (WIDTH, _HEIGHT)], stroke=RULE, stroke_width=2),
+        text(0, _HEIGHT + 13, shown(float(low)), fill=SOFT),
+        text(WIDTH, _HEIGHT + 13, shown(float(high)), fill=SOFT, text_anchor="end"),
+    ]
+    if isinstance(value, float) and value == value:
+        drawing.append(line([(across(value), -3), (across(value), _HEIGHT + 3)], stroke=INK))
+    return Panel(part.name, shown(value) if lit else "", drawing, y + 4)
+
+
+def _reading(part: Termed, decision: Explanation) -> tuple[object, dict[str, float | None]]:
+    if not isinstance(part, FuzzyOutput):
+        reading = decision.inputs.get(part.name) or decision.values[part.name]
+        return reading.value, reading.degrees
+    if outcome := decision.outcomes.get(part.name):
+        weakest_first = sorted(outcome.pulls, key=lambda pull: pull.strength or 0)
+        return outcome.value, {pull.term: pull.strength for pull in weakest_first}
+    return None, {}
