@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def match_options(*, bots: str, minutes: float) -> Callable[[_Command], _Command
             "--minutes",
             type=click.FloatRange(0, 600, min_open=True),
             default=minutes,
+            callback=_not_nan,
             show_default=True,
             help="The length of a match.",
         ),
@@ -49,6 +51,12 @@ def match_options(*, bots: str, minutes: float) -> Callable[[_Command], _Command
         return command
 
     return add
+
+
+def _not_nan(context: click.Context, option: click.Parameter, value: float) -> float:
+    if math.isnan(value):  # which is outside no range
+        raise click.BadParameter("it must be a number")
+    return value
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

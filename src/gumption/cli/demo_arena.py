@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
-from typing import Any
 
 import click
 
+import gumption
 from gumption.cli.deathmatch import match_options, print_table
 from gumption.support.extras import require
 
@@ -19,6 +20,7 @@ _MOST_FIGHTERS = 8
 @click.command("arena")
 @match_options(bots="veteran,breaker", minutes=3)
 @click.option("--play", is_flag=True, help="Join in, with the keyboard and mouse.")
+@click.option("--studio", is_flag=True, help="Watch and edit the brains in the studio.")
 def command(
     bots: str,
     matches: int,
@@ -28,6 +30,7 @@ def command(
     as_json: bool,
     record: Path | None,
     play: bool,
+    studio: bool,
 ) -> None:
     """Bots fight a deathmatch, and show which rules they follow."""
     if play and headless:
@@ -40,26 +43,34 @@ def command(
     from gumption.demos.deathmatch.wiring import entrants
 
     fighters = {**entrants(bots.split(",")), **({"you": None} if play else {})}
-    with ExitStack() as stack:
+    agents: dict[str, gumption.Agent] = {}  # of the match in play, for the studio to follow
+
+    def played(stack: ExitStack) -> Iterator[Match]:
         window = None
         if record or not headless:
             from gumption.demos.arena.window import Window
 
             window = Window(headless=headless, playing=play, record=record)
             stack.enter_context(window.screen)
+        for number in range(matches):
+            edited = {name: agent.brain for name, agent in agents.items()}
+            match = Match(fighters | edited, seed + number, seconds=60 * minutes)
+            agents.update({fighter.name: bot.agent for fighter, bot in match.bots.items()})
+            if studio and not number:
+                from gumption.studio import attach
 
-        def played() -> Iterator[Match]:
-            for number in range(matches):
-                match = Match(fighters, seed + number, seconds=60 * minutes)
-                if window:
-                    window.show(match)
-                while headless and not match.is_over:
-                    match.step()
-                yield match
-                if not match.is_over:
-                    return
+                with redirect_stdout(sys.stderr):  # standard output is for the results
+                    stack.enter_context(attach(agents, open_browser=not headless))
+            if window:
+                window.show(match)
+            while headless and not match.is_over:
+                match.step()
+            yield match
+            if not match.is_over:
+                return
 
-        results: dict[str, Any] = summary(played())
+    with ExitStack() as stack:
+        results = summary(played(stack))
     if as_json:
         click.echo(json.dumps(results))
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,9 @@ def command(
     brains, setup = entrants(bots.split(",")), Setup(60 * minutes, rivals, level)
     games: list[dict[str, Any]] = []
     window = Window(headless=headless, record=record)
+    # Unwind on SIGTERM as on Ctrl+C, or else the engine would outlive this process.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
     with window.screen:
         for name, number in ((name, number) for name in brains for number in range(matches)):
             with started(brains[name], setup, seed + number, pictures=window.is_wanted) as match:

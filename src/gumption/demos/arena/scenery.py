@@ -10,16 +10,16 @@ from gumption.terrain import Terrain
 
 _SUN = np.array([-0.35, 0.45, 1.0])
 _TINTS = {  # by height
-    PIT: (6, 6, 10),
-    -2.0: (30, 20, 24),
-    -0.01: (120, 58, 40),
+    PIT: (190, 62, 22),
+    -6.0: (70, 26, 20),
+    -0.01: (24, 22, 28),
     0.0: (46, 53, 65),
     2.4: (84, 95, 112),
-    RIDGE: (110, 112, 116),
-    WALL - 0.01: (70, 78, 92),
-    WALL: (122, 132, 150),
+    RIDGE: (124, 122, 118),
+    WALL - 0.01: (130, 142, 164),
+    WALL: (24, 28, 36),
 }
-_SURFACES = {ICE: (72, 112, 138), MUD: (74, 62, 46)}
+_SURFACES = {ICE: (66, 98, 122), MUD: (66, 58, 48)}
 
 
 def scenery(land: Terrain, size: tuple[int, int], scale: float) -> pygame.Surface:
@@ -36,5 +36,7 @@ def scenery(land: Terrain, size: tuple[int, int], scale: float) -> pygame.Surfac
     points = np.stack([x, y, z + 0.02], -1).reshape(-1, 3)
     sunlit = land.visible(points, points + _SUN * (WALL - PIT) * (0.6, 0.6, 1)).reshape(size)
     facing_sun = np.nan_to_num(land.normal(x, y) @ _SUN, nan=1.0)
-    light = np.where(sunlit, 1.0, 0.74) * (0.75 + 0.25 * facing_sun.clip(-1, 1) + 0.1 * (z < WALL))
+    light = np.where(sunlit, 1.0, 0.74) * (0.85 + 0.25 * facing_sun.clip(-1, 1))
+    lava = 0.8 + 0.15 * np.sin(1.7 * x + 2 * np.sin(1.3 * y)) * np.cos(2.1 * y)
+    light = np.where(z == PIT, lava, light)
     return pygame.surfarray.make_surface((colours * light[..., None]).clip(0, 255).astype(np.uint8))

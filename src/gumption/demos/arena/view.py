@@ -30,6 +30,7 @@ _SHOTS = {
 }
 _INITIALS = {"rocket_launcher": "RL", "railgun": "RG", "chaingun": "CG", "hyperblaster": "HB"}
 _NEWS_TIME = 4.0
+_CONE_LENGTH = 40  # steps
 
 Pixel = tuple[float, float]
 
@@ -50,6 +51,7 @@ class View:
         self._map = pygame.Rect((0, _HEAD), _map_size(layout))
         self._scenery = scenery(layout.land, self._map.size, _SCALE)
         self._glass = pygame.Surface(screen.surface.get_size(), pygame.SRCALPHA)
+        self._lamp = _lamp()
 
     def place_of(self, pixel: Pixel) -> tuple[float, float]:
         return pixel[0] / _SCALE, (self._map.bottom - pixel[1]) / _SCALE
@@ -63,7 +65,7 @@ class View:
         surface.set_clip(self._map)
         poses = {fighter: _pose(fighter, lag) for fighter in match.living}
         for fighter, pose in poses.items():
-            self._cone(fighter, pose, colours[fighter], 46 if fighter is selected else 28)
+            self._cone(fighter, pose, colours[fighter], 120 if fighter is selected else 85)
         for pickup in match.pickups:
             self._pickup(pickup, match.time)
         self._glass.fill((0, 0, 0, 0))
@@ -91,7 +93,9 @@ class View:
         outline = [self._pixel(*point[:2]) for point in (eye, *rim)]
         self._glass.fill((0, 0, 0, 0))
         touched = pygame.draw.polygon(self._glass, (*colour, alpha), outline)
-        self._screen.surface.blit(self._glass, touched, touched)
+        lit = self._lamp.get_rect(center=outline[0])
+        self._glass.blit(self._lamp, lit, special_flags=pygame.BLEND_RGBA_MULT)
+        self._screen.surface.blit(self._glass, touched.clip(lit), touched.clip(lit))
 
     def _pickup(self, pickup: Pickup, now: float) -> None:
         surface, kind = self._screen.surface, pickup.item.kind
@@ -185,6 +189,17 @@ class View:
         if fighter in match.bots:
             area = pygame.Rect(left, 74, panel.WIDTH, screen.surface.get_height() - 74)
             panel.draw_mind(screen, area, match.bots[fighter].agent, colour)
+
+
+def _lamp() -> pygame.Surface:
+    """A mask that fades a view cone with distance, so that the ground still shows."""
+    radius = _CONE_LENGTH * _SCALE
+    lamp = pygame.Surface((2 * radius, 2 * radius), pygame.SRCALPHA)
+    lamp.fill((255, 255, 255))
+    offsets = np.linspace(-1, 1, 2 * radius)
+    fade = (1 - np.hypot(offsets[:, None], offsets)).clip(0) ** 1.5
+    pygame.surfarray.pixels_alpha(lamp)[...] = 255 * fade
+    return lamp
 
 
 def _pose(fighter: Fighter, lag: float) -> tuple[float, float, float]:

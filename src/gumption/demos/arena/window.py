@@ -44,7 +44,7 @@ class Window:
         while screen.is_open and not match.is_over and (screen.is_recording or not screen.headless):
             stepping = self._listen(match, person is not None)
             if stepping or not (screen.paused or frames_left):
-                match.step(person and self._controls(person))
+                match.step(self._controls(person) if person else None)
                 frames_left = self._frames_a_tick
             frames_left = 0 if screen.paused else frames_left - 1
             self._draw(match, frames_left / self._frames_a_tick)

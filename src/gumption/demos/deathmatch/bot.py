@@ -54,7 +54,6 @@ class Bot:
         # A number that no rule has set is NaN.
         orders = EFFECTORS | {name: value for name, value in decision.items() if value == value}
         self._senses.lead = min(max(orders["lead"], 0.0), 2.0)
-        self._senses.aims_low = orders["aim_low"]
         if self._random.random() < dt / _SIDESTEP_TIME and not self._turn_left:
             self._side = -self._side
 

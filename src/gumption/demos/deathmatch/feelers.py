@@ -36,7 +36,7 @@ class Feelers:
         self._surveys: dict[tuple[float, float], tuple[Obstacle, Obstacle]] = {}
 
     def feel(self, x: float, y: float, z: float, angle: float, reach: float) -> Obstacle:
-        """The first obstacle within `reach` of feet at (x, y, z). With none, it is infinitely far."""
+        """The first obstacle within `reach` of feet at (x, y, z), or one infinitely far."""
         col, row = (x - self._x0) / self._cell, (y - self._y0) / self._cell
         across, along = vector(angle)
         spans = self._spans

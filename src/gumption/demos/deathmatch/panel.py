@@ -10,7 +10,7 @@ from gumption.demos.screen import FAINT, INK, PANEL, Colour, Screen, pygame
 WIDTH = 420
 
 _MARGIN, _INDENT, _LINE = 16, 92, 15
-_LETTERS = 54  # that fit on a line of a rule
+_LETTERS = 49  # that fit on a line of a rule
 _TRACK: Colour = (48, 55, 68)
 
 

@@ -38,7 +38,6 @@ class Senses:
         self._seen: dict[str, Thing | None] = {}
         #: The share of an enemy's predicted movement that the aim allows for.
         self.lead = 1.0
-        self.aims_low = False
 
     def refresh(self) -> None:
         """Forget what was seen in the last tick."""
@@ -63,7 +62,7 @@ class Senses:
         for _ in range(3):  # the time of flight depends on the mark, and the mark on the time
             ahead = self.lead * min(distance(body, mark) / body.shot_speed, _LONGEST_LEAD)
             mark = Thing("enemy", enemy.x + enemy.vx * ahead, enemy.y + enemy.vy * ahead, enemy.z)
-        rise = enemy.z + (0 if self.aims_low else HEIGHT / 2) - body.z - MUZZLE
+        rise = enemy.z + HEIGHT / 2 - body.z - MUZZLE
         return bearing(body, mark), direction(distance(body, mark), rise)
 
     def _classic(self) -> dict[str, Sensor]:

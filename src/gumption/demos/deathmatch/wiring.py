@@ -19,7 +19,6 @@ EFFECTORS: dict[str, Any] = {
     "view": "ahead",
     "turn": 0.0,
     "lead": 1.0,
-    "aim_low": False,
     "weapon": "none",
     "backup_weapon": "none",
     "fire": False,

@@ -52,7 +52,7 @@ class Marine:
         self.x, self.y = x, y
         self.vx, self.vy, vz = (self._read(f"VELOCITY_{axis}") * _SPEED for axis in "XYZ")
         self.airborne = vz != 0
-        self.facing, self._pitch = self._read("ANGLE"), -self._read("PITCH")
+        self.facing, self.pitch = self._read("ANGLE"), -self._read("PITCH")
         self.health, self.armour = self._read("HEALTH"), self._read("ARMOR")
         self.weapon = _IN_SLOT.get(int(self._read("SELECTED_WEAPON")), "none")
         self.shot_speed = _GUNS[self.weapon].shot_speed if self.weapon in _GUNS else math.inf
@@ -74,7 +74,7 @@ class Marine:
 
     def buttons(self, controls: Controls) -> list[list[float]]:
         """The buttons for each tic until the next decision. The trigger waits for the turn."""
-        turn, tilt = controls.turn / TICS, (controls.pitch - self._pitch) / TICS
+        turn, tilt = controls.turn / TICS, (controls.pitch - self.pitch) / TICS
         wanted = _GUNS[controls.weapon].slot if controls.weapon not in (None, self.weapon) else 0
         slots = [float(slot == wanted) for slot in range(1, 8)]
         presses = []
