@@ -1,3 +1,4 @@
+import functools
 import warnings
 from dataclasses import replace
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 import gumption
-from gumption.model import Activation, Model
+from gumption.model import Activation, Model, RuleBlock
 from tests.formats import corpus
 
 pytestmark = pytest.mark.usefixtures("shared")
@@ -36,8 +37,15 @@ def tolerance_of(case):
     return 1.5e-2 if "FFLL" in tool else 1e-3 if "Octave" in tool else 1e-4
 
 
+compiled = functools.cache(gumption.Brain)
+
+
 def assert_gives(model, columns, tolerance):
-    brain = gumption.Brain(model)
+    # Several models come in all three formats, and need compiling only once if they read alike.
+    parts = [
+        replace(part, name="") if isinstance(part, RuleBlock) else part for part in model.parts
+    ]
+    brain = compiled(Model("", tuple(parts)))
     assert [*brain.inputs, *brain.outputs] == list(columns)
     answers = brain.evaluate({name: columns[name] for name in brain.inputs})
     for output in model.outputs:

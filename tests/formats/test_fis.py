@@ -103,3 +103,9 @@ def test_a_mistake_is_shown_where_it_stands(old, new, cause, rest):
     error = refusal(fis(FIRES).replace(old, new), "fis")
     assert cause in error.cause
     assert pointed_at(error).startswith(rest)
+
+
+def test_a_last_zero_is_padding_to_matlab_but_a_height_to_fuzzylite():
+    text = fis("-1 0 0, 1 (1) : 1").replace("[0 1 2]", "[0 1 2 0]", 1)
+    assert y_of(text, "fis", 0.25) == 0.75
+    assert y_of(text, "fis", 0.25, dialect="fuzzylite") == 1

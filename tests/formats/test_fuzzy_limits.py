@@ -7,7 +7,7 @@ import pytest
 import gumption
 from gumption import formats
 from gumption.support import limits
-from tests.formats.samples import fcl, fis, fll, refusal
+from tests.formats.samples import doubt, fcl, fis, fll, refusal
 
 EXAMPLES = ["health.fcl", "alertness.fll", "braking.fis"]
 FORMS = {
@@ -17,7 +17,7 @@ FORMS = {
     "tabs": lambda text: re.sub(" +", "\t", text).encode(),
     "no-break spaces": lambda text: text.replace(" ", "\xa0").encode("cp1252"),
     "blank lines": lambda text: text.replace("\n", "  \n\n").encode(),
-    "a title": lambda text: f"# Modèle, version 2\n{text}".encode("cp1252"),
+    "a comment on top": lambda text: f"# Modèle, version 2\n{text}".encode("cp1252"),
 }
 
 
@@ -90,3 +90,11 @@ def test_too_many_rules_are_refused_at_the_first_one_over(format, text, monkeypa
 @pytest.mark.parametrize("text", ["", "\n# nothing\n", "x,y\n1,2\n"])
 def test_a_file_with_no_model_is_refused_at_a_line(format, text):
     assert refusal(text, format).line >= 1
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_title_above_the_model_is_passed_over_with_a_warning(name, tmp_path):
+    path = tmp_path / name
+    path.write_text("Final version, March\n\n" + gumption.example(name).read_text())
+    with doubt("text above the model"):
+        assert formats.read_file(path) == formats.read_file(gumption.example(name))

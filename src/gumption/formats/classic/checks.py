@@ -6,7 +6,7 @@ import re
 
 from gumption.model import And, Call, Expression, Not, Or
 from gumption.support import limits
-from gumption.support.errors import BrainError, Place, Source, suggest
+from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
 _EXPRESSION_PARTS = 100_000
 _SECTIONS = 2_000
@@ -28,6 +28,10 @@ def stated_dialect(source: Source, dialect: str | None, known: tuple[str, ...]) 
 
 def written_by_fuzzylite(source: Source) -> bool:
     return "generated with fuzzylite" in source.text[:4000].lower()
+
+
+def warn_of_title(place: Place) -> None:
+    warn("the text above the model is ignored", place, "Make it a comment.")
 
 
 def too_deep(place: Place | None) -> BrainError:

@@ -6,7 +6,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import check_rule_count, check_section_count, check_term_count
+from gumption.formats.classic.checks import (
+    check_rule_count,
+    check_section_count,
+    check_term_count,
+    warn_of_title,
+)
 from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
@@ -33,6 +38,7 @@ _CLOSERS = ("var", "fuzzify", "defuzzify", "ruleblock", "option", "options", "fu
 _BOUNDARIES = frozenset((";", "", *_OPENERS[:2], *_OPENERS[3:6], *(f"end_{c}" for c in _CLOSERS)))
 _KEYS = frozenset((*_SETTINGS["DEFUZZIFY"], *_SETTINGS["RULEBLOCK"], "accum"))
 KEYWORDS = _BOUNDARIES | {"var", "option", "function_block"}
+_AFTER_A_TITLE = KEYWORDS - {";"} | {":="}
 _TYPES = Names(
     dict.fromkeys(("REAL", "LREAL", "INT", "SINT", "DINT", "LINT", "UINT", "BOOL"), True)
 )
@@ -91,6 +97,7 @@ class Outline:
             ((number, 0, line) for number, line in enumerate(lines, 1)),
             end="the end of the file",
         )
+        self._skip_title()
         self.blocks = [self._function_block()]
         while self.words.peek():
             self.blocks.append(self._function_block())
@@ -115,6 +122,13 @@ class Outline:
             return re.sub(r"[^\n]", " ", match[0])
 
         return _COMMENT.sub(blank, source.text)
+
+    def _skip_title(self) -> None:
+        words = self.words
+        first = next(at for at, word in enumerate(words.all) if word.lower() in _AFTER_A_TITLE)
+        if first and words.all[first].lower() == "function_block":
+            warn_of_title(words.place())
+            words.index = first
 
     def _function_block(self) -> FunctionBlock:
         words = self.words

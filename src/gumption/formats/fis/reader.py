@@ -162,13 +162,13 @@ class _Reader:
         if layout[0] == "singleton" and re.fullmatch(r"-?\d+,\d+", text_at(inside)):
             values = [Words.at(inside).number()]
         needed = len(layout[1]) or (len(self._input_names) + 1 if layout[0] == "linear" else inf)
-        while len(values) > needed and values[-1] == Number(0.0):
+        is_fuzzylite = self._dialect == "fuzzylite"  # where one more number is a height
+        while not is_fuzzylite and len(values) > needed and values[-1] == Number(0.0):
             values.pop()  # early versions of MATLAB pad with zeros
         if shape.lower() in spelling.MATLAB_SHAPES and len(values) == 2 and values[0] == values[1]:
             edge = values[0].value
             ends = (edge, inf) if shape.lower() == "linsmf" else (-inf, edge)
             return Term(name, "rectangle", numbers(*ends), place=place)
-        is_fuzzylite = self._dialect == "fuzzylite"
         return make_term(
             name, layout, values, place, inputs=self._input_names, may_have_height=is_fuzzylite
         )

@@ -5,7 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import check_rule_count, check_section_count, check_term_count
+from gumption.formats.classic.checks import (
+    check_rule_count,
+    check_section_count,
+    check_term_count,
+    warn_of_title,
+)
 from gumption.formats.classic.words import Words, quoted, text_at, trimmed
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
@@ -54,7 +59,7 @@ def numbers_at(place: Place) -> Words:
 
 def read_sections(source: Source) -> list[Section]:
     sections: dict[tuple[str, int], Section] = {}
-    section = None
+    section = title = None
     for number, line in enumerate(source.lines, 1):
         if "#" in line or "%" in line or "//" in line:
             code = _CODE.match(line)
@@ -67,6 +72,8 @@ def read_sections(source: Source) -> list[Section]:
             check_section_count(len(sections) + 1, place)
             if sections.setdefault((section.kind, section.number), section) is not section:
                 raise BrainError("this section appears twice", place, "Renumber or remove it.")
+        elif section is None and "=" not in line:
+            title = title or place
         elif section is None:
             raise BrainError("expected [System]", place, "Start a comment with % or #.")
         elif section.kind == "rules":
@@ -74,6 +81,8 @@ def read_sections(source: Source) -> list[Section]:
             section.items[len(section.items)] = place
         else:
             _add_setting(section, line, place)
+    if title and sections:
+        warn_of_title(title)
     return sorted(sections.values(), key=lambda each: each.number)
 
 

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import check_rule_count, check_section_count, check_term_count
+from gumption.formats.classic.checks import (
+    check_rule_count,
+    check_section_count,
+    check_term_count,
+    warn_of_title,
+)
 from gumption.formats.classic.words import Names, quoted, text_at, trimmed
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
@@ -35,7 +40,7 @@ class Section:
 
 def read_sections(source: Source) -> list[Section]:
     sections: list[Section] = []
-    rules = 0
+    rules, title = 0, None
     for number, line in enumerate(source.lines, 1):
         line = line.partition("#")[0]
         head, colon, _ = line.partition(":")
@@ -44,6 +49,9 @@ def read_sections(source: Source) -> list[Section]:
             if not key or key.startswith(("//", "%")):
                 continue
             place = trimmed(source, number, 0, len(line))
+            if not sections and key.split()[0] not in _KINDS:
+                title = title or place
+                continue
             raise BrainError("expected 'key: value'", place, "Add the colon, or start with #.")
         value = trimmed(source, number, len(head) + 1, len(line))
         if key in _KINDS:
@@ -69,6 +77,8 @@ def read_sections(source: Source) -> list[Section]:
             if earlier and key != "description" and text_at(earlier) != text_at(value):
                 warn(f"this replaces the {key} on line {earlier.line}", value, "Remove one.")
             section.settings[key] = value
+    if title and sections:
+        warn_of_title(title)
     return sections
 
 
