@@ -1,4 +1,4 @@
-"""Finding what is doubtful in a brain that loads: gaps, dead rules, contradictions and leftovers."""
+"""What is doubtful in a brain that loads: gaps, dead rules, contradictions and leftovers."""
 
 from __future__ import annotations
 

@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from gumption.analysis.findings import Finding, finding, is_own
 from gumption.analysis.markers import Marked, is_gap, markers_of
 from gumption.analysis.mentions import Mentions
-from gumption.analysis.search import Axis, Domain, Graph, axes_of, run
+from gumption.analysis.scales import scales_of
+from gumption.analysis.search import Axis, Graph
 from gumption.analysis.search.graph import Floats
-from gumption.analysis.subject import Subject, domain_of, usual_value
-from gumption.lower.notes import Fired, Measured, Searched
+from gumption.analysis.subject import Subject, usual_value
+from gumption.lower.notes import Fired, Searched
 from gumption.model import FuzzyOutput, Variable
 from gumption.runtime.brain import Brain
 from gumption.tape import Value
@@ -59,15 +60,10 @@ class _Hunt:
     ) -> None:
         self._subject, self._brain, self._outputs, self._part = subject, brain, outputs, part
         self._random = np.random.default_rng(0)
-        graph = Graph(_firings(subject, part.name))
-        domains = dict.fromkeys(graph.inputs, Domain())
-        for slot, given in subject.inputs.items():
-            is_number = given.kind == "number"
-            domains[slot] = Domain(given.low, given.high) if is_number else domain_of(given)
-        axes = dict(zip(graph.inputs, axes_of(graph, domains), strict=True))
-        self._axes = {slot: axis for slot, axis in axes.items() if slot in subject.inputs}
-        self._remembers = len(self._axes) < len(axes)
-        self._codes = {slot: codes for slot in self._axes if len(codes := self._codes_of(slot))}
+        firings = list(_firings(subject, part.name))
+        read, scales = Graph(firings).inputs, scales_of(subject, firings)
+        self._scales = {slot: scales[slot] for slot in read if slot in scales}
+        self._remembers = len(self._scales) < len(read)
 
     def findings(self) -> Iterator[Finding]:
         name, outcome = self._part.name, _outcome(self._part)
@@ -77,7 +73,7 @@ class _Hunt:
             found = grid[:, on_grid] if on_grid.any() else scattered[:, at_random]
             message = f"for some inputs no rule fires for '{name}', so it {outcome}"
             message += self._extent(at_random.mean()) + self._culprits(grid, on_grid)
-            row = dict(zip(self._axes, self._plainest(found), strict=True))
+            row = dict(zip(self._scales, self._plainest(found), strict=True))
             yield finding("gap", self._part, message, self._subject.named(row))
         elif self._remembers:
             yield from self._later(grid[:, self._random.integers(grid.shape[1], size=_AGENTS)])
@@ -92,12 +88,12 @@ class _Hunt:
                     f"no rule fires for '{name}' in step {step} of an agent whose inputs stay the "
                     f"same, with dt = {_DT}, so it {_outcome(self._part)}"
                 )
-                row = dict(zip(self._axes, self._plainest(trials[:, gaps]), strict=True))
+                row = dict(zip(self._scales, self._plainest(trials[:, gaps]), strict=True))
                 yield finding("gap", self._part, message, self._subject.named(row))
                 return
 
     def _columns(self, trials: Floats) -> dict[str, Floats]:
-        given = dict(zip(self._axes, trials, strict=True))
+        given = dict(zip(self._scales, trials, strict=True))
         return {
             part.name: given.get(slot, np.broadcast_to(usual_value(part), trials.shape[1]))
             for slot, part in self._subject.inputs.items()
@@ -109,11 +105,11 @@ class _Hunt:
 
     def _grid(self) -> Floats:
         """Every combination of cells; or, if those are too many, the likeliest and some others."""
-        room = _GRID_NUMBERS // max(len(self._axes), 1)
-        points = [self._codes.get(slot, axis.points) for slot, axis in self._axes.items()]
+        room = _GRID_NUMBERS // max(len(self._scales), 1)
+        points = [scale.points for scale in self._scales.values()]
         if prod(map(len, points)) <= room:
             return self._combinations(points, room)
-        barest = [self._codes.get(slot, self._barest(slot)) for slot in self._axes]
+        barest = [scale.barest for scale in self._scales.values()]
         return np.hstack([self._combinations(barest, room), self._combinations(points, room // 4)])
 
     def _combinations(self, points: list[Floats], room: int) -> Floats:
@@ -126,40 +122,19 @@ class _Hunt:
             row.reshape(-1, len(values), run_length)[:] = values[:, None]
         return table
 
-    def _raised(self, slot: Value) -> NDArray[np.bool_]:
-        """Which of an input's terms (columns) are above 0 in each of its cells, unless they move."""
-        part, points = self._subject.inputs[slot], self._axes[slot].points
-        degrees = next(note.degrees for note in self._subject.notes(Measured) if note.part is part)
-        is_fixed = Graph(degrees).inputs == [slot]
-        return np.greater(run(degrees if is_fixed else [], {slot: points}, len(points)).T, 0)
-
-    def _codes_of(self, slot: Value) -> Floats:
-        """An input whose terms are all spikes stands for a choice, and is never between them."""
-        (low, high, points), is_named = self._axes[slot].cells, self._raised(slot).any(axis=1)
-        return points[is_named] if (low == high)[is_named].all() else points[:0]
-
-    def _barest(self, slot: Value) -> Floats:
-        """One point for each set of terms above 0 that has no other such set within it."""
-        raised, points = self._raised(slot), self._axes[slot].points
-        if not raised.size:
-            return points
-        sets = {frozenset(row.nonzero()[0]): x for row, x in zip(raised, points, strict=True)}
-        return np.array([x for terms, x in sets.items() if not any(s < terms for s in sets)])
-
     def _scattered(self) -> Floats:
-        table = np.empty((len(self._axes), _SCATTERED_ROWS))
-        for row, (slot, axis) in zip(table, self._axes.items(), strict=True):
-            low, high = axis.points[[0, -1]]
-            if slot in self._codes:
-                row[:] = self._random.choice(self._codes[slot], len(row))
-            elif self._subject.inputs[slot].kind == "number":
-                row[:] = low + (high / 2 - low / 2) * 2 * self._random.random(len(row))
+        table = np.empty((len(self._scales), _SCATTERED_ROWS))
+        for row, scale in zip(table, self._scales.values(), strict=True):
+            if scale.levels is None:
+                low, high = scale.points[[0, -1]]
+                fraction = self._random.random(len(row))
+                row[:] = low * (1 - fraction) + high * fraction
             else:
-                row[:] = self._random.integers(int(high) + 1, size=len(row))
+                row[:] = self._random.choice(scale.levels, len(row))
         return table
 
     def _extent(self, share: float) -> str:
-        if not all(isfinite(a.domain.high - a.domain.low) for a in self._axes.values()):
+        if not all(isfinite(s.axis.domain.high - s.axis.domain.low) for s in self._scales.values()):
             return ""
         if not share:
             return f". The gaps are narrow: none of {_SCATTERED_ROWS:,} random inputs met one"
@@ -169,10 +144,10 @@ class _Hunt:
     def _culprits(self, grid: Floats, gaps: NDArray[np.bool_]) -> str:
         """The values of single inputs at which every trial was a gap."""
         phrases = []
-        for (slot, axis), values in zip(self._axes.items(), grid, strict=True):
-            part, cells = self._subject.inputs[slot], axis.points.searchsorted(values)
-            is_dead = np.bincount(cells[~gaps], minlength=len(axis.points)) == 0
-            if part.kind != "number" or slot in self._codes or is_dead.all() or not is_dead.any():
+        for scale, values in zip(self._scales.values(), grid, strict=True):
+            part, axis = scale.part, scale.axis
+            is_dead = ~np.isin(axis.points, values[~gaps])
+            if scale.levels is not None or is_dead.all() or not is_dead.any():
                 continue
             runs = groupby(range(len(is_dead)), is_dead.__getitem__)
             stretches = [_stretch(axis, list(members)) for dead, members in runs if dead]
@@ -183,9 +158,10 @@ class _Hunt:
     def _plainest(self, trials: Floats) -> list[float]:
         """The most telling of some gaps: flags true or false, and numbers inside a wide stretch."""
         oddness = np.zeros(trials.shape[1])
-        for (slot, axis), values in zip(self._axes.items(), trials, strict=True):
+        for scale, values in zip(self._scales.values(), trials, strict=True):
+            axis = scale.axis
             is_end = np.isin(values, (axis.domain.low, axis.domain.high))
-            if self._subject.inputs[slot].kind == "flag":
+            if scale.part.kind == "flag":
                 oddness += 4 * ~is_end
             else:
                 oddness += 2 * is_end + np.isin(values, axis.cuts)

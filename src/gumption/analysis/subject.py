@@ -79,7 +79,7 @@ class Subject:
 
     def values_at(self, values: Sequence[Value], row: Mapping[Value, float]) -> list[float]:
         """Run the tape on one row. What the row leaves out is as in a call with usual inputs."""
-        whole = {**self._usual_row, **row}
+        whole = {**self.usual_row, **row}
         columns = {slot: np.array([number]) for slot, number in whole.items()}
         return [float(number) for number in run(values, columns, 1)[:, 0]]
 
@@ -94,11 +94,11 @@ class Subject:
         return None
 
     def named(self, row: Mapping[Value, float]) -> Example:
-        whole = {**self._usual_row, **row}
+        whole = {**self.usual_row, **row}
         return {part.name: _shown(part, whole[slot]) for slot, part in self.inputs.items()}
 
     @cached_property
-    def _usual_row(self) -> dict[Value, float]:
+    def usual_row(self) -> dict[Value, float]:
         program = self.program
         fresh = program.fresh_memory(np.zeros(1, np.uint64))[:, 0].tolist()
         params = [self.domains[slot].low for slot in program.params.values()]

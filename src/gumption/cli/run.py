@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing, nullcontext
 from itertools import chain
-from typing import TYPE_CHECKING, Any
 
 import click
 
 import gumption
 from gumption.cli.common import parse_assignments, takes_brain
-from gumption.cli.rows import check_seconds, decimal_option, split_words
+from gumption.cli.rows import check_seconds, decimal_option, split_words, stepped
 from gumption.support.files import replacing
-
-if TYPE_CHECKING:
-    from collections.abc import Generator
-
-    from numpy.typing import NDArray
-
-    from gumption.cli.spreadsheet import Block
 
 _Values = Mapping[str, float | str]
 
@@ -68,7 +60,9 @@ def command(
             stream.flush()
 
 
-def _decision(brain: gumption.Brain, values: _Values, dt: float | None) -> Generator[str]:
+def _decision(
+    brain: gumption.Brain, values: _Values, dt: float | None
+) -> Generator[str, None, None]:
     decision = brain(**values)
     if dt is not None:
         decision = brain.agent().step(values, dt)
@@ -85,7 +79,7 @@ def _table(
     decimal: str | None,
     *,
     progress: bool,
-) -> Generator[str]:
+) -> Generator[str, None, None]:
     from gumption.cli import spreadsheet
 
     with spreadsheet.chunks_of(file or "-", progress=progress) as chunks:
@@ -97,29 +91,13 @@ def _table(
             chain([first], chunks), file or "-", brain.model, values, decimal
         )
         heading, choices = spreadsheet.header_text(brain.inputs + brain.outputs), brain.choices
-        for block, results in _results(brain, blocks, dt):
+        agent = brain.agent() if dt is not None else None
+        for block in blocks:
+            if agent:
+                results = stepped(agent, block.values, block.rows, dt or 0.0)
+            else:  # any spare column will do to say how many rows there are
+                results = brain.evaluate(block.values or {"": range(block.rows)})
             cells = [spreadsheet.result_cells(v, choices.get(k, ())) for k, v in results.items()]
             yield heading + spreadsheet.rows_text(block.cells + cells)
             heading = ""
         yield heading
-
-
-def _results(
-    brain: gumption.Brain, blocks: Iterator[Block], dt: float | None
-) -> Iterator[tuple[Block, dict[str, NDArray[Any]]]]:
-    import numpy as np
-
-    agent = brain.agent() if dt is not None else None
-    for block in blocks:
-        if agent is None or dt is None:
-            results = brain.evaluate(block.values)
-            yield block, {name: np.broadcast_to(v, block.rows) for name, v in results.items()}
-            continue
-        names, columns = brain.inputs, (column.tolist() for column in block.values.values())
-        rows = zip(range(block.rows), *columns, strict=True)
-        decisions = [agent.step(dict(zip(names, row, strict=True)), dt) for _, *row in rows]
-        results = {}
-        for name, column in zip(brain.outputs, zip(*decisions, strict=True), strict=True):
-            options = brain.choices.get(name)
-            results[name] = np.array(list(map(options.index, column)) if options else column)
-        yield block, results

@@ -1,4 +1,4 @@
-"""Can a flag on the tape ever be true? The answer is a witness, a proof that it cannot, or neither."""
+"""Can a flag on the tape ever be true? The answer is a witness, a disproof, or neither."""
 
 from gumption.analysis.search.axes import Axis, Domain, axes_of
 from gumption.analysis.search.graph import Graph, run

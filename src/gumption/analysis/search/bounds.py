@@ -17,7 +17,7 @@ from gumption.tape.operations import MEANING
 
 
 class Bounds(NamedTuple):
-    """A number is in low..high, or is NaN where `nan`. A flag is surely `low` and at most `high`."""
+    """A number is in low..high, or NaN where `nan`. A flag is at least `low`, at most `high`."""
 
     low: Any
     high: Any

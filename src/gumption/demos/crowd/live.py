@@ -1,0 +1,74 @@
+"""Giving the guards a new brain whenever its file is saved."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+import gumption
+from gumption.demos.crowd.garrison import check_brain
+from gumption.support.files import write_atomically
+
+
+def editable(path: Path) -> Path:
+    """The file itself, or for an installed example the user's own copy, which is made once."""
+    if path.resolve().parent != gumption.example("guard").resolve().parent:
+        return path
+    copy = Path(f"my-{path.name}")
+    if not copy.exists():
+        try:
+            write_atomically(copy, path.read_bytes())
+        except OSError:  # this folder is not ours to write in
+            copy = Path(mkdtemp(prefix="gumption-"), copy)
+            write_atomically(copy, path.read_bytes())
+    return copy
+
+
+class LiveBrain:
+    """After a broken edit, `error` says what is wrong and the crowd keeps the brain that it had."""
+
+    def __init__(self, path: Path, crowd: gumption.Crowd) -> None:
+        self.path = path
+        self.error: str | None = None
+        self.reloads = 0
+        self._crowd = crowd
+        self._fit = crowd.brain  # the last one that suited a guard
+        self._stamps = self._read_stamps()
+
+    def poll(self) -> bool:
+        """Reload if the file, or one that it uses, has changed. True if so, however that went."""
+        stamps = self._read_stamps()
+        if stamps == self._stamps:
+            return False
+        self._stamps = stamps
+        try:
+            self._adopt(gumption.load(self.path))
+        except (gumption.BrainError, OSError) as error:
+            self.error = str(error)
+        return True
+
+    def vet(self) -> None:
+        """Undo a brain that the studio has pushed, if it does not suit a guard."""
+        if self._crowd.brain is not self._fit:
+            try:
+                self._adopt(self._crowd.brain)
+            except gumption.BrainError as error:
+                self.error = str(error)
+                self._crowd.reload(self._fit)
+
+    def _adopt(self, brain: gumption.Brain) -> None:
+        check_brain(brain)
+        self._crowd.reload(brain)
+        self._fit, self.error = brain, None
+        self.reloads += 1
+        self._stamps = self._read_stamps() | self._stamps
+
+    def _read_stamps(self) -> dict[str, tuple[int, int] | None]:
+        used = {part.place.source.path for part in self._fit.model.parts if part.place}
+        stamps: dict[str, tuple[int, int] | None] = dict.fromkeys({str(self.path), *used})
+        for name in stamps:
+            with suppress(OSError):  # some editors remove a file for a moment as they save it
+                status = Path(name).stat()
+                stamps[name] = status.st_mtime_ns, status.st_size
+        return stamps

@@ -1,0 +1,154 @@
+"""The field from above, a dot for each guard, and a panel with the frame's costs."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.demos.crowd.field import DEPTH, WIDTH, extent_of
+from gumption.demos.crowd.garrison import EYE_HEIGHT, REACH, Garrison
+from gumption.demos.crowd.live import LiveBrain
+from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
+from gumption.terrain import Terrain
+
+SIZE = (1280, 720)
+
+_SCALE = SIZE[1] / DEPTH  # pixels a metre
+_FIELD = pygame.Rect(0, 0, round(WIDTH * _SCALE), SIZE[1])
+_LEFT, _RIGHT = _FIELD.right + 24, SIZE[0] - 24
+_MOODS = [COLOURS[name] for name in ("sky", "yellow", "red", "green", "pink", "orange", "blue")]
+_VALLEY, _SUMMIT = (24, 34, 46), (74, 88, 98)
+_SEEN = (46, 36, 12)  # added to ground from which the intruder can be seen
+_DOT = [(0, 0), (1, 0), (0, 1), (1, 1), (-1, 0), (-1, 1), (0, -1), (1, -1), (2, 0), (0, 2)]
+_FRAME_MILLISECONDS = 1000 / 60
+
+
+class View:
+    def __init__(self, screen: Screen, garrison: Garrison, live: LiveBrain) -> None:
+        self.watched: int | None = None  # the guard that the studio shows
+        self._screen, self._garrison, self._live = screen, garrison, live
+        size = extent_of(garrison.land) * _SCALE
+        self._map = pygame.Rect(0, 0, max(round(size.real), 1), max(round(size.imag), 1))
+        self._map.center = _FIELD.center
+        self._corner = complex(*self._map.topleft)
+        self._relief = _relief(garrison.land)
+
+    def place_at(self, pixel: tuple[int, int]) -> complex | None:
+        return (complex(*pixel) - self._corner) / _SCALE if self._map.collidepoint(pixel) else None
+
+    def draw(self) -> None:
+        moods = moods_of(self._garrison)
+        self._screen.surface.fill(BACKGROUND)
+        self._draw_ground()
+        self._draw_guards(moods)
+        self._draw_markers()
+        self._draw_panel(moods)
+        if self._live.error:
+            self._draw_error(self._live.error)
+
+    def _draw_ground(self) -> None:
+        seen = self._garrison.land.viewshed(self._garrison.intruder_eye, EYE_HEIGHT)
+        colours = self._relief + seen.T[..., None] * np.array(_SEEN, np.uint8)
+        ground = pygame.surfarray.make_surface(colours).convert(self._screen.surface)
+        self._screen.surface.blit(pygame.transform.smoothscale(ground, self._map.size), self._map)
+
+    def _draw_guards(self, moods: dict[str, NDArray[Any]]) -> None:
+        """A guard's colour is its moods' colours, mixed by their degrees."""
+        degrees = np.column_stack(list(moods.values())) * 1.0
+        colours = degrees @ np.resize(_MOODS, (len(moods), 3))
+        colours = (colours / np.maximum(degrees.sum(axis=1, keepdims=True), 1)).astype(np.uint8)
+        spots = self._garrison.places * _SCALE + self._corner
+        xs = spots.real.astype(int).clip(1, _FIELD.right - 3)
+        ys = spots.imag.astype(int).clip(1, _FIELD.bottom - 3)
+        pixels = pygame.surfarray.pixels3d(self._screen.surface)
+        for dx, dy in _DOT[:4] if len(xs) > 3000 else _DOT:
+            pixels[xs + dx, ys + dy] = colours
+        roused = degrees[:, 0] < 0.5
+        for dx, dy in _DOT[4:]:
+            pixels[xs[roused] + dx, ys[roused] + dy] = colours[roused]
+
+    def _draw_markers(self) -> None:
+        surface, centre = self._screen.surface, self._pixel(self._garrison.intruder)
+        pygame.draw.aacircle(surface, INK, centre, REACH * _SCALE, 1)
+        pygame.draw.aacircle(surface, BACKGROUND, centre, 10)
+        pygame.draw.aacircle(surface, INK, centre, 7)
+        if self.watched is not None:
+            watched = self._pixel(self._garrison.places[self.watched])
+            pygame.draw.aacircle(surface, INK, watched, 8, 2)
+
+    def _pixel(self, place: complex) -> tuple[float, float]:
+        spot = place * _SCALE + self._corner
+        return spot.real, spot.imag
+
+    def _draw_panel(self, moods: dict[str, NDArray[Any]]) -> None:
+        screen, garrison, count = self._screen, self._garrison, len(self._garrison.crowd)
+        screen.surface.fill(PANEL, (_FIELD.right, 0, SIZE[0], SIZE[1]))
+        screen.text(f"{count:,} guard{'s' * (count > 1)}", (_LEFT, 24), size=40)
+        self._note(f"{garrison.sees.sum():,} can see the intruder", 62)
+        self._note("Cost of a frame, out of 16.7 ms", top := 112)
+        for name, cost in zip(("senses", "thought"), garrison.milliseconds, strict=True):
+            self._bar(name, f"{cost:.2f} ms", cost / _FRAME_MILLISECONDS, INK, top := top + 38)
+        self._note("Moods", top := top + 58)
+        strongest = np.bincount(np.argmax(list(moods.values()), axis=0), minlength=len(moods))
+        for name, number, colour in zip(moods, strongest, _MOODS, strict=False):
+            self._bar(name, f"{number:,}", number / count, colour, top := top + 38)
+        hints = ["Move the pointer to intrude.", "Lit ground is in its sight.", "Space pauses."]
+        hints += ["Click a guard to study it."] if self.watched is not None else []
+        for index, hint in enumerate(hints):
+            self._note(hint, SIZE[1] - 96 - 20 * (len(hints) - index))
+        reloads = self._live.reloads
+        self._note(
+            f"Changed live {reloads}×" if reloads else "Save to change them live:", SIZE[1] - 66
+        )
+        screen.text(self._live.path.name[-26:], (_LEFT, SIZE[1] - 44), size=24)
+
+    def _note(self, words: str, top: int) -> None:
+        self._screen.text(words, (_LEFT, top), size=21, colour=FAINT)
+
+    def _bar(self, name: str, figure: str, share: float, colour: Colour, bottom: int) -> None:
+        screen, width = self._screen, _RIGHT - _LEFT
+        screen.text(_printable(name[:16]), (_LEFT, bottom + 6), size=25, anchor="bottomleft")
+        screen.text(figure, (_RIGHT, bottom + 6), size=25, anchor="bottomright")
+        screen.surface.fill(BACKGROUND, (_LEFT, bottom + 9, width, 6))
+        screen.surface.fill(colour, (_LEFT, bottom + 9, np.ceil(min(share, 1) * width), 6))
+
+    def _draw_error(self, error: str) -> None:
+        # The font's letters differ in width, so a line of carets would point at the wrong word.
+        lines = [line for line in error.splitlines() if line.strip(" ^")]
+        lines = [piece for line in lines for piece in textwrap.wrap(_printable(line), 110)][:8]
+        box = pygame.Rect(20, 0, _FIELD.width - 40, 58 + 24 * len(lines))
+        box.bottom = _FIELD.bottom - 20
+        pygame.draw.rect(self._screen.surface, BACKGROUND, box, border_radius=6)
+        pygame.draw.rect(self._screen.surface, COLOURS["red"], box, 2, border_radius=6)
+        heading = "That edit has a mistake, so the old brain is still running"
+        self._screen.text(heading, (36, box.top + 14), size=26, colour=COLOURS["orange"])
+        for index, line in enumerate(lines):
+            self._screen.text(line, (36, box.top + 44 + 24 * index), size=23)
+
+
+def moods_of(garrison: Garrison) -> dict[str, NDArray[Any]]:
+    """The degrees of the states of `mood`; or, for a brain with none, who makes each move."""
+    crowd = garrison.crowd
+    states = {name[5:]: row for name, row in crowd.memory.items() if name.startswith("mood.")}
+    moves = crowd.brain.choices["move"]
+    return states or {move: garrison.moves == index for index, move in enumerate(moves)}
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _relief(land: Terrain) -> NDArray[np.uint8]:
+    """Shaded ground lit from the top left, indexed by x and then y as pygame has it."""
+    heights = land.heights.T
+    across, down = (np.nan_to_num(slope) for slope in np.gradient(heights, *land.cell_size))
+    tilt = (across + down) / (3 * np.abs(across + down).mean() or 1)
+    level = np.nan_to_num(heights / (np.nanmax(heights) or 1))[..., None]
+    colours = (_VALLEY + level * np.subtract(_SUMMIT, _VALLEY)) * (1 + 0.45 * np.tanh(tilt))[
+        ..., None
+    ]
+    colours[np.isnan(heights)] = BACKGROUND
+    return np.asarray(colours, np.uint8)

@@ -1,0 +1,53 @@
+"""What every picture starts from: a brain, and a value for each input that is not being varied."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gumption.analysis.scales import Scale, scales_of
+from gumption.analysis.subject import Subject, usual_value
+from gumption.lower.notes import Fired, Searched
+from gumption.model import FuzzyOutput, Input, Model
+from gumption.plot.style import label
+from gumption.runtime.arguments import by_name, reading
+
+
+class Scene:
+    def __init__(self, model: Model, given: Mapping[str, float | str]) -> None:
+        by_name(model, (), given)
+        self.model = model
+        self.subject = Subject(model)
+        self.given = {p.name: reading(p, given[p.name]) for p in model.inputs if p.name in given}
+        firings = [strength for note in self.subject.notes(Fired) for strength in note.strengths]
+        firings += [tried.fired for note in self.subject.notes(Searched) for tried in note.rules]
+        scales = scales_of(self.subject, firings).values()
+        self.scales = {scale.part.name: scale for scale in scales}
+        self.values = {p.name: _usual(p, self.scales[p.name]) for p in model.inputs} | self.given
+
+    @property
+    def changes(self) -> bool:
+        """Whether the same inputs can give other results later. Keeping a last value cannot."""
+        kept = {part.name for part in self.model.parts if isinstance(part, FuzzyOutput)}
+        return any(memory.name not in kept for memory in self.subject.program.memory)
+
+    def setting(self, values: Mapping[str, float]) -> str:
+        """Some inputs' values, in words."""
+        texts = {name: value_text(self.scales[name].part, value) for name, value in values.items()}
+        return ", ".join(f"{label(name)}={text}" for name, text in texts.items())
+
+
+def _usual(part: Input, scale: Scale) -> float:
+    value, levels = usual_value(part), scale.levels
+    if levels is None or part.kind != "number":
+        return value
+    return float(levels[np.abs(levels - value).argmin()])
+
+
+def value_text(part: Input, value: float) -> str:
+    if part.options:
+        return label(part.options[int(value)])
+    if part.kind == "flag" and value in (0, 1):
+        return "true" if value else "false"
+    return f"{value:.4g}"

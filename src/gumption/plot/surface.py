@@ -1,0 +1,170 @@
+"""Drawing responses: a line over one input or a map over two, with gaps marked."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch, Rectangle
+from numpy.typing import NDArray
+
+from gumption.analysis.scales import Scale
+from gumption.analysis.search.graph import Floats
+from gumption.lower import Result
+from gumption.plot.response import Responder, Response
+from gumption.plot.scene import Scene, value_text
+from gumption.plot.style import COLOURS, GREY, Section, first_few, label, line_style
+
+_MOST_PANELS = 9
+_CROSSES_ALONG_A_SIDE = 20
+_HATCH = {"facecolor": "white", "edgecolor": GREY, "hatch": "////", "linewidth": 0}
+_CROSS = {
+    "marker": "X",
+    "linestyle": "",
+    "markersize": 6,
+    "markerfacecolor": "black",
+    "markeredgecolor": "white",
+    "markeredgewidth": 0.6,
+    "clip_on": False,
+    "zorder": 5,
+}
+
+
+def surface_section(
+    scene: Scene, outputs: Sequence[str], across: Sequence[str], steps: int, dt: float
+) -> Section:
+    """Each output against the inputs `across`, or else against those that matter to it."""
+    responder = Responder(scene, steps, dt)
+    title = f"Response after {steps * dt:g} s of steady inputs" if responder.steps else "Response"
+    title, outputs = first_few(title, outputs, _MOST_PANELS)
+    inputs = dict.fromkeys(outputs, across) if across else responder.telling_inputs(outputs)
+    responses = [responder.response(name, inputs[name]) for name in outputs if inputs[name]]
+    return Section(title, [partial(_draw, scene, response) for response in responses], 3.7)
+
+
+def categories_of(result: Result) -> tuple[str, ...]:
+    return ("false", "true") if result.kind == "flag" else result.options
+
+
+def _draw(scene: Scene, response: Response, axes: Axes) -> None:
+    result = next(r for r in scene.subject.program.results if r.name == response.output)
+    places = [
+        _set_out(axis, scale, positions)
+        for axis, scale, positions in zip(
+            (axes.xaxis, axes.yaxis), response.scales, response.positions, strict=False
+        )
+    ]
+    narrow = _narrow(response)
+    draw = _draw_line if len(places) == 1 else _draw_map
+    keys = draw(axes, response, places, narrow, categories_of(result))
+    if (response.gaps & ~narrow).any():
+        keys["no rule fires"] = Patch(**_HATCH)
+    if narrow.any():
+        (keys["no rule fires, just here"],) = axes.plot([], [], **_CROSS)
+    if keys:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.17), "columnspacing": 1}
+        axes.legend(list(keys.values()), [f" {key}" for key in keys], ncols=3, **place)
+    varied = [scale.part.name for scale in response.scales]
+    others = scene.setting({n: value for n, value in scene.values.items() if n not in varied})
+    others = textwrap.fill(f"at {others}", 56, max_lines=2, placeholder=" …") if others else ""
+    axes.set_title(label(response.output) + "\n" * len(others.splitlines()))
+    axes.text(0, 1.02, others, transform=axes.transAxes, color=GREY, fontsize=8, va="bottom")
+
+
+def _set_out(axis: Axis, scale: Scale, positions: Floats) -> Floats:
+    """Label an axis, and say where on it each position stands."""
+    axis.set_label_text(label(scale.part.name))
+    if scale.levels is None:
+        return positions
+    places = np.arange(len(positions), dtype=float)
+    step = -(-len(places) // 16)
+    axis.set_ticks(places[::step], [value_text(scale.part, x) for x in positions[::step]])
+    return places
+
+
+def _narrow(response: Response) -> NDArray[np.bool_]:
+    """Gaps that are one sample wide along some number, and so too thin to be seen as an area."""
+    gaps, narrow = response.gaps, np.zeros_like(response.gaps)
+    for axis, scale in enumerate(response.scales):
+        if scale.levels is None:
+            padded = np.pad(np.moveaxis(gaps, axis, 0), [(1, 1)] + [(0, 0)] * (gaps.ndim - 1))
+            narrow |= gaps & np.moveaxis(~padded[2:] & ~padded[:-2], 0, axis)
+    return narrow
+
+
+def _edges(places: Floats, scale: Scale) -> Floats:
+    overhang = 0.0 if scale.levels is None and len(places) > 1 else 0.5
+    middles = (places[1:] + places[:-1]) / 2
+    return np.concatenate([[places[0] - overhang], middles, [places[-1] + overhang]])
+
+
+def _draw_line(
+    axes: Axes,
+    response: Response,
+    places: list[Floats],
+    narrow: NDArray[np.bool_],
+    categories: Sequence[str],
+) -> dict[str, Artist]:
+    (xs,), (scale,) = places, response.scales
+    edges, ys = _edges(xs, scale), np.where(narrow, np.nan, response.values)
+    if scale.levels is not None:
+        axes.plot(xs, ys, "o", color=COLOURS[0], markersize=8)
+    else:
+        axes.plot(xs, ys, drawstyle="steps-mid" if categories else "default", **line_style(0))
+    changes = np.flatnonzero(np.diff(response.gaps & ~narrow, prepend=False, append=False))
+    for start, stop in changes.reshape(-1, 2):
+        axes.axvspan(edges[start], edges[stop], zorder=0, **_HATCH)
+    axes.plot(xs[narrow], 0 * xs[narrow], transform=axes.get_xaxis_transform(), **_CROSS)
+    axes.set_xlim(edges[0], edges[-1])
+    if categories:
+        axes.set_yticks(range(len(categories)), list(map(label, categories)))
+        axes.set_ylim(-0.5, len(categories) - 0.5)
+    return {}
+
+
+def _draw_map(
+    axes: Axes,
+    response: Response,
+    places: list[Floats],
+    narrow: NDArray[np.bool_],
+    categories: Sequence[str],
+) -> dict[str, Artist]:
+    edges = list(map(_edges, places, response.scales))
+    values = np.ma.masked_where(response.gaps, np.ma.masked_invalid(response.values * 1.0))
+    keys: dict[str, Artist] = {}
+    if response.gaps.any():
+        axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **_HATCH))
+        undefined = np.ma.masked_where(response.gaps & ~narrow, np.zeros(values.shape))
+        axes.pcolormesh(*edges, undefined.T, cmap=ListedColormap(["white"]), rasterized=True)
+    if categories:
+        # Colours go to the options that appear, so that a long list does not use one twice.
+        shown = np.unique(values.compressed()).astype(int)
+        indexes = range(len(categories)) if len(categories) <= len(COLOURS) else shown
+        colours = {index: COLOURS[k % len(COLOURS)] for k, index in enumerate(indexes)}
+        palette = ListedColormap([colours.get(index, GREY) for index in range(len(categories))])
+        limits = {"vmin": -0.5, "vmax": len(categories) - 0.5}
+        axes.pcolormesh(*edges, values.T, cmap=palette, rasterized=True, **limits)
+        keys = {label(categories[index]): Patch(color=colours[index]) for index in shown[:12]}
+    else:
+        mesh = axes.pcolormesh(*edges, values.T, cmap="viridis", rasterized=True)
+        axes.figure.colorbar(mesh, cax=axes.inset_axes((1.03, 0, 0.04, 1)))
+    axes.plot(*_crosses(places, edges, narrow), **_CROSS)
+    axes.set(xlim=edges[0][[0, -1]], ylim=edges[1][[0, -1]])
+    return keys
+
+
+def _crosses(places: list[Floats], edges: list[Floats], narrow: NDArray[np.bool_]) -> list[Floats]:
+    """One narrow gap from each square of a coarse grid, so that crosses stay apart."""
+    points = [along[index] for along, index in zip(places, narrow.nonzero(), strict=True)]
+    squares = [
+        np.floor((values - ends[0]) / (ends[-1] - ends[0]) * _CROSSES_ALONG_A_SIDE)
+        for values, ends in zip(points, edges, strict=True)
+    ]
+    firsts = np.unique(squares[0] * (_CROSSES_ALONG_A_SIDE + 1) + squares[1], return_index=True)[1]
+    return [values[firsts] for values in points]

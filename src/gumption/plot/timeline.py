@@ -1,0 +1,92 @@
+"""One agent's states and outputs over time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from gumption.analysis.search.graph import Floats
+from gumption.model import Define, Is, States
+from gumption.plot.scene import Scene
+from gumption.plot.style import GREY, Section, first_few, label, legend, line_style
+from gumption.plot.surface import categories_of
+from gumption.runtime.brain import Brain
+
+_MOST_PANELS = 12
+
+
+def degree_name(machine: str, state: str) -> str:
+    return f"({machine} is {state})"
+
+
+def traced(scene: Scene) -> Brain:
+    """The brain, with the degree of each state as a further output."""
+    extras = [
+        Define(degree_name(machine.name, state.name), Is(machine.name, state.name), is_output=True)
+        for machine in _machines(scene)
+        for state in machine.states
+    ]
+    return Brain(replace(scene.model, parts=(*scene.model.parts, *extras)))
+
+
+def timeline_section(
+    scene: Scene,
+    outputs: Sequence[str],
+    inputs: Mapping[str, Floats],
+    results: Mapping[str, NDArray[Any]],
+    times: Floats,
+) -> Section:
+    """`results` are those of the `traced` brain in steps that end at `times`."""
+    changing = [name for name, column in inputs.items() if column.min() < column.max()]
+    categories = {result.name: categories_of(result) for result in scene.subject.program.results}
+    panels = [partial(_draw_states, times, results, machine) for machine in _machines(scene)]
+    panels += [partial(_draw_value, times, results[n], n, categories[n]) for n in outputs]
+    for name in changing:
+        part = scene.scales[name].part
+        words = ("false", "true") if part.kind == "flag" else part.options
+        panels.append(partial(_draw_value, times, inputs[name], name, words, color=GREY))
+    setting = scene.setting({name: inputs[name][0] for name in inputs if name not in changing})
+    title, shown = first_few("Over time", panels, _MOST_PANELS)
+    return Section(f"{title}, at {setting}" if setting else title, shown, 1.35, wide=True)
+
+
+def _machines(scene: Scene) -> list[States]:
+    return [part for part in scene.model.parts if isinstance(part, States)]
+
+
+def _draw_states(
+    times: Floats, results: Mapping[str, NDArray[Any]], machine: States, axes: Axes
+) -> None:
+    names = [state.name for state in machine.states]
+    lines = [
+        axes.plot(times, results[degree_name(machine.name, name)], **line_style(index))[0]
+        for index, name in enumerate(names)
+    ]
+    legend(axes, lines, names)
+    axes.set_ylim(-0.05, 1.05)
+    _finish(axes, machine.name, times)
+
+
+def _draw_value(
+    times: Floats, values: NDArray[Any], name: str, words: Sequence[str], axes: Axes, **look: str
+) -> None:
+    steps = "steps-pre" if words else "default"
+    axes.plot(times, values * 1.0, drawstyle=steps, **line_style(0) | look)
+    if words:
+        ticks = np.arange(len(words)) if len(words) <= 6 else np.unique(values).astype(int)[:12]
+        axes.set_yticks(ticks, [label(words[tick]) for tick in ticks])
+        axes.set_ylim(-0.4, len(words) - 0.6)
+    _finish(axes, name, times)
+
+
+def _finish(axes: Axes, name: str, times: Floats) -> None:
+    axes.set_title(label(name))
+    axes.set_xlim(0, times[-1])
+    axes.set_xlabel("seconds")
+    axes.label_outer()
