@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from gumption.support.threads import spread
 from gumption.terrain import arguments
-from gumption.terrain.kernels import chunks, rays
+from gumption.terrain.kernels import chunks, rays, sector
 from gumption.terrain.kernels.grid import FRAME, ROUNDING, Array
 from gumption.terrain.limits import TALLEST, check_shape
 
@@ -41,14 +41,15 @@ class Ground:
         self.cell_size, self.origin, self.up, self.diagonal = (dx, dy), (x0, y0), up, diagonal
         #: Turns users' points into points with z up, and back.
         self.axes = [0, 1, 2] if up == "z" else [0, 2, 1]
-        self.frames = frame = np.zeros(1, FRAME)
+        self.frames = frame = np.zeros(8, FRAME)
         frame["rows"], frame["cols"] = self.shape[0] - 1, self.shape[1] - 1
         frame["x0"], frame["y0"], frame["dx"], frame["dy"] = x0, y0, dx, dy
         frame["per_dx"], frame["per_dy"] = 1 / dx, 1 / dy
         frame["anti"], frame["up"] = diagonal == "anti", self.axes[2]
         frame["floor"], frame["ceiling"] = np.inf, -np.inf
         frame["drift"] = ROUNDING * (offset + 2 * max(*self.shape, 8))
-        self.chunks = chunks.allocate(frame[0])
+        sector.describe(frame)
+        self.chunks = chunks.allocate(frame)
         narrow = np.can_cast(given.dtype, np.float32)
         self.heights = np.empty(given.size, np.float32 if narrow else np.float64)
         self.write(0, 0, heights if np.ma.isMaskedArray(heights) else given)
@@ -69,12 +70,12 @@ class Ground:
         block = self.heights.reshape(self.shape)[row:bottom, col:right]
         block[...] = patch
 
-        frame = self.frames[0]
+        frame = self.frames
         frame["holes"] |= bool(np.isnan(block.min()))
         if not np.isnan(low):
             stored = block.dtype.type
-            frame["floor"] = floor = min(frame["floor"], float(stored(low)))
-            frame["ceiling"] = ceiling = max(frame["ceiling"], float(stored(high)))
+            frame["floor"] = floor = min(frame["floor"][0], float(stored(low)))
+            frame["ceiling"] = ceiling = max(frame["ceiling"][0], float(stored(high)))
             steepest = 4 * (ceiling - floor)  # per cell, for the ground and for chunks' planes
             frame["slack"] = frame["drift"] * steepest + ROUNDING * max(-floor, ceiling, 1e-200)
         chunks.refresh(self.heights, self.chunks, self.frames, row, bottom - 1, col, right - 1)

@@ -295,18 +295,16 @@ class Terrain:
                 return None
             a0, a1, a2 = a.tolist() if type(a) is np.ndarray else a
             b0, b1, b2 = b.tolist() if type(b) is np.ndarray else b
-            # Unlike float(), multiplying refuses text.
-            ends = a0 * 1.0, a1 * 1.0, a2 * 1.0, b0 * 1.0, b1 * 1.0, b2 * 1.0
-            if not isinstance(sum(ends), _SCALARS):
-                return None
+            # The signs refuse text, which float() would read.
+            ends = float(+a0), float(+a1), float(+a2), float(+b0), float(+b1), float(+b2)
         except (TypeError, ValueError, OverflowError):
             return None
         if threads is not None:
             spread(range, 0, threads=threads, grain=1)  # only to check it
         ground = self._ground
-        result = rays.trace(ground.heights, ground.chunks, ground.frames, *map(float, ends), hit)
+        result = rays.trace(ground.heights, ground.chunks, ground.frames, *ends, hit)
         if math.isnan(result[0]):
-            arguments.check_reach(a=np.array([ends[:3]], float), b=np.array([ends[3:]], float))
+            arguments.check_reach(a=np.array([ends[:3]]), b=np.array([ends[3:]]))
         return result
 
     def _under(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any, Any]:

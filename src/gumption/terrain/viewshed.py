@@ -13,7 +13,7 @@ from gumption.terrain.kernels import horizon
 from gumption.terrain.kernels.grid import LEAF, ROUNDING, Array, Point
 from gumption.terrain.kernels.surface import ground_at
 
-_BINS_PER_CELL = 3  # of direction, at the far edge of the map
+_BINS_PER_CELL = 6  # of direction, at the far edge of the map
 _MOST_DRIFT = horizon.NEAREST / 64
 _THREADED_VERTICES = 500_000
 _RAYS_AT_ONCE = 1 << 18

@@ -1,7 +1,7 @@
 """A pyramid of bounds on square chunks of the map, which lets a ray skip empty air.
 
-A chunk is four float32s. None of its ground is above TOP, or above the tilted plane
-PER_COL × col + PER_ROW × row + BASE. A chunk with no ground has both at −∞.
+None of a chunk's ground is above its top, or above the tilted plane
+per_col × col + per_row × row + base. A chunk with no ground has both at −∞.
 """
 
 from __future__ import annotations
@@ -13,19 +13,20 @@ import numpy as np
 from gumption.terrain.kernels.grid import LEAF, Array, Frame, at, greater, lesser
 from gumption.terrain.kernels.jit import inlined, kernel
 
-PER_COL, PER_ROW, BASE, TOP = range(4)
+CHUNK = np.dtype([(field, "f4") for field in ("per_col", "per_row", "base", "top")], align=True)
 
 
-def allocate(frame: Frame) -> Array:
-    """Lay the levels out in `frame`, up to a single chunk, and make room for them."""
-    rows, cols = int(frame["rows"]), int(frame["cols"])
-    frame["levels"] = levels = max((max(rows, cols) - 1).bit_length() - LEAF, 0) + 1
+def allocate(frames: Array) -> Array:
+    """Lay the levels out in `frames`, up to a single chunk, and make room for them."""
+    rows, cols, swapped = int(frames[0]["rows"]), int(frames[0]["cols"]), frames["swapped"]
     count = 0
-    for level in range(levels):
+    for level in range(frames[0]["levels"]):
         width = ((cols - 1) >> LEAF + level) + 1
-        frame["starts"][level], frame["widths"][level] = count, width
+        frames["starts"][:, level] = count
+        frames["u_steps"][:, level] = np.where(swapped, width, 1)
+        frames["v_steps"][:, level] = np.where(swapped, 1, width)
         count += width * (((rows - 1) >> LEAF + level) + 1)
-    return np.empty((count, 4), np.float32)
+    return np.empty(count, CHUNK)
 
 
 @kernel
@@ -46,9 +47,9 @@ def refresh(
                     base, peak = _bound_vertices(heights, frame, box, per_col, per_row)
                 else:
                     base, peak = _bound_chunks(chunks, frame, level, box, per_col, per_row)
-                chunk = chunks[frame.starts[level] + row * frame.widths[level] + col]
-                chunk[PER_COL], chunk[PER_ROW] = per_col, per_row
-                chunk[BASE], chunk[TOP] = _rounded_up(base), _rounded_up(peak)
+                chunk = chunks[frame.starts[level] + row * frame.v_steps[level] + col]
+                chunk.per_col, chunk.per_row = per_col, per_row
+                chunk.base, chunk.top = _rounded_up(base), _rounded_up(peak)
 
 
 _Box = tuple[int, int, int, int]  # first and last row, then column, of a chunk's vertices
@@ -104,11 +105,11 @@ def _bound_chunks(
     base = peak = -math.inf
     for row in range(box[0] >> shift, (box[1] - 1 >> shift) + 1):
         for col in range(box[2] >> shift, (box[3] - 1 >> shift) + 1):
-            part = chunks[frame.starts[level] + row * frame.widths[level] + col]
+            part = chunks[frame.starts[level] + row * frame.v_steps[level] + col]
             inner = _box(frame, shift, row, col)
-            tilted = part[BASE] + _highest(inner, part[PER_COL] - per_col, part[PER_ROW] - per_row)
-            flat = part[TOP] + _highest(inner, -per_col, -per_row)
-            base, peak = greater(lesser(tilted, flat), base), greater(np.float64(part[TOP]), peak)
+            tilted = part.base + _highest(inner, part.per_col - per_col, part.per_row - per_row)
+            flat = part.top + _highest(inner, -per_col, -per_row)
+            base, peak = greater(lesser(tilted, flat), base), greater(np.float64(part.top), peak)
     return base, peak
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.terrain.kernels.jit import inlined
+from gumption.terrain.kernels.jit import approximate, inlined
 
 Array = NDArray[Any]
 Frame = Any  # one record of FRAME
@@ -20,6 +20,19 @@ ROUNDING = 2.0**-47
 #: The smallest chunks are 2**LEAF cells wide.
 LEAF = 3
 
+_MOST_LEVELS = 20
+_AXIS = np.dtype(
+    [
+        ("zero", "f8"),  # the map's vertex i is at zero + sign × i
+        ("sign", "f8"),
+        ("first", "f8"),  # the map lies between these two vertices
+        ("last", "f8"),
+        ("mask", "i8"),  # XOR turns a cell's index into the map's
+        ("step", "i8"),  # from one vertex to the next in `heights`
+    ],
+    align=True,
+)
+#: A map has eight frames, which differ only in their sector. The first has u = x and v = y.
 FRAME = np.dtype(
     [
         ("rows", "i8"),  # of cells: one fewer than of heights
@@ -37,9 +50,16 @@ FRAME = np.dtype(
         ("ceiling", "f8"),  # or higher
         ("drift", "f8"),  # in cells: the most that rounding moves a point of the map in plan
         ("slack", "f8"),  # the most that this, and rounding, change the height under it
+        # The sector, as `sector.describe` explains.
+        ("swapped", "i8"),  # 1 if u runs along the map's y
+        ("crossed", "i8"),  # `anti`, as the sector sees it
+        ("corner", "i8"),  # where (0, 0) would be in `heights`
+        ("u", _AXIS),
+        ("v", _AXIS),
         ("levels", "i8"),  # of the pyramid
-        ("starts", "i8", (32,)),  # each level's first chunk
-        ("widths", "i8", (32,)),  # and its chunks in a row
+        ("starts", "i8", (_MOST_LEVELS,)),  # each level's first chunk
+        ("u_steps", "i8", (_MOST_LEVELS,)),  # and the way to the next, along each axis
+        ("v_steps", "i8", (_MOST_LEVELS,)),
     ],
     align=True,
 )
@@ -74,6 +94,19 @@ def greater(a: float, b: float) -> float:
 
 
 @inlined
+def select(items: Array, wanted: Array, count: int, chosen: Array, length: int) -> int:
+    """Append the wanted ones of the first `count` items to `chosen`, and give its new length.
+
+    This is a loop apart because a store whose address waits on a slow test can hold up every
+    later load. The two lists may be the same.
+    """
+    for slot in range(count):
+        chosen[np.uint64(length)] = items[slot]
+        length += wanted[slot]
+    return length
+
+
+@inlined
 def point_at(points: Array, index: int, frame: Frame) -> Point:
     """A row of users' points, with z up. A lone row stands for every index."""
     row = np.uint64(min(index, len(points) - 1))
@@ -92,7 +125,7 @@ def over_map(frame: Frame, p: Point) -> bool:
     return bool(across & along)
 
 
-@inlined
+@approximate
 def blend(
     heights: Array, corner: int, u_step: int, v_step: int, u: float, v: float, anti: int
 ) -> float:

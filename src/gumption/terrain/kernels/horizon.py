@@ -14,10 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.terrain.kernels.chunks import TOP
 from gumption.terrain.kernels.grid import LEAF, Array, Frame, Point, at, clamp, greater, lesser
-from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.sector import Sector, into_sector, sector_of
+from gumption.terrain.kernels.jit import approximate, kernel
+from gumption.terrain.kernels.sector import into_sector
 
 HIDDEN, SEEN, UNSURE = range(3)
 #: In cells. Ground nearer than this has no usable direction; the caller bounds its elevation.
@@ -30,10 +29,13 @@ class _View(NamedTuple):
     u: float  # the eye, in the sector
     v: float
     z: float
-    middle: float  # the bin of direction 0, and the bins per unit of direction
-    bins: float
+    lift: float  # of targets above their vertices
     drift: float
     slack: float
+    middle: float  # where direction 0 falls among the bins
+    bins: float  # to a unit of direction
+    lower: Array
+    upper: Array
 
 
 @kernel
@@ -51,134 +53,146 @@ def sweep(
     active: Array,
     verdicts: Array,
 ) -> None:
-    """Judge one quarter's vertices, `lift` above the ground. `active` has room for a row of chunks."""
-    frame = frames[0]
-    sector = sector_of(frame, quarter >= 2, quarter % 2 == 1, np.bool_(False))
-    u, v = into_sector(frame, sector, eye)
-    view = _View(u, v, eye[2], len(lower) / 2, len(lower) / 2 - 2, drift, slack)
-    # The vertices of column `first` are the far side of a strip of cells that is off the map.
-    column = int(clamp(u + NEAREST + 1, float(sector.u.first), sector.u.last + 1.0))
-    while column <= sector.u.last:
-        last = (
-            column
-            if column == sector.u.first
-            else min((column - 1 | _WIDTH - 1) + 1, sector.u.last)
-        )
-        count = _find_active(chunks, frame, sector, view, column, last, lift, lower, active)
-        for i in range(column, last + 1):
-            reach = i - u + 1.0
-            low, high = int(greater(v - reach, 0.0)), int(clamp(v + reach, -1.0, sector.v.last))
+    """Judge the vertices in one quarter. `active` must have room for a row of chunks."""
+    frame = frames[2 * quarter + frames[2 * quarter].crossed]  # cells split from (0, 0) to (1, 1)
+    u, v = into_sector(frame, eye)
+    half = len(lower) // 2
+    view = _View(u, v, eye[2], lift, drift, slack, half + 0.5, half - 2.0, lower, upper)
+    rim, end = int(frame.u.first), int(frame.u.last)
+    first = int(clamp(u + NEAREST + 1, frame.u.first, frame.u.last + 1))
+    while first <= end:
+        last = first if first == rim else min((first - 1 | _WIDTH - 1) + 1, end)
+        count = _find_active(chunks, frame, view, first, last, active)
+        for i in range(first, last + 1):
+            low, high = _rows_in_view(frame, view, i)
             for slot in range(count):
-                for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high + 1)):
-                    _judge(heights, sector, view, i, j, lift, lower, upper, verdicts)
+                for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high)):
+                    _judge(heights, frame, view, i, j, verdicts)
             for slot in range(count):
-                for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high + 1)):
-                    _raise_by_cell(heights, sector, view, i, j, lower, upper)
-        column = last + 1
+                for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high)):
+                    _raise_by_cell(heights, frame, view, i, j)
+        first = last + 1
 
 
-@inlined
+@approximate
+def _rows_in_view(frame: Frame, view: _View, column: int) -> tuple[int, int]:
+    reach, first, stop = column - view.u + 1.0, frame.v.first, frame.v.last + 1
+    return int(clamp(view.v - reach, first, stop)), int(clamp(view.v + reach + 1, first, stop))
+
+
+@approximate
 def _find_active(
-    chunks: Array,
-    frame: Frame,
-    sector: Sector,
-    view: _View,
-    column: int,
-    last: int,
-    lift: float,
-    lower: Array,
-    active: Array,
+    chunks: Array, frame: Frame, view: _View, first: int, last: int, active: Array
 ) -> int:
     """List the first row of each chunk in these columns that is not wholly under the horizon."""
-    near, far = 1.0 / greater(column - 1 - view.u, NEAREST / 2), 1.0 / (last - view.u)
-    reach = last - view.u + 1.0
-    slab = (max(column - 1, sector.u.first) ^ sector.u.mask) >> LEAF
+    near, far = 1.0 / greater(first - 1 - view.u, NEAREST / 2), 1.0 / (last - view.u)
+    slab = ((max(first - 1, int(frame.u.first)) ^ frame.u.mask) >> LEAF) * frame.u_steps[0]
+    low, high = _rows_in_view(frame, view, last)
     count = 0
-    low = int(clamp(view.v - reach, 0.0, sector.v.last)) & -_WIDTH
-    for j in range(low, int(clamp(view.v + reach, -1.0, sector.v.last)) + 1, _WIDTH):
-        band = min(j, sector.v.last - 1) >> LEAF
-        row, col = (slab, band) if sector.swapped else (band, slab)
-        rise = chunks[row * frame.widths[0] + col, TOP] + lift + view.slack - view.z
+    for j in range(low & -_WIDTH, high, _WIDTH):
+        band = (min(j, int(frame.v.last) - 1) ^ frame.v.mask) >> LEAF
+        rise = chunks[slab + band * frame.v_steps[0]].top + view.lift + view.slack - view.z
         elevation = greater(rise * near, rise * far)
         left, right = j - view.v - view.drift, j + _WIDTH - view.v + view.drift
         first_bin = _bin(view, lesser(left * near, left * far))
-        last_bin = _bin(view, greater(right * near, right * far))
         exposed = False
-        for index in range(first_bin, last_bin + 1):
-            exposed |= elevation >= lower[np.uint64(index)]
+        for index in range(first_bin, _bin(view, greater(right * near, right * far)) + 1):
+            exposed |= elevation >= view.lower[np.uint64(index)]
         active[count] = j
         count += exposed
     return count
 
 
-@inlined
+@approximate
 def _bin(view: _View, direction: float) -> int:
-    return int(clamp(view.middle + view.bins * direction, 0.0, 2 * view.middle - 1))
+    return int(clamp(view.middle + view.bins * direction, 0.0, len(view.lower) - 1.0))
 
 
-@inlined
-def _judge(
-    heights: Array,
-    sector: Sector,
-    view: _View,
-    i: int,
-    j: int,
-    lift: float,
-    lower: Array,
-    upper: Array,
-    verdicts: Array,
-) -> None:
+@approximate
+def _judge(heights: Array, frame: Frame, view: _View, i: int, j: int, verdicts: Array) -> None:
     """Compare a vertex with the horizon of the columns before its own."""
     distance, aside = i - view.u, j - view.v
-    if abs(aside) > distance + view.drift:
-        return
-    vertex = sector.corner + i * sector.u.step + j * sector.v.step
-    z, per_distance = at(heights, vertex) + lift, 1.0 / distance
+    vertex = frame.corner + i * frame.u.step + j * frame.v.step
+    z, per_distance = at(heights, vertex) + view.lift, 1.0 / distance
     direction, elevation = aside * per_distance, (z - view.z) * per_distance
     index, slack = np.uint64(_bin(view, direction)), view.slack * per_distance
-    if not elevation + slack >= lower[index]:
+    if abs(aside) > distance + view.drift or not elevation + slack >= view.lower[index]:
         return
-    seen = (elevation - slack > upper[index]) & (distance > 1.5)
-    if (aside > 0) == (sector.anti == 1):  # the last cell's diagonal lies across the way
-        back = 1.0 / (1.0 + abs(direction))
-        beside = j - 1 if aside > 0 else j + 1
-        behind = at(heights, vertex - sector.u.step)
-        ground = back * behind + (1.0 - back) * at(heights, vertex + (beside - j) * sector.v.step)
-        seen &= z - back * elevation - ground > view.slack
+    seen = (elevation - slack > greater(view.upper[index], view.lower[index])) & (distance > 1.5)
+    if aside < 0:  # the last cell's diagonal lies across the way, `back` columns short
+        back = 1.0 / (1.0 - direction)
+        behind, beside = at(heights, vertex - frame.u.step), at(heights, vertex + frame.v.step)
+        seen &= z - back * elevation - (back * behind + (1.0 - back) * beside) > view.slack
     verdicts[np.uint64(vertex)] = SEEN if seen else UNSURE
 
 
-@inlined
-def _raise_by_cell(
-    heights: Array, sector: Sector, view: _View, i: int, j: int, lower: Array, upper: Array
-) -> None:
-    """Add three edges of the cell from (i − 1, j) to (i, j + 1); its neighbours add the others."""
-    vertex = sector.corner + i * sector.u.step + j * sector.v.step
-    behind, beside = i > sector.u.first, j < sector.v.last
-    z10 = at(heights, vertex)
-    z11 = at(heights, vertex + sector.v.step) if beside else math.nan
-    z00 = at(heights, vertex - sector.u.step) if behind else math.nan
-    z01 = at(heights, vertex - sector.u.step + sector.v.step) if behind & beside else math.nan
-    whole = not math.isnan(z00 + z01 + z10 + z11)
+@approximate
+def _raise_by_cell(heights: Array, frame: Frame, view: _View, i: int, j: int) -> None:
+    """Add what matters of the three edges that the cell from (i − 1, j) to (i, j + 1) owns.
+
+    01 ── 11 ── 21      Its own are 10–11, 00–10 and 00–11. Triangle A is 00, 10, 11.
+    │  ╱  │  ╱          An edge can be on the skyline only if it is a ridge, and the eye
+    00 ── 10            is above one of its triangles' planes but not the other's.
+    │  ╱
+    0m
+    """
+    vertex, ahead, aside = (
+        frame.corner + i * frame.u.step + j * frame.v.step,
+        frame.u.step,
+        frame.v.step,
+    )
+    has_0, has_2 = i > frame.u.first, i < frame.u.last
+    has_m, has_1 = j > frame.v.first, j < frame.v.last
+    z10 = at(heights, vertex) - view.z
+    z11 = at(heights, vertex + aside) - view.z if has_1 else math.nan
+    z00 = at(heights, vertex - ahead) - view.z if has_0 else math.nan
+    z01 = at(heights, vertex - ahead + aside) - view.z if has_0 & has_1 else math.nan
+    z21 = at(heights, vertex + ahead + aside) - view.z if has_2 & has_1 else math.nan
+    z0m = at(heights, vertex - ahead - aside) - view.z if has_0 & has_m else math.nan
     d, w = i - view.u, j - view.v
-    p00, p01, p10, p11 = (d - 1, w, z00), (d - 1, w + 1, z01), (d, w, z10), (d, w + 1, z11)
-    for p, q in ((p10, p11), (p00, p10), (p01, p10) if sector.anti else (p00, p11)):
-        _raise_by_edge(view, p, q, whole, lower, upper)
+    doubt = view.slack * (d + abs(w) + 2)
+    under_a = z10 - (z10 - z00) * d - (z11 - z10) * w  # A's plane, where the eye is
+    # How sharply each edge is a ridge, and so how much higher the other plane is at the eye.
+    far, low, diagonal = z10 - z00 - (z21 - z11), z00 - z0m - (z11 - z10), z00 + z11 - z10 - z01
+    skylines = (
+        _may_be_skyline(far, under_a, under_a + far * d, doubt),
+        _may_be_skyline(low, under_a, under_a - low * w, doubt),
+        _may_be_skyline(diagonal, under_a, under_a + diagonal * (w + 1 - d), doubt),
+    )
+    if not skylines[0] | skylines[1] | skylines[2]:
+        return
+    p00, p10, p11 = (d - 1, w, z00), (d, w, z10), (d, w + 1, z11)
+    solid = not math.isnan(under_a)
+    for edge, (p, q) in enumerate(((p10, p11), (p00, p10), (p00, p11))):
+        if skylines[edge]:
+            _raise_by_edge(view, p, q, solid)
+    if skylines[0] | skylines[1]:
+        _raise_by_vertex(heights, frame, view, i, j)
+    if skylines[0] | skylines[2]:
+        _raise_by_vertex(heights, frame, view, i, j + 1)
 
 
-@inlined
-def _raise_by_edge(
-    view: _View, p: Point, q: Point, whole: bool, lower: Array, upper: Array
-) -> None:
-    """Raise the bounds by an edge, whose nearer end is p. Only `whole` ground surely hides."""
+@approximate
+def _may_be_skyline(ridge: float, one: float, other: float, doubt: float) -> bool:
+    """True for NaN too: the rim of a hole, or of the map, always may be."""
+    both_face, both_hide = (one < -doubt) & (other < -doubt), (one > doubt) & (other > doubt)
+    return not ((ridge < -doubt) | both_face | both_hide)
+
+
+@approximate
+def _raise_by_edge(view: _View, p: Point, q: Point, solid: bool) -> None:
+    """Raise the bounds by an edge, given from the eye with its nearer end first.
+
+    It surely hides only if it is `solid`: the side of a triangle that is no hole.
+    """
     if math.isnan(p[2] + q[2]):
         return
     if p[0] < NEAREST:
-        share = (NEAREST - p[0]) / greater(q[0] - p[0], 1.0)
+        share = NEAREST - p[0]
         p = (NEAREST, p[1] + share * (q[1] - p[1]), p[2] + share * (q[2] - p[2]))
     per_p, per_q = 1.0 / p[0], 1.0 / q[0]
     left, right = view.middle + view.bins * p[1] * per_p, view.middle + view.bins * q[1] * per_q
-    at_left, at_right = (p[2] - view.z) * per_p, (q[2] - view.z) * per_q
+    at_left, at_right = p[2] * per_p, q[2] * per_q
     if left > right:
         left, right, at_left, at_right = right, left, at_right, at_left
     blur, slack = 4 * view.drift * view.bins * per_p, view.slack * per_p
@@ -186,12 +200,33 @@ def _raise_by_edge(
     rate = (at_right - at_left) / greater(right - left, 1.0)
     # An edge within one bin's width is bounded by its peak, and hides nothing for sure.
     rise = abs(rate) * (0.5 + blur) + slack if right - left >= 1.0 else math.inf
-    count = 2 * view.middle
+    count = float(len(view.lower))
     for index in range(
         int(clamp(left - blur, 0.0, count)), int(clamp(right + blur + 1, 0.0, count))
     ):
         slot = np.uint64(index)
         centre = at_left + rate * (index + 0.5 - left)
-        upper[slot] = greater(lesser(centre + rise, peak), upper[slot])
-        covered = whole & (index >= left + blur) & (index + 1 <= right - blur)
-        lower[slot] = greater(centre - rise if covered else -math.inf, lower[slot])
+        view.upper[slot] = greater(lesser(centre + rise, peak), view.upper[slot])
+        covered = solid & (index >= left + blur) & (index + 1 <= right - blur)
+        view.lower[slot] = greater(centre - rise if covered else -math.inf, view.lower[slot])
+
+
+@approximate
+def _raise_by_vertex(heights: Array, frame: Frame, view: _View, i: int, j: int) -> None:
+    """Close the chink in a vertex's own bin, which neither of its edges covers alone."""
+    distance, aside = i - view.u, j - view.v
+    inland = (i > frame.u.first) & (j > frame.v.first) & (j < frame.v.last)
+    if (
+        inland
+        & (abs(aside) <= distance + view.drift)
+        & (distance > 1.0)
+        & (2 * distance < view.bins)
+    ):
+        vertex = frame.corner + i * frame.u.step + j * frame.v.step
+        z, step = at(heights, vertex), frame.v.step
+        drop = greater(z - lesser(at(heights, vertex - step), at(heights, vertex + step)), 0.0)
+        around = z + at(heights, vertex - step) + at(heights, vertex + step)
+        around += at(heights, vertex - frame.u.step) + at(heights, vertex - frame.u.step - step)
+        elevation = (z - view.z - view.slack) / distance - drop / view.bins + 0.0 * around
+        index = np.uint64(_bin(view, aside / distance))
+        view.lower[index] = greater(elevation, view.lower[index])

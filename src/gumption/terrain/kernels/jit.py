@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached, and two primitives that Numba lacks."""
+"""How kernels are compiled and cached, and three primitives that Numba lacks."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -38,12 +39,21 @@ def kernel(function: F) -> F:
 
 def routine(function: F) -> F:
     """Compile a function that only kernels call."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, forceinline=False, **_OPTIONS))
+    return _internal(function, forceinline=False, fastmath=False)
 
 
 def inlined(function: F) -> F:
     """Compile a routine into each of its callers."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+    return _internal(function, forceinline=True, fastmath=False)
+
+
+def approximate(function: F) -> F:
+    """Like `inlined`, for arithmetic with slack to spare: a × b + c may be rounded only once."""
+    return _internal(function, forceinline=True, fastmath={"contract"})
+
+
+def _internal(function: F, **options: Any) -> F:
+    return cast(F, numba.njit(function, no_cpython_wrapper=True, **options, **_OPTIONS))
 
 
 def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
@@ -51,6 +61,18 @@ def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
         return builder.fma(*arguments)
 
     return numba.float64(numba.float64, numba.float64, numba.float64), emit
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        to_read, keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, to_read, keep, as_data])
+
+    return numba.void(array, numba.intp), emit
 
 
 def _stack(_: Any, count: Any, kind: Any) -> Any:
@@ -62,6 +84,7 @@ def _stack(_: Any, count: Any, kind: Any) -> Any:
         item = context.get_data_type(kind.dtype)
         size = context.get_constant(numba.intp, context.get_abi_sizeof(item))
         data = cgutils.alloca_once(builder, item, size=count.literal_value)
+        data.align = 64
         array = context.make_array(array_type)(context, builder)
         layout = {"shape": [arguments[0]], "strides": [size], "itemsize": size}
         context.populate_array(array, data=data, meminfo=None, **layout)
@@ -72,5 +95,7 @@ def _stack(_: Any, count: Any, kind: Any) -> Any:
 
 #: a × b + c, rounded once.
 fma: Callable[[float, float, float], float] = intrinsic(_fma)
+#: Ask for an element to be cached. It is only a hint, so any index is safe.
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 #: An array on the stack, of a constant length and a NumPy type.
-stack: Callable[[int, type], Any] = intrinsic(prefer_literal=True)(_stack)
+stack: Callable[[int, Any], Any] = intrinsic(prefer_literal=True)(_stack)

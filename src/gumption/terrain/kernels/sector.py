@@ -9,109 +9,130 @@ span − i − 1. That offset comes free as i XOR (span − 1), and holds for ch
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any
+
+import numpy as np
 
 from gumption.terrain.kernels.grid import (
     LEAF,
     ROUNDING,
+    Array,
     Frame,
     Point,
+    clamp,
     greater,
     lesser,
     over_map,
 )
 from gumption.terrain.kernels.jit import inlined
 
-#: In cells. Rays with more drift than this are left wholly to exact arithmetic.
-MOST_DRIFT = 2.0**-10
+_MOST_DRIFT = 2.0**-10  # in cells: a ray with more is left wholly to exact arithmetic
 _UPRIGHT = 2.0**-30  # in cells: a ray shorter than this in plan has no usable slope
 
+Ray = Any  # one record of RAY
 
-class Axis(NamedTuple):
-    """One axis of the sector."""
-
-    zero: int  # the map's vertex i is at zero + sign × i
-    sign: int
-    mask: int  # XOR turns a cell's index into the map's
-    first: int  # the map lies between these two vertices
-    last: int
-    step: int  # from one vertex to the next in `heights`
-
-
-class Sector(NamedTuple):
-    swapped: bool  # u runs along the map's y
-    u: Axis
-    v: Axis
-    corner: int  # where (0, 0) would be in `heights`
-    anti: int  # 1 if cells are split from (1, 0) to (0, 1), as the sector sees them
-
-
-class Ray(NamedTuple):
-    """The line v = v0 + slope × u, z = z0 + climb × u, from `start` to `end` over the map."""
-
-    start: float
-    end: float
-    v0: float
-    slope: float
-    run: float  # 1 / slope
-    z0: float
-    climb: float
-    drift: float  # in cells: the true ray is no further off than this in plan
-    slack: float  # a rounded gap to the ground proves nothing unless it is larger than this
-    inside: bool  # both ends are over the map
+RAY = np.dtype(
+    [
+        *((end + axis, "f8") for end in "ab" for axis in "xyz"),  # as given, for exact tests
+        ("sector", "u8"),
+        ("inside", "i8"),  # 1 if both ends are over the map
+        # The line v = v0 + slope × u, z = z0 + climb × u is over the map from u = start to end.
+        ("start", "f8"),
+        ("end", "f8"),
+        ("v0", "f8"),
+        ("slope", "f8"),
+        ("run", "f8"),  # 1 / slope
+        ("z0", "f8"),
+        ("climb", "f8"),
+        # The same line in the map's own columns and rows, which chunks' planes are in.
+        ("col0", "f8"),
+        ("col_rate", "f8"),
+        ("row0", "f8"),
+        ("row_rate", "f8"),
+        ("drift", "f8"),  # in cells: the true ray is no further off than this in plan
+        ("slack", "f8"),  # a rounded gap to the ground proves nothing unless it is larger
+        # How far the walk has come, and what it found.
+        ("u", "f8"),
+        ("behind", "f8"),  # u before the last step
+        ("level", "i8"),
+        ("fraction", "f8"),
+        ("triangle", "i8"),
+    ],
+    align=True,
+)
 
 
-@inlined
-def _axis(frame: Frame, cells: int, step: int, mirrored: bool) -> Axis:
-    flip = -int(mirrored)  # all ones or none: directions are random, so branches cost dearly
-    span = 1 << LEAF + frame.levels - 1
-    first = span - cells & flip
-    return Axis(span & flip, flip | 1, span - 1 & flip, first, first + cells, step * (flip | 1))
-
-
-@inlined
-def sector_of(frame: Frame, swapped: bool, mirror_u: bool, mirror_v: bool) -> Sector:
-    rows, cols = frame.rows, frame.cols
-    u = _axis(frame, rows if swapped else cols, cols + 1 if swapped else 1, mirror_u)
-    v = _axis(frame, cols if swapped else rows, 1 if swapped else cols + 1, mirror_v)
-    corner = -u.zero * u.step - v.zero * v.step
-    return Sector(swapped, u, v, corner, frame.anti ^ mirror_u ^ mirror_v)
+def describe(frames: Array) -> None:
+    """Give frame 4 × swapped + 2 × (u is mirrored) + (v is mirrored) its sector."""
+    rows, cols = int(frames[0]["rows"]), int(frames[0]["cols"])
+    frames["levels"] = levels = max((max(rows, cols) - 1).bit_length() - LEAF, 0) + 1
+    span = 1 << LEAF + levels - 1
+    for index, frame in enumerate(frames):
+        swapped, mirror_u, mirror_v = index >> 2, index >> 1 & 1, index & 1
+        frame["swapped"], frame["crossed"] = swapped, frame["anti"] ^ mirror_u ^ mirror_v
+        axes = [(cols, 1), (rows, cols + 1)][:: -1 if swapped else 1]
+        for name, (cells, step), mirrored in zip("uv", axes, (mirror_u, mirror_v), strict=True):
+            if mirrored:
+                frame[name] = span, -1, span - cells, span, span - 1, -step
+                frame["corner"] += span * step
+            else:
+                frame[name] = 0, 1, 0, cells, 0, step
 
 
 @inlined
-def into_sector(frame: Frame, sector: Sector, p: Point) -> tuple[float, float]:
+def into_sector(frame: Frame, p: Point) -> tuple[float, float]:
     x, y = (p[0] - frame.x0) * frame.per_dx, (p[1] - frame.y0) * frame.per_dy
-    u, v = (y, x) if sector.swapped else (x, y)
-    return sector.u.zero + sector.u.sign * u, sector.v.zero + sector.v.sign * v
+    u, v = (y, x) if frame.swapped else (x, y)
+    return frame.u.zero + frame.u.sign * u, frame.v.zero + frame.v.sign * v
 
 
 @inlined
-def aim(frame: Frame, a: Point, b: Point) -> tuple[Sector, Ray]:
-    """The segment ab in its sector, cut to the map. If it misses, start is beyond end."""
-    across, along = (b[0] - a[0]) * frame.per_dx, (b[1] - a[1]) * frame.per_dy
+def cell_at(axis: Any, position: float) -> int:
+    """The nearest cell of the map, along one axis of a sector."""
+    return int(clamp(position, axis.first, axis.last - 1.0))
+
+
+@inlined
+def aim(frames: Array, a: Point, b: Point, ray: Ray) -> None:
+    """Put the segment ab into its sector, cut to the map. If it misses, start is beyond end."""
+    across, along = (b[0] - a[0]) * frames[0].per_dx, (b[1] - a[1]) * frames[0].per_dy
     swapped = abs(along) > abs(across)
     du, dv = (along, across) if swapped else (across, along)
-    sector = sector_of(frame, swapped, du < 0, dv < 0)
+    ray.sector = 4 * swapped + 2 * (du < 0) + (dv < 0)
+    frame = frames[ray.sector]
     upright = abs(du) < _UPRIGHT
     per_u = 0.0 if upright else 1.0 / abs(du)
     slope, climb = lesser(abs(dv) * per_u, 1.0), (b[2] - a[2]) * per_u
     run = 1.0 / greater(slope, 1e-100)
 
-    start, v = into_sector(frame, sector, a)
-    end, far_v = into_sector(frame, sector, b)
+    start, v = into_sector(frame, a)
+    end, far_v = into_sector(frame, b)
     u, z, end = start, a[2], greater(start, end)
     drift, slack = frame.drift, frame.slack
-    inside = over_map(frame, a) & over_map(frame, b)
+    inside = over_map(frames[0], a) & over_map(frames[0], b)
     if not inside:
         if abs(end) + abs(far_v) < abs(u) + abs(v):  # measure from the nearer end
             u, v, z = end, far_v, b[2]
         drift += ROUNDING * (abs(u) + abs(v))
         slack *= drift / frame.drift
     slack += drift * abs(climb) + ROUNDING * abs(z)
-    if upright | (drift > MOST_DRIFT):
+    if upright | (drift > _MOST_DRIFT):
         drift, slack = drift + _UPRIGHT, math.inf
     v0, z0 = v - slope * u, z - climb * u
-    if not inside:
-        start = greater(greater(start - drift, (sector.v.first - drift - v0) * run), sector.u.first)
-        end = lesser(lesser(end + drift, (sector.v.last + drift - v0) * run), sector.u.last)
-    return sector, Ray(start, end, v0, slope, run, z0, climb, drift, slack, inside)
+    if inside:  # though rounding may have put an end beyond the rim
+        start, end = (
+            clamp(start, frame.u.first, frame.u.last),
+            clamp(end, frame.u.first, frame.u.last),
+        )
+    else:
+        start = greater(greater(start - drift, (frame.v.first - drift - v0) * run), frame.u.first)
+        end = lesser(lesser(end + drift, (frame.v.last + drift - v0) * run), frame.u.last)
+
+    (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz), ray.inside = a, b, inside
+    ray.start, ray.end, ray.drift, ray.slack = start, end, drift, slack
+    ray.v0, ray.slope, ray.run, ray.z0, ray.climb = v0, slope, run, z0, climb
+    major = -frame.u.zero * frame.u.sign, frame.u.sign
+    minor = (v0 - frame.v.zero) * frame.v.sign, slope * frame.v.sign
+    (ray.col0, ray.col_rate), (ray.row0, ray.row_rate) = (
+        (minor, major) if swapped else (major, minor)
+    )

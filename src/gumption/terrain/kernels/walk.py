@@ -1,127 +1,156 @@
-"""The one traversal: a ray against the surface, from coarse to exact.
+"""The one traversal: rays against the surface, from coarse to exact.
 
-The ray moves through slabs of u. A slab is passed if the ray clears its chunks' bounds, or else
+A ray moves through slabs of u. A slab is passed if the ray clears its chunks' bounds, or else
 every edge that it crosses there. Only where rounded arithmetic cannot tell, or the hit itself is
 wanted, are triangles tested exactly.
+
+Rays take their steps in turn and choose the next without branching. Each step is a long chain of
+dependent instructions with an unpredictable end, and this way the processor overlaps several.
 """
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.chunks import BASE, PER_COL, PER_ROW, TOP
 from gumption.terrain.kernels.grid import (
     LEAF,
     Array,
     Frame,
-    Point,
     at,
     blend,
     clamp,
     greater,
     lesser,
+    select,
 )
-from gumption.terrain.kernels.jit import inlined, routine
-from gumption.terrain.kernels.sector import Axis, Ray, Sector, aim
+from gumption.terrain.kernels.jit import approximate, inlined, prefetch, routine, stack
+from gumption.terrain.kernels.sector import Ray, cell_at
 from gumption.terrain.kernels.triangles import pierce, triangle
 
-#: The fraction of the way at which a ray goes under (infinity if it never does), and the triangle.
-Strike = tuple[float, int]
+_MOST_RAYS = 256
+_SLAB = np.dtype(
+    # The ray passes from chunk `near` to chunk `far` at u = middle.
+    [("number", "i8"), ("middle", "f8"), ("stop", "f8"), ("near", "u8"), ("far", "u8")],
+    align=True,
+)
 
 
 @routine
-def walk(heights: Array, chunks: Array, frame: Frame, a: Point, b: Point, locate: bool) -> Strike:
-    """Where ab first goes under the surface. Unless `locate`, any finite fraction will do."""
-    sector, ray = aim(frame, a, b)
-    if not ray.start <= ray.end:
-        return math.inf, -1
-    if ray.slack == math.inf:
-        return _settle(heights, frame, a, b, ray.start, ray.end)
-    # Beside a hole or the rim, being well below a rounded position's height proves nothing.
-    solid = ray.inside & (frame.holes == 0) & (not locate)
+def walk(heights: Array, chunks: Array, frames: Array, rays: Array, locate: bool) -> None:
+    """Set each ray's fraction to where it first goes under the surface, or to infinity.
 
-    u, cell = ray.start, min(int(ray.start), sector.u.last - 1)
-    level = _first_level(frame, ray)
-    while True:
-        shift = LEAF + level
-        boundary = (cell >> shift) + 1 << shift
-        stop = lesser(float(boundary), ray.end)
-        if not _chunk_gap(chunks, frame, sector, ray, level, cell, u, stop) > ray.slack:
-            if level > 0:
-                level -= 1
-                continue
-            gap = _edge_gap(heights, sector, ray, u, stop)
-            if not gap > ray.slack:
-                if solid & (gap < -ray.slack):
-                    return 0.0, -1
-                strike = _settle(heights, frame, a, b, u, stop)
-                if strike[1] >= 0:
-                    return strike
-        if stop >= ray.end:
-            return math.inf, -1
-        u, cell = stop, boundary
-        level = min(level + (~boundary >> shift & 1), frame.levels - 1)
+    Unless `locate`, a blocked ray may get any finite fraction and no triangle.
+    """
+    moving, low = stack(_MOST_RAYS, np.uint8), stack(_MOST_RAYS, np.uint8)
+    goes_on, goes_low = stack(_MOST_RAYS, np.uint8), stack(_MOST_RAYS, np.uint8)
+    slabs = stack(_MOST_RAYS, _SLAB)
+    count = 0
+    for index in range(len(rays)):
+        ray = rays[index]
+        ray.fraction, ray.triangle = math.inf, -1
+        if not ray.start <= ray.end:
+            continue
+        if ray.slack == math.inf:
+            _settle(heights, frames[ray.sector], ray, ray.start, ray.end)
+        else:
+            ray.u, ray.level = ray.start, _first_level(frames[0], ray)
+            moving[np.uint64(count)] = index
+            count += 1
+
+    while count:
+        for slot in range(count):
+            ray = rays[moving[slot]]
+            _plan(chunks, frames[ray.sector], ray, slabs[slot])
+        for slot in range(count):
+            ray = rays[moving[slot]]
+            clear, passed = _step(chunks, ray, slabs[slot])
+            goes_on[slot] = clear & (ray.u < ray.end) | (not passed)
+            goes_low[slot] = passed & (not clear)
+        lows = select(moving, goes_low, count, low, np.int64(0))
+        count = select(moving, goes_on, count, moving, np.int64(0))
+        for slot in range(lows):
+            _prefetch_slab(heights, frames[rays[low[slot]].sector], rays[low[slot]])
+        for slot in range(lows):
+            ray = rays[low[slot]]
+            frame = frames[ray.sector]
+            gap = _edge_gap(heights, frame, ray, ray.behind, ray.u)
+            # Beside a hole or the rim, being well below a rounded position's height proves nothing.
+            buried = (gap < -ray.slack) & (ray.inside > frame.holes) & (not locate)
+            ray.fraction = 0.0 if buried else math.inf
+            if not buried | (gap > ray.slack):
+                _settle(heights, frame, ray, ray.behind, ray.u)
+            goes_on[slot] = (ray.fraction == math.inf) & (ray.u < ray.end)
+        count = select(low, goes_on, lows, moving, count)
 
 
 @inlined
 def _first_level(frame: Frame, ray: Ray) -> int:
-    return int(ray.end - ray.start > 64.0) * max(frame.levels - 4, 0)
+    """A guess by length, as a level too high or too low costs a step or so for each."""
+    length = ray.end - ray.start
+    return min(int(length > 12.0) + int(length > 24.0) + 2 * int(length > 200.0), frame.levels - 1)
 
 
-@inlined
-def _cell(axis: Axis, position: float) -> int:
-    return int(clamp(position, float(axis.first), axis.last - 1.0))
+@approximate
+def _prefetch_slab(heights: Array, frame: Frame, ray: Ray) -> None:
+    first = int(ray.behind)
+    for i in range(first, first + (1 << LEAF) + 1):
+        j = int(ray.v0 + ray.slope * i + 0.5)
+        prefetch(heights, frame.corner + i * frame.u.step + j * frame.v.step)
 
 
-@inlined
-def _chunk_gap(
-    chunks: Array,
-    frame: Frame,
-    sector: Sector,
-    ray: Ray,
-    level: int,
-    cell: int,
-    start: float,
-    stop: float,
-) -> float:
-    """The ray's least clearance over the bounds of the one or two chunks it meets in a slab."""
-    shift = LEAF + level
-    near = _cell(sector.v, ray.v0 + ray.slope * start) >> shift
-    far = min(_cell(sector.v, ray.v0 + ray.slope * stop) >> shift, near + 1)
-    middle = clamp(((far << shift) - ray.v0) * ray.run, start, stop)
-    width = frame.widths[np.uint64(level)]
-    u_step, v_step = (width, 1) if sector.swapped else (1, width)
-    slab = frame.starts[np.uint64(level)] + ((cell ^ sector.u.mask) >> shift) * u_step
-    mask = sector.v.mask >> shift
-    return lesser(
-        _bound_gap(chunks, slab + (near ^ mask) * v_step, sector, ray, start, middle),
-        _bound_gap(chunks, slab + (far ^ mask) * v_step, sector, ray, middle, stop),
+@approximate
+def _plan(chunks: Array, frame: Frame, ray: Ray, slab: Any) -> None:
+    """Find the ray's next slab, and the one or two chunks that it meets there."""
+    level, shift = np.uint64(ray.level), LEAF + ray.level
+    slab.number = number = int(lesser(ray.u, frame.u.last - 1.0)) >> shift
+    slab.stop = stop = lesser(float(number + 1 << shift), ray.end)
+    near = cell_at(frame.v, ray.v0 + ray.slope * ray.u) >> shift
+    far = min(cell_at(frame.v, ray.v0 + ray.slope * stop) >> shift, near + 1)
+    slab.middle = clamp(((far << shift) - ray.v0) * ray.run, ray.u, stop)
+    first = frame.starts[level] + (number ^ frame.u.mask >> shift) * frame.u_steps[level]
+    mask, step = frame.v.mask >> shift, frame.v_steps[level]
+    slab.near, slab.far = first + (near ^ mask) * step, first + (far ^ mask) * step
+    prefetch(chunks, slab.near)
+    prefetch(chunks, slab.far)
+
+
+@approximate
+def _step(chunks: Array, ray: Ray, slab: Any) -> tuple[bool, bool]:
+    """Whether the ray clears a slab's chunks, and whether it moved past them.
+
+    If it does not clear them it drops a level instead, unless they are leaves.
+    """
+    gap = lesser(
+        _chunk_gap(chunks[slab.near], ray, ray.u, slab.middle),
+        _chunk_gap(chunks[slab.far], ray, slab.middle, slab.stop),
     )
+    clear = gap > ray.slack
+    passed = clear | (ray.level == 0)
+    ray.behind, ray.u = ray.u, greater(slab.stop * passed, ray.u)
+    # Go up after the second half of a larger chunk. The top level has only a first half.
+    ray.level += (passed & slab.number & 1) + passed - 1
+    return clear, passed
 
 
-@inlined
-def _bound_gap(
-    chunks: Array, index: int, sector: Sector, ray: Ray, start: float, stop: float
-) -> float:
-    chunk = np.uint64(index)
-    per_u = chunks[chunk, np.uint64(PER_ROW if sector.swapped else PER_COL)] * float(sector.u.sign)
-    per_v = chunks[chunk, np.uint64(PER_COL if sector.swapped else PER_ROW)] * float(sector.v.sign)
-    offset = ray.z0 - chunks[chunk, BASE] + per_u * sector.u.zero - per_v * (ray.v0 - sector.v.zero)
-    rate = ray.climb - per_u - per_v * ray.slope
-    over_plane = offset + lesser(rate * start, rate * stop)
-    over_top = ray.z0 + lesser(ray.climb * start, ray.climb * stop) - chunks[chunk, TOP]
+@approximate
+def _chunk_gap(chunk: Any, ray: Ray, start: float, stop: float) -> float:
+    offset = ray.z0 - chunk.base - chunk.per_col * ray.col0 - chunk.per_row * ray.row0
+    rate = ray.climb - chunk.per_col * ray.col_rate - chunk.per_row * ray.row_rate
+    over_plane = lesser(offset + rate * start, offset + rate * stop)
+    over_top = lesser(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - chunk.top
     return greater(over_plane, over_top)
 
 
-@inlined
-def _edge_gap(heights: Array, sector: Sector, ray: Ray, start: float, stop: float) -> float:
+@approximate
+def _edge_gap(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -> float:
     """The least clearance over the edges crossed and the ray's own ends. NaN beside a hole.
 
     Three plain loops, in no order along the ray, outrun one ordered walk.
     """
-    corner, u_step, v_step = sector.corner, sector.u.step, sector.v.step
+    corner, u_step, v_step = frame.corner, frame.u.step, frame.v.step
     least, total = math.inf, 0.0
 
     for i in range(math.ceil(start), int(stop) + 1):
@@ -136,7 +165,7 @@ def _edge_gap(heights: Array, sector: Sector, ray: Ray, start: float, stop: floa
         gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step, u - int(u))
         least, total = lesser(gap, least), total + gap
 
-    sign = 2 * sector.anti - 1  # diagonals are the lines u + sign × v = k
+    sign = 2 * frame.crossed - 1  # diagonals are the lines u + sign × v = k
     k0, rate = sign * ray.v0, 1.0 + sign * ray.slope
     spacing = 1.0 / rate
     for k in range(math.floor(k0 + rate * start) + 1, math.floor(k0 + rate * stop) + 1):
@@ -149,38 +178,37 @@ def _edge_gap(heights: Array, sector: Sector, ray: Ray, start: float, stop: floa
         for u in (start, stop):
             v = ray.v0 + ray.slope * u
             vertex = corner + int(u) * u_step + int(v) * v_step
-            ground = blend(heights, vertex, u_step, v_step, u - int(u), v - int(v), sector.anti)
+            ground = blend(heights, vertex, u_step, v_step, u - int(u), v - int(v), frame.crossed)
             gap = ray.z0 + ray.climb * u - ground
             least, total = lesser(gap, least), total + gap
     return least + 0.0 * total
 
 
-@inlined
+@approximate
 def _along(heights: Array, vertex: int, step: int, share: float) -> float:
     height = at(heights, vertex)
     return height + share * (at(heights, vertex + step) - height)
 
 
 @routine
-def _settle(heights: Array, frame: Frame, a: Point, b: Point, start: float, stop: float) -> Strike:
+def _settle(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -> None:
     """Test exactly, a column at a time, every triangle that the ray may meet in a slab."""
-    sector, ray = aim(frame, a, b)
-    first, struck = math.inf, -1
-    for i in range(_cell(sector.u, start - ray.drift), _cell(sector.u, stop + ray.drift) + 1):
+    a, b = (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz)
+    for i in range(cell_at(frame.u, start - ray.drift), cell_at(frame.u, stop + ray.drift) + 1):
         near, far = clamp(float(i), ray.start, ray.end), clamp(i + 1.0, ray.start, ray.end)
-        if ray.slack < math.inf and _edge_gap(heights, sector, ray, near, far) > ray.slack:
+        if ray.slack < math.inf and _edge_gap(heights, frame, ray, near, far) > ray.slack:
             continue
-        lowest = _cell(sector.v, ray.v0 + ray.slope * near - 2 * ray.drift)
-        highest = _cell(sector.v, ray.v0 + ray.slope * far + 2 * ray.drift)
+        lowest = cell_at(frame.v, ray.v0 + ray.slope * near - 2 * ray.drift)
+        highest = cell_at(frame.v, ray.v0 + ray.slope * far + 2 * ray.drift)
         for j in range(lowest, highest + 1):
-            row, col = j ^ sector.v.mask, i ^ sector.u.mask
-            if sector.swapped:
+            row, col = j ^ frame.v.mask, i ^ frame.u.mask
+            if frame.swapped:
                 row, col = col, row
             for half in range(2):
                 p, q, r = triangle(heights, frame, row, col, half)
-                fraction = pierce(p, q, r, a, b) if frame.anti else pierce(p, r, q, a, b)
-                if fraction < first:
-                    first, struck = fraction, 2 * (row * frame.cols + col) + half
-        if struck >= 0:
-            break
-    return first, struck
+                q, r = (q, r) if frame.anti else (r, q)  # anticlockwise
+                fraction = pierce(p, q, r, a, b)
+                if fraction < ray.fraction:
+                    ray.fraction, ray.triangle = fraction, 2 * (row * frame.cols + col) + half
+        if ray.triangle >= 0:
+            return

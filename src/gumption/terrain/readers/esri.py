@@ -96,7 +96,7 @@ def _count(header: dict[str, float], key: str) -> int:
 def _values(lines: _Lines, first_row: str, rows: int, cols: int) -> Array:
     """The heights. Rows may wrap over several lines, so only their total is binding."""
     # Commas part the values unless spaces do, as in "1,5 2,5".
-    commas_part = ", " in first_row or "," in first_row and len(first_row.split()) == 1
+    commas_part = ", " in first_row or ("," in first_row and len(first_row.split()) == 1)
     parts, count, doubt, decimal, odd_line = [], 0, None, False, None
     for line in chain([first_row], lines):
         if "," in line and not commas_part:
