@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from itertools import takewhile
+from operator import is_not
 from typing import NamedTuple
 
 from gumption.analysis.findings import Finding, Kind, finding, is_own, rule_called
@@ -120,7 +122,7 @@ def _with_causes(subject: Subject, rules: list[tuple[_Hope, Verdict]]) -> Iterat
         if held.is_never:
             found = replace(found, message=f"{found.message}: its condition cannot hold")
         elif held.witness is not None:
-            above = hope.chunk.rules[: [t.rule for t in hope.chunk.rules].index(hope.part) + 1]
+            above = list(takewhile(partial(is_not, hope.tried), hope.chunk.rules))
             firings = subject.values_at([tried.fired for tried in above], held.witness)
             winner = next((t.rule for t, f in zip(above, firings, strict=True) if f), None)
             such = f", such as {rule_called(winner)}" if winner and winner.place else ""

@@ -50,9 +50,9 @@ def finding(
     return Finding(
         kind=kind,
         message=message,
-        path=place and place.source.path,
-        line=place and place.line,
-        column=place and place.column,
+        path=place.source.path if place else None,
+        line=place.line if place else None,
+        column=place.column if place else None,
         example=example,
         certain=certain,
     )

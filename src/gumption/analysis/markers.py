@@ -89,4 +89,4 @@ def markers_of(name: str) -> tuple[str, str]:
 def is_gap(results: Mapping[str, NDArray[Any]], name: str) -> NDArray[np.bool_]:
     """The rows of a marked brain's results in which no rule fired for `name`."""
     concluded, assigned = (results[marker] for marker in markers_of(name))
-    return np.logical_and(concluded == 0, assigned == 0)
+    return np.asarray((concluded == 0) & (assigned == 0))

@@ -73,7 +73,7 @@ class _Backwards:
                 self._visit(item)
                 following = dict(self._pending)
                 continue
-            tried, acted_on = self._tried[id(item)], set()
+            tried, acted_on = self._tried[id(item)], set[str]()
             for action in reversed(item.actions):
                 self._note(
                     tried, action, part.fire_all or action.variable in {*following, *acted_on}

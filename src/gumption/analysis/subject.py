@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf, isfinite, isnan, nextafter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Subject:
             param = self.model.named[name]
             assert isinstance(param, Param)
             domains[slot] = Domain(param.low, param.high)
-        ways_out = []
+        ways_out: list[tuple[Value, Value, dict[str, Any]]] = []  # a goal, its memory, more room
         for memory in program.memory:
             start, widest = memory.initial, _widest(memory)
             if isnan(start) or memory.name in RANDOM_STATE:

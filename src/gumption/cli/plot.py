@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,7 +23,7 @@ _VIEWS = ("terms", "surface", "states")
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 _MOST_STEPS = 10_000
 _MOST_ROWS = 1_000_000
-_SECONDS = {"type": float, "callback": check_seconds, "show_default": True}
+_SECONDS: dict[str, Any] = {"type": float, "callback": check_seconds, "show_default": True}
 
 
 @click.command("plot")

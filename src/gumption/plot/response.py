@@ -101,7 +101,7 @@ def _positions(scale: Scale, count: int, *, with_cuts: bool = False) -> Floats:
 
 
 def _evenly(values: Floats, count: int) -> Floats:
-    return values[np.linspace(0, len(values) - 1, count).round().astype(int)]
+    return values.take(np.linspace(0, len(values) - 1, count).round().astype(int))
 
 
 def _varies(table: Floats, axis: int) -> bool:

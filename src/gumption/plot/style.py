@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.artist import Artist
@@ -21,9 +21,10 @@ from gumption.support.files import StrPath, replacing
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#333333")
 GREY = "#666666"
+MOST_KEYS = 16  # in a legend
 
 _DASHES = ("-", "--", ":", "-.")
-_PANEL_INCHES = 4.4
+_LEAST_SPAN = 6.5  # inches
 _SETTINGS = {
     "text.parse_math": False,  # names are the user's own, dollar signs and all
     "svg.fonttype": "none",
@@ -41,14 +42,42 @@ _SETTINGS = {
 }
 
 
+class Margins(NamedTuple):
+    """Inches around a panel, for its title, labels and legend."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
 @dataclass(frozen=True)
 class Section:
-    """A titled group of panels. Those of a `wide` one are stacked, and share their x axis."""
+    """A titled group of panels of one size in inches. With no `width`, each spans the sheet."""
 
     title: str
     panels: Sequence[Callable[[Axes], None]]
-    inches: float  # the height of a row
-    wide: bool = False
+    width: float | None
+    height: float
+    margins: Margins
+
+    @property
+    def across(self) -> int:
+        return 1 if self.width is None else 2 if len(self.panels) == 4 else min(len(self.panels), 3)
+
+    @property
+    def cell(self) -> tuple[float, float]:
+        left, right, top, bottom = self.margins
+        return left + (self.width or _LEAST_SPAN) + right, top + self.height + bottom
+
+    @property
+    def rows(self) -> int:
+        return ceil(len(self.panels) / self.across)
+
+
+def room_for(names: Iterable[str]) -> float:
+    """About how many inches the longest of some labels takes."""
+    return 0.072 * max((len(label(name)) for name in names), default=0)
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -65,7 +94,7 @@ def label(name: str) -> str:
 def legend(axes: Axes, handles: Sequence[Artist], names: Iterable[str]) -> None:
     # Matplotlib drops a label that starts with an underscore.
     labels = [f" {label(name)}" for name in names]
-    if len(labels) <= 12:
+    if len(labels) <= MOST_KEYS:
         axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0.2)
 
 
@@ -75,30 +104,37 @@ def first_few(title: str, items: Sequence[Any], most: int) -> tuple[str, Sequenc
 
 
 def save_sheet(sections: Sequence[Section], path: StrPath) -> None:
-    counts = [len(section.panels) for section in sections if not section.wide]
-    across = 2 if max(counts, default=4) == 4 else min(max(counts), 3)
-    across = max(across, 2) if any(section.wide for section in sections) else across
-    shapes = [
-        (len(s.panels), 1) if s.wide else (ceil(len(s.panels) / across), across) for s in sections
+    width = max(section.across * section.cell[0] for section in sections)
+    titles = [
+        textwrap.fill(section.title, int(10 * width), max_lines=2, placeholder=" …")
+        for section in sections
     ]
-    heights = [0.6 + rows * s.inches for s, (rows, _) in zip(sections, shapes, strict=True)]
+    headings = [0.45 + 0.2 * title.count("\n") for title in titles]
+    height = sum(headings) + sum(section.rows * section.cell[1] for section in sections)
     with matplotlib.style.context(["default", _SETTINGS]):
-        figure = Figure((0.6 + across * _PANEL_INCHES, sum(heights)), 110, layout="constrained")
-        parts = figure.subfigures(len(sections), height_ratios=heights, squeeze=False)
-        for section, shape, part in zip(sections, shapes, parts.flat, strict=True):
-            title = textwrap.fill(section.title, 48 * across, max_lines=2, placeholder=" …")
-            part.suptitle(title, x=0.01, horizontalalignment="left", fontweight="bold")
-            grid = part.subplots(*shape, sharex=section.wide, squeeze=False).ravel()
-            for draw, axes in zip(section.panels, grid, strict=False):
-                draw(axes)
-            for axes in grid[len(section.panels) :]:
-                axes.remove()
+        figure, top = Figure((width, height), dpi=110), height
+        for section, title, heading in zip(sections, titles, headings, strict=True):
+            figure.text(0.1 / width, (top - 0.15) / height, title, size=12, weight="bold", va="top")
+            _draw_panels(figure, section, top - heading)
+            top -= heading + section.rows * section.cell[1]
         _write(figure, Path(path))
+
+
+def _draw_panels(figure: Figure, section: Section, top: float) -> None:
+    (width, height), margins = figure.get_size_inches(), section.margins
+    wide = section.width or width - margins.left - margins.right
+    for index, draw in enumerate(section.panels):
+        row, column = divmod(index, section.across)
+        left = column * section.cell[0] + margins.left
+        bottom = top - (row + 1) * section.cell[1] + margins.bottom
+        draw(
+            figure.add_axes((left / width, bottom / height, wide / width, section.height / height))
+        )
 
 
 def _write(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower().lstrip(".")
     with warnings.catch_warnings(record=True, action="always") as caught, replacing(path) as stream:
-        figure.savefig(stream, format=kind)
+        figure.savefig(stream, format=kind, bbox_inches="tight", pad_inches=0.15)
     if kind != "svg" and any("missing from" in str(record.message) for record in caught or ()):
         warn("the font lacks some letters of these names", fix="Save the picture as .svg.")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, NoNorm
 from matplotlib.patches import Patch, Rectangle
 from numpy.typing import NDArray
 
@@ -19,12 +20,21 @@ from gumption.analysis.search.graph import Floats
 from gumption.lower import Result
 from gumption.plot.response import Responder, Response
 from gumption.plot.scene import Scene, value_text
-from gumption.plot.style import COLOURS, GREY, Section, first_few, label, line_style
+from gumption.plot.style import (
+    COLOURS,
+    GREY,
+    Margins,
+    Section,
+    first_few,
+    label,
+    line_style,
+    room_for,
+)
 
 _MOST_PANELS = 9
 _CROSSES_ALONG_A_SIDE = 20
-_HATCH = {"facecolor": "white", "edgecolor": GREY, "hatch": "////", "linewidth": 0}
-_CROSS = {
+_HATCH: dict[str, Any] = {"facecolor": "white", "edgecolor": GREY, "hatch": "////", "linewidth": 0}
+_CROSS: dict[str, Any] = {
     "marker": "X",
     "linestyle": "",
     "markersize": 6,
@@ -45,7 +55,10 @@ def surface_section(
     title, outputs = first_few(title, outputs, _MOST_PANELS)
     inputs = dict.fromkeys(outputs, across) if across else responder.telling_inputs(outputs)
     responses = [responder.response(name, inputs[name]) for name in outputs if inputs[name]]
-    return Section(title, [partial(_draw, scene, response) for response in responses], 3.7)
+    names = [name for result in scene.subject.program.results for name in categories_of(result)]
+    names += [name for scale in scene.scales.values() for name in scale.part.options]
+    margins = Margins(max(0.75, 0.3 + room_for(names)), 0.75, 0.55, 1.0)
+    return Section(title, [partial(_draw, scene, each) for each in responses], 3.2, 2.8, margins)
 
 
 def categories_of(result: Result) -> tuple[str, ...]:
@@ -68,8 +81,14 @@ def _draw(scene: Scene, response: Response, axes: Axes) -> None:
     if narrow.any():
         (keys["no rule fires, just here"],) = axes.plot([], [], **_CROSS)
     if keys:
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.17), "columnspacing": 1}
-        axes.legend(list(keys.values()), [f" {key}" for key in keys], ncols=3, **place)
+        axes.legend(
+            list(keys.values()),
+            [f" {key}" for key in keys],
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.16),
+            ncols=max(2, int(4.2 / (0.45 + room_for(keys)))),
+            columnspacing=1,
+        )
     varied = [scale.part.name for scale in response.scales]
     others = scene.setting({n: value for n, value in scene.values.items() if n not in varied})
     others = textwrap.fill(f"at {others}", 56, max_lines=2, placeholder=" …") if others else ""
@@ -89,13 +108,14 @@ def _set_out(axis: Axis, scale: Scale, positions: Floats) -> Floats:
 
 
 def _narrow(response: Response) -> NDArray[np.bool_]:
-    """Gaps that are one sample wide along some number, and so too thin to be seen as an area."""
-    gaps, narrow = response.gaps, np.zeros_like(response.gaps)
-    for axis, scale in enumerate(response.scales):
-        if scale.levels is None:
-            padded = np.pad(np.moveaxis(gaps, axis, 0), [(1, 1)] + [(0, 0)] * (gaps.ndim - 1))
-            narrow |= gaps & np.moveaxis(~padded[2:] & ~padded[:-2], 0, axis)
-    return narrow
+    """Gaps that are too thin to be seen as an area: in no patch of two samples each way."""
+    axes = [axis for axis, scale in enumerate(response.scales) if scale.levels is None]
+    wide = np.pad(response.gaps, 1)
+    for axis in axes:
+        wide = wide & np.roll(wide, 1, axis)
+    for axis in axes:
+        wide = wide | np.roll(wide, -1, axis)
+    return np.asarray(response.gaps & ~wide[(slice(1, -1),) * wide.ndim])
 
 
 def _edges(places: Floats, scale: Scale) -> Floats:
@@ -148,8 +168,7 @@ def _draw_map(
         indexes = range(len(categories)) if len(categories) <= len(COLOURS) else shown
         colours = {index: COLOURS[k % len(COLOURS)] for k, index in enumerate(indexes)}
         palette = ListedColormap([colours.get(index, GREY) for index in range(len(categories))])
-        limits = {"vmin": -0.5, "vmax": len(categories) - 0.5}
-        axes.pcolormesh(*edges, values.T, cmap=palette, rasterized=True, **limits)
+        axes.pcolormesh(*edges, values.T.astype(int), cmap=palette, norm=NoNorm(), rasterized=True)
         keys = {label(categories[index]): Patch(color=colours[index]) for index in shown[:12]}
     else:
         mesh = axes.pcolormesh(*edges, values.T, cmap="viridis", rasterized=True)

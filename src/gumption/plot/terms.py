@@ -14,7 +14,17 @@ from gumption.lower.notes import Drawn
 from gumption.lower.votes import WEIGHTED
 from gumption.model import Define, FuzzyOutput, Input, Number, Variable
 from gumption.plot.scene import Scene
-from gumption.plot.style import GREY, Section, first_few, label, legend, line_style
+from gumption.plot.style import (
+    GREY,
+    MOST_KEYS,
+    Margins,
+    Section,
+    first_few,
+    label,
+    legend,
+    line_style,
+    room_for,
+)
 from gumption.tape import Value
 
 _MOST_PANELS = 24
@@ -24,7 +34,10 @@ _SAMPLES = 600
 def terms_section(scene: Scene) -> Section:
     drawn = [note for note in scene.subject.notes(Drawn) if _has_shapes(scene, note)]
     title, drawn_first = first_few("Terms", drawn, _MOST_PANELS)
-    return Section(title, [partial(_draw, scene, note) for note in drawn_first], 2.0)
+    names = [name for note in drawn_first if len(note.terms) <= MOST_KEYS for name in note.terms]
+    margins = Margins(0.65, 0.55 + room_for([*names, "(result)"]), 0.3, 0.35)
+    height = max(1.5, 0.17 * min(max((len(n.terms) for n in drawn_first), default=0), MOST_KEYS))
+    return Section(title, [partial(_draw, scene, n) for n in drawn_first], 2.9, height, margins)
 
 
 def _has_shapes(scene: Scene, note: Drawn) -> bool:
@@ -75,7 +88,7 @@ def _draw(scene: Scene, note: Drawn, axes: Axes) -> None:
     if note.outline is not None and scene.given.keys() == scene.values.keys():
         outline = _along(scene, note, [note.outline], xs)[0]
         handles = [*lines, axes.fill_between(xs, outline, color=GREY, alpha=0.45, linewidth=0)]
-        legend(axes, handles, [*names, "(concluded)"])
+        legend(axes, handles, [*names, "(result)"])
     else:
         legend(axes, lines, names)
     axes.set_title(label(note.name))

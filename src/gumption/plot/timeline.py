@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 from gumption.analysis.search.graph import Floats
 from gumption.model import Define, Is, States
 from gumption.plot.scene import Scene
-from gumption.plot.style import GREY, Section, first_few, label, legend, line_style
+from gumption.plot.style import (
+    GREY,
+    Margins,
+    Section,
+    first_few,
+    label,
+    legend,
+    line_style,
+    room_for,
+)
 from gumption.plot.surface import categories_of
 from gumption.runtime.brain import Brain
 
@@ -49,11 +58,14 @@ def timeline_section(
     panels += [partial(_draw_value, times, results[n], n, categories[n]) for n in outputs]
     for name in changing:
         part = scene.scales[name].part
-        words = ("false", "true") if part.kind == "flag" else part.options
-        panels.append(partial(_draw_value, times, inputs[name], name, words, color=GREY))
+        categories[name] = ("false", "true") if part.kind == "flag" else part.options
+        panels.append(partial(_draw_value, times, inputs[name], name, categories[name], color=GREY))
     setting = scene.setting({name: inputs[name][0] for name in inputs if name not in changing})
     title, shown = first_few("Over time", panels, _MOST_PANELS)
-    return Section(f"{title}, at {setting}" if setting else title, shown, 1.35, wide=True)
+    words = [word for name in (*outputs, *changing) for word in categories[name]]
+    states = [state.name for machine in _machines(scene) for state in machine.states]
+    margins = Margins(max(0.65, 0.2 + room_for(words)), 0.55 + room_for(states), 0.27, 0.28)
+    return Section(f"{title}, at {setting}" if setting else title, shown, None, 0.95, margins)
 
 
 def _machines(scene: Scene) -> list[States]:
@@ -74,13 +86,13 @@ def _draw_states(
 
 
 def _draw_value(
-    times: Floats, values: NDArray[Any], name: str, words: Sequence[str], axes: Axes, **look: str
+    times: Floats, values: NDArray[Any], name: str, words: Sequence[str], axes: Axes, **look: Any
 ) -> None:
     steps = "steps-pre" if words else "default"
-    axes.plot(times, values * 1.0, drawstyle=steps, **line_style(0) | look)
+    axes.plot(times, values * 1.0, drawstyle=steps, **{**line_style(0), **look})
     if words:
         ticks = np.arange(len(words)) if len(words) <= 6 else np.unique(values).astype(int)[:12]
-        axes.set_yticks(ticks, [label(words[tick]) for tick in ticks])
+        axes.set_yticks(ticks, [label(words[tick]) for tick in ticks.tolist()])
         axes.set_ylim(-0.4, len(words) - 0.6)
     _finish(axes, name, times)
 
@@ -88,5 +100,4 @@ def _draw_value(
 def _finish(axes: Axes, name: str, times: Floats) -> None:
     axes.set_title(label(name))
     axes.set_xlim(0, times[-1])
-    axes.set_xlabel("seconds")
-    axes.label_outer()
+    axes.xaxis.set_major_formatter("{x:g} s")

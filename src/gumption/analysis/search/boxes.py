@@ -75,7 +75,8 @@ class Pruner:
                 continue
             op, operands = operation(node)
             given = [known[operand][0] for operand in operands]
-            bounds, urge = bounds_of(node, op, given), -1
+            bounds = bounds_of(node, op, given)
+            urge: Any = -1
             for operand in operands:
                 urge = np.maximum(urge, known[operand][1])
             if op in ("lt", "le", "eq") and (side := self._sides.get(_pair(node), 0)):

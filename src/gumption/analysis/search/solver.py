@@ -86,7 +86,7 @@ class _Solver:
             if not len(sides):
                 break
             sources = zip(graph.inputs, axes, boxes.low, boxes.high, strict=False)
-            columns = {slot: axis.draw(*ends, self._random) for slot, axis, *ends in sources}
+            columns = {slot: axis.draw(a, b, self._random) for slot, axis, a, b in sources}
             self._try(goals, boxes.goal, columns)
             is_open = np.array([self.verdicts[goal].is_open for goal in goals])
             is_kept = is_open[boxes.goal] & (sides >= 0) & self._has_room(boxes.goal)

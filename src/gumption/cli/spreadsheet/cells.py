@@ -69,13 +69,11 @@ def _row_by_row(lines: list[str], first: int, name: str, header: Header) -> tupl
 
 def _is_filler(row: list[str], header: Header) -> bool:
     start = row[0].strip(" \t\ufeff") if row else ""
-    if not start:
-        if not "".join(row).strip():
-            return True
-    elif start[0] == "#":  # but #N/A is a spreadsheet's error, and #12 may be an id
-        if start[1:2] in ("", " ", "#") or (len(row) < len(header.names) and not start.isupper()):
-            return True
-    return start == header.names[0] and [cell.strip() for cell in row[1:]] == header.names[1:]
+    if start == header.names[0] and [cell.strip() for cell in row[1:]] == header.names[1:]:
+        return True
+    if start.startswith("#"):  # but #N/A is a spreadsheet's error, and #12 may be an id
+        return start[1:2] in ("", " ", "#") or (len(row) < len(header.names) and start.islower())
+    return not (start or "".join(row).strip())
 
 
 def _unclosed(name: str, line: int) -> BrainError:

@@ -60,7 +60,7 @@ def read_blocks(
         joined = {p.name: "\n".join(texts[p.name]) for p in wanted if p.name in texts}
         for part in wanted:
             numerals.learn("" if part.options else joined.get(part.name, ""))
-        columns, mistakes = {}, []
+        columns, mistakes = dict[str, Column](), []
         for part in model.inputs:
             if part.name not in texts:
                 value = reading(part, fixed.get(part.name, part.default))

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.support.files import StrPath
 from gumption.terrain import Terrain
 
-WIDTH, DEPTH, RELIEF = 300.0, 216.0, 24.0  # metres
+WIDTH, DEPTH, RELIEF = 300.0, 216.0, 20.0  # metres
 
+_LONGEST_HILL = 110.0  # metres
 _MOST_VERTICES = 400  # along a side
 
 
 def generated(seed: int) -> Terrain:
-    return Terrain.generate((217, 301), relief=RELIEF, roughness=0.55, seed=seed)
+    """Hills with their longest waves taken out, so that there are many to hide behind."""
+    heights = Terrain.generate((217, 301), roughness=0.25, seed=seed).heights
+    frequency = np.hypot(np.fft.fftfreq(217)[:, None], np.fft.rfftfreq(301))
+    kept = 1 - np.exp(-((frequency * _LONGEST_HILL) ** 4))
+    return Terrain(_levelled(np.fft.irfft2(np.fft.rfft2(heights) * kept, heights.shape)))
 
 
 def loaded(path: StrPath) -> Terrain:
@@ -23,10 +29,13 @@ def loaded(path: StrPath) -> Terrain:
     heights = land.heights[::step, ::step].astype(float)
     if np.isnan(heights).all():
         raise ValueError(f"{path}: the map is all holes")
-    heights -= np.nanmin(heights)
-    heights *= RELIEF / (np.nanmax(heights) or 1)
     extent = (np.array(heights.shape[::-1]) - 1) * land.cell_size
-    return Terrain(heights, np.multiply(land.cell_size, np.min([WIDTH, DEPTH] / extent)))
+    return Terrain(_levelled(heights), np.multiply(land.cell_size, np.min([WIDTH, DEPTH] / extent)))
+
+
+def _levelled(heights: NDArray[np.float64]) -> NDArray[np.float64]:
+    above = heights - float(np.nanmin(heights))
+    return above * (RELIEF / float(np.nanmax(above) or 1))
 
 
 def extent_of(land: Terrain) -> complex:

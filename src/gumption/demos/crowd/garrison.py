@@ -16,12 +16,12 @@ from gumption.terrain import Terrain
 
 SENSES = ("sees_enemy", "distance", "health")
 MOVES = ("patrol", "chase", "flee")
-EYE_HEIGHT, INTRUDER_HEIGHT = 1.7, 7.0  # metres: the intruder is a giant
+EYE_HEIGHT, INTRUDER_HEIGHT = 1.7, 5.0  # metres: the intruder is a giant
 REACH = 9.0  # within which it hurts
 
 _WOUNDS, _HEALING = 60.0, 2.0  # health a second
 _BEAT = 2.5  # the radius of a patrol about its post
-_LEASH = 12.0  # a chase ends this far from the post
+_LEASH = 9.0  # a chase ends this far from the post
 _USUAL_PACE, _TOP_PACE = 3.0, 50.0
 _TIMED_FRAMES = 60
 
@@ -76,7 +76,7 @@ class Garrison:
         start = perf_counter()
         senses = self._sense()
         sensed = perf_counter()
-        decisions = self.crowd.step(senses, dt)
+        decisions = self.crowd.step(senses, dt, threads=1)
         self.costs.append((sensed - start, perf_counter() - sensed))
         self.time += dt
         self.sees, self.moves = senses["sees_enemy"], decisions["move"]
@@ -92,7 +92,7 @@ class Garrison:
     def _sense(self) -> dict[str, NDArray[Any]]:
         eyes = np.column_stack([self.places.real, self.places.imag, self._heights + EYE_HEIGHT])
         return {
-            "sees_enemy": self.land.visible(eyes, self.intruder_eye),
+            "sees_enemy": self.land.visible(eyes, self.intruder_eye, threads=1),
             "distance": np.abs(self.places - self.intruder),
             "health": self.health,
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ _SCALE = SIZE[1] / DEPTH  # pixels a metre
 _FIELD = pygame.Rect(0, 0, round(WIDTH * _SCALE), SIZE[1])
 _LEFT, _RIGHT = _FIELD.right + 24, SIZE[0] - 24
 _MOODS = [COLOURS[name] for name in ("sky", "yellow", "red", "green", "pink", "orange", "blue")]
-_VALLEY, _SUMMIT = (24, 34, 46), (74, 88, 98)
-_SEEN = (46, 36, 12)  # added to ground from which the intruder can be seen
-_DOT = [(0, 0), (1, 0), (0, 1), (1, 1), (-1, 0), (-1, 1), (0, -1), (1, -1), (2, 0), (0, 2)]
+_VALLEY, _SUMMIT = (16, 24, 36), (62, 78, 92)
+_SEEN = (44, 30, 4)  # added to ground from which the intruder can be seen
+_MANY = 3000  # beyond this, dots are small
 _FRAME_MILLISECONDS = 1000 / 60
 
 
@@ -61,14 +62,15 @@ class View:
         colours = degrees @ np.resize(_MOODS, (len(moods), 3))
         colours = (colours / np.maximum(degrees.sum(axis=1, keepdims=True), 1)).astype(np.uint8)
         spots = self._garrison.places * _SCALE + self._corner
-        xs = spots.real.astype(int).clip(1, _FIELD.right - 3)
-        ys = spots.imag.astype(int).clip(1, _FIELD.bottom - 3)
-        pixels = pygame.surfarray.pixels3d(self._screen.surface)
-        for dx, dy in _DOT[:4] if len(xs) > 3000 else _DOT:
-            pixels[xs + dx, ys + dy] = colours
-        roused = degrees[:, 0] < 0.5
-        for dx, dy in _DOT[4:]:
-            pixels[xs[roused] + dx, ys[roused] + dy] = colours[roused]
+        xs = spots.real.astype(int).clip(1, _FIELD.right - 4)
+        ys = spots.imag.astype(int).clip(1, _FIELD.bottom - 4)
+        pixels, least = pygame.surfarray.pixels3d(self._screen.surface), 2 + (len(xs) <= _MANY)
+        moods_shown = degrees.argmax(axis=1).clip(max=2)
+        for growth in range(3):  # later moods are rarer, so their dots are larger
+            chosen, side = np.flatnonzero(moods_shown == growth), least + growth
+            for dx, dy in product(range(side), repeat=2):
+                if side < 4 or not {dx, dy} <= {0, side - 1}:
+                    pixels[xs[chosen] + dx - 1, ys[chosen] + dy - 1] = colours[chosen]
 
     def _draw_markers(self) -> None:
         surface, centre = self._screen.surface, self._pixel(self._garrison.intruder)
