@@ -45,7 +45,8 @@ def with_gumption(seed, method="cma"):
 def as_a_crowd(seed):
     """From the brain's text to the winner's file, compiling included."""
     evolution = Evolution(pole_brain.brain(), method="cma", seed=seed)
-    evolution.run(pole_brain.fitness, crowd=True, target=poles.GOAL, progress=False)
+    rules = {"target": poles.GOAL, "generations": GIVE_UP // evolution.population}
+    evolution.run(pole_brain.fitness, crowd=True, progress=False, **rules)
     return evolution.generation * evolution.population, evolution.best.genome.round(4)
 
 
@@ -90,8 +91,7 @@ def _time_rows():
         start = time.perf_counter()
         _, winner = solvers[name](seed)
         totals[name] += time.perf_counter() - start
-        # Balancing is chaotic, so another simulator's rounding may end it before the goal.
-        harness.require(poles.balance(winner) > 1000, f"the winner of {name} should balance")
+        harness.require(poles.balance(winner) == poles.GOAL, f"the winner of {name} should balance")
     crowd = next(iter(totals.values()))
     for name, total in totals.items():
         yield name, harness.duration(total / len(TIMED_SEEDS)), harness.ratio(total / crowd)

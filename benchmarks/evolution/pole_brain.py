@@ -24,7 +24,8 @@ def brain():
     ]
     x, _, angle1, _, angle2, _ = after = _tick(lines, _tick(lines, STATE))
     lines += [
-        f"let lost = abs({x}) > {poles.TRACK} or max(abs({angle1}), abs({angle2})) > {poles.FALLEN}",
+        f"let lean = max(abs({angle1}), abs({angle2}))",
+        f"let lost = abs({x}) > {poles.TRACK} or lean > {poles.FALLEN}",
         "chunk moving when not fallen",
         "  if lost then fallen",
         "  else actions += 1, " + ", ".join(map("{} = {}".format, STATE, after)),

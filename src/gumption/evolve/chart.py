@@ -33,7 +33,7 @@ def draw(history: Sequence[Result], path: StrPath) -> None:
     for (name, colour), values in zip(_COLOURS.items(), scores, strict=True):
         axes.plot(generations, values, color=colour, label=name, marker="." * (len(history) < 30))
     axes.set(xlabel="generation", ylabel="fitness")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.25)
     figure.legend(loc="outside upper right", ncols=3, frameon=False)

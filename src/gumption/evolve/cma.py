@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from gumption.evolve.checks import Floats
-from gumption.evolve.genes import Genes, reflect
+from gumption.evolve.genes import Genes, nearest, reflect
 from gumption.evolve.method import Arrays, Generation
 
 _ORTHOGONAL_GENES = 100  # above this, random directions are nearly at right angles anyway
@@ -176,4 +176,4 @@ class _Box:
         below = np.maximum(self._low + bend - values, 0)
         above = np.maximum(values - self._high + bend, 0)
         values = values + (below**2 - above**2) / (4 * bend)
-        return np.where(genes.discrete, np.rint(values), values).clip(genes.low, genes.high)
+        return nearest(genes, values)

@@ -52,6 +52,8 @@ class Evolution:
     changed in a child.
     """
 
+    _now: _Moment
+
     def __init__(
         self,
         subject: Any = None,

@@ -85,6 +85,12 @@ def from_table(table: Floats) -> Genes:
     return Genes(start, spread=spread, low=low, high=high, discrete=discrete)
 
 
+def nearest(genes: Genes, genomes: Floats) -> Floats:
+    """The closest values that the genes can take."""
+    legal: Floats = np.where(genes.discrete, np.rint(genomes), genomes).clip(genes.low, genes.high)
+    return legal
+
+
 def weight_spread(fan_in: ArrayLike) -> Floats:
     """The spread of a neuron's weights: less when it has many inputs, or it would saturate."""
     spread: Floats = np.minimum(0.5, 1.5 / np.sqrt(fan_in))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gumption.evolve.checks import Floats, real
-from gumption.evolve.genes import Genes, reflect
+from gumption.evolve.genes import Genes, nearest, reflect
 from gumption.evolve.method import Arrays, Generation
 
 # A mutation's size, in spreads, is log-uniform over these powers of ten. Bold and fine steps are
@@ -59,8 +59,7 @@ class Genetic:
         genes = self._genes
         genomes = genes.start + genes.spread * random.standard_normal((self.population, len(genes)))
         margin = genes.discrete / 2  # gives the end options as wide a share as the others
-        genomes = reflect(genomes, genes.low - margin, genes.high + margin)
-        genomes = np.where(genes.discrete, np.rint(genomes), genomes).clip(genes.low, genes.high)
+        genomes = nearest(genes, reflect(genomes, genes.low - margin, genes.high + margin))
         genomes[0] = genes.start
         return genomes
 

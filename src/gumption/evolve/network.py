@@ -50,6 +50,8 @@ class Network:
 
     def __call__(self, inputs: ArrayLike) -> Floats:
         row = self._wiring.rows(inputs, ndim=1).tolist()
+        if not self._wiring.feedback:
+            return np.array(self._member(*row))
         return np.array(self._agent.step(dict(zip(self._wiring.inputs, row, strict=True))))
 
     def __repr__(self) -> str:
@@ -73,7 +75,8 @@ class Network:
 
     def reset(self) -> None:
         """Forget what was fed back."""
-        self._agent.reset()
+        if self._wiring.feedback:
+            self._agent.reset()
 
     def to_brain(
         self, *, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gumption.evolve.checks import Floats, whole
 from gumption.model import (
+    Declaration,
     Define,
     Expression,
     Input,
@@ -22,6 +23,7 @@ from gumption.model import (
     Network,
     Number,
     Param,
+    Statement,
     Variable,
 )
 from gumption.model.vocabulary import NEURON_ACTIVATIONS
@@ -106,7 +108,7 @@ class Wiring:
         plain = outputs[: len(outputs) - self.feedback]
         kept = {name: f"last_{name}" for name in outputs[len(plain) :]}
         sources = tuple(map(Name, (*inputs, *kept.values())))
-        parts = (
+        parts: tuple[Declaration | Statement, ...] = (
             *map(Input, inputs),
             *(Variable(name, is_output=True) for name in plain),
             *(Variable(memory, initial=0.0, persists=True) for memory in kept.values()),

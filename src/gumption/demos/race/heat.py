@@ -86,7 +86,8 @@ class Heat:
 
     def finished(self) -> NDArray[np.bool_]:
         """Who has completed a lap, with a row for each track."""
-        return ~np.isnan(self.lap_times).reshape(-1, self.entrants)
+        lapped: NDArray[np.bool_] = ~np.isnan(self.lap_times)
+        return lapped.reshape(-1, self.entrants)
 
     def fitness(self) -> Floats:
         """Each entrant's mean over the tracks.
@@ -101,7 +102,7 @@ class Heat:
 
     def summary(self) -> str:
         """How a lone entrant did."""
-        lapped = ~np.isnan(self.lap_times)
+        lapped = self.finished()[:, 0]
         text = f"The driver finished {lapped.sum()} of {len(lapped)} tracks that it had never seen"
         if lapped.any():
             text += f", at {self._lengths[lapped].sum() / self.lap_times[lapped].sum():.1f} m/s"

@@ -49,11 +49,14 @@ class Decoder:
             rise = np.arange(len(rungs))
             level = np.maximum.accumulate(np.sort(ticks[:, rungs]) - rise, axis=1)
             ticks[:, rungs] = level.clip(lowest[rungs], highest[rungs] - rise[-1]) + rise
-        values = (ticks / self._finer * self._coarser + 0.0).clip(self._low, self._high)
-        return np.where(ticks == np.rint(self._ticks(self._start)), self._start, values)
+        values: Floats = (ticks / self._finer * self._coarser + 0.0).clip(self._low, self._high)
+        is_unmoved = ticks == np.rint(self._ticks(self._start))
+        np.copyto(values, self._start, where=is_unmoved)
+        return values
 
     def _ticks(self, values: Floats) -> Floats:
-        return values * self._finer / self._coarser
+        ticks: Floats = values * self._finer / self._coarser
+        return ticks
 
 
 class _Followers:
