@@ -79,6 +79,15 @@ def test_a_bot_knows_only_what_is_before_it_and_stands_on_the_copied_map(level):
     assert sum(grounded) > 0.85 * len(grounded)
 
 
+def test_a_brain_that_does_not_fit_gets_a_plain_message_and_the_engine_stops():
+    run = CliRunner().invoke(main, ["demo", "doom", "--headless", "--bots", "example:thrust"])
+    assert isinstance(run.exception, SystemExit)
+    assert "no sensor called 'distance'" in run.stderr
+    with pytest.raises(KeyboardInterrupt), running(1) as game:
+        raise KeyboardInterrupt
+    assert not game.is_running()
+
+
 def test_a_recording_shows_the_game(tmp_path):
     doom("--minutes", 0.01, "--record", tmp_path / "doom.gif")
     with Image.open(tmp_path / "doom.gif") as animation:

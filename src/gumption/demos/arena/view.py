@@ -151,7 +151,9 @@ class View:
         pygame.draw.aacircle(surface, INK if ring else BACKGROUND, centre, radius + 2)
         pygame.draw.line(surface, INK, centre, (x + dx, y - dy), 4)
         pygame.draw.aacircle(surface, colour, centre, radius)
-        screen.text(fighter.name, (x, y - 24), size=18, colour=colour, anchor="midbottom")
+        for offset, ink in ((1, BACKGROUND), (0, INK)):
+            place = x + offset, y - 24 + offset
+            screen.text(fighter.name, place, size=18, colour=ink, anchor="midbottom")
         panel.draw_bar(screen, pygame.Rect(x - 15, y - 23, 30, 4), fighter.health / 100, colour)
         surface.fill(INK, (x - 15, y - 18, 0.3 * fighter.armour, 2))
 

@@ -22,22 +22,31 @@ def draw_mind(screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: 
     except gumption.BrainError:  # it has not taken a step in this life
         return
     screen.surface.set_clip(area)
-    left, y = area.left + _MARGIN, area.top
-    for name, search in explanation.chunks.items():
-        screen.text(name, (left, y), size=18, colour=colour)
-        rule = search.winner
-        words = rule.text if rule else "no rule fires" if search.searched else "not searched"
-        for line in textwrap.wrap(words, _LETTERS, max_lines=2, placeholder=" ..."):
-            screen.text(line, (left + _INDENT, y), size=17, colour=INK if rule else FAINT)
-            y += _LINE
-        y += 6
-    # From the foot upwards, so that the bars hold still while rules come and go.
-    gauges = [(name, shift.after, None) for name, shift in explanation.states.items()]
+    chunks = explanation.chunks
+    room = _draw_gauges(screen, area, explanation, colour) - area.top
+    # Every chunk has the same height, so that rows hold still while rules come and go.
+    pitch = min(max(room // max(len(chunks), 1), _LINE), 2 * _LINE + 6)
+    left = area.left + _MARGIN
+    for top, (name, search) in zip(range(0, room - _LINE, pitch), chunks.items(), strict=False):
+        screen.text(name, (left, area.top + top), size=18, colour=colour)
+        fired = "; ".join(rule.text for rule in search.rules if rule.status == "fired")
+        words = fired or ("no rule fires" if search.searched else "not searched")
+        lines = textwrap.wrap(words, _LETTERS, max_lines=pitch // _LINE, placeholder=" ...")
+        for row, line in enumerate(lines):
+            place = left + _INDENT, area.top + top + row * _LINE
+            screen.text(line, place, size=17, colour=INK if fired else FAINT)
+    screen.surface.set_clip(None)
+
+
+def _draw_gauges(
+    screen: Screen, area: pygame.Rect, explanation: gumption.Explanation, colour: Colour
+) -> int:
+    """Bars from the foot of the area upwards. Gives the height at which they end."""
+    states = [(name, shift.after, None) for name, shift in explanation.states.items()]
     contests = [(name, c.scores, c.chosen) for name, c in explanation.contests.items()]
-    y = area.bottom - 6
-    for name, degrees, chosen in reversed([*gauges, *contests]):
+    left, y = area.left + _MARGIN, area.bottom - 6
+    for name, degrees, chosen in reversed([*states, *contests]):
         y -= _LINE * len(degrees) + 8
-        screen.surface.fill(PANEL, (area.left, y - 4, area.width, _LINE * len(degrees) + 12))
         screen.text(name, (left, y), size=18, colour=colour)
         leader = chosen or max(degrees, key=lambda option: degrees[option] or 0)
         for row, (option, degree) in enumerate(degrees.items()):
@@ -45,7 +54,7 @@ def draw_mind(screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: 
             screen.text(option, (left + _INDENT, top), size=17, colour=INK if lit else FAINT)
             bar = pygame.Rect(left + _INDENT + 112, top + 3, 180, 6)
             draw_bar(screen, bar, degree or 0, colour if lit else FAINT)
-    screen.surface.set_clip(None)
+    return y
 
 
 def draw_bar(screen: Screen, bar: pygame.Rect, share: float, colour: Colour) -> None:

@@ -55,8 +55,6 @@ def running(
             with contextlib.chdir(folder):
                 game.init()
             yield game
-        except vizdoom.SignalException:
-            raise KeyboardInterrupt from None
         except _FAILURES as error:
             raise OSError(f"Doom stopped: {error}") from None
         finally:
