@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,22 +19,18 @@ _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _LOAD_OPTIONS = r"\b(cell_size|scale|nodata|shape|dtype|byte_order|encoding)\b"
 
 
-class _Pair(click.ParamType):
-    """Two numbers with a comma or an x between them."""
+def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[float, float]]:
+    """A reader of two numbers with a comma or an x between. If `alike`, one may stand for both."""
 
-    name = "pair"
-
-    def __init__(self, kind: type[float], *, alike: bool = False) -> None:
-        self._kind = kind
-        self._alike = alike  # one number may stand for both
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        parts = re.split("[,x]", value)
+    def pair(text: str) -> tuple[float, float]:
+        parts = re.split("[,x]", text)
         try:
-            first, second = map(self._kind, parts * 2 if self._alike and len(parts) == 1 else parts)
+            first, second = map(kind, parts * 2 if alike and len(parts) == 1 else parts)
         except ValueError:
-            self.fail(f"'{value}' is not two numbers, such as 120,80", param, ctx)
+            raise click.BadParameter(f"'{text}' is not two numbers, such as 120,80") from None
         return first, second
+
+    return pair
 
 
 @click.command("viewshed")
@@ -46,16 +43,16 @@ class _Pair(click.ParamType):
 )
 @click.option(
     "--at",
-    type=_Pair(float),
+    type=_pair(float),
     metavar="X,Y",
     help="Where the observer stands, in the map's units from its top left.  [default: the summit]",
 )
 @click.option("--eye-height", default=2.0, show_default=True, help="Above the ground.")
 @click.option("--target-height", default=2.0, show_default=True, help="Above the ground.")
-@click.option("--cell-size", type=_Pair(float, alike=True), metavar="DX[,DY]", help="Of a cell.")
+@click.option("--cell-size", type=_pair(float, alike=True), metavar="DX[,DY]", help="Of a cell.")
 @click.option("--scale", type=float, help="The height of one stored level.")
 @click.option("--nodata", type=float, help="The stored value that marks a hole.")
-@click.option("--shape", type=_Pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
+@click.option("--shape", type=_pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
 @click.option("--dtype", metavar="TYPE", help="Of a headerless file, such as int16 or float32.")
 @click.option("--byte-order", type=click.Choice(["little", "big"]), help="Of a headerless file.")
 @click.option("--encoding", type=click.Choice(["grey", "terrarium"]), help="Of a colour PNG.")

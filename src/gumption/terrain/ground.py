@@ -52,13 +52,12 @@ class Ground:
         self.chunks = chunks.allocate(frame)
         narrow = np.can_cast(given.dtype, np.float32)
         self.heights = np.empty(given.size, np.float32 if narrow else np.float64)
-        self.write(0, 0, heights if np.ma.isMaskedArray(heights) else given)
+        self.write(0, 0, given, np.ma.getmask(heights))
 
-    def write(self, row: int, col: int, patch: ArrayLike) -> None:
-        """Replace a block of heights that lies within the map. Masked heights become holes."""
-        if np.ma.isMaskedArray(patch):
-            patch = np.ma.filled(np.ma.asarray(patch).astype(self.heights.dtype), np.nan)
-        patch = np.asarray(patch)
+    def write(self, row: int, col: int, patch: Array, holes: Array | np.bool_) -> None:
+        """Replace a block of heights that lies within the map. `holes` is its mask, or false."""
+        if holes.any():
+            patch = np.where(holes, np.nan, patch)
         low, high = float(np.fmin.reduce(patch, None)), float(np.fmax.reduce(patch, None))
         if low < -TALLEST or high > TALLEST:
             r, c = np.argwhere(np.abs(patch.astype(np.float64)) > TALLEST)[0]

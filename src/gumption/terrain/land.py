@@ -266,7 +266,7 @@ class Terrain:
                 f"in {rows} × {cols} heights"
             )
         if patch.size:
-            self._ground.write(row, col, patch)
+            self._ground.write(row, col, patch, np.ma.getmask(heights))
 
     def crater(self, x: float, y: float, *, radius: float, depth: float) -> None:
         """Dig a bowl, `depth` deep at (x, y) and level with the ground at `radius`.

@@ -170,7 +170,8 @@ def perceive(
         return [who, whom, np.sqrt(x * x + y * y + z * z), bearing, degrees[kept]]
 
     def work(start: int, stop: int) -> list[list[Array]]:
-        pairs, batches = np.empty(_PAIRS_AT_ONCE + len(places), np.int64), []
+        pairs = np.empty(_PAIRS_AT_ONCE + len(places), np.int64)
+        batches: list[list[Array]] = []
         while start < stop or not batches:
             start, found = neighbours.find_pairs(*looking, *grid, start, stop, pairs)
             batches.append(cast(np.sort(pairs[:found])))

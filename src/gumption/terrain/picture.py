@@ -21,7 +21,7 @@ def draw_viewshed(land: Terrain, seen: Array, x: float, y: float) -> Image.Image
     heights, seen = land.heights[::step, ::step].astype(np.float32), seen[::step, ::step]
     low, high = np.fmin.reduce(heights, None), np.fmax.reduce(heights, None)
     level = np.nan_to_num((heights - low) / ((high - low) or 1))[..., None]
-    colours = np.float32(_LOW) + level * np.subtract(_HIGH, _LOW, dtype=np.float32)
+    colours = np.array(_LOW, np.float32) + level * np.subtract(_HIGH, _LOW, dtype=np.float32)
     colours[seen] = _SEEN
     colours *= 0.4 + 0.7 * _shade(heights, dx * step, dy * step)[..., None]
     colours[np.isnan(heights)] = _HOLE

@@ -12,6 +12,9 @@ from gumption.terrain.kernels.jit import approximate, inlined
 Array = NDArray[Any]
 Frame = Any  # one record of FRAME
 Point = tuple[float, float, float]
+# Numba compiles a routine anew for each Python constant that it is passed, but not for NumPy's.
+Count = int | np.int64
+Flag = bool | np.bool_
 
 #: The largest coordinate. A product of three must fit in a float, with room for scaling.
 REACH = 1e50
@@ -94,7 +97,7 @@ def greater(a: float, b: float) -> float:
 
 
 @inlined
-def select(items: Array, wanted: Array, count: int, chosen: Array, length: int) -> int:
+def select(items: Array, wanted: Array, count: int, chosen: Array, length: Count) -> int:
     """Append the wanted ones of the first `count` items to `chosen`, and give its new length.
 
     This is a loop apart because a store whose address waits on a slow test can hold up every
@@ -103,7 +106,7 @@ def select(items: Array, wanted: Array, count: int, chosen: Array, length: int) 
     for slot in range(count):
         chosen[np.uint64(length)] = items[slot]
         length += wanted[slot]
-    return length
+    return int(length)
 
 
 @inlined

@@ -3,8 +3,8 @@
 A quarter of the map is swept outwards from the eye, a column at a time. A point that is d columns
 out, w to the side and z above the eye has direction w / d and elevation z / d, and in those terms
 an edge is still straight. Directions are cut into bins, each with a lower and an upper bound on
-the horizon so far. A target under the one is hidden, over the other is seen, and between them is
-left UNSURE for an exact ray.
+the horizon so far. A target under the one is hidden, over both is seen, and between them is left
+UNSURE for an exact ray. Chunks that are wholly under the horizon are never read.
 """
 
 from __future__ import annotations

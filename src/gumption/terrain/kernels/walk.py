@@ -18,6 +18,7 @@ import numpy as np
 from gumption.terrain.kernels.grid import (
     LEAF,
     Array,
+    Flag,
     Frame,
     at,
     blend,
@@ -39,7 +40,7 @@ _SLAB = np.dtype(
 
 
 @routine
-def walk(heights: Array, chunks: Array, frames: Array, rays: Array, locate: bool) -> None:
+def walk(heights: Array, chunks: Array, frames: Array, rays: Array, locate: Flag) -> None:
     """Set each ray's fraction to where it first goes under the surface, or to infinity.
 
     Unless `locate`, a blocked ray may get any finite fraction and no triangle.

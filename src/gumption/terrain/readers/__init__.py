@@ -69,7 +69,7 @@ def _heights(raster: Raster, options: Options) -> Array:
     stored, unchanged = raster.values, scale == 1 and offset == 0
     narrow = unchanged and np.can_cast(stored.dtype, np.float32)
     with np.errstate(all="ignore"):  # heights that overflow are refused later, by row and column
-        heights = stored.astype(np.float32 if narrow else np.float64)
+        heights: Array = stored.astype(np.float32 if narrow else np.float64)
         if nodata is not None:
             # A Python float is compared in the stored type, as the file's writer rounded it.
             heights[stored == float(arguments.numbers("nodata", nodata))] = np.nan

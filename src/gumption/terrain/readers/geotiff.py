@@ -24,6 +24,9 @@ def read_tiff(file: MapFile, options: Options) -> Raster:
     require("geotiff", "tifffile", "imagecodecs")
     import tifffile
 
+    if file.stream.read(2) not in (b"II", b"MM"):
+        raise ValueError("this is not a TIFF")
+    file.stream.seek(0)
     size = file.size(12 * MOST_VERTICES + MOST_METADATA)  # float64, with overviews
     with decoding("TIFF"):
         page = tifffile.TiffFile(file.stream, name="map.tif", size=size).pages.first
