@@ -166,3 +166,11 @@ def test_without_llvm_there_is_a_warning_and_the_same_answer():
     answer, is_native = done.stdout.split()
     assert (float(answer), is_native) == (pytest.approx(WORKED, abs=1e-6), "False")
     assert "BrainWarning: native code cannot be made" in done.stderr
+
+
+def test_a_stage_that_is_only_read_fuzzily_needs_no_range():
+    brain = gumption.loads(
+        "input x\nstage risk\n  high ramp 0 1\nrules\n  if x then risk is high\n"
+        "output y = risk is very high\n"
+    )
+    assert brain(0.5).y == brain.explain(0.5).outputs["y"] == 0.25

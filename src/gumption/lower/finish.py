@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import isinf
+
 from gumption.lower.defuzzify import Outline
 from gumption.lower.expressions import degree_in, elapsed, fuzzy_set, holds, read, settle, shares_of
 from gumption.lower.notes import Drawn, Measured
@@ -26,7 +28,8 @@ from gumption.model import (
 def finish(scope: Scope) -> Program:
     model = scope.model
     for part in model.named.values():
-        settle(scope, part, part)
+        if not _stays_fuzzy(part):
+            settle(scope, part, part)
     for part in model.named.values():
         scope.tape.origin = part.place
         _hand_on(scope, part)
@@ -37,7 +40,9 @@ def finish(scope: Scope) -> Program:
         for clock in waiting:  # a clock's subject may start further clocks
             _advance(scope, clock, scope.clocks[clock])
         wound.update(waiting)
-    results = {part.name: _result(scope, part) for part in model.named.values()}
+    results = {
+        name: _result(scope, part) for name, part in model.named.items() if not _stays_fuzzy(part)
+    }
     events = {name: result for name, result in results.items() if result.kind != "number"}
     return Program(
         model,
@@ -50,6 +55,13 @@ def finish(scope: Scope) -> Program:
         _winners(scope, [part for part in model.parts if isinstance(part, Chunk)]) | events,
         tuple(scope.notes),
     )
+
+
+def _stays_fuzzy(part: Named) -> bool:
+    """A stage with no range has no value of its own, unless something has asked for one."""
+    if not isinstance(part, FuzzyOutput) or part.is_output or part.persists:
+        return False
+    return isinf(part.high - part.low)
 
 
 def _hand_on(scope: Scope, part: Named) -> None:

@@ -119,7 +119,7 @@ class BatchKernel:
             scratch = np.empty(total * (1 + self._block))
             address = table.buffer_info()[0]
             span = (self._inputs, total, start, stop, self._block)
-            return not total or bool(self._drive(self._kernel, address, *span, scratch.ctypes.data))
+            return not total or bool(self._drive(self._kernel, address, *span, _address(scratch)))
 
         return all(spread(work, count, threads=threads, grain=self._grain))
 
@@ -128,13 +128,19 @@ def _describe(table: array[int], given: NDArray[Any], count: int, stage: int) ->
     """Add the address, stride and stage of each column in `given`, and say how many there were."""
     if given.ndim > 2 or (given.ndim and given.shape[-1] != count):
         raise TypeError(f"an array of shape {given.shape} is not columns of {count} rows")
-    address = given.ctypes.data
+    address = _address(given)
     stride = 0 if not given.ndim else given.strides[-1] if count > 1 else given.itemsize
     if given.ndim < 2:
-        table.extend((address, stride, stage))
+        table.fromlist([address, stride, stage])
         return 1
     table.extend(_rows(address, len(given), given.strides[0], stride, stage))
     return len(given)
+
+
+def _address(given: NDArray[Any]) -> int:
+    if given.size and given.flags.carray:  # the buffer protocol costs a quarter of `.ctypes`
+        return ctypes.addressof(ctypes.c_char.from_buffer(given))
+    return given.ctypes.data
 
 
 @lru_cache(maxsize=64)

@@ -33,6 +33,7 @@ class StepWriter:
 
     def write(self, steps: list[Step]) -> None:
         for step in steps:
+            self._out.break_if_long()
             if isinstance(step, Value):
                 self._names[step] = self._operation(step)
             elif isinstance(step, Guard):
@@ -40,8 +41,13 @@ class StepWriter:
             else:
                 self._loop(step)
 
+    def _operand(self, value: Value) -> str:
+        if value.op == "constant" and not value.is_flag:
+            return self._out.pooled(value.data)
+        return self.name(value)
+
     def _operation(self, value: Value) -> str:
-        out, op, args = self._out, value.op, [self.name(arg) for arg in value.args]
+        out, op, args = self._out, value.op, [self._operand(arg) for arg in value.args]
         match op:
             case "add" | "sub" | "mul" | "div":
                 return out.arithmetic(op, *args)

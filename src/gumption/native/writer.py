@@ -7,6 +7,9 @@ from itertools import count
 
 import numpy as np
 
+_LONGEST_BLOCK = 400  # instructions
+_MOST_LITERALS = 128
+
 
 class Writer:
     """The text of one function, and the declarations that it needs."""
@@ -19,6 +22,8 @@ class Writer:
         self.lines: list[str] = []
         self.declarations: dict[str, None] = {}
         self.block = "entry"
+        self._block_start = 0
+        self._pool: dict[str, int] = {}
         self._names = count()
 
     def in_double(self) -> Writer:
@@ -44,15 +49,41 @@ class Writer:
     def start(self, block: str) -> None:
         self.lines.append(f"{block}:")
         self.block = block
+        self._block_start = len(self.lines)
+
+    def break_if_long(self) -> None:
+        """Start a new block, since LLVM's time grows with the square of a block's length.
+
+        It would join blocks up again, but for a test that it cannot tell will never fail.
+        """
+        if len(self.lines) - self._block_start > _LONGEST_BLOCK:
+            onward, never = self.fresh(), self.fresh()
+            is_null = self.let(f"icmp eq ptr {self.let('load volatile ptr, ptr @itself')}, null")
+            self.declarations["@itself = private constant ptr @itself"] = None
+            self.do(f"br i1 {is_null}, label %{never}, label %{onward}")
+            self.start(never)
+            self.do("ret void")
+            self.start(onward)
 
     def literal(self, element: str, text: object) -> str:
         return str(text) if self.lanes == 1 else f"splat ({element} {text})"
 
     def constant(self, number: float) -> str:
+        return self.literal(self.real, self._digits(number))
+
+    def pooled(self, number: float) -> str:
+        """A constant, read from an array once there are many: LLVM searches its own one by one."""
+        index = self._pool.setdefault(self._digits(number), len(self._pool))
+        if index < _MOST_LITERALS:
+            return self.constant(number)
+        address = self.let(f"getelementptr {self.real}, ptr @pool, i32 {index}")
+        return self.spread(self.real, self.let(f"load {self.real}, ptr {address}"))
+
+    def _digits(self, number: float) -> str:
         if self.real == "float":
             with np.errstate(over="ignore"):
                 number = float(np.float32(number))
-        return self.literal(self.real, f"0x{struct.pack('>d', number).hex()}")
+        return f"0x{struct.pack('>d', number).hex()}"
 
     def spread(self, element: str, scalar: str) -> str:
         """A scalar in every lane."""
@@ -94,6 +125,10 @@ class Writer:
         return short if self.lanes == 1 else f"v{self.lanes}{short}"
 
     def module(self, signature: str) -> str:
+        if len(self._pool) > _MOST_LITERALS:
+            numbers = ", ".join(f"{self.real} {digits}" for digits in self._pool)
+            pool = f"@pool = private global [{len(self._pool)} x {self.real}] [{numbers}]"
+            self.declarations[pool] = None
         body = "\n".join(self.lines)
         return "\n".join(
             [*self.declarations, f"define {signature} nounwind {{\nentry:\n{body}\n}}\n"]

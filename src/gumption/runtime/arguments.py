@@ -94,7 +94,7 @@ def number(value: Any, what: str) -> float:
 
 
 def seconds(dt: Any) -> float:
-    result = number(dt, "dt")
+    result = dt if type(dt) is float and not isnan(dt) else number(dt, "dt")
     if not 0 <= result < inf:
         raise BrainError(f"dt cannot be {result:g}", fix="Give the seconds since the last step.")
     return result

@@ -18,7 +18,7 @@ T = TypeVar("T", Value, Floats)
 Integrals = tuple[Value, Value]  # an area, and its moment about the middle of the range
 
 _MOST_EXACT_POINTS = 256  # in one term
-_MOST_EXACT_LINES = 1_000_000  # n terms that overlap make up to n² cells of n lines
+_MOST_EXACT_LINES = 200_000  # n terms that overlap make up to n² cells of n lines
 _MOST_GRID_CELLS = 200_000
 
 

@@ -19,13 +19,17 @@ class Straight:
     def __init__(self, outline: Outline) -> None:
         self._tape = outline.tape
         middle = (outline.low + outline.high) / 2
-        sides: dict[tuple[int, ...], list[_Side]] = defaultdict(list)
+        edges: dict[tuple[int, ...], dict[tuple[int, int], list[_Side]]] = defaultdict(dict)
         for left, right, lines in outline.cells():
             for depth, roof in enumerate(lines, 1):
-                above = tuple(sorted(line.share for line in lines[:depth]))
-                for line, sign in ((roof, 1), *((floor, -1) for floor in lines[depth : depth + 1])):
-                    sides[above].append((left - middle, line.start, right - middle, line.end, sign))
-        self._slabs = {above: list(_slabs(band)) for above, band in sides.items()}
+                band = edges[tuple(sorted(line.share for line in lines[:depth]))]
+                for line, sign in zip((roof, *lines[depth : depth + 1]), (1, -1), strict=False):
+                    side = (left - middle, line.start, right - middle, line.end, sign)
+                    _extend(band.setdefault((line.share, sign), []), side)
+        self._slabs = {
+            above: list(_slabs([side for edge in band.values() for side in edge]))
+            for above, band in edges.items()
+        }
 
     def filled(self, strengths: list[Value]) -> Iterator[Integrals]:
         tape = self._tape
@@ -38,6 +42,17 @@ class Straight:
     def whole(self) -> tuple[float, float]:
         bands = list(self.filled([self._tape.constant(inf)]))
         return sum(area.data for area, _ in bands), sum(moment.data for _, moment in bands)
+
+
+def _extend(edge: list[_Side], side: _Side) -> None:
+    """Add a side to an edge, as part of the last one if it carries on in the same line."""
+    x1, y1, x2, y2, sign = side
+    if edge and edge[-1][2:4] == (x1, y1):
+        x0, y0 = edge[-1][:2]
+        if abs(y0 + (y2 - y0) * (x1 - x0) / (x2 - x0) - y1) <= 1e-14 * y1:
+            edge[-1] = (x0, y0, x2, y2, sign)
+            return
+    edge.append(side)
 
 
 def _slabs(sides: list[_Side]) -> Iterator[tuple[float, float, list[float], list[float]]]:
