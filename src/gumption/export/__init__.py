@@ -1,0 +1,31 @@
+"""A brain as one source file, with no dependencies, in the game's own language."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gumption.support.errors import BrainError, suggest
+
+if TYPE_CHECKING:
+    from gumption.runtime.brain import Brain
+
+__all__ = ["source_code"]
+
+
+def source_code(brain: Brain, language: str, *, name: str | None = None, main: bool = False) -> str:
+    """The brain in "c", "csharp", "js", "gdscript" or "lua", deciding as it does here.
+
+    Types and functions are called after `name`, or else after the brain. With `main` the file is
+    a whole program, which takes one step for each line of inputs and prints the outputs.
+    """
+    from gumption.export.emitter import Emitter
+    from gumption.export.interface import interface_of
+    from gumption.export.languages import LANGUAGES
+
+    if language not in LANGUAGES:
+        raise BrainError(
+            f"brains cannot be exported to '{language}'", fix=suggest(language, LANGUAGES)
+        )
+    interface = interface_of(brain.model, name or brain.name)
+    syntax, write_file = LANGUAGES[language]
+    return write_file(Emitter(interface, syntax), main)

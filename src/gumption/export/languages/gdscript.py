@@ -1,0 +1,292 @@
+"""GDScript, in the forms that Godot 3 and Godot 4 share."""
+
+from __future__ import annotations
+
+from gumption.export.emitter import Emitter
+from gumption.export.interface import Field
+from gumption.export.layout import paragraphs
+from gumption.export.names import any_of, pascal_case, snake_case, upper_case
+from gumption.export.syntax import (
+    C_FAMILY,
+    CHOICE,
+    COMPARISON,
+    OR,
+    Form,
+    Naming,
+    Syntax,
+    call,
+    logic,
+    maths,
+    prefix,
+)
+
+_KEYWORDS = """
+    abstract and as assert await bool break breakpoint case class class_name const continue do elif
+    else enum export extends false float for func get if in int is master mastersync match namespace
+    not null onready or pass preload puppet puppetsync remote remotesync return self set setget
+    signal slave static super switch sync tool trait true var void when while yield INF NAN PI TAU
+"""
+# Godot 3 takes the name of any built-in function for a keyword, and Godot 4 warns of them.
+_LIBRARY = """
+    (abs|ceil|clamp|floor|lerp|max|min|round|sign|snapped|wrap)[fi]? a?(cos|sin|tan)h? atan2 char
+    angle_difference bytes2var cartesian2polar convert db2linear db_to_linear decimals dectime
+    deep_equal deg2rad deg_to_rad dict2inst ease exp fmod f?posmod funcref get_stack hash inst2dict
+    instance_from_id inverse_lerp is_equal_approx is_finite is_inf is_instance_valid is_nan is_same
+    is_zero_approx len lerp_angle linear2db linear_to_db load log move_toward nearest_po2 ord
+    parse_json pingpong polar2cartesian pow print(err|raw|s|t|_debug|_stack)? push_error
+    push_warning rad2deg rad_to_deg rand(_range|_seed|f|i|omize) range range_lerp remap seed
+    smoothstep sqrt step_decimals stepify str str2var to_json type_exists typeof validate_json
+    var2bytes var2str weakref call connect free notification reference script
+    property_list_changed script_changed RID AABB
+"""
+_OWN = r"inputs params memory outputs dt step reset"
+
+SYNTAX = Syntax(
+    operations={
+        **C_FAMILY,
+        **maths(str),
+        **logic("and", "or", prefix("not ", COMPARISON)),
+        "select": Form("{1} if {0} else {2}", CHOICE, (OR, OR, OR)),
+        "min": Form("{0} if {0} < {1} else {1}", CHOICE),
+        "max": Form("{0} if {0} > {1} else {1}", CHOICE),
+        "clamp": call("_clamp", 3),
+        "div": call("_divide", 2),
+        "plain_div": C_FAMILY["div"],
+        "asin": call("_asin"),
+        "acos": call("_acos"),
+        "is_nan": call("is_nan"),
+        "from_degree": call("float"),
+        "from_choice": call("float"),
+        "from_counter": call("float"),
+        "to_choice": call("int"),
+        "to_index": call("int"),
+    },
+    helpers={
+        "clamp": """
+# Godot 3's own clamp, min and max keep only seven digits.
+static func _clamp(x: float, low: float, high: float) -> float:
+	return (x if x < high else high) if x > low else low""",
+        "div": """
+# Godot 3 stops at a division by zero.
+static func _divide(a: float, b: float) -> float:
+	return a / b if b != 0.0 else a * pow(b, -1.0)""",
+        **{
+            name: f"""
+# Godot 4 would clamp x.
+static func _{name}(x: float) -> float:
+	return {name}(x) if abs(x) <= 1.0 else NAN"""
+            for name in ("asin", "acos")
+        },
+    },
+    infinity="INF",
+    nan="NAN",
+    types={"number": "float", "flag": "bool"},
+    locals=Naming(snake_case),
+    fields=Naming(snake_case),
+    choices=Naming(pascal_case, "{name}_choice"),  # no class of Godot's ends so
+    options=Naming(upper_case),
+    reserved=any_of(_KEYWORDS + _LIBRARY + _OWN),
+    field="{section}.{name}",
+    table="_TABLE_{number}",
+    constant="var {name}: {type} = {value}",
+    variable="var {name}: {type} = {value}",
+    assignment="{name} = {value}",
+    condition="if {value}:",
+    loop="for {name} in range({count}):",
+    end="",
+    comment="# {text}",
+    indent="\t",
+    continuation=" \\",
+    most_locals=500,  # they live on the thread's stack
+    most_operations=10_000,
+    part="_part_{number}(dt)",
+    shared="_work[{number}]",
+)
+
+_METHODS = """
+# Agents with the same seed draw the same random numbers.
+func _init(random_seed: int = 0) -> void:
+	$work
+	reset(random_seed)
+
+
+# Forgets everything.
+func reset($seed: int = 0) -> void:
+	$memory
+
+
+# Sets the outputs from the inputs, dt seconds after the last step.
+func step($dt: float = 0.0) -> void:
+	$step
+"""
+
+_SEEDING = """
+var mixed: int = (random_seed + 1) * -0x61C8864680B583EB  # SplitMix64
+mixed = (mixed ^ _shifted(mixed, 30)) * -0x40A7B892E31B1A47
+mixed = (mixed ^ _shifted(mixed, 27)) * -0x6B2FB644ECCEEE15
+mixed = mixed ^ _shifted(mixed, 31)
+$first = 1.0 + _shifted(mixed, 32) % 2147483562
+$second = 1.0 + (mixed & 0xFFFFFFFF) % 2147483398
+"""
+
+_SHIFTED = """
+# A shift to the right that takes the bits as unsigned.
+static func _shifted(bits: int, places: int) -> int:
+	return ((bits & 0x7FFFFFFFFFFFFFFF) >> places) | (int(bits < 0) << (63 - places))
+"""
+
+_MAIN = r"""
+# Takes a step of 1/60 s for each line of inputs, and prints the outputs.
+func _initialize() -> void:
+	var options: Array = [$options]
+	var output: Array = []
+	# Only a child process can read standard input in every version of Godot.
+	var is_godot_3: bool = Engine.get_version_info().major < 4
+	OS.callv("execute", ["cat", [], true, output] if is_godot_3 else ["cat", [], output])
+	var lines: Array = Array(str(output[0]).split("\n"))
+	if lines.back() == "":
+		lines.pop_back()
+	for line in range(lines.size()):
+		var row: Array = []
+		for word in lines[line].replace("\t", " ").strip_edges().split(" ", false):
+			row.append(_number(word))
+		if row.size() == 0 and options.size() > 0:
+			continue
+		if not _is_valid(row, options):
+			printerr("line ", line + 1, ": $complaint")
+			quit(1)
+			return
+		$reading
+		step(1.0 / 60.0)
+		var results: Array = [
+			$results
+		]
+		var text: String = ""
+		for x in results:
+			text += " " + _in_full(x)
+		print(text.strip_edges())
+	quit()
+
+
+# Godot 3's own to_float keeps only seven digits.
+static func _number(word: String) -> float:
+	if word == "inf" or word == "-inf":
+		return INF if word == "inf" else -INF
+	if not word.to_lower().is_valid_float():
+		return NAN
+	var pieces: Array = Array((word.to_lower().lstrip("+-") + "e0").split("e"))
+	var halves: Array = Array((pieces[0] + ".").split("."))
+	var digits: String = (halves[0] + halves[1]).lstrip("0")
+	var kept: String = digits.substr(0, 18).rstrip("0")
+	var tens: int = pieces[1].to_int() - halves[1].length() + digits.length() - kept.length()
+	var x: float = 0.0
+	for k in range(0, kept.length(), 9):  # its to_int has only 32 bits
+		var group: String = kept.substr(k, 9)
+		x = x * pow(10.0, group.length()) + group.to_int()
+	if tens < -300:
+		x /= 1.0e300
+		tens += 300
+	x = x / pow(10.0, -tens) if tens < 0 or x == 0.0 else x * pow(10.0, tens)
+	return -x if word.begins_with("-") else x
+
+
+static func _is_valid(row: Array, options: Array) -> bool:
+	for k in range(min(row.size(), options.size())):
+		var x: float = row[k]
+		if is_nan(x) or (options[k] > 0 and not (x >= 0 and x < options[k] and x == floor(x))):
+			return false
+	return row.size() == options.size()
+
+
+# Enough digits to give back every bit, which Godot's own formats do not print.
+static func _in_full(x: float) -> String:
+	if is_nan(x) or is_inf(x):
+		return "nan" if is_nan(x) else ("inf" if x > 0.0 else "-inf")
+	if x == floor(x) and abs(x) < 1e15:
+		return str(int(x))
+	var whole: float = abs(x)
+	var twos: int = 0
+	while whole != floor(whole) or whole > 1e16:
+		twos += 1 if whole > 1e16 else -1
+		whole *= 0.5 if whole > 1e16 else 2.0
+	# x is whole * 2^twos, and 2^-n is 5^n / 10^n. Multiply in groups of nine digits.
+	var groups: Array = [int(whole)]
+	var left: int = int(abs(twos)) + 1
+	while left > 0:
+		var power: int = 0 if groups[0] > 999999999 else int(min(left - 1, 12))
+		var factor: int = int(pow(2.0 if twos > 0 else 5.0, power) + 0.5)
+		var carry: int = 0
+		var k: int = 0
+		while k < groups.size() or carry > 0:
+			if k == groups.size():
+				groups.append(0)
+			var product: int = groups[k] * factor + carry
+			groups[k] = product % 1000000000
+			carry = (product - groups[k]) / 1000000000
+			k += 1
+		left -= power if left > 1 else 1
+	var digits: String = ""
+	for group in groups:
+		digits = "%09d" % group + digits
+	digits = digits.lstrip("0")
+	var point: int = digits.length() + int(min(twos, 0))
+	digits = digits.substr(0, 18).rstrip("0")
+	if point > 0 and point < digits.length():
+		digits = digits.insert(point, ".")
+	elif point <= 0 and point > -4:
+		digits = "0." + "0".repeat(-point) + digits
+	else:
+		digits = digits.insert(1, "." if digits.length() > 1 else "") + "e" + str(point - 1)
+	return digits if x > 0.0 else "-" + digits
+"""
+
+
+def write_file(out: Emitter, main: bool) -> str:
+    def block(head: str, body: list[str], end: str = "") -> str:
+        return out.fill("$head\n\t$body\n$end", head=head, body=body, end=end)
+
+    usage = [
+        f'var agent = preload("res://{out.prefix}.gd").new()',
+        "agent.step(dt)",
+    ]
+    types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
+    state = out.random_state()
+    memory = out.starts("memory") + ([out.fill(_SEEDING, **state)] if state else [])
+    members = [f"var {section}: {name} = {name}.new()" for section, name in types.items()]
+    declarations = paragraphs(
+        out.heading(usage),
+        main and "extends SceneTree",
+        *(
+            block(f"enum {out.name(c)} {{", [f"{o}," for o in out.options(c)], "}")
+            for c in out.choices
+        ),
+        *(block(f"const _TABLE_{k} = [", rows, "]") for k, rows in out.tables()),
+    )
+    text = paragraphs(
+        declarations,
+        *(
+            block(f"class {types[s]}:", [_field(out, f) for f in fields])
+            for s, fields in out.sections.items()
+        ),
+        "\n".join(members + ["var _work: Array = []  # between parts"] * bool(out.shared)),
+        out.fill(
+            _METHODS,
+            work=[f"_work.resize({len(out.shared)})"] * bool(out.shared),
+            seed="random_seed" if state else "_random_seed",
+            memory=memory or "pass",
+            dt="dt" if out.uses_dt or any(out.parts()) else "_dt",
+            step=out.step() or "pass",
+        ),
+        *(block(f"func _part_{k}(dt: float) -> void:", lines) for k, lines in out.parts()),
+        *out.helpers(),
+        bool(state) and _SHIFTED,
+        main and out.fill(_MAIN, **out.main_slots()),
+        gap=2,
+    )
+    return text + "\n"
+
+
+def _field(out: Emitter, field: Field) -> str:
+    """A degree has no type, so that it takes a bool too."""
+    kind = {"degree": "", "choice": ": int", "flag": ": bool", "number": ": float"}[field.kind]
+    return out.noted(f"var {out.name(field)}{kind} = {out.initial(field)}", field)
