@@ -18,7 +18,7 @@ from gumption.lower.defuzzify.curved_bands import Curved
 from gumption.lower.defuzzify.outline import Answer, Integrals, Outline
 from gumption.lower.defuzzify.straight_bands import Straight
 
-_MOST_CURVES = 24  # n curves that all overlap make about n² tables
+_MOST_CURVES = 12  # n curves that all overlap make about n² tables
 
 
 def applies(outline: Outline) -> bool:
