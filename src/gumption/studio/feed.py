@@ -27,12 +27,17 @@ class Feed:
         self._checker = checker
         self._sent: dict[str, Any] = {}
         self._curves: Curves | None = None
-        self._edited_at = self._surface_at = -_LIVE_SURFACE
+        self._edited_at: float | None = None  # when the last edit had been drawn
+        self._surface_at = -_LIVE_SURFACE
         self._tracked = 0  # the number of the first step that the page lacks
 
     @property
     def is_live(self) -> bool:
         return self._session.game is not None and self._session.view.cursor is None
+
+    @property
+    def _is_settled(self) -> bool:
+        return self._edited_at is not None and time.monotonic() - self._edited_at > _SETTLING
 
     def update(self) -> Data:
         """The parts that have changed since the last call."""
@@ -41,7 +46,7 @@ class Feed:
         version, view = session.document.current, session.view
         step = view.step
         if self._is_new("sheet", version):
-            self._edited_at = now if self._curves else self._edited_at
+            self._edited_at = None
             self._curves = Curves(version.brain.model)
             update["sheet"] = self._sheet(self._explain(step))
             update["findings"] = self._sent["findings"] = None  # their lines may have moved
@@ -52,7 +57,9 @@ class Feed:
             update["status"] = status
         if tracked := self._tracks():
             update["tracks"] = tracked
-        if now - self._edited_at < _SETTLING:
+        if self._edited_at is None:
+            self._edited_at = time.monotonic()
+        if not self._is_settled:
             return update
         is_due = not self.is_live or now - self._surface_at > _LIVE_SURFACE
         if is_due and self._is_new("surface", (decision, session.axes)):
@@ -72,7 +79,7 @@ class Feed:
         brain, view = self._session.document.current.brain, self._session.view
         if step and not view.moved and step.explanation.model is brain.model:
             return step.explanation
-        return view.moment(step).explain(brain)
+        return view.moment(step).explain(brain, compiled=self._is_settled)
 
     def _sheet(self, explanation: Explanation) -> Data:
         assert self._curves

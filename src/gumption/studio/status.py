@@ -57,5 +57,5 @@ def _game(session: GameSession) -> Data:
         "size": len(character) if isinstance(character, Crowd) else None,
         "isPresent": game.is_watched_present,
         "isPushing": any(map(game.awaits_push, players)),
-        "hasThisEdit": version.says(character.brain.model),
+        "hasThisEdit": all(version.says(player.brain.model) for player in players),
     }

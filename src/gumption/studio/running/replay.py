@@ -9,6 +9,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from gumption.pictures.spans import resting_value
 from gumption.runtime.brain import Brain
 from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
+from gumption.runtime.explain.explainer import Explainer
 from gumption.runtime.recollection import Recollection
 
 _ONLY_ID = np.zeros(1, dtype=np.int64)
@@ -62,9 +64,11 @@ class Moment:
     def engine_in(self, brain: Brain) -> Engine:
         return brain._engine_for(self.kept.params_in(brain.model))
 
-    def explain(self, brain: Brain) -> Explanation:
+    def explain(self, brain: Brain, *, compiled: bool = True) -> Explanation:
+        """Compiling pays only over many frames, which a brain in the middle of a drag won't see."""
         engine = self.engine_in(brain)
-        return engine.explainer.explain(self.row_for(engine.program))
+        explainer = engine.explainer if compiled else _interpreter(engine)
+        return explainer.explain(self.row_for(engine.program))
 
     def following(self, brain: Brain, dt: float) -> Moment:
         """The next step, if the inputs stay as they are."""
@@ -75,6 +79,11 @@ class Moment:
         row[len(row) - len(memory) :] = memory
         row[len(program.inputs)] = dt
         return Moment._from_row(program, row)
+
+
+@lru_cache(maxsize=2)
+def _interpreter(engine: Engine) -> Explainer:
+    return Explainer(engine.model, engine.program, native=False)
 
 
 def program_of(explanation: Explanation) -> Program:

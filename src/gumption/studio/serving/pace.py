@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-_SHARE = 0.02  # of the processor's time, while a game is being watched live
+_SHARE = 0.025  # of the processor's time, while a game is being watched live
 _SHORTEST, _LONGEST = 1 / 20, 1.0  # seconds between live updates
 _AT_REST = 0.1  # when only a changed file or a finished check can bring news
 

@@ -1,0 +1,83 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+import gumption
+from gumption.studio.launch import Studio
+from gumption.studio.session import Session
+from tests.studio.helpers import SHIP, WALKER
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def ship(tmp_path):
+    path = tmp_path / "ship.brain"
+    path.write_text(SHIP, newline="\n")
+    return path
+
+
+@pytest.fixture
+def walker(tmp_path):
+    path = tmp_path / "walker.brain"
+    path.write_text(WALKER, newline="\n")
+    return path
+
+
+@pytest.fixture
+def serve():
+    """Starts a studio on a file, and gives its address."""
+    with ExitStack() as stack:
+
+        def start(path):
+            session = Session.of_brain(gumption.load(path), history=3600)
+            return stack.enter_context(Studio(session, 0, False)).url
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        advice = "Chromium is not on the PATH; on Debian, run: apt-get install chromium"
+        if os.environ.get("CI") == "true" or os.environ.get("GUMPTION_REQUIRE_TOOLS") == "1":
+            pytest.fail(advice)
+        pytest.skip(advice)
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    return browser.new_page(viewport={"width": 1280, "height": 800})
+
+
+@pytest.fixture
+def page(tab):
+    """A page that must log nothing, and fetch nothing from anywhere else."""
+    problems = []
+    listeners = {
+        "console": lambda message: problems.append(message.text),
+        "pageerror": lambda error: problems.append(error.stack),
+        "request": lambda r: r.url.startswith("http://127.0.0.1:") or problems.append(r.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.goto("about:blank")
+    assert problems == []

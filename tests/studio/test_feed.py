@@ -1,0 +1,107 @@
+"""What the page is sent."""
+
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import gumption
+from gumption.studio import commands, feed
+from gumption.studio.feed import Feed
+from gumption.studio.running.game import Game
+from gumption.studio.running.probe import sweep
+from gumption.studio.running.replay import Moment
+from gumption.studio.session import GameSession, Session
+
+NO_CHECKER = SimpleNamespace(findings=lambda version: [])
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(feed, "_SETTLING", -1)
+
+
+def sent(session):
+    return json.loads(json.dumps(Feed(session, NO_CHECKER).update(), allow_nan=False))
+
+
+def test_nothing_is_sent_twice(walker):
+    agent = gumption.load(walker).agent()
+    page = Feed(GameSession(Game(agent, history=10)), NO_CHECKER)
+    agent.step({"pace": 1})
+    page.update()
+    assert page.update() == {}
+    for pace in (900, 2):
+        agent.step({"pace": pace})
+    update = page.update()
+    assert "sheet" not in update
+    assert update["frame"]["inputs"]["pace"]["value"] == 2
+    assert update["tracks"]["values"][1] == [1, 0]
+
+
+def test_the_sandbox_steps_as_an_agent_does():
+    brain = gumption.load(gumption.example("soldier"))
+    session, agent = Session.of_brain(brain, history=100), brain.agent()
+    inputs = {"enemy": 1, "heard_shot": 0, "bearing": 0, "distance": 20, "ammo": 8}
+    commands.move(session, inputs)
+    commands.advance(session, dt=0.15, count=9)
+    expected = [tuple(agent.step(inputs, dt)) for dt in [0] + [0.15] * 9]
+    steps = session.view.timeline.steps()
+    assert [tuple(step.explanation.outputs.values()) for step in steps] == expected
+
+
+def test_stepping_on_from_an_earlier_step_forgets_the_later_ones(walker):
+    session = Session.of_brain(gumption.load(walker), history=100)
+    commands.move(session, {"pace": 10})
+    commands.advance(session, dt=1, count=5)
+    commands.scrub(session, 2)
+    commands.move(session, {"pace": 100})
+    commands.advance(session, dt=1, count=1)
+    walked = [step.explanation.values["walked"].value for step in session.view.timeline.steps()]
+    assert walked == [0, 10, 110, 210]
+
+
+def test_a_sensor_that_was_not_read_is_shown_as_unknown():
+    text = "input a flag\ninput b 0..1\noutput c default 0\nchunk x when a\n  if b > 0 then c = 1\n"
+    agent = gumption.loads(text).agent()
+    session = GameSession(Game(agent, history=10))
+    agent.step({"a": False, "b": lambda: 1})
+    assert sent(session)["frame"]["inputs"]["b"]["value"] is None
+
+
+def test_the_surface_finds_the_gaps_of_tables_and_of_chunks(ship, walker):
+    gaps = np.array([0.0, 10, 59, 60, 80])
+    no_fuel = Moment.first().with_inputs({"fuel": 0})
+    response = sweep(gumption.load(ship), no_fuel, {"gap": gaps}, "burn")
+    assert response.gaps.tolist() == [True, False, False, True, True]  # outside `near`
+    assert response.values.tolist() == [-1, 0, 0, -1, -1]
+
+    no_else = gumption.loads(walker.read_text().replace("  else gait = walk\n", ""))
+    response = sweep(no_else, Moment.first(), {"pace": np.array([500.0, 501])}, "gait")
+    assert response.gaps.tolist() == [True, False]
+
+
+def test_the_surface_starts_from_the_characters_own_memory_and_params(walker):
+    walker.write_text(walker.read_text() + "output after = walked\n")
+    agent = gumption.load(walker).agent(params={"stride": 2})
+    for _ in range(2):
+        agent.step({"pace": 10}, dt=0.5)
+    response = sweep(agent.brain, Moment.of(agent.explain()), {"pace": np.arange(3.0)}, "after")
+    assert response.values.tolist() == [10, 11, 12]
+
+
+def test_a_term_that_moves_is_drawn_where_it_stands():
+    brain = gumption.loads("input a 0..10\ninput b 0..10\n  up ramp a 10\noutput c = b is up\n")
+    session = Session.of_brain(brain, history=1)
+    commands.move(session, {"a": 5})
+    assert sent(session)["frame"]["curves"] == {"b": [[[0, 0], [0.5, 0], [1, 1]]]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["output a = 1\n", "input a\n", "input a 5..5\n  t singleton 5\noutput b = 1 / (a - 5)\n"],
+)
+def test_the_barest_brains_can_be_shown(text):
+    update = sent(Session.of_brain(gumption.loads(text), history=1))
+    assert update["sheet"]["text"] == text

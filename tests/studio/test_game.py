@@ -1,0 +1,175 @@
+import socket
+import threading
+
+import numpy as np
+import pytest
+
+import gumption
+from gumption import BrainError
+from gumption.native import jit
+from gumption.studio import attach
+from gumption.studio.running.game import Game
+from gumption.studio.session import GameSession
+from tests.studio.helpers import WALKER, Client
+
+STRIDE = ("param", "stride")
+
+
+def paces(game):
+    return [step.explanation.inputs["pace"].value for step in game.watched.timeline.steps()]
+
+
+def test_only_the_watched_agent_is_traced_and_only_its_latest_steps(walker):
+    brain = gumption.load(walker)
+    agents = {"red": brain.agent(), "blue": brain.agent()}
+    game = Game(agents, history=3)
+    game.watch("blue")
+    for pace in range(10):
+        agents["red"].step({"pace": 100})
+        agents["blue"].step({"pace": pace})
+    assert paces(game) == [7, 8, 9]
+    assert agents["red"]._watcher is None
+    game.detach()
+    agents["blue"].step({"pace": 10})
+    assert paces(game) == [7, 8, 9]
+
+
+def test_a_paused_timeline_keeps_its_moment_while_the_game_runs_on(walker):
+    agent = gumption.load(walker).agent()
+    session = GameSession(Game(agent, history=3))
+    agent.step({"pace": 42})
+    session.view.scrub(0)
+    for _ in range(5):
+        agent.step({"pace": 1})
+    assert session.view.step.explanation.inputs["pace"].value == 42
+
+
+def test_a_name_is_followed_to_its_next_agent(walker):
+    agents = {"red": gumption.load(walker).agent()}
+    game = Game(agents, history=3)
+    agents["red"] = agents["red"].brain.agent()
+    game.keep_up()
+    agents["red"].step({"pace": 5})
+    assert paces(game) == [5]
+
+
+def test_a_push_reaches_all_who_run_the_file_and_keeps_memory_and_own_params(walker, ship):
+    agents = [
+        gumption.load(walker).agent(),
+        gumption.load(walker).agent(),
+        gumption.load(walker).agent(params={"stride": 2}),
+    ]
+    stranger = gumption.load(ship).agent()
+    other_brain, session = stranger.brain, GameSession(Game([*agents, stranger], history=3))
+    session.document.edit({STRIDE: 5.0})
+    session.push()
+    for _ in range(2):
+        stranger.step({"gap": 1, "fuel": 1})
+        for agent in agents:
+            agent.step({"pace": 10}, dt=1)
+    assert [agent.memory["walked"] for agent in agents] == [10 + 50, 10 + 50, 20 + 20]
+    assert stranger.brain is other_brain
+    assert agents[1]._watcher is None
+    agents[0].reload()
+    assert agents[0].params == {"stride": 1}
+
+
+def test_a_push_reaches_a_crowd_whose_watched_member_has_gone(walker):
+    crowd = gumption.load(walker).crowd(3)
+    session = GameSession(Game(crowd, history=3))
+    crowd.remove([0])
+    session.document.edit({STRIDE: 5.0})
+    session.push()
+    crowd.step({"pace": 1})
+    assert crowd.brain.params["stride"] == 5
+    assert not session.game.is_watched_present
+    assert paces(session.game) == []
+    session.game.watch(id=2)
+    crowd.step({"pace": [1, 2]})
+    assert paces(session.game) == [2]
+
+
+def test_the_games_thread_compiles_nothing_for_a_push(walker, monkeypatch):
+    walker.write_text(WALKER + "param spare = 1 in 0..2\n")
+    crowd = gumption.load(walker).crowd(3, params={"spare": 2})
+    agent = crowd.brain.agent()
+    agent.on_enter("gait", "run", lambda: None)
+
+    def play():
+        crowd.step({"pace": np.ones(3, np.float32)}, outputs=["gait"])
+        agent.step({"pace": lambda: 1})
+
+    play()
+    with attach([crowd, agent], open_browser=False) as studio:
+        compilers, compile = [], jit.object_code
+
+        def spy(*arguments, **options):
+            compilers.append(threading.current_thread().name)
+            return compile(*arguments, **options)
+
+        monkeypatch.setattr(jit, "object_code", spy)
+        client = Client(studio.url)
+        client.do("edit", changes=[[STRIDE, 5]])
+        client.do("push")
+        play()
+        play()
+    assert crowd.brain.params["stride"] == agent.params["stride"] == 5
+    assert set(compilers) == {"studio"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (WALKER + "input wind\n", "may not give the input 'wind'"),
+        (WALKER.replace("output distance", "let distance"), "expects the outputs"),
+        (WALKER.replace("walk, run", "run, walk"), "expects 'gait'"),
+    ],
+)
+def test_a_brain_that_would_break_the_game_is_not_pushed(walker, text, cause):
+    agent = gumption.load(walker).agent()
+    brain, session = agent.brain, GameSession(Game(agent, history=3))
+    walker.write_text(text)
+    session.keep_up()
+    with pytest.raises(BrainError, match=cause):
+        session.push()
+    agent.step({"pace": 1})
+    assert agent.brain is brain
+
+
+def test_each_file_keeps_its_unsaved_edits_as_the_watch_moves(walker, ship):
+    agents = {path.stem: gumption.load(path).agent() for path in (walker, ship)}
+    session = GameSession(Game(agents, history=3))
+    session.document.edit({STRIDE: 5.0})
+    for name, params in (("ship", {"boost": 2}), ("walker", {"stride": 5})):
+        session.game.watch(name)
+        session.keep_up()
+        assert session.document.current.brain.params == params
+
+
+def test_the_game_plays_on_while_the_page_and_the_server_are_stuck(walker, monkeypatch):
+    crowd, is_stuck, release = gumption.load(walker).crowd(10), threading.Event(), threading.Event()
+    with attach(crowd, open_browser=False) as studio:
+        client = Client(studio.url)
+        with socket.create_connection(("127.0.0.1", client.port)) as page:
+            host = f"Host: 127.0.0.1:{client.port}"
+            page.sendall(f"GET /{client.token}/updates HTTP/1.1\r\n{host}\r\n\r\n".encode())
+            monkeypatch.setattr(Game, "keep_up", lambda _: (is_stuck.set(), release.wait(60)))
+            assert is_stuck.wait(60)
+            for _ in range(500):
+                crowd.step({"pace": 1}, dt=1)
+            release.set()
+    assert (crowd.memory["walked"] == 500).all()
+
+
+def test_mistakes_in_attaching_are_named(walker):
+    brain = gumption.load(walker)
+    for wrong in (brain, {}, "walker.brain", [brain]):
+        with pytest.raises(TypeError, match="an agent, a crowd"):
+            attach(wrong)
+    with pytest.raises(BrainError, match="history"):
+        attach(brain.agent(), history=0)
+    with attach({"guards": brain.crowd(2)}, open_browser=False) as studio:
+        with pytest.raises(BrainError, match="Did you mean 'guards'"):
+            studio.watch("gards")
+        with pytest.raises(BrainError, match="no agent with the id 2"):
+            studio.watch(id=2)
