@@ -3,11 +3,14 @@
 One step of the crowd is then one action of every genome, physics included, in one vector pass.
 """
 
+import numpy as np
+
 import gumption
 from benchmarks.evolution import poles
 from benchmarks.evolution.poles import CART, FRICTION, GRAVITY, POLES, TICK
 
 STATE = ("x", "v", "angle1", "spin1", "angle2", "spin2")
+ROUND = 100  # actions between looks at who has fallen
 
 
 def brain():
@@ -34,12 +37,18 @@ def brain():
 
 
 def fitness(crowd):
-    for _ in range(0, poles.GOAL, 50):
-        for _ in range(50):
+    """The actions that each member survives. Those that have fallen leave the crowd."""
+    actions = np.zeros(len(crowd))
+    for _ in range(poles.GOAL // ROUND):
+        for _ in range(ROUND):
             crowd.step({})
-        if crowd.memory["fallen"].all():
+        memory = crowd.memory
+        actions[crowd.ids] = memory["actions"]
+        if memory["fallen"].all():
             break
-    return crowd.memory["actions"]
+        if memory["fallen"].any():
+            crowd.remove(memory["fallen"] > 0)
+    return actions
 
 
 def _let(lines, expression):
