@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial, reduce
-from itertools import takewhile
-from operator import is_not
+from functools import reduce
 from typing import NamedTuple
 
 from gumption.analysis.findings import Finding, Kind, finding, is_own, rule_called
@@ -41,20 +40,23 @@ def find_dead(subject: Subject) -> Iterator[Finding]:
         still = {hope.key: verdict for hope, verdict in _dashed(tuned)}
         dashed = [(hope, still[hope.key]) for hope, _ in dashed if hope.key in still]
     idle = {id(hope.part) for hope, _ in dashed}
-    rules: list[tuple[_Hope, Verdict]] = []
+    by_chunk = defaultdict(list)
     for hope, verdict in dashed:
-        if hope.tried is None:
+        if hope.chunk is None:
             yield _plainly(hope, verdict)
-        elif hope.chunk and id(hope.chunk.chunk) not in idle:
-            rules.append((hope, verdict))
-    yield from _with_causes(subject, rules)
+        elif id(hope.chunk.chunk) not in idle:
+            by_chunk[id(hope.chunk)].append((hope, verdict))
+    for chunk in subject.notes(Searched):
+        if id(chunk) in by_chunk:
+            yield from _with_causes(subject, chunk, by_chunk[id(chunk)])
 
 
 def _dashed(subject: Subject) -> list[tuple[_Hope, Verdict]]:
     hopes = [hope for hope in _hopes(subject) if is_own(subject.model, hope.part)]
+    goals = [h.goal & _is_decisive(subject, h.tried) if h.tried else h.goal for h in hopes]
     return [
         (hope, verdict)
-        for hope, verdict in zip(hopes, subject.ask([hope.goal for hope in hopes]), strict=True)
+        for hope, verdict in zip(hopes, subject.ask(goals), strict=True)
         if verdict.is_never or (verdict.is_open and not subject.is_left_to_chance(hope.goal))
     ]
 
@@ -67,9 +69,13 @@ def _hopes(subject: Subject) -> Iterator[_Hope]:
         if chunk.chunk.context:
             noun = f"the chunk '{chunk.chunk.name}'"
             yield _Hope(chunk.active > 0, "never-fires", chunk.chunk, noun, "run")
+        above = subject.program.builder.constant(False)
         for tried in chunk.rules:
-            goal = (tried.fired > 0) & _is_decisive(subject, tried)
+            # That no rule above holds is implied, but is easier to reason about when spelt out.
+            fires = tried.fired > 0
+            goal = fires if chunk.chunk.fire_all and tried.clauses else fires & ~above
             yield _Hope(goal, "never-fires", tried.rule, "this rule", "fire", chunk, tried)
+            above |= _holds(tried)
     for shifted in subject.notes(Shifted):
         for state, degree in zip(shifted.part.states, shifted.after, strict=True):
             if not state.initial:
@@ -89,6 +95,11 @@ def _hopes(subject: Subject) -> Iterator[_Hope]:
                     yield _Hope(goal, "never-wins", concluded.part, noun, "come out strongest")
 
 
+def _holds(tried: Tried) -> Value:
+    flags = (degree >= 0.5 for _, degree in tried.clauses)
+    return reduce(Value.__and__, flags, tried.fired.tape.constant(True))
+
+
 def _is_decisive(subject: Subject, tried: Tried) -> Value:
     """That no flag in the rule is exactly 0.5, at which both it and its negation hold."""
     degrees = [degree for _, degree in tried.clauses]
@@ -106,29 +117,27 @@ def _plainly(hope: _Hope, verdict: Verdict) -> Finding:
     return finding(hope.kind, hope.part, message, certain=False)
 
 
-def _with_causes(subject: Subject, rules: list[tuple[_Hope, Verdict]]) -> Iterator[Finding]:
+def _with_causes(
+    subject: Subject, chunk: Searched, rules: list[tuple[_Hope, Verdict]]
+) -> Iterator[Finding]:
     """Tell a crisp rule whose condition fails from one that a rule above always beats."""
-    fires, holds = [], []
-    for hope, _ in rules:
-        assert hope.chunk and hope.tried
-        clauses = (degree >= 0.5 for _, degree in hope.tried.clauses)
-        holding = reduce(Value.__and__, clauses, hope.chunk.active > 0)
-        holds.append(holding & _is_decisive(subject, hope.tried))
-        fires.append(hope.tried.fired > 0)
-    answers = zip(rules, holds, subject.ask(holds), subject.ask(fires), strict=True)
-    for (hope, verdict), holding, held, fired in answers:
-        assert hope.chunk
-        found = _plainly(hope, verdict)
-        if held.is_never:
-            found = replace(found, message=f"{found.message}: its condition cannot hold")
-        elif held.witness is not None:
-            above = list(takewhile(partial(is_not, hope.tried), hope.chunk.rules))
-            firings = subject.values_at([tried.fired for tried in above], held.witness)
-            winner = next((t.rule for t, f in zip(above, firings, strict=True) if f), None)
-            such = f", such as {rule_called(winner)}" if winner and winner.place else ""
-            message = f"{found.message}: a rule above it matches first{such}"
-            example = subject.example(holding, held.witness)
-            found = replace(found, kind="never-wins", message=message, example=example)
+    tries = [hope.tried for hope, _ in rules if hope.tried]
+    holds = [_holds(tried) & (chunk.active > 0) & _is_decisive(subject, tried) for tried in tries]
+    helds, fireds = subject.ask(holds), subject.ask([hope.goal for hope, _ in rules])
+    firings = subject.values_at([t.fired for t in chunk.rules], *(h.witness or {} for h in helds))
+    position = {id(tried): index for index, tried in enumerate(chunk.rules)}
+    for (hope, verdict), holding, held, fired, winners in zip(
+        rules, holds, helds, fireds, firings.T, strict=True
+    ):
+        found, cause = _plainly(hope, verdict), ": its condition cannot hold" * held.is_never
+        if held.witness is not None:
+            rival = chunk.rules[winners.argmax()].rule
+            if winners[position[id(hope.tried)]]:
+                continue  # it can fire after all
+            cause = f": a rule above it matches first, such as {rule_called(rival)}"
+            found = replace(
+                found, kind="never-wins", example=subject.example(holding, held.witness)
+            )
         if verdict.is_never and not fired.is_never:
-            found = replace(found, message=f"{found.message} (unless a flag is exactly 0.5)")
-        yield found
+            cause += " (unless a flag is exactly 0.5)"
+        yield replace(found, message=found.message + cause)

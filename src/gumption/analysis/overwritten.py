@@ -32,7 +32,7 @@ def find_overwritten(subject: Subject) -> Iterator[Finding]:
             continue  # it never fires, and is reported as that
         rivals = list(_chain(write.later))
         firings = subject.values_at([rival.tried.fired for rival in rivals], verdict.witness)
-        rival = next(rival for rival, fired in zip(rivals, firings, strict=True) if fired)
+        rival = rivals[int(firings.argmax())]
         is_same_rule = rival.tried is write.tried
         by = "its own later action" if is_same_rule else rule_called(rival.tried.rule)
         such = "by" if is_same_rule or len(rivals) == 1 else "for example by"

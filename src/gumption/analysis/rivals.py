@@ -125,8 +125,9 @@ def _covered(model: Model, block: RuleBlock, votes: list[_Vote]) -> Iterator[Fin
         if len(layouts) < _MOST_LAYOUTS:
             layouts[_layout(vote.clauses)] = None
     # Where the block reads what it concludes, it matters which of two rules comes first.
-    clauses_read = {clause for rule in block.rules for clause in _clauses(rule.condition)}
-    read = {name for clause in clauses_read for name in names_read(clause)}
+    voters = {id(vote.rule) for vote in votes}
+    others = (rule for rule in block.rules if id(rule) not in voters)
+    read = {name for rule in others for name in names_read(rule.condition)}
     covers: dict[int, list[_Vote]] = defaultdict(list)
     for vote in votes:
         name = vote.conclusion.variable
@@ -141,9 +142,9 @@ def _covered(model: Model, block: RuleBlock, votes: list[_Vote]) -> Iterator[Fin
                 covers[id(vote.rule)].append(other)
                 break
     for rule in block.rules:
-        if (others := covers.get(id(rule))) and len(others) == len(rule.conclusions):
+        if (found := covers.get(id(rule))) and len(found) == len(rule.conclusions):
             message = (
-                f"this rule adds nothing: {rule_called(others[0].rule)} gives the same answer, "
+                f"this rule adds nothing: {rule_called(found[0].rule)} gives the same answer, "
                 "and always at least as strongly"
             )
             yield finding("never-wins", rule, message)

@@ -9,6 +9,7 @@ from math import inf, isfinite, isnan, nextafter
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.analysis.findings import Example
 from gumption.analysis.search import Domain, Graph, Verdict, run, settle
@@ -19,6 +20,7 @@ from gumption.tape import Value
 
 N = TypeVar("N")
 
+_EFFORT = 2_000  # memory that is not soon shown to be stuck is taken to move
 _LONGEST_CHAIN = 50  # of memories that each wait for the one before
 
 
@@ -46,7 +48,8 @@ class Subject:
             param = self.model.named[name]
             assert isinstance(param, Param)
             domains[slot] = Domain(param.low, param.high)
-        ways_out: list[tuple[Value, Value, dict[str, Any]]] = []  # a goal, its memory, more room
+        # Each is a goal, the memory that it would move, and the room that this then needs.
+        ways_out: list[tuple[Value, Value, dict[str, Any]]] = []
         for memory in program.memory:
             start, widest = memory.initial, _widest(memory)
             if isnan(start) or memory.name in RANDOM_STATE:
@@ -61,7 +64,9 @@ class Subject:
         for passes in range(_LONGEST_CHAIN + 1):
             goals = [goal for goal, _, _ in ways_out]
             verdicts = (
-                settle(goals, domains) if passes < _LONGEST_CHAIN else [Verdict()] * len(goals)
+                settle(goals, domains, _EFFORT)
+                if passes < _LONGEST_CHAIN
+                else [Verdict()] * len(goals)
             )
             closed = []
             for way, verdict in zip(ways_out, verdicts, strict=True):
@@ -77,11 +82,13 @@ class Subject:
     def is_left_to_chance(self, goal: Value) -> bool:
         return any(slot.name in RANDOM_STATE for slot in Graph([goal]).inputs)
 
-    def values_at(self, values: Sequence[Value], row: Mapping[Value, float]) -> list[float]:
-        """Run the tape on one row. What the row leaves out is as in a call with usual inputs."""
-        whole = {**self.usual_row, **row}
-        columns = {slot: np.array([number]) for slot, number in whole.items()}
-        return [float(number) for number in run(values, columns, 1)[:, 0]]
+    def values_at(self, values: Sequence[Value], *rows: Mapping[Value, float]) -> NDArray[Any]:
+        """Run the tape, for a column of results to each row. What a row lacks is as usual."""
+        columns = {
+            slot: np.array([row.get(slot, usual) for row in rows])
+            for slot, usual in self.usual_row.items()
+        }
+        return run(values, columns, len(rows))
 
     def example(self, goal: Value, witness: Mapping[Value, float]) -> Example | None:
         """Inputs like a witness's for which `goal` holds in a plain call, if it does."""
@@ -89,7 +96,7 @@ class Subject:
         row = {slot: witness[slot] for slot in read}
         plain = {s: float(x >= 0.5) if self.inputs[s].kind == "flag" else x for s, x in row.items()}
         for trial in (plain, row):
-            if all(map(isfinite, trial.values())) and self.values_at([goal], trial)[0]:
+            if all(map(isfinite, trial.values())) and self.values_at([goal], trial).item():
                 return self.named(trial)
         return None
 

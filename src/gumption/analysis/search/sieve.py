@@ -18,6 +18,9 @@ from gumption.analysis.search.bounds import Bounds, bounds_of
 from gumption.analysis.search.graph import Graph, operation
 from gumption.tape import Value
 
+_PATIENCE = 5_000_000  # regions looked at in all calls of `uncovered`
+_MOST_SPLITS = 2_000
+
 
 class Sieve:
     def __init__(self, graph: Graph, axes: Sequence[Axis]) -> None:
@@ -30,6 +33,8 @@ class Sieve:
         self._all = sum(self._fields) | 1  # the lowest bit tells "all" from "none" with no axes
         self._yes: dict[Value, int] = {}  # where a flag may be true, or a number above 0
         self._no: dict[Value, int] = {}
+        self._sure: dict[Value, int] = {}  # where a flag is certain to be true
+        self._patience = _PATIENCE
         by_cell = {
             slot: Bounds(*axis.cells[:2])
             for slot, axis in zip(graph.inputs, axes, strict=True)
@@ -46,17 +51,55 @@ class Sieve:
                     self._yes[node] = self._where(graph.sole_input(node), high > 0)
                     if node.is_flag:
                         self._no[node] = self._where(graph.sole_input(node), ~low)
+                        self._sure[node] = self._where(graph.sole_input(node), low)
                 else:
                     self._yes[node], self._no[node] = self._joined(op, operands)
+                    if op == "and":
+                        self._sure[node] = self._both(*(self._sure.get(o, 0) for o in operands))
 
-    def rules_out(self, flag: Value) -> bool:
-        return not self._yes[flag]
+    def region(self, flag: Value) -> int:
+        """Outside it, the flag is false. It is 0 if that leaves nowhere."""
+        return self._yes[flag]
 
-    def cells(self, flags: Sequence[Value]) -> list[NDArray[np.bool_]]:
-        """For each axis, a table of the cells (columns) in which each flag (rows) may be true."""
+    def uncovered(self, flag: Value) -> int:
+        """A likely part of a flag's region, outside all that must be false for it; 0 if none is.
+
+        This is how a rule late in a chunk is found to be covered by those above it, taken together.
+        """
+        pending = [(self._yes[flag], self._blockers(flag) if self._patience > 0 else [])]
+        for _ in range(_MOST_SPLITS):
+            if not pending:
+                return 0
+            region, blockers = pending.pop()
+            self._patience -= len(blockers)
+            blockers = [blocker for blocker in blockers if self._both(region, blocker)]
+            if not blockers:
+                return region
+            nearest = min(blockers, key=lambda b: self._occupied(region & ~b).bit_count())
+            if field := next((f for f in self._fields if f & region & ~nearest), 0):
+                pending.append((region & (nearest | ~field), blockers))
+                pending.append((region & ~(nearest & field), blockers))
+        return self._yes[flag]
+
+    def _blockers(self, flag: Value) -> list[int]:
+        blockers, pending, seen = [], [(flag, True)], set()
+        while pending:
+            node, wanted = demand = pending.pop()
+            if demand in seen:
+                continue
+            seen.add(demand)
+            if node.op == "not" or node.op == ("and" if wanted else "or"):
+                pending += [(operand, wanted != (node.op == "not")) for operand in node.args]
+            elif not wanted:
+                blockers.append(self._sure.get(node, 0))
+        self._patience -= len(seen)
+        return blockers
+
+    def cells(self, regions: Sequence[int]) -> list[NDArray[np.bool_]]:
+        """For each axis, a table of which cells (columns) are in each region (rows)."""
         length = self._width // 8 + 1
-        packed = b"".join(self._yes[flag].to_bytes(length, "little") for flag in flags)
-        table = np.frombuffer(packed, np.uint8).reshape(len(flags), length)
+        packed = b"".join(region.to_bytes(length, "little") for region in regions)
+        table = np.frombuffer(packed, np.uint8).reshape(len(regions), length)
         bits = np.unpackbits(table, axis=1, bitorder="little").view(bool)
         return [bits[:, at : at + size] for at, size in zip(self._starts, self._sizes, strict=True)]
 
@@ -68,7 +111,11 @@ class Sieve:
 
     def _both(self, first: int, second: int) -> int:
         region = first & second
-        return region if (region + self._all - 1) & self._carries == self._carries else 0
+        return region if self._occupied(region) == self._carries else 0
+
+    def _occupied(self, bits: int) -> int:
+        """A carry for each field that is not empty."""
+        return (bits + self._all - 1) & self._carries
 
     def _joined(self, op: str, operands: tuple[Value, ...]) -> tuple[int, int]:
         yes, no, anywhere = self._yes, self._no, self._all

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.analysis.search.axes import Domain, axes_of
 from gumption.analysis.search.boxes import Indexes, Pruner
@@ -16,10 +17,11 @@ from gumption.tape import Value
 _ROWS_AT_ONCE = 1024
 _TRIED_TOGETHER = 512
 _SPLIT_TOGETHER = 64
-_MOST_BOXES = 4096
+_MOST_GROUPS = 8
+_MOST_BOXES = 2048
 _MOST_ROUNDS = 80
 # Effort is counted in operations on 500 boxes and not in seconds, so that every run agrees.
-_EFFORT = 100_000
+_EFFORT = 25_000
 
 
 @dataclass
@@ -35,16 +37,22 @@ class Verdict:
         return self.witness is None and not self.is_never
 
 
-def settle(goals: Sequence[Value], domains: Mapping[Value, Domain]) -> list[Verdict]:
+def settle(
+    goals: Sequence[Value], domains: Mapping[Value, Domain], effort: float = _EFFORT
+) -> list[Verdict]:
     """Whether each flag can be true while the tape's inputs are in their domains."""
     with np.errstate(all="ignore"):
         solver = _Solver(goals, domains)
-        for together, is_tidy in ((_TRIED_TOGETHER, True), (_SPLIT_TOGETHER, False)):
+        for together, aim, is_tidy in (
+            (_TRIED_TOGETHER, solver.sieve.region, True),
+            (_TRIED_TOGETHER, solver.sieve.uncovered, True),
+            (_SPLIT_TOGETHER, solver.sieve.region, False),
+        ):
             for group in solver.open_goals(together):
-                solver.sample(group, is_tidy=is_tidy)
-        groups = solver.open_goals(_SPLIT_TOGETHER)
+                solver.sample({goal: aim(goal) for goal in group}, is_tidy=is_tidy)
+        groups = solver.open_goals(_SPLIT_TOGETHER)[:_MOST_GROUPS]
         for group in groups:
-            solver.branch(group, _EFFORT / len(groups))
+            solver.branch(group, effort / len(groups))
     return [solver.verdicts[goal] for goal in goals]
 
 
@@ -53,19 +61,23 @@ class _Solver:
         graph = Graph(goals)
         axes = axes_of(graph, domains)
         self._axes = dict(zip(graph.inputs, axes, strict=True))
-        self._sieve = Sieve(graph, axes)
+        self.sieve = Sieve(graph, axes)
         self._random = np.random.default_rng(0)
-        self.verdicts = {goal: Verdict(is_never=self._sieve.rules_out(goal)) for goal in goals}
+        self.verdicts = {goal: Verdict() for goal in goals}
 
     def open_goals(self, together: int) -> list[list[Value]]:
         goals = [goal for goal, verdict in self.verdicts.items() if verdict.is_open]
         return [goals[start : start + together] for start in range(0, len(goals), together)]
 
-    def sample(self, goals: list[Value], *, is_tidy: bool) -> None:
-        """Try each goal in cells that the sieve has left it."""
-        owners = np.arange(_ROWS_AT_ONCE) % len(goals)
-        columns = {}
-        for (slot, axis), allowed in zip(self._axes.items(), self._sieve.cells(goals), strict=True):
+    def sample(self, regions: Mapping[Value, int], *, is_tidy: bool) -> None:
+        """Try each goal in a region of the sieve. With none left to it, it is never true."""
+        for goal, region in regions.items():
+            self.verdicts[goal].is_never = not region
+        if not (goals := [goal for goal, region in regions.items() if region]):
+            return
+        owners, columns = np.arange(_ROWS_AT_ONCE) % len(goals), {}
+        cells = self.sieve.cells([regions[goal] for goal in goals])
+        for (slot, axis), allowed in zip(self._axes.items(), cells, strict=True):
             counts = allowed.sum(axis=1)
             picks = (counts.cumsum() - counts)[owners] + self._random.integers(counts[owners])
             low, high, tidy = (values[allowed.nonzero()[1][picks]] for values in axis.cells)
@@ -100,7 +112,8 @@ class _Solver:
 
     def _outer_boxes(self, goals: list[Value], slots: list[Value]) -> tuple[Floats, Floats]:
         """The ends of the smallest box around what the sieve has left each goal."""
-        cells = dict(zip(self._axes, self._sieve.cells(goals), strict=True))
+        regions = list(map(self.sieve.region, goals))
+        cells = dict(zip(self._axes, self.sieve.cells(regions), strict=True))
         return (
             np.array([self._axes[slot].cells[0][cells[slot].argmax(axis=1)] for slot in slots]),
             np.array(
@@ -108,7 +121,7 @@ class _Solver:
             ),
         )
 
-    def _has_room(self, owners: Indexes) -> np.typing.NDArray[np.bool_]:
+    def _has_room(self, owners: Indexes) -> NDArray[np.bool_]:
         """Which boxes to go on with. A goal with more than its share keeps some at random."""
         counts = np.bincount(owners)
         share = _MOST_BOXES / np.count_nonzero(counts)
