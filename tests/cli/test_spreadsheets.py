@@ -1,0 +1,123 @@
+import pytest
+
+import gumption
+from gumption.cli.spreadsheet import read_blocks
+from tests.cli.helpers import call, table_of
+
+MODEL = gumption.loads("""
+input Größe
+input armed flag default false
+input gun one of knife, épée default knife
+output y = Größe
+""").model
+CLEAN = "Größe,armed,gun\n1234.5,true,épée\n-2.25,false,knife\n"
+ROWS = [(1234.5, 1, 1), (-2.25, 0, 0)]
+
+
+def rows_of(data, *, piece=2**16, decimal=None, model=MODEL):
+    data = data.encode() if isinstance(data, str) else data
+    chunks = (data[start : start + piece] for start in range(0, len(data), piece))
+    blocks = read_blocks(chunks, "t.csv", model, {}, decimal)
+    return [row for block in blocks for row in zip(*block.values.values(), strict=True)]
+
+
+FORMS = {
+    **{code: CLEAN.encode(code) for code in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
+    **{code: CLEAN.encode(code) for code in ("utf-16-le", "utf-16-be", "mac_roman", "cp850")},
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "an end-of-file mark": CLEAN + "\x1a",
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "aligned with spaces": "# " + CLEAN.replace(",", "   "),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "a sep line": "sep=:\n" + CLEAN.replace(",", ":"),
+    "upper case": CLEAN.upper(),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308").replace("é", "e\u0301"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n , ,\n"),
+    "a title": 'Trials of "armed", 2024,,\nby the gate\n,,\n' + CLEAN,
+    "comments and a second header": CLEAN.replace("-2", "# more, later,\nGröße,armed,gun\n-2"),
+    "extra columns": ',gun,note,Größe,armed\n#1,épée,"a,\n""b""",1234.5,1\n#2,0,,-2.25,no\n',
+    "defaults": "Größe,armed,gun\n1234.5,TRUE,1\n-2.25\n",
+    "thousands": 'Größe,armed,gun\n"1,234.50",1,1\n−2.25,0,0\n',
+    "German": "Größe;armed;gun;\n1.234,5;WAHR;épée;\n-2,25;FALSCH;knife;\n",
+    "French": "Größe;armed;gun\n1\u202f234,5;VRAI;épée\n-2,25E0;FAUX;knife\n",
+}
+
+
+@pytest.mark.parametrize("piece", [3, 2**16])
+@pytest.mark.parametrize("form", FORMS)
+def test_everyday_forms_give_the_clean_rows_however_they_arrive(form, piece):
+    assert rows_of(FORMS[form], piece=piece) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("здоровье", "cp1251"), ("体力", "cp932"), ("żółć", "cp1250")]
+)
+def test_the_names_of_inputs_tell_the_code_page(name, code):
+    model = gumption.loads(f"input {name}\noutput y = {name}").model
+    assert rows_of(f"{name}\n5\n".encode(code), model=model) == [(5,)]
+
+
+def test_a_code_page_may_show_itself_late():
+    model = gumption.loads("input gun one of knife, épée\noutput y = gun is knife").model
+    data = ("gun\n" + "knife\n" * 99 + "épée\n").encode("cp1252")
+    assert rows_of(data, piece=50, model=model)[-1] == (1,)
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "first"),
+    [
+        ("Größe,x\n1.234,a", None, 1.234),
+        ("Größe;x\n1,234;a", None, 1.234),
+        ("Größe;x\n1.234;a\n0.5;b", None, 1.234),
+        ("Größe;x\n1.234;a\n0,5;b", None, 1234),
+        ('Größe,x\n"1,234",a\n0.5,b', None, 1234),
+        ("Größe;x\n1.234;a", ".", 1.234),
+        ("Größe;x\n1.234;a", ",", 1234),
+        ("Größe\n1,5", None, 1.5),
+    ],
+)
+def test_the_rest_of_a_file_or_an_option_says_which_mark_is_decimal(text, decimal, first):
+    assert rows_of(text + "\n", decimal=decimal)[0][0] == first
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("Größe;x\n1.234;a\n", "line 2, column 1 .*thousands"),
+        ('Größe,x\n"1,234",a\n', "line 2, column 1 .*thousands"),
+        ("Größe,x\n1,5,a\n", "line 2: it has 3 cells"),
+        ("Größe\n50%\n", "hundredths"),
+        ('x,Größe\n"a\nb",1\n\nc,oops\n', r"line 5, column 2 \(Größe\): 'oops' is not a number"),
+        ("gun,Größe\nknife,nan\nspoon,1\n", "line 2, column 2"),
+        ("Größe\n1_0\n", "not a number"),
+        ("Größe,x\n#N/A,1\n", "line 2, column 1"),
+        ("Größe,x\n,1\n", "the cell is empty"),
+        ("Größe,gun\n1,knive\n", "Did you mean 'knife'"),
+        ("Größe,gun\n1,2\n", "no option '2'"),
+        ("Größe,armd\n1,1\n", "Did you mean 'armed'"),
+        ("Große,armed\n1,1\n", "no column for the input 'Größe'(?s:.*)'Große'"),
+        ("Größe,x,Größe\n1,2,3\n", "columns 1 and 3"),
+        ("1,0,1\n2,0,1\n", "no header row"),
+        ('Größe,x\n1,"a\n2,b\n', "line 2: a quote is never closed"),
+        ("\n\n", "empty"),
+        (b"PK\x03\x04\x14\x00\n", "workbook"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(1, 99)), "not a text file"),
+        pytest.param("Größe\n" + "1" * 2**21, "over the limit", id="an endless line"),
+    ],
+)
+def test_a_refusal_names_the_place_and_the_cause(data, message):
+    with pytest.raises(gumption.BrainError, match=message):
+        rows_of(data)
+
+
+def test_names_stay_text_in_a_spreadsheet_and_still_read_back(tmp_path):
+    (path := tmp_path / "odd.brain").write_text(
+        'input "=SUM(A1)" one of "@cmd", "a,\\"b", "1-2"\noutput "+y" = "=SUM(A1)"\n'
+    )
+    result = call("run", path, stdin="=SUM(A1)\n0\n1\n2\n")
+    names = ["'@cmd", 'a,"b', "'1-2"]
+    assert table_of(result) == [["'=SUM(A1)", "'+y"], *([name, name] for name in names)]
+    assert call("run", path, stdin=result.stdout).stdout == result.stdout

@@ -1,0 +1,101 @@
+import math
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gumption
+from gumption.cli.rows import stepped
+from gumption.lower.notes import Drawn
+from gumption.plot.response import Responder
+from gumption.plot.scene import Scene
+from gumption.plot.terms import curves_of
+from gumption.plot.timeline import degree_name, traced
+from tests.cli.helpers import call
+
+
+def scene_of(example, **given):
+    return Scene(gumption.load(gumption.example(example)).model, given)
+
+
+def words_in(tmp_path, *arguments, stdin=None):
+    result = call("plot", *arguments, "-o", tmp_path / "picture.svg", stdin=stdin)
+    assert result.exit_code == 0, result.stderr
+    texts = ElementTree.parse(tmp_path / "picture.svg").iter("{http://www.w3.org/2000/svg}text")
+    return {"".join(text.itertext()).strip() for text in texts}
+
+
+def test_terms_are_drawn_through_their_corners_and_spikes():
+    brain = gumption.loads("""
+input x 0..10
+  hill  triangle 1 3.3333 7
+  spike singleton 8.1234
+output y = x is hill or x is spike
+""")
+    scene = Scene(brain.model, {})
+    xs, (hill, spike) = curves_of(scene, next(scene.subject.notes(Drawn)))
+    assert hill == pytest.approx(np.interp(xs, [1, 3.3333, 7], [0, 1, 0])) and hill.max() == 1
+    assert xs[spike > 0].tolist() == [8.1234]
+
+
+def test_a_surface_has_the_brains_answers_and_its_gaps():
+    response = Responder(scene_of("soldier"), 2, 0.1).response("tactic", ["distance", "ammo"])
+    distance, ammo = np.meshgrid(*response.positions, indexing="ij")
+    assert np.array_equal(response.gaps, (distance >= 40) & (ammo <= 5))
+    assert (response.values[(distance <= 10) & (ammo >= 15)] == 2).all()  # attack
+
+
+def test_a_brain_with_memory_is_asked_after_it_has_had_time():
+    response = Responder(scene_of("guard", health=90), 5, 0.1).response("pace", ["sees_enemy"])
+    assert response.values == pytest.approx([2, 4 - 2 * math.exp(-1)])
+
+
+def test_the_axes_are_free_inputs_that_matter_to_each_output():
+    chosen = Responder(scene_of("soldier", enemy=1), 1, 0.1).telling_inputs(["weapon", "fire"])
+    assert chosen == {"weapon": ("distance", "ammo"), "fire": ("bearing",)}
+
+
+def test_states_over_time_follow_their_rates():
+    inputs = {"sees_enemy": np.ones(9), "distance": np.full(9, 90), "health": np.full(9, 90)}
+    results = stepped(traced(scene_of("guard")).agent(), inputs, 9, 0.1)
+    assert results[degree_name("mood", "calm")] == pytest.approx(np.exp(-0.2 * np.arange(1, 10)))
+
+
+def test_the_default_picture_is_named_after_the_brain(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert call("plot", "example:thrust").stdout == "Wrote thrust-plot.png\n"
+    with Image.open("thrust-plot.png") as picture:
+        assert len(picture.getcolors(2**24)) > 200
+
+
+def test_a_line_marks_a_gap_and_names_the_fixed_inputs(tmp_path):
+    words = words_in(
+        tmp_path,
+        "example:soldier",
+        "ammo=2",
+        "-x",
+        "distance",
+        "--of",
+        "tactic",
+        "--show",
+        "surface",
+    )
+    assert {"no rule fires", "retreat", "distance"} <= words
+    assert any("ammo=2" in text for text in words)
+
+
+def test_a_recording_draws_states_and_the_inputs_that_change(tmp_path):
+    words = words_in(
+        tmp_path, "example:guard", "-", "health=9", stdin="sees_enemy,distance\n1,5\n0,5\n"
+    )
+    assert {"mood", "afraid", "sees_enemy", "Over time, at distance=5, health=9"} <= words
+
+
+def test_names_stay_text(tmp_path):
+    (path := tmp_path / "odd.brain").write_text(
+        'input "$\\\\frac{$ <b>" 0..1\n  _low ramp 1 0\n  "$x^2$" ramp 0 1\n'
+        'output "体力" = "$\\\\frac{$ <b>" is _low\n',
+        encoding="utf-8",
+    )
+    assert {"$\\frac{$ <b>", "_low", "$x^2$", "体力"} <= words_in(tmp_path, path)
