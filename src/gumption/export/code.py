@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gumption.export.interface import Choice, Field
+from gumption.export.tables import Table
 from gumption.support.errors import Place
 
 
@@ -16,11 +17,6 @@ class Variable:
     hint: str
     kind: str = "number"  # or "flag", or "counter" for a loop's integer
     is_named: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    numbers: tuple[float, ...]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from gumption.export.code import (
     Operation,
     Option,
     Statement,
-    Table,
     Variable,
     each_statement,
     nodes,
@@ -25,6 +24,7 @@ from gumption.export.names import Namespace, pascal_case, snake_case, words_of
 from gumption.export.parts import Parts
 from gumption.export.remarks import Origins, heading, inert
 from gumption.export.syntax import ATOM, SIGN, SPECIAL_CASES, UNCHANGED, Form, Syntax
+from gumption.export.tables import Table
 from gumption.export.tidy import tidy
 from gumption.export.translate import constant_for, translate
 
@@ -139,9 +139,8 @@ class Emitter:
 
     def tables(self) -> Iterator[tuple[int, list[str]]]:
         """The number and the contents of each table."""
-        return (
-            (k, layout.rows(map(self.text, table.numbers))) for table, k in self._tables.items()
-        )
+        infinity, nan = self.syntax.infinity, self.syntax.nan
+        return ((k, table.rows(infinity, nan)) for table, k in self._tables.items())
 
     def helpers(self, **values: str) -> list[str]:
         """Code for just the operations in use. A key may list several, separated by spaces."""

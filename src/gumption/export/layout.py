@@ -94,6 +94,6 @@ def literal(number: float, infinity: str, nan: str) -> str:
     if isinf(number):
         return infinity if number > 0 else f"-{infinity}"
     text = repr(number)
-    if "e" not in text and len(text.lstrip("-")) > 19:  # Godot reads 18 digits, leading zeros too
+    if "e" not in text and len(text.lstrip("-")) > 20:  # Godot reads 18 digits, leading zeros too
         return np.format_float_scientific(number, exp_digits=1)
     return text if "." in text else text.replace("e", ".0e")

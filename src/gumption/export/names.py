@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from gumption.export.syntax import Naming
 
@@ -54,9 +54,9 @@ def camel_case(words: list[str]) -> str:
 class Namespace:
     """Hands out identifiers, none of them twice."""
 
-    def __init__(self, reserved: str, taken: Iterable[str] = ()) -> None:
+    def __init__(self, reserved: str) -> None:
         self._reserved = re.compile(reserved)
-        self.taken = set(taken)
+        self._taken: set[str] = set()
         self._repeats: Counter[str] = Counter()
 
     def claim(self, name: str, naming: Naming, **context: str) -> str:
@@ -64,13 +64,11 @@ class Namespace:
         pieces = {key: snake_case(words_of(text)) for key, text in context.items()}
         own = snake_case(words_of(name))
         words = naming.pattern.format(name=own, **pieces).split("_")
-        spelled = plain = naming.case(words)
-        if self._reserved.fullmatch(plain):
-            spelled += "_"
-        while spelled in self.taken or self._reserved.fullmatch(spelled):
+        spelled = plain = self._unreserved(naming.case(words))
+        while spelled in self._taken:
             self._repeats[plain] += 1
-            spelled = naming.case([*words, str(self._repeats[plain] + 1)])
-        self.taken.add(spelled)
+            spelled = self._unreserved(naming.case([*words, str(self._repeats[plain] + 1)]))
+        self._taken.add(spelled)
         return spelled
 
     def claim_all(self, names: Sequence[str], naming: Naming, **context: str) -> list[str]:
@@ -78,6 +76,9 @@ class Namespace:
         order = sorted(range(len(names)), key=lambda k: names[k] != snake_case(words_of(names[k])))
         claimed = {k: self.claim(names[k], naming, **context) for k in order}
         return [claimed[k] for k in range(len(names))]
+
+    def _unreserved(self, identifier: str) -> str:
+        return identifier + "_" if self._reserved.fullmatch(identifier) else identifier
 
 
 def any_of(names: str) -> str:

@@ -13,12 +13,12 @@ from gumption.export.code import (
     Operation,
     Option,
     Statement,
-    Table,
     Variable,
 )
 from gumption.export.interface import Field, Interface
 from gumption.export.remarks import Origins
 from gumption.export.syntax import UNCHANGED, Form
+from gumption.export.tables import tables_of
 from gumption.model import CrispRule, FuzzyOutput, FuzzyRule, Transition
 from gumption.tape import Guard, Loop, Step, Value
 from gumption.tape.schedule import each_value
@@ -71,7 +71,7 @@ class _Translator:
         self._operations = operations
         self._known: dict[Value, Expression] = {interface.dt: "dt"}
         self._counters: dict[Value, Variable] = {}
-        self._tables: dict[bytes, Table] = {}
+        self._tables, self._rises = tables_of(interface.tape)
         self._names = _further_names(interface, origins)
 
     def step(self) -> list[Statement]:
@@ -198,9 +198,11 @@ class _Translator:
 
     def _lookup(self, value: Value) -> Operation:
         key, (index,) = value.data.tobytes(), value.args
-        if key not in self._tables:
-            self._tables[key] = Table(tuple(value.data.tolist()))
         position = self._counters.get(index) or Operation("to_index", (self._operand(index),))
+        if key in self._rises:
+            following = Operation("to_index", (Operation("add", (self._operand(index), 1.0)),))
+            ends = (Operation("lookup", (self._rises[key], at)) for at in (following, position))
+            return Operation("sub", tuple(ends))
         return Operation("lookup", (self._tables[key], position))
 
     def _comparison(self, op: str, a: Value, b: Value) -> Operation:

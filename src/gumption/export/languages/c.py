@@ -9,19 +9,19 @@ from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.syntax import ATOM, C_FAMILY, SIGN, Form, Naming, Syntax, call, maths, prefix
 
 _KEYWORDS = r"""
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char\d+_t class
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
     co_await co_return co_yield compl concept const const_cast consteval constexpr constinit
     continue decltype default delete do double dynamic_cast else enum explicit export extern false
     float for friend goto if import inline int long module mutable namespace new noexcept not not_eq
     nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
     return short signed sizeof static static_assert static_cast struct switch template this
     thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using
-    virtual void volatile wchar_t while xor xor_eq
+    virtual void volatile while xor xor_eq
 """
 # What the headers of C, Unix and Windows define.
 _LIBRARY = r"""
     acos asin atan atan2 cos fabs floor isnan pow sin sqrt tan complex imaginary noreturn errno
-    math_errhandling stdin stdout stderr linux unix i386 near far small hyper pascal cdecl interface
+    \w+_t math_errhandling stdin stdout stderr linux unix i386 near far small hyper pascal cdecl interface
     M_PI_[24] M_[12]_(SQRT)?PI U?INT_(LEAST|FAST)\d+_(MIN|MAX|WIDTH) SIG_ATOMIC_(MIN|MAX|WIDTH)
 """
 _OWN = r"""
@@ -79,11 +79,11 @@ _TOP = """
 #include <stdint.h>
 #include <string.h>
 
-/* GCC vectorises choices only if arithmetic cannot trap. Fused multiply-adds are turned off,
-   since they would round differently from one machine to the next. */
+/* GCC vectorises choices only if they cannot trap and it has not made branches of them. Fused
+   multiply-adds are off, since they would round differently from one machine to the next. */
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC push_options
-#pragma GCC optimize("no-trapping-math", "fp-contract=off")
+#pragma GCC optimize("no-trapping-math", "no-thread-jumps", "no-tree-pre", "fp-contract=off")
 #endif
 #ifdef __GNUC__
 #define $INLINE static inline __attribute__((always_inline, unused))
@@ -128,7 +128,7 @@ static inline void ${brain}_step($Brain *agent, double dt) {
 
 /* Steps each of the agents. Their values pass through arrays, which compilers vectorise. */
 static inline void ${brain}_step_batch($Brain *agents, size_t count, double dt) {
-    enum { LANES = 16 };
+    enum { LANES = 64 };
     for (; count >= LANES; count -= LANES, agents += LANES) {
         double lanes[$width][LANES];
         $gather

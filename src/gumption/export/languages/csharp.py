@@ -17,7 +17,7 @@ _KEYWORDS = """
 """
 _LIBRARY = """
     Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString
-    Console CultureInfo Math NumberStyles Serializable System
+    Array Console CultureInfo Math NumberStyles Serializable(Attribute)? StringSplitOptions System
 """
 _OWN = r"""
     $Brain (Input|Param|Memory|Output)Values Inputs Params Memory Outputs Degree Reset Step Main

@@ -1,0 +1,52 @@
+"""A tape's tables, made as short as they can be, since they are most of a file that has any."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.export.layout import WIDTH, literal
+from gumption.tape import Tape, Value
+from gumption.tape.schedule import each_value
+
+_CURVE_DIGITS = 12  # a curve is good to five, and this keeps a decision within 1e-11 of its range
+_SHORTEST_CURVE = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    numbers: NDArray[np.float64]
+    is_curve: bool = False
+
+    def rows(self, infinity: str, nan: str) -> list[str]:
+        """The numbers with commas after them, as many to a line as fit."""
+        if self.is_curve:
+            items = list(map(f"{{:.{_CURVE_DIGITS}}},".format, self.numbers.tolist()))
+        else:
+            items = [f"{literal(number, infinity, nan)}," for number in self.numbers.tolist()]
+        count = (WIDTH - 8) // (max(map(len, items)) + 1)
+        return [" ".join(items[start : start + count]) for start in range(0, len(items), count)]
+
+
+def tables_of(tape: Tape) -> tuple[dict[bytes, Table], dict[bytes, Table]]:
+    """Tables by their contents; and for the rises from each entry of a curve to the next, the curve.
+
+    Rises are left out of the file. The curve gains a copy of its last entry to work them out from.
+    """
+    lookups = [value for value in each_value(tape.steps) if value.op == "lookup"]
+    beside: dict[Value, set[bytes]] = defaultdict(set)
+    for lookup in lookups:
+        beside[lookup.args[0]].add(lookup.data.tobytes())
+    tables, rises = {}, {}
+    for lookup in lookups:
+        numbers, key = lookup.data, lookup.data.tobytes()
+        tables.setdefault(key, Table(numbers))
+        if len(numbers) >= _SHORTEST_CURVE and np.isfinite(numbers).all():
+            padded = np.append(numbers, numbers[-1])
+            steps = np.diff(padded).tobytes()
+            if steps in beside[lookup.args[0]] and steps not in rises:
+                tables[key] = rises[steps] = Table(padded, is_curve=True)
+    return tables, rises

@@ -1,0 +1,121 @@
+"""The guide to each engine, followed as far as it can be without the engine's own window."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import gumption
+from tests.export.tools import assert_godot_4_syntax, build, run, save
+
+PAGE = Path(__file__).parents[2] / "docs" / "export.md"
+
+
+@pytest.fixture
+def follow(tmp_path):
+    """Exports the guard, and saves the page's code, with stand-ins around it, as the game."""
+
+    def follow(fence, language, file, change=str):
+        (code,) = re.findall(rf"```{fence}\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+        (tmp_path / file).write_text(change(code))
+        brain = gumption.load(gumption.example("guard"))
+        return tmp_path / file, save(tmp_path, brain, language, "guard")
+
+    return follow
+
+
+def reached(target, folder, files):
+    return float(run(folder, *build(target, folder, *files)).stdout)
+
+
+@pytest.mark.parametrize("target", ["c", "c++"])
+def test_the_c_guard_reaches_the_player(target, follow, tmp_path):
+    assert reached(target, tmp_path, follow("c", "c", "game.c")) == 20
+
+
+def test_the_love_guard_reaches_the_mouse(follow, tmp_path):
+    love = "love = { mouse = { getX = function() return 200 end }, graphics = {} }\n"
+    frames = "for _ = 1, 600 do love.update(1 / 60) end\n"
+    frames += "function love.graphics.circle(_, at) print(at) end love.draw()"
+    files = follow("lua", "lua", "main.lua", lambda code: love + code + frames)
+    assert reached("luajit", tmp_path, files) == pytest.approx(200, abs=2)
+
+
+_BROWSER = """
+let next, drawn;
+const requestAnimationFrame = (callback) => (next = callback);
+const view = { getContext: () => ({ clearRect() {}, fillRect: (left) => (drawn = left + 10) }) };
+%s
+for (let frame = 0; frame < 600; frame++) next(last + 1000 / 60);
+console.log(drawn);
+"""
+
+
+def test_the_web_guard_reaches_the_pointer(follow, tmp_path):
+    def script(page):
+        return _BROWSER % re.search(r'module">(.*)</script>', page, re.DOTALL)[1]
+
+    files = follow("html", "js", "game.mjs", script)
+    assert reached("js", tmp_path, files) == pytest.approx(200, abs=2)
+
+
+_UNITY = """
+namespace UnityEngine {
+    public struct Vector3 {
+        public float x;
+        public float magnitude => System.Math.Abs(x);
+        public Vector3 normalized => new Vector3 { x = System.Math.Sign(x) };
+        public static Vector3 operator *(Vector3 a, float b) => new Vector3 { x = a.x * b };
+        public static Vector3 operator +(Vector3 a, Vector3 b) => new Vector3 { x = a.x + b.x };
+        public static Vector3 operator -(Vector3 a) => a * -1;
+        public static Vector3 operator -(Vector3 a, Vector3 b) => a + -b;
+    }
+    public class Transform { public Vector3 position, forward; }
+    public static class Time { public const float deltaTime = 1f / 60; }
+    public class MonoBehaviour {
+        public Transform transform = new Transform();
+        public int GetInstanceID() => -14;
+    }
+}
+static class Driver { static void Main() {
+    var guard = new Guard { player = new Transform { position = new Vector3 { x = 20 } } };
+    guard.Start();
+    for (int frame = 0; frame < 600; frame++) guard.Update();
+    System.Console.WriteLine(guard.transform.position.x);
+} }
+"""
+
+
+def test_the_unity_guard_reaches_the_player(follow, tmp_path):
+    files = follow(
+        "csharp", "csharp", "game.cs", lambda c: c.replace("void", "public void") + _UNITY
+    )
+    assert reached("csharp", tmp_path, files) == pytest.approx(20, abs=0.2)
+
+
+_SCENE = """
+extends SceneTree
+func _initialize():
+	quit()
+	var guard = load("res://body.gd").new()
+	guard.player = Node2D.new()
+	guard.player.position.x = 200
+	root.add_child(guard)
+	for _frame in 600:
+		guard._physics_process(1.0 / 60)
+	print(guard.position.x)
+"""
+
+
+def test_the_godot_guard_reaches_the_player(follow, tmp_path):
+    body, _ = follow("gdscript", "gdscript", "body.gd")
+    assert_godot_4_syntax([body])
+    for godot_4, godot_3 in {
+        "CharacterBody2D": "Node2D\nvar velocity",
+        "@export ": "",
+        "global_position": "position",
+        "move_and_slide()": "position += velocity * delta",
+    }.items():
+        body.write_text(body.read_text().replace(godot_4, godot_3))
+    (tmp_path / "scene.gd").write_text(_SCENE)
+    assert reached("gdscript", tmp_path, [tmp_path / "scene.gd"]) == pytest.approx(200, abs=2)
