@@ -130,6 +130,8 @@ def test_a_brain_with_nothing_to_evolve_says_what_would_help():
         Evolution(thrust)
     with pytest.raises(BrainError, match="Did you mean 'distance'"):
         Evolution(thrust, genes="distnace")
+    with pytest.raises(BrainError, match="nothing that can evolve"):
+        Evolution(gumption.loads("input x\noutput y = x"), genes="all")
     with pytest.raises(ValueError, match="a list like"):
         Evolution(thrust, genes=5)
 

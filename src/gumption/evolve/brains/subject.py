@@ -26,11 +26,7 @@ class BrainSubject(Subject):
         self._wanted = tuple(wanted)
         sites = self._sites = sites_of(manuscript.model, wanted)
         if not sites:
-            raise BrainError(
-                f"the brain '{manuscript.model.name}' has no {' or '.join(wanted)} to evolve",
-                fix="Give it a line like 'param panic = 30 in 0..100', or ask for the genes 'all', "
-                "which include term points and table cells.",
-            )
+            raise _nothing_to_evolve(manuscript.model.name, wanted)
         self.genes = Genes(
             [site.start for site in sites],
             spread=[site.spread for site in sites],
@@ -97,6 +93,16 @@ class BrainSubject(Subject):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpacked, (self._parcel,)
+
+
+def _nothing_to_evolve(name: str, wanted: Sequence[str]) -> BrainError:
+    fix = "Give it a line like 'param panic = 30 in 0..100'"
+    if "all" in wanted:
+        return BrainError(f"the brain '{name}' has nothing that can evolve", fix=f"{fix}.")
+    return BrainError(
+        f"the brain '{name}' has no {' or '.join(wanted)} that can evolve",
+        fix=f"{fix}, or ask for the genes 'all', which include term points and table cells.",
+    )
 
 
 @lru_cache(maxsize=4)
