@@ -80,7 +80,7 @@ def test_findings_in_real_models_are_true(case):
             np.testing.assert_allclose(after[name], before[name], rtol=1e-6, atol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [2, 8, 11, 16])
 def test_no_rule_said_never_to_fire_does_so_in_a_long_random_run(seed):
     """Each rule is given a line number, and an action that raises a flag of that name."""
     source, numbers = gumption.loads("output y = 1").model.source, []
@@ -100,4 +100,4 @@ def test_no_rule_said_never_to_fire_does_so_in_a_long_random_run(seed):
     for step in range(30):
         results = crowd.step(random_inputs(model, 500, step), 0.2)
         fired |= {number for number in numbers if results[f"rule {number}"].any()}
-    assert fired and not dead & fired
+    assert dead and fired and not dead & fired

@@ -77,6 +77,7 @@ def test_a_code_page_may_show_itself_late():
         ("Größe;x\n1.234;a", ".", 1.234),
         ("Größe;x\n1.234;a", ",", 1234),
         ("Größe\n1,5", None, 1.5),
+        ("Größe\n1.250", None, 1.25),
     ],
 )
 def test_the_rest_of_a_file_or_an_option_says_which_mark_is_decimal(text, decimal, first):

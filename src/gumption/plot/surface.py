@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -74,6 +75,9 @@ def _draw(scene: Scene, response: Response, axes: Axes) -> None:
         )
     ]
     narrow = _narrow(response)
+    if result.kind == "number":  # or rounding noise in a flat response would fill the scale
+        with np.errstate(over="ignore"):
+            response = replace(response, values=response.values.astype(np.float32))
     draw = _draw_line if len(places) == 1 else _draw_map
     keys = draw(axes, response, places, narrow, categories_of(result))
     if (response.gaps & ~narrow).any():

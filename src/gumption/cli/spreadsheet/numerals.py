@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from gumption.cli.spreadsheet.header import Header
 from gumption.support.errors import BrainError
 
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.ASCII)
@@ -24,8 +25,8 @@ _TELLING = {
 class Numerals:
     """How one file writes numbers. Only the rest of it can tell what 1,234 or 1.234 means."""
 
-    def __init__(self, delimiter: str, decimal: str | None) -> None:
-        self._usual = "," if delimiter == ";" else "."
+    def __init__(self, header: Header, decimal: str | None) -> None:
+        self._usual = "," if header.delimiter == ";" and len(header.names) > 1 else "."
         self._is_told = decimal is not None
         self._marks = {decimal} if decimal else set()
 

@@ -53,7 +53,7 @@ def read_blocks(
     batches = lines_of(chunks, name, [word for p in wanted for word in (p.name, *p.options)])
     header, rest = find_header(batches, name, model, wanted)
     positions = {p.name: header.columns[p.name][0] for p in wanted if p.name in header.columns}
-    numerals = Numerals(header.delimiter, decimal)
+    numerals = Numerals(header, decimal)
 
     def block(lines: Sequence[int], cells: list[str]) -> Block:
         texts = {key: cells[at :: len(header.names)] for key, at in positions.items()}

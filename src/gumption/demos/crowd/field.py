@@ -10,7 +10,7 @@ from gumption.terrain import Terrain
 
 WIDTH, DEPTH, RELIEF = 300.0, 216.0, 20.0  # metres
 
-_LONGEST_HILL = 110.0  # metres
+_LONGEST_HILL = 85.0  # metres
 _MOST_VERTICES = 400  # along a side
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.demos.crowd.field import DEPTH, WIDTH, extent_of
+from gumption.demos.crowd.field import DEPTH, RELIEF, WIDTH, extent_of
 from gumption.demos.crowd.garrison import EYE_HEIGHT, REACH, Garrison
 from gumption.demos.crowd.live import LiveBrain
 from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
@@ -22,7 +22,8 @@ _FIELD = pygame.Rect(0, 0, round(WIDTH * _SCALE), SIZE[1])
 _LEFT, _RIGHT = _FIELD.right + 24, SIZE[0] - 24
 _MOODS = [COLOURS[name] for name in ("sky", "yellow", "red", "green", "pink", "orange", "blue")]
 _VALLEY, _SUMMIT = (16, 24, 36), (62, 78, 92)
-_SEEN = (44, 30, 4)  # added to ground from which the intruder can be seen
+_SEEN = (42, 24, 0)  # added to ground from which the intruder can be seen
+_CONTOURS = 10
 _MANY = 3000  # beyond this, dots are small
 _FRAME_MILLISECONDS = 1000 / 60
 
@@ -35,7 +36,7 @@ class View:
         self._map = pygame.Rect(0, 0, max(round(size.real), 1), max(round(size.imag), 1))
         self._map.center = _FIELD.center
         self._corner = complex(*self._map.topleft)
-        self._relief = _relief(garrison.land)
+        self._relief = _relief(garrison.land, self._map.size).convert(screen.surface)
 
     def place_at(self, pixel: tuple[int, int]) -> complex | None:
         return (complex(*pixel) - self._corner) / _SCALE if self._map.collidepoint(pixel) else None
@@ -52,9 +53,10 @@ class View:
 
     def _draw_ground(self) -> None:
         seen = self._garrison.land.viewshed(self._garrison.intruder_eye, EYE_HEIGHT)
-        colours = self._relief + seen.T[..., None] * np.array(_SEEN, np.uint8)
-        ground = pygame.surfarray.make_surface(colours).convert(self._screen.surface)
-        self._screen.surface.blit(pygame.transform.smoothscale(ground, self._map.size), self._map)
+        light = pygame.surfarray.make_surface(seen.T[..., None] * np.array(_SEEN, np.uint8))
+        light = pygame.transform.smoothscale(light.convert(self._relief), self._map.size)
+        self._screen.surface.blit(self._relief, self._map)
+        self._screen.surface.blit(light, self._map, special_flags=pygame.BLEND_RGB_ADD)
 
     def _draw_guards(self, moods: dict[str, NDArray[Any]]) -> None:
         """A guard's colour is its moods' colours, mixed by their degrees."""
@@ -143,14 +145,16 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
-def _relief(land: Terrain) -> NDArray[np.uint8]:
-    """Shaded ground lit from the top left, indexed by x and then y as pygame has it."""
-    heights = land.heights.T
-    across, down = (np.nan_to_num(slope) for slope in np.gradient(heights, *land.cell_size))
-    tilt = (across + down) / (3 * np.abs(across + down).mean() or 1)
-    level = np.nan_to_num(heights / (np.nanmax(heights) or 1))[..., None]
-    colours = (_VALLEY + level * np.subtract(_SUMMIT, _VALLEY)) * (1 + 0.45 * np.tanh(tilt))[
-        ..., None
-    ]
+def _relief(land: Terrain, size: tuple[int, int]) -> pygame.Surface:
+    """Shaded ground with contours, lit from the top left."""
+    xs, ys = ((np.arange(pixels) + 0.5) / _SCALE for pixels in size)
+    heights = land.height(xs[:, None], ys)  # by x and then y, as pygame has it
+    level = np.nan_to_num(heights / RELIEF)
+    across, down = (np.diff(level, axis=axis, append=level.take([-1], axis)) for axis in (0, 1))
+    shade = 1 + 0.5 * np.tanh((across + down) / (3 * np.median(np.abs(across + down)) or 1))
+    steps = level * _CONTOURS
+    pixels_off = np.abs(steps - steps.round()) / (np.hypot(across, down) * _CONTOURS + 1e-9)
+    shade += 0.3 * np.clip(1 - pixels_off, 0, 1) * (level > 0)
+    colours = (_VALLEY + level[..., None] * np.subtract(_SUMMIT, _VALLEY)) * shade[..., None]
     colours[np.isnan(heights)] = BACKGROUND
-    return np.asarray(colours, np.uint8)
+    return pygame.surfarray.make_surface(colours.astype(np.uint8))
