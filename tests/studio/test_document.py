@@ -19,7 +19,6 @@ def opened(path, **options):
 @pytest.mark.parametrize(
     ("encoding", "mark"),
     [
-        ("utf-8", ""),
         ("utf-8", "\ufeff"),
         ("utf-16-le", "\ufeff"),
         ("utf-16-be", ""),

@@ -100,7 +100,12 @@ def test_a_term_that_moves_is_drawn_where_it_stands():
 
 @pytest.mark.parametrize(
     "text",
-    ["output a = 1\n", "input a\n", "input a 5..5\n  t singleton 5\noutput b = 1 / (a - 5)\n"],
+    [
+        "output a = 1\n",
+        "input a -1e308..1e308\n  t ramp 0 1\noutput b = a\n",
+        "input a\n",
+        "input a 5..5\n  t singleton 5\noutput b = 1 / (a - 5)\n",
+    ],
 )
 def test_the_barest_brains_can_be_shown(text):
     update = sent(Session.of_brain(gumption.loads(text), history=1))

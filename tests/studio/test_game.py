@@ -35,13 +35,18 @@ def test_only_the_watched_agent_is_traced_and_only_its_latest_steps(walker):
 
 
 def test_a_paused_timeline_keeps_its_moment_while_the_game_runs_on(walker):
-    agent = gumption.load(walker).agent()
-    session = GameSession(Game(agent, history=3))
+    agents = {"red": (agent := gumption.load(walker).agent())}
+    session = GameSession(Game(agents, history=3))
     agent.step({"pace": 42})
     session.view.scrub(0)
     for _ in range(5):
         agent.step({"pace": 1})
+    agents["red"] = agent.brain.agent()
+    session.keep_up()
+    agents["red"].step({"pace": 7})
     assert session.view.step.explanation.inputs["pace"].value == 42
+    session.view.scrub(None)
+    assert session.view.step.explanation.inputs["pace"].value == 7
 
 
 def test_a_name_is_followed_to_its_next_agent(walker):

@@ -26,6 +26,7 @@ from gumption.model.vocabulary import COMPARISONS, SHAPES
 Termed = Input | Variable | Define | FuzzyOutput
 
 _SAMPLES = 161
+_FARTHEST = 1e300  # so that the width of a span is still a number
 _UNKNOWN_REACH = 100.0  # each way from 0, when nothing hints at a variable's size
 _REACH = {"deviation": 3.0, "width": 1.0}  # how many of these a curve extends from its centre
 
@@ -44,6 +45,7 @@ def span_of(part: Termed | Param, model: Model) -> tuple[float, float]:
         marks = marks or ([0.0, *associated] if associated else [-_UNKNOWN_REACH, _UNKNOWN_REACH])
         marks += filter(isfinite, (low, high))
         low, high = (low if isfinite(low) else min(marks)), (high if isfinite(high) else max(marks))
+    low, high = (min(max(end, -_FARTHEST), _FARTHEST) for end in (low, high))
     return (low, high) if low < high else (low, low + max(1.0, abs(low)))
 
 

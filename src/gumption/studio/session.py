@@ -44,13 +44,18 @@ class GameSession(Session):
         brain = game.watched.character.brain
         super().__init__(Document(brain), Viewpoint(game.watched.timeline))
         self._key = self._key_of(brain)
+        self._who = game.watched.name, game.watched.id
         self._set_aside: dict[object, Document] = {}
 
     def keep_up(self) -> None:
         self.game.keep_up()
         watched = self.game.watched
         if self.view.recording is not watched.timeline:
-            self.view = Viewpoint(watched.timeline)
+            self.view.recording = watched.timeline
+            # A respawn under the same name must not snatch away a step that is being studied.
+            if self.view.cursor is None or self._who != (watched.name, watched.id):
+                self.view.scrub(None)
+            self._who = watched.name, watched.id
         brain = watched.character.brain
         if (key := self._key_of(brain)) != self._key:
             document = self._set_aside.pop(key, None) or Document(brain)

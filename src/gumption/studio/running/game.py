@@ -39,7 +39,7 @@ class Game:
         self._choosing = Lock()
         self._is_attached = True
         found = self.characters()
-        if not found or not all(isinstance(c, Agent | Crowd) for c in found.values()):
+        if not found:
             raise TypeError("attach takes an agent, a crowd, or a dict or list with some in it")
         self.watched = self._new_watch(*next(iter(found.items())), None)
         self._listen(self.watched.character)
@@ -49,10 +49,9 @@ class Game:
         given = self._given
         if isinstance(given, Agent | Crowd):
             return {"agent" if isinstance(given, Agent) else "crowd": given}
-        if isinstance(given, Mapping):
-            return {str(name): character for name, character in dict(given).items()}
-        listed = list(given) if isinstance(given, Sequence) else []
-        return {str(index): character for index, character in enumerate(listed)}
+        if not isinstance(given, Mapping):
+            given = dict(enumerate(given if isinstance(given, Sequence) else ()))
+        return {str(name): c for name, c in dict(given).items() if isinstance(c, Agent | Crowd)}
 
     def watch(self, name: object = None, id: int | None = None) -> None:
         with self._choosing:
@@ -80,7 +79,7 @@ class Game:
     @property
     def is_watched_present(self) -> bool:
         name, character, id, _ = self.watched
-        return self.characters().get(name) is character and _has(character, id)
+        return name in self.characters() and _has(character, id)
 
     def push(self, character: Character, brain: Brain) -> None:
         """Have the character take `brain` at the end of its next step."""

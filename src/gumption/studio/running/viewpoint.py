@@ -36,7 +36,7 @@ class Viewpoint:
     def scrub(self, number: int | None) -> None:
         """Stop at a step, or with None go back to the latest."""
         self.moved = {}
-        if number is None or self.recording.latest is None:
+        if number is None or self.timeline.latest is None:
             self.timeline, self.cursor = self.recording, None
             return
         if self.cursor is None:

@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from threading import Thread
@@ -95,6 +94,4 @@ def _sendable(value: float | str) -> float | str:
 
 
 if __name__ == "__main__":
-    with suppress(AttributeError, OSError):  # Windows has no `nice`
-        os.nice(10)
     json.dump(_check(**json.load(sys.stdin)), sys.stdout)

@@ -16,7 +16,7 @@ export function contestCard(part) {
       {},
       swatch(k),
       option,
-      option === chosen && h("span.tag", {}, "chosen"),
+      option === chosen && h("span", { role: "img", "aria-label": "chosen" }, " ✓"),
     );
     return h(
       "div.score",

@@ -6,6 +6,7 @@ import { card, meter, showLine } from "../parts/controls.js";
 import { state } from "../state.js";
 
 const MOST_LISTED = 12;
+const LONGEST_NARROW_RULE = 80; // characters
 
 export const strengthOf = (rule) => state.frame.strengths.get(rule.key) ?? 0;
 
@@ -28,6 +29,11 @@ export function rulesCard(block) {
     };
     return h("button.rule", props, h("code", {}, rule.text), meter(strength));
   });
+  const isWide = block.rules.some(({ text }) => text.length > LONGEST_NARROW_RULE);
   const detail = firingText(block) + (isLong ? ", strongest first" : "");
-  return card({ ...block, name: block.name === "rules" ? "" : block.name }, { detail }, rows);
+  return card(
+    { ...block, name: block.name === "rules" ? "" : block.name },
+    { detail, isWide },
+    rows,
+  );
 }

@@ -1,7 +1,8 @@
 // A fuzzy output: its terms, the shape that rules cut from them, and the value taken from that.
 
+import { h } from "../lib/dom.js";
 import { shown } from "../lib/numbers.js";
-import { card } from "../parts/controls.js";
+import { card, meter } from "../parts/controls.js";
 import { termList, termPlot } from "../parts/terms.js";
 import { own, readingOf, state, stepOf } from "../state.js";
 
@@ -11,6 +12,7 @@ export function shapeCard(part) {
   const variable = state.sheet.named.get(part.name);
   const { detail, ...drawn } = variable.isFuzzy ? concluded(variable) : measured(variable);
   const kind = state.sheet.outputs.includes(part.name) ? "output" : "value";
+  if (!variable.terms.length) return card({ ...part, kind }, { detail }, blended(part.name));
   return card(
     { ...part, kind },
     { detail },
@@ -29,8 +31,16 @@ function concluded({ name, terms }) {
     degrees: pullsOn.map((some) => Math.max(0, ...some.map(({ strength }) => strength))),
     positions: pullsOn.map((some) => some[0]?.position),
     outline: own(state.frame.outlines, name) ?? [[0, 0]],
-    detail: found ? `${method.replaceAll("_", " ")} ${shown(value)}` : "no rule fired",
+    detail: found ? `${shown(value)} by ${method.replaceAll("_", " ")}` : "no rule fired",
   };
+}
+
+/** An output with no terms has only the values that its rules name. */
+function blended(name) {
+  return (stepOf("outcome", name)?.pulls ?? []).map(({ term, position, strength }) => {
+    const worth = term !== shown(position) && h("span.note", {}, ` = ${shown(position)}`);
+    return h("div.score", {}, h("span", { title: term }, term, worth), meter(strength));
+  });
 }
 
 function measured({ name, terms }) {

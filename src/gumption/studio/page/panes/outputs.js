@@ -12,9 +12,15 @@ export function outputs() {
   return h("section.outputs", props, names.map(output));
 }
 
+/** Room for its longest value, so that nothing shifts as the values change. */
+function lettersFor({ name, options }) {
+  return Math.min(Math.max(6.5, name.length * 0.75, ...options.map(({ length }) => length)), 16);
+}
+
 function output(name) {
-  const { outputs, recorded } = state.frame;
-  const text = (values) => shown(own(values, name) ?? "NaN");
+  const { inputs, outputs, recorded } = state.frame;
+  const lacksASensor = Object.values(inputs).some(({ value }) => value === null);
+  const text = (values) => shown(own(values, name) ?? (lacksASensor ? "?" : "NaN"));
   const differs = recorded && text(recorded) !== text(outputs);
   const isDefault = stepOf("outcome", name)?.found === false;
   const remark = differs ? `was ${text(recorded)}` : isDefault && "no rule fired";
@@ -25,7 +31,7 @@ function output(name) {
   );
   return h(
     "div.output",
-    {},
+    { "--letters": lettersFor(state.sheet.named.get(name)) },
     h("span.name", { title: name }, name),
     value,
     h("span.remark", {}, remark),

@@ -77,7 +77,13 @@ export function meter(degree, fraction = degree) {
 
 export function card({ kind, name, line }, { detail, isWide = false }, ...body) {
   const title = h("h2", {}, h("span.kind", {}, kind), name);
-  const heading = h("header", {}, title, h("span.detail", {}, detail), lineLink(line));
+  const heading = h(
+    "header",
+    {},
+    title,
+    h("span.detail", { title: typeof detail === "string" && detail }, detail),
+    lineLink(line),
+  );
   return h(
     "section.card",
     { class: { wide: isWide }, "aria-label": `${kind} ${name}`.trim() },

@@ -38,7 +38,8 @@ export function termPlot(
   // The pen lifts where a term is 0, or the axis would take the colour of the last one.
   const stroked = (path) =>
     path.map((point, k) => (k && (point[1] || path[k - 1][1]) ? "L" : "M") + place(point)).join("");
-  const at = typeof value === "number" ? x(clamp(value, low, high)) : null;
+  const number = { inf: high, "-inf": low }[value] ?? value;
+  const at = typeof number === "number" ? x(clamp(number, low, high)) : null;
 
   const shapes = terms.map((term, k) => {
     const props = { "--colour": termColour(k), class: { chosen: isChosen(variable, term) } };
