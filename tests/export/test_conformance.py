@@ -13,7 +13,7 @@ from gumption.lower import lower
 from gumption.tape.operations import MEANING
 from gumption.tape.schedule import each_value
 from tests.export.conformance import Case, assert_conforms
-from tests.export.tools import TARGETS, assert_godot_4_syntax, run
+from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
 from tests.random_models import random_brain, random_model, random_table
 
 every_target = pytest.mark.parametrize("target", TARGETS)
@@ -34,12 +34,21 @@ def test_the_examples_agree_over_thousands_of_steps(target, examples, tmp_path):
     assert_conforms(target, examples, tmp_path)
     if target == "gdscript":
         assert_godot_4_syntax(tmp_path.glob("b*.gd"))
-    if target == "js":
-        modules = sorted(tmp_path.glob("b*.mjs"))
-        options = (
-            "--noEmit --strict --allowJs --checkJs --target es2020 --lib es2020 --skipLibCheck"
-        )
-        run(tmp_path, "tsc", *options.split(), *modules)
+
+
+def test_typescript_accepts_the_modules_and_catches_a_misuse(examples, tmp_path):
+    modules = [save(tmp_path, case.brain, "js", f"b{k}") for k, case in enumerate(examples)]
+    save(tmp_path, gumption.load(gumption.example("guard")), "js", "guard")
+    (tmp_path / "game.mts").write_text(
+        'import { GuardBrain, Move } from "./guard.mjs";\n'
+        "const guard = new GuardBrain(1);\n"
+        "guard.inputs.seesEnemy = true;\n"
+        "const move: Move = guard.outputs.move === Move.FLEE ? Move.CHASE : guard.outputs.move;\n"
+        "// @ts-expect-error\n"
+        'guard.inputs.distance = "far";\n'
+    )
+    options = "--noEmit --strict --allowJs --checkJs --target es2020 --lib es2020 --module nodenext"
+    run(tmp_path, "tsc", *options.split(), "--skipLibCheck", "game.mts", *modules)
 
 
 @pytest.fixture(scope="module")

@@ -87,7 +87,10 @@ def _brain_named(names, choices):
 def _cases(language):
     words, odd = _words_of(language), ESCAPES + CLASHES
     pairs = [(words, ["the pick"]), (["the first", "the second"], words + odd), (odd, ["pick"])]
-    return [Case.of(f"names {k}", _brain_named(a, dict.fromkeys(b)), 3) for k, (a, b) in enumerate(pairs)]
+    return [
+        Case.of(f"names {k}", _brain_named(a, dict.fromkeys(b)), 3)
+        for k, (a, b) in enumerate(pairs)
+    ]
 
 
 @pytest.mark.parametrize("target", TARGETS)

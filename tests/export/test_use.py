@@ -72,7 +72,8 @@ static class Driver { static void Main() {
             if (step == 5) agent.Inputs.Keen = true;
             agent.Step();
             bool good = agent.Outputs.Verdict == DiceBrain.Verdict.Good;
-            System.Console.WriteLine($"{agent.Outputs.Score} {(good ? 1 : 0)} {(agent.Outputs.Lucky ? 1 : 0)}");
+            int lucky = agent.Outputs.Lucky ? 1 : 0;
+            System.Console.WriteLine($"{agent.Outputs.Score} {(good ? 1 : 0)} {lucky}");
         }
     }
 } }
@@ -108,7 +109,8 @@ func _initialize():
 			if step >= 4:
 				agent.inputs.keen = step == 5
 			agent.step()
-			prints(agent.outputs.score, int(agent.outputs.verdict == Dice.VerdictChoice.GOOD), int(agent.outputs.lucky))
+			var good = agent.outputs.verdict == Dice.VerdictChoice.GOOD
+			prints(agent.outputs.score, int(good), int(agent.outputs.lucky))
 """,
 }
 
@@ -203,7 +205,7 @@ def test_the_batch_function_is_vectorised_and_gives_the_bits_of_single_steps(exa
     lines = save(tmp_path, brain, "c", "it").read_text().splitlines()
     loop = lines.index("            ItBrain one, *agent = &one;")  # so the line before, from 1
     inputs = "".join(
-        f"agent->inputs.{part.name} = {min(part.high, 100) if part.kind == 'number' else 1} * drand48();"
+        f"agent->inputs.{part.name} = {100 if part.terms else 1} * drand48();"
         for part in brain.model.inputs
     )
     (tmp_path / "crowd.c").write_text(_CROWD.replace("INPUTS", inputs))

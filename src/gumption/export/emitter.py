@@ -235,7 +235,7 @@ class Emitter:
         ]
 
     def _wrapped(self, line: str, depth: int) -> list[str]:
-        first, *others = layout.broken(line, layout.WIDTH - 4 * (depth + 2))
+        first, *others = layout.broken(line, layout.WIDTH - 4 * (depth + 3))
         pieces = [first, *(self.syntax.indent + piece for piece in others)]
         return [piece + self.syntax.continuation for piece in pieces[:-1]] + pieces[-1:]
 
@@ -262,7 +262,9 @@ class Emitter:
                 texts = []
                 for position, (operand, need) in enumerate(zip(operands, form.needs, strict=False)):
                     text, binds = self._expression(operand)
-                    continues = op == "or" and not position and getattr(operand, "op", "") == op
+                    continues = (
+                        op in ("and", "or") and not position and getattr(operand, "op", "") == op
+                    )
                     texts.append(text if binds >= need or continues else f"({text})")
                 return form.template.format(*texts, brain=self.prefix), form.binds
             case Variable(kind=kind) if expression in self.shared and kind != "number":

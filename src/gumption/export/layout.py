@@ -12,15 +12,17 @@ import numpy as np
 WIDTH = 100
 
 _SLOT = re.compile(r"\$\{(\w+)\}|\$(\w+)")
-_BREAK = re.compile(r"[(\[]|[)\]]|,(?= )| (\?|:|if|else|\|\||or|&&|and|\+|-|\*|/)(?= )")
+_BREAK = re.compile(r"[(\[]|[)\]]|,(?= )| (\?|:|if|else|\|\|?|or|&&?|and|\+|-|\*|/)(?= )")
 _LOOSENESS = {
     "?": 0,
     ":": 0,
     "if": 0,
     "else": 0,
     "||": 1,
+    "|": 1,
     "or": 1,
     "&&": 2,
+    "&": 2,
     "and": 2,
     "*": 4,
     "/": 4,

@@ -32,7 +32,7 @@ def heading(interface: Interface) -> list[str]:
     if fixed := interface.fixed_params:
         listed = ", ".join(f"{name} = {number_text(value)}" for name, value in fixed.items())
         paragraphs.append(
-            f"These params shape terms that are measured in advance, so they are constants here: {listed}."
+            f"These params shape terms that are measured in advance, so are constant: {listed}."
         )
     return paragraphs
 

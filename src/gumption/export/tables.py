@@ -32,7 +32,7 @@ class Table:
 
 
 def tables_of(tape: Tape) -> tuple[dict[bytes, Table], dict[bytes, Table]]:
-    """Tables by their contents; and for the rises from each entry of a curve to the next, the curve.
+    """Tables by their contents; and by the rises between a curve's entries, that curve.
 
     Rises are left out of the file. The curve gains a copy of its last entry to work them out from.
     """
@@ -40,7 +40,8 @@ def tables_of(tape: Tape) -> tuple[dict[bytes, Table], dict[bytes, Table]]:
     beside: dict[Value, set[bytes]] = defaultdict(set)
     for lookup in lookups:
         beside[lookup.args[0]].add(lookup.data.tobytes())
-    tables, rises = {}, {}
+    tables: dict[bytes, Table] = {}
+    rises: dict[bytes, Table] = {}
     for lookup in lookups:
         numbers, key = lookup.data, lookup.data.tobytes()
         tables.setdefault(key, Table(numbers))

@@ -75,7 +75,7 @@ class _Translator:
         self._names = _further_names(interface, origins)
 
     def step(self) -> list[Statement]:
-        """Outputs are stored as soon as they are known, and memory once all reads of it are past."""
+        """Outputs are stored as soon as they are known, and memory after all reads of it."""
         outputs: dict[Value, list[Field]] = {}
         memory = []
         for field, value in self._interface.writes.items():

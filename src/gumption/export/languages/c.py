@@ -6,7 +6,21 @@ from gumption.export.emitter import Emitter
 from gumption.export.languages.c_elementary import ELEMENTARY
 from gumption.export.layout import paragraphs
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
-from gumption.export.syntax import ATOM, C_FAMILY, SIGN, Form, Naming, Syntax, call, maths, prefix
+from gumption.export.syntax import (
+    AND,
+    ATOM,
+    C_FAMILY,
+    CHOICE,
+    COMPARISON,
+    OR,
+    SIGN,
+    Form,
+    Naming,
+    Syntax,
+    call,
+    maths,
+    prefix,
+)
 
 _KEYWORDS = r"""
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
@@ -21,7 +35,8 @@ _KEYWORDS = r"""
 # What the headers of C, Unix and Windows define.
 _LIBRARY = r"""
     acos asin atan atan2 cos fabs floor isnan pow sin sqrt tan complex imaginary noreturn errno
-    \w+_t math_errhandling stdin stdout stderr linux unix i386 near far small hyper pascal cdecl interface
+    \w+_t interface
+    math_errhandling stdin stdout stderr linux unix i386 near far small hyper pascal cdecl
     M_PI_[24] M_[12]_(SQRT)?PI U?INT_(LEAST|FAST)\d+_(MIN|MAX|WIDTH) SIG_ATOMIC_(MIN|MAX|WIDTH)
 """
 _OWN = r"""
@@ -36,6 +51,10 @@ SYNTAX = Syntax(
         **{op: Form(f"{{brain}}_{op}({{0}})") for op in ("exp", "log", "tanh")},
         **{op: Form(f"{{brain}}_{op}({{0}}, {{1}})") for op in ("min", "max")},
         "clamp": Form("{brain}_clamp({0}, {1}, {2})"),
+        # Both sides are always worked out, since && and || are branches that stop vectorising.
+        "and": Form("{0} & {1}", AND, (ATOM, ATOM)),
+        "or": Form("{0} | {1}", OR, (ATOM, ATOM)),
+        "select": Form("{0} ? {1} : {2}", CHOICE, (COMPARISON, OR, OR)),
         "is_nan": call("isnan"),
         "from_choice": prefix("(double)"),
         "from_counter": prefix("(double)"),
@@ -85,6 +104,11 @@ _TOP = """
 #pragma GCC push_options
 #pragma GCC optimize("no-trapping-math", "no-thread-jumps", "no-tree-pre", "fp-contract=off")
 #endif
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#endif
 #ifdef __GNUC__
 #define $INLINE static inline __attribute__((always_inline, unused))
 #else
@@ -96,6 +120,9 @@ _BOTTOM = """
 #undef $INLINE
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC pop_options
+#endif
+#ifdef __clang__
+#pragma clang diagnostic pop
 #endif
 """
 
@@ -117,7 +144,11 @@ static inline void ${brain}_init($Brain *agent, uint64_t seed) {
     ${brain}_reset(agent, seed);
 }
 
+/* The brain itself. Conditions are joined by & and |, which unlike && and || vectorise. */
 $INLINE void ${brain}_decide($Brain *agent, double dt) {
+#ifdef __clang__
+#pragma clang fp contract(off)
+#endif
     $step
 }
 
@@ -173,7 +204,9 @@ static int ${brain}_read_row(double *row, int room) {
     while (next != '\n' && next != EOF) {
         char word[400], *end;
         size_t length = 0;
-        for (; next > ' ' && length + 1 < sizeof word; next = getchar()) word[length++] = (char)next;
+        for (; next > ' ' && length + 1 < sizeof word; next = getchar()) {
+            word[length++] = (char)next;
+        }
         if (length == 0) {
             next = getchar();
             continue;
@@ -197,7 +230,8 @@ int main(void) {
         bool is_valid = count == inputs;
         if (count == 0 && !is_valid) continue;
         for (int k = 0; k < inputs && is_valid; k++) {
-            is_valid = !options[k] || (row[k] >= 0 && row[k] < options[k] && row[k] == floor(row[k]));
+            const double x = row[k];
+            is_valid = !options[k] || (x >= 0 && x < options[k] && x == floor(x));
         }
         if (!is_valid) {
             fprintf(stderr, "line %ld: $complaint\n", line);

@@ -21,7 +21,7 @@ $INLINE double ${brain}_double(uint64_t bits) {
     "exp tanh": """
 /* The whole number k and the p for which e^x = 2^k (1 + p). */
 $INLINE double ${brain}_exp_parts(double x, uint64_t *k) {
-    const double shifted = x * 1.4426950408889634 + 6755399441055744.0; /* rounds into the low bits */
+    const double shifted = x * 1.4426950408889634 + 6755399441055744.0; /* k, in the low bits */
     const double whole = shifted - 6755399441055744.0;
     const double r = x - whole * 0.6931471803691238 - whole * 1.9082149292705877e-10;
     const double r2 = r * r, r4 = r2 * r2;
@@ -38,7 +38,8 @@ $INLINE double ${brain}_exp(double x) {
     x = x < -746.0 ? -746.0 : x;
     const double p = ${brain}_exp_parts(x > 710.0 ? 710.0 : x, &k);
     const uint64_t half = k >> 1; /* scaling twice reaches subnormal numbers and infinity */
-    return (p + 1.0) * ${brain}_double((half + 1023) << 52) * ${brain}_double((k - half + 1023) << 52);
+    return (p + 1.0) * ${brain}_double((half + 1023) << 52)
+        * ${brain}_double((k - half + 1023) << 52);
 }""",
     "tanh": """
 $INLINE double ${brain}_tanh(double x) {

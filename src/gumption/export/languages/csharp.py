@@ -140,8 +140,9 @@ public static int Main()
             Console.Error.WriteLine("line " + line + ": $complaint");
             return 1;
         }
-        Console.WriteLine(string.Join(" ", Array.ConvertAll(agent.RunRow(row), x =>
-            x.ToString("G17", CultureInfo.InvariantCulture).ToLowerInvariant().Replace("inity", ""))));
+        string printed = string.Join(" ", Array.ConvertAll(
+            agent.RunRow(row), x => x.ToString("G17", CultureInfo.InvariantCulture)));
+        Console.WriteLine(printed.ToLowerInvariant().Replace("inity", ""));
     }
     return 0;
 }
@@ -151,8 +152,9 @@ private static bool ReadRow(string[] words, int[] options, double[] row)
     if (words.Length != row.Length) return false;
     for (int k = 0; k < row.Length; k++)
     {
-        string word = words[k] == "inf" || words[k] == "-inf" ? words[k].Replace("inf", "Infinity") : words[k];
-        if (!double.TryParse(word, NumberStyles.Float, CultureInfo.InvariantCulture, out row[k])) return false;
+        string word = words[k].Replace("inf", "Infinity");
+        var culture = CultureInfo.InvariantCulture;
+        if (!double.TryParse(word, NumberStyles.Float, culture, out row[k])) return false;
         bool isIndex = row[k] >= 0 && row[k] < options[k] && row[k] == Math.Floor(row[k]);
         if (double.IsNaN(row[k]) || (options[k] > 0 && !isIndex)) return false;
     }

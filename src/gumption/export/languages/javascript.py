@@ -143,7 +143,8 @@ _MAIN = r"""
     line++;
     const row = (text.match(/\S+/g) ?? []).map((word) => Number(word.replace(/inf\b/, "Infinity")));
     if (row.length === 0 && options.length > 0) continue;
-    const isValid = (x, k) => (options[k] ? x >= 0 && x < options[k] && x % 1 === 0 : !Number.isNaN(x));
+    const isValid = (x, k) =>
+      (options[k] ? x >= 0 && x < options[k] && x % 1 === 0 : !Number.isNaN(x));
     if (row.length !== options.length || !row.every(isValid)) {
       console.error("line " + line + ": $complaint");
       process.exitCode = 1;

@@ -130,7 +130,7 @@ local function scrambled(seed)
   local function xor(a, b)
     local result = 0.0
     for bit = 0, 31 do
-      if (math.floor(a / 2 ^ bit) + math.floor(b / 2 ^ bit)) % 2 == 1 then result = result + 2 ^ bit end
+      result = result + (math.floor(a / 2 ^ bit) + math.floor(b / 2 ^ bit)) % 2 * 2 ^ bit
     end
     return result
   end
@@ -199,7 +199,7 @@ def write_file(out: Emitter, main: bool) -> str:
     memory = out.starts("memory")
     if state := out.random_state():
         memory.append(f"{state['first']}, {state['second']} = scrambled(seed or 0)")
-    tables = [f"{{\n  {f'{chr(10)}  '.join(lines)}\n}}," for _, lines in out.tables()]
+    tables = [table("", lines, ",").lstrip() for _, lines in out.tables()]
     parts = [
         out.fill(
             "parts[$number] = function(self, dt)\n  $lines\nend",
@@ -222,8 +222,7 @@ def write_file(out: Emitter, main: bool) -> str:
         *out.helpers(),
         bool(state) and _SEEDING,
         bool(tables) and table("local TABLES =", tables),
-        bool(parts)
-        and "-- A step is too large for one function. Its parts hand on values in `work`.\nlocal parts = {}",
+        bool(parts) and "local parts = {} -- of a step that is too large for one function",
         bool(out.shared) and table("local work =", work),
         *parts,
         out.fill(
