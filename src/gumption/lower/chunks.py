@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gumption.lower.expressions import evaluate, holds, settle
 from gumption.lower.notes import Searched, Tried
-from gumption.lower.scope import WINNER, Key, Scope
+from gumption.lower.scope import Key, Scope, winner_of
 from gumption.model import And, Chunk, CrispRule, Part, Variable
 from gumption.support.errors import BrainError
 from gumption.tape import Value
@@ -21,7 +21,7 @@ def lower_chunk(scope: Scope, chunk: Chunk) -> None:
 
 
 def _reset_winners(scope: Scope, chunk: Chunk) -> None:
-    scope.values[chunk.name, WINNER] = scope.tape.constant(0.0)
+    scope.values[winner_of(chunk)] = scope.tape.constant(0.0)
     for item in chunk.items:
         if isinstance(item, Chunk):
             _reset_winners(scope, item)
@@ -43,7 +43,7 @@ def _run_items(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
     tried: list[Tried] = []
     scope.note(Searched(chunk, depth, tape.number(active), tried))
     for piece in _pieces(chunk):
-        matched = scope.values[chunk.name, WINNER] > 0
+        matched = scope.values[winner_of(chunk)] > 0
         if isinstance(piece, Chunk):
             _search(scope, piece, active, depth + 1)
         elif chunk.fire_all or not tried:
@@ -84,7 +84,7 @@ def _try_rules(
         fires, matched = reached & condition, matched | condition
         tried.append(_tried(scope, rule, active & reached, active & fires))
         changes = _changes(scope, rule)
-        changes[chunk.name, WINNER] = tape.value(len(tried))
+        changes[winner_of(chunk)] = tape.value(len(tried))
         for key, value in changes.items():
             writes[key] = tape.select(fires, value, writes.get(key, scope.values[key]))
             if isinstance(key, str):

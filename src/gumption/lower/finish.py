@@ -8,7 +8,7 @@ from gumption.lower.defuzzify import Outline
 from gumption.lower.expressions import degree_in, elapsed, fuzzy_set, holds, read, settle, shares_of
 from gumption.lower.notes import Drawn, Measured
 from gumption.lower.program import Program, Result
-from gumption.lower.scope import WINNER, Scope
+from gumption.lower.scope import Scope, winner_of
 from gumption.lower.votes import WEIGHTED
 from gumption.model import (
     Chunk,
@@ -114,6 +114,6 @@ def _winners(scope: Scope, chunks: list[Chunk]) -> dict[str, Result]:
             count = sum(isinstance(item, CrispRule) for item in chunk.items)
             numbers = tuple(map(str, range(count + 1)))
             winners[chunk.name] = Result(
-                chunk.name, "choice", numbers, scope.values[chunk.name, WINNER]
+                chunk.name, "choice", numbers, scope.values[winner_of(chunk)]
             )
     return winners

@@ -11,6 +11,7 @@ from gumption.lower.notes import Note
 from gumption.lower.program import Memory
 from gumption.lower.votes import Tally
 from gumption.model import (
+    Chunk,
     Define,
     Expression,
     FuzzyOutput,
@@ -27,10 +28,14 @@ from gumption.model import (
 from gumption.support.errors import BrainError, Place, suggest
 from gumption.tape import TapeBuilder, Value
 
-# A name, or a name with a state or with one of the markers below.
+# A name, or a name with a state or with a marker.
 Key = str | tuple[str, str | int]
 AS_READ = 0  # what rules see of a variable whose first step starts apart from its default
-WINNER = 1  # the number of the rule that fired in a chunk, or 0
+
+
+def winner_of(chunk: Chunk) -> Key:
+    """For the number of the rule that fired, or 0. Chunks may share a name, or have none."""
+    return chunk.name, id(chunk)
 
 
 class Scope:

@@ -1,0 +1,34 @@
+"""Corners of what a brain means, each with an answer worked out by hand."""
+
+from textwrap import dedent
+
+import pytest
+
+import gumption
+
+
+def load(text):
+    return gumption.loads(dedent(text))
+
+
+def run(brain, name, values, dt=1):
+    """The outputs of one agent's steps, given the values of one input."""
+    agent = brain.agent()
+    return [tuple(agent.step({name: value}, dt)) for value in values]
+
+
+@pytest.mark.parametrize("name", ["", "legs"])
+def test_nested_chunks_with_one_name_or_none_each_have_their_own_first_match(name):
+    brain = load(f"""
+        input go flag
+        output x default 0
+        output y default 0
+        chunk body
+          chunk {name}
+            if go then x = 1
+          chunk {name}
+            if go then y = 1
+            else y = 2
+    """)
+    assert tuple(brain(True)) == (1, 1)
+    assert tuple(brain(False)) == (0, 2)
