@@ -32,3 +32,12 @@ def test_nested_chunks_with_one_name_or_none_each_have_their_own_first_match(nam
     """)
     assert tuple(brain(True)) == (1, 1)
     assert tuple(brain(False)) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("corners", "degrees"),
+    [("-1 -0 0", [0.5, 1, 0]), ("-1 0 -0", [0.5, 1, 0]), ("0 -0 1", [0, 1, 0.5])],
+)
+def test_a_vertical_edge_may_run_from_zero_to_minus_zero(corners, degrees):
+    brain = load(f"input x\n  t triangle {corners}\noutput y = x is t")
+    assert [brain(x).y for x in (-0.5, 0, 0.5)] == degrees

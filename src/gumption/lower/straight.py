@@ -64,7 +64,7 @@ def _edge(foot: Value, top: Value, is_past_top: Value, slope: Value) -> Value:
     tape = foot.tape
     if foot.constant is not None and isinf(foot.constant):
         return tape.constant(1.0)
-    if foot is top:
+    if foot is top or foot.constant == top.constant == 0:  # 0 and −0 are two constants
         return tape.number(is_past_top)
     if foot.constant is not None and top.constant is not None:
         return slope
