@@ -104,8 +104,8 @@ def test_time_in_a_choice_and_in_a_condition():
         output in_high = time in gear is high
     """)
     steps = [{"gear": gear} for gear in ("high", "high", "high", "low", "low", "low")]
-    assert run(brain, "since_change", *steps, dt=1)[1:] == [1, 2, 3, 1, 2]
-    assert run(brain, "in_high", *steps, dt=1) == [0, 1, 2, 3, 0, 0]
+    assert run(brain, "since_change", *steps, dt=1)[1:] == [1, 2, 0, 1, 2]
+    assert run(brain, "in_high", *steps, dt=1) == [0, 1, 2, 0, 0, 0]
 
 
 def test_random_numbers_are_uniform_and_follow_the_seed():

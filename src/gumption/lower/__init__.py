@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 
 from gumption.lower import chunks, networks, rules, states
 from gumption.lower.expressions import evaluate
@@ -10,7 +11,18 @@ from gumption.lower.finish import finish
 from gumption.lower.program import Memory, Program, Result
 from gumption.lower.scope import Scope
 from gumption.lower.validation import validate
-from gumption.model import Chunk, Define, Highest, Model, Network, RuleBlock, States
+from gumption.model import (
+    Chunk,
+    CrispRule,
+    Define,
+    Highest,
+    Model,
+    Network,
+    Part,
+    RuleBlock,
+    States,
+    Variable,
+)
 from gumption.support.errors import BrainError
 
 __all__ = ["Memory", "Program", "Result", "lower"]
@@ -24,8 +36,10 @@ def lower(model: Model, *, varying: Collection[str] = (), explained: bool = Fals
     """
     validate(model)
     scope = Scope(model, varying, explained)
+    finished_by = _finished_by(model)
+    scope.unfinished.update(*finished_by.values())
     try:
-        for part in model.parts:
+        for index, part in enumerate(model.parts):
             scope.tape.origin = part.place
             match part:
                 case Define():
@@ -40,6 +54,7 @@ def lower(model: Model, *, varying: Collection[str] = (), explained: bool = Fals
                     states.lower_highest(scope, part)
                 case Network():
                     networks.lower_network(scope, part)
+            scope.unfinished -= finished_by[index]
         return finish(scope)
     except RecursionError:
         raise BrainError(
@@ -47,3 +62,28 @@ def lower(model: Model, *, varying: Collection[str] = (), explained: bool = Fals
             scope.tape.origin,
             "Work some of them out first with 'let'.",
         ) from None
+
+
+def _finished_by(model: Model) -> dict[int, set[str]]:
+    """By a part's index, the names that it is the last to write. Memory is good at any time."""
+    last = {name: index for index, part in enumerate(model.parts) for name in _written(part)}
+    finished = defaultdict(set)
+    for name, index in last.items():
+        named = model.named.get(name)
+        if not (isinstance(named, Variable) and named.persists):
+            finished[index].add(name)
+    return finished
+
+
+def _written(part: Part) -> Iterator[str]:
+    match part:
+        case Define() | States() | Highest():
+            yield part.name
+        case Network():
+            yield from part.outputs
+        case RuleBlock():
+            yield from (result.variable for rule in part.rules for result in rule.conclusions)
+        case CrispRule():
+            yield from (action.variable for action in part.actions)
+        case Chunk():
+            yield from (name for item in part.items for name in _written(item))

@@ -78,9 +78,7 @@ def evaluate(scope: Scope, expression: Expression, context: Context = _PLAIN) ->
                 scope, expression, [evaluate(scope, a, context) for a in expression.arguments]
             )
         case TimeIn(subject):
-            name = f"(time in {expression_text(subject)})"
-            scope.clocks[name] = subject
-            return elapsed(scope, name)
+            return _time_in(scope, subject)
         case Argument():
             if context.argument is None:
                 raise BrainError("only a function term has an argument", expression.place)
@@ -100,7 +98,30 @@ def holds(scope: Scope, expression: Expression, *, negated: bool = False) -> Val
     return degree <= 0.5 if negated else degree >= 0.5
 
 
-def elapsed(scope: Scope, clock: str) -> Value:
+def _time_in(scope: Scope, subject: Expression) -> Value:
+    clock = f"(time in {expression_text(subject)})"
+    scope.clocks[clock] = subject
+    for part in walk(subject):
+        name = (
+            part.name if isinstance(part, Name) else part.variable if isinstance(part, Is) else ""
+        )
+        if name in scope.unfinished:  # too early to tell whether it goes on in this step
+            return _elapsed(scope, clock)
+    return scope.tape.max(clock_now(scope, clock, subject), 0)
+
+
+def clock_now(scope: Scope, clock: str, subject: Expression) -> Value:
+    """What the clock would hold if the step ended here."""
+    tape, seconds = scope.tape, _elapsed(scope, clock)
+    part = scope.model.named.get(subject.name) if isinstance(subject, Name) else None
+    if part and options_of(part):
+        last = scope.remember(f"({part.name} last)", -1, options_of(part))
+        last.after = read(scope, part.name, subject)
+        return tape.select(last.after.equals(last.before), seconds, 0)
+    return tape.select(holds(scope, subject), seconds, -1)
+
+
+def _elapsed(scope: Scope, clock: str) -> Value:
     """A clock holds the seconds at the end of the last step, or −1 if it was not running."""
     before = scope.remember(clock, -1).before
     return scope.tape.select(before >= 0, before + scope.dt, 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isinf
 
 from gumption.lower.defuzzify import Outline
-from gumption.lower.expressions import degree_in, elapsed, fuzzy_set, holds, read, settle, shares_of
+from gumption.lower.expressions import clock_now, degree_in, fuzzy_set, read, settle, shares_of
 from gumption.lower.notes import Drawn, Measured
 from gumption.lower.program import Program, Result
 from gumption.lower.scope import Scope, winner_of
@@ -14,10 +14,8 @@ from gumption.model import (
     Chunk,
     CrispRule,
     Define,
-    Expression,
     FuzzyOutput,
     Input,
-    Name,
     Named,
     States,
     Variable,
@@ -38,7 +36,7 @@ def finish(scope: Scope) -> Program:
     wound: set[str] = set()
     while waiting := [clock for clock in scope.clocks if clock not in wound]:
         for clock in waiting:  # a clock's subject may start further clocks
-            _advance(scope, clock, scope.clocks[clock])
+            scope.memory[clock].after = clock_now(scope, clock, scope.clocks[clock])
         wound.update(waiting)
     results = {
         name: _result(scope, part) for name, part in model.named.items() if not _stays_fuzzy(part)
@@ -84,17 +82,6 @@ def _describe(scope: Scope, part: Input | Variable | Define | FuzzyOutput) -> No
         value = scope.values[part.name]
         scope.note(Measured(part, value, [degree_in(scope, part, t, value) for t in part.terms]))
     scope.note(Drawn(part.name, x, curves, outline))
-
-
-def _advance(scope: Scope, clock: str, subject: Expression) -> None:
-    tape, seconds = scope.tape, elapsed(scope, clock)
-    part = scope.model.named.get(subject.name) if isinstance(subject, Name) else None
-    if part and options_of(part):
-        last = scope.remember(f"({part.name} last)", -1, options_of(part))
-        last.after = read(scope, part.name, subject)
-        scope.memory[clock].after = tape.select(last.after.equals(last.before), seconds, 0)
-    else:
-        scope.memory[clock].after = tape.select(holds(scope, subject), seconds, -1)
 
 
 def _result(scope: Scope, part: Named) -> Result:

@@ -51,6 +51,7 @@ class Scope:
         self.tallies: dict[str, Tally] = {}
         self.settled: dict[str, Place | None] = {}  # where each concluded variable was first read
         self.clocks: dict[str, Expression] = {}  # what each `TimeIn` memory follows
+        self.unfinished: set[str] = set()  # names that hold a stand-in until a statement to come
         self.draws: dict[int, Value] = {}  # by the id of the call
         self.degrees: dict[tuple[int, Value], Value] = {}  # by the id of the term, and the value
         self.notes: list[Note] = []

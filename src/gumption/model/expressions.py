@@ -88,10 +88,11 @@ class Call(Part):
 
 @dataclass(frozen=True)
 class TimeIn(Part):
-    """Seconds for which `subject` has held without a break, judged at the end of each step.
+    """Seconds for which `subject` has held without a break.
 
     If `subject` names a choice or states, seconds since the option or the strongest state last
-    changed. Either way it reads `dt` in the step after the one in which it began.
+    changed. Either way it reads `dt` in the step after the one in which it began. If statements
+    still to run will work the subject out, it is taken to go on as the last step left it.
     """
 
     subject: Expression
