@@ -16,6 +16,8 @@ from gumption.lower.votes import strongest
 from gumption.model import Part, Variable
 from gumption.tape import Value
 
+_MOST_RIVALS = 1024  # later rules of a chunk are examined alone, since the work is quadratic
+
 
 class _Hope(NamedTuple):
     """Something that should be able to happen, and the words for when it cannot."""
@@ -70,10 +72,13 @@ def _hopes(subject: Subject) -> Iterator[_Hope]:
             noun = f"the chunk '{chunk.chunk.name}'"
             yield _Hope(chunk.active > 0, "never-fires", chunk.chunk, noun, "run")
         above = subject.program.builder.constant(False)
-        for tried in chunk.rules:
-            # That no rule above holds is implied, but is easier to reason about when spelt out.
-            fires = tried.fired > 0
-            goal = fires if chunk.chunk.fire_all and tried.clauses else fires & ~above
+        for position, tried in enumerate(chunk.rules):
+            if position >= _MOST_RIVALS:
+                goal = (chunk.active > 0) & _holds(tried)
+            elif chunk.chunk.fire_all and tried.clauses:
+                goal = tried.fired > 0
+            else:  # that no rule above holds is implied, but easier to reason about if spelt out
+                goal = (tried.fired > 0) & ~above
             yield _Hope(goal, "never-fires", tried.rule, "this rule", "fire", chunk, tried)
             above |= _holds(tried)
     for shifted in subject.notes(Shifted):

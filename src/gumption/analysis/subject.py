@@ -36,7 +36,7 @@ class Subject:
 
     def ask(self, goals: Sequence[Value]) -> list[Verdict]:
         """Whether each flag can be true in some step. A witness may need memory that no run has."""
-        return settle(goals, self.domains) if goals else []
+        return settle(goals, self.domains) if goals else []  # finding the domains is work
 
     @cached_property
     def domains(self) -> dict[Value, Domain]:

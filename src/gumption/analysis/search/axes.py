@@ -14,6 +14,7 @@ from gumption.analysis.search.graph import Floats, Graph, operation
 from gumption.tape import Value
 
 _MOST_CUTS = 1024
+_ROOM = 600_000_000  # for nodes × cuts, since the sieve keeps some bits for each such pair
 _MOST_LINES = 16
 _Line = tuple[float, float]  # scale and offset: a value follows scale × input + offset somewhere
 
@@ -29,15 +30,15 @@ class Domain:
 class Axis:
     """A domain with its break points. Its cells are those points and the stretches between."""
 
-    def __init__(self, domain: Domain, cuts: Iterable[float]) -> None:
+    def __init__(self, domain: Domain, cuts: Iterable[float], most: int = _MOST_CUTS) -> None:
         self.domain = domain
         low, high = domain.low, domain.high
         marks = np.array([*cuts, low, high], dtype=float)
         if domain.is_whole:
             marks = np.round(marks)
         marks = np.unique(marks[np.isfinite(marks) & (marks >= low) & (marks <= high)])
-        if len(marks) > _MOST_CUTS:
-            marks = marks[np.linspace(0, len(marks) - 1, _MOST_CUTS).astype(int)]
+        if len(marks) > most:
+            marks = marks[np.linspace(0, len(marks) - 1, most).astype(int)]
         self.cuts: Floats = marks if len(marks) else np.zeros(1)
 
     @cached_property
@@ -108,11 +109,11 @@ def axes_of(graph: Graph, domains: Mapping[Value, Domain]) -> list[Axis]:
                 elif scale:
                     solved[index].add(_solution(scale, offset, level))
         lines[node] = list(dict.fromkeys(_carried(op, operands, followed)))[:_MOST_LINES]
-    axes = []
+    axes, most = [], min(max(_ROOM // (1 + len(graph.nodes) * len(graph.inputs)), 16), _MOST_CUTS)
     for slot, known, rounded in zip(graph.inputs, exact, solved, strict=True):
         blurred = {f"{cut:.9g}" for cut in known}
         extra = (cut for cut in rounded if f"{cut:.9g}" not in blurred)
-        axes.append(Axis(domains[slot], [*known, *extra]))
+        axes.append(Axis(domains[slot], [*known, *extra], most))
     return axes
 
 

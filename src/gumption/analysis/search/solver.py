@@ -14,6 +14,7 @@ from gumption.analysis.search.graph import Floats, Graph, run
 from gumption.analysis.search.sieve import Sieve
 from gumption.tape import Value
 
+_GOALS_AT_ONCE = 1024
 _ROWS_AT_ONCE = 1024
 _TRIED_TOGETHER = 512
 _SPLIT_TOGETHER = 64
@@ -41,6 +42,15 @@ def settle(
     goals: Sequence[Value], domains: Mapping[Value, Domain], effort: float = _EFFORT
 ) -> list[Verdict]:
     """Whether each flag can be true while the tape's inputs are in their domains."""
+    batches = [goals[at : at + _GOALS_AT_ONCE] for at in range(0, len(goals), _GOALS_AT_ONCE)]
+    return [
+        verdict for batch in batches for verdict in _settled(batch, domains, effort / len(batches))
+    ]
+
+
+def _settled(
+    goals: Sequence[Value], domains: Mapping[Value, Domain], effort: float
+) -> list[Verdict]:
     with np.errstate(all="ignore"):
         solver = _Solver(goals, domains)
         for together, aim, is_tidy in (
