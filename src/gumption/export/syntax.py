@@ -84,6 +84,12 @@ C_FAMILY: dict[str, Form] = {
     "lookup": Form("{0}[{1}]"),
     **dict.fromkeys(CONVERSIONS, UNCHANGED),
 }
+CASTS = {
+    "from_choice": prefix("(double)"),
+    "from_counter": prefix("(double)"),
+    "to_choice": Form("({1})(int){0}", SIGN, (ATOM, ATOM)),
+    "to_index": prefix("(int)"),
+}
 
 
 class Naming(NamedTuple):

@@ -10,16 +10,15 @@ from gumption.export.syntax import (
     AND,
     ATOM,
     C_FAMILY,
+    CASTS,
     CHOICE,
     COMPARISON,
     OR,
-    SIGN,
     Form,
     Naming,
     Syntax,
     call,
     maths,
-    prefix,
 )
 
 _KEYWORDS = r"""
@@ -47,6 +46,7 @@ _OWN = r"""
 SYNTAX = Syntax(
     operations={
         **C_FAMILY,
+        **CASTS,
         **maths(lambda name: "fabs" if name == "abs" else name),
         **{op: Form(f"{{brain}}_{op}({{0}})") for op in ("exp", "log", "tanh")},
         **{op: Form(f"{{brain}}_{op}({{0}}, {{1}})") for op in ("min", "max")},
@@ -56,10 +56,6 @@ SYNTAX = Syntax(
         "or": Form("{0} | {1}", OR, (ATOM, ATOM)),
         "select": Form("{0} ? {1} : {2}", CHOICE, (COMPARISON, OR, OR)),
         "is_nan": call("isnan"),
-        "from_choice": prefix("(double)"),
-        "from_counter": prefix("(double)"),
-        "to_choice": Form("({1})(int){0}", SIGN, (ATOM, ATOM)),
-        "to_index": prefix("(int)"),
     },
     helpers={
         "min clamp": "$INLINE double ${brain}_min(double a, double b) { return a < b ? a : b; }",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gumption.export.emitter import Emitter
 from gumption.export.layout import paragraphs
 from gumption.export.names import any_of, camel_case, pascal_case
-from gumption.export.syntax import ATOM, C_FAMILY, SIGN, Form, Naming, Syntax, call, maths, prefix
+from gumption.export.syntax import C_FAMILY, CASTS, Form, Naming, Syntax, call, maths
 
 _KEYWORDS = """
     abstract as async await base bool break byte case catch char checked class const continue
@@ -27,6 +27,7 @@ _OWN = r"""
 SYNTAX = Syntax(
     operations={
         **C_FAMILY,
+        **CASTS,
         **maths(lambda name: f"Math.{name.title()}"),
         "min": call("Lesser", 2),
         "max": call("Greater", 2),
@@ -34,10 +35,6 @@ SYNTAX = Syntax(
         "pow": call("Raise", 2),
         "is_nan": call("double.IsNaN"),
         "from_degree": Form("{0}.Value"),
-        "from_choice": prefix("(double)"),
-        "from_counter": prefix("(double)"),
-        "to_choice": Form("({1})(int){0}", SIGN, (ATOM, ATOM)),
-        "to_index": prefix("(int)"),
     },
     helpers={
         "min clamp": "private static double Lesser(double a, double b) => a < b ? a : b;",
