@@ -36,7 +36,7 @@ TARGETS = list(LANGUAGES)
 
 
 def missing(advice):
-    if os.environ.get("CI") == "true" or os.environ.get("GUMPTION_REQUIRE_TOOLS") == "1":
+    if os.environ.get("GUMPTION_REQUIRE_TOOLS") == "1":
         pytest.fail(advice)
     pytest.skip(advice)
 

@@ -136,7 +136,7 @@ class Brain:
         return f"<Brain {self.name}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
 
     def _repr_svg_(self) -> str:
-        from gumption.pictures.whole import picture, resting_inputs
+        from gumption.runtime.pictures.whole import picture, resting_inputs
 
         return picture(self.explain(*resting_inputs(self.model)), lit=False)
 

@@ -116,7 +116,7 @@ class Explanation:
     __repr__ = __str__
 
     def _repr_svg_(self) -> str:
-        from gumption.pictures.whole import picture
+        from gumption.runtime.pictures.whole import picture
 
         return picture(self, lit=True)
 

@@ -14,11 +14,11 @@ from functools import lru_cache
 import numpy as np
 
 from gumption.lower import Program
-from gumption.pictures.spans import resting_value
 from gumption.runtime.brain import Brain
 from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import Explainer
+from gumption.runtime.pictures.spans import resting_value
 from gumption.runtime.recollection import Recollection
 
 _ONLY_ID = np.zeros(1, dtype=np.int64)

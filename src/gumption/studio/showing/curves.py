@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gumption.model import FuzzyOutput, Is, Model, Name, TimeIn, walk
-from gumption.pictures.spans import Termed, sample_points, span_of
 from gumption.runtime.explain import Explanation
+from gumption.runtime.pictures.spans import Termed, sample_points, span_of
 from gumption.studio.showing.plain import Data, path_of
 
 

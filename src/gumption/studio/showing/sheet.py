@@ -21,8 +21,8 @@ from gumption.model import (
     options_of,
 )
 from gumption.model.text import expression_text, rule_text
-from gumption.pictures.grids import cell_value, labels_of, table_of
-from gumption.pictures.spans import Termed
+from gumption.runtime.pictures.grids import cell_value, labels_of, table_of
+from gumption.runtime.pictures.spans import Termed
 from gumption.studio.editing.values import Address
 from gumption.studio.showing.plain import Data, finite
 from gumption.studio.showing.variables import describe_variable

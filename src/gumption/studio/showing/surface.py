@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import Input, Model, options_of
-from gumption.pictures.spans import span_of
 from gumption.runtime.brain import Brain
+from gumption.runtime.pictures.spans import span_of
 from gumption.studio.running.probe import inputs_behind, sweep
 from gumption.studio.running.replay import Moment
 from gumption.studio.showing.plain import Data

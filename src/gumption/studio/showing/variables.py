@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from math import isfinite
 
 from gumption.model import FuzzyOutput, Input, Model, Named, Number, Param, Term, options_of
-from gumption.pictures.spans import Termed, parameter_names, span_of
+from gumption.runtime.pictures.spans import Termed, parameter_names, span_of
 from gumption.studio.editing.values import Address
 from gumption.studio.showing.plain import Data, finite
 

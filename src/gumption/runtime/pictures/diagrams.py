@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gumption.model import Network, Number
 from gumption.model.text import expression_text
-from gumption.pictures.svg import FIRE, RULE, SOFT, WIDTH, Panel, colour, line, tag, text
+from gumption.runtime.pictures.svg import FIRE, RULE, SOFT, WIDTH, Panel, colour, line, tag, text
 
 if TYPE_CHECKING:
     from gumption.runtime.explain import records

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from gumption.model import Chunk, Highest, Model, Network, RuleBlock, States, walk
-from gumption.pictures.diagrams import network_panel, states_panel
-from gumption.pictures.grids import table_of
-from gumption.pictures.rules import chunk_panel, contest_panel, rules_panel, table_panel
-from gumption.pictures.spans import Termed, resting_value
-from gumption.pictures.svg import INK, RULE, SOFT, WIDTH, Panel, shown, tag, text
-from gumption.pictures.terms import terms_panel
 from gumption.runtime.explain import records
+from gumption.runtime.pictures.diagrams import network_panel, states_panel
+from gumption.runtime.pictures.grids import table_of
+from gumption.runtime.pictures.rules import chunk_panel, contest_panel, rules_panel, table_panel
+from gumption.runtime.pictures.spans import Termed, resting_value
+from gumption.runtime.pictures.svg import INK, RULE, SOFT, WIDTH, Panel, shown, tag, text
+from gumption.runtime.pictures.terms import terms_panel
 
 if TYPE_CHECKING:
     from gumption.runtime.explain import Explanation

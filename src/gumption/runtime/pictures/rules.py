@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from gumption.model import RuleBlock, Table
 from gumption.model.text import rule_text
-from gumption.pictures.grids import cell_value, labels_of
-from gumption.pictures.svg import LETTER, SOFT, WIDTH, Panel, glow, shown, text
+from gumption.runtime.pictures.grids import cell_value, labels_of
+from gumption.runtime.pictures.svg import LETTER, SOFT, WIDTH, Panel, glow, shown, text
 
 if TYPE_CHECKING:
     from gumption.runtime.explain import records

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import FuzzyOutput, Number
-from gumption.pictures.spans import Termed, sample_points, span_of
-from gumption.pictures.svg import (
+from gumption.runtime.pictures.spans import Termed, sample_points, span_of
+from gumption.runtime.pictures.svg import (
     FIRE,
     INK,
     LETTER,
