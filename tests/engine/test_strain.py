@@ -11,7 +11,7 @@ import pytest
 
 import gumption
 from gumption.lower import lower
-from gumption.native import batch, entry, jit, single, staging
+from gumption.native import batch, entry, jit, locate, single, staging
 from tests.random_models import random_brain, random_inputs, random_model, random_table
 
 
@@ -84,6 +84,7 @@ def test_code_compiles_for_other_processors(triple, cpu):
     llvm.initialize_all_asmprinters()
     target = jit.Target(triple, cpu)
     texts = [staging.driver_text(), staging.stage_text("b", 1, "double", False), entry.entry_text()]
+    texts.append(locate.locator_text())
     for model in (random_brain(0), random_table(0), random_model(1, aggregate="bounded_sum")):
         tape = lower(model).step_tape()
         stores = [np.dtype(kind) for kind in ("f8", "?", "i4") * 20][: len(tape.outputs)]

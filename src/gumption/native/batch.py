@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 from array import array
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from gumption.native import staging
 from gumption.native.jit import Library, Target, effort_for, host
+from gumption.native.locate import locator
 from gumption.native.steps import StepWriter
 from gumption.native.writer import Writer
 from gumption.support.threads import spread
@@ -22,9 +22,7 @@ from gumption.tape.schedule import cost
 _ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "bool": "i8"}
 _SCRATCH_BYTES = 2**15  # what fits in the nearest cache
 _WORK_A_THREAD = 10_000_000  # operations, about half a millisecond: less does not repay a thread
-_Drive = ctypes.CFUNCTYPE(
-    ctypes.c_bool, ctypes.c_void_p, ctypes.c_void_p, *[ctypes.c_int64] * 5, ctypes.c_void_p
-)
+_Drive = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)
 
 
 def kernel_text(
@@ -74,13 +72,16 @@ class BatchKernel:
         self, tape: Tape, stores: Sequence[np.dtype[Any]], real: np.dtype[Any], checked: int
     ) -> None:
         self._library = Library(kernel_text(tape, stores, real, host()), effort_for(tape))
-        self._kernel = self._library.address("kernel")
-        self._drive = _Drive(staging.driver())
+        self._locate, self._drive = locator(), _Drive(staging.driver())
         self._inputs, self._stores, self._checked = len(tape.inputs), list(stores), checked
         self._real = _ELEMENTS[real.name]
-        self._grain = _WORK_A_THREAD // (cost(tape.steps) + 8 * (self._inputs + len(stores)) + 1)
-        rows = _SCRATCH_BYTES // (8 * (self._inputs + len(stores) + 1))
-        self._block = min(max(rows - rows % staging.GRANULE, 4 * staging.GRANULE), 512)
+        total = self._inputs + len(stores)
+        self._grain = _WORK_A_THREAD // (cost(tape.steps) + 8 * total + 1)
+        rows = _SCRATCH_BYTES // (8 * (total + 1))
+        block = min(max(rows - rows % staging.GRANULE, 4 * staging.GRANULE), 512)
+        self._heading = (self._library.address("kernel"), self._inputs, total, block)
+        self._scratch = total * (1 + block)
+        self._jobs: dict[tuple[Any, ...], array[int]] = {}
 
     def run(
         self,
@@ -93,57 +94,43 @@ class BatchKernel:
 
         An array is one column, or a column for each of its rows; an input may also be a scalar.
         """
-        table = array("q")
-        for given in inputs:
-            kind, size = given.dtype.kind, given.itemsize
-            is_number = kind in "biu" or (kind == "f" and size in (4, 8))
-            if not (is_number and given.dtype.isnative):
-                raise TypeError(f"native code cannot read {given.dtype}")
-            stage = staging.stage(kind, size, self._real, len(table) >= 3 * self._checked)
-            _describe(table, given, count, stage)
-        if len(table) != 3 * self._inputs:
-            raise TypeError(f"the kernel takes {self._inputs} columns, not {len(table) // 3}")
-        stores: list[np.dtype[Any]] = []
-        for target in outputs:
-            is_packed = target.ndim and (
-                not target.size or count == 1 or target.strides[-1] == target.itemsize
-            )
-            if not (is_packed and target.flags.writeable):
-                raise TypeError("native code writes only to packed, writable arrays")
-            stores += [target.dtype] * _describe(table, target, count, 0)
-        if stores != self._stores:
-            raise TypeError("the output arrays are not of the kernel's types")
-        total = len(table) // 3
+        arrays = [*inputs, *outputs]
+        layout = (len(inputs), *[(given.dtype, given.shape[:-1]) for given in arrays])
+        if layout not in self._jobs:
+            self._jobs[layout] = self._blank_job(inputs, outputs)
+        job = self._jobs[layout][:]
+        address = job.buffer_info()[0]
+        if not self._locate(arrays, count, address):
+            raise TypeError(f"native code needs {count} rows, and packed, writable outputs")
 
         def work(start: int, stop: int) -> bool:
-            scratch = np.empty(total * (1 + self._block))
-            address = table.buffer_info()[0]
-            span = (self._inputs, total, start, stop, self._block)
-            return not total or bool(self._drive(self._kernel, address, *span, _address(scratch)))
+            if not self._scratch:  # there are no columns
+                return True
+            scratch = ctypes.byref(ctypes.c_char.from_buffer(np.empty(self._scratch)))
+            return bool(self._drive(address, start, stop, scratch))
 
         return all(spread(work, count, threads=threads, grain=self._grain))
 
+    def _blank_job(
+        self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]
+    ) -> array[int]:
+        """A job for arrays of these types, which lacks only where they lie."""
+        sources, targets = _column_types(inputs), _column_types(outputs)
+        if len(sources) != self._inputs:
+            raise TypeError(f"the kernel takes {self._inputs} columns, not {len(sources)}")
+        if targets != self._stores:
+            raise TypeError("the output arrays are not of the kernel's types")
+        job = array("q", self._heading)
+        for position, source in enumerate(sources):
+            kind, size = source.kind, source.itemsize
+            if not (source.isnative and (kind in "biu" or (kind == "f" and size in (4, 8)))):
+                raise TypeError(f"native code cannot read {source}")
+            job.extend((0, 0, staging.stage(kind, size, self._real, position >= self._checked)))
+        job.extend((0, 0, 0) * len(targets))
+        return job
 
-def _describe(table: array[int], given: NDArray[Any], count: int, stage: int) -> int:
-    """Add the address, stride and stage of each column in `given`, and say how many there were."""
-    if given.ndim > 2 or (given.ndim and given.shape[-1] != count):
-        raise TypeError(f"an array of shape {given.shape} is not columns of {count} rows")
-    address = _address(given)
-    stride = 0 if not given.ndim else given.strides[-1] if count > 1 else given.itemsize
-    if given.ndim < 2:
-        table.fromlist([address, stride, stage])
-        return 1
-    table.extend(_rows(address, len(given), given.strides[0], stride, stage))
-    return len(given)
 
-
-def _address(given: NDArray[Any]) -> int:
-    if given.size and given.flags.carray:  # the buffer protocol costs a quarter of `.ctypes`
-        return ctypes.addressof(ctypes.c_char.from_buffer(given))
-    return given.ctypes.data
-
-
-@lru_cache(maxsize=64)
-def _rows(address: int, count: int, gap: int, stride: int, stage: int) -> array[int]:
-    """A crowd passes the same tables in every step, and a population's may have many rows."""
-    return array("q", (x for row in range(count) for x in (address + row * gap, stride, stage)))
+def _column_types(arrays: Sequence[NDArray[Any]]) -> list[np.dtype[Any]]:
+    if any(given.ndim > 2 for given in arrays):
+        raise TypeError("an array of columns has at most two axes")
+    return [given.dtype for given in arrays for _ in range(len(given) if given.ndim == 2 else 1)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import re
 import struct
 import sys
 import sysconfig
@@ -14,10 +13,9 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, TypeGuard
 
-import llvmlite.binding as llvm
 import numpy as np
 
-from gumption.native.jit import Library
+from gumption.native.jit import Library, with_python
 from gumption.native.single import SingleKernel
 
 _FLAGS = {"call": 0x0001 | 0x0002, "step": 0x0080 | 0x0002}  # VARARGS or FASTCALL, with KEYWORDS
@@ -26,11 +24,7 @@ _DT = sys.intern("dt")
 _LONGEST_ROW = 10_000  # rows live on the C stack
 
 # The entries read CPython's objects directly, and count on the GIL to keep dicts still meanwhile.
-_IS_SUPPORTED = (
-    sys.implementation.name == "cpython"
-    and struct.calcsize("P") == 8
-    and not sysconfig.get_config_var("Py_GIL_DISABLED")
-)
+_IS_SUPPORTED = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 class Parameter(NamedTuple):
@@ -63,10 +57,7 @@ def entry_text() -> str:
 
 @cache
 def _entries() -> Library:
-    text = entry_text()
-    for name in re.findall(r"declare \w+ @(Py\w+)", text):
-        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
-    return Library(text, inline=True)
+    return with_python(entry_text(), inline=True)
 
 
 class Plan:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
+import re
+import sys
 from dataclasses import dataclass
 from functools import cache
 
@@ -32,6 +35,8 @@ class Target:
 @cache
 def host() -> Target:
     """This computer. Raises OSError if it forbids making code."""
+    if sys.implementation.name != "cpython" or ctypes.sizeof(ctypes.c_void_p) != 8:
+        raise OSError("this is not 64-bit CPython")
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.check_jit_execution()
@@ -75,6 +80,23 @@ class Library:
         if not address:
             raise RuntimeError(f"LLVM did not produce '{function}'")
         return address
+
+
+_permanent: list[Library] = []
+
+
+def permanent(text: str, function: str) -> int:
+    """The address of a small function, which lasts as long as the process."""
+    library = with_python(text)
+    _permanent.append(library)
+    return library.address(function)
+
+
+def with_python(text: str, *, inline: bool = False) -> Library:
+    """A library that may call those functions of CPython's that it declares."""
+    for name in re.findall(r"declare \w+ @(Py\w+)", text):
+        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
+    return Library(text, inline=inline)
 
 
 def effort_for(tape: Tape) -> int:

@@ -10,19 +10,29 @@ from __future__ import annotations
 from functools import cache
 from string import Template
 
-from gumption.native.jit import Library
+from gumption.native.jit import permanent
 
 GRANULE = 16  # rows; a whole number of vectors for every kernel
 
-_DRIVER = """
+JOB_TYPE = """
 %Column = type { ptr, i64, ptr }  ; data, stride in bytes, stage function (inputs only)
+%Job = type { ptr, i64, i64, i64, [0 x %Column] }  ; kernel, inputs, all columns, rows in a block
+"""
 
+_DRIVER = """
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
 ; Returns false on finding a NaN. `scratch` holds a pointer, then a block, for each column.
-define zeroext i1 @drive(ptr %kernel, ptr %columns, i64 %inputs, i64 %total,
-                         i64 %start, i64 %stop, i64 %block, ptr %scratch) nounwind {
+define zeroext i1 @drive(ptr %job, i64 %start, i64 %stop, ptr %scratch) nounwind {
 entry:
+  %inputs_at = getelementptr %Job, ptr %job, i64 0, i32 1
+  %total_at = getelementptr %Job, ptr %job, i64 0, i32 2
+  %block_at = getelementptr %Job, ptr %job, i64 0, i32 3
+  %columns = getelementptr %Job, ptr %job, i64 0, i32 4
+  %kernel = load ptr, ptr %job
+  %inputs = load i64, ptr %inputs_at
+  %total = load i64, ptr %total_at
+  %block = load i64, ptr %block_at
   %buffers = getelementptr ptr, ptr %scratch, i64 %total
   br label %next_block
 next_block:
@@ -156,7 +166,7 @@ done:
 
 
 def driver_text() -> str:
-    return Template(_DRIVER).substitute(granule=GRANULE)
+    return JOB_TYPE + Template(_DRIVER).substitute(granule=GRANULE)
 
 
 def stage_text(kind: str, size: int, real: str, allows_nan: bool) -> str:
@@ -189,20 +199,11 @@ def stage_text(kind: str, size: int, real: str, allows_nan: bool) -> str:
     )
 
 
-_libraries: list[Library] = []  # a few small functions, kept for the life of the process
-
-
-def _load(text: str, function: str) -> int:
-    library = Library(text)
-    _libraries.append(library)
-    return library.address(function)
-
-
 @cache
 def driver() -> int:
-    return _load(driver_text(), "drive")
+    return permanent(driver_text(), "drive")
 
 
 @cache
 def stage(kind: str, size: int, real: str, allows_nan: bool) -> int:
-    return _load(stage_text(kind, size, real, allows_nan), "stage")
+    return permanent(stage_text(kind, size, real, allows_nan), "stage")

@@ -15,7 +15,7 @@ from gumption.support.errors import BrainError, closest, suggest
 
 def keys_of(given: Any) -> Collection[Any]:
     """The names in a mapping, a data frame or a structured array."""
-    if isinstance(given, Mapping):
+    if isinstance(given, (dict, Mapping)):  # dict is much the quicker test
         return given.keys()
     names = getattr(getattr(given, "dtype", None), "names", None)
     for attribute in ("column_names", "columns"):

@@ -14,6 +14,8 @@ from gumption.support.errors import BrainError
 
 Array = NDArray[Any]
 
+_USUAL = frozenset(map(np.dtype, ("float64", "float32", "bool")))
+
 
 def gather(
     model: Model, needed: Sequence[Input], given: Any, agents: int | None = None
@@ -59,6 +61,8 @@ def _size(shape: tuple[int, ...]) -> str:
 
 
 def _column(part: Input, given: Any) -> Array:
+    if type(given) is np.ndarray and given.dtype in _USUAL and part.kind != "choice":
+        return given
     if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.any(given.mask):
         given = np.where(given.mask, np.nan, np.asarray(given))
     try:

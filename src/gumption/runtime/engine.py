@@ -32,7 +32,7 @@ _STORES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
 class _Job(NamedTuple):
     kernel: kernels.Batch
     needed: list[Input]
-    results: list[Result]
+    names: list[str]
     stores: list[np.dtype[Any]]
 
 
@@ -147,6 +147,11 @@ class Engine:
 
     # Many agents.
 
+    @cached_property
+    def _at_the_start(self) -> list[Array]:
+        """dt and the memory, for decisions that are each from a fresh state."""
+        return [np.array(0.0), *map(np.array, self.fresh[:, 0])]
+
     def run(
         self,
         given: Any,
@@ -165,15 +170,15 @@ class Engine:
             dt, params, memory, following = crowd
             agents, kept, extra = memory.shape[1], [np.array(dt), params, memory], [following]
         else:
-            agents, kept, extra = None, [np.array(0.0), *map(np.array, self.fresh[:, 0])], []
+            agents, kept, extra = None, self._at_the_start, []
         inputs, shape = columns.gather(self.model, job.needed, given, agents)
         count = prod(shape)
         targets = [np.empty(count, store) for store in job.stores]
         if not job.kernel.run(inputs + kept, targets + extra, count, threads) or not count:
             columns.refuse_nan(job.needed, inputs)
-        return {
-            r.name: target.reshape(shape) for r, target in zip(job.results, targets, strict=True)
-        }
+        if len(shape) != 1:
+            targets = [target.reshape(shape) for target in targets]
+        return dict(zip(job.names, targets, strict=True))
 
     def _job(self, wanted: tuple[str, ...] | None, real: np.dtype[Any], remembers: bool) -> _Job:
         program = self.program
@@ -194,7 +199,7 @@ class Engine:
         kernel = kernels.batch(
             tape, stores + [DOUBLE] * len(following), real, len(needed), native=self.is_native
         )
-        return _Job(kernel, list(needed.values()), results, stores)
+        return _Job(kernel, list(needed.values()), [result.name for result in results], stores)
 
 
 def meaning(result: Result) -> tuple[object, ...] | None:

@@ -23,7 +23,7 @@ def spread(
     inherits none.
     """
     if threads is not None and (
-        isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1
+        isinstance(threads, bool) or not isinstance(threads, (int, Integral)) or threads < 1
     ):
         raise ValueError(f"threads must be a whole number from 1 up, or None, not {threads!r}")
     blocks = count // _ALIGNMENT
