@@ -13,6 +13,8 @@ from gumption.support.errors import BrainError
 
 __all__ = ["Answer", "Outline", "Share", "defuzzify"]
 
+_WIDEST_RANGE = 1e100  # moments hold its square, and must not overflow
+
 
 def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
     if output.method in ("max_method", "strongest_term"):
@@ -28,6 +30,12 @@ def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
             f"'{output.name}' needs a finite range for its {method}",
             output.place,
             "Give it a range that covers its terms.",
+        )
+    if not only_points and max(-output.low, output.high) > _WIDEST_RANGE:
+        raise BrainError(
+            f"the range of '{output.name}' passes the limit of ±{_WIDEST_RANGE:g} for its {method}",
+            output.place,
+            "Give it a range that just covers its terms.",
         )
     if method in maxima.METHODS and (only_points or maxima.applies(outline)):
         return maxima.maxima(outline, method)

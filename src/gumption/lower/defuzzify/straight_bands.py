@@ -21,6 +21,8 @@ class Straight:
         middle = (outline.low + outline.high) / 2
         edges: dict[tuple[int, ...], dict[tuple[int, int], list[_Side]]] = defaultdict(dict)
         for left, right, lines in outline.cells():
+            if left - middle == right - middle:  # too narrow to survive rounding
+                continue
             for depth, roof in enumerate(lines, 1):
                 band = edges[tuple(sorted(line.share for line in lines[:depth]))]
                 for line, sign in zip((roof, *lines[depth : depth + 1]), (1, -1), strict=False):
