@@ -22,10 +22,8 @@ def spread(
     several fail, the earliest one's error is raised. No thread outlives the call, so a fork
     inherits none.
     """
-    if threads is not None and (
-        isinstance(threads, bool) or not isinstance(threads, (int, Integral)) or threads < 1
-    ):
-        raise ValueError(f"threads must be a whole number from 1 up, or None, not {threads!r}")
+    if threads is not None:
+        check_threads(threads)
     blocks = count // _ALIGNMENT
     slices = blocks // max(1, -(-grain // _ALIGNMENT))
     if slices > 1:
@@ -39,6 +37,11 @@ def spread(
     with ThreadPoolExecutor(slices - 1, thread_name_prefix="gumption") as pool:
         rest = [pool.submit(work, edges[index], edges[index + 1]) for index in range(1, slices)]
         return [work(0, edges[1]), *(future.result() for future in rest)]
+
+
+def check_threads(threads: int) -> None:
+    if isinstance(threads, bool) or not isinstance(threads, (int, Integral)) or threads < 1:
+        raise ValueError(f"threads must be a whole number from 1 up, or None, not {threads!r}")
 
 
 def _usable_cores() -> int:

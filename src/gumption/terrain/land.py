@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.support.files import StrPath
-from gumption.support.threads import spread
+from gumption.support.threads import check_threads, spread
 from gumption.terrain import arguments
 from gumption.terrain.generate import fractal
 from gumption.terrain.ground import RAY_GRAIN, Ground
@@ -23,7 +23,7 @@ from gumption.terrain.limits import TALLEST
 from gumption.terrain.perception import Sightings, perceive
 from gumption.terrain.viewshed import viewshed
 
-_NO_HIT = np.empty((0, 3))
+_UNWANTED = np.empty(0)
 _SCALARS = (float, int, np.floating, np.integer)
 
 
@@ -147,7 +147,7 @@ class Terrain:
 
         Points have shape (3,) or (n, 3). Two single points give a bool, and anything else an array.
         """
-        if single := self._trace(a, b, _NO_HIT, threads):
+        if single := self._trace(a, b, _UNWANTED, _UNWANTED, threads):
             return single[0] == math.inf
         return self._ground.visible(*arguments.segments(a, b), threads)
 
@@ -160,9 +160,10 @@ class Terrain:
 
     def raycast(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Hit:
         """Where the segment from a to b first goes under the ground: found unless `visible`."""
-        hit = np.empty((2, 3))
-        if single := self._trace(a, b, hit, threads):
-            return Hit(single[0] < math.inf, hit[0], hit[1], single[0], single[1:])
+        point, normal = np.empty(3), np.empty(3)
+        if single := self._trace(a, b, point, normal, threads):
+            fraction, cell = single  # a named tuple's own constructor costs as much as a short ray
+            return tuple.__new__(Hit, (fraction < math.inf, point, normal, fraction, cell))
         starts, ends, count = arguments.segments(a, b)
         ground = self._ground
         fractions, cells = np.empty(count), np.empty((count, 2), np.int64)
@@ -287,25 +288,24 @@ class Terrain:
         self.edit(top, left, self.heights[top:bottom, left:right] - bowl)
 
     def _trace(
-        self, a: Any, b: Any, hit: Array, threads: int | None
-    ) -> tuple[float, int, int] | None:
+        self, a: Any, b: Any, point: Array, normal: Array, threads: int | None
+    ) -> tuple[float, tuple[int, int]] | None:
         """Trace a single ray with no arrays in between. None if a or b is not a single point."""
+        ground = self._ground
+        heights, chunks, frames = ground.heights, ground.chunks, ground.frames
         try:
             if len(a) != 3 or len(b) != 3:
                 return None
+            trace = rays.tracer(heights.dtype)
             a0, a1, a2 = a.tolist() if type(a) is np.ndarray else a
             b0, b1, b2 = b.tolist() if type(b) is np.ndarray else b
-            # The signs refuse text, which float() would read.
-            ends = float(+a0), float(+a1), float(+a2), float(+b0), float(+b1), float(+b2)
+            # The signs refuse text, which the kernel's float() would read.
+            result = trace(heights, chunks, frames, +a0, +a1, +a2, +b0, +b1, +b2, point, normal)
         except (TypeError, ValueError, OverflowError):
             return None
         if threads is not None:
-            spread(range, 0, threads=threads, grain=1)  # only to check it
-        ground = self._ground
-        result = rays.trace(ground.heights, ground.chunks, ground.frames, *ends, hit)
-        if math.isnan(result[0]):
-            arguments.check_reach(a=np.array([ends[:3]]), b=np.array([ends[3:]]))
-        return result
+            check_threads(threads)
+        return None if math.isnan(result[0]) else result  # the batch path says what is wrong
 
     def _under(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any, Any]:
         """Height, normal and cell: a float and tuples for one point, else arrays."""

@@ -37,6 +37,12 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(function, nogil=True, **_OPTIONS))
 
 
+def entry_point(compiled: F, *examples: Any) -> F:
+    """A kernel for arguments like these. It skips Numba's look at their types, which costs more
+    than a short ray, so arrays must be of just these types. Any number is made a float."""
+    return cast(F, cast(Any, compiled).compile(tuple(map(numba.typeof, examples))))
+
+
 def routine(function: F) -> F:
     """Compile a function that only kernels call."""
     return _internal(function, forceinline=False, fastmath=False)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import (
-    Array,
-    Frame,
-    Point,
-    in_reach,
-    point_at,
-)
-from gumption.terrain.kernels.jit import inlined, kernel, stack
+from gumption.terrain.kernels.chunks import CHUNK
+from gumption.terrain.kernels.grid import FRAME, Array, Frame, Point, in_reach, point_at
+from gumption.terrain.kernels.jit import entry_point, inlined, kernel, stack
 from gumption.terrain.kernels.probes import BLOCK, LINE, PROBES, draw, sift
 from gumption.terrain.kernels.sector import RAY, Ray, aim
 from gumption.terrain.kernels.triangles import normal, triangle
@@ -22,8 +20,15 @@ from gumption.terrain.kernels.walk import walk
 _ROOM = 2 * BLOCK  # for rays that outlast the probes, until there are enough to walk
 
 
+@cache
+def tracer(heights: np.dtype[Any]) -> Callable[..., tuple[float, tuple[int, int]]]:
+    """`_trace` for maps of this type."""
+    arrays = (np.empty(0, kind) for kind in (heights, CHUNK, FRAME))
+    return entry_point(_trace, *arrays, *[0.0] * 6, np.empty(0), np.empty(0))
+
+
 @kernel
-def trace(
+def _trace(
     heights: Array,
     chunks: Array,
     frames: Array,
@@ -33,21 +38,22 @@ def trace(
     b0: float,
     b1: float,
     b2: float,
-    hit: Array,
-) -> tuple[float, int, int]:
-    """One ray's fraction (NaN if refused), row and column.
+    point: Array,
+    facing: Array,
+) -> tuple[float, tuple[int, int]]:
+    """One ray's fraction (NaN if refused) and cell.
 
-    `hit` takes the point and the normal. If it is empty, any finite fraction means blocked.
+    `point` and `facing` take the hit and its normal. If empty, any finite fraction means blocked.
     """
     frame = frames[0]
     a, b = ((a0, a1, a2), (b0, b1, b2)) if frame.up == 2 else ((a0, a2, a1), (b0, b2, b1))
     if not in_reach(a) & in_reach(b):
-        return math.nan, -1, -1
+        return math.nan, (-1, -1)
     rays = stack(1, RAY)
     aim(frames, a, b, rays[0])
-    walk(heights, chunks, frames, rays, len(hit) > 0)
-    row, col = _describe(heights, frame, rays[0], hit[0], hit[1]) if len(hit) else (-1, -1)
-    return rays[0].fraction, row, col
+    walk(heights, chunks, frames, rays, len(point) > 0)
+    cell = _describe(heights, frame, rays[0], point, facing) if len(point) else (-1, -1)
+    return rays[0].fraction, cell
 
 
 @kernel

@@ -32,6 +32,7 @@ from gumption.terrain.kernels.sector import Ray, cell_at
 from gumption.terrain.kernels.triangles import pierce, triangle
 
 _MOST_RAYS = 256
+_Tally = tuple[float, float, float]  # the least gap, their sum (which keeps a NaN), the first doubt
 _SLAB = np.dtype(
     # The ray passes from chunk `near` to chunk `far` at u = middle.
     [("number", "i8"), ("middle", "f8"), ("stop", "f8"), ("near", "u8"), ("far", "u8")],
@@ -77,12 +78,12 @@ def walk(heights: Array, chunks: Array, frames: Array, rays: Array, locate: Flag
         for slot in range(lows):
             ray = rays[low[slot]]
             frame = frames[ray.sector]
-            gap = _edge_gap(heights, frame, ray, ray.behind, ray.u)
+            gap, doubt = _edge_gap(heights, frame, ray, ray.behind, ray.u)
             # Beside a hole or the rim, being well below a rounded position's height proves nothing.
             buried = (gap < -ray.slack) & (ray.inside > frame.holes) & (not locate)
             ray.fraction = 0.0 if buried else math.inf
             if not buried | (gap > ray.slack):
-                _settle(heights, frame, ray, ray.behind, ray.u)
+                _settle(heights, frame, ray, doubt, ray.u)
             goes_on[slot] = (ray.fraction == math.inf) & (ray.u < ray.end)
         count = select(low, goes_on, lows, moving, count)
 
@@ -146,25 +147,28 @@ def _chunk_gap(chunk: Any, ray: Ray, start: float, stop: float) -> float:
 
 
 @approximate
-def _edge_gap(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -> float:
-    """The least clearance over the edges crossed and the ray's own ends. NaN beside a hole.
+def _edge_gap(
+    heights: Array, frame: Frame, ray: Ray, start: float, stop: float
+) -> tuple[float, float]:
+    """The least clearance over the edges crossed and the ray's own ends (NaN beside a hole), and
+    the first u at which a clearance is in doubt.
 
     Three plain loops, in no order along the ray, outrun one ordered walk.
     """
     corner, u_step, v_step = frame.corner, frame.u.step, frame.v.step
-    least, total = math.inf, 0.0
+    tally = math.inf, 0.0, stop
 
     for i in range(math.ceil(start), int(stop) + 1):
         v = ray.v0 + ray.slope * i
         vertex = corner + i * u_step + int(v) * v_step
         gap = ray.z0 + ray.climb * i - _along(heights, vertex, v_step, v - int(v))
-        least, total = lesser(gap, least), total + gap
+        tally = _with_gap(tally, ray, float(i), gap)
 
     for j in range(int(ray.v0 + ray.slope * start) + 1, int(ray.v0 + ray.slope * stop) + 1):
         u = clamp((j - ray.v0) * ray.run, start, stop)
         vertex = corner + int(u) * u_step + j * v_step
         gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step, u - int(u))
-        least, total = lesser(gap, least), total + gap
+        tally = _with_gap(tally, ray, u, gap)
 
     sign = 2 * frame.crossed - 1  # diagonals are the lines u + sign × v = k
     k0, rate = sign * ray.v0, 1.0 + sign * ray.slope
@@ -173,7 +177,7 @@ def _edge_gap(heights: Array, frame: Frame, ray: Ray, start: float, stop: float)
         u = clamp((k - k0) * spacing, start, stop)
         vertex = corner + int(u) * u_step + (k - int(u)) * sign * v_step
         gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step - sign * v_step, u - int(u))
-        least, total = lesser(gap, least), total + gap
+        tally = _with_gap(tally, ray, u, gap)
 
     if (start == ray.start) | (stop == ray.end):
         for u in (start, stop):
@@ -181,8 +185,15 @@ def _edge_gap(heights: Array, frame: Frame, ray: Ray, start: float, stop: float)
             vertex = corner + int(u) * u_step + int(v) * v_step
             ground = blend(heights, vertex, u_step, v_step, u - int(u), v - int(v), frame.crossed)
             gap = ray.z0 + ray.climb * u - ground
-            least, total = lesser(gap, least), total + gap
-    return least + 0.0 * total
+            tally = _with_gap(tally, ray, u, gap)
+    least, total, doubt = tally
+    return least + 0.0 * total, doubt
+
+
+@approximate
+def _with_gap(tally: _Tally, ray: Ray, u: float, gap: float) -> _Tally:
+    least, total, doubt = tally
+    return lesser(gap, least), total + gap, lesser(math.inf if gap > ray.slack else u, doubt)
 
 
 @approximate
@@ -197,7 +208,9 @@ def _settle(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -
     a, b = (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz)
     for i in range(cell_at(frame.u, start - ray.drift), cell_at(frame.u, stop + ray.drift) + 1):
         near, far = clamp(float(i), ray.start, ray.end), clamp(i + 1.0, ray.start, ray.end)
-        if ray.slack < math.inf and _edge_gap(heights, frame, ray, near, far) > ray.slack:
+        if (near > start) & (ray.slack < math.inf) and _edge_gap(heights, frame, ray, near, far)[
+            0
+        ] > ray.slack:
             continue
         lowest = cell_at(frame.v, ray.v0 + ray.slope * near - 2 * ray.drift)
         highest = cell_at(frame.v, ray.v0 + ray.slope * far + 2 * ray.drift)
