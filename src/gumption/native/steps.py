@@ -11,7 +11,8 @@ from gumption.native.writer import Writer
 from gumption.tape import Guard, Loop, Step, Value
 from gumption.tape.schedule import cost
 
-_INLINE = {"exp": elementary.exp, "log": elementary.log, "tanh": elementary.tanh}
+_MOST_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
+_ELEMENTARY = {"exp": elementary.exp, "log": elementary.log, "tanh": elementary.tanh}
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor"}
 _WORTH_A_BRANCH = 24  # operations; fewer are quicker to run than to jump over
 
@@ -22,6 +23,8 @@ class StepWriter:
         self._load = load
         self._names: dict[Value, str] = {}
         self._tables: dict[bytes, str] = {}
+        self._inlined = 0
+        self._shared: set[str] = set()
         self._counters: dict[Value, str] = {}  # each loop's counter as an integer
 
     def name(self, value: Value) -> str:
@@ -70,12 +73,27 @@ class StepWriter:
         if op in _INTRINSICS:
             return out.intrinsic(_INTRINSICS[op], *args)
         if out.real == "double":
-            return _rounded(out, op, args)
+            return self._rounded(out, op, args)
         wide = out.in_double()
-        result = _rounded(
+        result = self._rounded(
             wide, op, [out.let(f"fpext {out.number} {a} to {wide.number}") for a in args]
         )
         return out.let(f"fptrunc {wide.number} {result} to {out.number}")
+
+    def _rounded(self, out: Writer, op: str, args: list[str]) -> str:
+        if op not in _ELEMENTARY:
+            return _from_c_library(out, op, args)
+        if self._inlined < _MOST_INLINED:
+            self._inlined += 1
+            return _ELEMENTARY[op](out, *args)
+        head = f"{out.number} @shared_{op}"
+        if op not in self._shared:
+            self._shared.add(op)
+            own = Writer(out.lanes)
+            own.do(f"ret {own.number} {_ELEMENTARY[op](own, '%x')}")
+            out.declarations.update(own.declarations)
+            out.declarations[own.function(f"private {head}({own.number} %x)")] = None
+        return out.let(f"call {head}({out.number} {args[0]})")
 
     def _lookup(self, value: Value) -> str:
         out, (index,), numbers = self._out, value.args, value.data
@@ -156,9 +174,7 @@ class StepWriter:
         self._names.update({result: last[variable] for result, variable in loop.results})
 
 
-def _rounded(out: Writer, op: str, args: list[str]) -> str:
-    if op in _INLINE:
-        return _INLINE[op](out, *args)
+def _from_c_library(out: Writer, op: str, args: list[str]) -> str:
     if out.lanes == 1:
         return out.call(op, "double", *(("double", arg) for arg in args))
     result = "poison"

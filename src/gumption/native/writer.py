@@ -129,10 +129,11 @@ class Writer:
             numbers = ", ".join(f"{self.real} {digits}" for digits in self._pool)
             pool = f"@pool = private global [{len(self._pool)} x {self.real}] [{numbers}]"
             self.declarations[pool] = None
+        return "\n".join([*self.declarations, self.function(signature)])
+
+    def function(self, signature: str) -> str:
         body = "\n".join(self.lines)
-        return "\n".join(
-            [*self.declarations, f"define {signature} nounwind {{\nentry:\n{body}\n}}\n"]
-        )
+        return f"define {signature} nounwind {{\nentry:\n{body}\n}}\n"
 
     def _operand(self, operand: str | float) -> str:
         return operand if isinstance(operand, str) else self.constant(operand)
