@@ -27,6 +27,18 @@ def gaussian() -> str:
     return re.sub(r"Triangle (\S+) (\S+) (\S+)", rounded, named("thrust"))
 
 
+def probabilistic() -> str:
+    """The thrust model under product and algebraic sum, for which there is no closed form."""
+    text = named("thrust").replace("aggregation: Maximum", "aggregation: AlgebraicSum")
+    return text.replace("implication: Minimum", "implication: AlgebraicProduct")
+
+
+def shipped_game() -> str | None:
+    """How VCMI's computer players rank places on the map, if the file is at hand."""
+    path = SHARED / "fuzzy" / "corpus" / "vcmi_object_priorities.fll"
+    return path.read_text() if path.exists() else None
+
+
 def table(inputs: int) -> str:
     """A full table over inputs of five terms each, with seeded random conclusions."""
     lines = ["Engine: table"]

@@ -10,6 +10,7 @@ import pytest
 import gumption
 from gumption import model as m
 from gumption.lower import lower
+from gumption.lower.defuzzify import stretches
 from gumption.model import vocabulary
 from gumption.tape import reference
 from gumption.tape.schedule import each_value
@@ -77,6 +78,20 @@ def test_sugeno_and_tsukamoto(method, seed):
 def test_unusual_norms(method, implication, aggregate):
     options = {"method": method, "implication": implication, "aggregate": aggregate}
     check(random_model(3, shapes=STRAIGHT, **options), 3, in_numpy=False, awkward=False)
+
+
+@pytest.mark.parametrize("most_shares", [0, 2000])
+@pytest.mark.parametrize("method", ["centroid", "bisector"])
+@pytest.mark.parametrize("implication", ["product", "bounded_difference"])
+def test_level_terms_and_strengths_above_one(implication, method, most_shares, monkeypatch):
+    monkeypatch.setattr(stretches, "_MOST_SHARES", most_shares)
+    options = {"method": method, "implication": implication, "aggregate": "bounded_sum"}
+    model = random_model(5, shapes=("rectangle", "trapezoid"), **options)
+    heavy = m.Number(1.8)
+    model = m.rewrite(
+        model, lambda p: replace(p, weight=heavy) if isinstance(p, m.FuzzyRule) else p
+    )
+    check(model, 5, rows=12, awkward=False)
 
 
 @pytest.mark.parametrize("method", vocabulary.ACTIVATION_METHODS)

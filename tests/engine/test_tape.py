@@ -184,3 +184,14 @@ def test_a_kernel_refuses_arrays_that_it_was_not_made_for():
     ]:
         with pytest.raises(TypeError):
             kernel.run(inputs, outputs, 20, 1)
+
+
+def test_a_tape_with_very_many_elementary_functions_gives_the_same_bits_in_each():
+    tape = TapeBuilder()
+    inputs = [tape.input(f"x{k}") for k in range(100)]
+    steps = schedule([tape.apply(op, x) for x in inputs for op in ("exp", "log", "tanh")], inputs)
+    x = np.linspace(0.1, 9, 21)
+    for run in (in_vectors, one_by_one):
+        results = np.reshape(run(steps, np.tile(x, (100, 1))), (100, 3, -1))
+        np.testing.assert_allclose(results[0], [np.exp(x), np.log(x), np.tanh(x)], rtol=1e-14)
+        assert (results == results[0]).all()

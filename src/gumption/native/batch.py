@@ -106,7 +106,7 @@ class BatchKernel:
         def work(start: int, stop: int) -> bool:
             if not self._scratch:  # there are no columns
                 return True
-            scratch = ctypes.byref(ctypes.c_char.from_buffer(np.empty(self._scratch)))
+            scratch = ctypes.byref(ctypes.c_char.from_buffer(np.empty(self._scratch).data))
             return bool(self._drive(address, start, stop, scratch))
 
         return all(spread(work, count, threads=threads, grain=self._grain))

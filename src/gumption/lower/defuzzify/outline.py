@@ -83,9 +83,21 @@ class Outline:
         return all(share.implication in implications for share in self.shares)
 
     def height(self, degrees: dict[FuzzySet, Value]) -> Value:
-        """The outline's height at a point where its sets have these degrees."""
-        shaped = [NORMS[how](strength, degrees[of]) for of, strength, how in self.shares]
-        return reduce(NORMS[self.aggregate], shaped)
+        """The outline's height at a point where these sets have these degrees, and the rest 0."""
+        shaped = [
+            NORMS[share.implication](share.strength, degree)
+            for fuzzy_set, degree in degrees.items()
+            for share in self._shares_by_set[fuzzy_set]
+        ]
+        absent = [self.tape.constant(0.0)] if len(shaped) < len(self.shares) else []
+        return reduce(NORMS[self.aggregate], absent + shaped)
+
+    @cached_property
+    def _shares_by_set(self) -> dict[FuzzySet, list[Share]]:
+        groups: dict[FuzzySet, list[Share]] = {}
+        for share in self.shares:
+            groups.setdefault(share.set, []).append(share)
+        return groups
 
     def height_at(self, x: Value) -> Value:
         return self.height({fuzzy_set: fuzzy_set.degree(x) for fuzzy_set in self.sets})

@@ -10,6 +10,7 @@ import numpy as np
 from gumption.lower.defuzzify.bisector import BALANCE
 from gumption.lower.defuzzify.maxima import TIE
 from gumption.lower.defuzzify.outline import Answer, Outline, graded
+from gumption.lower.defuzzify.stretches import Stretch, stretches
 from gumption.lower.norms import DISCONTINUOUS
 from gumption.tape import Operand, Value
 
@@ -63,7 +64,7 @@ def _maxima(outline: Outline, method: str) -> Answer:
     def climb(state: list[Value], _: Value, __: Value, height: Value) -> list[Value]:
         return [tape.max(height, state[0])]
 
-    (highest,) = _walk(outline, _FOR_JUMPS, [0], climb, at=0)
+    (highest,) = _walk(outline, _FOR_JUMPS, [0], climb, at_edges=True)
 
     def visit(state: list[Value], x: Value, _: Value, height: Value) -> list[Value]:
         previous, first, last, plateau_end, length, moment, count, total = state
@@ -83,7 +84,7 @@ def _maxima(outline: Outline, method: str) -> Answer:
         ]
 
     _, first, last, plateau_end, length, moment, count, total = _walk(
-        outline, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0], visit, at=0
+        outline, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0], visit, at_edges=True
     )
     values = {
         "smallest_of_maxima": first,
@@ -95,19 +96,20 @@ def _maxima(outline: Outline, method: str) -> Answer:
 
 
 def _walk(
-    outline: Outline, cells: int, initial: Sequence[Operand], visit: _Visit, at: float = 0.5
+    outline: Outline,
+    cells: int,
+    initial: Sequence[Operand],
+    visit: _Visit,
+    *,
+    at_edges: bool = False,
 ) -> list[Value]:
-    """Visit `cells` cells between each two cuts, left to right, at the fraction `at` of each."""
+    """Visit `cells` cells between each two cuts, left to right, at their middles or left edges."""
     tape = outline.tape
-    if outline.is_fixed and at and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
-        widths = np.diff(edges)
-        xs = edges[:-1] + at * widths
-
-        def look_up(k: Value, state: list[Value]) -> list[Value]:
-            height = outline.height({s: tape.lookup(s.sample(xs), k) for s in outline.sets})
-            return visit(state, tape.lookup(xs, k), tape.lookup(widths, k), height)
-
-        return tape.loop(len(xs), initial, look_up)
+    if outline.is_fixed and not at_edges and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
+        state = [tape.value(start) for start in initial]
+        for stretch in stretches(outline, edges):
+            state = _cross(outline, stretch, state, visit)
+        return state
 
     even = np.linspace(outline.low, outline.high, 9 if cells == _FOR_JUMPS else 2)
     if outline.is_fixed:
@@ -122,10 +124,24 @@ def _walk(
 
         def cross_cell(k: Value, state: list[Value]) -> list[Value]:
             start, end = (left + (right - left) * graded(n / cells) for n in (k, k + 1))
-            x = start + at * (end - start) if at else start
+            x = start if at_edges else start + 0.5 * (end - start)
             return visit(state, x, end - start, outline.height_at(x))
 
         return [right, *tape.loop(cells, state, cross_cell)]
 
     # Visiting left edges takes one more piece, of no width, to reach the end of the range.
-    return tape.loop(len(marks) + (not at), [outline.low, *initial], cross_piece)[1:]
+    return tape.loop(len(marks) + at_edges, [outline.low, *initial], cross_piece)[1:]
+
+
+def _cross(outline: Outline, stretch: Stretch, state: list[Value], visit: _Visit) -> list[Value]:
+    tape = outline.tape
+    # Sets that hold level come first, so that their shares are combined outside the loop.
+    rows = sorted(stretch.degrees.items(), key=lambda item: bool(np.ptp(item[1])))
+
+    def look_up(k: Value, state: list[Value]) -> list[Value]:
+        height = outline.height({each: tape.lookup(row, k) for each, row in rows})
+        return visit(state, tape.lookup(stretch.middles, k), tape.lookup(stretch.widths, k), height)
+
+    if len(stretch.widths) == 1:
+        return look_up(tape.constant(0), state)
+    return tape.loop(len(stretch.widths), state, look_up)

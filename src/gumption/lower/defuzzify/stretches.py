@@ -1,0 +1,55 @@
+"""A walk's cells, arranged so that a decision spends nothing on what cannot change its answer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gumption.lower.defuzzify.outline import Outline
+from gumption.lower.sets import Floats, FuzzySet
+
+_MOST_SHARES = 2_000  # summed over all stretches, each of which has code of its own
+
+
+class Stretch(NamedTuple):
+    """Neighbouring cells, with the degree at each middle of the sets that are above 0 there."""
+
+    middles: Floats
+    widths: Floats
+    degrees: dict[FuzzySet, Floats]
+
+
+def stretches(outline: Outline, edges: Floats) -> list[Stretch]:
+    """Join the cells over which no set changes, and split the range where a set begins or ends."""
+    sets = outline.sets
+    degrees = np.array([each.sample(edges[:-1] + np.diff(edges) / 2) for each in sets])
+    firsts = _changes(degrees)
+    edges, degrees = edges[firsts], degrees[:, firsts[:-1]]
+    widths = np.diff(edges)
+    middles = edges[:-1] + widths / 2
+
+    # A bounded difference lifts even a degree of 0, if a weight takes a strength above 1.
+    present = (degrees != 0) | any(s.implication == "bounded_difference" for s in outline.shares)
+    bounds = _changes(present)
+    shares = Counter(share.set for share in outline.shares)
+    if np.sum([shares[each] for each in sets] @ present[:, bounds[:-1]]) > _MOST_SHARES:
+        bounds = bounds[[0, -1]]
+    return [
+        Stretch(
+            middles[start:stop],
+            widths[start:stop],
+            {
+                sets[k]: degrees[k, start:stop]
+                for k in np.flatnonzero(present[:, start:stop].any(1))
+            },
+        )
+        for start, stop in pairwise(bounds.tolist())
+    ]
+
+
+def _changes(table: np.ndarray) -> np.ndarray:
+    """The index of each column that differs from the one before it, and then their number."""
+    return np.flatnonzero([True, *(table[:, 1:] != table[:, :-1]).any(axis=0), True])
