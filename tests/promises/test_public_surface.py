@@ -1,0 +1,98 @@
+"""The interface that programs may rely on, held to the list in `public_surface.txt`.
+
+A line may be added to that list, or gain optional arguments. Any other change breaks programs.
+"""
+
+import dataclasses
+import inspect
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+import gumption
+from gumption.cli import main
+
+MODULES = ("", ".analysis", ".evolve", ".export", ".ffll", ".fuzzy", ".studio", ".terrain")
+# These come from other calls, so their constructors are not part of the interface.
+NEVER_CONSTRUCTED = {"Agent", "Brain", "Crowd", "Decision", "Explanation", "Sightings", "Studio"}
+
+
+def arguments(function):
+    signature = inspect.signature(function)
+    parameters = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in signature.parameters.values()
+        if parameter.name != "self"
+    ]
+    return str(inspect.Signature(parameters))
+
+
+def members(kind):
+    for base in kind.__mro__:
+        if base.__module__.startswith("gumption"):
+            yield from (*vars(base), *inspect.get_annotations(base))
+
+
+def python_surface():
+    for module in (import_module(f"gumption{suffix}") for suffix in MODULES):
+        for name in module.__all__:
+            thing, path = getattr(module, name), f"{module.__name__}.{name}"
+            is_called = callable(thing) and name not in NEVER_CONSTRUCTED
+            yield path + (arguments(thing) if is_called else "")
+            for member in set(members(thing)) if inspect.isclass(thing) else ():
+                if not member.startswith("_"):
+                    value = getattr(thing, member, None)
+                    is_method = inspect.isfunction(value) or inspect.ismethod(value)
+                    yield f"{path}.{member}" + (arguments(value) if is_method else "")
+
+
+def command_surface(command, path):
+    places = [p.human_readable_name for p in command.params if isinstance(p, click.Argument)]
+    yield " ".join([path, *places])
+    for option in command.params:
+        if isinstance(option, click.Option):
+            yield from (f"{path} {flag}" for flag in (*option.opts, *option.secondary_opts))
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from command_surface(command.get_command(context, name), f"{path} {name}")
+
+
+def surface():
+    return sorted([*python_surface(), *command_surface(main, "$ gumption")])
+
+
+def test_the_names_arguments_and_flags_are_those_promised():
+    promised = Path(__file__).with_name("public_surface.txt").read_text().splitlines()
+    assert surface() == promised
+
+
+def test_a_brain_describes_its_inputs():
+    text = "input gap 0..9 default 2\ninput gun one of bow, axe\noutput near flag = gap < 3"
+    model = gumption.loads(text).model
+    found = [(p.name, p.kind, p.options, p.default) for p in model.inputs]
+    assert found == [("gap", "number", (), 2), ("gun", "choice", ("bow", "axe"), None)]
+    assert (model.inputs[0].low, model.inputs[0].high) == (0, 9)
+    assert gumption.BrainError("no", model.named["near"].place).line == 3
+    assert {part.place.source.path for part in model.parts} == {model.place.source.path}
+
+
+def test_the_records_of_an_explanation_keep_their_fields():
+    text = gumption.example("guard").read_text() + (
+        "\noutput plan highest\n  rest = mood is calm\nnet n from pace to y\n  layer 1\noutput y\n"
+    )
+    why = gumption.loads(text).explain(sees_enemy=True, distance=9, health=50)
+    chunk, outcome, states = why.chunks["legs"], why.outcomes["voice"], why.states["mood"]
+    for record, names in [
+        (why.inputs["health"], "value degrees"),
+        (why.rules[0], "text strength block index path line"),
+        (outcome, "method found value pulls"),
+        (outcome.pulls[0], "term strength position"),
+        (chunk, "searched context rules"),
+        (chunk.rules[0], "text status reason degree"),
+        (states, "before after flows"),
+        (why.contests["plan"], "scores chosen kept_by"),
+        (why.networks["n"], "layers"),
+    ]:
+        assert {*names.split()} <= {field.name for field in dataclasses.fields(record)}

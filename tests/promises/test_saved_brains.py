@@ -1,0 +1,56 @@
+"""Brain files of every released version open and mean what they did.
+
+Weights and checkpoints are kept in `tests/evolve/saved`, and snapshots in `tests/engine`.
+"""
+
+import math
+from pathlib import Path
+
+import pytest
+
+import gumption
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def test_version_1_of_the_language():
+    agent = gumption.load(SAVED / "language-1.brain").agent()
+    first = agent.step({"gap": 10, "heard": True}, dt=0.5)
+
+    near, far, alert = 0.75, 0.25, 1 - math.exp(-2 * 0.5)
+    fast, slow = (degree * (2 - degree) for degree in (near, far))  # shares of a clipped triangle
+    assert first._asdict() == {
+        "speed": pytest.approx((8 * fast + 2 * slow) / (fast + slow)),
+        "grip": pytest.approx(near * 1 + far * 0.2),
+        "tactic": "attack",
+        "pace": pytest.approx(2 + 4 * alert),
+        "plan": "fight",
+        "fire": False,
+        "aim": 4,
+        "steer": pytest.approx(2 * (0.1 + (1 + 3 * 0.5) + 0.5)),
+        "orders": "flee",
+        "alarm": pytest.approx(0.5 * near**2),
+        "facing": 110,
+        "is_new": True,
+        "listening": 0,
+    }
+    second = agent.step({"gap": 10, "heard": True}, dt=0.5)
+    assert second.listening == 0.5
+    assert (second.fire, second.aim, second.is_new, agent.memory["shots"]) == (True, 7, False, 1)
+
+
+def test_version_1_of_the_xml_schema():
+    agent = gumption.load(SAVED / "rules-1.xml").agent()
+    rows = [
+        {"enemy": True},
+        {"enemy": False},
+        {"enemy": False, "health": 9},
+        *[{"enemy": True}] * 2,
+    ]
+    assert [tuple(agent.step(row)) for row in rows] == [
+        (True, "stand", 10),
+        (False, "chase", 10),
+        (False, "flee", 10),
+        (True, "stand", 20),
+        (False, "stand", 20),
+    ]
