@@ -117,3 +117,9 @@ def test_a_name_that_needs_no_change_keeps_its_spelling():
     assert "    double top_speed;" in code
     assert "double top_speed_2;  /* top speed */" in code
     assert "double class_;" in code
+
+
+def test_an_evolved_brain_keeps_the_names_that_the_game_uses(tmp_path):
+    path = tmp_path / "wolf.evolved.brain"
+    path.write_text("input x\noutput y = x")
+    assert "void wolf_step(" in source_code(gumption.load(path), "c")

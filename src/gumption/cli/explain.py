@@ -11,13 +11,15 @@ from gumption.cli.common import parse_assignments, takes_brain
 @click.command("explain")
 @takes_brain
 @click.argument("inputs", nargs=-1, metavar="[NAME=VALUE]...")
-@click.option("--dt", type=float, default=0.0, help="Seconds in each step.")
-@click.option(
-    "--steps", type=click.IntRange(1), default=1, help="Explain the last of this many steps."
-)
+@click.option("--dt", type=float, help="Seconds in each step: 0, or with --steps, 1/60.")
+@click.option("--steps", type=click.IntRange(1), help="Explain the last of this many steps.")
 @click.option("--json", "as_json", is_flag=True, help="Print data instead of text.")
 def command(
-    brain: gumption.Brain, inputs: tuple[str, ...], dt: float, steps: int, as_json: bool
+    brain: gumption.Brain,
+    inputs: tuple[str, ...],
+    dt: float | None,
+    steps: int | None,
+    as_json: bool,
 ) -> None:
     """Show how one decision came about, rule by rule.
 
@@ -26,10 +28,10 @@ def command(
     """
     values = parse_assignments(brain, inputs)
     explanation = brain.explain(**values)
-    if dt or steps > 1:
+    if dt or steps:
         agent = brain.agent()
-        for _ in range(steps):
-            agent.step(values, dt)
+        for _ in range(steps or 1):
+            agent.step(values, 1 / 60 if dt is None else dt)
         explanation = agent.explain()
     if as_json:
         import json

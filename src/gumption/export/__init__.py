@@ -26,6 +26,7 @@ def source_code(brain: Brain, language: str, *, name: str | None = None, main: b
         raise BrainError(
             f"brains cannot be exported to '{language}'", fix=suggest(language, LANGUAGES)
         )
-    interface = interface_of(brain.model, name or brain.name)
+    # A game's code should not have to change when its brain has been evolved.
+    interface = interface_of(brain.model, name or brain.name.replace(".evolved", ""))
     syntax, write_file = LANGUAGES[language]
     return write_file(Emitter(interface, syntax), main)
