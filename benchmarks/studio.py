@@ -1,8 +1,9 @@
 """What an attached studio costs a game that steps a crowd of 100,000 as fast as it can.
 
 Each figure is the mean step over a stretch of seconds, because the best single step would hide
-the studio's thread. Stretches take turns, and the best of each kind is reported. The page is a
-process that reads the real stream of updates; a browser's own drawing is not counted.
+the studio's thread. Each is compared with a stretch without the studio just before or after it,
+and the median is reported. The page is a process that reads the real stream of updates; a
+browser's own drawing is not counted.
 """
 
 import contextlib
@@ -18,8 +19,8 @@ import gumption.studio
 from benchmarks.harness import duration, report, require
 
 AGENTS = 100_000
-STRETCH = 2.0  # seconds
-ROUNDS = 7
+STRETCH = 1.0  # seconds
+ROUNDS = 31
 DT = 1 / 60
 
 # Says "ready" once the page has everything, then counts the decisions that it is sent.
@@ -87,17 +88,15 @@ def run():
             watched, plain = crowd.step(columns, DT), twin.step(columns, DT)
     require(all(np.array_equal(watched[k], plain[k]) for k in plain), "watching changes nothing")
 
-    cases = {"No studio": alone, "Attached, no page": without_page, "Watched live": with_page}
-    rounds = [[case(crowd, columns) for case in cases.values()] for _ in range(ROUNDS)]
-    best, rates = np.min(rounds, axis=0)[:, :2], np.median(rounds, axis=0)[:, 2]
-    slower = best / best[0] - 1
+    cases = {"Attached, no page": without_page, "No studio": alone, "Watched live": with_page}
+    rounds = np.array([[case(crowd, columns) for case in cases.values()] for _ in range(ROUNDS)])
+    slower = np.median(rounds[:, :, :2] / rounds[:, 1:2, :2], axis=0) - 1
+    steps, _, rates = np.median(rounds, axis=0).T
     report(
         f"A step of {AGENTS:,} guards on one thread, with the studio attached",
-        ("Case", "Step", "Slower by", "Processor time, all threads", "More by", "Updates a second"),
+        ("Case", "Step", "Slower by", "More processor time, all threads", "Updates a second"),
         (
-            (name, duration(step), f"{late:.1%}", duration(busy), f"{more:.1%}", f"{rate:.0f}")
-            for name, (step, busy), (late, more), rate in zip(
-                cases, best, slower, rates, strict=True
-            )
+            (name, duration(step), f"{late:.1%}", f"{more:.1%}", f"{rate:.0f}")
+            for name, step, (late, more), rate in zip(cases, steps, slower, rates, strict=True)
         ),
     )
