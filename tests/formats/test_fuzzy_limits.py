@@ -98,3 +98,12 @@ def test_a_title_above_the_model_is_passed_over_with_a_warning(name, tmp_path):
     path.write_text("Final version, March\n\n" + gumption.example(name).read_text())
     with doubt("text above the model"):
         assert formats.read_file(path) == formats.read_file(gumption.example(name))
+
+
+def test_a_file_too_large_to_load_is_not_written(tmp_path, monkeypatch):
+    brain, path = gumption.load(gumption.example("thrust")), tmp_path / "thrust.fll"
+    path.write_text("the last good one")
+    monkeypatch.setattr(limits, "FILE_BYTES", 500)
+    with pytest.raises(gumption.BrainError, match="could not be loaded again"):
+        brain.save(path)
+    assert path.read_text() == "the last good one"
