@@ -22,7 +22,7 @@ def run() -> None:
         "grid625": (fuzzy_models.named("grid625"), 1_000),
         "Gaussian thrust": (fuzzy_models.gaussian(), 10_000),
         "15,625 rules": (fuzzy_models.table(6), 20),
-        "thrust under algebraic sum": (fuzzy_models.probabilistic(), 10_000),
+        "thrust under product": (fuzzy_models.larsen(), 10_000),
     }
     if game := fuzzy_models.shipped_game():
         models["VCMI's object priorities"] = (game, 2_000)
@@ -117,7 +117,7 @@ def _crowds() -> Iterator[list[str]]:
                 {name: column[-1] for name, column in columns.items()}, 1 / 60
             )
             require(next(iter(step().values()))[-1] == last[0], f"a crowd of {size}")
-            cells.append(duration(best_times(step, rounds=max(3, 200_000 // size))[0] / size))
+            cells.append(duration(best_times(step, rounds=3)[0] / size))
             tracemalloc.start()
             results = sum(result.nbytes for result in step().values())
             extra = max(extra, tracemalloc.get_traced_memory()[1] - results)

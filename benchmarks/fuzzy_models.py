@@ -27,10 +27,9 @@ def gaussian() -> str:
     return re.sub(r"Triangle (\S+) (\S+) (\S+)", rounded, named("thrust"))
 
 
-def probabilistic() -> str:
-    """The thrust model under product and algebraic sum, for which there is no closed form."""
-    text = named("thrust").replace("aggregation: Maximum", "aggregation: AlgebraicSum")
-    return text.replace("implication: Minimum", "implication: AlgebraicProduct")
+def larsen() -> str:
+    """The thrust model with its terms scaled instead of clipped, which has no closed form."""
+    return named("thrust").replace("implication: Minimum", "implication: AlgebraicProduct")
 
 
 def shipped_game() -> str | None:

@@ -7,11 +7,14 @@ from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
+_LEAST_SECONDS = 2.0  # quick jobs get more rounds, to outlast a busy spell on the machine
+
 
 def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
     """Each job's quickest run in seconds. Jobs take turns, so noise falls on all alike."""
     best = [float("inf")] * len(jobs)
-    for _ in range(rounds):
+    enough = time.perf_counter() + _LEAST_SECONDS
+    while (rounds := rounds - 1) >= 0 or time.perf_counter() < enough:
         for index, job in enumerate(jobs):
             start = time.perf_counter()
             job()

@@ -218,3 +218,22 @@ def test_float32_is_close_to_float64(seed):
     close = np.isclose(rough, brain.evaluate(columns)["y"], rtol=1e-4, atol=1e-2, equal_nan=True)
     assert rough.dtype == np.float32
     assert close.mean() > 0.9  # a degree that is tiny in one precision can be 0 in the other
+
+
+def test_straight_sides_under_product_and_algebraic_sum_are_exact():
+    rules = "".join(f"  if {strength} then y is {term}\n" for term, strength in ("ua", "ub", "vc"))
+    brain = gumption.loads(
+        "input a flag\ninput b flag\ninput c flag\n"
+        "output y 0..1 combine none aggregate algebraic sum\n  u ramp 0 1\n  v ramp 1 0\n"
+        f"rules then by product\n{rules}"
+    )
+    x = np.polynomial.Polynomial([0, 1])
+    height = 1 - (1 - 0.9 * x) * (1 - 0.3 * x) * (1 - 0.6 * (1 - x))
+    expected = (x * height).integ()(1) / height.integ()(1)
+    assert brain(a=0.9, b=0.3, c=0.6).y == pytest.approx(expected, abs=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_straight_sides_under_product_and_algebraic_sum(seed):
+    options = {"method": "centroid", "implication": "product", "aggregate": "algebraic_sum"}
+    check(random_model(seed, shapes=STRAIGHT, **options), seed)

@@ -7,11 +7,13 @@ from math import inf
 
 import numpy as np
 
+from gumption.lower.defuzzify import polynomial
 from gumption.lower.defuzzify.bisector import BALANCE
 from gumption.lower.defuzzify.maxima import TIE
 from gumption.lower.defuzzify.outline import Answer, Outline, graded
 from gumption.lower.defuzzify.stretches import Stretch, stretches
 from gumption.lower.norms import DISCONTINUOUS
+from gumption.lower.sets import Floats
 from gumption.tape import Operand, Value
 
 # (state, x, the cell's width, the outline's height at x) to the next state
@@ -40,7 +42,10 @@ def _centroid(outline: Outline, cells: int) -> Answer:
     def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
         return [state[0] + width * height, state[1] + width * height * (x - middle)]
 
-    area, moment = _walk(outline, cells, [0, 0], visit)
+    if polynomial.applies(outline):
+        area, moment = _walk_known(outline, *polynomial.gauss_points(outline), [0, 0], visit)
+    else:
+        area, moment = _walk(outline, cells, [0, 0], visit)
     return Answer(middle + moment / area, area > 0)
 
 
@@ -106,10 +111,8 @@ def _walk(
     """Visit `cells` cells between each two cuts, left to right, at their middles or left edges."""
     tape = outline.tape
     if outline.is_fixed and not at_edges and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
-        state = [tape.value(start) for start in initial]
-        for stretch in stretches(outline, edges):
-            state = _cross(outline, stretch, state, visit)
-        return state
+        widths = np.diff(edges)
+        return _walk_known(outline, edges[:-1] + widths / 2, widths, initial, visit)
 
     even = np.linspace(outline.low, outline.high, 9 if cells == _FOR_JUMPS else 2)
     if outline.is_fixed:
@@ -131,6 +134,16 @@ def _walk(
 
     # Visiting left edges takes one more piece, of no width, to reach the end of the range.
     return tape.loop(len(marks) + at_edges, [outline.low, *initial], cross_piece)[1:]
+
+
+def _walk_known(
+    outline: Outline, middles: Floats, widths: Floats, initial: Sequence[Operand], visit: _Visit
+) -> list[Value]:
+    """Visit cells at which the sets' degrees can be worked out beforehand."""
+    state = [outline.tape.value(start) for start in initial]
+    for stretch in stretches(outline, middles, widths):
+        state = _cross(outline, stretch, state, visit)
+    return state
 
 
 def _cross(outline: Outline, stretch: Stretch, state: list[Value], visit: _Visit) -> list[Value]:

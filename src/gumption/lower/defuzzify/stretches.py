@@ -15,21 +15,21 @@ _MOST_SHARES = 2_000  # summed over all stretches, each of which has code of its
 
 
 class Stretch(NamedTuple):
-    """Neighbouring cells, with the degree at each middle of the sets that are above 0 there."""
+    """Neighbouring cells, with the degree in each of the sets that are above 0 there."""
 
     middles: Floats
     widths: Floats
     degrees: dict[FuzzySet, Floats]
 
 
-def stretches(outline: Outline, edges: Floats) -> list[Stretch]:
+def stretches(outline: Outline, middles: Floats, widths: Floats) -> list[Stretch]:
     """Join the cells over which no set changes, and split the range where a set begins or ends."""
     sets = outline.sets
-    degrees = np.array([each.sample(edges[:-1] + np.diff(edges) / 2) for each in sets])
-    firsts = _changes(degrees)
-    edges, degrees = edges[firsts], degrees[:, firsts[:-1]]
-    widths = np.diff(edges)
-    middles = edges[:-1] + widths / 2
+    degrees = np.array([each.sample(middles) for each in sets])
+    firsts = _changes(degrees)[:-1]
+    moments, widths = np.add.reduceat([middles * widths, widths], firsts, axis=1)
+    middles = np.divide(moments, widths, out=middles[firsts], where=widths > 0)
+    degrees = degrees[:, firsts]
 
     # A bounded difference lifts even a degree of 0, if a weight takes a strength above 1.
     present = (degrees != 0) | any(s.implication == "bounded_difference" for s in outline.shares)
