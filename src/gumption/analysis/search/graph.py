@@ -48,9 +48,6 @@ class Graph:
         bits = self.support[node]
         return bits.bit_length() - 1 if bits.bit_count() == 1 else None
 
-    def inputs_of(self, node: Value) -> list[Value]:
-        return [slot for slot in self.inputs if self.support[slot] & self.support[node]]
-
 
 def run(values: Sequence[Value], columns: Mapping[Value, Floats], rows: int) -> NDArray[Any]:
     """A table with a row for each of `values`, given a column for each input that they read."""
