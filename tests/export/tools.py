@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from gumption.export import source_code
+from tests.required import missing
 
 _PACKAGES = {
     "gcc": "gcc",
@@ -33,12 +32,6 @@ LANGUAGES = {
 }
 SUFFIXES = {"c": ".h", "csharp": ".cs", "js": ".mjs", "lua": ".lua", "gdscript": ".gd"}
 TARGETS = list(LANGUAGES)
-
-
-def missing(advice):
-    if os.environ.get("GUMPTION_REQUIRE_TOOLS") == "1":
-        pytest.fail(advice)
-    pytest.skip(advice)
 
 
 def tool(name):

@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import ExitStack
 
@@ -7,6 +6,7 @@ import pytest
 import gumption
 from gumption.studio.launch import Studio
 from gumption.studio.session import Session
+from tests.required import missing
 from tests.studio.helpers import SHIP, WALKER
 
 QUIET = [
@@ -49,10 +49,7 @@ def serve():
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
-        advice = "Chromium is not on the PATH; on Debian, run: apt-get install chromium"
-        if os.environ.get("GUMPTION_REQUIRE_TOOLS") == "1":
-            pytest.fail(advice)
-        pytest.skip(advice)
+        missing("Chromium is not on the PATH; on Debian, run: apt-get install chromium")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=60_000)

@@ -27,7 +27,7 @@ def command(
       gumption explain example:thrust distance=275 power=6.5
     """
     values = parse_assignments(brain, inputs)
-    explanation = brain.explain(**values)
+    explanation = brain.explain(**values)  # also refuses unknown names, which a step passes over
     if dt or steps:
         agent = brain.agent()
         for _ in range(steps or 1):

@@ -71,10 +71,11 @@ def read(
 
 def write(model: Model, format: str) -> str:
     """The model as text that gives the same answers, or an error that names what cannot be said."""
-    text: str = import_module(f"{__name__}.{_known(format)}").write(model)
+    format = _known(format)
+    text: str = import_module(f"{__name__}.{format}").write(model)
     if len(text.encode(errors="replace")) > limits.FILE_BYTES:
         raise BrainError(
-            f"as .{_known(format)} this brain would pass the limit of {limits.FILE_BYTES:,} bytes, "
+            f"as .{format} this brain would pass the limit of {limits.FILE_BYTES:,} bytes, "
             "and could not be loaded again",
             model.place,
             "Use a format that has tables, or split it into smaller brains.",

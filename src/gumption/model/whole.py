@@ -62,13 +62,8 @@ def options_of(part: Named) -> tuple[str, ...]:
     return ()
 
 
-def _field_names(part: object) -> tuple[str, ...]:
-    kind: type = type(part)
-    return _fields_of(kind)
-
-
 @cache
-def _fields_of(kind: type) -> tuple[str, ...]:
+def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if field.name != "place")
 
 
@@ -81,7 +76,8 @@ def walk(root: Part) -> Iterator[Part]:
             pending.extend(reversed(item))
         elif isinstance(item, Part):
             yield item
-            pending.extend(getattr(item, name) for name in reversed(_field_names(item)))
+            kind: type = type(item)
+            pending.extend(getattr(item, name) for name in reversed(_field_names(kind)))
 
 
 def rewrite(root: P, change: Callable[[Part], Part]) -> P:
@@ -94,7 +90,8 @@ def rewrite(root: P, change: Callable[[Part], Part]) -> P:
         if not isinstance(item, Part):
             return item
         changed = {}
-        for name in _field_names(item):
+        kind: type = type(item)
+        for name in _field_names(kind):
             old = getattr(item, name)
             if (new := visit(old)) is not old:
                 changed[name] = new

@@ -5,6 +5,7 @@ NESTING = 64  # brackets, operators, chunks and XML elements within one another
 RULES = 200_000
 TERMS = 1_000  # of one variable; also options of a choice, and states of a machine
 POINTS = 5_000  # of all the terms of one variable
+RANGE = 1e100  # either end, for shaped output terms: moments hold its square, and must not overflow
 NETWORK_WEIGHTS = 50_000
 INCLUDES = 64  # files that one brain uses, directly or not
 TAPE_STEPS = 1_000_000  # operations in one decision, after sharing and folding

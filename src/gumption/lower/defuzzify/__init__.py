@@ -9,11 +9,10 @@ from gumption.lower.defuzzify import bisector, centroid, maxima, sampled, weight
 from gumption.lower.defuzzify.outline import Answer, Outline, Share
 from gumption.lower.votes import WEIGHTED, pick, strongest
 from gumption.model import FuzzyOutput
+from gumption.support import limits
 from gumption.support.errors import BrainError
 
 __all__ = ["Answer", "Outline", "Share", "defuzzify"]
-
-_WIDEST_RANGE = 1e100  # moments hold its square, and must not overflow
 
 
 def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
@@ -31,9 +30,9 @@ def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
             output.place,
             "Give it a range that covers its terms.",
         )
-    if not only_points and max(-output.low, output.high) > _WIDEST_RANGE:
+    if not only_points and max(-output.low, output.high) > limits.RANGE:
         raise BrainError(
-            f"the range of '{output.name}' passes the limit of ±{_WIDEST_RANGE:g} for its {method}",
+            f"the range of '{output.name}' passes the limit of ±{limits.RANGE:g} for its {method}",
             output.place,
             "Give it a range that just covers its terms.",
         )

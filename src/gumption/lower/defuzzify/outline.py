@@ -62,9 +62,16 @@ class Outline:
     def tape(self) -> TapeBuilder:
         return self.shares[0].strength.tape
 
+    @cached_property
+    def shares_by_set(self) -> dict[FuzzySet, list[Share]]:
+        groups: dict[FuzzySet, list[Share]] = {}
+        for share in self.shares:
+            groups.setdefault(share.set, []).append(share)
+        return groups
+
     @property
     def sets(self) -> list[FuzzySet]:
-        return list(dict.fromkeys(share.set for share in self.shares))
+        return list(self.shares_by_set)
 
     @property
     def is_fixed(self) -> bool:
@@ -87,17 +94,10 @@ class Outline:
         shaped = [
             NORMS[share.implication](share.strength, degree)
             for fuzzy_set, degree in degrees.items()
-            for share in self._shares_by_set[fuzzy_set]
+            for share in self.shares_by_set[fuzzy_set]
         ]
         absent = [self.tape.constant(0.0)] if len(shaped) < len(self.shares) else []
         return reduce(NORMS[self.aggregate], absent + shaped)
-
-    @cached_property
-    def _shares_by_set(self) -> dict[FuzzySet, list[Share]]:
-        groups: dict[FuzzySet, list[Share]] = {}
-        for share in self.shares:
-            groups.setdefault(share.set, []).append(share)
-        return groups
 
     def height_at(self, x: Value) -> Value:
         return self.height({fuzzy_set: fuzzy_set.degree(x) for fuzzy_set in self.sets})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,8 +33,8 @@ def stretches(outline: Outline, middles: Floats, widths: Floats) -> list[Stretch
     # A bounded difference lifts even a degree of 0, if a weight takes a strength above 1.
     present = (degrees != 0) | any(s.implication == "bounded_difference" for s in outline.shares)
     bounds = _changes(present)
-    shares = Counter(share.set for share in outline.shares)
-    if np.sum([shares[each] for each in sets] @ present[:, bounds[:-1]]) > _MOST_SHARES:
+    shares = [len(outline.shares_by_set[each]) for each in sets]
+    if np.sum(shares @ present[:, bounds[:-1]]) > _MOST_SHARES:
         bounds = bounds[[0, -1]]
     return [
         Stretch(

@@ -208,10 +208,10 @@ def _settle(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -
     a, b = (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz)
     for i in range(cell_at(frame.u, start - ray.drift), cell_at(frame.u, stop + ray.drift) + 1):
         near, far = clamp(float(i), ray.start, ray.end), clamp(i + 1.0, ray.start, ray.end)
-        if (near > start) & (ray.slack < math.inf) and _edge_gap(heights, frame, ray, near, far)[
-            0
-        ] > ray.slack:
-            continue
+        if (near > start) & (ray.slack < math.inf):  # the column at `start` is already in doubt
+            gap, _ = _edge_gap(heights, frame, ray, near, far)
+            if gap > ray.slack:
+                continue
         lowest = cell_at(frame.v, ray.v0 + ray.slope * near - 2 * ray.drift)
         highest = cell_at(frame.v, ray.v0 + ray.slope * far + 2 * ray.drift)
         for j in range(lowest, highest + 1):
