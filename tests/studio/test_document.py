@@ -77,7 +77,7 @@ def test_undo_cannot_lead_back_over_an_edit_from_elsewhere(ship):
     document.edit({BOOST: 7.0})
     ship.write_text(SHIP + "# More.\n")
     document.follow()
-    document.take_rival()
+    document.take_newer()
     document.undo()
     assert document.current.source.text == SHIP + "# More.\n"
 

@@ -9,9 +9,9 @@ import pytest
 import gumption
 from gumption.studio import commands, feed
 from gumption.studio.feed import Feed
-from gumption.studio.running.game import Game
-from gumption.studio.running.probe import sweep
-from gumption.studio.running.replay import Moment
+from gumption.studio.live.batch import sweep
+from gumption.studio.live.game import Game
+from gumption.studio.live.replay import Moment
 from gumption.studio.session import GameSession, Session
 
 NO_CHECKER = SimpleNamespace(findings=lambda version: [])

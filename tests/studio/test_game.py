@@ -8,7 +8,7 @@ import gumption
 from gumption import BrainError
 from gumption.native import jit
 from gumption.studio import attach
-from gumption.studio.running.game import Game
+from gumption.studio.live.game import Game
 from gumption.studio.session import GameSession
 from tests.studio.helpers import WALKER, Client
 
@@ -42,7 +42,7 @@ def test_a_paused_timeline_keeps_its_moment_while_the_game_runs_on(walker):
     for _ in range(5):
         agent.step({"pace": 1})
     agents["red"] = agent.brain.agent()
-    session.keep_up()
+    session.poll()
     agents["red"].step({"pace": 7})
     assert session.view.step.explanation.inputs["pace"].value == 42
     session.view.scrub(None)
@@ -53,7 +53,7 @@ def test_a_name_is_followed_to_its_next_agent(walker):
     agents = {"red": gumption.load(walker).agent()}
     game = Game(agents, history=3)
     agents["red"] = agents["red"].brain.agent()
-    game.keep_up()
+    game.poll()
     agents["red"].step({"pace": 5})
     assert paces(game) == [5]
 
@@ -134,7 +134,7 @@ def test_a_brain_that_would_break_the_game_is_not_pushed(walker, text, cause):
     agent = gumption.load(walker).agent()
     brain, session = agent.brain, GameSession(Game(agent, history=3))
     walker.write_text(text)
-    session.keep_up()
+    session.poll()
     with pytest.raises(BrainError, match=cause):
         session.push()
     agent.step({"pace": 1})
@@ -147,7 +147,7 @@ def test_each_file_keeps_its_unsaved_edits_as_the_watch_moves(walker, ship):
     session.document.edit({STRIDE: 5.0})
     for name, params in (("ship", {"boost": 2}), ("walker", {"stride": 5})):
         session.game.watch(name)
-        session.keep_up()
+        session.poll()
         assert session.document.current.brain.params == params
 
 
@@ -158,7 +158,7 @@ def test_the_game_plays_on_while_the_page_and_the_server_are_stuck(walker, monke
         with socket.create_connection(("127.0.0.1", client.port)) as page:
             host = f"Host: 127.0.0.1:{client.port}"
             page.sendall(f"GET /{client.token}/updates HTTP/1.1\r\n{host}\r\n\r\n".encode())
-            monkeypatch.setattr(Game, "keep_up", lambda _: (is_stuck.set(), release.wait(60)))
+            monkeypatch.setattr(Game, "poll", lambda _: (is_stuck.set(), release.wait(60)))
             assert is_stuck.wait(60)
             for _ in range(500):
                 crowd.step({"pace": 1}, dt=1)

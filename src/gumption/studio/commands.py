@@ -7,9 +7,9 @@ from typing import Any
 
 from gumption.formats.brain.editing import Value
 from gumption.runtime.arguments import number, reading, seconds, whole
-from gumption.studio.running.viewpoint import Sandbox
+from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
-from gumption.studio.showing.surface import Axes
+from gumption.studio.views.surface import Axes
 from gumption.support.errors import BrainError, suggest
 
 _MOST_STEPS = 1000  # in one command
@@ -61,11 +61,11 @@ def save(session: Session) -> str:
 
 
 def take_file(session: Session) -> None:
-    session.document.take_rival()
+    session.document.take_newer()
 
 
 def merge_file(session: Session) -> None:
-    session.document.merge_rival()
+    session.document.merge_newer()
 
 
 def watch(session: Session, name: str | None = None, id: int | None = None) -> None:

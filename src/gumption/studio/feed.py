@@ -1,24 +1,26 @@
-"""What one open page has not seen yet. It gets the latest of each thing, never a backlog."""
+"""The updates for one open page. It gets the latest of each thing, never a backlog."""
 
 from __future__ import annotations
 
 import time
 from typing import Any
 
+from gumption.runtime.crowd import Crowd
 from gumption.runtime.explain import Explanation
-from gumption.studio.running.probe import tracks
-from gumption.studio.running.replay import program_of
-from gumption.studio.running.timeline import Step
-from gumption.studio.session import Session
-from gumption.studio.showing.curves import Curves
-from gumption.studio.showing.findings import Checker
-from gumption.studio.showing.plain import Data, finite, finite_list
-from gumption.studio.showing.sheet import describe_brain
-from gumption.studio.showing.surface import axes_for, describe_surface
-from gumption.studio.status import describe_status
+from gumption.studio.editing.document import Document, LoadFailure
+from gumption.studio.live.batch import tracks
+from gumption.studio.live.replay import program_of
+from gumption.studio.live.timeline import Step
+from gumption.studio.session import GameSession, Session
+from gumption.studio.views.brain import describe_brain
+from gumption.studio.views.curves import Curves
+from gumption.studio.views.findings import Checker
+from gumption.studio.views.json_data import Data, finite, finite_list
+from gumption.studio.views.surface import axes_for, describe_surface
 
 _SETTLING = 0.2  # seconds without an edit, before the work that a drag would only repeat
 _LIVE_SURFACE = 1.0  # seconds between surfaces while a game runs
+_MOST_NAMES = 1000
 
 
 class Feed:
@@ -53,7 +55,7 @@ class Feed:
         decision = (version, step, dict(view.moved))
         if self._is_new("frame", decision):
             update["frame"] = self._frame(step)
-        if self._is_new("status", status := describe_status(session)):
+        if self._is_new("status", status := _status(session)):
             update["status"] = status
         if tracked := self._tracks():
             update["tracks"] = tracked
@@ -122,3 +124,55 @@ class Feed:
             "count": len(steps),
             "values": list(map(finite_list, tracks((s.explanation for s in steps), names))),
         }
+
+
+def _status(session: Session) -> Data:
+    """The state of the file, the game and the timeline, for the bars around the page."""
+    return {
+        "commands": session.commands,
+        "file": _file(session.document),
+        "game": _game(session) if isinstance(session, GameSession) else None,
+        "cursor": session.view.cursor,
+    }
+
+
+def _file(document: Document) -> Data:
+    path = document.origin.path
+    return {
+        "name": path and path.name,
+        "path": path and str(path),
+        "isEdited": document.is_edited,
+        "savesACopy": document.saves_a_copy,
+        "canUndo": bool(document.past),
+        "canRedo": bool(document.future),
+        "hasNewerFile": document.newer is not None,
+        "mistake": document.mistake and _mistake(document.mistake, str(path)),
+    }
+
+
+def _mistake(mistake: LoadFailure, path: str) -> Data:
+    error = mistake.error
+    is_here = error.path == path
+    elsewhere = f"{error.path}:{error.line}: " if error.path and not is_here else ""
+    return {
+        "cause": elsewhere + error.cause,
+        "fix": error.fix,
+        "line": error.line if is_here else None,
+        "column": error.column,
+        "text": mistake.text if is_here else None,
+    }
+
+
+def _game(session: GameSession) -> Data:
+    game, version = session.game, session.document.current
+    name, character, id, _ = game.watched
+    players = session.players()
+    return {
+        "names": list(game.characters())[:_MOST_NAMES],
+        "name": name,
+        "id": id,
+        "size": len(character) if isinstance(character, Crowd) else None,
+        "isPresent": game.is_watched_present,
+        "isPushing": any(map(game.awaits_push, players)),
+        "hasThisEdit": all(version.says(player.brain.model) for player in players),
+    }

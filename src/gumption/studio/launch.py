@@ -9,7 +9,7 @@ from typing import Self
 
 from gumption.runtime.arguments import whole
 from gumption.runtime.brain import Brain
-from gumption.studio.running.game import Characters, Game
+from gumption.studio.live.game import Characters, Game
 from gumption.studio.session import GameSession, Session
 from gumption.support.errors import BrainError
 from gumption.support.extras import require
@@ -21,7 +21,7 @@ class Studio:
     """Made by `attach`. It serves its page from a thread of its own until it is closed."""
 
     def __init__(self, session: Session, port: int, open_browser: bool) -> None:
-        from gumption.studio.serving.server import Server
+        from gumption.studio.server.runner import Server
 
         self._game = session.game
         self._server = Server(session, port)

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 from gumption.runtime.brain import Brain
 from gumption.studio.editing.document import Document
-from gumption.studio.editing.origin import Origin
-from gumption.studio.running import handover
-from gumption.studio.running.game import Character, Game
-from gumption.studio.running.viewpoint import Sandbox, Viewpoint
-from gumption.studio.showing.surface import Axes
+from gumption.studio.editing.version import Origin
+from gumption.studio.live import hot_swap
+from gumption.studio.live.game import Character, Game
+from gumption.studio.live.timeline import Playhead, Sandbox
+from gumption.studio.views.surface import Axes
 
 
 class Session:
@@ -18,7 +18,7 @@ class Session:
 
     game: Game | None = None
 
-    def __init__(self, document: Document, view: Viewpoint) -> None:
+    def __init__(self, document: Document, view: Playhead) -> None:
         self.document = document
         self.view = view
         self.axes: Axes | None = None
@@ -28,7 +28,7 @@ class Session:
     def of_brain(brain: Brain, history: int) -> Session:
         return Session(Document(brain), Sandbox(history))
 
-    def keep_up(self) -> None:
+    def poll(self) -> None:
         """Notice what has changed outside the studio."""
         self.document.follow()
 
@@ -42,13 +42,13 @@ class GameSession(Session):
         self.game = game
         self._keys: WeakKeyDictionary[Brain, object] = WeakKeyDictionary()
         brain = game.watched.character.brain
-        super().__init__(Document(brain), Viewpoint(game.watched.timeline))
+        super().__init__(Document(brain), Playhead(game.watched.timeline))
         self._key = self._key_of(brain)
         self._who = game.watched.name, game.watched.id
         self._set_aside: dict[object, Document] = {}
 
-    def keep_up(self) -> None:
-        self.game.keep_up()
+    def poll(self) -> None:
+        self.game.poll()
         watched = self.game.watched
         if self.view.recording is not watched.timeline:
             self.view.recording = watched.timeline
@@ -62,7 +62,7 @@ class GameSession(Session):
             if self.document.is_edited or self.document.origin.path:
                 self._set_aside[self._key] = self.document
             self.document, self._key = document, key
-        super().keep_up()
+        super().poll()
 
     def players(self) -> list[Character]:
         """The characters that run the document's brain, in this edit or another."""
@@ -72,10 +72,10 @@ class GameSession(Session):
     def push(self) -> None:
         brain, players = self.document.current.brain, self.players()
         for character in players:
-            handover.check_fit(brain, character.brain)
+            hot_swap.check_compatible(brain, character.brain)
         self._keys[brain] = self._key
         for character in players:
-            handover.prepare(brain, character)
+            hot_swap.prepare(brain, character)
         for character in players:
             self.game.push(character, brain)
 

@@ -12,9 +12,8 @@ from gumption.formats.brain.editing import Value
 from gumption.model import Model, walk
 from gumption.runtime.brain import Brain
 from gumption.studio.editing import disk
-from gumption.studio.editing.origin import Origin
 from gumption.studio.editing.values import Address
-from gumption.studio.editing.version import Version
+from gumption.studio.editing.version import Origin, Version
 from gumption.support import limits
 from gumption.support.errors import BrainError
 from gumption.support.text import read_text
@@ -22,7 +21,7 @@ from gumption.support.text import read_text
 _UNDO_DEPTH = 200
 
 
-class Mistake(NamedTuple):
+class LoadFailure(NamedTuple):
     """Why the file cannot be used as it stands. `text` is None if it could not even be read."""
 
     error: BrainError
@@ -30,15 +29,15 @@ class Mistake(NamedTuple):
 
 
 class Document:
-    """`current` is on show, and grew out of `saved`. `rival` is a newer file that it ignores."""
+    """`current` is `saved` plus the user's edits. `newer` is an outside edit, not yet loaded."""
 
     def __init__(self, brain: Brain) -> None:
         self.origin = origin = Origin.of(brain)
         if origin.path is None:
             brain = _as_text(brain)
         self.current = self.saved = Version(brain, origin, origin.format == "brain")
-        self.rival: Version | None = None
-        self.mistake: Mistake | None = None
+        self.newer: Version | None = None
+        self.mistake: LoadFailure | None = None
         self.past: deque[Version] = deque(maxlen=_UNDO_DEPTH)
         self.future: list[Version] = []
         self._gesture: object = None
@@ -83,34 +82,34 @@ class Document:
             text = read_text(self.origin.path, limit=limits.FILE_BYTES)
             brain = self.origin.read(text)
         except BrainError as error:
-            self.mistake = Mistake(error, text)
+            self.mistake = LoadFailure(error, text)
             return
         except OSError as error:
             cause = f"{self.origin.path.name} cannot be read: {error.strerror}"
-            self.mistake = Mistake(BrainError(cause), None)
+            self.mistake = LoadFailure(BrainError(cause), None)
             return
-        self.mistake = self.rival = None
+        self.mistake = self.newer = None
         self._files = self._files_of(brain.model)
         if text != self.saved.source.text or brain.model != self.saved.brain.model:
-            self.rival = Version(brain, self.origin, self.origin.format == "brain")
+            self.newer = Version(brain, self.origin, self.origin.format == "brain")
             if not self.is_edited or text == self.current.source.text:
-                self.take_rival()
+                self.take_newer()
 
-    def take_rival(self) -> None:
+    def take_newer(self) -> None:
         """Drop unsaved edits in favour of the newer file."""
-        if self.rival:
-            self.current = self.saved = self.rival
-            self.rival, self.future, self._gesture = None, [], None
+        if self.newer:
+            self.current = self.saved = self.newer
+            self.newer, self.future, self._gesture = None, [], None
             self.past.clear()  # undoing into the older text would lead to saving over the newer
 
-    def merge_rival(self) -> None:
+    def merge_newer(self) -> None:
         """Make the unsaved edits again, on top of the newer file."""
-        if self.rival is None:
+        if self.newer is None:
             return
         before = {address: written.value for address, written in self.saved.values.items()}
         mine = {a: w.value for a, w in self.current.values.items() if before.get(a) != w.value}
-        merged = self.rival.with_values(mine)
-        self.take_rival()
+        merged = self.newer.with_values(mine)
+        self.take_newer()
         self.past.append(self.current)
         self.current = merged
 
@@ -136,8 +135,8 @@ class Document:
             text = formats.write(model, "brain")  # whole, as the files that it names stay behind
         version = Version(origin.read(text), origin, True)
         disk.create(origin.path, text)
-        self.origin, self.rival, self.mistake = origin, version, None
-        self.take_rival()
+        self.origin, self.newer, self.mistake = origin, version, None
+        self.take_newer()
         self._files = self._files_of(version.brain.model)
         return origin.path
 

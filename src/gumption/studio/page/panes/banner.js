@@ -25,7 +25,7 @@ function bannerContent() {
       lineLink(line),
     ];
   }
-  if (file.hasRival) {
+  if (file.hasNewerFile) {
     return [
       say(`${file.name} was changed elsewhere,`, "and you have unsaved edits here."),
       h("button.plain", { onclick: () => send("merge_file") }, "Apply my edits to the new file"),

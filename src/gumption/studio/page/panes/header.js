@@ -8,7 +8,7 @@ import { state } from "../state.js";
 
 export function header() {
   const { file, game } = state.status;
-  const canSave = file.savesACopy || (file.isEdited && !file.hasRival && !file.mistake);
+  const canSave = file.savesACopy || (file.isEdited && !file.hasNewerFile && !file.mistake);
   const saving = {
     onclick: save,
     disabled: !canSave,

@@ -9,7 +9,7 @@ _SHORTEST, _LONGEST = 1 / 20, 1.0  # seconds between live updates
 _AT_REST = 0.1  # when only a changed file or a finished check can bring news
 
 
-class Pace:
+class Throttle:
     def __init__(self) -> None:
         self._clock = time.thread_time()
         self._pause = _SHORTEST
@@ -20,5 +20,5 @@ class Pace:
         cost, self._clock = now - self._clock, now
         if not is_live:
             return _AT_REST
-        self._pause += (min(cost / _SHARE, _LONGEST) - self._pause) / 4  # smooths the odd dear one
+        self._pause += (min(cost / _SHARE, _LONGEST) - self._pause) / 4  # a moving average
         return max(self._pause, _SHORTEST)

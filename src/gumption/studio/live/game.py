@@ -17,7 +17,7 @@ from gumption.runtime.agent import Agent
 from gumption.runtime.brain import Brain
 from gumption.runtime.crowd import Crowd
 from gumption.runtime.explain import Explanation
-from gumption.studio.running.timeline import Timeline
+from gumption.studio.live.timeline import Timeline
 from gumption.support.errors import BrainError, suggest
 
 Character = Agent | Crowd
@@ -64,7 +64,7 @@ class Game:
                 self._listen(old.character)
                 self._listen(found[name])
 
-    def keep_up(self) -> None:
+    def poll(self) -> None:
         """Follow a name to its new agent, and a crowd's members as they come and go."""
         found = self.characters()
         if found.get(self.watched.name, self.watched.character) is not self.watched.character:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from gumption.model import Input, Model, options_of
 from gumption.runtime.brain import Brain
 from gumption.runtime.pictures.spans import span_of
-from gumption.studio.running.probe import inputs_behind, sweep
-from gumption.studio.running.replay import Moment
-from gumption.studio.showing.plain import Data
+from gumption.studio.live.batch import inputs_behind, sweep
+from gumption.studio.live.replay import Moment
+from gumption.studio.views.json_data import Data
 
 _SIDE = 81  # samples along a number
 _SHADES = 32

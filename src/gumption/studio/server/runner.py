@@ -9,8 +9,8 @@ from threading import Event, Thread
 
 import uvicorn
 
-from gumption.studio.serving.gate import Gate
-from gumption.studio.serving.routes import Routes
+from gumption.studio.server.auth import TokenAuth
+from gumption.studio.server.routes import Routes
 from gumption.studio.session import Session
 
 _HOST = "127.0.0.1"
@@ -30,7 +30,7 @@ class Server:
         self._routes = Routes(session, token)
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
-                Gate(self._routes.app, token, port),
+                TokenAuth(self._routes.app, token, port),
                 http="h11",
                 ws="none",
                 lifespan="off",
@@ -57,7 +57,7 @@ class Server:
         serving = asyncio.create_task(self._uvicorn.serve([self._socket]))
         try:
             while not (self._stopping.is_set() or serving.done()):
-                self._routes.look_around()
+                self._routes.poll()
                 await asyncio.wait([serving], timeout=_TICK)
         finally:
             self._routes.close()

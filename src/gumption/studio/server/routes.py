@@ -15,15 +15,15 @@ from starlette.routing import Route, Router
 
 from gumption.studio.commands import COMMANDS
 from gumption.studio.feed import Feed
-from gumption.studio.serving.pace import Pace
+from gumption.studio.server.throttle import Throttle
 from gumption.studio.session import Session
-from gumption.studio.showing.findings import Checker
+from gumption.studio.views.findings import Checker
 from gumption.support.errors import BrainError
 
 _PAGE = Path(__file__).parent.parent / "page"
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _LARGEST_COMMAND = 2**16  # bytes
-_LOOK_AROUND = 0.25  # seconds between looks at the file and the game
+_POLL_INTERVAL = 0.25  # seconds between looks at the file and the game
 
 
 class Routes:
@@ -35,7 +35,7 @@ class Routes:
         self._checker = Checker()
         self._wakers: set[asyncio.Event] = set()
         self._is_closing = False
-        self._looked_at = 0.0
+        self._polled_at = 0.0
         self._files = {
             path.relative_to(_PAGE).as_posix(): path
             for path in _PAGE.rglob("*")
@@ -51,10 +51,10 @@ class Routes:
             redirect_slashes=False,
         )
 
-    def look_around(self) -> None:
-        if time.monotonic() - self._looked_at > _LOOK_AROUND:
-            self._looked_at = time.monotonic()
-            self._session.keep_up()
+    def poll(self) -> None:
+        if time.monotonic() - self._polled_at > _POLL_INTERVAL:
+            self._polled_at = time.monotonic()
+            self._session.poll()
 
     def close(self) -> None:
         self._is_closing = True
@@ -79,16 +79,16 @@ class Routes:
 
     async def _events(self) -> AsyncIterator[str]:
         """A page that stops reading stops this loop at its `yield`, and so costs nothing."""
-        feed, pace, waker = Feed(self._session, self._checker), Pace(), asyncio.Event()
+        feed, throttle, waker = Feed(self._session, self._checker), Throttle(), asyncio.Event()
         self._wakers.add(waker)
         try:
             while not self._is_closing:
                 waker.clear()
-                self.look_around()
+                self.poll()
                 if update := feed.update():
                     yield f"data: {json.dumps(update, allow_nan=False)}\n\n"
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(pace.pause(feed.is_live)):
+                    async with asyncio.timeout(throttle.pause(feed.is_live)):
                         await waker.wait()
             yield 'data: {"isClosed": true}\n\n'
         finally:
@@ -112,6 +112,6 @@ class Routes:
         except (AttributeError, RecursionError, TypeError, ValueError) as error:
             return JSONResponse({"refusal": f"Not a valid command: {error}"}, 400)
         session.commands += 1
-        session.keep_up()
+        session.poll()
         self._wake()
         return JSONResponse({"commands": session.commands, **reply})

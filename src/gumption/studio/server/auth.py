@@ -20,7 +20,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class TokenAuth:
     """The front page has the token in its query, and all else at the start of its path.
 
     A cookie would not do: browsers send those to every port of a host.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gumption.model import FuzzyOutput, Is, Model, Name, TimeIn, walk
 from gumption.runtime.explain import Explanation
 from gumption.runtime.pictures.spans import Termed, sample_points, span_of
-from gumption.studio.showing.plain import Data, path_of
+from gumption.studio.views.json_data import Data, path_of
 
 
 class Curves:

@@ -10,7 +10,7 @@ from gumption.support.errors import BrainError
 _RESTART = "Save it, and start the game again."
 
 
-def check_fit(new: Brain, old: Brain) -> None:
+def check_compatible(new: Brain, old: Brain) -> None:
     """Refuse a brain with which the game's next step would fail, or mean something else."""
     was_needed = {part.name for part in old.model.inputs if part.default is None}
     for part in new.model.inputs:

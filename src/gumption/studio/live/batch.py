@@ -16,7 +16,7 @@ from gumption.runtime import kernels
 from gumption.runtime.brain import Brain
 from gumption.runtime.engine import DOUBLE, Engine
 from gumption.runtime.explain import Explanation
-from gumption.studio.running.replay import Moment, program_of, row_of
+from gumption.studio.live.replay import Moment, program_of, row_of
 from gumption.tape import Value, schedule
 
 Floats = NDArray[np.float64]

@@ -15,9 +15,8 @@ from dataclasses import asdict
 from pathlib import Path
 from threading import Thread
 
-from gumption.studio.editing.origin import Origin
-from gumption.studio.editing.version import Version
-from gumption.studio.showing.plain import Data, finite
+from gumption.studio.editing.version import Origin, Version
+from gumption.studio.views.json_data import Data, finite
 
 
 class Checker:
