@@ -15,6 +15,7 @@ from gumption.tape.schedule import each_value
 from tests.export.conformance import Case, assert_conforms
 from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
 from tests.random_models import random_brain, random_model, random_table
+from tests.required import npm_package
 
 every_target = pytest.mark.parametrize("target", TARGETS)
 # C++ reads the same file as C, so the bulk of the brains need not go through both.
@@ -48,7 +49,8 @@ def test_typescript_accepts_the_modules_and_catches_a_misuse(examples, tmp_path)
         'guard.inputs.distance = "far";\n'
     )
     options = "--noEmit --strict --allowJs --checkJs --target es2020 --lib es2020 --module nodenext"
-    run(tmp_path, "tsc", *options.split(), "--skipLibCheck", "game.mts", *modules)
+    tsc = npm_package("typescript") / "bin" / "tsc"
+    run(tmp_path, "node", tsc, *options.split(), "--skipLibCheck", "game.mts", *modules)
 
 
 @pytest.fixture(scope="module")

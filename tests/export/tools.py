@@ -1,25 +1,13 @@
 """Compiling and running exported brains with each language's real tools."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from gumption.export import source_code
-from tests.required import missing
+from tests.required import missing, program
 
-_PACKAGES = {
-    "gcc": "gcc",
-    "g++": "g++",
-    "node": "nodejs",
-    "tsc": "node-typescript",
-    "mcs": "mono-mcs",
-    "mono": "mono-mcs",
-    "lua5.4": "lua5.4",
-    "luajit": "luajit",
-    "godot3-server": "godot3-server",
-}
 STRICT = ["-Wall", "-Wextra", "-Werror", "-Wshadow", "-Wconversion", "-pedantic"]
 LANGUAGES = {
     "c": "c",
@@ -34,16 +22,11 @@ SUFFIXES = {"c": ".h", "csharp": ".cs", "js": ".mjs", "lua": ".lua", "gdscript":
 TARGETS = list(LANGUAGES)
 
 
-def tool(name):
-    path = shutil.which(name)
-    return path or missing(f"{name} is missing: apt-get install {_PACKAGES[name]}")
-
-
 def run(folder, command, *arguments, text="", check=True):
     """Godot keeps logs under HOME, so that is the test's folder too."""
-    program = command if isinstance(command, Path) else tool(command)
+    path = command if isinstance(command, Path) else program(command)
     done = subprocess.run(
-        [program, *map(str, arguments)],
+        [path, *map(str, arguments)],
         input=text,
         capture_output=True,
         cwd=folder,

@@ -1,5 +1,4 @@
 import random
-import shutil
 import subprocess
 
 import numpy as np
@@ -10,6 +9,7 @@ from gumption import formats
 from tests.formats import corpus
 from tests.formats.samples import doubt, fll, read
 from tests.oracle import decide
+from tests.required import program
 from tests.random_models import random_model
 
 FORMATS = ["fll", "fcl", "fis"]
@@ -120,7 +120,6 @@ def test_fis_leaves_out_disabled_rules_with_a_warning():
         formats.write(read(fll("if a is on then y is one", block="enabled: false"), "fll"), "fis")
 
 
-@pytest.mark.skipif(not shutil.which("fuzzylite"), reason="fuzzylite is not installed")
 @pytest.mark.parametrize(
     ("name", "format"),
     [(name, format) for name in ("thrust", "braking") for format in FORMATS]
@@ -131,9 +130,10 @@ def test_fuzzylite_gives_our_answers_for_what_we_write(name, format, tmp_path):
     rows = rows_around(model, 20)
     (tmp_path / "model").write_text(formats.write(model, format))
     np.savetxt(tmp_path / "in.fld", [[*row.values()] for row in rows], fmt="%.12f")
-    command = f"fuzzylite -i model -if {format} -of fld -o out.fld -d in.fld -decimals 6"
-    command += " -dheader false -dinputs false"
-    subprocess.run(command.split(), cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
+    options = f"-i model -if {format} -of fld -o out.fld -d in.fld -decimals 6"
+    options += " -dheader false -dinputs false"
+    command = [program("fuzzylite"), *options.split()]
+    subprocess.run(command, cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
     ours = [value for row in rows for value in decide(model, row, 4000).values()]
     atol = 0.005 * corpus.width_of(model.outputs[0])  # it takes as few as 100 samples
     np.testing.assert_allclose(np.loadtxt(tmp_path / "out.fld"), ours, atol=atol)

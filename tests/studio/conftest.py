@@ -1,4 +1,3 @@
-import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 import gumption
 from gumption.studio.launch import Studio
 from gumption.studio.session import Session
-from tests.required import missing
+from tests.required import program
 from tests.studio.helpers import SHIP, WALKER
 
 QUIET = [
@@ -47,9 +46,7 @@ def serve():
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        missing("Chromium is not on the PATH; on Debian, run: apt-get install chromium")
+    chromium = program("chromium")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=60_000)
