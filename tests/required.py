@@ -27,7 +27,7 @@ DEBIAN = {
     "npm": "npm",
 }
 # Each npm package, and its version. They are kept inside the virtual environment.
-NPM = {"typescript": "5"}
+NPM = {"typescript": "5.9"}
 NODE_MODULES = Path(sys.prefix) / "npm" / "node_modules"
 
 _ALIASES = {"chromium": "chromium-browser", "lua5.4": "lua"}  # as other systems name them

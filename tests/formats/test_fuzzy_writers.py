@@ -9,8 +9,8 @@ from gumption import formats
 from tests.formats import corpus
 from tests.formats.samples import doubt, fll, read
 from tests.oracle import decide
-from tests.required import program
 from tests.random_models import random_model
+from tests.required import program
 
 FORMATS = ["fll", "fcl", "fis"]
 HEAD = """

@@ -65,7 +65,8 @@ function raise(x, y) {
     field="{section}.{name}",
     table="TABLE_{number}",
     constant="const {name} = {value};",
-    variable="let {name} = {value};",
+    # Left to itself, TypeScript would allow a variable only the options that it starts with.
+    variable="/** @type {{{type}}} */ let {name} = {value};",
     loop="for (let {name} = 0; {name} < {count}; {name}++) {{",
     indent="  ",
     most_locals=500,  # V8 does not optimise a function of over 60 kB of bytecode
