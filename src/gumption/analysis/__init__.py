@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gumption.analysis.conditions import find_numbers_as_conditions
 from gumption.analysis.dead import find_dead
 from gumption.analysis.findings import Finding
 from gumption.analysis.gaps import find_gaps
@@ -26,5 +27,6 @@ def check(brain: Brain) -> list[Finding]:
         *find_rivals(subject),
         *find_overwritten(subject),
         *find_unused(brain.model, mentions),
+        *find_numbers_as_conditions(brain.model),
     ]
     return sorted(findings, key=lambda found: (found.line or 0, found.column or 0))

@@ -8,7 +8,9 @@ from typing import Literal
 
 from gumption.model import Model, Part
 
-Kind = Literal["gap", "never-fires", "never-wins", "contradiction", "unreachable", "unused"]
+Kind = Literal[
+    "gap", "never-fires", "never-wins", "contradiction", "unreachable", "unused", "not-a-condition"
+]
 Example = Mapping[str, float | bool | str]
 
 

@@ -5,23 +5,21 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import inf, isfinite, isnan, nextafter
+from math import inf, isfinite, nextafter
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gumption.analysis.findings import Example
+from gumption.analysis.memory import memory_domains
 from gumption.analysis.search import Domain, Graph, Verdict, run, settle
-from gumption.lower import Memory, lower
+from gumption.lower import lower
 from gumption.lower.program import RANDOM_STATE
 from gumption.model import Input, Model, Param
 from gumption.tape import Value
 
 N = TypeVar("N")
-
-_EFFORT = 2_000  # memory that is not soon shown to be stuck is taken to move
-_LONGEST_CHAIN = 50  # of memories that each wait for the one before
 
 
 class Subject:
@@ -40,7 +38,6 @@ class Subject:
 
     @cached_property
     def domains(self) -> dict[Value, Domain]:
-        """Memory starts as it begins, and gains room until no step can take it outside."""
         program = self.program
         domains = {slot: domain_of(part) for slot, part in self.inputs.items()}
         domains[program.dt] = Domain(0, nextafter(inf, 0))
@@ -48,36 +45,7 @@ class Subject:
             param = self.model.named[name]
             assert isinstance(param, Param)
             domains[slot] = Domain(param.low, param.high)
-        # Each is a goal, the memory that it would move, and the room that this then needs.
-        ways_out: list[tuple[Value, Value, dict[str, Any]]] = []
-        for memory in program.memory:
-            start, widest = memory.initial, _widest(memory)
-            if isnan(start) or memory.name in RANDOM_STATE:
-                domains[memory.before] = widest
-                continue
-            domains[memory.before] = Domain(start, start, widest.is_whole)
-            ways_out += [
-                (memory.after < start, memory.before, {"low": widest.low}),
-                (memory.after > start, memory.before, {"high": widest.high}),
-                (~memory.after.equals(memory.after), memory.before, {"may_be_nan": True}),
-            ]
-        for passes in range(_LONGEST_CHAIN + 1):
-            goals = [goal for goal, _, _ in ways_out]
-            verdicts = (
-                settle(goals, domains, _EFFORT)
-                if passes < _LONGEST_CHAIN
-                else [Verdict()] * len(goals)
-            )
-            closed = []
-            for way, verdict in zip(ways_out, verdicts, strict=True):
-                if verdict.is_never:
-                    closed.append(way)
-                else:
-                    domains[way[1]] = replace(domains[way[1]], **way[2])
-            if len(closed) == len(ways_out):
-                break
-            ways_out = closed
-        return domains
+        return domains | memory_domains(program, domains)
 
     def is_left_to_chance(self, goal: Value) -> bool:
         return any(slot.name in RANDOM_STATE for slot in Graph([goal]).inputs)
@@ -133,17 +101,6 @@ def _unwrapped(part: Input) -> Input:
     if part.bounds != "wraps":
         return part
     return replace(part, bounds="clamped", high=nextafter(part.high, -inf))
-
-
-def _widest(memory: Memory) -> Domain:
-    if memory.name in RANDOM_STATE:
-        return Domain(1, 2**31, is_whole=True)
-    if memory.options:
-        return Domain(min(memory.initial, 0), len(memory.options) - 1, is_whole=True)
-    if isnan(memory.initial):
-        return Domain(may_be_nan=True)
-    low, high = memory.after.span or (-inf, inf)
-    return Domain(min(low, memory.initial), max(high, memory.initial))
 
 
 def _shown(part: Input, number: float) -> float | bool | str:

@@ -29,10 +29,16 @@ def find_unused(model: Model, mentions: Mentions) -> Iterator[Finding]:
             yield finding("unused", part, f"nothing reads {_noun(part)}'{part.name}'")
         elif is_output and is_settable and part.name not in mentions.written:
             yield finding("unused", part, f"no rule sets the output '{part.name}'")
+        elif _is_plain_memory(part) and part.name not in mentions.written:
+            yield finding("unused", part, f"no rule sets the memory '{part.name}'")
         else:
             yield from _terms(model, part, mentions)
             if isinstance(part, Variable):
                 yield from _options(model, part, mentions)
+
+
+def _is_plain_memory(part: Named) -> bool:
+    return isinstance(part, Variable) and part.persists and not part.timer
 
 
 def _noun(part: Named) -> str:
@@ -54,9 +60,12 @@ def _options(model: Model, part: Variable, mentions: Mentions) -> Iterator[Findi
         for other in (model.named.values() if part.options else ())
         if isinstance(other, Variable) and other.options == part.options
     ]
-    if mentions.computed.intersection(kin):
-        return
+    start = next(index for index in (part.initial, part.default, 0) if index is not None)
+    resting = [start] if part.persists else [start, part.default or 0]
     for index, option in enumerate(part.options):
-        is_resting = index in (part.initial, part.default or 0)
-        if not is_resting and not any((name, option) in mentions.given for name in kin):
+        # That excuses a spare option, but not one that a condition waits for.
+        owners = [part.name] if (part.name, option) in mentions.tested else kin
+        if index not in resting and not any(
+            name in mentions.computed or (name, option) in mentions.given for name in owners
+        ):
             yield finding("unused", part, f"no rule chooses the option '{option}' of '{part.name}'")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import floor, inf, isfinite, log10
 
 import numpy as np
@@ -21,10 +21,24 @@ _Line = tuple[float, float]  # scale and offset: a value follows scale × input 
 
 @dataclass(frozen=True)
 class Domain:
+    """The numbers in low..high, except those strictly between the ends of one of the `holes`."""
+
     low: float = -inf
     high: float = inf
     is_whole: bool = False
     may_be_nan: bool = False
+    holes: tuple[tuple[float, float], ...] = ()  # in ascending order
+
+    def narrowed(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The least member from each `low` up, and the greatest from each `high` down."""
+        if self.is_whole:
+            low, high = np.ceil(low), np.floor(high)
+        if self.holes:
+            starts, ends = np.array([(-inf, -inf), *self.holes]).T
+            under_low, under_high = (np.maximum(starts.searchsorted(x) - 1, 0) for x in (low, high))
+            low = np.maximum(low, ends[under_low])
+            high = np.where(high < ends[under_high], starts[under_high], high)
+        return low, high
 
 
 class Axis:
@@ -33,7 +47,7 @@ class Axis:
     def __init__(self, domain: Domain, cuts: Iterable[float], most: int = _MOST_CUTS) -> None:
         self.domain = domain
         low, high = domain.low, domain.high
-        marks = np.array([*cuts, low, high], dtype=float)
+        marks = np.array([*cuts, low, high, *chain(*domain.holes)], dtype=float)
         if domain.is_whole:
             marks = np.round(marks)
         marks = np.unique(marks[np.isfinite(marks) & (marks >= low) & (marks <= high)])
@@ -51,9 +65,9 @@ class Axis:
         low[::2] = [self.domain.low, *np.nextafter(self.cuts, inf)]
         high[::2] = [*np.nextafter(self.cuts, -inf), self.domain.high]
         points[::2] = np.round(tidy) if self.domain.is_whole else tidy
-        if self.domain.is_whole:
-            low, high = np.ceil(low), np.floor(high)
+        low, high = self.domain.narrowed(low, high)
         kept = low <= high
+        points = self.domain.narrowed(points, points)[0]
         return low[kept], high[kept], np.clip(points[kept], low[kept], high[kept])
 
     @property
@@ -82,6 +96,7 @@ class Axis:
         anywhere = np.clip(left * (1 - fraction) + right * fraction, low, high)
         if self.domain.is_whole:
             anywhere = np.round(anywhere)
+        anywhere = self.domain.narrowed(anywhere, anywhere)[0]
         values = np.where((stop > first) & (coin < 0.5), listed, anywhere)
         return np.where(self.domain.may_be_nan & (coin > 0.9), np.nan, values)
 

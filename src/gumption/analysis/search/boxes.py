@@ -125,8 +125,7 @@ class Pruner:
                 (np.nextafter(cut, inf), high),
             ):
                 piece = Boxes(chosen.goal, chosen.low.copy(), chosen.high.copy())
-                piece.low[side] = np.ceil(start) if axis.domain.is_whole else start
-                piece.high[side] = np.floor(end) if axis.domain.is_whole else end
+                piece.low[side], piece.high[side] = axis.domain.narrowed(start, end)
                 pieces.append(piece.only(piece.low[side] <= piece.high[side]))
         return Boxes(*(np.concatenate(parts, axis=-1) for parts in zip(*pieces, strict=True)))
 
