@@ -1,9 +1,11 @@
 """Minds for game characters: readable brain files, compiled to native code."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gumption.support.errors import BrainError, BrainWarning
+from gumption.support.pickles import OldNames, _unpickle  # noqa: F401  (pickles name it here)
 
 if TYPE_CHECKING:
     from gumption.builder import Builder
@@ -27,6 +29,8 @@ __all__ = [
     "load",
     "loads",
 ]
+
+sys.meta_path.insert(0, OldNames())
 
 # Each name is imported on first use, so that terrain or evolution alone loads no engine.
 _HOMES = {

@@ -14,6 +14,7 @@ from gumption.evolve.genes import Genes, weight_spread
 from gumption.evolve.subjects import Subject
 from gumption.evolve.wiring import Wiring, family_of
 from gumption.model import Number
+from gumption.support import pickles
 from gumption.support.files import StrPath
 
 if TYPE_CHECKING:
@@ -57,8 +58,14 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network {'-'.join(map(str, self.sizes))} {', '.join(self._wiring.activations)}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_wiring": self._wiring, "_weights": self._weights}
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {**self._wiring.arguments(), "weights": self._weights}
+        return pickles.reduce("network" if type(self) is Network else type(self), state)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_wiring" in state:  # version 1
+            state = {**state["_wiring"].arguments(), "weights": state["_weights"]}
+        Network.__init__(self, **state)
 
     @property
     def sizes(self) -> tuple[int, ...]:

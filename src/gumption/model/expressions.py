@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from gumption.support.errors import Place
+from gumption.support.pickles import set_fields
 
 Hedge = str | float
 """A name from `vocabulary.HEDGES`, or a power. In a tuple the last is applied first."""
@@ -19,6 +20,8 @@ class Part:
     """Any piece of a model. Where it was written plays no part in equality."""
 
     place: Place | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+    __setstate__ = set_fields
 
 
 @dataclass(frozen=True)

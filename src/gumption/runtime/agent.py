@@ -13,7 +13,8 @@ import numpy as np
 from gumption.runtime.arguments import whole
 from gumption.runtime.decision import Decision
 from gumption.runtime.hooks import Hooks
-from gumption.runtime.recollection import Recollection, checked_params
+from gumption.runtime.snapshot import Snapshot, checked_params
+from gumption.support import pickles
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
 
@@ -57,7 +58,7 @@ class Agent:
             name: row.reshape(1)
             for name, row in checked_params(brain.model, params or {}, 1).items()
         }
-        self._become(brain, Recollection(whole(seed, "a seed"), _ONLY_ID, 1, {}, {}, own))
+        self._become(brain, Snapshot(whole(seed, "a seed"), _ONLY_ID, 1, {}, {}, own))
 
     @property
     def brain(self) -> Brain:
@@ -66,7 +67,7 @@ class Agent:
     @property
     def memory(self) -> dict[str, Any]:
         """A copy of what it remembers: choices as names, and states under `machine.state`."""
-        saved = self._recollection()
+        saved = self._snapshot()
         memory: dict[str, Any] = {k: row.item() for k, row in saved.memory.items() if k[:1] != "("}
         for name in memory.keys() & saved.options.keys():
             memory[name] = saved.options[name][max(0, int(memory[name]))]
@@ -74,27 +75,27 @@ class Agent:
 
     @property
     def params(self) -> dict[str, float]:
-        own = {name: row.item() for name, row in self._recollection().params.items()}
+        own = {name: row.item() for name, row in self._snapshot().params.items()}
         return {**self._brain.params, **own}
 
     def set_params(self, params: Mapping[str, float]) -> None:
         """Give this agent its own values for some params."""
-        saved = self._recollection()
+        saved = self._snapshot()
         own = {k: row.reshape(1) for k, row in checked_params(self._brain.model, params, 1).items()}
         self._become(self._brain, replace(saved, params=saved.params | own))
 
     def reset(self) -> None:
         """Forget everything, and start its random numbers again. Params and hooks stay."""
-        self._become(self._brain, replace(self._recollection(), memory={}))
+        self._become(self._brain, replace(self._snapshot(), memory={}))
         self._hooks.forget()
 
     def snapshot(self) -> dict[str, Any]:
         """Its memory, seed and params as plain data that JSON can hold."""
-        return self._recollection().to_snapshot()
+        return self._snapshot().to_dict()
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Go back to a snapshot, even one taken with an earlier edit of the brain."""
-        saved = Recollection.from_snapshot(snapshot)
+        saved = Snapshot.from_dict(snapshot)
         if len(saved.ids) != 1:
             raise BrainError(
                 f"the snapshot is of {len(saved.ids):,} agents", fix="Restore it to a crowd."
@@ -107,7 +108,7 @@ class Agent:
 
         If that raises an error, the old brain goes on running.
         """
-        self._become(self._brain._successor(source), self._recollection())
+        self._become(self._brain._successor(source), self._snapshot())
 
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:
         """Why the last step decided as it did; or, given inputs, how a step with them would."""
@@ -143,12 +144,14 @@ class Agent:
         return f"<Agent of {self._brain.name}: {self.memory}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Agent, (self._brain,), self.snapshot()
+        return pickles.reduce("agent", {"brain": self._brain, "snapshot": self.snapshot()})
 
-    def __setstate__(self, snapshot: Mapping[str, Any]) -> None:
-        self.restore(snapshot)
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        if "brain" in state:  # version 1 made the agent first, and held only the snapshot here
+            Agent.__init__(self, state["brain"])
+        self.restore(state.get("snapshot", state))
 
-    def _become(self, brain: Brain, saved: Recollection) -> None:
+    def _become(self, brain: Brain, saved: Snapshot) -> None:
         params = saved.params_in(brain.model)
         engine = brain._engine_for(params)
         memory = saved.memory_in(engine.program)
@@ -167,10 +170,10 @@ class Agent:
         program = self._engine.program
         return self._state[2 + len(program.inputs) : 1 + len(program.row)]
 
-    def _recollection(self) -> Recollection:
+    def _snapshot(self) -> Snapshot:
         program = self._engine.program
         params, memory = np.split(np.array(self._kept())[:, None], [len(program.params)])
-        return Recollection.of(program, self._seed, _ONLY_ID, 1, params, memory)
+        return Snapshot.of(program, self._seed, _ONLY_ID, 1, params, memory)
 
     def _step(self, inputs: Mapping[str, Any], dt: float = 0.0) -> Decision:
         engine, state = self._engine, self._state

@@ -15,9 +15,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from gumption import formats
 from gumption.lower.program import RANDOM_STATE
 from gumption.model import Model, Number, options_of
+from gumption.model.serialize import from_data, to_data
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
-from gumption.support import limits
+from gumption.support import limits, pickles
 from gumption.support.errors import BrainError, Source
 from gumption.support.files import StrPath, write_atomically
 from gumption.support.text import plain_lines
@@ -35,9 +36,9 @@ class Brain:
     """
 
     # Python finds `__call__` in its slot, so a call goes straight to native code.
-    __slots__ = ("__call__", "__weakref__", "_engine", "_reread", "_tuned")
+    __slots__ = ("__call__", "__weakref__", "_engine", "_origin", "_tuned")
     _engine: Engine
-    _reread: Callable[[], Brain] | None
+    _origin: dict[str, Any] | None  # the arguments of `load` that read it
     _tuned: Callable[[frozenset[str]], Engine]
 
     if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Brain:
             raise TypeError("use gumption.load, gumption.loads or gumption.Builder to make a Brain")
         engine = Engine(model)
         self._set("_engine", engine)
-        self._set("_reread", None)
+        self._set("_origin", None)
         self._set("_tuned", lru_cache(maxsize=8)(partial(Engine, model)))
         self._set("__call__", partial(_first_call, weakref.ref(self), engine))
 
@@ -141,7 +142,11 @@ class Brain:
         return picture(self.explain(*resting_inputs(self.model)), lit=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _with_origin, (self.model, self._reread)
+        return pickles.reduce("brain", {"model": to_data(self.model), "origin": self._origin})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Brain.__init__(self, from_data(state["model"]))
+        self._set("_origin", state["origin"])
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Brain never changes; give an agent its own params instead")
@@ -159,11 +164,11 @@ class Brain:
         """What `reload(source)` stands for."""
         if source is not None:
             return source if isinstance(source, Brain) else load(source)
-        if self._reread is None:
+        if self._origin is None:
             raise BrainError(
                 "this brain did not come from a file", fix="Pass the new brain or a path."
             )
-        return self._reread()
+        return load(**self._origin)
 
 
 def _first_call(
@@ -175,9 +180,10 @@ def _first_call(
     return call(*values, **named)
 
 
-def _with_origin(model: Model, reread: Callable[[], Brain] | None) -> Brain:
+def _from_version_1(model: Model, reread: partial[Brain] | None) -> Brain:
+    """What the first release's pickles call."""
     brain = Brain(model)
-    brain._set("_reread", reread)
+    brain._set("_origin", reread and {"path": str(reread.args[0]), **reread.keywords})
     return brain
 
 
@@ -193,9 +199,10 @@ def load(
     `format` overrides the extension and `dialect` what the text suggests. `block` names one of an
     FCL file's function blocks; the default is the first.
     """
-    model = formats.read_file(path, format, dialect=dialect, block=block)
-    reread = partial(load, Path(path).absolute(), format=format, dialect=dialect, block=block)
-    return _with_origin(model, reread)
+    options = {"format": format, "dialect": dialect, "block": block}
+    brain = Brain(formats.read_file(path, **options))
+    brain._set("_origin", {"path": str(Path(path).absolute()), **options})
+    return brain
 
 
 def loads(

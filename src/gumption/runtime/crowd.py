@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from gumption.runtime.arguments import seconds, whole
 from gumption.runtime.columns import gather, one_row, refuse_nan
-from gumption.runtime.recollection import Floats, Ids, Recollection, checked_params, seeds_of
+from gumption.runtime.snapshot import Floats, Ids, Snapshot, checked_params, seeds_of
+from gumption.support import pickles
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
 
@@ -46,7 +47,7 @@ class Crowd:
         ids = np.arange(whole(size, "the size of a crowd", 2**40), dtype=np.int64)
         own = checked_params(brain.model, params or {}, size)
         self._watched: tuple[Callable[[Explanation], object], int] | None = None
-        self._become(brain, Recollection(whole(seed, "a seed"), ids, len(ids), {}, {}, own))
+        self._become(brain, Snapshot(whole(seed, "a seed"), ids, len(ids), {}, {}, own))
 
     def __len__(self) -> int:
         return self._size
@@ -65,7 +66,7 @@ class Crowd:
     @property
     def memory(self) -> dict[str, NDArray[Any]]:
         """Copies of what the agents remember. A choice is an index; a state is `machine.state`."""
-        saved = self._recollection()
+        saved = self._snapshot()
         return {
             name: np.maximum(row, 0).astype(np.int32) if name in saved.options else row.copy()
             for name, row in saved.memory.items()
@@ -74,7 +75,7 @@ class Crowd:
 
     @property
     def params(self) -> dict[str, Floats]:
-        values: dict[str, Any] = {**self._brain.params, **self._recollection().params}
+        values: dict[str, Any] = {**self._brain.params, **self._snapshot().params}
         return {name: np.full(self._size, value, dtype=float) for name, value in values.items()}
 
     def step(
@@ -141,7 +142,7 @@ class Crowd:
         rows = self._rows(ids)
         values = checked_params(self._brain.model, params, len(self._ids[rows]))
         if not values.keys() <= self._engine.program.params.keys():
-            saved, defaults = self._recollection(), self._brain.params
+            saved, defaults = self._snapshot(), self._brain.params
             added = {name: np.array(defaults[name], dtype=float) for name in values}
             self._become(self._brain, replace(saved, params=added | saved.params))
         for name, row in zip(self._engine.program.params, self._params, strict=True):
@@ -150,11 +151,11 @@ class Crowd:
 
     def snapshot(self) -> dict[str, Any]:
         """Every agent's id, memory and params as plain data that JSON can hold."""
-        return self._recollection().to_snapshot()
+        return self._snapshot().to_dict()
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Become the crowd of a snapshot, even one taken with an earlier edit of the brain."""
-        saved = Recollection.from_snapshot(snapshot)
+        saved = Snapshot.from_dict(snapshot)
         saved.warn_of_losses(self._engine.program)
         self._become(self._brain, saved)
 
@@ -163,7 +164,7 @@ class Crowd:
 
         If that raises an error, the old brain goes on running.
         """
-        self._become(self._brain._successor(source), self._recollection())
+        self._become(self._brain._successor(source), self._snapshot())
 
     def explain(self, id: int, columns: Any, dt: float = 0.0) -> Explanation:
         """How one agent would decide in `step(columns, dt)`. Nothing changes."""
@@ -185,12 +186,15 @@ class Crowd:
         return f"<Crowd of {self._size:,} {self._brain.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crowd, (self._brain, 0), self._recollection()
+        return pickles.reduce("crowd", {"brain": self._brain, "snapshot": vars(self._snapshot())})
 
-    def __setstate__(self, saved: Recollection) -> None:
-        self._become(self._brain, saved)
+    def __setstate__(self, state: Mapping[str, Any] | Snapshot) -> None:
+        if isinstance(state, Snapshot):  # version 1 made the crowd first
+            state = {"brain": self._brain, "snapshot": vars(state)}
+        self._watched = None
+        self._become(state["brain"], Snapshot(**state["snapshot"]))
 
-    def _become(self, brain: Brain, saved: Recollection) -> None:
+    def _become(self, brain: Brain, saved: Snapshot) -> None:
         own = saved.params_in(brain.model)
         engine = brain._engine_for(own)
         params = np.empty((len(own), len(saved.ids)))
@@ -209,9 +213,9 @@ class Crowd:
             np.empty(memory.shape),
         )
 
-    def _recollection(self) -> Recollection:
+    def _snapshot(self) -> Snapshot:
         tables = (table[:, : self._size] for table in (self._params, self._memory))
-        return Recollection.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
+        return Snapshot.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
 
     def _rows(self, ids: ArrayLike | None) -> _Rows:
         if ids is None:

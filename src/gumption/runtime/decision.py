@@ -7,6 +7,8 @@ from collections import namedtuple
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from gumption.support import pickles
+
 
 class Decision(tuple[Any, ...]):
     """A brain's outputs, in order and by name: a float, a bool, or the name of an option.
@@ -24,7 +26,7 @@ class Decision(tuple[Any, ...]):
         return f"Decision({', '.join(f'{k}={v!r}' for k, v in self._asdict().items())})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self._fields, tuple(self))
+        return pickles.reduce("decision", None, self._fields, tuple(self))
 
     def __hash__(self) -> int:
         return hash(

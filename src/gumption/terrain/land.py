@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.support import pickles
 from gumption.support.files import StrPath
 from gumption.support.threads import check_threads, spread
 from gumption.terrain import arguments
@@ -141,6 +142,17 @@ class Terrain:
     def __repr__(self) -> str:
         (rows, cols), (dx, dy) = self._ground.shape, self.cell_size
         return f"<Terrain: {rows} × {cols} heights, cells of {dx:g} × {dy:g}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = _as_data(vars(self))
+        return pickles.reduce("terrain" if type(self) is Terrain else type(self), state)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = _as_data(state) if "_ground" in state else state  # version 1 held the objects
+        Terrain.__init__(self, **state["ground"])
+        self._layers.values.update({name: v.copy() for name, v in state["layers"].items()})
+        self._layers._depths.update({name: v.copy() for name, v in state["depths"].items()})
+        vars(self).update(state["attributes"])
 
     def visible(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
         """Whether the segment from a to b nowhere passes strictly under the ground.
@@ -328,3 +340,16 @@ class Terrain:
         cells = np.empty((len(xs), 2), np.int64)
         surface.ground_at_each(ground.heights, ground.frames, xs, ys, zs, normals, cells)
         return zs.reshape(shape), normals.reshape(*shape, 3), cells.reshape(*shape, 2)
+
+
+def _as_data(attributes: dict[str, Any]) -> dict[str, Any]:
+    """A terrain's attributes as plain data. A program may have added some of its own."""
+    others = dict(attributes)
+    ground, layers = others.pop("_ground"), others.pop("_layers")
+    settings = {name: getattr(ground, name) for name in ("cell_size", "origin", "up", "diagonal")}
+    return {
+        "ground": {"heights": ground.heights.reshape(ground.shape), **settings},
+        "layers": layers.values,
+        "depths": layers._depths,
+        "attributes": others,
+    }

@@ -11,6 +11,8 @@ from gumption import Brain, BrainError, formats
 from gumption.evolve.brains.sites import chosen_parts
 from gumption.formats.brain.editing import Value, edited
 from gumption.model import Model, Network, Number, Part, rewrite, walk
+from gumption.model.serialize import from_data, to_data
+from gumption.support import pickles
 from gumption.support.errors import Place, Source, warn
 from gumption.support.files import StrPath, write_atomically
 
@@ -98,4 +100,13 @@ class Rewritten(Brain):
             super().save(path, format=format)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rewritten, (self._manuscript,)
+        source, folder = self._manuscript.source, self._manuscript.folder
+        state = {"path": source.path, "text": source.text, "folder": folder and str(folder)}
+        return pickles.reduce("evolved brain", {"model": to_data(self.model), **state})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        manuscript = object.__new__(Manuscript)  # not read again: the files it uses may be gone
+        manuscript.source = Source(state["path"], state["text"])
+        manuscript.model = from_data(state["model"])
+        manuscript.folder = state["folder"] and Path(state["folder"])
+        Rewritten.__init__(self, manuscript)

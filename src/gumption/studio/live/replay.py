@@ -19,7 +19,7 @@ from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import Explainer
 from gumption.runtime.pictures.spans import resting_value
-from gumption.runtime.recollection import Recollection
+from gumption.runtime.snapshot import Snapshot
 
 _ONLY_ID = np.zeros(1, dtype=np.int64)
 
@@ -30,11 +30,11 @@ class Moment:
 
     inputs: Mapping[str, float]
     dt: float
-    kept: Recollection
+    kept: Snapshot
 
     @staticmethod
     def first() -> Moment:
-        return Moment({}, 0.0, Recollection(0, _ONLY_ID, 1, {}, {}, {}))
+        return Moment({}, 0.0, Snapshot(0, _ONLY_ID, 1, {}, {}, {}))
 
     @staticmethod
     def of(explanation: Explanation) -> Moment:
@@ -44,7 +44,7 @@ class Moment:
     def _from_row(program: Program, row: Sequence[float]) -> Moment:
         names = [part.name for part in program.model.inputs]
         params, memory = np.split(np.array(row[len(names) + 1 :])[:, None], [len(program.params)])
-        kept = Recollection.of(program, 0, _ONLY_ID, 1, params, memory)
+        kept = Snapshot.of(program, 0, _ONLY_ID, 1, params, memory)
         return Moment(dict(zip(names, row, strict=False)), row[len(names)], kept)
 
     def with_inputs(self, inputs: Mapping[str, float]) -> Moment:

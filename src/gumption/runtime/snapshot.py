@@ -22,7 +22,7 @@ _FORMAT, _VERSION = "gumption-memory", 1
 
 
 @dataclass(frozen=True)
-class Recollection:
+class Snapshot:
     """Each array has an entry for each id. A choice's numbers are indexes into its `options`."""
 
     seed: int
@@ -35,8 +35,8 @@ class Recollection:
     @staticmethod
     def of(
         program: Program, seed: int, ids: Ids, next_id: int, params: Floats, memory: Floats
-    ) -> Recollection:
-        return Recollection(
+    ) -> Snapshot:
+        return Snapshot(
             seed,
             ids,
             next_id,
@@ -89,7 +89,7 @@ class Recollection:
         if lost := [name for name in (*self.memory, *self.params) if name not in kept]:
             warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
-    def to_snapshot(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "format": _FORMAT,
             "version": _VERSION,
@@ -102,14 +102,14 @@ class Recollection:
         }
 
     @staticmethod
-    def from_snapshot(snapshot: Mapping[str, Any]) -> Recollection:
+    def from_dict(snapshot: Mapping[str, Any]) -> Snapshot:
         if not isinstance(snapshot, Mapping) or snapshot.get("format") != _FORMAT:
             raise BrainError("this is not a snapshot of memory", fix="Pass what snapshot() gave.")
         if snapshot.get("version") != _VERSION:
             cause = f"the snapshot is in version {snapshot.get('version')!r:.20} of the format"
             raise BrainError(cause, fix=f"This release reads version {_VERSION}; upgrade Gumption.")
         try:
-            saved = Recollection(
+            saved = Snapshot(
                 whole(snapshot["seed"], "its seed"),
                 np.array([whole(n, "an id") for n in snapshot["ids"]], dtype=np.int64),
                 whole(snapshot["next_id"], "its next id"),
