@@ -14,15 +14,17 @@ TABLE = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "architecture.md").read_te
 ROWS = {name: row for row, cell in enumerate(TABLE) for name in re.findall(r"`(\w+)", cell)}
 
 
-def imported(nodes):
-    """The modules that run on import or in a call; annotations alone do not count."""
+def imported(nodes, annotations=False):
+    """The names imported at the top or in a function, and if asked those for annotations alone."""
     for node in nodes:
         if isinstance(node, ast.ImportFrom):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-            yield from imported(ast.iter_child_nodes(node))
+        elif annotations or not (
+            isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+        ):
+            yield from imported(ast.iter_child_nodes(node), annotations)
 
 
 def uses(folder):
@@ -45,9 +47,25 @@ def test_a_folder_imports_only_from_rows_below_it(folder):
         assert target == folder or ROWS[target] > ROWS[folder], f"{path} imports {module}"
 
 
-def test_demos_use_only_the_public_interface():
-    private = r"gumption\.(runtime|lower|tape|native|formats|(evolve|terrain|studio)\.\w+\.)"
-    assert [(path, module) for path, module in uses("demos") if re.match(private, module)] == []
+def is_public(name):
+    """Whether the list of promises has this module, or this name in its module."""
+    listed = (ROOT / "tests" / "promises" / "public_surface.txt").read_text("utf-8")
+    return re.search(rf"^{re.escape(name)}([.(]|$)", listed, re.M) is not None
+
+
+def test_demos_import_only_the_public_interface():
+    for path in (PACKAGE / "demos").rglob("*.py"):
+        tree = ast.parse(path.read_text("utf-8"))
+        names = {*imported([tree], annotations=True)}
+        names |= {ast.unparse(n) for n in ast.walk(tree) if isinstance(n, ast.Attribute)}
+        ours = {name for name in names if re.match(r"gumption\.(?!demos\b)[\w.]+$", name)}
+        assert {name for name in ours if not is_public(name)} == set(), path
+
+
+def test_internal_names_are_not_public():
+    assert all(map(is_public, ["gumption.load", "gumption.ffll", "gumption.terrain.Terrain"]))
+    internal = ["gumption.support", "gumption.support.files.replacing", "gumption.terrain.kernels"]
+    assert not any(map(is_public, [*internal, "gumption.loa"]))
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,10 @@ import pytest
 from PIL import Image
 
 import gumption
+from gumption.cli.demo_files import editable
 from gumption.demos.crowd import field
 from gumption.demos.crowd.garrison import Garrison
-from gumption.demos.crowd.live import LiveBrain, editable
+from gumption.demos.crowd.live import LiveBrain
 from gumption.demos.crowd.play import play
 from gumption.demos.crowd.view import SIZE, View, moods_of
 from gumption.demos.screen import COLOURS, Screen, pygame

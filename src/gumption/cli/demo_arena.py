@@ -12,6 +12,7 @@ import click
 
 import gumption
 from gumption.cli.deathmatch import match_options, print_table
+from gumption.cli.demo_files import recorded
 from gumption.support.extras import require
 
 _MOST_FIGHTERS = 8
@@ -51,7 +52,7 @@ def command(
             from gumption.demos.arena.window import Window
 
             window = Window(headless=headless, playing=play, record=record)
-            stack.enter_context(window.screen)
+            stack.enter_context(recorded(window.screen))
         for number in range(matches):
             edited = {name: agent.brain for name, agent in agents.items()}
             match = Match(fighters | edited, seed + number, seconds=60 * minutes)

@@ -10,6 +10,7 @@ import click
 
 import gumption
 from gumption.cli.common import brain_path
+from gumption.cli.demo_files import editable, recorded, save_picture
 from gumption.cli.rows import check_seconds
 from gumption.support.extras import require
 
@@ -49,7 +50,7 @@ def command(
     require("demo", "pygame")
     from gumption.demos.crowd import field
     from gumption.demos.crowd.garrison import Garrison, check_brain
-    from gumption.demos.crowd.live import LiveBrain, editable
+    from gumption.demos.crowd.live import LiveBrain
     from gumption.demos.crowd.play import FPS, play
     from gumption.demos.crowd.view import SIZE
     from gumption.demos.screen import Screen, picture_format
@@ -69,7 +70,7 @@ def command(
 
     with ExitStack() as stack:
         screen = Screen("Gumption: crowd", SIZE, headless=headless, fps=FPS, record=record)
-        stack.enter_context(screen)
+        stack.enter_context(recorded(screen))
         if is_attended:
             path = editable(path)
             click.echo(f"Edit and save {path} to change the guards.", err=True)
@@ -86,5 +87,5 @@ def command(
         senses, thought = garrison.milliseconds
         click.echo(f"{guards:,} guards: senses {senses:.2f} ms, thought {thought:.2f} ms a frame")
         if picture:
-            screen.save(picture)
+            save_picture(screen, picture)
             click.echo(f"The picture is in {picture}.")

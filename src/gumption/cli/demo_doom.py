@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from gumption.cli.deathmatch import match_options, print_table
+from gumption.cli.demo_files import recorded
 from gumption.support.extras import require
 
 
@@ -49,7 +50,7 @@ def command(
     # Unwind on SIGTERM as on Ctrl+C, or else the engine would outlive this process.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
-    with window.screen:
+    with recorded(window.screen):
         for name, number in ((name, number) for name in brains for number in range(matches)):
             with started(brains[name], setup, seed + number, pictures=window.is_wanted) as match:
                 window.show(match, name)

@@ -8,6 +8,7 @@ import click
 
 import gumption
 from gumption.cli.common import brain_path
+from gumption.cli.demo_files import recorded, save_picture
 from gumption.support.extras import require
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -61,7 +62,8 @@ def command(
     if generations:
         season = Season(brain, generations=generations, population=population, seed=seed)
 
-    with Screen("Gumption: race", SIZE, headless=headless, fps=FPS, record=record) as screen:
+    screen = Screen("Gumption: race", SIZE, headless=headless, fps=FPS, record=record)
+    with recorded(screen):
         show = Show(screen, season)
         try:
             for generation, best, mean, worst in show.train(season) if season else ():
@@ -81,5 +83,5 @@ def command(
         if screen.is_open:
             show.parade(brain, results)
         if picture:
-            screen.save(picture)
+            save_picture(screen, picture)
             click.echo(f"The picture is in {picture}.")

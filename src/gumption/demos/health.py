@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 
 import gumption
 from gumption import ffll
-from gumption.support.files import StrPath
 
 OWN_HEALTH, ENEMY_HEALTH = 0, 1  # positions in VAR_INPUT
 ADVICE = {1: "Run away!", 2: "Fight defensively.", 3: "Attack!"}
 
 
 def play(
-    ask: Callable[[str], float | None], say: Callable[[str], None], path: StrPath | None = None
+    ask: Callable[[str], float | None], say: Callable[[str], None], path: Path | None = None
 ) -> None:
     """Give advice for one pair of healths after another, until `ask` returns None."""
     model = ffll.ffll_new_model()

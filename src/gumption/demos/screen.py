@@ -9,11 +9,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from PIL import Image
-
-from gumption.support.files import StrPath, replacing
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
@@ -58,7 +56,7 @@ class Screen:
 
     Each frame, read `events()`, draw on `surface`, then `show()`. Escape or closing the window
     clears `is_open`, and Space toggles `paused`. With `record`, the first 45 seconds of frames
-    become an animation (.gif, .webp or .png) when the `with` block ends.
+    are kept for `write_animation`, in the format of that file name: .gif, .webp or .png.
     """
 
     def __init__(
@@ -68,9 +66,9 @@ class Screen:
         *,
         headless: bool = False,
         fps: float = 60,
-        record: StrPath | None = None,
+        record: Path | None = None,
     ) -> None:
-        if record is not None and Path(record).suffix.lower() not in _ANIMATIONS:
+        if record is not None and record.suffix.lower() not in _ANIMATIONS:
             raise ValueError(f"{record}: an animation's name must end in {', '.join(_ANIMATIONS)}")
         pygame.font.init()
         self.surface = pygame.Surface(size) if headless else _open_window(title, size)
@@ -80,8 +78,8 @@ class Screen:
         self._fps = fps
         self._clock = pygame.time.Clock()
         self._fonts: dict[int, pygame.font.Font] = {}
-        self._record = record
-        self._frames: list[Image.Image] = []
+        self.record = record
+        self.frames: list[Image.Image] = []
         self._shown = 0
         self._stride = max(1, round(fps / _RECORDED_FPS))
 
@@ -89,11 +87,8 @@ class Screen:
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            self._save_animation()
-        finally:
-            if not self.headless:
-                pygame.display.quit()
+        if not self.headless:
+            pygame.display.quit()
 
     def events(self) -> list[pygame.event.Event]:
         """What the user has done since the last call."""
@@ -123,48 +118,41 @@ class Screen:
 
     @property
     def is_recording(self) -> bool:
-        return self._record is not None and len(self._frames) < _RECORDED_FRAMES
+        return self.record is not None and len(self.frames) < _RECORDED_FRAMES
 
     def show(self) -> None:
         """Finish a frame. A window waits until the next one is due."""
         if self.is_recording and not self.paused:
             if self._shown % self._stride == 0:
-                frame = self._picture()
+                frame = self.picture()
                 frame.thumbnail((_RECORDED_WIDTH, _RECORDED_WIDTH))
-                self._frames.append(frame.quantize(128, Image.Quantize.FASTOCTREE))
+                self.frames.append(frame.quantize(128, Image.Quantize.FASTOCTREE))
             self._shown += 1
         if not self.headless:
             pygame.display.flip()
             self._clock.tick(self._fps)
 
-    def save(self, path: StrPath) -> None:
-        """Save the frame as it stands, in the format that the name's extension gives."""
-        kind = picture_format(path)
-        with replacing(path) as stream:
-            self._picture().save(stream, kind, optimize=True)
-
-    def _picture(self) -> Image.Image:
+    def picture(self) -> Image.Image:
+        """The frame as it stands."""
         pixels = pygame.image.tobytes(self.surface, "RGB")
         return Image.frombytes("RGB", self.surface.get_size(), pixels)
 
-    def _save_animation(self) -> None:
-        if self._record is None or not self._frames:
-            return
-        first, *rest = self._frames
-        with replacing(self._record) as stream:
-            first.save(
-                stream,
-                _ANIMATIONS[Path(self._record).suffix.lower()],
-                save_all=True,
-                append_images=rest,
-                duration=round(1000 * self._stride / self._fps),
-                loop=0,
-            )
+    def write_animation(self, stream: BinaryIO) -> None:
+        assert self.record is not None
+        first, *rest = self.frames
+        first.save(
+            stream,
+            _ANIMATIONS[self.record.suffix.lower()],
+            save_all=True,
+            append_images=rest,
+            duration=round(1000 * self._stride / self._fps),
+            loop=0,
+        )
 
 
-def picture_format(path: StrPath) -> str:
+def picture_format(path: Path) -> str:
     """Pillow's name for the format. Call it early, to refuse a bad name before a long run."""
-    kind = Image.registered_extensions().get(Path(path).suffix.lower(), "")
+    kind = Image.registered_extensions().get(path.suffix.lower(), "")
     if kind not in Image.SAVE:
         raise ValueError(f"{path}: a picture's name must end in .png, .jpg or the like")
     return kind

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container
+from pathlib import Path
 
 from gumption.demos.arena.fighter import DT, Fighter
 from gumption.demos.arena.layout import layout_of
@@ -19,7 +20,6 @@ from gumption.demos.deathmatch.body import (
     wrapped,
 )
 from gumption.demos.screen import Screen, pygame
-from gumption.support.files import StrPath
 
 _WATCHING = "Space: pause     N: one step     Tab or click: select a bot     Esc: leave"
 _PLAYING = "WASD: run     Mouse: aim and fire     1-4: weapon     Tab: select     Space: pause"
@@ -27,7 +27,7 @@ _RESULT_TIME = 3.0  # seconds for which a finished match stays up
 
 
 class Window:
-    def __init__(self, *, headless: bool, playing: bool, record: StrPath | None) -> None:
+    def __init__(self, *, headless: bool, playing: bool, record: Path | None) -> None:
         self._frames_a_tick = 1 if headless else 3
         size, fps = window_size(layout_of()), self._frames_a_tick / DT
         self.screen = Screen("Gumption arena", size, headless=headless, fps=fps, record=record)

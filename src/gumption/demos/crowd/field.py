@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.support.files import StrPath
 from gumption.terrain import Terrain
 
 WIDTH, DEPTH, RELIEF = 300.0, 216.0, 20.0  # metres
@@ -22,7 +23,7 @@ def generated(seed: int) -> Terrain:
     return Terrain(_levelled(np.fft.irfft2(np.fft.rfft2(heights) * kept, heights.shape)))
 
 
-def loaded(path: StrPath) -> Terrain:
+def loaded(path: Path) -> Terrain:
     """Any map, whatever its units, with its outline kept and its heights set to `RELIEF`."""
     land = Terrain.load(path)
     step = min(-(-max(land.heights.shape) // _MOST_VERTICES), min(land.heights.shape) - 1)

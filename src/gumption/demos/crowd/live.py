@@ -4,25 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
 import gumption
 from gumption.demos.crowd.garrison import check_brain
-from gumption.support.files import write_atomically
-
-
-def editable(path: Path) -> Path:
-    """The file itself, or for an installed example the user's own copy, which is made once."""
-    if path.resolve().parent != gumption.example("guard").resolve().parent:
-        return path
-    copy = Path(f"my-{path.name}")
-    if not copy.exists():
-        try:
-            write_atomically(copy, path.read_bytes())
-        except OSError:  # this folder is not ours to write in
-            copy = Path(mkdtemp(prefix="gumption-"), copy)
-            write_atomically(copy, path.read_bytes())
-    return copy
 
 
 class LiveBrain:

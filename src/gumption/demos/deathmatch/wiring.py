@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import gumption
 from gumption.demos.deathmatch.body import ITEMS, WEAPONS
 from gumption.demos.deathmatch.senses import Sensor
-from gumption.support.errors import closest, suggest, warn
 
 #: Each output that a body obeys, and its value for a brain that leaves it out.
 EFFECTORS: dict[str, Any] = {
@@ -53,7 +54,7 @@ def wired(brain: gumption.Brain, sensors: Mapping[str, Sensor]) -> dict[str, Sen
     for part in brain.model.inputs:
         if part.name not in sensors and part.default is None:
             cause = f"a deathmatch bot has no sensor called '{part.name}'"
-            raise gumption.BrainError(cause, part.place, fix=suggest(part.name, sensors))
+            raise gumption.BrainError(cause, part.place, fix=_suggestion(part.name, sensors))
     for name in brain.outputs:
         _check_output(brain, name)
     return {name: sensors[name] for name in brain.inputs if name in sensors}
@@ -64,11 +65,18 @@ def _check_output(brain: gumption.Brain, name: str) -> None:
     options, known = brain.choices.get(name, ()), _OPTIONS.get(name, ())
     if name not in EFFECTORS:
         unused = [effector for effector in EFFECTORS if effector not in brain.outputs]
-        if slip := closest(name, unused, likeness=0.8):
-            warn(f"a deathmatch bot ignores '{name}'", place, fix=f"Did you mean '{slip}'?")
+        for meant in get_close_matches(name.lower(), unused, n=1, cutoff=0.8):
+            cause, fix = f"a deathmatch bot ignores '{name}'", f"Did you mean '{meant}'?"
+            warnings.warn(gumption.BrainWarning(cause, place, fix), stacklevel=1)
     elif bool(options) != bool(known):
         kind = f"one of {', '.join(known)}" if known else "a number or a flag"
         raise gumption.BrainError(f"a deathmatch bot's '{name}' must be {kind}", place)
     elif strange := [option for option in options if option not in known]:
         cause = f"a deathmatch bot's '{name}' cannot be '{strange[0]}'"
-        raise gumption.BrainError(cause, place, fix=suggest(strange[0], known))
+        raise gumption.BrainError(cause, place, fix=_suggestion(strange[0], known))
+
+
+def _suggestion(name: str, known: Collection[str]) -> str:
+    for meant in get_close_matches(name.lower(), known, n=1):
+        return f"Did you mean '{meant}'?"
+    return f"Use one of: {', '.join(known)}."

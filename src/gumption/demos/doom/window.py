@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from gumption.demos.deathmatch import panel
 from gumption.demos.doom.marine import DT
 from gumption.demos.doom.match import Match
 from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Screen, pygame
-from gumption.support.files import StrPath
 
 _PICTURE = pygame.Rect(0, 0, 800, 600)
 _BOARD = 110
@@ -16,7 +17,7 @@ _BOXES |= {"Weapon": COLOURS["yellow"], "Ammo": COLOURS["yellow"]}
 
 
 class Window:
-    def __init__(self, *, headless: bool, record: StrPath | None) -> None:
+    def __init__(self, *, headless: bool, record: Path | None) -> None:
         size = _PICTURE.width + panel.WIDTH, _PICTURE.height + _BOARD
         self.screen = Screen("Gumption in Doom", size, headless=headless, fps=1 / DT, record=record)
 
