@@ -96,8 +96,8 @@ def _compared(name: str, fll: str, folder: Path) -> list[list[str]]:
 
 def run() -> None:
     models = {
-        "thrust (9 rules)": fuzzy_models.named("thrust"),
-        "grid625": fuzzy_models.named("grid625"),
+        "thrust (9 rules)": fuzzy_models.thrust(),
+        "grid625": fuzzy_models.grid625(),
     }
     with tempfile.TemporaryDirectory() as folder:
         report(

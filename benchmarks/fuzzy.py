@@ -18,8 +18,8 @@ _CALLS = 5_000
 
 def run() -> None:
     models = {
-        "thrust (9 rules)": (fuzzy_models.named("thrust"), 20_000),
-        "grid625": (fuzzy_models.named("grid625"), 1_000),
+        "thrust (9 rules)": (fuzzy_models.thrust(), 20_000),
+        "grid625": (fuzzy_models.grid625(), 1_000),
         "Gaussian thrust": (fuzzy_models.gaussian(), 10_000),
         "15,625 rules": (fuzzy_models.table(6), 20),
         "thrust under product": (fuzzy_models.larsen(), 10_000),
@@ -29,7 +29,10 @@ def run() -> None:
     columns = ["fuzzylite C++", "evaluate", "One call", "float32", "Two threads", "First answer"]
     rows = (_beside_cpp(title, *model) for title, model in models.items())
     report("Fuzzy models: time for each decision", ["Model", *columns], rows)
-    rows = chain(_in_python("thrust", 100), _in_python("grid625", 3))
+    rows = chain(
+        _in_python("thrust", fuzzy_models.thrust(), 100),
+        _in_python("grid625", fuzzy_models.grid625(), 3),
+    )
     report("Python peers", ["Model", "Peer", "Time for each decision", "Gumption's speed"], rows)
     report(
         "Crowds, on one thread",
@@ -87,8 +90,7 @@ def _beside_cpp(title: str, fll: str, peer_rows: int) -> list[str]:
     ]
 
 
-def _in_python(name: str, count: int) -> Iterator[list[str]]:
-    fll = fuzzy_models.named(name)
+def _in_python(name: str, fll: str, count: int) -> Iterator[list[str]]:
     brain = gumption.loads(fll, "fll")
     columns = fuzzy_models.random_columns(brain, 2000)
     rows = np.column_stack(list(columns.values()))[:count].tolist()

@@ -1,7 +1,6 @@
 """Terrain against Embree (pip install embreex) and GDAL (its C library must be installed)."""
 
 import statistics
-import time
 import tracemalloc
 from functools import partial
 
@@ -22,9 +21,8 @@ def run():
     sight, hits, singles, builds = [], [], [], []
     for name, land in lands.items():
         vertices, triangles = mesh(land)
-        start = time.perf_counter()
+        builds.append(_build(name, land, vertices, triangles))
         embree = Embree(vertices, triangles)
-        builds.append(_build(name, land, time.perf_counter() - start))
         for workload in WORKLOADS:
             a, b = segments(land, workload)
             sight.append((name, workload, *_sight(land, embree, a, b)))
@@ -92,9 +90,19 @@ def _call_each(function, calls):
         function(*arguments)
 
 
-def _build(name, land, embree_seconds):
-    build = partial(Terrain, land.heights, land.cell_size)
-    (seconds,) = best_times(build)
+def _build(name, land, vertices, triangles):
+    """Both sides go as far as a first answer, and take the same number of turns."""
+    a, b = (ends[:1] for ends in segments(land, "short"))
+    ray = Embree.rays(a, b)
+
+    def theirs():
+        return Embree(vertices, triangles).visible(*ray)
+
+    def build():
+        return Terrain(land.heights, land.cell_size).visible(a, b)
+
+    require(np.array_equal(theirs(), build()), "a first line of sight")
+    embree_seconds, seconds = best_times(theirs, build, rounds=3)
     tracemalloc.start()
     build()
     memory = tracemalloc.get_traced_memory()[1] / land.heights.nbytes
