@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from gumption import examples, formats
@@ -29,10 +29,9 @@ class Origin:
 
     @staticmethod
     def of(brain: Brain) -> Origin:
-        reread = brain._reread
-        if not isinstance(reread, partial):
+        if (options := brain._origin) is None:
             return Origin()
-        path, options = reread.args[0], reread.keywords
+        path = Path(options["path"])
         format = formats.format_of(path, options["format"])
         return Origin(path, format, options["dialect"], options["block"])
 

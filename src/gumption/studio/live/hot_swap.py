@@ -28,7 +28,7 @@ def check_compatible(new: Brain, old: Brain) -> None:
 
 def prepare(new: Brain, character: Agent | Crowd) -> None:
     """Compile for `new` whatever the character has needed of its present brain."""
-    new._set("_reread", character.brain._reread)  # so that the game's own `reload()` still works
+    new._set("_origin", character.brain._origin)  # so that the game's own `reload()` still works
     running = character._engine
     engine = new._engine_for({p.name for p in new.model.params} & running.program.params.keys())
     if isinstance(character, Agent):
