@@ -37,6 +37,11 @@ def in_numpy(tape, columns):
     )
 
 
+def assert_same_bits(found, expected):
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(*(np.signbit(x) & ~np.isnan(x) for x in (found, expected)))
+
+
 def test_every_operation_agrees_with_its_definition_on_awkward_numbers():
     tape = TapeBuilder()
     x, y = tape.input("x"), tape.input("y")
@@ -50,6 +55,8 @@ def test_every_operation_agrees_with_its_definition_on_awkward_numbers():
     for op, result in zip(operations, vectors, strict=True):
         with np.errstate(all="ignore"):
             expected = MEANING[op](*columns[: arities[op]])
+            if op == "pow":
+                expected = np.where(columns[1] == 0.5, np.sqrt(columns[0]), expected)
         np.testing.assert_allclose(result, expected, rtol=1e-15 * (op in ROUNDED), err_msg=op)
 
 
@@ -72,8 +79,10 @@ def random_graph(seed, columns):
     rng, tape = random.Random(seed), TapeBuilder()
     inputs = [tape.input(f"x{k}") for k in range(len(columns))]
     pairs = list(zip(inputs, columns, strict=True))
-    pairs += [(tape.clamp(x, 0, 1), np.clip(column, 0, 1)) for x, column in pairs]
-    pairs += [(tape.constant(n), np.full(columns.shape[1], n)) for n in (0.0, 1.0, 0.5, 4.0)]
+    pairs += [
+        (tape.clamp(x, 0, 1), EXACT["min"](EXACT["max"](column, 0.0), 1.0)) for x, column in pairs
+    ]
+    pairs += [(tape.constant(n), np.full(columns.shape[1], n)) for n in (0.0, -0.0, 1.0, 0.5, 4.0)]
 
     def apply(op, *operands):
         values, arrays = zip(*operands, strict=True)
@@ -110,7 +119,7 @@ def test_folding_sharing_and_skipping_never_change_a_result(seed):
     values, expected = zip(*pairs[-6:], strict=True)
     steps = schedule(values, inputs)
     for run in (in_numpy, in_vectors, one_by_one):
-        np.testing.assert_array_equal(run(steps, columns), expected)
+        assert_same_bits(run(steps, columns), expected)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -127,6 +136,20 @@ def test_once_demand_is_met_the_unread_inputs_make_no_difference(seed):
         assert np.isnan(known[cells]).all()
         known[cells] = columns[cells]
     np.testing.assert_array_equal(in_numpy(schedule([value], inputs), known)[0], expected)
+
+
+@pytest.mark.parametrize("op", ["add", "sub", "mul", "div", "min", "max", "lt", "le", "eq"])
+def test_a_constant_gives_the_bits_that_an_input_would(op):
+    tape, column = TapeBuilder(), np.array(EDGES)
+    x = tape.input("x")
+    operands = [x, tape.clamp(x, 0, 1), tape.clamp(x, -1, 1), tape.min(1, tape.max(0, x))]
+    operands += [-operands[1], tape.number(x > 0), tape.select(x > 0, 1, -0.0)]
+    plain, values, expected = in_numpy(schedule(operands), column[None]), [], []
+    for (operand, numbers), number in product(zip(operands, plain, strict=True), EDGES):
+        values += [tape.apply(op, operand, number), tape.apply(op, number, operand)]
+        with np.errstate(all="ignore"):
+            expected += [EXACT[op](numbers, number), EXACT[op](number, numbers)]
+    assert_same_bits(in_numpy(schedule(values, [x]), column[None]), np.array(expected))
 
 
 def test_work_that_only_a_guard_needs_moves_inside_it():

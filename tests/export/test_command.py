@@ -72,6 +72,8 @@ def test_mistakes_are_named_and_overwrite_nothing(tmp_path):
     assert "--to" in export(path).output
     assert "the brain itself" in export(path, "--to", "c", "-o", path).output
     assert (tmp_path / "guard.brain").read_bytes() == gumption.example("guard").read_bytes()
+    brain = gumption.load(path)
+    assert source_code(brain, "JavaScript") == source_code(brain, "js")
     with pytest.raises(gumption.BrainError, match="Did you mean 'csharp'"):
         source_code(gumption.load(path), "c-sharp")
 

@@ -126,7 +126,7 @@ _EDGES += "".join(f"output its_{f} = {f}(clamp(a, -9, 9) / b)\n" for f in ("sin"
 @every_target
 def test_each_operation_agrees_on_zeros_infinities_and_nan(target, tmp_path):
     brain = gumption.loads(_EDGES)
-    assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*MEANING}
+    assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*MEANING} - {"fmod"}
     values = [-inf, -800.0, -2.0, -1.0, -0.5, 0.0, 1e-9, 0.02, 1.0, 3.0, 705.0, 4e9, inf]
     case = Case("edges", brain, np.array(list(product(values, values))))
     assert_conforms(target, [case], tmp_path)

@@ -72,10 +72,8 @@ namespace UnityEngine {
     }
     public class Transform { public Vector3 position, forward; }
     public static class Time { public const float deltaTime = 1f / 60; }
-    public class MonoBehaviour {
-        public Transform transform = new Transform();
-        public int GetInstanceID() => -14;
-    }
+    public static class Random { public static int Range(int low, int high) => high - 1; }
+    public class MonoBehaviour { public Transform transform = new Transform(); }
 }
 static class Driver { static void Main() {
     var guard = new Guard { player = new Transform { position = new Vector3 { x = 20 } } };

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 __all__ = ["source_code"]
 
+_ALIASES = {"javascript": "js", "c#": "csharp", "c++": "c"}
+
 
 def source_code(brain: Brain, language: str, *, name: str | None = None, main: bool = False) -> str:
     """The brain in "c", "csharp", "js", "gdscript" or "lua", deciding as it does here.
@@ -22,11 +24,12 @@ def source_code(brain: Brain, language: str, *, name: str | None = None, main: b
     from gumption.export.interface import interface_of
     from gumption.export.languages import LANGUAGES
 
-    if language not in LANGUAGES:
-        raise BrainError(
-            f"brains cannot be exported to '{language}'", fix=suggest(language, LANGUAGES)
-        )
+    key = str(language).lower()
+    key = _ALIASES.get(key, key)
+    if key not in LANGUAGES:
+        fix = suggest(key, LANGUAGES)
+        raise BrainError(f"brains cannot be exported to '{language}'", fix=fix)
     # A game's code should not have to change when its brain has been evolved.
     interface = interface_of(brain.model, name or brain.name.replace(".evolved", ""))
-    syntax, write_file = LANGUAGES[language]
+    syntax, write_file = LANGUAGES[key]
     return write_file(Emitter(interface, syntax), main)

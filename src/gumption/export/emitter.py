@@ -71,7 +71,7 @@ class Emitter:
     def _name_the_interface(self) -> Namespace:
         syntax, brain = self.syntax, self.prefix
         reserved = self.fill(syntax.reserved)
-        outermost = Namespace(reserved)
+        outermost = Namespace(f"{reserved}|{syntax.functions}")
         for choice in self.choices:
             self._names[choice] = outermost.claim(choice.name, syntax.choices, brain=brain)
             space = outermost if syntax.options_are_global else Namespace(reserved)

@@ -64,8 +64,8 @@ def logic(both: str, either: str, negation: Form) -> dict[str, Form]:
 
 def maths(spell: Callable[[str], str]) -> dict[str, Form]:
     """The standard library's functions, given how it spells their names."""
-    names = (*ROUNDED, "abs", "sqrt", "floor")
-    return {name: call(spell(name), 2 if name in ("pow", "atan2") else 1) for name in names}
+    names = (*ROUNDED, "abs", "sqrt", "floor", "fmod")
+    return {name: call(spell(name), 1 + (name in ("pow", "atan2", "fmod"))) for name in names}
 
 
 UNCHANGED = Form("{0}", ATOM, (ATOM,))
@@ -114,6 +114,7 @@ class Syntax:
     choices: Naming
     options: Naming
     reserved: str  # a regular expression for the names that nothing from a brain may take
+    functions: str = ""  # and for those that a field may take, but not a local
     options_are_global: bool = False
 
     field: str  # {section}, {Section}, {name}

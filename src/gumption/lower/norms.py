@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from gumption.model import Hedge
 from gumption.tape import Value
+from gumption.tape.operations import MOST_MULTIPLIED
 
 Norm = Callable[[Value, Value], Value]
 
@@ -42,11 +43,11 @@ DISCONTINUOUS = frozenset({"drastic_product", "nilpotent_min", "drastic_sum", "n
 
 
 def power(base: Value, exponent: Value) -> Value:
-    """base ^ exponent, by multiplying if the exponent is a small whole number."""
+    """base ^ exponent, with the steps that `pow` would take written out for a constant exponent."""
     tape, known = base.tape, exponent.constant
     if known == 0.5:
         return tape.sqrt(base)
-    if known is None or not (1 <= known <= 64 and known.is_integer()):
+    if known is None or not (1 <= known <= MOST_MULTIPLIED and known.is_integer()):
         return tape.apply("pow", base, exponent)
     result = base
     for bit in f"{int(known):b}"[1:]:

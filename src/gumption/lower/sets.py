@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gumption.lower import curves, straight
 from gumption.lower.norms import hedged
 from gumption.lower.straight import Points
-from gumption.model import Hedge, Term
+from gumption.model import Hedge, Number, Term
 from gumption.tape import Tape, TapeBuilder, Value, reference, schedule
 
 Floats = NDArray[np.float64]
@@ -47,7 +47,11 @@ class FuzzySet:
 
     @cached_property
     def _corners(self) -> Sequence[Value] | None:
-        return None if self.formula else straight.corners(self.term.shape, self.parameters)
+        shape, ys = self.term.shape, self.term.parameters[1::2]
+        # A degree that is a param takes one route, whether or not an agent has its own value.
+        if self.formula or (shape == "points" and not all(isinstance(y, Number) for y in ys)):
+            return None
+        return straight.corners(shape, self.parameters)
 
     @cached_property
     def points(self) -> Points | None:

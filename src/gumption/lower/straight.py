@@ -91,13 +91,13 @@ def through_points(x: Value, xs: Sequence[Value], ys: Sequence[Value]) -> Value:
 def _searched(x: Value, points: Points) -> Value:
     tape = x.tape
     xs, ys = np.array(points).T
-    runs = np.diff(xs, append=xs[-1])
-    slopes = np.divide(np.diff(ys, append=ys[-1]), runs, out=np.zeros_like(runs), where=runs > 0)
+    runs, rises = np.diff(xs, append=xs[-1]), np.diff(ys, append=ys[-1])
     within, index = tape.clamp(x, xs[0], xs[-1]), tape.constant(0.0)
     for bit in reversed(range((len(xs) - 1).bit_length())):
         trial = tape.min(index + 2**bit, len(xs) - 1)
         index = tape.select(within >= tape.lookup(xs, trial), trial, index)
-    line = tape.lookup(ys, index) + (within - tape.lookup(xs, index)) * tape.lookup(slopes, index)
+    fraction = (within - tape.lookup(xs, index)) / tape.lookup(np.where(runs > 0, runs, 1), index)
+    line = tape.lookup(ys, index) + fraction * tape.lookup(rises, index)  # as the chain rounds it
     return tape.select(x < xs[0], ys[0], line)
 
 

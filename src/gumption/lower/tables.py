@@ -128,6 +128,9 @@ def _lower_table(scope: Scope, block: RuleBlock, table: _Table, ballot: Ballot) 
     norm = ballots[0][0].norm_for(ballots[0][1])
     if norm is None or (isinstance(ballots[0][1].what, Term) and norm != ballots[0][0].term_norm):
         return False
+    points = (p for axis in table.axes for term in axis.terms for p in term.parameters)
+    if norm == "sum" and not all(isinstance(point, Number) for point in points):
+        return False  # an agent that moves a point would add the rules up in another order
 
     codes, weights = np.full(shape, -1.0), np.ones(shape)
     code_of = {kind: code for code, kind in enumerate(kinds)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from gumption.lower.norms import NORMS
-from gumption.model import FuzzyOutput, Hedge, Term, Variable
+from gumption.model import Expression, FuzzyOutput, Hedge, Term, Variable
 from gumption.tape import Value
 
 WEIGHTED = ("weighted_average", "weighted_sum")
@@ -20,6 +20,7 @@ class Subject:
     what: Term | Value
     hedges: tuple[Hedge, ...] = ()
     implication: str = "min"
+    expression: Expression | None = None  # values that only happen to be equal are not pooled
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Tally:
             self._by_term.setdefault(subject.what.name, []).append(strength)
             is_point = subject.what.shape == "singleton"
             what = subject.what.parameters if is_point else subject.what.name
-        key = (what, subject.hedges, subject.implication)
+        key = (what, subject.hedges, subject.implication, subject.expression)
         group = self._groups.setdefault(key, _Group(subject))
         group.strengths.append(strength)
         if (norm := self.norm_for(subject)) in NORMS:

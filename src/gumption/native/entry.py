@@ -24,7 +24,8 @@ _DT = sys.intern("dt")
 _LONGEST_ROW = 10_000  # rows live on the C stack
 
 # The entries read CPython's objects directly, and count on the GIL to keep dicts still meanwhile.
-_IS_SUPPORTED = not sysconfig.get_config_var("Py_GIL_DISABLED")
+# Raise the ceiling once the tests pass on a newer version; until then it takes the Python path.
+_IS_SUPPORTED = sys.version_info < (3, 15) and not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 class Parameter(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from gumption.native import elementary
 from gumption.native.writer import Writer
 from gumption.tape import Guard, Loop, Step, Value
+from gumption.tape.operations import MOST_MULTIPLIED
 from gumption.tape.schedule import cost
 
 _MOST_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
@@ -175,11 +176,44 @@ class StepWriter:
 
 
 def _from_c_library(out: Writer, op: str, args: list[str]) -> str:
-    if out.lanes == 1:
-        return out.call(op, "double", *(("double", arg) for arg in args))
+    """A call for each lane."""
+    if op == "pow":
+        own = Writer(1)
+        _power(own)
+        out.declarations.update(own.declarations)
+        out.declarations[own.function("private double @power(double %x, double %y)")] = None
     result = "poison"
     for lane in range(out.lanes):
-        scalars = [out.let(f"extractelement {out.number} {arg}, i32 {lane}") for arg in args]
-        number = out.call(op, "double", *(("double", scalar) for scalar in scalars))
+        scalars = [
+            arg if out.lanes == 1 else out.let(f"extractelement {out.number} {arg}, i32 {lane}")
+            for arg in args
+        ]
+        if op == "pow":
+            number = out.let(f"call double @power(double {scalars[0]}, double {scalars[1]})")
+        else:
+            number = out.call(f"c_{op}", "double", *(("double", scalar) for scalar in scalars))
+        if out.lanes == 1:
+            return number
         result = out.let(f"insertelement {out.number} {result}, double {number}, i32 {lane}")
     return result
+
+
+def _power(out: Writer) -> None:
+    """The body of `pow(%x, %y)`, as `operations` defines it."""
+    bounded = out.intrinsic("minnum", out.intrinsic("maxnum", "%y", "1.0"), f"{MOST_MULTIPLIED}.0")
+    bits = out.let(f"fptosi double {bounded} to i32")
+    is_whole = out.compare("oeq", out.let(f"sitofp i32 {bits} to double"), "%y")
+    out.do(f"br i1 {is_whole}, label %multiply, label %fraction")
+    out.start("multiply")
+    product = "1.0"
+    for bit in reversed(range(MOST_MULTIPLIED.bit_length())):
+        is_set = out.let(f"trunc i32 {out.let(f'lshr i32 {bits}, {bit}')} to i1")
+        square = out.arithmetic("mul", product, product)
+        product = out.arithmetic("mul", square, out.select(is_set, "%x", 1))
+    out.do(f"ret double {product}")
+    out.start("fraction")
+    out.do(f"br i1 {out.compare('oeq', '%y', 0.5)}, label %root, label %library")
+    out.start("root")
+    out.do(f"ret double {out.intrinsic('sqrt', '%x')}")
+    out.start("library")
+    out.do(f"ret double {out.call('c_pow', 'double', ('double', '%x'), ('double', '%y'))}")

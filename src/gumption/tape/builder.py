@@ -14,7 +14,7 @@ from gumption.support import limits
 from gumption.support.errors import BrainError, Place
 from gumption.tape.operations import GIVES_FLAG
 from gumption.tape.simplify import simplified
-from gumption.tape.spans import hull, span_of
+from gumption.tape.spans import hull, may_be_minus_zero, span_of
 from gumption.tape.value import Operand, Span, Value
 
 LoopBody = Callable[[Value, list[Value]], Sequence[Operand]]
@@ -67,7 +67,8 @@ class TapeBuilder:
         return reduce(lambda a, b: self.apply("max", a, b), others, self.value(first))
 
     def sum(self, operands: Iterable[Operand]) -> Value:
-        return reduce(lambda a, b: a + b, operands, self.constant(0.0))
+        first, *others = [*operands] or [0.0]
+        return reduce(lambda a, b: a + b, others, self.value(first))
 
     def clamp(self, x: Operand, low: Operand, high: Operand) -> Value:
         """`x` kept in low..high. NaN becomes `low`."""
@@ -157,4 +158,5 @@ class TapeBuilder:
         value.tape, value.id, value.op, value.args, value.data = self, self._count, op, args, data
         value.span, value.is_flag, value.name, value.origin = span, is_flag, None, self.origin
         value.depth = max([arg.depth for arg in args], default=0)
+        value.may_be_minus_zero = not is_flag and may_be_minus_zero(value)
         return value

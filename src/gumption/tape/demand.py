@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from math import inf
 
 from gumption.tape.builder import TapeBuilder
-from gumption.tape.schedule import arms
 from gumption.tape.spans import is_finite
-from gumption.tape.value import Value
+from gumption.tape.value import Value, arms
 
 
 class Demand:

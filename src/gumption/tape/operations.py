@@ -21,6 +21,7 @@ EXACT: dict[str, Callable[..., Any]] = {
     "abs": np.abs,
     "sqrt": np.sqrt,
     "floor": np.floor,
+    "fmod": np.fmod,
     # Given a NaN these return their second operand, so max(x, 0) is never NaN.
     "min": lambda a, b: np.where(a < b, a, b),
     "max": lambda a, b: np.where(a > b, a, b),
@@ -48,6 +49,10 @@ ROUNDED: dict[str, Callable[..., Any]] = {
     "atan": np.arctan,
     "atan2": np.arctan2,
 }
+
+# `pow` takes a square root for an exponent of 0.5, and multiplies for a whole one from 1 to this.
+# It does so whether or not the exponent is a constant. Exports may use their library's instead.
+MOST_MULTIPLIED = 64
 
 MEANING = EXACT | ROUNDED
 GIVES_FLAG = frozenset({"lt", "le", "eq", "and", "or", "not"})

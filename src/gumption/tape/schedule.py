@@ -8,6 +8,7 @@ from heapq import heappop, heappush
 
 from gumption.support.errors import Place
 from gumption.tape.value import Value
+from gumption.tape.value import arms as arms
 
 
 @dataclass(frozen=True)
@@ -128,12 +129,6 @@ def schedule(outputs: Sequence[Value], inputs: Sequence[Value] | None = None) ->
 
 
 _Built = tuple[Step, Sequence[Value], Sequence[Value]]  # and the operands used outside and inside
-
-
-def arms(result: Value) -> tuple[Value, Value, Value]:
-    """The condition, inner value and other value of a guard's result."""
-    args = result.args[0].args
-    return args[0], args[1 + result.data], args[1 + len(args) // 2 + result.data]
 
 
 def _guard(guard: Value, results: list[Value], steps: list[Step]) -> _Built:

@@ -1,4 +1,6 @@
-"""Identities that shorten a tape. None changes a result, except for the sign of a zero."""
+"""Identities that shorten a tape. None changes a bit of a result, so an agent's own params, which
+are inputs, decide as the file's constants do.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +9,7 @@ from math import frexp
 import numpy as np
 
 from gumption.tape.operations import EXACT
-from gumption.tape.spans import is_finite
+from gumption.tape.spans import is_finite, is_unsigned
 from gumption.tape.value import Value
 
 
@@ -34,19 +36,22 @@ def simplified(op: str, args: tuple[Value, ...]) -> Value | None:
 
 def _as_flag(number: Value) -> Value | None:
     """The flag behind a number that can only be 0 or 1. Flags are the cheaper to combine."""
+    if number.may_be_minus_zero:
+        return None
     if number.op == "select" and number.args[1].constant == 1 and number.args[2].constant == 0:
         return number.args[0]
     return number.tape.constant(number.constant == 1) if number.constant in (0, 1) else None
 
 
 def _arithmetic(op: str, a: Value, b: Value) -> Value | None:
-    neutral = 0 if op in ("add", "sub") else 1
-    if b.constant == neutral:
-        return a
-    if a.constant == neutral and op in ("add", "mul"):
-        return b
-    if op == "mul" and 0 in (a.constant, b.constant) and is_finite(a.span) and is_finite(b.span):
-        return a.tape.constant(0.0)
+    for x, y in ((a, b), (b, a)) if op in ("add", "mul") else ((a, b),):
+        if op in ("add", "sub"):
+            if y.span == (0, 0) and not x.may_be_minus_zero:  # −0 + 0 is 0
+                return x
+        elif y.constant == 1:
+            return x
+        elif op == "mul" and y.constant == 0 and is_finite(x.span) and is_unsigned(x):
+            return y
     if op == "sub" and a.constant == 1 and (flag := _as_flag(b)) is not None:
         return a.tape.number(~flag)
     if op == "div" and b.constant and frexp(b.constant)[0] == 0.5 and 1e-30 < b.constant < 1e30:
@@ -58,10 +63,13 @@ def _extreme(op: str, a: Value, b: Value) -> Value | None:
     if a is b:
         return a
     if a.span and b.span:
-        if a.span[1] <= b.span[0]:
-            return a if op == "min" else b
-        if b.span[1] <= a.span[0]:
-            return b if op == "min" else a
+        low, high = (a.span, b.span) if op == "min" else (b.span, a.span)
+        if high[1] <= low[0]:
+            return b
+        # A tie goes to b, which shows only if the two are zeros of different signs.
+        zeros_may_tie = low[1] == high[0] == 0 and (a.may_be_minus_zero or b.may_be_minus_zero)
+        if low[1] <= high[0] and not zeros_may_tie:
+            return a
     if a.op == b.op == "select":
         first, second = _as_flag(a), _as_flag(b)
         if first is not None and second is not None:
@@ -102,6 +110,6 @@ def _select(condition: Value, yes: Value, no: Value) -> Value | None:
     if yes.op == "constant" and no.op == "select" and (flag := _as_flag(no)) is not None:
         if yes.data == 1:
             return tape.number(flag | condition)
-        if yes.data == 0:
+        if yes.data == 0 and not yes.may_be_minus_zero:
             return tape.number(flag & ~condition)
     return None

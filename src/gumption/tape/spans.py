@@ -5,9 +5,9 @@ Rounding is monotonic, so ends computed with the same operations are safe as the
 
 from __future__ import annotations
 
-from math import inf, isfinite, sqrt
+from math import copysign, inf, isfinite, sqrt
 
-from gumption.tape.value import Span, Value
+from gumption.tape.value import Span, Value, arms
 
 
 def span_of(op: str, args: tuple[Value, ...]) -> Span | None:
@@ -41,6 +41,40 @@ def span_of(op: str, args: tuple[Value, ...]) -> Span | None:
         case "floor":
             return low // 1, high // 1
     return None
+
+
+def may_be_minus_zero(value: Value) -> bool:
+    """Intervals do not tell −0 from 0, but a division or `atan2` does."""
+    if value.span and not value.span[0] <= 0 <= value.span[1]:
+        return False
+    signs = [arg.may_be_minus_zero for arg in value.args]
+    match value.op:
+        case "constant":
+            return value.data == 0 and copysign(1, value.data) < 0
+        case "lookup":
+            return any(copysign(1, zero) < 0 for zero in value.data[value.data == 0])
+        case "abs" | "exp":
+            return False
+        case "variable":
+            return value.span is None
+        case "add":
+            return all(signs)
+        case "sub" | "sqrt" | "floor":
+            return signs[0]
+        case "mul" | "div":
+            return not all(map(is_unsigned, value.args))
+        case "max" if is_unsigned(value.args[1]):
+            return False
+        case "min" | "max" | "select":
+            return any(signs)
+        case "result" if value.args[0].op == "guard":
+            return any(arm.may_be_minus_zero for arm in arms(value))
+    return True
+
+
+def is_unsigned(value: Value) -> bool:
+    """Whether it is always 0 or more, and never −0."""
+    return value.span is not None and value.span[0] >= 0 and not value.may_be_minus_zero
 
 
 def hull(first: Span | None, second: Span | None) -> Span | None:

@@ -15,7 +15,10 @@ Span = tuple[float, float]
 class Value:
     """A node of the graph. Arithmetic, comparisons and & | ~ on it add operations to its tape."""
 
-    __slots__ = ("args", "data", "depth", "id", "is_flag", "name", "op", "origin", "span", "tape")
+    __slots__ = (
+        "args", "data", "depth", "id", "is_flag", "may_be_minus_zero", "name", "op", "origin",
+        "span", "tape",
+    )  # fmt: skip
 
     tape: TapeBuilder
     id: int  # operands always have smaller ids
@@ -24,6 +27,7 @@ class Value:
     data: Any
     is_flag: bool
     span: Span | None  # bounds that always hold, or None if it may be NaN
+    may_be_minus_zero: bool
     depth: int  # how many nested loops it varies with
     name: str | None  # what the brain calls it
     origin: Place | None  # the statement that first needed it
@@ -99,3 +103,9 @@ class Value:
 
 
 Operand = Value | float
+
+
+def arms(result: Value) -> tuple[Value, Value, Value]:
+    """The condition, inner value and other value of a guard's result."""
+    args = result.args[0].args
+    return args[0], args[1 + result.data], args[1 + len(args) // 2 + result.data]

@@ -75,6 +75,7 @@ $INLINE double ${brain}_clamp(double x, double low, double high) {
     options=Naming(upper_case, "{brain}_{choice}_{name}"),
     options_are_global=True,
     reserved=any_of(_KEYWORDS + _LIBRARY + _OWN),
+    functions="fmod",
     field="agent->{section}.{name}",
     option="{name}",
     table="{brain}_table{number}",

@@ -5,7 +5,17 @@ from __future__ import annotations
 from gumption.export.emitter import Emitter
 from gumption.export.layout import paragraphs
 from gumption.export.names import any_of, camel_case, pascal_case
-from gumption.export.syntax import C_FAMILY, CASTS, Form, Naming, Syntax, call, maths
+from gumption.export.syntax import (
+    C_FAMILY,
+    CASTS,
+    PRODUCT,
+    Form,
+    Naming,
+    Syntax,
+    call,
+    infix,
+    maths,
+)
 
 _KEYWORDS = """
     abstract as async await base bool break byte case catch char checked class const continue
@@ -33,6 +43,7 @@ SYNTAX = Syntax(
         "max": call("Greater", 2),
         "clamp": call("Clamp", 3),
         "pow": call("Raise", 2),
+        "fmod": infix("%", PRODUCT),
         "is_nan": call("double.IsNaN"),
         "from_degree": Form("{0}.Value"),
     },

@@ -139,11 +139,7 @@ _MAIN = r"""
 # Takes a step of 1/60 s for each line of inputs, and prints the outputs.
 func _initialize() -> void:
 	var options: Array = [$options]
-	var output: Array = []
-	# Only a child process can read standard input in every version of Godot.
-	var is_godot_3: bool = Engine.get_version_info().major < 4
-	OS.callv("execute", ["cat", [], true, output] if is_godot_3 else ["cat", [], output])
-	var lines: Array = Array(str(output[0]).split("\n"))
+	var lines: Array = Array(_standard_input().split("\n"))
 	if lines.back() == "":
 		lines.pop_back()
 	for line in range(lines.size()):
@@ -166,6 +162,22 @@ func _initialize() -> void:
 			text += " " + _in_full(x)
 		print(text.strip_edges())
 	quit()
+
+
+# Before Godot 4.4, only a child process can read all of it.
+static func _standard_input() -> String:
+	if OS.has_method("read_buffer_from_stdin"):
+		var bytes = OS.call("read_buffer_from_stdin", 1)  # on Windows, a longer read may be padded
+		var size: int = 0
+		while bytes.size() > size:
+			size = bytes.size()
+			bytes.append_array(OS.call("read_buffer_from_stdin", 1))
+		return bytes.get_string_from_utf8()
+	var output: Array = []
+	var copy: Array = ["findstr", ["^"]] if OS.get_name() == "Windows" else ["cat", []]
+	var is_godot_3: bool = Engine.get_version_info().major < 4
+	OS.callv("execute", copy + ([true, output] if is_godot_3 else [output]))
+	return str(output[0])
 
 
 # Godot 3's own to_float keeps only seven digits.
