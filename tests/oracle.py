@@ -205,6 +205,8 @@ def _pick_maximum(method, starts, stops):
     return {
         "smallest_of_maxima": starts[0],
         "largest_of_maxima": stops[-1],
+        "smallest_absolute_maximum": min(np.clip(0, starts, stops), key=abs),
+        "largest_absolute_maximum": max(starts[0], stops[-1], key=abs),
         "first_plateau": middles[0],
     }[method]
 

@@ -66,7 +66,9 @@ def _fuzzy_condition(rng, inputs, depth=2):
 def random_model(seed, *, shapes=None, method=None, implication=None, aggregate=None):
     """A fuzzy model with one output, `y`. Whatever is not given is drawn."""
     rng = random.Random(seed)
-    method = method or rng.choice(["centroid"] * 6 + list(vocabulary.METHODS))
+    method = method or rng.choice(
+        ["centroid"] * 6 + [m for m in vocabulary.METHODS if "absolute" not in m]
+    )
     if shapes is None:
         is_weighted = method.startswith("weighted")
         shapes = ("singleton", "ramp") if is_weighted else rng.choice([STRAIGHT, STRAIGHT + CURVED])

@@ -68,6 +68,8 @@ METHODS = (
     "smallest_of_maxima",
     "mean_of_maxima",  # weighted by length; of isolated points, their plain mean
     "largest_of_maxima",
+    "smallest_absolute_maximum",  # the maximum nearest to 0; of two, the negative one
+    "largest_absolute_maximum",  # the farthest from 0; of two, the negative one
     "first_plateau",  # the middle of the leftmost stretch of maxima
     "strongest_term",  # the middle of the strongest term's own top; the first wins a tie
     "max_method",  # low + the strongest term's strength × (high − low)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import isfinite
+from math import inf, isfinite
 
 from gumption.formats.classic.checks import too_deep
 from gumption.formats.classic.formulas import formula
@@ -30,6 +30,7 @@ from gumption.support import limits
 from gumption.support.errors import warn
 
 WEIGHTED = ("weighted_average", "weighted_sum")
+ABSOLUTE = ("smallest_absolute_maximum", "largest_absolute_maximum")
 MISPLACED = ("sigmoid", "concave", "s_shape", "z_shape")  # by fuzzylite 6, in Tsukamoto's method
 MONOTONIC = ("ramp", "arc", *MISPLACED)
 
@@ -166,6 +167,25 @@ def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock])
     # Under max and one implication, joining a term's strengths first gives the same shape.
     alike = aggregate == "max" and len({block.implication for block in blocks}) <= 1
     return replace(output, aggregate=aggregate, combine="max" if alike else None)
+
+
+def absolute_methods(output: FuzzyOutput) -> dict[str, str]:
+    """For each method that goes by absolute value, the plain one that this output makes it equal.
+
+    There are none if its values can lie on both sides of 0.
+    """
+    ends = [output.low, output.high]
+    for term in output.terms:
+        if term.shape == "singleton":
+            ends += constants(term) or [-inf, inf]
+    if min(ends) < 0 < max(ends):
+        return {}
+    plain = ("smallest_of_maxima", "largest_of_maxima")
+    return dict(zip(ABSOLUTE, plain[::-1] if min(ends) < 0 else plain, strict=True))
+
+
+def with_plain_method(output: FuzzyOutput) -> FuzzyOutput:
+    return replace(output, method=absolute_methods(output).get(output.method, output.method))
 
 
 def kept_apart(terms: Iterable[Term]) -> tuple[Term, ...]:

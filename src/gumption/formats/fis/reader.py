@@ -112,7 +112,8 @@ class _Reader:
         terms = self._terms(section)
         is_sugeno = all(term.shape == "singleton" for term in terms)
         usual = "weighted_average" if is_sugeno else "centroid"
-        method = self._setting("DefuzzMethod", spelling.METHODS, usual)
+        methods = spelling.FUZZYLITE_METHODS if self._dialect == "fuzzylite" else spelling.METHODS
+        method = self._setting("DefuzzMethod", methods, usual)
         if self._dialect != "fuzzylite" and method in ("centroid", "weighted_average"):
             method = usual  # Octave takes either name for either kind of output
         default = float("nan")
@@ -202,7 +203,14 @@ class _Reader:
             if self._dialect == "fuzzylite":
                 method = output.method.replace("mean_of_maxima", "first_plateau")
                 output = meaning.with_flat_constants(replace(output, method=method))
-            return meaning.aggregated(output, aggregate, [block])
+            elif self._dialect is None and output.method in meaning.ABSOLUTE and output.low < 0:
+                warn(
+                    f"for {quoted(output.name)} this goes by absolute value, as in MATLAB and "
+                    "Octave; fuzzylite goes by signed value",
+                    self._system.settings["defuzzmethod"],
+                    "Give the dialect: 'matlab', 'octave' or 'fuzzylite'.",
+                )
+            return meaning.aggregated(meaning.with_plain_method(output), aggregate, [block])
         combine = aggregate if self._dialect == "octave" else None
         output = replace(output, aggregate=combine or "sum", combine=combine)
         if self._dialect == "fuzzylite":

@@ -33,7 +33,7 @@ DISJUNCTIONS = Names(
     }
 )
 
-METHODS = Names(
+FUZZYLITE_METHODS = Names(
     {
         "centroid": "centroid",
         "centroid_integral": "centroid",
@@ -43,6 +43,14 @@ METHODS = Names(
         "lom": "largest_of_maxima",
         "wtaver": "weighted_average",
         "wtsum": "weighted_sum",
+    }
+)
+
+METHODS = Names(
+    {
+        **FUZZYLITE_METHODS.exact,
+        "som": "smallest_absolute_maximum",
+        "lom": "largest_absolute_maximum",
     }
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 
+from gumption.formats.classic.meaning import absolute_methods
 from gumption.formats.classic.words import Names, numeral
 from gumption.formats.classic.writing import fuzzylite
 from gumption.formats.classic.writing.outputs import Joining, joinings
@@ -112,6 +113,7 @@ class _Writer:
         conjunctions = [(block.conjunction, block) for kinds, block in used if And in kinds]
         disjunctions = [(block.disjunction, block) for kinds, block in used if Or in kinds]
         implications = [(b.implication, b) for kinds, b in used if kinds and not self._is_weighted]
+        methods = spelling.FUZZYLITE_METHODS if self._is_fuzzylite else spelling.METHODS
         usual = "product" if self._is_weighted else "min"
         return [
             "[System]",
@@ -125,7 +127,7 @@ class _Writer:
             f"OrMethod='{self._norm('OR', disjunctions, spelling.DISJUNCTIONS, 'max')}'",
             f"ImpMethod='{self._norm('implication', implications, spelling.CONJUNCTIONS, usual)}'",
             f"AggMethod='{aggregate}'",
-            f"DefuzzMethod='{spelt(method, spelling.METHODS, 'method', model.outputs[0])}'",
+            f"DefuzzMethod='{spelt(method, methods, 'method', model.outputs[0])}'",
         ]
 
     def _norm(
@@ -146,7 +148,8 @@ class _Writer:
             if (term.shape == "singleton") != joining.is_weighted:
                 raise CannotSay(f"a {term.shape} under the method '{output.method}'", term)
         combines = self._dialect == "octave" and joining.is_weighted
-        return output.method, joining.one_norm(combines=combines)
+        absolute = {plain: method for method, plain in absolute_methods(output).items()}
+        return absolute.get(output.method, output.method), joining.one_norm(combines=combines)
 
     def _variable(self, heading: str, variable: Input | FuzzyOutput) -> list[str]:
         if _label(variable.name) != variable.name or not variable.name:

@@ -10,7 +10,14 @@ from gumption.lower.defuzzify.outline import Answer, Outline
 from gumption.lower.norms import NORMS
 from gumption.tape import Value
 
-METHODS = ("smallest_of_maxima", "mean_of_maxima", "largest_of_maxima", "first_plateau")
+METHODS = (
+    "smallest_of_maxima",
+    "mean_of_maxima",
+    "largest_of_maxima",
+    "first_plateau",
+    "smallest_absolute_maximum",
+    "largest_absolute_maximum",
+)
 TIE = 1e-12  # heights this close, relatively, are equal: rounding must not pick the winner
 _POINT = 1e-9  # of the range; a shorter stretch is a single point
 
@@ -34,12 +41,18 @@ def maxima(outline: Outline, method: str) -> Answer:
         is_highest = height >= highest * (1 - TIE)
         stretches.append((tape.select(is_highest, left, inf), tape.select(is_highest, right, -inf)))
     smallest = tape.min(inf, *(left for left, _ in stretches))
-    width = outline.high - outline.low
-    tolerance = _POINT * (width if isfinite(width) else 1)
+    largest = tape.max(-inf, *(right for _, right in stretches))
+    tolerance = point_width(outline)
     if method == "smallest_of_maxima" or not tops:
         value = smallest
     elif method == "largest_of_maxima":
-        value = tape.max(*(right for _, right in stretches))
+        value = largest
+    elif method == "largest_absolute_maximum":
+        value = farther_from_zero(smallest, largest, tolerance)
+    elif method == "smallest_absolute_maximum":
+        below = [tape.select(left <= 0, tape.min(right, 0), -inf) for left, right in stretches]
+        above = [tape.select(right >= 0, tape.max(left, 0), inf) for left, right in stretches]
+        value = nearer_to_zero(tape.max(*below), tape.min(*above), tolerance)
     elif method == "first_plateau":
 
         def extend(_: Value, ends: list[Value]) -> list[Value]:
@@ -52,6 +65,19 @@ def maxima(outline: Outline, method: str) -> Answer:
     else:
         value = _mean(stretches, tolerance)
     return Answer(value, highest > 0)
+
+
+def point_width(outline: Outline) -> float:
+    width = outline.high - outline.low
+    return _POINT * (width if isfinite(width) else 1)
+
+
+def nearer_to_zero(lower: Value, upper: Value, tolerance: float) -> Value:
+    return lower.tape.select(abs(lower) <= abs(upper) + tolerance, lower, upper)
+
+
+def farther_from_zero(lower: Value, upper: Value, tolerance: float) -> Value:
+    return lower.tape.select(abs(lower) + tolerance >= abs(upper), lower, upper)
 
 
 def _tops(outline: Outline) -> list[_Top]:

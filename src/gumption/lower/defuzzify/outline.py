@@ -17,6 +17,9 @@ from gumption.tape import TapeBuilder, Value
 T = TypeVar("T", Value, Floats)
 Integrals = tuple[Value, Value]  # an area, and its moment about the middle of the range
 
+# Implications that are 0 wherever the degree is 1 − strength or less.
+THRESHOLDED = ("bounded_difference", "nilpotent_min")
+
 _MOST_EXACT_POINTS = 256  # in one term
 _MOST_EXACT_LINES = 200_000  # n terms that overlap make up to n² cells of n lines
 _MOST_GRID_CELLS = 200_000
@@ -28,6 +31,15 @@ class Share(NamedTuple):
     set: FuzzySet
     strength: Value
     implication: str
+
+    def height(self, degree: Value) -> Value:
+        """Its height where its set has this degree."""
+        height = NORMS[self.implication](self.strength, degree)
+        if self.implication in THRESHOLDED:  # strength + 1 would round a tiny strength away
+            return degree.tape.select(
+                degree.equals(1) & (self.strength <= 1), self.strength, height
+            )
+        return height
 
 
 class Answer(NamedTuple):
@@ -92,7 +104,7 @@ class Outline:
     def height(self, degrees: dict[FuzzySet, Value]) -> Value:
         """The outline's height at a point where these sets have these degrees, and the rest 0."""
         shaped = [
-            NORMS[share.implication](share.strength, degree)
+            share.height(degree)
             for fuzzy_set, degree in degrees.items()
             for share in self.shares_by_set[fuzzy_set]
         ]

@@ -9,11 +9,12 @@ import numpy as np
 
 from gumption.lower.defuzzify import polynomial
 from gumption.lower.defuzzify.bisector import BALANCE
-from gumption.lower.defuzzify.maxima import TIE
-from gumption.lower.defuzzify.outline import Answer, Outline, graded
+from gumption.lower.defuzzify.maxima import TIE, farther_from_zero, nearer_to_zero, point_width
+from gumption.lower.defuzzify.outline import THRESHOLDED, Answer, Outline, Share, graded
 from gumption.lower.defuzzify.stretches import Stretch, stretches
 from gumption.lower.norms import DISCONTINUOUS
-from gumption.lower.sets import Floats
+from gumption.lower.sets import Floats, FuzzySet
+from gumption.lower.votes import pick, strongest
 from gumption.tape import Operand, Value
 
 # (state, x, the cell's width, the outline's height at x) to the next state
@@ -24,10 +25,13 @@ _Visit = Callable[[list[Value], Value, Value, Value], list[Value]]
 _FOR_BENDS = 96
 _FOR_JUMPS = 2048
 _LONGEST_TABLE = 8192
+_HALVINGS = 54  # from the width of a piece to the last bit
+_TOP_UNKNOWN = ("gaussian_product", "sigmoid_product", "sigmoid_difference", "function")
 
 
 def sampled(outline: Outline, method: str) -> Answer:
     norms = {outline.aggregate, *(share.implication for share in outline.shares)}
+    norms -= {*THRESHOLDED}  # the walk stops at their jumps
     jumps = bool(norms & DISCONTINUOUS) or any(fuzzy_set.formula for fuzzy_set in outline.sets)
     if method == "centroid":
         return _centroid(outline, _FOR_JUMPS if jumps else _FOR_BENDS)
@@ -72,7 +76,7 @@ def _maxima(outline: Outline, method: str) -> Answer:
     (highest,) = _walk(outline, _FOR_JUMPS, [0], climb, at_edges=True)
 
     def visit(state: list[Value], x: Value, _: Value, height: Value) -> list[Value]:
-        previous, first, last, plateau_end, length, moment, count, total = state
+        previous, first, last, plateau_end, length, moment, count, total, below, above = state
         is_top = (height >= highest * (1 - TIE)) & (x > last)
         goes_on = is_top & last.equals(previous)
         is_plateau = is_top & ((count < 1) | (goes_on & plateau_end.equals(previous)))
@@ -86,14 +90,18 @@ def _maxima(outline: Outline, method: str) -> Answer:
             moment + run * (x - run / 2),
             count + tape.number(is_top),
             total + tape.select(is_top, x, 0),
+            tape.select(is_top & (x <= 0), x, tape.select(goes_on & (previous < 0), 0, below)),
+            tape.select(is_top & (x >= 0), tape.min(x, above), above),
         ]
 
-    _, first, last, plateau_end, length, moment, count, total = _walk(
-        outline, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0], visit, at_edges=True
+    _, first, last, plateau_end, length, moment, count, total, below, above = _walk(
+        outline, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0, -inf, inf], visit, at_edges=True
     )
     values = {
         "smallest_of_maxima": first,
         "largest_of_maxima": last,
+        "smallest_absolute_maximum": nearer_to_zero(below, above, point_width(outline)),
+        "largest_absolute_maximum": farther_from_zero(first, last, point_width(outline)),
         "first_plateau": (first + plateau_end) / 2,
         "mean_of_maxima": tape.select(length > 0, moment / length, total / count),
     }
@@ -110,7 +118,10 @@ def _walk(
 ) -> list[Value]:
     """Visit `cells` cells between each two cuts, left to right, at their middles or left edges."""
     tape = outline.tape
-    if outline.is_fixed and not at_edges and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
+    # All that is left of a weak one is a sliver at its top, so the walk must find where that is.
+    thresholded = [share for share in outline.shares if share.implication in THRESHOLDED]
+    is_known = outline.is_fixed and not (thresholded or at_edges)
+    if is_known and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
         widths = np.diff(edges)
         return _walk_known(outline, edges[:-1] + widths / 2, widths, initial, visit)
 
@@ -119,21 +130,69 @@ def _walk(
         marks = [tape.constant(x) for x in np.union1d(outline.cuts(), even)[1:]]
     else:
         marks = [*map(tape.constant, even[1:]), *(m for s in outline.sets for m in s.landmarks)]
+    sets = dict.fromkeys(share.set for share in thresholded)
+    marks += [_top(each, marks, outline) for each in sets if each.term.shape in _TOP_UNKNOWN]
     marks = list(dict.fromkeys(marks))
+    crossings = sum(_most_crossings(share.set) for share in thresholded)
 
     def cross_piece(_: Value, carried: list[Value]) -> list[Value]:
-        left, *state = carried
+        left, spare, *state = carried
         right = tape.min(outline.high, *(tape.select(mark > left, mark, inf) for mark in marks))
+        if thresholded:
+            crossing = _first_crossing(thresholded, left, right)
+            stops = (crossing < right) & (spare > 0)
+            right, spare = tape.select(stops, crossing, right), spare - tape.number(stops)
 
         def cross_cell(k: Value, state: list[Value]) -> list[Value]:
             start, end = (left + (right - left) * graded(n / cells) for n in (k, k + 1))
             x = start if at_edges else start + 0.5 * (end - start)
             return visit(state, x, end - start, outline.height_at(x))
 
-        return [right, *tape.loop(cells, state, cross_cell)]
+        return [right, spare, *tape.loop(cells, state, cross_cell)]
 
     # Visiting left edges takes one more piece, of no width, to reach the end of the range.
-    return tape.loop(len(marks) + at_edges, [outline.low, *initial], cross_piece)[1:]
+    pieces = len(marks) + crossings + at_edges
+    return tape.loop(pieces, [outline.low, crossings, *initial], cross_piece)[2:]
+
+
+def _most_crossings(fuzzy_set: FuzzySet) -> int:
+    """How often its degree may pass one level."""
+    if fuzzy_set.term.shape == "points":
+        return len(fuzzy_set.parameters) // 2
+    return {"function": 8, "sigmoid_difference": 4}.get(fuzzy_set.term.shape, 2)
+
+
+def _first_crossing(shares: Sequence[Share], left: Value, right: Value) -> Value:
+    """Where one of the shares first begins or ends, or else `right`. Each is monotonic here."""
+    tape = left.tape
+
+    def present(x: Value) -> list[Value]:
+        return [tape.number(share.height(share.set.degree(x)) > 0) for share in shares]
+
+    at_left = present(left)
+
+    def halve(_: Value, ends: list[Value]) -> list[Value]:
+        same, changed = ends
+        middle = same + (changed - same) / 2
+        is_same = tape.sum(abs(a - b) for a, b in zip(at_left, present(middle), strict=True)) < 1
+        return [tape.select(is_same, middle, same), tape.select(is_same, changed, middle)]
+
+    return tape.loop(_HALVINGS, [left, right], halve)[1]
+
+
+def _top(fuzzy_set: FuzzySet, starts: Sequence[Value], outline: Outline) -> Value:
+    """Where the set is highest, by climbing in ever shorter steps from the best of `starts`."""
+    tape = outline.tape
+
+    def highest(xs: Sequence[Value]) -> Value:
+        xs = [tape.clamp(x, outline.low, outline.high) for x in xs]
+        return pick(strongest([fuzzy_set.degree(x) for x in xs])[0], xs)
+
+    def climb(_: Value, state: list[Value]) -> list[Value]:
+        x, step = state
+        return [highest([x, x - step, x + step]), step / 2]
+
+    return tape.loop(_HALVINGS, [highest(starts), (outline.high - outline.low) / 2], climb)[0]
 
 
 def _walk_known(

@@ -30,8 +30,7 @@ def stretches(outline: Outline, middles: Floats, widths: Floats) -> list[Stretch
     middles = np.divide(moments, widths, out=middles[firsts], where=widths > 0)
     degrees = degrees[:, firsts]
 
-    # A bounded difference lifts even a degree of 0, if a weight takes a strength above 1.
-    present = (degrees != 0) | any(s.implication == "bounded_difference" for s in outline.shares)
+    present = degrees != 0
     bounds = _changes(present)
     shares = [len(outline.shares_by_set[each]) for each in sets]
     if np.sum(shares @ present[:, bounds[:-1]]) > _MOST_SHARES:

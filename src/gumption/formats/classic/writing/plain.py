@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from math import inf
 
-from gumption.formats.classic.meaning import PAIRS
+from gumption.formats.classic.meaning import PAIRS, with_plain_method
 from gumption.formats.classic.shapes import constants, numbers
 from gumption.formats.classic.words import numeral
 from gumption.model import (
@@ -83,7 +83,9 @@ def plain(model: Model) -> Plain:
         if isinstance(block, RuleBlock)
     )
     inputs = tuple(each for each in variables.values() if isinstance(each, Input))
-    outputs = tuple(each for each in variables.values() if isinstance(each, FuzzyOutput))
+    outputs = tuple(
+        with_plain_method(each) for each in variables.values() if isinstance(each, FuzzyOutput)
+    )
     return Plain(model.name, inputs, outputs, blocks)
 
 
