@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gumption.formats.brain.tokens import Cursor, Token, tokens_of
+from gumption.formats.sizes import check_rule_count
+from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source
 
 HEADINGS = (
@@ -15,6 +17,11 @@ HEADINGS = (
 )
 
 _FIRST_WORD = re.compile(r"\w*")
+_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|“[^“”]*+”|#.*')
+_RULE = re.compile(r"\s*(?:if|else|always)\b", re.I)
+_WHEN = re.compile(r"\bwhen\b", re.I)
+_BLEND = re.compile(r"\s(?:blend|sum)\b", re.I)
+_ARROW = re.compile("->|→")
 _JOINERS = frozenset(("and", "or", "then", "with", "+", "-", "*", "/"))
 _UNFINISHED = _JOINERS | {",", "="}
 _TAB_WIDTH = 4
@@ -53,6 +60,27 @@ class Block:
             raise BrainError("this bracket is never closed", place, "Add a ')'.")
         yield Cursor(self.source, tokens, indent)
 
+    def rule_counts(self) -> Iterator[tuple[int, int]]:
+        """For each line, how many rules it has at least, judged without making its tokens."""
+        text, (heading, *body) = self.source.lines, (line for line, _ in self.lines)
+        if self.keyword in ("rules", "chunk"):
+            yield from ((line, 1) for line in body if _RULE.match(text[line - 1]))
+        elif self.keyword in ("output", "let") and _BLEND.search(self._code(heading)):
+            yield from ((line, 1) for line in body if _WHEN.search(self._code(line)))
+        elif self.keyword == "states":
+            sides = ((line, _ARROW.split(self._code(line), 1)) for line in body)
+            yield from ((line, 1 + both[0].count(",")) for line, both in sides if both[1:])
+        elif self.keyword == "table" and not self._code(heading).rstrip().endswith(","):
+            widths = [len(self._code(line).split()) for line in body[:2]]
+            # The first row has a label for each column, unless a table of one input runs down.
+            cells = 1 if widths == [2, 2] else min(widths, default=0)
+            yield from ((line, cells) for line in body[1:])
+
+    def _code(self, line: int) -> str:
+        """A line without its comment, and with each quoted name as one plain word."""
+        text = self.source.lines[line - 1]
+        return _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else "_", text)
+
     def _joins(self, tokens: list[Token], following: list[Token]) -> bool:
         if self.keyword == "table":  # a dash is an empty cell
             return tokens[-1].key == ","
@@ -83,6 +111,15 @@ def blocks_of(source: Source) -> list[Block]:
         brackets += code.count("(") - code.count(")")
         blocks[-1].lines.append((line, indent))
     return blocks
+
+
+def count_rules(blocks: list[Block]) -> None:
+    """Refuse too many rules at a glance, since reading them takes twenty times as long."""
+    count = 0
+    for block in blocks:
+        for line, rules in block.rule_counts():
+            if (count := count + rules) > limits.RULES:
+                check_rule_count(count, Place(block.source, line))
 
 
 def refuse_body(body: Iterator[Cursor], what: str) -> None:

@@ -8,9 +8,10 @@ from typing import Literal
 
 from gumption.formats.brain.blocks import refuse_body
 from gumption.formats.brain.expressions import atom, expression
-from gumption.formats.brain.headings import Heading, new_name, read_range, refuse_too_many
+from gumption.formats.brain.headings import Heading, new_name, read_range
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.tokens import Cursor
+from gumption.formats.sizes import check_point_count
 from gumption.model import Expression, FuzzyOutput, Input, Param, Term, Variable
 from gumption.model.vocabulary import SHAPES
 
@@ -112,11 +113,7 @@ def _variable(heading: Heading, terms: tuple[Term, ...]) -> Variable:
 
 
 def read_terms(body: Iterable[Cursor], scope: Scope) -> tuple[Term, ...]:
-    terms = []
-    for cursor in body:
-        terms.append(read_term(cursor, scope))
-        refuse_too_many(cursor, len(terms), "terms")
-    return tuple(terms)
+    return tuple(read_term(cursor, scope) for cursor in body)
 
 
 def read_term(cursor: Cursor, scope: Scope) -> Term:
@@ -142,6 +139,7 @@ def _read_parameters(cursor: Cursor, scope: Scope, shape: str) -> list[Expressio
     in_pairs = names[-1] == "..."
     parameters: list[Expression] = []
     first = cursor.token
+    place = cursor.place(first)
 
     def complete() -> bool:
         count = len(parameters)
@@ -149,6 +147,7 @@ def _read_parameters(cursor: Cursor, scope: Scope, shape: str) -> list[Expressio
 
     while not cursor.done and not (cursor.token.key == "height" and complete()):
         parameters.append(atom(cursor, scope))
+        check_point_count(len(parameters), place)
         cursor.accept(",")
     if not complete():
         wanted = "pairs of" if in_pairs else len(names)

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 
-from gumption.formats.brain.blocks import HEADINGS, Block, blocks_of, refuse_body
+from gumption.formats.brain.blocks import HEADINGS, Block, blocks_of, count_rules, refuse_body
 from gumption.formats.brain.chunks import read_chunk
 from gumption.formats.brain.declarations import read_param, read_variable
 from gumption.formats.brain.definitions import is_definition, read_definition
 from gumption.formats.brain.files import Files
-from gumption.formats.brain.headings import VARIABLE_HEADINGS, new_name, read_heading
+from gumption.formats.brain.headings import (
+    VARIABLE_HEADINGS,
+    new_name,
+    read_heading,
+    refuse_too_many,
+)
 from gumption.formats.brain.networks import read_network
 from gumption.formats.brain.rules import read_rules
 from gumption.formats.brain.scope import Meaning, Scope
@@ -40,7 +46,8 @@ def source_name(source: Source) -> str:
 
 def read_model(source: Source, files: Files) -> Model:
     reader = _Reader(source, files)
-    pending = [reader.begin(block) for block in blocks_of(source)]
+    count_rules(blocks := blocks_of(source))
+    pending = [reader.begin(block) for block in blocks]
     reader.copy_options()
     parts = [part for finish in pending for part in finish()]
     if not parts:
@@ -76,10 +83,10 @@ class _Reader:
         if keyword == "net":
             return lambda: [read_network(cursor, body, scope, self.files)]
         if keyword == "states":
-            heading, *lines = block.statements()
+            heading = next(lines := block.statements())
             heading.take()
             token = new_name(heading)
-            states = tuple(line.token.text for line in lines if not is_transition(line))
+            states = _labels((line for line in lines if not is_transition(line)), "states")
             self.scope.declare(token.text, Meaning(options=states), heading.place(token))
         if keyword in _STATEMENTS:
             return lambda: [_STATEMENTS[keyword](cursor, body, scope)]
@@ -94,31 +101,41 @@ class _Reader:
         return list
 
     def _begin_variable(self, block: Block) -> _Finish:
-        cursor, *lines = block.statements()
+        first_pass, lines = tee(block.statements())
+        cursor, _ = next(first_pass), next(lines)
         heading = read_heading(cursor)
-        labels = tuple(line.token.text for line in lines)
         said = heading.said
         if "highest" in said:
-            meaning = Meaning(options=labels)
+            meaning = Meaning(options=_labels(first_pass, "options"))
         elif "blend" in said or "sum" in said:
             meaning = Meaning()
         else:
+            labels = _labels(first_pass, "terms")
             is_plain_symbol = heading.keyword == "symbol" and not (
                 labels or heading.options or "range" in said
             )
             meaning = Meaning(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
         self.scope.declare(heading.name, meaning, heading.place)
         if not is_definition(heading):
-            return lambda: [read_variable(heading, cursor, iter(lines), self.scope)]
+            return lambda: [read_variable(heading, cursor, lines, self.scope)]
         if list(said) == ["="] and cursor.token.kind == "name" and cursor.peek().kind == "end":
             self._copies[heading.name] = cursor.token.text
-        return lambda: read_definition(heading, cursor, iter(lines), self.scope)
+        return lambda: read_definition(heading, cursor, lines, self.scope)
 
     def copy_options(self) -> None:
         """A value that is simply another choice is a choice too."""
         declared = self.scope.declared
         for name, original in self._copies.items():
             declared[name] = replace(declared[name], options=self.scope[original].options)
+
+
+def _labels(lines: Iterator[Cursor], what: str) -> tuple[str, ...]:
+    """The first word of each line."""
+    labels = []
+    for line in lines:
+        labels.append(line.token.text)
+        refuse_too_many(line, len(labels), what)
+    return tuple(labels)
 
 
 def _unknown_heading(cursor: Cursor) -> BrainError:

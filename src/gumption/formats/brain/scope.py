@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from gumption.formats.sizes import check_rule_count
 from gumption.model import (
     Call,
     Define,
@@ -18,7 +19,6 @@ from gumption.model import (
     Variable,
     options_of,
 )
-from gumption.support import limits
 from gumption.support.errors import BrainError, Place, closest, suggest
 
 
@@ -69,10 +69,7 @@ class Scope:
 
     def count_rule(self, place: Place) -> None:
         self.rules += 1
-        if self.rules > limits.RULES:
-            raise BrainError(
-                f"the brain is over the limit of {limits.RULES:,} rules", place, "Split it in two."
-            )
+        check_rule_count(self.rules, place)
 
     def read(self, name: str, place: Place) -> None:
         if name not in self.declared:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gumption.formats.brain.expressions import expression, refuse_repeating
-from gumption.formats.brain.headings import new_name, refuse_too_many
+from gumption.formats.brain.headings import new_name
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import Expression, Number, State, States, Transition
@@ -38,7 +38,6 @@ def read_states(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> States:
             starts[len(states)] = None if line.done else line.number("a degree").value
         line.finish("Write 'calm', 'calm start', 'calm = ...' or 'calm -> alert when ...'.")
         states.append(State(state.text, 0.0, degree, place=line.place(state)))
-        refuse_too_many(line, len(states), "states")
     if not states:
         raise cursor.error(f"'{name.text}' has no states", "List them below, one a line.", name)
     started = _started(states, starts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from gumption.model import Number
@@ -54,11 +55,13 @@ class Token(NamedTuple):
 
 def tokens_of(source: Source, line: int, earlier: int = 0) -> list[Token]:
     """One line's tokens, in a statement that already has `earlier` from the lines above."""
-    tokens = []
-    for count, found in enumerate(_TOKEN.finditer(source.lines[line - 1]), earlier):
-        if count > limits.TAPE_STEPS:
+    tokens, code = [], source.lines[line - 1]
+    if (room := limits.TAPE_STEPS - earlier) < len(code):  # counting is far quicker than reading
+        kinds = (found.lastgroup for found in _TOKEN.finditer(code))
+        if sum(1 for _ in islice(takewhile(lambda kind: kind != "end", kinds), room + 1)) > room:
             cause = f"this statement is over the limit of {limits.TAPE_STEPS:,} words and signs"
             raise BrainError(cause, Place(source, line), "Split it up.")
+    for found in _TOKEN.finditer(code):
         kind = found.lastgroup or "end"
         text = found[kind]
         column, length = found.start(kind) + 1, len(text)

@@ -6,8 +6,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-from gumption.formats.classic.checks import check_size, too_deep
 from gumption.formats.classic.words import Names, Words, to_number
+from gumption.formats.sizes import FORMULA_PARTS, check_size, too_deep, too_many_parts
 from gumption.model import Argument, Call, Expression, Name, Number
 from gumption.model.vocabulary import FUNCTIONS
 from gumption.support import limits
@@ -91,7 +91,7 @@ class _Parser:
         self._values = values
         self._functions = functions
         self._placed = placed
-        self._depth = 0
+        self._depth = self._operands = 0
 
     def either(self) -> Expression:
         return self._logic("or", "max", lambda: self._logic("and", "min", self._sum))
@@ -154,6 +154,9 @@ class _Parser:
             raise words.unexpected("a number, a variable or a function")
         if words.peek(1) == "(":
             return self._call()
+        self._operands += 1
+        if self._operands > FORMULA_PARTS:
+            raise too_many_parts(words.place())
         words.take()
         if (known := self._values.get(word)) is not None:
             return known

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf, isfinite
 
-from gumption.formats.classic.checks import too_deep
 from gumption.formats.classic.formulas import formula
 from gumption.formats.classic.shapes import constants, degree_formula, lettered, numbers
 from gumption.formats.classic.words import quoted
+from gumption.formats.sizes import too_deep
 from gumption.model import (
     Argument,
     Conclusion,

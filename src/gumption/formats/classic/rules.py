@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from gumption.formats.classic.checks import check_size, too_deep
 from gumption.formats.classic.words import Names, Words, quoted
+from gumption.formats.sizes import check_size, too_deep
 from gumption.model import (
     And,
     Conclusion,

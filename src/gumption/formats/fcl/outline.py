@@ -6,13 +6,14 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import (
+from gumption.formats.classic.checks import warn_of_title
+from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number
+from gumption.formats.sizes import (
     check_rule_count,
     check_section_count,
     check_term_count,
-    warn_of_title,
+    count_rules,
 )
-from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
@@ -90,7 +91,9 @@ class Outline:
         self.comment_marks: set[str] = set()
         self._range_comments: dict[int, tuple[float, float]] = {}
         self._rules = 0
-        lines = self._without_comments(source).split("\n")
+        code = self._without_comments(source)
+        count_rules(source, code, r"(?:^|;)[ \t]*rule\b")
+        lines = code.split("\n")
         self.words = Words(
             source,
             _WORDS,

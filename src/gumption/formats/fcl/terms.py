@@ -16,6 +16,7 @@ from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, constants, make_te
 from gumption.formats.classic.words import SIGNS, Names, Words, quoted, to_number
 from gumption.formats.fcl.outline import Span
 from gumption.formats.fcl.spelling import JFUZZYLOGIC_SHAPES, SHAPES
+from gumption.formats.sizes import check_point_count
 from gumption.model import Call, Expression, Name, Number, Term
 from gumption.support.errors import BrainError, Place, warn
 
@@ -83,12 +84,13 @@ class TermReader:
         return term
 
     def _points(self) -> list[Expression]:
-        words, values = self._words, []
+        words, values, place = self._words, [], self._words.place()
         while words.accept("("):
             values.append(self._value())
             words.expect(",", _POINT_FIX)
             values.append(self._value())
             words.expect(")", _POINT_FIX)
+            check_point_count(len(values), place)
             words.accept(",")
         return values
 

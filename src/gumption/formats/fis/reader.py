@@ -15,6 +15,7 @@ from gumption.formats.classic.words import Names, Words, quoted, text_at, to_num
 from gumption.formats.fis import spelling
 from gumption.formats.fis.rules import RuleReader
 from gumption.formats.fis.sections import Section, numbers_at, read_sections, unquoted
+from gumption.formats.sizes import check_point_count
 from gumption.model import FuzzyOutput, Input, Model, Number, RuleBlock, Term
 from gumption.support.errors import BrainError, Place, Source, warn
 
@@ -159,6 +160,7 @@ class _Reader:
         if layout[0] == "function":
             return Term(name, "function", (self._formulas.read_all(inside),), place=place)
         words = numbers_at(inside)
+        check_point_count(words.count, place)
         values = [words.number() for _ in range(words.count)]
         if layout[0] == "singleton" and re.fullmatch(r"-?\d+,\d+", text_at(inside)):
             values = [Words.at(inside).number()]

@@ -5,13 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gumption.formats.classic.checks import (
-    check_rule_count,
-    check_section_count,
-    check_term_count,
-    warn_of_title,
-)
+from gumption.formats.classic.checks import warn_of_title
 from gumption.formats.classic.words import Words, quoted, text_at, trimmed
+from gumption.formats.sizes import check_rule_count, check_section_count, check_term_count
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
 _HEADING = re.compile(r"\[\s*(system|rules|input|output)\s*(\d{0,9})\s*\]", re.I)

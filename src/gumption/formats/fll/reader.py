@@ -15,6 +15,7 @@ from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, distinct, make_ter
 from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, trimmed
 from gumption.formats.fll import spelling
 from gumption.formats.fll.sections import Section, read_sections
+from gumption.formats.sizes import check_point_count
 from gumption.model import (
     Activation,
     And,
@@ -132,6 +133,7 @@ class _Reader:
             start, stop = words.place().column - 1, place.column - 1 + place.length
             degree = self._formulas.read_all(trimmed(place.source, place.line, start, stop))
             return Term(name, "function", (degree,), place=place)
+        check_point_count(words.count - 2, place)
         values = [words.number() for _ in range(words.count - 2)]
         return make_term(
             name, layout, values, place, inputs=self._input_names, may_have_height=True

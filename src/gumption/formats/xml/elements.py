@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
+from gumption.formats.sizes import count_rules
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
 
@@ -45,6 +46,7 @@ _SCHEMA = {
 }
 # The text is decoded already, so the encoding that a declaration names no longer applies.
 _DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*\?>", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _MARKUP_FIX = "Close each element, quote each attribute, and write < as &lt; and & as &amp;."
 
 
@@ -80,6 +82,8 @@ class Element:
 def parse(source: Source) -> Element:
     if not source.text.strip():
         raise BrainError("the file is empty", Place(source, 1), "Start with <rulebase>.")
+    code = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), source.text)
+    count_rules(source, code, r"<rule\b")
     parser = expat.ParserCreate()
     opened = [Element("", {}, Place(source, 1))]
 
