@@ -6,6 +6,7 @@ read again. For a ten-minute run, add -max_total_time=600.
 
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import atheris
@@ -13,7 +14,7 @@ import atheris
 import gumption
 
 with atheris.instrument_imports(include=["gumption"], enable_loader_override=False):
-    from gumption.cli.spreadsheet import header_text, read_blocks, rows_text
+    from gumption.cli.spreadsheet import Reader, header_text, rows_text
 
 BRAIN = gumption.loads(
     """
@@ -38,7 +39,7 @@ SEEDS = [
 
 def read(data, piece):
     chunks = (data[start : start + piece] for start in range(0, len(data), piece))
-    return list(read_blocks(chunks, "fuzz.csv", BRAIN.model, {}))
+    return list(Reader(chunks, "fuzz.csv", BRAIN.model, {}))
 
 
 def rows_of(blocks):
@@ -59,6 +60,7 @@ def try_one(data):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", gumption.BrainWarning)
     with tempfile.TemporaryDirectory() as folder:
         for number, seed in enumerate(SEEDS):
             Path(folder, str(number)).write_bytes(seed)

@@ -1,7 +1,7 @@
 import pytest
 
 import gumption
-from gumption.cli.spreadsheet import read_blocks
+from gumption.cli.spreadsheet import Reader
 from tests.cli.helpers import call, table_of
 
 MODEL = gumption.loads("""
@@ -17,7 +17,7 @@ ROWS = [(1234.5, 1, 1), (-2.25, 0, 0)]
 def rows_of(data, *, piece=2**16, decimal=None, model=MODEL):
     data = data.encode() if isinstance(data, str) else data
     chunks = (data[start : start + piece] for start in range(0, len(data), piece))
-    blocks = read_blocks(chunks, "t.csv", model, {}, decimal)
+    blocks = Reader(chunks, "t.csv", model, {}, decimal=decimal)
     return [row for block in blocks for row in zip(*block.values.values(), strict=True)]
 
 
@@ -112,6 +112,79 @@ def test_the_rest_of_a_file_or_an_option_says_which_mark_is_decimal(text, decima
 def test_a_refusal_names_the_place_and_the_cause(data, message):
     with pytest.raises(gumption.BrainError, match=message):
         rows_of(data)
+
+
+@pytest.mark.parametrize("piece", [5, 2**16])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Größe,armed\n1.125,1\n2.375,"0,5"\n',
+        'Größe,armed\n"7,5",1\n2.375,1\n',
+        "Größe;armed\n1,125;1\n2,375;0.5\n",
+        "Größe\tarmed\n" + "1.250\t1\n" * 99 + "6,5\t1\n",
+        "Größe\tarmed\n" + "1.250\t1\n" * 99 + "6,5\t1\n1.5\t1\n",
+        "Größe;armed\n" + "1,250;1\n" * 99 + "0.5;1\n",
+        "Größe;armed\n0,5;1\n" + "1.250;1\n" * 99 + "0.5;1\n",
+    ],
+)
+def test_cells_that_contradict_each_other_are_refused_with_the_option_to_give(text, piece):
+    with pytest.raises(gumption.BrainError, match=r"line \d+(?s:.*)--decimal"):
+        rows_of(text, piece=piece)
+
+
+def test_the_option_settles_a_contradiction():
+    text = 'Größe\n1.125\n"7,5"\n'
+    assert [row[0] for row in rows_of(text, decimal=".")] == [1.125, 7.5]
+    assert [row[0] for row in rows_of(text, decimal=",")] == [1125, 7.5]
+
+
+@pytest.mark.parametrize("proof", ["2.000,5", "2.000.000"])
+def test_a_cell_may_prove_that_points_separate_thousands(proof):
+    assert rows_of(f"Größe\tx\n1.125\ta\n{proof}\tb\n")[0][0] == 1125
+
+
+def test_both_marks_are_read_with_a_warning_if_no_cell_is_in_doubt():
+    with pytest.warns(gumption.BrainWarning, match=r"line 3: '1.5' .* '7,5'"):
+        assert [row[0] for row in rows_of("Größe;x\n1.5;a\n7,5;b\n")] == [1.5, 7.5]
+
+
+@pytest.mark.parametrize("first", ["# 1", "#", "## a", "#1", "#tag"])
+def test_a_full_row_may_start_with_a_hash(first):
+    assert rows_of(f"id,Größe\n{first},5\n# a note,\n# a note\nb,6\n") == [(5, 0, 0), (6, 0, 0)]
+
+
+def test_an_option_may_start_with_a_hash():
+    model = gumption.loads('input slot one of "# 1", "# 2"\noutput y = slot').model
+    assert rows_of("slot\n# 2\n# a note\n# 1\n", model=model) == [(1,), (0,)]
+
+
+def test_a_row_that_is_commented_out_and_a_total_are_pointed_out():
+    with pytest.warns(gumption.BrainWarning, match="line 2: it starts with #"):
+        assert rows_of("Größe,armed\n# 5,1\n6,1\n") == [(6, 1, 0)]
+    with pytest.warns(gumption.BrainWarning, match="line 4: the row 'Total'"):
+        assert len(rows_of("id,Größe\na,1\nb,2\nTotal,3\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "option"),
+    [
+        ('"1", "2", "3"', "2.0", "2"),
+        ('"1", "2", "3"', "0", None),
+        ('"007", "1.50"', "7", "007"),
+        ('"007", "1.50"', "1.5", "1.50"),
+        ('"10", "20"', "1", "20"),
+        ('"on", "off"', "ON", "on"),
+        ('"yes", "no"', "true", "yes"),
+        ('"true", "false"', "FALSCH", "false"),
+    ],
+)
+def test_a_name_comes_before_an_index(tmp_path, options, text, option):
+    (path := tmp_path / "a.brain").write_text(f"input x one of {options}\noutput y = x\n")
+    word, table = call("run", path, f"x={text}"), call("run", path, stdin=f"x\n{text}\n")
+    if option is None:
+        assert "no option" in word.stderr and "no option" in table.stderr
+    else:
+        assert word.stdout == f"y = {option}\n" and table_of(table)[1][1].lstrip("'") == option
 
 
 def test_names_stay_text_in_a_spreadsheet_and_still_read_back(tmp_path):

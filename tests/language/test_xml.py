@@ -36,6 +36,7 @@ def test_every_element_means_what_the_schema_says():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.filterwarnings("ignore:.*read as cp1252")
 def test_the_encoding_is_the_files_own_whatever_it_declares(tmp_path, encoding):
     (tmp_path / "a.xml").write_bytes(("\n" + EVERYTHING).replace("\n", "\r\n").encode(encoding))
     assert gumption.load(tmp_path / "a.xml").dumps() == load(EVERYTHING, "xml").dumps()

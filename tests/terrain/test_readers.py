@@ -226,7 +226,7 @@ REFUSALS = [
     ("m.asc", GRID[:-6], "only 5, so it may be truncated; line 8 has 2"),
     ("m.asc", GRID + "7", "has more"),
     ("m.asc", GRID.replace("6.25", "6.2o"), "line 8: value 3, '6.2o'"),
-    ("m.asc", GRID.replace("1.5", "1,500"), "line 7: commas here could mark"),
+    ("m.asc", GRID.replace("1.5", "1,500").replace(".25", ""), "line 7: .*thousands"),
     ("m.asc", GRID.replace("nrows 2\n", ""), "must give nrows"),
     ("m.asc", GRID.replace("cellsize 2.5\n", ""), "give cell_size"),
     ("m.asc", GRID.replace("r 0", "r 45").replace("2.5", "0.01"), "may be in degrees"),

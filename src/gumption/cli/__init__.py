@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import errno
+import io
+import os
+import sys
 import warnings
 from importlib import import_module
 from typing import Any
@@ -22,6 +26,14 @@ class _LazyGroup(click.Group):
         self._prefix = prefix
         self._names = names
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Pipes and files get UTF-8. Windows would use a code page, which lacks most characters."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = None if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self._names, *self.commands]
 
@@ -40,10 +52,19 @@ class _LazyGroup(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly when a reader such as `head` has had enough
         except OSError as error:
+            if _is_closed_pipe(error):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+                raise click.exceptions.Exit(1) from None
             where = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(where + (error.strerror or str(error))) from None
         except (ValueError, MissingExtra) as error:
             raise click.ClickException(str(error)) from None
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports it as an invalid argument."""
+    is_invalid = error.errno == errno.EINVAL and error.filename is None
+    return sys.platform == "win32" and is_invalid and not sys.stdout.isatty()
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

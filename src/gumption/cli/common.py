@@ -2,16 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import errno
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import gumption
+from gumption.formats import source_paths
+from gumption.support.errors import BrainError, suggest
+from gumption.support.files import StrPath, check_not_input
 
-FLAG_WORDS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
+if TYPE_CHECKING:
+    from gumption.support.numbers import NumberFormat
+
+# A spreadsheet saves TRUE and FALSE in its own language.
+FLAG_WORDS = {
+    **dict.fromkeys(("true", "yes", "on"), 1.0),
+    **dict.fromkeys(("false", "no", "off"), 0.0),
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "истина"), 1.0),
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar", "ложь"), 0.0),
+}
+READING_OPTIONS = {
+    "format": "brain, fcl, fll, fis or xml, if its extension does not say.",
+    "dialect": "Whose rules to read it by, if the text does not make that plain.",
+    "block": "Which function block of an FCL file (default: the first).",
+    "encoding": "Of any input file that is not Unicode, such as cp1250 (default: a guess).",
+}
 
 
 def brain_path(file: str) -> Path:
@@ -21,13 +44,9 @@ def brain_path(file: str) -> Path:
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds --format, --dialect and --block, whose values suit `gumption.load`."""
-    for name, description in (
-        ("--block", "Which function block of an FCL file (default: the first)."),
-        ("--dialect", "Whose rules to read it by, if the text does not make that plain."),
-        ("--format", "brain, fcl, fll, fis or xml, if its extension does not say."),
-    ):
-        command = click.option(name, metavar="NAME", help=description)(command)
+    """Adds the options whose values suit `gumption.load`."""
+    for name, description in reversed(READING_OPTIONS.items()):
+        command = click.option(f"--{name}", metavar="NAME", help=description)(command)
     return command
 
 
@@ -35,11 +54,37 @@ def takes_brain(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the FILE argument and `reading_options`, and passes the loaded `brain` instead."""
 
     @wraps(command)
-    def loading(file: str, format: str, dialect: str, block: str, **options: Any) -> None:
-        brain = gumption.load(brain_path(file), format=format, dialect=dialect, block=block)
+    def loading(file: str, **options: Any) -> None:
+        reading = {name: options.pop(name) for name in READING_OPTIONS}
+        brain = gumption.load(brain_path(file), **reading)
         command(brain=brain, **options)
 
     return click.argument("file")(reading_options(loading))
+
+
+def protect(output: StrPath, inputs: Iterable[StrPath], what: str = "an input") -> None:
+    """An output that is also an input is a mistake in the command line."""
+    try:
+        check_not_input(output, inputs, what)
+    except BrainError as error:
+        raise click.UsageError(f"{error.cause}. {error.fix}") from None
+
+
+def protect_brain(output: StrPath, brain: gumption.Brain) -> None:
+    protect(output, source_paths(brain.model), "the brain itself, or a file that it uses")
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[StrPath]) -> None:
+    """Find out before the work, and not after it, that a file cannot be written."""
+    paths = [path for path in outputs if path]
+    for path in paths:
+        protect(path, inputs, "an input, and results need their own file")
+        if not path.parent.is_dir():
+            raise click.UsageError(f"There is no folder {path.parent} for {path.name}.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+        if sum(path.resolve() == other.resolve() for other in paths) > 1:
+            raise click.UsageError(f"{path} is named twice; the results each need their own file.")
 
 
 def parse_assignments(brain: gumption.Brain, words: Iterable[str]) -> dict[str, float | str]:
@@ -51,11 +96,45 @@ def parse_assignments(brain: gumption.Brain, words: Iterable[str]) -> dict[str, 
             raise click.UsageError(f"'{word}' is not of the form name=value")
         if name in values:
             raise click.UsageError(f"'{name}' was given twice")
-        if text in brain.choices.get(name, ()):
-            values[name] = text
+        if options := brain.choices.get(name):
+            try:
+                values[name] = options[option_index(options, text)]
+            except BrainError as error:
+                raise BrainError(f"the input '{name}': {error.cause}", fix=error.fix) from None
             continue
         try:
             values[name] = FLAG_WORDS[text.lower()] if text.lower() in FLAG_WORDS else float(text)
         except ValueError:
             values[name] = text  # the brain says what is wrong with it
     return values
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, its spacing, or the marks that a spreadsheet may add."""
+    text = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_\ufeff\u200b]+", "", text).lstrip("'#")
+
+
+def option_index(options: Sequence[str], text: str, numbers: NumberFormat | None = None) -> int:
+    """The option that `text` names, as typed or as a spreadsheet rewrites it, or else indexes."""
+    if text in options:
+        return options.index(text)
+    key, number = folded(text), None
+    matches = [k for k, option in enumerate(options) if folded(option) == key]
+    if not matches and key in FLAG_WORDS:
+        matches = [k for k, o in enumerate(options) if FLAG_WORDS.get(folded(o)) == FLAG_WORDS[key]]
+    with suppress(ValueError):
+        number = float(numbers.plain(text) if numbers else text)
+    values = {}  # of the options that are numbers
+    for k, option in enumerate(options):
+        with suppress(ValueError):
+            values[k] = float(option)
+    matches = matches or [k for k, value in values.items() if value == number]
+    if len(matches) == 1:
+        return matches[0]
+    # Among the options 1, 2 and 3, a number cannot be an index as well.
+    indexes = range(len(options))
+    if number in indexes and not any(v in indexes and v != k for k, v in values.items()):
+        assert number is not None
+        return int(number)
+    raise BrainError(f"there is no option {text!r:.60}", fix=suggest(text, options))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 import gumption
-from gumption.cli.common import takes_brain
+from gumption.cli.common import protect_brain, takes_brain
 
 
 @click.command("convert")
@@ -24,7 +22,5 @@ def command(brain: gumption.Brain, out: str | None, to: str | None) -> None:
     if out is None or out == "-":
         click.echo(brain.dumps(to or "brain").encode(), nl=False)  # files are UTF-8 in any locale
         return
-    source = brain.model.source
-    if source and Path(out).exists() and Path(out).samefile(source.path):
-        raise click.UsageError("OUT is FILE itself, whose comments would be lost; name another.")
+    protect_brain(out, brain)
     brain.save(out, format=to)

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import gumption
-from gumption.cli.common import brain_path
+from gumption.cli.common import brain_path, check_outputs
 from gumption.cli.demo_files import editable, recorded, save_picture
 from gumption.cli.rows import check_seconds
 from gumption.support.extras import require
@@ -59,12 +59,10 @@ def command(
     picture = picture or (Path("crowd.png") if headless else None)
     if picture:
         picture_format(picture)
-    for target in filter(None, (picture, record)):
-        if not target.parent.is_dir():
-            raise click.UsageError(f"There is no folder {target.parent} for {target.name}.")
     if seconds is None:
         seconds = inf if is_attended else _HEADLESS_SECONDS
     path = brain_path(file)
+    check_outputs((picture, record), [path, heightmap or ""])
     check_brain(gumption.load(path))
     land = field.loaded(heightmap) if heightmap else field.generated(seed)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 import gumption
-from gumption.cli.common import brain_path
+from gumption.cli.common import brain_path, check_outputs
 from gumption.cli.demo_files import recorded, save_picture
+from gumption.formats import source_paths
 from gumption.support.extras import require
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -53,10 +54,8 @@ def command(
         picture_format(picture)
     if output and output.suffix.lower() != ".brain":
         raise click.UsageError(f"The winner's name must end in .brain, unlike {output}.")
-    for path in filter(None, (picture, record, output)):
-        if not path.parent.is_dir():
-            raise click.UsageError(f"There is no folder {path.parent} for {path.name}.")
     brain = gumption.load(brain_path(file))
+    check_outputs((picture, record, output), source_paths(brain.model))
     check_driver(brain)
     season = None
     if generations:

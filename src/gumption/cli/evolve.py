@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gumption
-from gumption.cli.common import brain_path, reading_options
+from gumption.cli.common import READING_OPTIONS, brain_path, check_outputs, reading_options
+from gumption.formats import source_paths
 from gumption.support.extras import require
+from gumption.support.files import rename
 
 if TYPE_CHECKING:
     from gumption.evolve import Evolution
@@ -61,12 +63,13 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
       gumption evolve lander.brain --gym LunarLander-v3 --method cma --workers 4
     """
     path = brain_path(file)
-    brain = gumption.load(path, **{name: options[name] for name in ("format", "dialect", "block")})
+    brain = gumption.load(path, **{name: options[name] for name in READING_OPTIONS})
     fitness = _fitness(options)
     output = output or Path(file).with_name(f"{path.stem}.evolved.brain")
     checkpoint: Path = options["checkpoint"] or output.with_suffix(".checkpoint")
-    _check_targets(path, output, checkpoint, plot)
+    inputs = [*source_paths(brain.model), *([fitness.source.path] if options["fitness"] else [])]
     evolution = _evolution(brain, checkpoint, options)
+    _check_targets(inputs, output, checkpoint, plot)
     rules = _rules(options, evolution.generation)
 
     click.echo(f"Evolving {len(evolution.genes)} genes of {brain.name}.", err=True)
@@ -94,20 +97,14 @@ def _fitness(options: dict[str, Any]) -> Any:
     if (options["fitness"] is None) == (options["gym"] is None):
         raise click.UsageError("Say how to score a brain, with either --fitness or --gym.")
     if options["fitness"] is not None:
-        return FitnessFile.open(options["fitness"])
+        return FitnessFile.open(options["fitness"], options["encoding"])
     if options["crowd"]:
         raise click.UsageError("--crowd goes with --fitness.")
     return GymFitness(options["gym"], episodes=options["episodes"])
 
 
-def _check_targets(source: Path, output: Path, checkpoint: Path, plot: Path | None) -> None:
-    """Find out before the work, and not after it, that a file cannot be written."""
-    targets = [path for path in (output, checkpoint, plot) if path]
-    if len({path.resolve() for path in (source, *targets)}) <= len(targets):
-        raise click.UsageError("The brain, winner, checkpoint and plot each need their own file.")
-    for path in targets:
-        if not path.parent.is_dir():
-            raise click.UsageError(f"There is no folder {path.parent} for {path.name}.")
+def _check_targets(inputs: list[str], output: Path, checkpoint: Path, plot: Path | None) -> None:
+    check_outputs((output, checkpoint, plot), inputs)
     if output.suffix.lower() != ".brain":
         raise click.UsageError(f"The winner's name must end in .brain, unlike {output}.")
     if plot:
@@ -149,7 +146,7 @@ def _rules(options: dict[str, Any], done: int) -> dict[str, Any]:
 def _set_aside(checkpoint: Path) -> None:
     """Forgetting --resume should not cost a long run."""
     if checkpoint.is_file():
-        kept = checkpoint.replace(f"{checkpoint}.old")
+        rename(checkpoint, kept := Path(f"{checkpoint}.old"))
         click.echo(f"Starting afresh. The last run is now {kept}.", err=True)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 import gumption
-from gumption.cli.common import takes_brain
+from gumption.cli.common import protect_brain, takes_brain
+from gumption.support.files import write_atomically
 
 _SUFFIXES = {
     "c": (".h", ".c", ".hpp", ".cpp"),
@@ -47,15 +48,12 @@ def command(
       gumption export example:guard --to csharp -o GuardBrain.cs
     """
     from gumption.export import source_code
-    from gumption.support.files import write_atomically
 
     implied = (known for known, suffixes in _SUFFIXES.items() if output.suffix.lower() in suffixes)
     language = language or next(implied, None)
     if language is None:
         raise click.UsageError(f"say which language with --to: {', '.join(_SUFFIXES)}")
-    source = brain.model.source
-    if source and output.exists() and Path(source.path).exists() and output.samefile(source.path):
-        raise click.UsageError(f"{output} is the brain itself; choose another file to write")
+    protect_brain(output, brain)
     code = source_code(brain, language, name=name, main=main).encode()
     if str(output) == "-":
         click.echo(code, nl=False)

@@ -26,12 +26,14 @@ class FitnessFile:
     name: str
 
     @classmethod
-    def open(cls, argument: str) -> FitnessFile:
+    def open(cls, argument: str, encoding: str | None = None) -> FitnessFile:
         """From FILE.py or FILE.py:FUNCTION."""
         path, _, name = argument.rpartition(":")
         if not (path and name.isidentifier()):
             path, name = argument, "fitness"
-        fitness = cls(Source(path, read_text(path, limit=limits.FILE_BYTES)), name)
+        fitness = cls(
+            Source(path, read_text(path, limit=limits.FILE_BYTES, encoding=encoding)), name
+        )
         _function(fitness)
         return fitness
 

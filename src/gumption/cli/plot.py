@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gumption
-from gumption.cli.common import parse_assignments, takes_brain
-from gumption.cli.rows import check_seconds, decimal_option, split_words, stepped
+from gumption.cli.common import parse_assignments, protect, takes_brain
+from gumption.cli.rows import check_seconds, decimal_option, given_encoding, split_words, stepped
+from gumption.formats import source_paths
 from gumption.support.errors import suggest
 from gumption.support.extras import require
 
@@ -64,6 +65,7 @@ def command(
     output = output or _default_name(brain)
     if output.suffix.lower() not in _FORMATS:
         raise click.BadParameter(f"it must end in one of {', '.join(_FORMATS)}", param_hint="-o")
+    protect(output, [*source_paths(brain.model), file or ""])
     _check_names(outputs, brain.outputs, "output")
     _check_names(across, brain.inputs, "input")
     if not (dt and 1 <= round(seconds / dt, 0) <= _MOST_STEPS):
@@ -134,11 +136,11 @@ def _recording(
 ) -> tuple[dict[str, Floats], int]:
     import numpy as np
 
-    from gumption.cli.spreadsheet import chunks_of, read_blocks
+    from gumption.cli.spreadsheet import Reader, chunks_of
 
-    pieces, rows = [], 0
+    pieces, rows, encoding = [], 0, given_encoding()
     with chunks_of(file) as chunks:
-        for block in read_blocks(chunks, file, scene.model, values, decimal):
+        for block in Reader(chunks, file, scene.model, values, decimal=decimal, encoding=encoding):
             pieces.append(block.values)
             if (rows := rows + block.rows) > _MOST_ROWS:
                 raise click.ClickException(f"{file}: a picture takes at most {_MOST_ROWS:,} rows")

@@ -41,6 +41,12 @@ def decimal_option(command: Callable[..., None]) -> Callable[..., None]:
     )(command)
 
 
+def given_encoding() -> str | None:
+    """The running command's --encoding, which holds for its CSV file as for its brain."""
+    encoding: str | None = click.get_current_context().params["encoding"]
+    return encoding
+
+
 def check_seconds(_: click.Context, __: click.Parameter, seconds: float | None) -> float | None:
     if seconds is not None and not 0 <= seconds < inf:
         raise click.BadParameter(f"{seconds:g} is not a length of time in seconds")

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator, Mapping
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
+from io import UnsupportedOperation
 from itertools import chain
 
 import click
 
 import gumption
-from gumption.cli.common import parse_assignments, takes_brain
-from gumption.cli.rows import check_seconds, decimal_option, split_words, stepped
-from gumption.support.files import replacing
+from gumption.cli.common import parse_assignments, protect_brain, takes_brain
+from gumption.cli.rows import check_seconds, decimal_option, given_encoding, split_words, stepped
+from gumption.support.files import is_same_file, replacing
 
 _Values = Mapping[str, float | str]
 
@@ -28,12 +29,14 @@ _Values = Mapping[str, float | str]
     help="Take the rows as one agent's successive steps, each this long.",
 )
 @click.option("-o", "--output", metavar="PATH", help="Write here, and only if all goes well.")
+@click.option("--keep", is_flag=True, help="Also copy the columns that are not inputs.")
 @decimal_option
 def command(
     brain: gumption.Brain,
     words: tuple[str, ...],
     dt: float | None,
     output: str | None,
+    keep: bool,
     decimal: str | None,
 ) -> None:
     """Print what a brain decides, once or for each row of a CSV file.
@@ -47,10 +50,15 @@ def command(
     file, assignments = split_words(words)
     values = parse_assignments(brain, assignments)
     is_printed = output in (None, "-")
+    if output and not is_printed:
+        protect_brain(output, brain)
     if file or (not words and sys.stdin and not sys.stdin.isatty()):
         # A progress bar would be torn apart by rows that go to the same screen.
         progress = not (is_printed and sys.stdout.isatty())
-        pieces = _table(brain, file, values, dt, decimal, progress=progress)
+        in_place = _is_in_place(file, output)
+        pieces = _table(
+            brain, file, values, dt, decimal, keep=keep, in_place=in_place, progress=progress
+        )
     else:
         pieces = _decision(brain, values, dt)
     target = nullcontext(sys.stdout.buffer) if is_printed else replacing(output or "")
@@ -58,6 +66,17 @@ def command(
         for piece in pieces:
             stream.write(piece.encode(errors="replace"))
             stream.flush()
+
+
+def _is_in_place(file: str | None, output: str | None) -> bool:
+    """Whether the results are to replace the CSV file."""
+    with suppress(UnsupportedOperation):  # a stream that has no descriptor is not a file
+        source = sys.stdin.fileno() if file is None or file == "-" else file
+        if output not in (None, "-") and is_same_file(source, output or ""):
+            return True
+        if is_same_file(source, sys.stdout.fileno()):  # its own rows would be read for ever
+            raise click.UsageError("The output cannot be added to the CSV file that is being read.")
+    return False
 
 
 def _decision(
@@ -78,6 +97,8 @@ def _table(
     dt: float | None,
     decimal: str | None,
     *,
+    keep: bool,
+    in_place: bool,
     progress: bool,
 ) -> Generator[str, None, None]:
     from gumption.cli import spreadsheet
@@ -87,17 +108,36 @@ def _table(
         if not (file or first):  # nothing was piped after all
             yield from _decision(brain, values, dt)
             return
-        blocks = spreadsheet.read_blocks(
-            chain([first], chunks), file or "-", brain.model, values, decimal
+        rows = chain([first], chunks)
+        reader = spreadsheet.Reader(
+            rows, file or "-", brain.model, values, decimal=decimal, encoding=given_encoding()
         )
-        heading, choices = spreadsheet.header_text(brain.inputs + brain.outputs), brain.choices
+        spare = reader.spare if keep or in_place else []
+        kept = _kept_names([reader.header.names[at] for at in spare], brain)
+        heading = spreadsheet.header_text([*kept, *brain.inputs, *brain.outputs])
+        choices = brain.choices
         agent = brain.agent() if dt is not None else None
-        for block in blocks:
+        for block in reader:
             if agent:
                 results = stepped(agent, block.values, block.rows, dt or 0.0)
             else:  # any spare column will do to say how many rows there are
                 results = brain.evaluate(block.values or {"": range(block.rows)})
             cells = [spreadsheet.result_cells(v, choices.get(k, ())) for k, v in results.items()]
-            yield heading + spreadsheet.rows_text(block.cells + cells)
+            copied = [spreadsheet.kept_cells(reader.spare_cells(block, at)) for at in spare]
+            yield heading + spreadsheet.rows_text([*copied, *block.cells, *cells])
             heading = ""
+        if in_place and reader.has_comments:
+            cause = f"replacing {reader.name} would lose its titles or comments"
+            raise gumption.BrainError(cause, fix="Choose another file.")
         yield heading
+
+
+def _kept_names(names: list[str], brain: gumption.Brain) -> list[str]:
+    """A column that shares an output's name, such as a measured value, gets a suffix."""
+    kept: list[str] = []
+    for name in names:
+        if name in brain.outputs or name in brain.inputs:
+            while name in (*brain.outputs, *brain.inputs, *names, *kept):
+                name += "_kept"
+        kept.append(name)
+    return kept

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gumption.cli.common import protect
 from gumption.support.files import replacing
 
 if TYPE_CHECKING:
@@ -72,8 +73,7 @@ def command(
     output = output or Path(f"{path.name.partition('.')[0]}-viewshed.png")
     if output.suffix.lower() not in _FORMATS:
         raise click.BadParameter(f"it must end in one of {', '.join(_FORMATS)}", param_hint="-o")
-    if output.exists() and path.exists() and output.samefile(path):
-        raise click.BadParameter("the picture would replace the map", param_hint="-o")
+    protect(output, [path], "the map")
     for flag, height in (("--eye-height", eye_height), ("--target-height", target_height)):
         if not 0 <= height < math.inf:
             raise click.BadParameter("it must be zero or more", param_hint=flag)

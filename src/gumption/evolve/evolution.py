@@ -21,7 +21,7 @@ from gumption.evolve.scoring import Fitness, Scorer
 from gumption.evolve.stopping import Stopping
 from gumption.support.errors import BrainError, suggest, warn
 from gumption.support.extras import require
-from gumption.support.files import StrPath
+from gumption.support.files import StrPath, check_not_input
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -231,6 +231,7 @@ class Evolution:
 
     def save(self, path: StrPath) -> None:
         """Write a checkpoint, from which `load` goes on exactly as this run would."""
+        check_not_input(path, self._subject._source_paths())
         now = self._now
         header = {
             "genes": len(self.genes),

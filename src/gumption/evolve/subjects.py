@@ -26,6 +26,10 @@ class Subject(ABC):
         """Many genomes as one thing to score. Any chance in member k should follow seed + k."""
         return [self.candidate(genome) for genome in genomes]
 
+    def _source_paths(self) -> list[str]:
+        """The files that it was read from, which a checkpoint must not replace."""
+        return []
+
     def _recipe(self) -> dict[str, Any]:
         """What a checkpoint needs to make this subject again, as JSON can hold it."""
         return {"kind": "custom", "class": type(self).__name__}

@@ -6,14 +6,15 @@ Each format is a module or package here with `read(source, **options) -> Model` 
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from gumption.model import Model
+from gumption.model import Model, walk
 from gumption.support import limits
-from gumption.support.errors import BrainError, Source, suggest
+from gumption.support.errors import BrainError, Source, suggest, warn
 from gumption.support.files import StrPath
-from gumption.support.text import read_text
+from gumption.support.text import ENCODING_ADVICE, Decoder, plain_lines, read_bytes
 
 # The options that each format's reader takes.
 FORMATS: dict[str, tuple[str, ...]] = {
@@ -44,10 +45,45 @@ def read_file(
     *,
     dialect: str | None = None,
     block: str | None = None,
+    encoding: str | None = None,
 ) -> Model:
-    format = format_of(path, format)
-    source = Source(str(path), read_text(path, limit=limits.FILE_BYTES))
-    return read(source, format, dialect=dialect, block=block, folder=Path(path).parent)
+    known, folder = format_of(path, format), Path(path).parent
+    return parse_file(
+        path,
+        encoding,
+        lambda source: read(source, known, dialect=dialect, block=block, folder=folder),
+    )
+
+
+def parse_file(path: StrPath, encoding: str | None, parse: Callable[[Source], Model]) -> Model:
+    """Decode and parse a file, with a warning if a guess at its encoding decides a name."""
+    decoder = Decoder(path, encoding)
+    text = plain_lines(decoder.decode(read_bytes(path, limit=limits.FILE_BYTES)))
+    source = Source(str(path), text, encoding)
+    guess = f"the file is not valid UTF-8, and was read as {decoder.guess}"
+    try:
+        model = parse(source)
+    except BrainError as error:
+        if decoder.guess and error.path == source.path and not (error.text or "").isascii():
+            error.fix = f"{error.fix or ''} Also, {guess}. {ENCODING_ADVICE}".strip()
+        raise
+    for part in walk(model) if decoder.guess else ():
+        place = part.place or model.place
+        for name in _names(part) if place and place.source is source else ():
+            if not name.isascii() and name in text:
+                warn(f"{guess}, which gives the name '{name}'", place, ENCODING_ADVICE)
+                return model
+    return model
+
+
+def _names(part: object) -> Iterator[str]:
+    yield getattr(part, "name", None) or ""
+    yield from getattr(part, "options", ())
+
+
+def source_paths(model: Model) -> list[str]:
+    """The files that a model was read from: its own, and the brains and weights that it uses."""
+    return list(dict.fromkeys(part.place.source.path for part in walk(model) if part.place))
 
 
 def read(

@@ -20,7 +20,7 @@ from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.support import limits, pickles
 from gumption.support.errors import BrainError, Source
-from gumption.support.files import StrPath, write_atomically
+from gumption.support.files import StrPath, check_not_input, write_atomically
 from gumption.support.text import plain_lines
 
 if TYPE_CHECKING:
@@ -131,6 +131,7 @@ class Brain:
         return formats.write(self.model, format)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
+        check_not_input(path, formats.source_paths(self.model)[1:])  # the files that it uses
         write_atomically(path, self.dumps(formats.format_of(path, format)))
 
     def __repr__(self) -> str:
@@ -193,13 +194,15 @@ def load(
     format: str | None = None,
     dialect: str | None = None,
     block: str | None = None,
+    encoding: str | None = None,
 ) -> Brain:
     """Read a .brain, .fcl, .fll, .fis or .xml file.
 
     `format` overrides the extension and `dialect` what the text suggests. `block` names one of an
-    FCL file's function blocks; the default is the first.
+    FCL file's function blocks; the default is the first. `encoding`, such as "cp1250", is for this
+    file and those that it uses, where they are not Unicode; the default is a guess.
     """
-    options = {"format": format, "dialect": dialect, "block": block}
+    options = {"format": format, "dialect": dialect, "block": block, "encoding": encoding}
     brain = Brain(formats.read_file(path, **options))
     brain._set("_origin", {"path": str(Path(path).absolute()), **options})
     return brain

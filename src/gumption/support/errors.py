@@ -20,6 +20,7 @@ class Source:
 
     path: str
     text: str = field(repr=False)
+    encoding: str | None = field(default=None, compare=False)  # as given; used files share it
 
     @cached_property
     def lines(self) -> list[str]:

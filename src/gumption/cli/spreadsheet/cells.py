@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -18,7 +18,12 @@ class Cells(NamedTuple):
     cells: list[str]  # row after row, all as wide as the header
 
 
-def cells_of(batches: Iterable[list[str]], name: str, header: Header) -> Iterator[Cells]:
+IsComment = Callable[[list[str], int], bool]  # of a row that starts with #, and its line
+
+
+def cells_of(
+    batches: Iterable[list[str]], name: str, header: Header, is_comment: IsComment
+) -> Iterator[Cells]:
     """Empty rows, comments and repeats of the header are left out."""
     first, held = header.line + 1, list[str]()
     is_odd = re.compile(rf"\n(?:[^\S\n]*(?:#|\n)|\s*{re.escape(header.names[0])})").search
@@ -30,7 +35,7 @@ def cells_of(batches: Iterable[list[str]], name: str, header: Header) -> Iterato
         if cells and not is_odd("\n".join(["", *cells[::width], ""])):
             found, used = Cells(range(first, first + len(lines)), cells), len(lines)
         else:
-            found, used = _row_by_row(lines, first, name, header)
+            found, used = _row_by_row(lines, first, name, header, is_comment)
         first, held = first + used, lines[used:]
         if sum(map(len, held)) + len(held) > LONGEST_ROW:
             break
@@ -40,7 +45,9 @@ def cells_of(batches: Iterable[list[str]], name: str, header: Header) -> Iterato
         raise _unclosed(name, first)
 
 
-def _row_by_row(lines: list[str], first: int, name: str, header: Header) -> tuple[Cells, int]:
+def _row_by_row(
+    lines: list[str], first: int, name: str, header: Header, is_comment: IsComment
+) -> tuple[Cells, int]:
     """Also how many lines were used. The rest are a row with a quote that is still open."""
     starts, cells, width, used = [], [], len(header.names), 0
     # A row that takes in the extra last line has not ended.
@@ -51,7 +58,9 @@ def _row_by_row(lines: list[str], first: int, name: str, header: Header) -> tupl
             if reader.line_num > len(lines):
                 break
             start, used = first + used, reader.line_num
-            if _is_filler(row, header):
+            if _is_filler(row, header) or (
+                row[0].lstrip().startswith("#") and is_comment(row, start)
+            ):
                 continue
             if len(row) != width and "".join(row[width:]).strip():
                 raise BrainError(
@@ -71,8 +80,6 @@ def _is_filler(row: list[str], header: Header) -> bool:
     start = row[0].strip(" \t\ufeff") if row else ""
     if start == header.names[0] and [cell.strip() for cell in row[1:]] == header.names[1:]:
         return True
-    if start.startswith("#"):  # but #N/A is a spreadsheet's error, and #12 may be an id
-        return start[1:2] in ("", " ", "#") or (len(row) < len(header.names) and start.islower())
     return not (start or "".join(row).strip())
 
 

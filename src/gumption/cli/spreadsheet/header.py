@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from gumption.cli.spreadsheet.lines import mended
+from gumption.cli.common import folded
 from gumption.model import Input, Model
 from gumption.support.errors import BrainError, closest
 
@@ -23,12 +22,7 @@ class Header:
     delimiter: str
     names: list[str]
     columns: dict[str, list[int]]  # for each input that has any
-
-
-def folded(name: str) -> str:
-    """A name without its letter case, its spacing, or the marks that a spreadsheet may add."""
-    text = unicodedata.normalize("NFKC", mended(name)).casefold()
-    return re.sub(r"[\s_\ufeff\u200b]+", "", text).lstrip("'#")
+    titles: int = 0  # lines of text above it
 
 
 def find_header(
@@ -47,7 +41,7 @@ def find_header(
                 header = max(readings, key=_merit)
                 if required <= header.columns.keys() and (header.columns or not wanted):
                     _check(header, name, model, wanted)
-                    return header, lines[position + 1 :]
+                    return replace(header, titles=seen), lines[position + 1 :]
                 best = header if best is None or len(header.columns) > len(best.columns) else best
                 if (seen := seen + 1) > _MOST_LINES_ABOVE:
                     raise _refusal(best, name, model, wanted)
@@ -68,7 +62,7 @@ def _reading(line: str, number: int, delimiter: str, model: Model) -> Header:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:
         cells = []
-    names = [mended(cell).strip() for cell in cells]
+    names = [cell.strip().removeprefix("\ufeff") for cell in cells]
     loose = [None if name in model.named else folded(name) for name in names]
     columns = {}
     for part in model.inputs:

@@ -13,10 +13,20 @@ from gumption.model.text import number_text
 
 # A formula, or what would be taken for a number or a date.
 _NOT_TEXT = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.(][\d\s.,:/%()eE+-]*$)|[\t\r\n]")
+_FORMULA = re.compile(r"\s*(?:[=@＝＋－＠]|[+-](?![\d\s.,]*(?:[eE][+-]?\d+)?%?$|inf$))|[\t\r\n]")
 
 
 def text_cell(text: str) -> str:
-    text = f"'{text}" if _NOT_TEXT.match(text) else text
+    return _quoted(f"'{text}" if _NOT_TEXT.match(text) else text)
+
+
+def kept_cells(cells: list[str]) -> list[str]:
+    """The cells of a spare column, unchanged unless they would run as formulas."""
+    safe = {cell: _quoted(f"'{cell}" if _FORMULA.match(cell) else cell) for cell in {*cells}}
+    return list(map(safe.__getitem__, cells))
+
+
+def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 

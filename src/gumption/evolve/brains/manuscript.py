@@ -58,7 +58,7 @@ class Manuscript:
         return all(part.place.source == self.source for part in walk(root) if part.place)
 
     def _with_text(self, text: str) -> Manuscript:
-        return Manuscript(Source(self.source.path, text), self.folder)
+        return Manuscript(Source(self.source.path, text, self.source.encoding), self.folder)
 
     def rewritten(self, values: Mapping[Place, Value]) -> Rewritten:
         others = dict(values)

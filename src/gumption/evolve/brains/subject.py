@@ -17,6 +17,7 @@ from gumption.evolve.brains.template import param_names, template_of
 from gumption.evolve.checks import Floats
 from gumption.evolve.genes import Genes
 from gumption.evolve.subjects import Subject
+from gumption.formats import source_paths
 from gumption.support.errors import Source
 
 
@@ -50,6 +51,9 @@ class BrainSubject(Subject):
         folder = None if recipe["folder"] is None else Path(recipe["folder"])
         source = Source(str(recipe["path"]), str(recipe["text"]))
         return cls(Manuscript(source, folder), recipe["genes"])
+
+    def _source_paths(self) -> list[str]:
+        return source_paths(self._manuscript.model)
 
     def _recipe(self) -> dict[str, Any]:
         source, folder = self._manuscript.source, self._manuscript.folder

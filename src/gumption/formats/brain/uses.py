@@ -36,9 +36,7 @@ from gumption.model import (
     Table,
     rewrite,
 )
-from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
-from gumption.support.text import read_text
 
 _EXAMPLE = 'Write it like: use "thrust.brain" as engine with distance = gap'
 
@@ -62,13 +60,13 @@ def open_use(cursor: Cursor, files: Files, read_brain: Callable[[Source, Files],
     if cursor.token.key != "with":
         cursor.finish(_EXAMPLE)
     path = files.find(name.text, cursor.place(name))
+    encoding = cursor.place(name).source.encoding
     try:
         if formats.format_of(path) == "brain" and not options:
-            source = Source(str(path), read_text(path, limit=limits.FILE_BYTES))
-            model = read_brain(source, files.inside(path))
+            model = formats.parse_file(path, encoding, lambda s: read_brain(s, files.inside(path)))
         else:
             model = formats.read_file(
-                path, dialect=options.get("dialect"), block=options.get("block")
+                path, dialect=options.get("dialect"), block=options.get("block"), encoding=encoding
             )
     except BrainError as error:
         if error.path is not None:

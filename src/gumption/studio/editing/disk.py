@@ -10,11 +10,9 @@ from pathlib import Path
 from gumption.support import limits
 from gumption.support.errors import BrainError
 from gumption.support.files import replacing
-from gumption.support.text import detect_encoding, plain_lines
+from gumption.support.text import Decoder, plain_lines
 
 Stamp = tuple[tuple[int, ...], ...]
-
-_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "latin-1")
 
 
 def stamp_of(paths: Iterable[Path]) -> Stamp:
@@ -29,13 +27,13 @@ def stamp_of(paths: Iterable[Path]) -> Stamp:
     return tuple(stamps)
 
 
-def overwrite(path: Path, old: str, new: str) -> None:
+def overwrite(path: Path, old: str, new: str, encoding: str | None = None) -> None:
     """Replace the text `old` with `new`, in the file's own encoding and line ends."""
     if not path.exists():
         create(path, new)
         return
     before = _contents(path)
-    data = _in_the_manner_of(before, old, new)
+    data = _encoded_like(before, old, new, Decoder(path, encoding))
     with replacing(path) as stream:
         stream.write(data or b"")
         if data is None or _contents(path) != before:  # checked as late as it can be
@@ -61,20 +59,25 @@ def _contents(path: Path) -> bytes:
         return stream.read(limits.FILE_BYTES + 1)
 
 
-def _in_the_manner_of(data: bytes, old: str, new: str) -> bytes | None:
+def _encoded_like(data: bytes, old: str, new: str, decoder: Decoder) -> bytes | None:
     """`new` stored as `data` stores `old`, or None if `data` holds some other text."""
-    for encoding in (*_ENCODINGS, detect_encoding(data + b"\n\n")):
-        try:
-            raw = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if plain_lines(raw) == old:
-            ends = iter(re.findall(r"\r\n|\r|\n", raw))
-            first, *others = new.split("\n")
-            text = first + "".join(next(ends, "\n") + line for line in others)
-            marks = "\ufeff" * raw.startswith("\ufeff"), "\x1a" * raw.endswith("\x1a")
-            try:
-                return text.join(marks).encode(encoding)
-            except UnicodeEncodeError:  # a name that the old code page lacks
-                return text.encode()
-    return None
+    try:
+        raw = decoder.decode(data)
+    except BrainError:
+        return None
+    if plain_lines(raw) != old:
+        return None
+    encoding = decoder.encoding_of(data)
+    if encoding in ("utf-16", "utf-32"):  # keep the file's byte order
+        encoding += "-le" if data.startswith(b"\xff\xfe") else "-be"
+    encoding = encoding.removesuffix("-sig")
+    stored = data.decode(encoding, "surrogateescape")  # with its marks, and any stray bytes
+    ends = iter(re.findall(r"\r\n|\r|\n", stored))
+    unchanged = dict(zip(old.split("\n"), plain_lines(stored).split("\n"), strict=True))
+    first, *others = (unchanged.get(line, line) for line in new.split("\n"))
+    text = first + "".join(next(ends, "\n") + line for line in others)
+    marks = "\ufeff" * stored.startswith("\ufeff"), "\x1a" * stored.endswith("\x1a")
+    try:
+        return text.join(marks).encode(encoding, "surrogateescape")
+    except UnicodeEncodeError:  # a name that the old code page lacks
+        return new.encode()

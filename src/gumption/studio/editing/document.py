@@ -79,7 +79,9 @@ class Document:
             return
         self._stamp, text = stamp, None
         try:
-            text = read_text(self.origin.path, limit=limits.FILE_BYTES)
+            text = read_text(
+                self.origin.path, limit=limits.FILE_BYTES, encoding=self.origin.encoding
+            )
             brain = self.origin.read(text)
         except BrainError as error:
             self.mistake = LoadFailure(error, text)
@@ -118,7 +120,8 @@ class Document:
         if self.saves_a_copy:
             return self._save_copy()
         assert self.origin.path
-        disk.overwrite(self.origin.path, self.saved.source.text, self.current.source.text)
+        old, new = self.saved.source.text, self.current.source.text
+        disk.overwrite(self.origin.path, old, new, self.origin.encoding)
         self.saved, self._gesture = self.current, None
         self.follow()
         return self.origin.path
@@ -128,7 +131,8 @@ class Document:
         old, model = self.origin.path, self.current.editable
         is_beside = old is not None and not self.origin.is_example
         folder = old.parent if old and is_beside else Path.cwd()
-        origin = Origin(disk.free_path(folder, old.stem if old else model.name))
+        path = disk.free_path(folder, old.stem if old else model.name)
+        origin = Origin(path, encoding=self.origin.encoding)
         assert origin.path and model.source
         text = model.source.text
         if not is_beside and len(self._files) > 1:

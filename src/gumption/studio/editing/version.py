@@ -26,6 +26,7 @@ class Origin:
     format: str = "brain"
     dialect: str | None = None
     block: str | None = None
+    encoding: str | None = None
 
     @staticmethod
     def of(brain: Brain) -> Origin:
@@ -33,7 +34,7 @@ class Origin:
             return Origin()
         path = Path(options["path"])
         format = formats.format_of(path, options["format"])
-        return Origin(path, format, options["dialect"], options["block"])
+        return Origin(path, format, options["dialect"], options["block"], options.get("encoding"))
 
     @property
     def is_example(self) -> bool:
@@ -44,7 +45,7 @@ class Origin:
     def read(self, text: str, format: str | None = None) -> Brain:
         """`text` as if it were in the file. Its warnings were given when it was first loaded."""
         options = {} if format else {"dialect": self.dialect, "block": self.block}
-        source = Source(str(self.path or "<text>"), text)
+        source = Source(str(self.path or "<text>"), text, self.encoding)
         folder = self.path.parent if self.path else None
         with warnings.catch_warnings(action="ignore", category=BrainWarning):
             return Brain(formats.read(source, format or self.format, folder=folder, **options))

@@ -5,12 +5,17 @@ from __future__ import annotations
 import io
 import math
 import re
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from gumption.support.text import detect_encoding
+from gumption.support.errors import BrainError, warn
+from gumption.support.numbers import NumberFormat
+from gumption.support.text import Decoder
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import check_shape
 from gumption.terrain.readers.archive import MapFile
@@ -21,32 +26,36 @@ _ENTRY = re.compile(
 )
 _NUMBERS = re.compile(r"(?:[\s,]*+(?:[-+]?+\.?\d[\d.e+-]*+|-?nan|null|na)(?![^\s,]))++[\s,]*+")
 _PLAIN = str.maketrans({";": " ", '"': " ", "−": "-", "\ufeff": " ", "\x1a": " "})
-_DECIMAL_COMMA = re.compile(r"(?<![\d,.])(?:\d{4,}+|0),\d|,(?:\d\d?|\d{4,}+)(?!\d)")
-_MISSING = {"null": "nan", "na": "nan"}
+_MISSING = ("null", "na", "nan", "-nan", "+nan")
+_DECIMAL_ADVICE = "give decimal to say which mark is the decimal one"
 _LONGEST_PREAMBLE = 1 << 16  # characters up to the first heights
 _LONGEST_LINE = 1 << 26
 _WIDEST_VALUE = 64  # characters, with its padding
 
 
 def read_asc(file: MapFile, options: Options) -> Raster:
-    lines = _Lines(file)
-    header, first_row = _header(lines)
-    rows, cols = _count(header, "nrows"), _count(header, "ncols")
+    lines = _Lines(file, None)
+    entries, first_row = _header(lines)
+    rows, cols = _count(entries, "nrows"), _count(entries, "ncols")
     check_shape(rows, cols)
     lines.allowance += _WIDEST_VALUE * rows * cols
-    values = _values(lines, first_row, rows, cols)
+    numbers = NumberFormat(None, advice=_DECIMAL_ADVICE)
+    values = _values(lines, first_row, rows, cols, numbers)
+    # A header may come from one program and the heights from another, so each has its own marks.
+    numbers = NumberFormat(None, numbers.decimal or ".", _DECIMAL_ADVICE)
+    header = _header_values(entries, numbers)
     # The format's own default. A grid with no such entry may still use it.
     nodata = header.get("nodata_value", header.get("nodata", -9999.0))
     if options.cell_size is not None:
         return Raster(values, nodata=nodata)
-    return Raster(values, _cell_size(header, rows), nodata=nodata)
+    return Raster(values, _cell_size(header, rows, cols), nodata=nodata)
 
 
 class _Lines:
     """The lines that say something, in lower case, up to an allowance of characters."""
 
-    def __init__(self, file: MapFile) -> None:
-        encoding = detect_encoding(file.stream.read(4096))
+    def __init__(self, file: MapFile, encoding: str | None) -> None:
+        encoding = Decoder("", encoding).encoding_of(file.stream.read(4096), is_whole=False)
         file.stream.seek(0)
         self._text = io.TextIOWrapper(file.stream, encoding, errors="replace")
         self.allowance = _LONGEST_PREAMBLE + _LONGEST_LINE // 8
@@ -66,20 +75,18 @@ class _Lines:
         return ValueError(f"line {self.number}: {cause}")
 
 
-def _header(lines: _Lines) -> tuple[dict[str, float], str]:
+class _Entry(NamedTuple):
+    key: str
+    text: str
+    line: int
+
+
+def _header(lines: _Lines) -> tuple[list[_Entry], str]:
     """The entries, in any order and below any title, and the first line of heights."""
-    header: dict[str, float] = {}
+    header: list[_Entry] = []
     for line in lines:
         if entry := _ENTRY.match(line):
-            key, text = entry[1], entry[2].strip(", \t")
-            try:
-                value = float(_MISSING.get(text, text).replace(",", "."))
-            except ValueError:
-                raise lines.error(f"{key} must be a number, not '{text[:40]}'") from None
-            if key in ("ncols", "nrows") and re.fullmatch(r"\d+[.,]\d{3}", text):
-                raise lines.error(f"write {key} as a plain whole number, not '{text}'")
-            if header.setdefault(key, value) != value and not math.isnan(value):
-                raise lines.error(f"{key} is given twice")
+            header.append(_Entry(entry[1], entry[2].strip(", \t"), lines.number))
         elif header and (_NUMBERS.fullmatch(line) or line[0] in "+-.0123456789"):
             return header, line
     if header:
@@ -87,73 +94,93 @@ def _header(lines: _Lines) -> tuple[dict[str, float], str]:
     raise ValueError("this is not an ESRI ASCII grid: it has no ncols and nrows")
 
 
-def _count(header: dict[str, float], key: str) -> int:
-    if key not in header or not header[key].is_integer():
+def _count(entries: list[_Entry], key: str) -> int:
+    entry = next((entry for entry in entries if entry.key == key), None)
+    if entry and re.fullmatch(r"\d+[.,]\d{3}", entry.text):
+        cause = f"write {key} as a plain whole number, not '{entry.text}'"
+        raise ValueError(f"line {entry.line}: {cause}")
+    if not (entry and (count := _header_values([entry], NumberFormat())[key]).is_integer()):
         raise ValueError(f"the header must give {key} as a whole number")
-    return int(header[key])
+    return int(count)
 
 
-def _values(lines: _Lines, first_row: str, rows: int, cols: int) -> Array:
+def _header_values(entries: list[_Entry], numbers: NumberFormat) -> dict[str, float]:
+    numbers.observe("\n".join(entry.text for entry in entries))
+    header: dict[str, float] = {}
+    for key, text, line in entries:
+        value = _number(text, numbers, f"line {line}: {key}")
+        if header.setdefault(key, value) != value and not math.isnan(value):
+            raise ValueError(f"line {line}: {key} is given twice")
+    return header
+
+
+def _values(lines: _Lines, first_row: str, rows: int, cols: int, numbers: NumberFormat) -> Array:
     """The heights. Rows may wrap over several lines, so only their total is binding."""
-    # Commas part the values unless spaces do, as in "1,5 2,5".
-    commas_part = ", " in first_row or ("," in first_row and len(first_row.split()) == 1)
-    parts, count, doubt, decimal, odd_line = [], 0, None, False, None
-    for line in chain([first_row], lines):
-        if "," in line and not commas_part:
-            decimal = decimal or bool(_DECIMAL_COMMA.search(line))
-            doubt = doubt or lines.error(
-                "commas here could mark decimals or thousands; save the grid with decimal points "
-                "and no thousands marks"
-            )
-        words = line.replace(",", " " if commas_part else ".").split()
+    # Commas separate the values unless spaces do, as in "1,5 2,5".
+    is_csv = ", " in first_row or ("," in first_row and len(first_row.split()) == 1)
+    held, count, odd_line = deque[tuple[int, str]](), 0, None
+    for line in chain([first_row], lines):  # the last line may say what the first one means
+        words = (line.replace(",", " ") if is_csv else line).split()
         count += len(words)
         if len(words) != cols and odd_line is None:
             odd_line = f"; line {lines.number} has {len(words):,}"
         if count > rows * cols:
-            _parse(lines, words[:1])
+            _parse(lines.number, words[0], numbers)
             break
-        parts.append(_parse(lines, words))
+        held.append((lines.number, "\n".join(words)))
+        numbers.observe(held[-1][1])
+    parts = [_parse(*held.popleft(), numbers) for _ in range(len(held))]
     if count != rows * cols:
         found = "more" if count > rows * cols else f"only {count:,}, so it may be truncated"
         raise ValueError(
             f"the header promises {rows} rows of {cols} heights, but the file has {found}"
             + (odd_line or "")
         )
-    if doubt and not decimal:
-        raise doubt
+    if cause := numbers.contradiction:
+        warn(f"in the map, {cause}; both were read as decimals", fix="Give decimal to confirm it.")
     return np.concatenate(parts).reshape(rows, cols)
 
 
-def _parse(lines: _Lines, words: list[str]) -> Array:
+def _parse(line: int, cells: str, numbers: NumberFormat) -> Array:
+    if (text := numbers.with_points(cells)) is not None and "_" not in text:
+        with suppress(ValueError):
+            return np.array(text.split(), np.float64)
+    words = enumerate(cells.split(), 1)
+    return np.array([_number(word, numbers, f"line {line}: value {k}") for k, word in words])
+
+
+def _number(text: str, numbers: NumberFormat, place: str) -> float:
     try:
-        return np.array(words, np.float64)
-    except ValueError:
-        values = np.empty(len(words))
-        for index, word in enumerate(words):
-            try:
-                values[index] = float(_MISSING.get(word, word))
-            except ValueError:
-                raise lines.error(f"value {index + 1}, '{word[:40]}', is not a number") from None
-        return values
+        return math.nan if text in _MISSING else float(numbers.plain(text))
+    except BrainError as error:
+        advice = f"; {error.fix}" if error.fix else ""
+        raise ValueError(f"{place}, {error.cause}{advice}") from None
 
 
-def _cell_size(header: dict[str, float], rows: int) -> tuple[float, float]:
+def _cell_size(header: dict[str, float], rows: int, cols: int) -> tuple[float, float]:
     """The format has no units, so degrees can be told only by their size."""
     across, along = (header.get(key, header.get("cellsize")) for key in ("dx", "dy"))
     if across is None or along is None:
         raise ValueError("the header has no cellsize; give cell_size")
     x, y = (next((header[key] for key in header if key[:3] == at), 0.0) for at in ("xll", "yll"))
-    if not (0 < along < 0.05 and abs(x) <= 360 and abs(y) <= 90 and (x or y)):
+    middle = y + along * rows / 2
+    if not (0 < along <= 1 and abs(x) <= 360 and abs(y) <= 90 + along and abs(middle) < 90):
         return across, along
-    metres = degrees_to_metres(across, along, y + along * rows / 2)
+    metres = degrees_to_metres(across, along, middle)
     seconds = along * 3600
-    if (
-        seconds < 30.1
-        and abs(seconds / max(round(seconds), 1) - 1) < 2e-3
-        and round(along, 4) != along
-    ):
+    step = 1 if seconds < 30.1 else 30  # arc-seconds, or half minutes
+    error = abs(seconds - max(round(seconds / step), 1) * step)
+    is_angle = error < min(2e-3 * seconds, 0.06) and round(along, 4) != along
+    if is_angle and along < 0.2 and (x or y):
         return metres
-    raise ValueError(
+    cause = (
         f"a cellsize of {along:g} may be in degrees; give cell_size, "
         f"which would then be ({metres[0]:.6g}, {metres[1]:.6g}) in metres"
     )
+    if along < 0.05 and (x or y):
+        raise ValueError(cause)
+    is_global = round(across * cols) == 360 and x < 0 and y < 0
+    # A local map starts at 0, 0, or half a cell from there.
+    if is_angle or is_global or (along < 1 and max(abs(x), abs(y)) > along):
+        warn(cause, fix=f"It was read as {along:g}, in the unit of the heights.")
+    return across, along
