@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,13 @@ ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src" / "gumption"
 TABLE = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "architecture.md").read_text("utf-8"), re.M)
 ROWS = {name: row for row, cell in enumerate(TABLE) for name in re.findall(r"`(\w+)", cell)}
+# A class may name, in its annotations, the class whose methods make it.
+FACTORIES = {
+    "gumption.runtime.agent": "gumption.runtime.brain",
+    "gumption.runtime.crowd": "gumption.runtime.brain",
+    "gumption.tape.value": "gumption.tape.builder",
+    "gumption.demos.arena.fighter": "gumption.demos.arena.match",
+}
 
 
 def imported(nodes, annotations=False):
@@ -45,6 +53,46 @@ def test_a_folder_imports_only_from_rows_below_it(folder):
         target = f"{module}.".split(".")[1]
         target = target if target in ROWS else "runtime"  # the names of the package itself
         assert target == folder or ROWS[target] > ROWS[folder], f"{path} imports {module}"
+
+
+def import_graph(package):
+    """What each module imports from the package: at its top, in functions or for annotations."""
+    paths = {
+        ".".join(path.relative_to(package.parent).with_suffix("").parts): path
+        for path in package.rglob("*.py")
+    }
+    paths = {module.removesuffix(".__init__"): path for module, path in paths.items()}
+    graph = {}
+    for module, path in paths.items():
+        tree = ast.parse(path.read_text("utf-8"))
+        at_run_time = {*imported([tree])}
+        graph[module] = set()
+        for name in imported([tree], annotations=True):
+            target = name if name in paths else name.rpartition(".")[0]
+            names_its_factory = name not in at_run_time and FACTORIES.get(module) == target
+            if target in paths and target != module and not names_its_factory:
+                graph[module].add(target)
+    return graph
+
+
+@pytest.mark.xfail(strict=False, reason="the engine and its explanations still form one")
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter(import_graph(PACKAGE)).prepare()  # its CycleError lists the circle
+
+
+@pytest.mark.parametrize(
+    "back",
+    [
+        "import game.a",
+        "def f():\n    from game import a",
+        "if TYPE_CHECKING:\n    from game.a import A",
+    ],
+)
+def test_a_circle_is_found_however_it_is_imported(back, tmp_path):
+    (tmp_path / "game" / "b").mkdir(parents=True)
+    (tmp_path / "game" / "a.py").write_text("from game.b import B")
+    (tmp_path / "game" / "b" / "__init__.py").write_text(back)
+    assert import_graph(tmp_path / "game") == {"game.a": {"game.b"}, "game.b": {"game.a"}}
 
 
 def is_public(name):

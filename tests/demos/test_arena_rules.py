@@ -7,7 +7,7 @@ import pytest
 from gumption.demos.arena.fighter import DT
 from gumption.demos.arena.layout import layout_of
 from gumption.demos.arena.match import Match, summary
-from gumption.demos.arena.weapons import Shot
+from gumption.demos.arena.shots import Shot
 from gumption.demos.deathmatch.body import Controls
 from tests.demos.arena_stage import BOTS, put, room, stage
 

@@ -12,7 +12,8 @@ from typing import Any
 import gumption
 from gumption.demos.arena.fighter import DT, Fighter
 from gumption.demos.arena.layout import PLAN, layout_of
-from gumption.demos.arena.weapons import GUNS, MOST_PACKS, SWITCH_TIME, Shot
+from gumption.demos.arena.shots import Shot
+from gumption.demos.arena.weapons import GUNS, MOST_PACKS, SWITCH_TIME
 from gumption.demos.deathmatch.body import ITEMS, MUZZLE, Controls, Thing, vector
 from gumption.demos.deathmatch.bot import Bot
 

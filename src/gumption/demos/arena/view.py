@@ -11,7 +11,8 @@ from gumption.demos.arena.fighter import DT, EYE, Fighter
 from gumption.demos.arena.layout import CELL, Layout
 from gumption.demos.arena.match import AFTERGLOW, Match, Pickup
 from gumption.demos.arena.scenery import scenery
-from gumption.demos.arena.weapons import GUNS, Shot
+from gumption.demos.arena.shots import Shot
+from gumption.demos.arena.weapons import GUNS
 from gumption.demos.deathmatch import panel
 from gumption.demos.deathmatch.body import FIELD_OF_VIEW, vector, wrapped
 from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
