@@ -24,9 +24,10 @@ TARGETS = list(LANGUAGES)
 
 def run(folder, command, *arguments, text="", check=True):
     """Godot keeps logs under HOME, so that is the test's folder too."""
-    path = command if isinstance(command, Path) else program(command)
+    emulator = os.environ.get("GUMPTION_EMULATOR", "").split()  # for what a cross-compiler made
+    start = [*emulator, command] if isinstance(command, Path) else [program(command)]
     done = subprocess.run(
-        [path, *map(str, arguments)],
+        [*start, *map(str, arguments)],
         input=text,
         capture_output=True,
         cwd=folder,
