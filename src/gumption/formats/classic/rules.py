@@ -30,7 +30,7 @@ _AFTER_A_CLAUSE = frozenset(("and", "or", "then", "with", ")", ",", ";", ""))
 
 
 @dataclass(frozen=True)
-class Subject:
+class RuleVariable:
     """A variable, as rules see it."""
 
     name: str
@@ -38,13 +38,15 @@ class Subject:
     is_output: bool
 
 
-def subjects_of(variables: Iterable[Input | FuzzyOutput | Param]) -> Names[Subject]:
-    subjects = {}
+def rule_variables(variables: Iterable[Input | FuzzyOutput | Param]) -> Names[RuleVariable]:
+    by_name = {}
     for variable in variables:
         terms = () if isinstance(variable, Param) else variable.terms
         names = Names({term.name: term.name for term in terms})
-        subjects[variable.name] = Subject(variable.name, names, isinstance(variable, FuzzyOutput))
-    return Names(subjects)
+        by_name[variable.name] = RuleVariable(
+            variable.name, names, isinstance(variable, FuzzyOutput)
+        )
+    return Names(by_name)
 
 
 class RuleReader:
@@ -54,8 +56,8 @@ class RuleReader:
     and keeps the place where it first stood.
     """
 
-    def __init__(self, subjects: Names[Subject], *, left_to_right: bool = False) -> None:
-        self.subjects = subjects
+    def __init__(self, variables: Names[RuleVariable], *, left_to_right: bool = False) -> None:
+        self.variables = variables
         self.first_mixed: Place | None = None  # an AND after an OR, where precedence matters
         self.first_chained: Place | None = None  # an output in a condition
         self._left_to_right = left_to_right
@@ -106,15 +108,15 @@ class RuleReader:
         if key[1].lower() != "is" and words.accept("not"):
             self._is_flat &= depth < 8
             return Not(self._operand(words, depth + 1), place=words.since(start))
-        subject = self._subject(words)
-        if subject.is_output:
+        variable = self._variable(words)
+        if variable.is_output:
             self.first_chained = self.first_chained or words.place(start)
-        if not subject.terms.exact and words.peek().lower() in _AFTER_A_CLAUSE:
-            return Name(subject.name, place=words.place(start))  # a variable that holds a degree
-        hedges, term = self._predicate(words, subject)
+        if not variable.terms.exact and words.peek().lower() in _AFTER_A_CLAUSE:
+            return Name(variable.name, place=words.place(start))  # a variable that holds a degree
+        hedges, term = self._predicate(words, variable)
         if term is None:
             return Number(float(hedges.count("not") % 2 == 0), place=words.since(start))
-        clause = Is(subject.name, term, hedges, place=words.since(start))
+        clause = Is(variable.name, term, hedges, place=words.since(start))
         if key[2].lower() not in _HEDGE_WORDS:
             self._clauses[key] = clause
         return clause
@@ -139,33 +141,35 @@ class RuleReader:
         if (known := self._conclusions.get(key)) is not None:
             words.index += 3
             return known
-        subject = self._subject(words)
-        if not subject.is_output:
-            outputs = [each.name for each in self.subjects.exact.values() if each.is_output]
-            cause = f"a rule cannot conclude {quoted(subject.name)}, which is not an output"
-            raise BrainError(cause, words.place(start), suggest(subject.name, outputs))
-        hedges, term = self._predicate(words, subject)
+        variable = self._variable(words)
+        if not variable.is_output:
+            outputs = [each.name for each in self.variables.exact.values() if each.is_output]
+            cause = f"a rule cannot conclude {quoted(variable.name)}, which is not an output"
+            raise BrainError(cause, words.place(start), suggest(variable.name, outputs))
+        hedges, term = self._predicate(words, variable)
         if term is None:
-            fix = suggest("", subject.terms)
+            fix = suggest("", variable.terms)
             raise BrainError("a conclusion must name a term, not 'any'", words.since(start), fix)
-        conclusion = Conclusion(subject.name, term, hedges, place=words.since(start))
+        conclusion = Conclusion(variable.name, term, hedges, place=words.since(start))
         if key[2].lower() not in _HEDGE_WORDS:
             self._conclusions[key] = conclusion
         return conclusion
 
-    def _subject(self, words: Words) -> Subject:
-        if words.peek().lower() in _AFTER_A_CLAUSE and words.peek() not in self.subjects.exact:
-            raise words.unexpected("a variable", suggest("", self.subjects))
-        return words.choose(self.subjects, "variable")
+    def _variable(self, words: Words) -> RuleVariable:
+        if words.peek().lower() in _AFTER_A_CLAUSE and words.peek() not in self.variables.exact:
+            raise words.unexpected("a variable", suggest("", self.variables))
+        return words.choose(self.variables, "variable")
 
-    def _predicate(self, words: Words, subject: Subject) -> tuple[tuple[str, ...], str | None]:
+    def _predicate(
+        self, words: Words, variable: RuleVariable
+    ) -> tuple[tuple[str, ...], str | None]:
         """The hedges and the term after `is`. The term is None for `any`."""
-        words.expect("is", f"Write: {subject.name} is <term>")
+        words.expect("is", f"Write: {variable.name} is <term>")
         hedges: list[str] = []
         while (word := words.peek().lower()) in _HEDGE_WORDS:
             follows = words.peek(1)
-            continues = follows.lower() in _HEDGE_WORDS or subject.terms.get(follows) is not None
-            if not continues and subject.terms.get(words.peek()) is not None:
+            continues = follows.lower() in _HEDGE_WORDS or variable.terms.get(follows) is not None
+            if not continues and variable.terms.get(words.peek()) is not None:
                 break  # a term that happens to have a hedge's name
             words.take()
             if word == "any":
@@ -173,20 +177,22 @@ class RuleReader:
             hedges.append(word)
             if len(hedges) > limits.NESTING:
                 raise too_deep(words.place())
-        if word in _AFTER_A_CLAUSE and words.peek() not in subject.terms.exact:
-            raise words.unexpected(f"a term of {quoted(subject.name)}", suggest("", subject.terms))
-        if (term := subject.terms.get(words.peek())) is None:
-            cause = f"{quoted(subject.name)} has no term called {quoted(words.peek())}"
-            raise BrainError(cause, words.place(), suggest(words.peek(), subject.terms))
+        if word in _AFTER_A_CLAUSE and words.peek() not in variable.terms.exact:
+            raise words.unexpected(
+                f"a term of {quoted(variable.name)}", suggest("", variable.terms)
+            )
+        if (term := variable.terms.get(words.peek())) is None:
+            cause = f"{quoted(variable.name)} has no term called {quoted(words.peek())}"
+            raise BrainError(cause, words.place(), suggest(words.peek(), variable.terms))
         words.take()
         return tuple(hedges), term
 
     def _weight(self, words: Words) -> Expression:
-        subject = self.subjects.get(words.peek())
-        if subject is None:
+        variable = self.variables.get(words.peek())
+        if variable is None:
             return words.number()
         words.take()
-        return Name(subject.name, place=words.place(words.index - 1))
+        return Name(variable.name, place=words.place(words.index - 1))
 
 
 def _joined(

@@ -77,7 +77,7 @@ def numbers(*values: float) -> tuple[Expression, ...]:
     return tuple(Number(float(value)) for value in values)
 
 
-def lettered(term: Term) -> dict[str, Expression]:
+def parameters_by_letter(term: Term) -> dict[str, Expression]:
     """A term's parameters as a, b, c and d, for use in a formula."""
     return dict(zip("abcd", term.parameters, strict=False))
 
@@ -85,7 +85,7 @@ def lettered(term: Term) -> dict[str, Expression]:
 def degree_formula(term: Term, x: Expression) -> Expression | None:
     """A term's degree at `x`, as arithmetic. There is none for a singleton, spline or function."""
     if term.shape in _DEGREES:
-        degree = formula(_DEGREES[term.shape], x=x, **lettered(term))
+        degree = formula(_DEGREES[term.shape], x=x, **parameters_by_letter(term))
     elif term.shape in ("triangle", "trapezoid"):
         a, b, c, d = *term.parameters[:2], *term.parameters[-2:]
         degree = Call("min", (_edge(x, a, b, "ge"), _edge(x, d, c, "le")))
@@ -129,7 +129,7 @@ def make_term(
     elif len(values) != count:
         raise _miscounted(name, layout, len(values), place)
     parameters = tuple(values[at] for at in order or range(count))
-    return _regular(Term(name, shape, parameters, height, place=place))
+    return _normalised(Term(name, shape, parameters, height, place=place))
 
 
 def distinct(terms: Iterable[Term], *, last_wins: bool = False) -> tuple[Term, ...]:
@@ -174,7 +174,7 @@ def _linear(values: Sequence[Expression], inputs: Sequence[str], place: Place) -
     return Call("+", tuple(parts), place=place) if len(parts) > 1 else (*parts, Number(0.0))[0]
 
 
-def _regular(term: Term) -> Term:
+def _normalised(term: Term) -> Term:
     """The model's form of a term that the tools run although its numbers are unusual."""
 
     def becomes(shape: str, *values: float) -> Term:

@@ -35,13 +35,13 @@ def quoted(word: str) -> str:
 
 
 class Words:
-    """The matches of `pattern` in stretches of lines, each given as (line, offset, text)."""
+    """The matches of `pattern` in segments of lines, each given as (line, offset, text)."""
 
     def __init__(
         self,
         source: Source,
         pattern: re.Pattern[str],
-        stretches: Iterable[tuple[int, int, str]],
+        segments: Iterable[tuple[int, int, str]],
         *,
         end: str = "the end of the line",
     ) -> None:
@@ -50,13 +50,13 @@ class Words:
         self.all: list[str] = []
         self._pattern = pattern
         self._end = end
-        self._stretches: list[tuple[int, int, str]] = []
+        self._segments: list[tuple[int, int, str]] = []
         self._firsts: list[int] = []
         self._spans: tuple[int, list[tuple[int, int]]] = (-1, [])
-        for stretch in stretches:
-            found = pattern.findall(stretch[2])
+        for segment in segments:
+            found = pattern.findall(segment[2])
             if found or not self._firsts:
-                self._stretches.append(stretch)
+                self._segments.append(segment)
                 self._firsts.append(len(self.all))
                 self.all += found
         self.count = len(self.all)
@@ -64,7 +64,7 @@ class Words:
 
     @classmethod
     def at(cls, place: Place, pattern: re.Pattern[str] = BETWEEN_BLANKS) -> Words:
-        """The words in the stretch that `place` covers."""
+        """The words in the segment that `place` covers."""
         return cls(place.source, pattern, [(place.line, place.column - 1, text_at(place))])
 
     def peek(self, ahead: int = 0) -> str:
@@ -117,13 +117,13 @@ class Words:
         )
 
     def line(self, index: int) -> int:
-        return self._stretches[bisect_right(self._firsts, index) - 1][0]
+        return self._segments[bisect_right(self._firsts, index) - 1][0]
 
     def place(self, index: int | None = None) -> Place:
         """Where a word stands; by default, the next one."""
         index = self.index if index is None else index
         number = bisect_right(self._firsts, index) - 1
-        line, offset, text = self._stretches[number]
+        line, offset, text = self._segments[number]
         if index >= self.count:
             return Place(self.source, line, offset + len(text.rstrip()) + 1)
         # Most places asked for are a statement's first or last word, which need no second scan.

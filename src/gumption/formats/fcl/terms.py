@@ -14,8 +14,8 @@ from gumption.formats.classic.formulas import (
 )
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, constants, make_term
 from gumption.formats.classic.words import SIGNS, Names, Words, quoted, to_number
-from gumption.formats.fcl.outline import Span
-from gumption.formats.fcl.spelling import JFUZZYLOGIC_SHAPES, SHAPES
+from gumption.formats.fcl.keywords import JFUZZYLOGIC_SHAPES, SHAPES
+from gumption.formats.fcl.parser import WordRange
 from gumption.formats.sizes import check_point_count
 from gumption.model import Call, Expression, Name, Number, Term
 from gumption.support.errors import BrainError, Place, warn
@@ -34,7 +34,7 @@ class TermReader:
         self._variables: Names[Expression] = Names({name: Name(name) for name in variables})
         self._formulas = FuzzyliteFormulas(variables)
 
-    def read(self, span: Span, *, of_output: bool) -> Term:
+    def read(self, span: WordRange, *, of_output: bool) -> Term:
         words = self._words
         words.index = span.stop
         place = words.since(span.keyword + 1)
@@ -44,7 +44,7 @@ class TermReader:
             raise words.unexpected("';'", "End the term here; write numbers with a decimal point.")
         return term
 
-    def _term(self, name: str, span: Span, place: Place, of_output: bool) -> Term:
+    def _term(self, name: str, span: WordRange, place: Place, of_output: bool) -> Term:
         words = self._words
         if words.peek() == "(":
             values = self._points()
@@ -71,7 +71,7 @@ class TermReader:
             position = read_formula(words, self._variables, JFUZZYLOGIC_FUNCTIONS)
             return Term(name, "singleton", (position,), place=place)
         if layout[0] == "singletons":
-            return _spikes(name, self._points(), place, of_output)
+            return _singletons(name, self._points(), place, of_output)
         values = self._points() if layout[0] == "points" and words.peek() == "(" else []
         values = values or self._parameters(span)
         term = make_term(
@@ -94,7 +94,7 @@ class TermReader:
             words.accept(",")
         return values
 
-    def _parameters(self, span: Span) -> list[Expression]:
+    def _parameters(self, span: WordRange) -> list[Expression]:
         words, values = self._words, []
         bracketed = words.accept("(")
         while words.index < span.stop and words.peek() != ")":
@@ -118,15 +118,15 @@ class TermReader:
         return replace(known, place=words.place(words.index - 1))
 
 
-def _spikes(name: str, points: list[Expression], place: Place, of_output: bool) -> Term:
+def _singletons(name: str, points: list[Expression], place: Place, of_output: bool) -> Term:
     if len(points) == 2 and points[1] == Number(1.0):
         return Term(name, "singleton", (points[0],), place=place)
     if of_output or not points:
         cause = f"{quoted(name)} must be a single spike of degree 1 to be concluded"
         raise BrainError(cause, place, "Give each spike a term of its own, and weight its rules.")
     pairs = zip(points[::2], points[1::2], strict=True)
-    spikes = [formula("eq(x, at) * degree", at=at, degree=degree) for at, degree in pairs]
-    return Term(name, "function", (Call("max", (Number(0.0), *spikes)),), place=place)
+    singletons = [formula("eq(x, at) * degree", at=at, degree=degree) for at, degree in pairs]
+    return Term(name, "function", (Call("max", (Number(0.0), *singletons)),), place=place)
 
 
 def _as_in_ffll(term: Term) -> Term:

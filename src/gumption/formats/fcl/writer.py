@@ -5,23 +5,32 @@ from __future__ import annotations
 from dataclasses import replace
 from math import inf, isfinite, nan
 
-from gumption.formats.classic import class_names
+from gumption.formats.classic import fuzzylite
 from gumption.formats.classic.shapes import constants
 from gumption.formats.classic.words import numeral, to_number
-from gumption.formats.classic.writing.fuzzylite import method_and_norm, refuse_optional
-from gumption.formats.classic.writing.outputs import Joining, clauses, joinings
-from gumption.formats.classic.writing.plain import CannotSay, Plain
-from gumption.formats.classic.writing.refusal import in_first_dialect, spelt
+from gumption.formats.classic.writing.outputs import (
+    Aggregation,
+    aggregations,
+    clauses,
+    fuzzylite_method,
+    refuse_optional,
+)
+from gumption.formats.classic.writing.printer import RESERVED, Printer, word
+from gumption.formats.classic.writing.system import (
+    FuzzySystem,
+    Unsupported,
+    in_first_dialect,
+    keyword_for,
+)
 from gumption.formats.classic.writing.terms import (
     as_points,
     as_trapezoid,
-    laid_out,
-    outline,
+    corner_points,
+    name_and_parameters,
     unclamped,
 )
-from gumption.formats.classic.writing.wording import RESERVED, Wording, word
-from gumption.formats.fcl import spelling
-from gumption.formats.fcl.outline import KEYWORDS
+from gumption.formats.fcl import keywords
+from gumption.formats.fcl.parser import KEYWORDS
 from gumption.model import (
     Expression,
     FuzzyOutput,
@@ -42,17 +51,17 @@ def write(model: Model) -> str:
     return in_first_dialect(model, "FCL", ("fuzzylite", "iec", "ffll"), _write)
 
 
-def _write(model: Plain, dialect: str) -> str:
+def _write(model: FuzzySystem, dialect: str) -> str:
     return "\n".join(_Writer(model, dialect).lines()) + "\n"
 
 
 class _Writer:
-    def __init__(self, model: Plain, dialect: str) -> None:
+    def __init__(self, model: FuzzySystem, dialect: str) -> None:
         for variable in model.variables:
             name = variable.name
             is_word = name == word(name) and name.isidentifier() and to_number(name) is None
             if not is_word or name.lower() in RESERVED | KEYWORDS:
-                raise CannotSay(f"the name {name!r}", variable)
+                raise Unsupported(f"the name {name!r}", variable)
         if dialect != "ffll":
             inputs = [unclamped(v, model, by_formula=dialect == "fuzzylite") for v in model.inputs]
             model = replace(model, inputs=tuple(inputs))
@@ -60,10 +69,10 @@ class _Writer:
         self._dialect = dialect
         self._is_fuzzylite = dialect == "fuzzylite"
         spellings = {variable.name: variable.name for variable in model.variables}
-        self._wording = Wording(model, spellings, standard=not self._is_fuzzylite)
+        self._printer = Printer(model, spellings, standard=not self._is_fuzzylite)
 
     def lines(self) -> list[str]:
-        model, outputs = self._model, joinings(self._model)
+        model, outputs = self._model, aggregations(self._model)
         if self._dialect == "ffll":
             _check_for_ffll(model, outputs)
         mark = f"dialect: {self._dialect}"
@@ -74,13 +83,13 @@ class _Writer:
         lines += self._declarations("VAR", [o for o in model.outputs if not o.is_output])
         for variable in model.inputs:
             lines += self._fuzzify(variable)
-        settled = [self._method_and_norm(joining) for joining in outputs]
+        settled = [self._method_and_norm(aggregation) for aggregation in outputs]
         norms = {norm for _, norm in settled if norm}
         # The grammar and the other tools have ACCU in the rule block, where all outputs share it.
         is_shared = not self._is_fuzzylite and len(norms) <= 1
-        for joining, (method, norm) in zip(outputs, settled, strict=True):
+        for aggregation, (method, norm) in zip(outputs, settled, strict=True):
             norm = norm or (None if self._is_fuzzylite else "max")
-            lines += self._defuzzify(joining, method, None if is_shared else norm)
+            lines += self._defuzzify(aggregation, method, None if is_shared else norm)
         for number, block in enumerate(model.blocks, 1):
             lines += self._block(block, number, next(iter(norms), "max") if is_shared else None)
         return [*lines, "END_FUNCTION_BLOCK"]
@@ -111,21 +120,24 @@ class _Writer:
             lines.append("  LOCK : RANGE;")
         return [*lines, *self._terms(variable, are_positions=False), "END_FUZZIFY", ""]
 
-    def _method_and_norm(self, joining: Joining) -> tuple[str, str | None]:
-        output = joining.output
+    def _method_and_norm(self, aggregation: Aggregation) -> tuple[str, str | None]:
+        output = aggregation.output
         if self._is_fuzzylite:
-            method, norm = method_and_norm(joining)
+            method, norm = fuzzylite_method(aggregation)
         elif self._dialect == "ffll":
             return "MoM" if output.method == "strongest_term" else "CoG", "max"
-        elif joining.is_weighted and not joining.is_of_spikes:
-            raise CannotSay(f"positions of '{output.name}' that follow a rule's strength", output)
+        elif aggregation.is_weighted and not aggregation.has_only_singletons:
+            raise Unsupported(f"positions of '{output.name}' that follow a rule's strength", output)
         else:
-            method, norm = output.method, joining.one_norm(combines=joining.is_of_spikes)
-        return spelt(method, spelling.METHODS, "method", output), norm
+            method, norm = (
+                output.method,
+                aggregation.one_norm(combines=aggregation.has_only_singletons),
+            )
+        return keyword_for(method, keywords.METHODS, "method", output), norm
 
-    def _defuzzify(self, joining: Joining, method: str, norm: str | None) -> list[str]:
-        output = joining.output
-        terms = self._terms(output, are_positions=joining.is_weighted)
+    def _defuzzify(self, aggregation: Aggregation, method: str, norm: str | None) -> list[str]:
+        output = aggregation.output
+        terms = self._terms(output, are_positions=aggregation.is_weighted)
         if self._dialect == "ffll":
             terms = [f"FUZZIFY {output.name}", *terms, "END_FUZZIFY", ""]
             return [*terms, f"DEFUZZIFY {output.name}", f"  METHOD: {method};", "END_DEFUZZIFY", ""]
@@ -145,7 +157,7 @@ class _Writer:
 
     def _terms(self, variable: Input | FuzzyOutput, *, are_positions: bool) -> list[str]:
         return [
-            f"  TERM {self._wording.term_name(variable.name, term)} := "
+            f"  TERM {self._printer.term_name(variable.name, term)} := "
             f"{self._shape(term, is_position=are_positions)};"
             for term in variable.terms
         ]
@@ -157,27 +169,27 @@ class _Writer:
         if self._dialect == "ffll":
             return self._ffll_shape(term)
         if self._is_fuzzylite:
-            points = None if is_position else outline(term)
+            points = None if is_position else corner_points(term)
             # fuzzylite gives a point list the degree 0 on a vertical edge, but not a named shape.
             if points and len({x for x, _ in points}) == len(points):
                 return self._points(as_points(term, points))
             if term.shape == "points" and (term := as_trapezoid(term)).shape == "points":
                 return self._points(as_points(term, points) if points else term)
-            return self._wording.fuzzylite_term(term, is_position=is_position)
+            return self._printer.fuzzylite_term(term, is_position=is_position)
         if term.shape == "singleton":
-            return f"FUNCTION ({self._wording.formula(term.parameters[0], term)})"
-        if points := outline(term):
+            return f"FUNCTION ({self._printer.formula(term.parameters[0], term)})"
+        if points := corner_points(term):
             return self._points(as_points(term, points))
         if term.height != 1 or term.shape == "function":
-            raise CannotSay(f"the {term.shape} '{term.name}'", term)
+            raise Unsupported(f"the {term.shape} '{term.name}'", term)
         if term.shape == "points":
             return self._points(term)
         if term.shape == "cosine" and (values := constants(term)):
             return f"COSINE {numeral(values[1] / 2)} {numeral(values[0])}"
         layouts = {
-            n: shape for n, shape in spelling.JFUZZYLOGIC_SHAPES.exact.items() if n != "COSINE"
+            n: shape for n, shape in keywords.JFUZZYLOGIC_SHAPES.exact.items() if n != "COSINE"
         }
-        name, parameters = laid_out(term, layouts)
+        name, parameters = name_and_parameters(term, layouts)
         return " ".join((name, *(self._value(each, term) for each in parameters)))
 
     def _ffll_shape(self, term: Term) -> str:
@@ -186,13 +198,13 @@ class _Writer:
         term = as_trapezoid(term)
         values = constants(term) or [inf]
         if term.shape not in _FFLL_DEGREES or term.height != 1 or not all(map(isfinite, values)):
-            raise CannotSay(f"the {term.shape} '{term.name}'", term)
+            raise Unsupported(f"the {term.shape} '{term.name}'", term)
         return self._points(as_points(term, [*zip(values, _FFLL_DEGREES[term.shape], strict=True)]))
 
     def _points(self, term: Term) -> str:
         values = [self._value(each, term) for each in term.parameters]
         if term.height != 1:
-            raise CannotSay(f"the height of '{term.name}'", term)
+            raise Unsupported(f"the height of '{term.name}'", term)
         return " ".join(f"({x}, {y})" for x, y in zip(values[::2], values[1::2], strict=True))
 
     def _value(self, value: Expression, term: Term) -> str:
@@ -201,28 +213,30 @@ class _Writer:
         names = [variable.name for variable in self._model.variables]
         if isinstance(value, Name) and value.name in names and self._dialect == "iec":
             return value.name
-        raise CannotSay(f"how the points of '{term.name}' move", term)
+        raise Unsupported(f"how the points of '{term.name}' move", term)
 
     def _disjunction(self, norm: str, part: Part) -> str:
         has_no_short_name = self._is_fuzzylite and norm == "sum"
-        names = class_names.DISJUNCTIONS if has_no_short_name else spelling.DISJUNCTIONS
-        return spelt(norm, names, "norm", part)
+        names = fuzzylite.DISJUNCTIONS if has_no_short_name else keywords.DISJUNCTIONS
+        return keyword_for(norm, names, "norm", part)
 
     def _block(self, block: RuleBlock, number: int, accumulation: str | None) -> list[str]:
         if block.activation:
-            raise CannotSay(f"the activation '{block.activation.method}'", block)
+            raise Unsupported(f"the activation '{block.activation.method}'", block)
         lines = [f"RULEBLOCK {_label(block.name or f'block{number}')}"]
         if not block.enabled:
             lines.append("  ENABLED : FALSE;")
-        lines.append(f"  AND : {spelt(block.conjunction, spelling.CONJUNCTIONS, 'norm', block)};")
+        lines.append(
+            f"  AND : {keyword_for(block.conjunction, keywords.CONJUNCTIONS, 'norm', block)};"
+        )
         if self._dialect != "ffll":
             lines += [
                 f"  OR : {self._disjunction(block.disjunction, block)};",
-                f"  ACT : {spelt(block.implication, spelling.CONJUNCTIONS, 'norm', block)};",
+                f"  ACT : {keyword_for(block.implication, keywords.CONJUNCTIONS, 'norm', block)};",
             ]
         if accumulation:
             lines.append(f"  ACCU : {self._disjunction(accumulation, block)};")
-        rules = self._wording.rules(block)
+        rules = self._printer.rules(block)
         if self._dialect == "ffll":  # it knows the long form of a rule by its brackets
             rules = [r.replace(" AND ", ") AND (").replace(" THEN ", ") THEN (") for r in rules]
             rules = [f"IF ({rule.removeprefix('IF ')})" for rule in rules]
@@ -230,23 +244,23 @@ class _Writer:
         return [*lines, "END_RULEBLOCK", ""]
 
 
-def _check_for_ffll(model: Plain, outputs: list[Joining]) -> None:
+def _check_for_ffll(model: FuzzySystem, outputs: list[Aggregation]) -> None:
     if len(outputs) != 1 or len(model.blocks) != 1:
-        raise CannotSay("anything but one output and one block", model.variables[-1])
-    joining, block = outputs[0], model.blocks[0]
-    output = joining.output
+        raise Unsupported("anything but one output and one block", model.variables[-1])
+    aggregation, block = outputs[0], model.blocks[0]
+    output = aggregation.output
     is_summed = output.method == "centroid" and output.aggregate == "sum"
     if not (is_summed or output.method == "strongest_term"):
-        raise CannotSay(f"the method '{output.method}' with '{output.aggregate}'", output)
-    if not joining.may_combine or joining.combine not in (None, "max"):
-        raise joining.refusal()
+        raise Unsupported(f"the method '{output.method}' with '{output.aggregate}'", output)
+    if not aggregation.may_combine or aggregation.combine not in (None, "max"):
+        raise aggregation.refusal()
     if output.default is not None or output.persists or output.clamped or not output.is_output:
-        raise CannotSay(f"what '{output.name}' is when no rule fires", output)
+        raise Unsupported(f"what '{output.name}' is when no rule fires", output)
     for variable in model.inputs:
         if variable.bounds != "clamped":
-            raise CannotSay(f"that '{variable.name}' is not clamped", variable)
+            raise Unsupported(f"that '{variable.name}' is not clamped", variable)
     if (block.conjunction, block.implication) != ("min", "min"):
-        raise CannotSay("any norm but min", block)
+        raise Unsupported("any norm but min", block)
     seen = set()
     for rule in block.rules:
         parts = clauses(rule.condition)
@@ -254,7 +268,7 @@ def _check_for_ffll(model: Plain, outputs: list[Joining]) -> None:
         is_cell &= [(p.variable, p.hedges) for p in parts] == [(i.name, ()) for i in model.inputs]
         is_cell &= len(rule.conclusions) == 1 and not isinstance(rule.condition, Or)
         if not is_cell or rule.weight or rule.conclusions[0].weight or rule.condition in seen:
-            raise CannotSay("a rule that is not one cell of a full table", rule)
+            raise Unsupported("a rule that is not one cell of a full table", rule)
         seen.add(rule.condition)
 
 

@@ -7,21 +7,26 @@ from dataclasses import replace
 from math import inf, isnan
 from pathlib import PurePath
 
-from gumption.formats.classic import meaning
-from gumption.formats.classic.checks import stated_dialect, written_by_fuzzylite
+from gumption.formats.classic import fuzzylite
+from gumption.formats.classic.dialects import stated_dialect, written_by_fuzzylite
 from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.shapes import make_term, numbers
 from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number, trimmed
-from gumption.formats.fis import spelling
-from gumption.formats.fis.rules import RuleReader
-from gumption.formats.fis.sections import Section, numbers_at, read_sections, unquoted
+from gumption.formats.fis import keywords
+from gumption.formats.fis.parser import (
+    IndexRuleReader,
+    Section,
+    numbers_at,
+    read_sections,
+    unquoted,
+)
 from gumption.formats.sizes import check_point_count
 from gumption.model import FuzzyOutput, Input, Model, Number, RuleBlock, Term
 from gumption.support.errors import BrainError, Place, Source, warn
 
 _TERM = re.compile(r"([^\[]*|.*['\"’”]\s*):([^:,\[]*+),?\s*+\[([^\[\]]*+)\]\s*;?")
 _SIGNS_OF_FUZZYLITE = re.compile(
-    rf"'(?:{'|'.join(spelling.FUZZYLITE_SHAPES)})'\s*,|^[ \t]*(?:Lock\w+|Enabled|Default)[ \t]*="
+    rf"'(?:{'|'.join(keywords.FUZZYLITE_SHAPES)})'\s*,|^[ \t]*(?:Lock\w+|Enabled|Default)[ \t]*="
     r"|^[ \t]*Type[ \t]*=[ \t]*'(?:hybrid|tsukamoto|inverse|larsen)|^[ \t]*-?\d+\.\d\d\d[ \t]",
     re.I | re.M,
 )
@@ -44,7 +49,7 @@ def _recognise(source: Source) -> str | None:
 class _Reader:
     def __init__(self, source: Source, dialect: str | None) -> None:
         self._start = Place(source, 1)
-        self._dialect = stated_dialect(source, dialect, spelling.DIALECTS) or _recognise(source)
+        self._dialect = stated_dialect(source, dialect, keywords.DIALECTS) or _recognise(source)
         self._sections = read_sections(source)
         if not self._of_kind("system"):
             raise BrainError("this file has no [System] section", self._start, "Add one.")
@@ -85,12 +90,12 @@ class _Reader:
         inputs = [self._input(*each) for each in named if each[0].kind == "input"]
         outputs = [self._output(*each) for each in named if each[0].kind == "output"]
         block = self._block(inputs, outputs)
-        shared = meaning.shared_terms([block]) if self._dialect is None else set()
+        shared = fuzzylite.shared_terms([block]) if self._dialect is None else set()
         outputs = [self._defuzzified(output, block, shared) for output in outputs]
         name = self._system.text("name") or PurePath(self._start.source.path).stem
         model = Model(name, (*inputs, *outputs, block), place=self._start)
         disabled = {name for section, name in named if section.text("enabled") in ("0", "false")}
-        return meaning.with_disabled(model, disabled)
+        return fuzzylite.with_disabled(model, disabled)
 
     def _setting(self, key: str, names: Names[str], default: str) -> str:
         text = self._system.text(key.lower())
@@ -105,7 +110,7 @@ class _Reader:
             low=low,
             high=high,
             bounds="clamped" if _is_on(section, "lockrange") else "unclamped",
-            terms=tuple(map(meaning.as_degree, self._terms(section))),
+            terms=tuple(map(fuzzylite.as_degree, self._terms(section))),
             place=section.settings.get("name", section.place),
         )
 
@@ -113,7 +118,7 @@ class _Reader:
         terms = self._terms(section)
         is_sugeno = all(term.shape == "singleton" for term in terms)
         usual = "weighted_average" if is_sugeno else "centroid"
-        methods = spelling.FUZZYLITE_METHODS if self._dialect == "fuzzylite" else spelling.METHODS
+        methods = keywords.FUZZYLITE_METHODS if self._dialect == "fuzzylite" else keywords.METHODS
         method = self._setting("DefuzzMethod", methods, usual)
         if self._dialect != "fuzzylite" and method in ("centroid", "weighted_average"):
             method = usual  # Octave takes either name for either kind of output
@@ -155,8 +160,8 @@ class _Reader:
             for at in (2, 3)
         )
         name, shape = unquoted(match[1]), unquoted(match[2])
-        if (layout := spelling.SHAPES.get(shape)) is None:
-            raise spelling.SHAPES.unknown(shape, "shape", kind)
+        if (layout := keywords.SHAPES.get(shape)) is None:
+            raise keywords.SHAPES.unknown(shape, "shape", kind)
         if layout[0] == "function":
             return Term(name, "function", (self._formulas.read_all(inside),), place=place)
         words = numbers_at(inside)
@@ -168,7 +173,7 @@ class _Reader:
         is_fuzzylite = self._dialect == "fuzzylite"  # where one more number is a height
         while not is_fuzzylite and len(values) > needed and values[-1] == Number(0.0):
             values.pop()  # early versions of MATLAB pad with zeros
-        if shape.lower() in spelling.MATLAB_SHAPES and len(values) == 2 and values[0] == values[1]:
+        if shape.lower() in keywords.MATLAB_SHAPES and len(values) == 2 and values[0] == values[1]:
             edge = values[0].value
             ends = (edge, inf) if shape.lower() == "linsmf" else (-inf, edge)
             return Term(name, "rectangle", numbers(*ends), place=place)
@@ -179,7 +184,7 @@ class _Reader:
     def _block(self, inputs: list[Input], outputs: list[FuzzyOutput]) -> RuleBlock:
         sections = self._of_kind("rules")
         places = [place for section in sections for place in section.items.values()]
-        reader = RuleReader(inputs, outputs, self._dialect)
+        reader = IndexRuleReader(inputs, outputs, self._dialect)
         rules = [rule for place in places if (rule := reader.read(place))]
         if _is_miscounted(self._system, "numrules", len(places)):
             warn(
@@ -187,36 +192,40 @@ class _Reader:
                 self._system.settings["numrules"],
                 "Correct the count, or check that the file is complete.",
             )
-        if self._dialect is None and reader.first_doubt:
+        if self._dialect is None and reader.first_ambiguous:
             cause = "this index is read as MATLAB and Octave read it; fuzzylite's meaning differs"
-            warn(cause, reader.first_doubt, "Give the dialect: 'matlab', 'octave' or 'fuzzylite'.")
+            warn(
+                cause,
+                reader.first_ambiguous,
+                "Give the dialect: 'matlab', 'octave' or 'fuzzylite'.",
+            )
         return RuleBlock(
             "rules",
             tuple(rules),
-            self._setting("AndMethod", spelling.CONJUNCTIONS, "min"),
-            self._setting("OrMethod", spelling.DISJUNCTIONS, "max"),
-            self._setting("ImpMethod", spelling.CONJUNCTIONS, "min"),
+            self._setting("AndMethod", keywords.CONJUNCTIONS, "min"),
+            self._setting("OrMethod", keywords.DISJUNCTIONS, "max"),
+            self._setting("ImpMethod", keywords.CONJUNCTIONS, "min"),
             place=sections[0].place if sections else self._system.place,
         )
 
     def _defuzzified(self, output: FuzzyOutput, block: RuleBlock, shared: set[str]) -> FuzzyOutput:
-        aggregate = self._setting("AggMethod", spelling.DISJUNCTIONS, "max")
-        if output.method not in meaning.WEIGHTED:
+        aggregate = self._setting("AggMethod", keywords.DISJUNCTIONS, "max")
+        if output.method not in fuzzylite.WEIGHTED:
             if self._dialect == "fuzzylite":
                 method = output.method.replace("mean_of_maxima", "first_plateau")
-                output = meaning.with_flat_constants(replace(output, method=method))
-            elif self._dialect is None and output.method in meaning.ABSOLUTE and output.low < 0:
+                output = fuzzylite.with_flat_constants(replace(output, method=method))
+            elif self._dialect is None and output.method in fuzzylite.ABSOLUTE and output.low < 0:
                 warn(
                     f"for {quoted(output.name)} this goes by absolute value, as in MATLAB and "
                     "Octave; fuzzylite goes by signed value",
                     self._system.settings["defuzzmethod"],
                     "Give the dialect: 'matlab', 'octave' or 'fuzzylite'.",
                 )
-            return meaning.aggregated(meaning.with_plain_method(output), aggregate, [block])
+            return fuzzylite.aggregated(fuzzylite.with_plain_method(output), aggregate, [block])
         combine = aggregate if self._dialect == "octave" else None
         output = replace(output, aggregate=combine or "sum", combine=combine)
         if self._dialect == "fuzzylite":
-            return meaning.with_positions(output, tsukamoto=True, exact=False)
+            return fuzzylite.with_positions(output, tsukamoto=True, exact=False)
         if not self._dialect and aggregate != "sum" and output.name in shared:
             warn(
                 f"every rule counts towards {quoted(output.name)}, as in MATLAB; Octave would "

@@ -6,25 +6,38 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 
-from gumption.formats.classic.meaning import absolute_methods
+from gumption.formats.classic.fuzzylite import absolute_methods
 from gumption.formats.classic.words import Names, numeral
-from gumption.formats.classic.writing import fuzzylite
-from gumption.formats.classic.writing.outputs import Joining, joinings
-from gumption.formats.classic.writing.plain import CannotSay, Plain
-from gumption.formats.classic.writing.refusal import in_first_dialect, spelt
+from gumption.formats.classic.writing.outputs import (
+    Aggregation,
+    aggregations,
+    fuzzylite_method,
+    refuse_optional,
+    refuse_stage,
+)
+from gumption.formats.classic.writing.printer import (
+    Printer,
+    simple_rules,
+    without_carried_hedges,
+    word,
+)
+from gumption.formats.classic.writing.system import (
+    FuzzySystem,
+    Unsupported,
+    in_first_dialect,
+    keyword_for,
+)
 from gumption.formats.classic.writing.terms import (
     as_points,
     as_trapezoid,
-    laid_out,
+    corner_points,
     linear_factors,
+    name_and_parameters,
     numerals,
-    outline,
     unclamped,
 )
-from gumption.formats.classic.writing.wording import Wording, simple_rules, uncarried, word
-from gumption.formats.fis import spelling
-from gumption.formats.fis.rules import reciprocal
-from gumption.formats.fis.sections import unquoted
+from gumption.formats.fis import keywords
+from gumption.formats.fis.parser import reciprocal, unquoted
 from gumption.model import (
     And,
     Conclusion,
@@ -44,37 +57,37 @@ from gumption.support.errors import warn
 _MATLAB_NORMS = ("min", "product", "max", "algebraic_sum", "sum")
 _POWERS: dict[Hedge, float] = {"very": 2.0, "somewhat": 0.5}
 _FRACTIONS: dict[tuple[Hedge, ...], int] = {
-    **{hedges: fraction for fraction, hedges in spelling.FUZZYLITE_HEDGES.items()},
+    **{hedges: fraction for fraction, hedges in keywords.FUZZYLITE_HEDGES.items()},
     (4.0,): 40,
 }
 
 
 def write(model: Model) -> str:
-    text = in_first_dialect(model, "FIS", spelling.DIALECTS, _write)
+    text = in_first_dialect(model, "FIS", keywords.DIALECTS, _write)
     for part in model.parts:
         if not getattr(part, "enabled", True):
             warn("FIS has no disabled rules, so these are left out", part.place, "Enable them.")
     return text
 
 
-def _write(model: Plain, dialect: str) -> str:
+def _write(model: FuzzySystem, dialect: str) -> str:
     model = replace(
         model,
         inputs=tuple(unclamped(variable, model) for variable in model.inputs),
         blocks=tuple(block for block in model.blocks if block.enabled),
     )
     if not model.inputs or not model.outputs:
-        raise CannotSay("a model without both inputs and outputs", model.variables[0])
+        raise Unsupported("a model without both inputs and outputs", model.variables[0])
     return "\n".join(_Writer(model, dialect).lines()) + "\n"
 
 
 class _Writer:
-    def __init__(self, model: Plain, dialect: str) -> None:
+    def __init__(self, model: FuzzySystem, dialect: str) -> None:
         self._model = model
         self._dialect = dialect
         self._is_fuzzylite = dialect == "fuzzylite"
-        self._joinings = joinings(model)
-        self._is_weighted = self._joinings[0].is_weighted
+        self._aggregations = aggregations(model)
+        self._is_weighted = self._aggregations[0].is_weighted
         self._indexes = {
             (variable.name, term.name): index
             for variable in model.variables
@@ -86,34 +99,34 @@ class _Writer:
         rules: list[str] = []
         for block in model.blocks:
             if block.activation:
-                raise CannotSay(f"the activation '{block.activation.method}'", block)
+                raise Unsupported(f"the activation '{block.activation.method}'", block)
             for rule in block.rules:
                 rules += map(self._rule, simple_rules(rule, block, carries=self._is_fuzzylite))
         # MATLAB's own files are known by how they begin.
         lines = [] if self._dialect == "matlab" else [f"% dialect: {self._dialect}"]
         lines += self._system(len(rules))
         for number, variable in enumerate(model.inputs, 1):
-            fuzzylite.refuse_optional(variable)
+            refuse_optional(variable)
             lines += self._variable(f"Input{number}", variable)
-        for number, joining in enumerate(self._joinings, 1):
-            lines += self._variable(f"Output{number}", joining.output)
+        for number, aggregation in enumerate(self._aggregations, 1):
+            lines += self._variable(f"Output{number}", aggregation.output)
         return [*lines, "", "[Rules]", *rules]
 
     def _system(self, rule_count: int) -> list[str]:
         model = self._model
-        settled = [(self._method_and_norm(each), each.output) for each in self._joinings]
+        settled = [(self._method_and_norm(each), each.output) for each in self._aggregations]
         method = _only([(method, output) for (method, _), output in settled], "method", "centroid")
         aggregate = self._norm(
             "aggregation",
             [(norm, output) for (_, norm), output in settled if norm],
-            spelling.DISJUNCTIONS,
+            keywords.DISJUNCTIONS,
             "sum" if self._is_weighted else "max",
         )
         used = [({type(rule.condition) for rule in block.rules}, block) for block in model.blocks]
         conjunctions = [(block.conjunction, block) for kinds, block in used if And in kinds]
         disjunctions = [(block.disjunction, block) for kinds, block in used if Or in kinds]
         implications = [(b.implication, b) for kinds, b in used if kinds and not self._is_weighted]
-        methods = spelling.FUZZYLITE_METHODS if self._is_fuzzylite else spelling.METHODS
+        methods = keywords.FUZZYLITE_METHODS if self._is_fuzzylite else keywords.METHODS
         usual = "product" if self._is_weighted else "min"
         return [
             "[System]",
@@ -123,11 +136,11 @@ class _Writer:
             f"NumInputs={len(model.inputs)}",
             f"NumOutputs={len(model.outputs)}",
             f"NumRules={rule_count}",
-            f"AndMethod='{self._norm('AND', conjunctions, spelling.CONJUNCTIONS, 'min')}'",
-            f"OrMethod='{self._norm('OR', disjunctions, spelling.DISJUNCTIONS, 'max')}'",
-            f"ImpMethod='{self._norm('implication', implications, spelling.CONJUNCTIONS, usual)}'",
+            f"AndMethod='{self._norm('AND', conjunctions, keywords.CONJUNCTIONS, 'min')}'",
+            f"OrMethod='{self._norm('OR', disjunctions, keywords.DISJUNCTIONS, 'max')}'",
+            f"ImpMethod='{self._norm('implication', implications, keywords.CONJUNCTIONS, usual)}'",
             f"AggMethod='{aggregate}'",
-            f"DefuzzMethod='{spelt(method, methods, 'method', model.outputs[0])}'",
+            f"DefuzzMethod='{keyword_for(method, methods, 'method', model.outputs[0])}'",
         ]
 
     def _norm(
@@ -136,24 +149,24 @@ class _Writer:
         uses = list(uses)
         norm, part = _only(uses, what, usual), uses[0][1] if uses else self._model.outputs[0]
         if self._dialect == "matlab" and norm not in _MATLAB_NORMS:
-            raise CannotSay(f"the norm '{norm}'", part)
-        return spelt(norm, names, "norm", part)
+            raise Unsupported(f"the norm '{norm}'", part)
+        return keyword_for(norm, names, "norm", part)
 
-    def _method_and_norm(self, joining: Joining) -> tuple[str, str | None]:
-        output = joining.output
+    def _method_and_norm(self, aggregation: Aggregation) -> tuple[str, str | None]:
+        output = aggregation.output
         if self._is_fuzzylite:
-            return fuzzylite.method_and_norm(joining)
-        fuzzylite.refuse_stage(output)
+            return fuzzylite_method(aggregation)
+        refuse_stage(output)
         for term in output.terms:
-            if (term.shape == "singleton") != joining.is_weighted:
-                raise CannotSay(f"a {term.shape} under the method '{output.method}'", term)
-        combines = self._dialect == "octave" and joining.is_weighted
+            if (term.shape == "singleton") != aggregation.is_weighted:
+                raise Unsupported(f"a {term.shape} under the method '{output.method}'", term)
+        combines = self._dialect == "octave" and aggregation.is_weighted
         absolute = {plain: method for method, plain in absolute_methods(output).items()}
-        return absolute.get(output.method, output.method), joining.one_norm(combines=combines)
+        return absolute.get(output.method, output.method), aggregation.one_norm(combines=combines)
 
     def _variable(self, heading: str, variable: Input | FuzzyOutput) -> list[str]:
         if _label(variable.name) != variable.name or not variable.name:
-            raise CannotSay(f"the name {variable.name!r}", variable)
+            raise Unsupported(f"the name {variable.name!r}", variable)
         lines = ["", f"[{heading}]", f"Name='{variable.name}'"]
         lines.append(f"Range=[{numeral(variable.low)} {numeral(variable.high)}]")
         extras = []
@@ -168,7 +181,7 @@ class _Writer:
         if is_clamped and (variable.low, variable.high) != (-inf, inf):
             extras.append(("LockRange=1", "is clamped"))
         if extras and not self._is_fuzzylite:
-            raise CannotSay(f"that '{variable.name}' {extras[0][1]}", variable)
+            raise Unsupported(f"that '{variable.name}' {extras[0][1]}", variable)
         lines += [*(line for line, _ in extras), f"NumMFs={len(variable.terms)}"]
         is_position = isinstance(variable, FuzzyOutput) and self._is_weighted
         for number, term in enumerate(variable.terms, 1):
@@ -188,33 +201,33 @@ class _Writer:
             term = as_trapezoid(term)
         if not self._is_fuzzylite:
             if term.height != 1:
-                raise CannotSay(f"the height of '{term.name}'", term)
-            name, values = laid_out(term, spelling.COMMON_SHAPES)
+                raise Unsupported(f"the height of '{term.name}'", term)
+            name, values = name_and_parameters(term, keywords.COMMON_SHAPES)
             return name, numerals(values, term)
         if term.shape == "function":
             words = {v.name: v.name for v in self._model.variables if v.name.isidentifier()}
-            text = Wording(self._model, words, standard=False).fuzzylite_term(
+            text = Printer(self._model, words, standard=False).fuzzylite_term(
                 term, is_position=True
             )
             return "function", [text.removeprefix("Function ")]
-        if term.shape == "step" and (points := outline(term)):
+        if term.shape == "step" and (points := corner_points(term)):
             term = as_points(term, points)
-        name, values = laid_out(term, spelling.COMMON_SHAPES | spelling.FUZZYLITE_SHAPES)
+        name, values = name_and_parameters(term, keywords.COMMON_SHAPES | keywords.FUZZYLITE_SHAPES)
         return name, numerals(values, term)
 
     def _rule(self, rule: FuzzyRule) -> str:
         condition = rule.condition
         operands = condition.operands if isinstance(condition, And | Or) else (condition,)
-        conclusions = uncarried(rule) if self._is_fuzzylite else rule.conclusions
+        conclusions = without_carried_hedges(rule) if self._is_fuzzylite else rule.conclusions
         inputs = dict.fromkeys((each.name for each in self._model.inputs), "0")
         outputs = dict.fromkeys((each.name for each in self._model.outputs), "0")
         for operand in operands:
             if isinstance(operand, Number) and self._is_fuzzylite and len(operands) == 1:
                 inputs[next(iter(inputs))] = "0.99" if operand.value else "-0.99"
             elif not isinstance(operand, Is):
-                raise CannotSay("a condition that is not a plain list of terms", rule)
+                raise Unsupported("a condition that is not a plain list of terms", rule)
             elif operand.variable not in inputs:
-                raise CannotSay("an output in a condition", rule)
+                raise Unsupported("an output in a condition", rule)
             else:
                 self._enter(inputs, operand, operand.hedges, rule)
         for each in conclusions:
@@ -222,9 +235,9 @@ class _Writer:
         in_order = [name for name, index in outputs.items() if index != "0"]
         is_carried = self._is_fuzzylite and any(each.hedges for each in conclusions)
         if is_carried and in_order != [each.variable for each in conclusions]:
-            raise CannotSay("hedges on conclusions in this order", rule)
+            raise Unsupported("hedges on conclusions in this order", rule)
         if not isinstance(weight := rule.weight or Number(1.0), Number):
-            raise CannotSay("a weight that varies", rule)
+            raise Unsupported("a weight that varies", rule)
         ending = f"({numeral(weight.value)}) : {2 if isinstance(condition, Or) else 1}"
         return f"{' '.join(inputs.values())}, {' '.join(outputs.values())} {ending}"
 
@@ -232,9 +245,9 @@ class _Writer:
         on_strength = self._is_fuzzylite or self._is_weighted
         if conclusion.shape_hedges if on_strength else conclusion.hedges:
             changed = "shape" if on_strength else "strength"
-            raise CannotSay(f"a hedge that changes the {changed} of a conclusion", rule)
+            raise Unsupported(f"a hedge that changes the {changed} of a conclusion", rule)
         if self._is_weighted and conclusion.hedges and self._dialect == "matlab":
-            raise CannotSay("a hedge on a Sugeno conclusion", rule)
+            raise Unsupported("a hedge on a Sugeno conclusion", rule)
         if self._is_weighted and not self._is_fuzzylite:
             return tuple(map(reciprocal, conclusion.hedges))
         return conclusion.hedges or conclusion.shape_hedges
@@ -243,12 +256,12 @@ class _Writer:
         self, row: dict[str, str], part: Is | Conclusion, hedges: tuple[Hedge, ...], rule: FuzzyRule
     ) -> None:
         if row[part.variable] != "0":
-            raise CannotSay(f"two terms of '{part.variable}' in one rule", rule)
+            raise Unsupported(f"two terms of '{part.variable}' in one rule", rule)
         index = self._indexes[part.variable, str(part.term)]
         sign = "-" * (hedges[:1] == ("not",))
         fraction = self._fraction(hedges[len(sign) :])
         if fraction is None:
-            raise CannotSay(f"the hedge '{' '.join(map(str, hedges))}'", rule)
+            raise Unsupported(f"the hedge '{' '.join(map(str, hedges))}'", rule)
         row[part.variable] = f"{sign}{index}.{fraction:02}" if fraction else f"{sign}{index}"
 
     def _fraction(self, hedges: tuple[Hedge, ...]) -> int | None:
@@ -266,7 +279,7 @@ def _only(uses: list[tuple[str, Part]], what: str, usual: str) -> str:
     """A setting that the whole file shares."""
     for value, part in uses:
         if value != uses[0][0]:
-            raise CannotSay(f"more than one {what} ('{uses[0][0]}' and '{value}')", part)
+            raise Unsupported(f"more than one {what} ('{uses[0][0]}' and '{value}')", part)
     return uses[0][0] if uses else usual
 
 

@@ -1,21 +1,24 @@
-"""From the sections of an FLL file to a model."""
+"""From an FLL file, which is sections of `key: value` lines, to a model."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from math import inf, isnan
 from pathlib import PurePath
 
-from gumption.formats.classic import class_names, meaning
-from gumption.formats.classic.checks import stated_dialect, written_by_fuzzylite
+from gumption.formats.classic import fuzzylite
+from gumption.formats.classic.dialects import stated_dialect, warn_of_title, written_by_fuzzylite
 from gumption.formats.classic.formulas import FuzzyliteFormulas
-from gumption.formats.classic.rules import RuleReader, subjects_of, with_rule_weight
+from gumption.formats.classic.rules import RuleReader, rule_variables, with_rule_weight
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, distinct, make_term
 from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, trimmed
-from gumption.formats.fll import spelling
-from gumption.formats.fll.sections import Section, read_sections
-from gumption.formats.sizes import check_point_count
+from gumption.formats.sizes import (
+    check_point_count,
+    check_rule_count,
+    check_section_count,
+    check_term_count,
+)
 from gumption.model import (
     Activation,
     And,
@@ -28,12 +31,95 @@ from gumption.model import (
     walk,
 )
 from gumption.model.vocabulary import COMPARISONS
-from gumption.support.errors import BrainError, Place, Source, warn
+from gumption.support.errors import BrainError, Place, Source, suggest, warn
 
+DIALECTS = ("fuzzylite", "pyfuzzylite")
+
+_ACTIVATIONS = Names(
+    {
+        name: name.lower()
+        for name in ("General", "First", "Last", "Highest", "Lowest", "Proportional", "Threshold")
+    }
+)
+_VARIABLE = ("description", "enabled", "range", "lock-range", "term")
+_OUTPUT = ("aggregation", "defuzzifier", "default", "lock-previous")
+_BLOCK = ("conjunction", "disjunction", "implication", "activation", "rule")
+_KEYS = {
+    "Engine": ("description",),
+    "InputVariable": _VARIABLE,
+    "OutputVariable": (*_VARIABLE, *_OUTPUT),
+    "RuleBlock": ("description", "enabled", *_BLOCK),
+}
+_OLDER_KEYS = {"accumulation": "aggregation", "lock-valid": "lock-previous"}
+_KINDS = {kind.lower(): kind for kind in _KEYS}
 _RULE_WORDS = re.compile(r"[()]|[^\s();]+")
 
 _WEIGHTINGS = Names({name: name for name in ("Automatic", "TakagiSugeno", "Tsukamoto")})
 _PYTHON_ONLY = re.compile(r"^[ \t]*term:[ \t]*\S+[ \t]+(?:Arc|SemiEllipse)\b", re.M | re.I)
+
+
+@dataclass
+class _Section:
+    """Each value is held as its place. `items` are the terms or the rules."""
+
+    kind: str
+    name: str
+    place: Place
+    settings: dict[str, Place] = field(default_factory=dict)
+    items: list[Place] = field(default_factory=list)
+    is_older: bool = False  # has keys from before fuzzylite 6
+
+
+def _read_sections(source: Source) -> list[_Section]:
+    sections: list[_Section] = []
+    rules, title = 0, None
+    for number, line in enumerate(source.lines, 1):
+        line = line.partition("#")[0]
+        head, colon, _ = line.partition(":")
+        key = head.strip().lower()
+        if not colon:
+            if not key or key.startswith(("//", "%")):
+                continue
+            place = trimmed(source, number, 0, len(line))
+            if not sections and key.split()[0] not in _KINDS:
+                title = title or place
+                continue
+            raise BrainError("expected 'key: value'", place, "Add the colon, or start with #.")
+        value = trimmed(source, number, len(head) + 1, len(line))
+        if key in _KINDS:
+            place = value if value.length else trimmed(source, number, 0, len(head))
+            sections.append(_Section(_KINDS[key], text_at(value), place))
+            check_section_count(len(sections), place)
+            continue
+        if key.startswith(("//", "%")):
+            continue
+        section = sections[-1] if sections else None
+        if section and key in _OLDER_KEYS:
+            key, section.is_older = _OLDER_KEYS[key], True
+        if section is None or key not in _KEYS[section.kind]:
+            raise _unknown_key(section, trimmed(source, number, 0, len(head)))
+        if key == "rule":
+            check_rule_count(rules := rules + 1, value)
+            section.items.append(value)
+        elif key == "term":
+            check_term_count(len(section.items) + 1, value)
+            section.items.append(value)
+        else:
+            earlier = section.settings.get(key)
+            if earlier and key != "description" and text_at(earlier) != text_at(value):
+                warn(f"this replaces the {key} on line {earlier.line}", value, "Remove one.")
+            section.settings[key] = value
+    if title and sections:
+        warn_of_title(title)
+    return sections
+
+
+def _unknown_key(section: _Section | None, place: Place) -> BrainError:
+    key = text_at(place)
+    if section is None:
+        return Names(_KEYS).unknown(key, "kind of section", place)
+    fix = suggest(key, (*_KEYS[section.kind], *_KEYS))
+    return BrainError(f"{section.kind} has no setting called {quoted(key)}", place, fix)
 
 
 def read(source: Source, *, dialect: str | None = None) -> Model:
@@ -43,8 +129,8 @@ def read(source: Source, *, dialect: str | None = None) -> Model:
 class _Reader:
     def __init__(self, source: Source, dialect: str | None) -> None:
         self._source = source
-        self._dialect = stated_dialect(source, dialect, spelling.DIALECTS)
-        self._sections = read_sections(source)
+        self._dialect = stated_dialect(source, dialect, DIALECTS)
+        self._sections = _read_sections(source)
         if self._dialect is None:
             self._dialect = self._recognise()
         variables = [each for each in self._sections if each.kind.endswith("Variable")]
@@ -64,7 +150,7 @@ class _Reader:
             return "fuzzylite"
         return None
 
-    def _of_kind(self, kind: str) -> list[Section]:
+    def _of_kind(self, kind: str) -> list[_Section]:
         return [section for section in self._sections if section.kind == kind]
 
     def model(self) -> Model:
@@ -76,9 +162,9 @@ class _Reader:
         inputs = [self._input(section) for section in self._of_kind("InputVariable")]
         output_sections = self._of_kind("OutputVariable")
         outputs = [self._output(section) for section in output_sections]
-        rules = RuleReader(subjects_of([*inputs, *outputs]))
+        rules = RuleReader(rule_variables([*inputs, *outputs]))
         blocks = [self._block(section, rules) for section in self._of_kind("RuleBlock")]
-        shared = meaning.shared_terms(blocks)
+        shared = fuzzylite.shared_terms(blocks)
         outputs = [
             self._defuzzified(output, section, blocks, shared)
             for output, section in zip(outputs, output_sections, strict=True)
@@ -90,20 +176,20 @@ class _Reader:
             for section in self._sections
             if section.kind.endswith("Variable") and not _truth(section, "enabled", True)
         }
-        return meaning.with_disabled(model, disabled)
+        return fuzzylite.with_disabled(model, disabled)
 
-    def _input(self, section: Section) -> Input:
+    def _input(self, section: _Section) -> Input:
         low, high = _range(section)
         return Input(
             section.name,
             low=low,
             high=high,
             bounds="clamped" if _truth(section, "lock-range", False) else "unclamped",
-            terms=tuple(map(meaning.as_degree, self._terms(section))),
+            terms=tuple(map(fuzzylite.as_degree, self._terms(section))),
             place=section.place,
         )
 
-    def _output(self, section: Section) -> FuzzyOutput:
+    def _output(self, section: _Section) -> FuzzyOutput:
         low, high = _range(section)
         default = None
         if words := _setting(section, "default"):
@@ -120,7 +206,7 @@ class _Reader:
             place=section.place,
         )
 
-    def _terms(self, section: Section) -> tuple[Term, ...]:
+    def _terms(self, section: _Section) -> tuple[Term, ...]:
         return distinct(map(self._term, section.items), last_wins=self._dialect == "pyfuzzylite")
 
     def _term(self, place: Place) -> Term:
@@ -139,26 +225,24 @@ class _Reader:
             name, layout, values, place, inputs=self._input_names, may_have_height=True
         )
 
-    def _block(self, section: Section, reader: RuleReader) -> RuleBlock:
+    def _block(self, section: _Section, reader: RuleReader) -> RuleBlock:
         rules = []
         for place in section.items:
             words = Words.at(place, _RULE_WORDS)
             rule = reader.read(words, place)
             words.expect_end("Join conclusions with 'and', and give a weight after 'with'.")
-            rules.append(meaning.with_carried_hedges(with_rule_weight(rule)))
+            rules.append(fuzzylite.with_carried_hedges(with_rule_weight(rule)))
         settings = section.settings
-        if "activation" in settings and class_names.CONJUNCTIONS.get(
-            text_at(settings["activation"])
-        ):
+        if "activation" in settings and fuzzylite.CONJUNCTIONS.get(text_at(settings["activation"])):
             settings.setdefault("implication", settings.pop("activation"))  # its name before 6.0
-        conjunction = _norm(section, "conjunction", class_names.CONJUNCTIONS)
-        disjunction = _norm(section, "disjunction", class_names.DISJUNCTIONS)
+        conjunction = _norm(section, "conjunction", fuzzylite.CONJUNCTIONS)
+        disjunction = _norm(section, "disjunction", fuzzylite.DISJUNCTIONS)
         block = RuleBlock(
             section.name,
             tuple(rules),
             conjunction or "min",
             disjunction or "max",
-            _norm(section, "implication", class_names.CONJUNCTIONS) or "min",
+            _norm(section, "implication", fuzzylite.CONJUNCTIONS) or "min",
             _activation(section),
             _truth(section, "enabled", True),
             place=section.place,
@@ -170,30 +254,36 @@ class _Reader:
         return block
 
     def _defuzzified(
-        self, output: FuzzyOutput, section: Section, blocks: list[RuleBlock], shared: set[str]
+        self, output: FuzzyOutput, section: _Section, blocks: list[RuleBlock], shared: set[str]
     ) -> FuzzyOutput:
         method, weighting = _defuzzifier(section, output)
         place = section.settings.get("defuzzifier")
-        aggregate = _norm(section, "aggregation", class_names.DISJUNCTIONS)
+        aggregate = _norm(section, "aggregation", fuzzylite.DISJUNCTIONS)
         is_python = self._dialect == "pyfuzzylite"
-        if method not in meaning.WEIGHTED:
+        if method not in fuzzylite.WEIGHTED:
             if method == "mean_of_maxima" and not is_python:
                 method = "first_plateau"
-                self._doubt("takes the first of several equal peaks", "their mean", place)
-            output = meaning.with_flat_constants(replace(output, method=method))
-            return meaning.aggregated(output, aggregate or "max", blocks)
+                self._warn_of_ambiguity(
+                    "takes the first of several equal peaks", "their mean", place
+                )
+            output = fuzzylite.with_flat_constants(replace(output, method=method))
+            return fuzzylite.aggregated(output, aggregate or "max", blocks)
         aggregate = aggregate or "sum"
         output = replace(output, method=method, aggregate=aggregate, combine=None)
-        output = meaning.with_positions(
+        output = fuzzylite.with_positions(
             output, tsukamoto=weighting != "TakagiSugeno", exact=is_python
         )
         if is_python:
-            return replace(output, combine=aggregate, terms=meaning.kept_apart(output.terms))
+            return replace(
+                output, combine=aggregate, terms=fuzzylite.with_distinct_singletons(output.terms)
+            )
         if aggregate != "sum" and output.name in shared:
-            self._doubt("counts every rule", "the aggregate of those that share a term", place)
+            self._warn_of_ambiguity(
+                "counts every rule", "the aggregate of those that share a term", place
+            )
         return output
 
-    def _doubt(self, ours: str, theirs: str, place: Place | None) -> None:
+    def _warn_of_ambiguity(self, ours: str, theirs: str, place: Place | None) -> None:
         if self._dialect is None:
             warn(
                 f"read as for fuzzylite, which {ours}; pyfuzzylite takes {theirs}",
@@ -202,13 +292,13 @@ class _Reader:
             )
 
 
-def _setting(section: Section, key: str) -> Words | None:
+def _setting(section: _Section, key: str) -> Words | None:
     """The words of a setting, unless it is absent, empty or `none`."""
     place = section.settings.get(key)
     return Words.at(place) if place and text_at(place).lower() not in ("", "none") else None
 
 
-def _truth(section: Section, key: str, default: bool) -> bool:
+def _truth(section: _Section, key: str, default: bool) -> bool:
     if (words := _setting(section, key)) is None:
         return default
     value = words.choose(TRUTHS, "truth value")
@@ -216,7 +306,7 @@ def _truth(section: Section, key: str, default: bool) -> bool:
     return value
 
 
-def _norm(section: Section, key: str, norms: Names[str]) -> str | None:
+def _norm(section: _Section, key: str, norms: Names[str]) -> str | None:
     if (words := _setting(section, key)) is None:
         return None
     norm = words.choose(norms, key)
@@ -224,7 +314,7 @@ def _norm(section: Section, key: str, norms: Names[str]) -> str | None:
     return norm
 
 
-def _range(section: Section) -> tuple[float, float]:
+def _range(section: _Section) -> tuple[float, float]:
     if (words := _setting(section, "range")) is None:
         return -inf, inf
     low, high = words.number(nan=True).value, words.number(nan=True).value
@@ -232,16 +322,16 @@ def _range(section: Section) -> tuple[float, float]:
     return -inf if isnan(low) else low, inf if isnan(high) else high
 
 
-def _defuzzifier(section: Section, output: FuzzyOutput) -> tuple[str, str]:
+def _defuzzifier(section: _Section, output: FuzzyOutput) -> tuple[str, str]:
     """The method, and how a weighted one places its terms."""
     if (words := _setting(section, "defuzzifier")) is None:
         constant = all(term.shape == "singleton" for term in output.terms)
         name = "WeightedAverage" if constant else "Centroid"
         cause = f"{quoted(output.name)} has no defuzzifier, so {name} is used"
         warn(cause, section.place, f"Add 'defuzzifier: {name}'.")
-        return class_names.METHODS.exact[name], "Automatic"
-    method, weighting = words.choose(class_names.METHODS, "defuzzifier"), "Automatic"
-    if method in meaning.WEIGHTED and words.peek()[:1].isalpha():
+        return fuzzylite.METHODS.exact[name], "Automatic"
+    method, weighting = words.choose(fuzzylite.METHODS, "defuzzifier"), "Automatic"
+    if method in fuzzylite.WEIGHTED and words.peek()[:1].isalpha():
         weighting = words.choose(_WEIGHTINGS, "kind of weighting")
     elif words.peek():
         words.number()  # a number of samples, which exact methods do not need
@@ -249,10 +339,10 @@ def _defuzzifier(section: Section, output: FuzzyOutput) -> tuple[str, str]:
     return method, weighting
 
 
-def _activation(section: Section) -> Activation | None:
+def _activation(section: _Section) -> Activation | None:
     if (words := _setting(section, "activation")) is None:
         return None
-    method = words.choose(spelling.ACTIVATIONS, "kind of activation")
+    method = words.choose(_ACTIVATIONS, "kind of activation")
     activation = Activation(method, place=section.settings["activation"])
     if method == "threshold" and words.peek():
         if words.peek() not in COMPARISONS:
@@ -269,7 +359,7 @@ def _activation(section: Section) -> Activation | None:
     return None if method == "general" else activation
 
 
-def _warn_if_used(section: Section, block: RuleBlock, kind: type, key: str, name: str) -> None:
+def _warn_if_used(section: _Section, block: RuleBlock, kind: type, key: str, name: str) -> None:
     """fuzzylite stops at a rule that needs a norm which its block does not name."""
     word = kind.__name__.lower()
     for rule, place in zip(block.rules, section.items, strict=True):

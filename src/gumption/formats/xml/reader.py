@@ -9,8 +9,7 @@ from gumption.formats.brain.chunks import assigned_value
 from gumption.formats.brain.expressions import expression
 from gumption.formats.brain.reader import source_name
 from gumption.formats.brain.scope import Meaning, Scope
-from gumption.formats.xml.elements import Element, parse
-from gumption.formats.xml.values import number, parsed
+from gumption.formats.xml.parser import Element, number, parse, parsed
 from gumption.model import (
     And,
     Assign,

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gumption.formats.brain.scope import Scope
 from gumption.formats.brain.spelling import unambiguous
-from gumption.formats.xml.elements import VERSION
+from gumption.formats.xml.parser import VERSION
 from gumption.model import (
     And,
     Assign,

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from gumption.formats.classic.meaning import MONOTONIC, WEIGHTED, shared_terms
+from gumption.formats.classic.fuzzylite import INEXACT_INVERSES, MONOTONIC, WEIGHTED, shared_terms
 from gumption.formats.classic.shapes import constants, numbers
-from gumption.formats.classic.writing.plain import CannotSay, Plain
-from gumption.model import And, Expression, FuzzyOutput, Is, Not, Or, Term
+from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
+from gumption.model import And, Expression, FuzzyOutput, Input, Is, Not, Or, Term
 
 
 @dataclass(frozen=True)
-class Joining:
+class Aggregation:
     """How an output's rules come together. A None means that any setting gives the same answers."""
 
     output: FuzzyOutput
     combine: str | None  # of a term's strengths, in a tool that first joins them
     aggregate: str | None  # of shapes
     reading: str | None  # of a term's strengths, in a condition
-    is_of_spikes: bool
+    has_only_singletons: bool
     may_count_each: bool  # whether it is the same if every rule counts on its own
     may_combine: bool = True
 
@@ -35,17 +35,17 @@ class Joining:
             raise self.refusal()
         return norms.pop() if norms else None
 
-    def refusal(self) -> CannotSay:
+    def refusal(self) -> Unsupported:
         output = self.output
         how = f"first combined by '{output.combine}'" if output.combine else "all counted"
-        return CannotSay(f"that the rules for a term of '{output.name}' are {how}", output)
+        return Unsupported(f"that the rules for a term of '{output.name}' are {how}", output)
 
 
-def joinings(model: Plain) -> list[Joining]:
+def aggregations(model: FuzzySystem) -> list[Aggregation]:
     shared = shared_terms(model.blocks)
     read = {c.variable for b in model.blocks for r in b.rules for c in clauses(r.condition)}
     implications = {block.implication for block in model.blocks}
-    return [_joining(o, o.name in shared, o.name in read, implications) for o in model.outputs]
+    return [_aggregation(o, o.name in shared, o.name in read, implications) for o in model.outputs]
 
 
 def clauses(condition: Expression) -> list[Is]:
@@ -57,31 +57,39 @@ def clauses(condition: Expression) -> list[Is]:
     return [condition] if isinstance(condition, Is) else []
 
 
-def _joining(output: FuzzyOutput, shared: bool, read: bool, implications: set[str]) -> Joining:
+def _aggregation(
+    output: FuzzyOutput, shared: bool, read: bool, implications: set[str]
+) -> Aggregation:
     reading = (output.combine or output.aggregate) if shared and read else None
     if output.method == "centroid" and all(term.shape == "singleton" for term in output.terms):
         output = replace(output, method="weighted_average")
     if output.method in WEIGHTED:
         output = replace(output, terms=tuple(_placed(term, output) for term in output.terms))
-    spikes = [term for term in output.terms if term.shape == "singleton"]
-    is_of_spikes = len(spikes) == len(output.terms)
+    singletons = [term for term in output.terms if term.shape == "singleton"]
+    has_only_singletons = len(singletons) == len(output.terms)
     # Singletons that move may meet.
-    moving = len(spikes) > 1 and any(constants(term) is None for term in spikes)
-    shared = shared or moving or max(Counter(t.parameters for t in spikes).values(), default=0) > 1
+    moving = len(singletons) > 1 and any(constants(term) is None for term in singletons)
+    shared = (
+        shared or moving or max(Counter(t.parameters for t in singletons).values(), default=0) > 1
+    )
     combine = output.combine if shared else None
     if output.method in WEIGHTED:
         # A sum of strengths is the same as counting each, unless positions follow the strength.
-        if shared and is_of_spikes and combine in (None, "sum"):
-            return Joining(output, "sum", None, reading, True, True)
+        if shared and has_only_singletons and combine in (None, "sum"):
+            return Aggregation(output, "sum", None, reading, True, True)
         may_combine = combine is not None or not shared
-        return Joining(output, combine, None, reading, is_of_spikes, combine is None, may_combine)
-    if is_of_spikes:
+        return Aggregation(
+            output, combine, None, reading, has_only_singletons, combine is None, may_combine
+        )
+    if has_only_singletons:
         combine = (combine or output.aggregate) if shared else None
-        return Joining(output, combine, None, reading, True, combine is None)
+        return Aggregation(output, combine, None, reading, True, combine is None)
     adds_up = combine == "max" or (combine == "sum" and implications <= {"product"})
     may_count_each = combine is None or (combine == output.aggregate and adds_up)
     may_combine = combine is not None or not shared
-    return Joining(output, combine, output.aggregate, reading, False, may_count_each, may_combine)
+    return Aggregation(
+        output, combine, output.aggregate, reading, False, may_count_each, may_combine
+    )
 
 
 def _placed(term: Term, output: FuzzyOutput) -> Term:
@@ -96,5 +104,36 @@ def _placed(term: Term, output: FuzzyOutput) -> Term:
         case _:
             left = right = float("nan")
     if not output.low <= left <= right <= output.high:
-        raise CannotSay(f"the middle of '{term.name}' as its position", term)
+        raise Unsupported(f"the middle of '{term.name}' as its position", term)
     return Term(term.name, "singleton", numbers((left + right) / 2), place=term.place)
+
+
+def fuzzylite_method(
+    aggregation: Aggregation, *, is_python: bool = False
+) -> tuple[str, str | None]:
+    """The method to name to fuzzylite or pyfuzzylite, and the aggregation if it matters."""
+    output = aggregation.output
+    refuse_stage(output)
+    if output.method == ("first_plateau" if is_python else "mean_of_maxima"):
+        raise Unsupported(f"the method '{output.method}'", output)
+    for term in output.terms:
+        if term.shape == "singleton" and not aggregation.is_weighted:
+            raise Unsupported(f"a singleton under the method '{output.method}'", term)
+        if aggregation.is_weighted and not is_python and term.shape in INEXACT_INVERSES:
+            raise Unsupported(f"the true inverse of the {term.shape} '{term.name}'", term)
+    norm = aggregation.one_norm(combines=is_python and aggregation.is_weighted)
+    if is_python and aggregation.is_weighted and norm != "sum":
+        positions = [term.parameters for term in output.terms]
+        if len(set(positions)) < len(positions):  # it joins by name, not by position
+            raise aggregation.refusal()
+    return output.method.replace("first_plateau", "mean_of_maxima"), norm
+
+
+def refuse_stage(output: FuzzyOutput) -> None:
+    if not output.is_output:
+        raise Unsupported(f"that '{output.name}' is a stage and not an output", output)
+
+
+def refuse_optional(variable: Input) -> None:
+    if variable.default is not None:
+        raise Unsupported(f"that the input '{variable.name}' has a default", variable)

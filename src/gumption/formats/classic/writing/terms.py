@@ -9,7 +9,7 @@ from math import inf, isfinite, nan
 
 from gumption.formats.classic.shapes import Layout, constants, degree_formula, numbers
 from gumption.formats.classic.words import numeral
-from gumption.formats.classic.writing.plain import CannotSay, Plain
+from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
 from gumption.model import Argument, Call, Expression, Input, Name, Number, Term, walk
 
 _LEVEL_OUTSIDE = ("s_shape", "z_shape", "pi_shape", "arc", "semi_ellipse")  # their own numbers
@@ -17,7 +17,7 @@ _LEVEL_OUTSIDE = ("s_shape", "z_shape", "pi_shape", "arc", "semi_ellipse")  # th
 Points = list[tuple[float, float]]
 
 
-def outline(term: Term) -> Points | None:
+def corner_points(term: Term) -> Points | None:
     """The corners of a fixed, straight-sided term. The end degrees hold beyond them."""
     match term.shape, constants(term):
         case "points", [*values]:
@@ -45,7 +45,7 @@ def as_points(term: Term, points: Points) -> Term:
 
 def as_trapezoid(term: Term) -> Term:
     """A triangle or trapezoid if the term is one, with infinite feet for a shoulder."""
-    points = outline(term) or []
+    points = corner_points(term) or []
     while len(points) > 1 and points[0][1] == points[1][1]:
         points.pop(0)
     while len(points) > 1 and points[-1][1] == points[-2][1]:
@@ -65,7 +65,7 @@ def as_trapezoid(term: Term) -> Term:
     return Term(term.name, shape, numbers(*corners), place=term.place)
 
 
-def unclamped(variable: Input, model: Plain, *, by_formula: bool = False) -> Input:
+def unclamped(variable: Input, model: FuzzySystem, *, by_formula: bool = False) -> Input:
     """A clamped input as one whose terms level off at its ends, if that gives the same answers."""
     low, high = variable.low, variable.high
     if variable.bounds != "clamped" or (low, high) == (-inf, inf):
@@ -75,7 +75,7 @@ def unclamped(variable: Input, model: Plain, *, by_formula: bool = False) -> Inp
     x = Call("clamp", (Argument(), *numbers(low, high)))
     terms = []
     for term in variable.terms:
-        if points := outline(term):
+        if points := corner_points(term):
             terms.append(as_points(term, _within(points, low, high)))
         elif term.shape in _LEVEL_OUTSIDE and all(
             low <= n <= high for n in constants(term) or [nan]
@@ -88,7 +88,7 @@ def unclamped(variable: Input, model: Plain, *, by_formula: bool = False) -> Inp
     return replace(variable, bounds="unclamped", terms=tuple(terms))
 
 
-def _read_as_numbers(model: Plain) -> set[str]:
+def _read_as_numbers(model: FuzzySystem) -> set[str]:
     rules = [rule for block in model.blocks for rule in block.rules]
     weights = [rule.weight for rule in rules if rule.weight]
     weights += [each.weight for rule in rules for each in rule.conclusions if each.weight]
@@ -99,13 +99,13 @@ def _read_as_numbers(model: Plain) -> set[str]:
 def _within(points: Points, low: float, high: float) -> Points:
     inside = [(x, y) for x, y in points if low < x < high]
     if points[0][0] <= low:
-        inside = [(low, _degree(points, low)), *_beside(points, low, -1), *inside]
+        inside = [(low, _degree(points, low)), *_inner_edge(points, low, -1), *inside]
     if points[-1][0] >= high:
-        inside = [*inside, *_beside(points, high, 0), (high, _degree(points, high))]
+        inside = [*inside, *_inner_edge(points, high, 0), (high, _degree(points, high))]
     return inside
 
 
-def _beside(points: Points, end: float, side: int) -> Points:
+def _inner_edge(points: Points, end: float, side: int) -> Points:
     """The inner end of a vertical edge that drops into the range from its very end."""
     here = [point for point in points if point[0] == end]
     return [here[side]] if here and here[side][1] != _degree(points, end) else []
@@ -120,20 +120,20 @@ def _degree(points: Points, at: float) -> float:
     return points[0 if at < points[0][0] else -1][1]
 
 
-def laid_out(term: Term, layouts: Mapping[str, Layout]) -> tuple[str, list[Expression]]:
+def name_and_parameters(term: Term, layouts: Mapping[str, Layout]) -> tuple[str, list[Expression]]:
     """A tool's name for the term's shape, and the parameters in that tool's order."""
     for name, (shape, order) in layouts.items():
         if shape == term.shape:
             return name, [term.parameters[order.index(at)] for at in range(len(order))] or [
                 *term.parameters
             ]
-    raise CannotSay(f"the {term.shape} '{term.name}'", term)
+    raise Unsupported(f"the {term.shape} '{term.name}'", term)
 
 
 def numerals(values: Sequence[Expression], term: Term) -> list[str]:
     """The term's numbers, then its height if that is not 1."""
     if not all(isinstance(value, Number) for value in values):
-        raise CannotSay(f"that the points of '{term.name}' move", term)
+        raise Unsupported(f"that the points of '{term.name}' move", term)
     height = [term.height] * (term.height != 1)
     return [numeral(n) for n in (*(v.value for v in values if isinstance(v, Number)), *height)]
 

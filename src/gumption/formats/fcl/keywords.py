@@ -1,7 +1,7 @@
 """FCL's names for norms, methods and shapes. The first name of each is the one written."""
 
-from gumption.formats.classic import class_names
-from gumption.formats.classic.meaning import PAIRS
+from gumption.formats.classic import fuzzylite
+from gumption.formats.classic.fuzzylite import DUALS
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, Layout
 from gumption.formats.classic.words import Names
 
@@ -19,7 +19,7 @@ CONJUNCTIONS = Names(
         "HAMACHER": "hamacher_product",
         "NMIN": "nilpotent_min",
         "NIPMIN": "nilpotent_min",
-        **class_names.CONJUNCTIONS.exact,
+        **fuzzylite.CONJUNCTIONS.exact,
     }
 )
 
@@ -38,11 +38,11 @@ DISJUNCTIONS = Names(
         "HSUM": "hamacher_sum",
         "NMAX": "nilpotent_max",
         "NIPMAX": "nilpotent_max",
-        **class_names.DISJUNCTIONS.exact,
+        **fuzzylite.DISJUNCTIONS.exact,
     }
 )
 
-JFUZZYLOGIC_PAIRS = PAIRS | {"hamacher_product": "einstein_sum"}
+JFUZZYLOGIC_DUALS = DUALS | {"hamacher_product": "einstein_sum"}
 
 METHODS = Names(
     {
@@ -55,7 +55,7 @@ METHODS = Names(
         "RM": "largest_of_maxima",
         "MM": "mean_of_maxima",
         "MoM": "mean_of_maxima",
-        **class_names.METHODS.exact,
+        **fuzzylite.METHODS.exact,
     }
 )
 

@@ -1,16 +1,16 @@
-"""A model cut down to inputs, fuzzy outputs and rule blocks that name nothing but terms."""
+"""A model cut down to the fuzzy system that FCL, FLL and FIS can hold, or else refused."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from math import inf
 
-from gumption.formats.classic.meaning import PAIRS, with_plain_method
+from gumption.formats.classic.fuzzylite import DUALS, with_plain_method
 from gumption.formats.classic.shapes import constants, numbers
-from gumption.formats.classic.words import numeral
+from gumption.formats.classic.words import Names, numeral
 from gumption.model import (
     And,
     Call,
@@ -35,6 +35,7 @@ from gumption.model import (
     rewrite,
     walk,
 )
+from gumption.support.errors import BrainError
 
 _FOLDS: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -47,7 +48,9 @@ _KINDS = {"Chunk": "chunk", "States": "state machine", "Highest": "choice", "Net
 _LET_PARTS = 1_000  # a `let` is written out wherever it is used
 
 
-class CannotSay(Exception):
+class Unsupported(Exception):
+    """A part of a model that a format or dialect has no way to express."""
+
     def __init__(self, what: str, part: Part) -> None:
         super().__init__(what)
         self.what = what
@@ -55,7 +58,7 @@ class CannotSay(Exception):
 
 
 @dataclass(frozen=True)
-class Plain:
+class FuzzySystem:
     """Conditions are made of `Is`, `And`, `Or`, 0 and 1, and `Not` where it cannot move in."""
 
     name: str
@@ -68,14 +71,14 @@ class Plain:
         return (*self.inputs, *self.outputs)
 
 
-def plain(model: Model) -> Plain:
+def as_fuzzy_system(model: Model) -> FuzzySystem:
     model = _without_names(model)
     variables: dict[str, Input | FuzzyOutput] = {}
     for part in model.parts:
         if not isinstance(part, RuleBlock):
             variables[part.name] = _variable(part)
     if not variables:
-        raise CannotSay("a model with no variables", model)
+        raise Unsupported("a model with no variables", model)
     rules = _Rules(variables)
     blocks = tuple(
         replace(block, table=None, rules=tuple(rules.plain(rule, block) for rule in block.rules))
@@ -86,7 +89,7 @@ def plain(model: Model) -> Plain:
     outputs = tuple(
         with_plain_method(each) for each in variables.values() if isinstance(each, FuzzyOutput)
     )
-    return Plain(model.name, inputs, outputs, blocks)
+    return FuzzySystem(model.name, inputs, outputs, blocks)
 
 
 def _without_names(model: Model) -> Model:
@@ -126,7 +129,7 @@ def _without_names(model: Model) -> Model:
 def _variable(part: Part) -> Input | FuzzyOutput:
     match part:
         case Input(bounds="wraps"):
-            raise CannotSay(f"that '{part.name}' wraps round", part)
+            raise Unsupported(f"that '{part.name}' wraps round", part)
         case Input(kind="flag"):
             return replace(part, kind="number", low=0.0, high=1.0, bounds="clamped")
         case Input(kind="number") | FuzzyOutput():
@@ -145,9 +148,9 @@ def _variable(part: Part) -> Input | FuzzyOutput:
             )
         case Input() | Variable():
             what = "remembered value" if part.kind == "number" else part.kind
-            raise CannotSay(f"the {what} '{part.name}'", part)
+            raise Unsupported(f"the {what} '{part.name}'", part)
     kind = _KINDS.get(type(part).__name__, "computed value")
-    raise CannotSay(f"the {kind} '{getattr(part, 'name', '')}'", part)
+    raise Unsupported(f"the {kind} '{getattr(part, 'name', '')}'", part)
 
 
 class _Rules:
@@ -174,7 +177,7 @@ class _Rules:
             case Not(operand):
                 return self._condition(operand, block, rule, negated=not negated)
             case And(operands) | Or(operands):
-                if negated and PAIRS[block.conjunction] != block.disjunction:
+                if negated and DUALS[block.conjunction] != block.disjunction:
                     inner = self._condition(part, block, rule, negated=False)
                     return Not(inner, place=rule.place)
                 kind = And if isinstance(part, And) != negated else Or
@@ -199,7 +202,7 @@ class _Rules:
                 ends = numbers(edge, inf) if upwards else numbers(-inf, edge)
                 is_negated = negated != (comparison in ("<", ">"))
                 return Is(name, self._term(name, label, "rectangle", ends), ("not",) * is_negated)
-        raise CannotSay("a condition that is a calculation", part if part.place else rule)
+        raise Unsupported("a condition that is a calculation", part if part.place else rule)
 
     def _holds_a_degree(self, name: str) -> bool:
         held = self._variables.get(name)
@@ -210,7 +213,7 @@ class _Rules:
     def _conclusion(self, conclusion: Conclusion) -> Conclusion:
         term = conclusion.term
         if term is None:
-            raise CannotSay(f"the flag '{conclusion.variable}'", conclusion)
+            raise Unsupported(f"the flag '{conclusion.variable}'", conclusion)
         if not isinstance(term, str):
             label = f"value_{numeral(term.value)}" if isinstance(term, Number) else "value"
             term = self._term(conclusion.variable, label, "singleton", (term,))
@@ -233,3 +236,39 @@ class _Rules:
 
 def _named(hedges: tuple[Hedge, ...]) -> tuple[Hedge, ...]:
     return tuple(each for hedge in hedges for each in _NAMED_POWERS.get(hedge, (hedge,)))
+
+
+def in_first_dialect(
+    model: Model, format: str, dialects: Sequence[str], write: Callable[[FuzzySystem, str], str]
+) -> str:
+    """The text in the first dialect that can say it all."""
+    refusals: dict[str, Unsupported] = {}
+    try:
+        simplified = as_fuzzy_system(model)
+    except Unsupported as refusal:
+        raise _error(format, refusal, "") from None
+    for dialect in dialects:
+        try:
+            return write(simplified, dialect)
+        except Unsupported as refusal:
+            refusals[dialect] = refusal
+    main = refusals["fuzzylite"]  # in each format, the dialect that can say the most
+    others = [
+        f" Its dialect '{dialect}' cannot say {each.what}."
+        for dialect, each in refusals.items()
+        if each.what != main.what
+    ]
+    raise _error(format + " in its dialect 'fuzzylite'" * bool(others), main, "".join(others))
+
+
+def _error(format: str, refusal: Unsupported, more: str) -> BrainError:
+    fix = f"Change that, or keep the model as a .brain file, which can say anything.{more}"
+    return BrainError(f"{format} cannot say {refusal.what}", refusal.part.place, fix)
+
+
+def keyword_for(value: str, names: Names[str], what: str, part: Part) -> str:
+    """A format's first name for something in the model's vocabulary."""
+    for name, meaning in names.exact.items():
+        if meaning == value:
+            return name
+    raise Unsupported(f"the {what} '{value}'", part)

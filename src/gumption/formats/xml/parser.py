@@ -1,17 +1,20 @@
-"""Parsing XML into elements that know their places, and holding them to the schema."""
+"""Parsing XML into elements that fit the schema, and their attributes into brain expressions."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TypeVar
 from xml.parsers import expat
 
+from gumption.formats.brain.tokens import Cursor, Token, tokens_of
 from gumption.formats.sizes import count_rules
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 VERSION = 1
+T = TypeVar("T")
 
 
 class _Shape(NamedTuple):
@@ -154,3 +157,42 @@ def _check_version(root: Element) -> None:
     if version.removesuffix(".0") != str(VERSION):
         cause = f"the file is in version '{version}', but this Gumption reads up to {VERSION}"
         raise BrainError(cause, root.place, "Upgrade Gumption.")
+
+
+class _AttributeCursor(Cursor):
+    """Puts everything at the element's place, since the parser gives none for attributes."""
+
+    def __init__(self, element: Element, attribute: str) -> None:
+        source = Source("", element.attributes[attribute].replace("\n", " "))
+        try:
+            tokens = tokens_of(source, 1)
+        except BrainError as error:
+            raise BrainError(error.cause, element.place, error.fix) from None
+        if not tokens:
+            raise BrainError(f"{attribute} is empty", element.place, "Fill it in or leave it out.")
+        super().__init__(source, tokens)
+        self._place = element.place
+
+    def place(self, token: Token) -> Place:
+        return self._place
+
+    def since(self, first: Token) -> Place:
+        return self._place
+
+
+def parsed(element: Element, attribute: str, read: Callable[[Cursor], T]) -> T:
+    """What `read` makes of the whole attribute."""
+    cursor = _AttributeCursor(element, attribute)
+    value = read(cursor)
+    if not cursor.done:
+        fix = "To compare, write '=='." if cursor.token.key == "=" else "Join it on, or remove it."
+        raise cursor.expected(f"the end of {attribute}", fix)
+    return value
+
+
+def number(element: Element, attribute: str, default: T) -> float | T:
+    if attribute not in element.attributes:
+        return default
+    return parsed(
+        element, attribute, lambda cursor: cursor.number(f"a number for {attribute}").value
+    )

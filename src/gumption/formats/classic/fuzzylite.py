@@ -1,4 +1,4 @@
-"""What outputs and rules mean to fuzzylite, whichever format they came in."""
+"""fuzzylite's names for norms and methods, and what outputs and rules mean to it in any format."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from dataclasses import replace
 from math import inf, isfinite
 
 from gumption.formats.classic.formulas import formula
-from gumption.formats.classic.shapes import constants, degree_formula, lettered, numbers
-from gumption.formats.classic.words import quoted
+from gumption.formats.classic.shapes import constants, degree_formula, numbers, parameters_by_letter
+from gumption.formats.classic.words import Names, quoted
 from gumption.formats.sizes import too_deep
 from gumption.model import (
     Argument,
@@ -29,13 +29,56 @@ from gumption.model import (
 from gumption.support import limits
 from gumption.support.errors import warn
 
+# All that FLL has, and accepted in FCL. The first name of each is the one written.
+CONJUNCTIONS = Names(
+    {
+        "Minimum": "min",
+        "AlgebraicProduct": "product",
+        "BoundedDifference": "bounded_difference",
+        "DrasticProduct": "drastic_product",
+        "EinsteinProduct": "einstein_product",
+        "HamacherProduct": "hamacher_product",
+        "NilpotentMinimum": "nilpotent_min",
+    }
+)
+
+DISJUNCTIONS = Names(
+    {
+        "Maximum": "max",
+        "UnboundedSum": "sum",
+        "AlgebraicSum": "algebraic_sum",
+        "BoundedSum": "bounded_sum",
+        "NormalizedSum": "bounded_sum",  # (a + b) / max(1, a + b)
+        "DrasticSum": "drastic_sum",
+        "EinsteinSum": "einstein_sum",
+        "HamacherSum": "hamacher_sum",
+        "NilpotentMaximum": "nilpotent_max",
+    }
+)
+
+METHODS = Names(
+    {
+        "Centroid": "centroid",
+        "Bisector": "bisector",
+        "SmallestOfMaximum": "smallest_of_maxima",
+        "MeanOfMaximum": "mean_of_maxima",
+        "LargestOfMaximum": "largest_of_maxima",
+        "WeightedAverage": "weighted_average",
+        "WeightedSum": "weighted_sum",
+    }
+)
 WEIGHTED = ("weighted_average", "weighted_sum")
 ABSOLUTE = ("smallest_absolute_maximum", "largest_absolute_maximum")
-MISPLACED = ("sigmoid", "concave", "s_shape", "z_shape")  # by fuzzylite 6, in Tsukamoto's method
-MONOTONIC = ("ramp", "arc", *MISPLACED)
+INEXACT_INVERSES = (
+    "sigmoid",
+    "concave",
+    "s_shape",
+    "z_shape",
+)  # by fuzzylite 6, in Tsukamoto's method
+MONOTONIC = ("ramp", "arc", *INEXACT_INVERSES)
 
 # Each conjunction's partner under De Morgan's law.
-PAIRS = {
+DUALS = {
     "min": "max",
     "product": "algebraic_sum",
     "bounded_difference": "bounded_sum",
@@ -88,7 +131,7 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
 
     An `exact` Tsukamoto position is the true inverse of the term, as in pyfuzzylite.
     """
-    terms, doubts = [], {}
+    terms, suspects = [], {}
     for term in output.terms:
         position: Expression | None = None
         if term.shape == "function" and not has_argument(term.parameters[0]):
@@ -96,24 +139,24 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
         elif tsukamoto and term.shape in MONOTONIC:
             position = None if exact else _inexact_inverse(term, output)
             if position is not None and term.shape != "sigmoid":
-                doubts["inverse"] = term
+                suspects["inverse"] = term
         elif (position := degree_formula(term, Argument())) is not None:
-            doubts["degree"] = term
+            suspects["degree"] = term
         terms.append(
             term if position is None else Term(term.name, "function", (position,), place=term.place)
         )
-    if doubtful := doubts.get("inverse"):
+    if suspect := suspects.get("inverse"):
         warn(
-            f"fuzzylite 6 does not put {quoted(doubtful.name)} where its degree equals the rule's "
+            f"fuzzylite 6 does not put {quoted(suspect.name)} where its degree equals the rule's "
             "strength; its values are kept",
-            doubtful.place,
+            suspect.place,
             "For the true inverse, read the model as FLL with dialect 'pyfuzzylite'.",
         )
-    if doubtful := doubts.get("degree"):
+    if suspect := suspects.get("degree"):
         warn(
-            f"under a weighted method, fuzzylite takes the degree of {quoted(doubtful.name)} at "
+            f"under a weighted method, fuzzylite takes the degree of {quoted(suspect.name)} at "
             "the rule's strength as its position",
-            doubtful.place,
+            suspect.place,
             "Use constant terms, or a centroid.",
         )
     return replace(output, terms=tuple(terms))
@@ -123,13 +166,15 @@ def _inexact_inverse(term: Term, output: FuzzyOutput) -> Expression | None:
     if term.shape == "sigmoid" and (values := constants(term)):
         end = output.high if values[1] >= 0 else output.low
         if isfinite(end):
-            return formula(_SIGMOID_INVERSE, end=end, full=0.999999, **lettered(term))
+            return formula(_SIGMOID_INVERSE, end=end, full=0.999999, **parameters_by_letter(term))
     if term.shape == "concave":
         degree = degree_formula(term, Argument())
         assert degree is not None
-        return formula("(a - b) / degree + 2 * b - a", degree=degree, **lettered(term))
+        return formula("(a - b) / degree + 2 * b - a", degree=degree, **parameters_by_letter(term))
     if term.shape in _HALF_INVERSES:
-        near, far = (formula(each, **lettered(term)) for each in _HALF_INVERSES[term.shape])
+        near, far = (
+            formula(each, **parameters_by_letter(term)) for each in _HALF_INVERSES[term.shape]
+        )
         degree = degree_formula(term, near)
         assert degree is not None
         beyond = term.height * (term.shape == "s_shape")
@@ -164,7 +209,7 @@ def shared_terms(blocks: Iterable[RuleBlock]) -> set[str]:
 
 def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock]) -> FuzzyOutput:
     """An output whose rules each shape their own term, before `aggregate` joins the shapes."""
-    # Under max and one implication, joining a term's strengths first gives the same shape.
+    # Under max and one implication, aggregation a term's strengths first gives the same shape.
     alike = aggregate == "max" and len({block.implication for block in blocks}) <= 1
     return replace(output, aggregate=aggregate, combine="max" if alike else None)
 
@@ -188,7 +233,7 @@ def with_plain_method(output: FuzzyOutput) -> FuzzyOutput:
     return replace(output, method=absolute_methods(output).get(output.method, output.method))
 
 
-def kept_apart(terms: Iterable[Term]) -> tuple[Term, ...]:
+def with_distinct_singletons(terms: Iterable[Term]) -> tuple[Term, ...]:
     """Terms of which no two are singletons in one place, whose strengths `combine` would join."""
     seen, apart = set(), []
     for term in terms:

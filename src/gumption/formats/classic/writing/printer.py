@@ -13,11 +13,11 @@ from gumption.formats.classic.formulas import COMPARING, SAME_NAME
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES
 from gumption.formats.classic.words import numeral
 from gumption.formats.classic.writing.outputs import clauses
-from gumption.formats.classic.writing.plain import CannotSay, Plain
+from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
 from gumption.formats.classic.writing.terms import (
     as_trapezoid,
-    laid_out,
     linear_factors,
+    name_and_parameters,
     numerals,
 )
 from gumption.model import (
@@ -52,10 +52,10 @@ def word(text: str) -> str:
     return re.sub(r"\W", "_", text)
 
 
-class Wording:
+class Printer:
     """`spellings` has each variable's name as rules and formulas give it."""
 
-    def __init__(self, model: Plain, spellings: Mapping[str, str], *, standard: bool) -> None:
+    def __init__(self, model: FuzzySystem, spellings: Mapping[str, str], *, standard: bool) -> None:
         self._model = model
         self._spellings = spellings
         self._standard = standard  # FCL without fuzzylite's additions
@@ -93,7 +93,7 @@ class Wording:
             if term.height != 1:
                 value = Call("*", (Number(term.height), value))
             return f"Function {self.formula(value, term)}"
-        name, values = laid_out(term, FUZZYLITE_SHAPES.exact)
+        name, values = name_and_parameters(term, FUZZYLITE_SHAPES.exact)
         return " ".join((name, *numerals(values, term)))
 
     def formula(self, value: Expression, owner: Part, level: int = 0) -> str:
@@ -110,7 +110,7 @@ class Wording:
             case Name(name) if name in self._spellings:
                 if self._standard or self._spellings[name] != "x":
                     return self._spellings[name]
-                raise CannotSay("a variable called 'x' in a formula", owner)
+                raise Unsupported("a variable called 'x' in a formula", owner)
             case Call("-", (operand,)):
                 return f"(0 - {self.formula(operand, owner, 2)})"
             case Call(symbol, (first, *rest)) if symbol in _LEVELS:
@@ -131,7 +131,7 @@ class Wording:
                 inside = ", ".join(self.formula(each, owner) for each in arguments)
                 return f"{calls[function]}({inside})"
         what = getattr(value, "function", None) or getattr(value, "name", None)
-        raise CannotSay(f"'{what}' in a formula" if what else "a degree in a formula", owner)
+        raise Unsupported(f"'{what}' in a formula" if what else "a degree in a formula", owner)
 
     def rules(self, block: RuleBlock) -> list[str]:
         return [self._rule(each) for rule in block.rules for each in simple_rules(rule, block)]
@@ -140,7 +140,7 @@ class Wording:
         return keyword.upper() if self._standard else keyword
 
     def _rule(self, rule: FuzzyRule) -> str:
-        conclusions = [self._clause(each, rule) for each in uncarried(rule)]
+        conclusions = [self._clause(each, rule) for each in without_carried_hedges(rule)]
         joint = ", " if self._standard else " and "
         weight = ""
         if isinstance(rule.weight, Number):
@@ -150,7 +150,7 @@ class Wording:
         ):
             weight = f" WITH {rule.weight.name}"
         elif rule.weight is not None:
-            raise CannotSay("a weight that varies", rule)
+            raise Unsupported("a weight that varies", rule)
         if self._standard:  # where a weight belongs to one conclusion
             conclusions, weight = [each + weight for each in conclusions], ""
         start, then = self._keyword("if"), self._keyword("then")
@@ -168,21 +168,21 @@ class Wording:
             case Not(operand) if self._standard:
                 return f"NOT ({self._condition(operand, rule)})"
             case Number(value) if not self._standard:
-                subject = next((v for v in self._model.variables if v.terms), None)
-                name = subject.name if subject else rule.conclusions[0].variable
+                variable = next((v for v in self._model.variables if v.terms), None)
+                name = variable.name if variable else rule.conclusions[0].variable
                 return f"{self._spellings[name]} is {'' if value else 'not '}any"
         what = "'not' before a bracket" if isinstance(part, Not) else "a rule that always fires"
-        raise CannotSay(what, rule)
+        raise Unsupported(what, rule)
 
     def _clause(self, clause: Is | Conclusion, rule: FuzzyRule) -> str:
         words = [self._spellings[clause.variable], self._keyword("is")]
         if isinstance(clause, Conclusion) and clause.shape_hedges:
-            raise CannotSay("a hedge that changes the shape of a conclusion", rule)
+            raise Unsupported("a hedge that changes the shape of a conclusion", rule)
         for hedge in clause.hedges:
             if self._standard and (hedge != "not" or isinstance(clause, Conclusion)):
-                raise CannotSay(f"the hedge '{hedge}'", rule)
+                raise Unsupported(f"the hedge '{hedge}'", rule)
             if not isinstance(hedge, str) and hedge != 4:
-                raise CannotSay(f"a hedge that is a power of {hedge:g}", rule)
+                raise Unsupported(f"a hedge that is a power of {hedge:g}", rule)
             words.append(self._keyword(hedge) if isinstance(hedge, str) else "very very")
         return " ".join((*words, self._terms[clause.variable, clause.term]))
 
@@ -196,7 +196,7 @@ def _carries(earlier: tuple[Hedge, ...], later: tuple[Hedge, ...]) -> bool:
     return not earlier or later[-len(earlier) :] == earlier
 
 
-def uncarried(rule: FuzzyRule) -> list[Conclusion]:
+def without_carried_hedges(rule: FuzzyRule) -> list[Conclusion]:
     """The conclusions of a simple rule, less the hedges that fuzzylite carries into each."""
     conclusions, carried = [], 0
     for each in rule.conclusions:
@@ -215,15 +215,15 @@ def simple_rules(rule: FuzzyRule, block: RuleBlock, *, carries: bool = True) -> 
         return [rule]
     concluded = {each.variable for each in conclusions}
     if block.activation or any(each.variable in concluded for each in clauses(rule.condition)):
-        raise CannotSay("a weight or hedge for just one conclusion of this rule", rule)
+        raise Unsupported("a weight or hedge for just one conclusion of this rule", rule)
     rules = []
     for each in conclusions:
         weight = rule.weight or each.weight
         if each.weight is not None and each.hedges and each.weight != Number(0.0):
-            raise CannotSay("a weight that applies after a hedge", rule)
+            raise Unsupported("a weight that applies after a hedge", rule)
         if isinstance(rule.weight, Number) and isinstance(each.weight, Number):
             weight = Number(rule.weight.value * each.weight.value)
         elif rule.weight is not None and each.weight is not None:
-            raise CannotSay("a weight that varies", rule)
+            raise Unsupported("a weight that varies", rule)
         rules.append(replace(rule, conclusions=(replace(each, weight=None),), weight=weight))
     return rules

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from gumption.formats.classic.meaning import PAIRS, with_carried_hedges
-from gumption.formats.classic.rules import RuleReader, Subject, with_rule_weight
+from gumption.formats.classic.fuzzylite import DUALS, with_carried_hedges
+from gumption.formats.classic.rules import RuleReader, RuleVariable, with_rule_weight
 from gumption.formats.classic.words import Names, Words, quoted
-from gumption.formats.fcl import spelling
-from gumption.formats.fcl.outline import Section, Span
-from gumption.formats.fcl.settings import Settings
+from gumption.formats.fcl import keywords
+from gumption.formats.fcl.parser import Section, Settings, WordRange
 from gumption.model import And, Conclusion, Expression, FuzzyRule, Is, RuleBlock
 from gumption.support.errors import BrainError, Place, suggest, warn
 
 
 class BlockReader:
-    def __init__(self, words: Words, dialect: str | None, subjects: Names[Subject]) -> None:
+    def __init__(self, words: Words, dialect: str | None, variables: Names[RuleVariable]) -> None:
         self._words = words
         self._dialect = dialect
-        self._rules = RuleReader(subjects, left_to_right=dialect == "jfuzzylogic")
-        self._inputs = [each for each in subjects.exact.values() if not each.is_output]
-        self._outputs = [each for each in subjects.exact.values() if each.is_output]
+        self._rules = RuleReader(variables, left_to_right=dialect == "jfuzzylogic")
+        self._inputs = [each for each in variables.exact.values() if not each.is_output]
+        self._outputs = [each for each in variables.exact.values() if each.is_output]
         self._first_shared_weight: Place | None = None
 
     def read(self, section: Section) -> RuleBlock:
@@ -30,12 +29,12 @@ class BlockReader:
             section.name,
             tuple(_latest(rules) if self._dialect == "ffll" else rules),
             *self._connectives(settings),
-            settings.choice("act", spelling.CONJUNCTIONS, "kind of ACT") or "min",
+            settings.choice("act", keywords.CONJUNCTIONS, "kind of ACT") or "min",
             enabled=settings.is_enabled(),
             place=section.place,
         )
 
-    def warn_of_doubts(self) -> None:
+    def warn_of_ambiguities(self) -> None:
         if self._dialect is None and self._rules.first_mixed:
             warn(
                 "AND binds tighter than OR here, as the standard has it; jFuzzyLogic would go "
@@ -59,14 +58,14 @@ class BlockReader:
             )
 
     def _connectives(self, settings: Settings) -> tuple[str, str]:
-        conjunction = settings.choice("and", spelling.CONJUNCTIONS, "kind of AND")
-        disjunction = settings.choice("or", spelling.DISJUNCTIONS, "kind of OR")
+        conjunction = settings.choice("and", keywords.CONJUNCTIONS, "kind of AND")
+        disjunction = settings.choice("or", keywords.DISJUNCTIONS, "kind of OR")
         if self._dialect == "fuzzylite":
             return conjunction or "min", disjunction or "max"
         if self._dialect == "ffll" and conjunction not in (None, "min"):
             warn("FFLL takes the minimum whatever AND says", settings.place("and"), "Write MIN.")
             conjunction = "min"
-        pairs = spelling.JFUZZYLOGIC_PAIRS if self._dialect == "jfuzzylogic" else PAIRS
+        pairs = keywords.JFUZZYLOGIC_DUALS if self._dialect == "jfuzzylogic" else DUALS
         partners = {second: first for first, second in pairs.items()}
         if (
             self._dialect == "jfuzzylogic"
@@ -80,7 +79,7 @@ class BlockReader:
         conjunction = conjunction or partners.get(disjunction or "max", "min")
         return conjunction, disjunction or pairs[conjunction]
 
-    def _rule(self, span: Span) -> FuzzyRule:
+    def _rule(self, span: WordRange) -> FuzzyRule:
         words = self._words
         words.index = span.stop
         place = words.since(span.keyword)
@@ -97,7 +96,7 @@ class BlockReader:
             return rule if self._dialect == "iec" else with_carried_hedges(weighted)
         return with_carried_hedges(weighted)
 
-    def _by_position(self, span: Span, place: Place) -> FuzzyRule | None:
+    def _by_position(self, span: WordRange, place: Place) -> FuzzyRule | None:
         """FFLL's `IF Good AND Poor THEN Run`, which names a term of each input in turn."""
         words = self._words
         if words.peek(2).lower() not in ("and", "then") or len(self._outputs) != 1:
@@ -107,11 +106,11 @@ class BlockReader:
         words.expect("IF")
         fix = f"Name one term for each input, in order: {', '.join(i.name for i in self._inputs)}."
         clauses: list[Expression] = []
-        for subject in self._inputs:
+        for variable in self._inputs:
             if clauses:
                 words.expect("AND", fix)
             clauses.append(
-                Is(subject.name, self._term(subject), place=words.place(words.index - 1))
+                Is(variable.name, self._term(variable), place=words.place(words.index - 1))
             )
         words.expect("THEN", fix)
         if not clauses:
@@ -122,11 +121,11 @@ class BlockReader:
         condition = And(tuple(clauses)) if len(clauses) > 1 else clauses[0]
         return FuzzyRule(condition, (conclusion,), weight, place=place)
 
-    def _term(self, subject: Subject) -> str:
+    def _term(self, variable: RuleVariable) -> str:
         word = self._words.peek()
-        if (term := subject.terms.get(word)) is None:
-            cause = f"{quoted(subject.name)} has no term called {quoted(word)}"
-            raise BrainError(cause, self._words.place(), suggest(word, subject.terms))
+        if (term := variable.terms.get(word)) is None:
+            cause = f"{quoted(variable.name)} has no term called {quoted(word)}"
+            raise BrainError(cause, self._words.place(), suggest(word, variable.terms))
         self._words.take()
         return term
 

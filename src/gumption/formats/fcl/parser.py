@@ -1,13 +1,19 @@
-"""The outline of an FCL file. Terms and rules are only marked out, since their meaning depends on
-the dialect and on variables that may be declared later."""
+"""The sections of an FCL file, and their settings.
+
+Terms and rules are only marked out, since their meaning depends on the dialect and on variables
+that may be declared later.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import isnan
+from typing import TypeVar
 
-from gumption.formats.classic.checks import warn_of_title
-from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number
+from gumption.formats.classic.dialects import warn_of_title
+from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, to_number
 from gumption.formats.sizes import (
     check_rule_count,
     check_section_count,
@@ -43,10 +49,13 @@ _AFTER_A_TITLE = KEYWORDS - {";"} | {":="}
 _TYPES = Names(
     dict.fromkeys(("REAL", "LREAL", "INT", "SINT", "DINT", "LINT", "UINT", "BOOL"), True)
 )
+T = TypeVar("T")
+
+_LOCKS = Names({"PREVIOUS": "previous", "VALID": "previous", "RANGE": "range"})
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class WordRange:
     """A statement, by the indexes of its keyword, of its value, and of the word after it."""
 
     keyword: int
@@ -71,8 +80,8 @@ class Section:
     kind: str
     name: str
     place: Place
-    settings: dict[str, Span] = field(default_factory=dict)
-    items: list[Span] = field(default_factory=list)
+    settings: dict[str, WordRange] = field(default_factory=dict)
+    items: list[WordRange] = field(default_factory=list)
 
 
 @dataclass
@@ -86,7 +95,7 @@ class FunctionBlock:
         return [section for section in self.sections if section.kind in kinds]
 
 
-class Outline:
+class ParsedFile:
     def __init__(self, source: Source) -> None:
         self.comment_marks: set[str] = set()
         self._range_comments: dict[int, tuple[float, float]] = {}
@@ -246,19 +255,19 @@ class Outline:
                 section.settings[key] = self._value(keyword)
         return section
 
-    def _warn_of_repeat(self, earlier: Span, keyword: int) -> None:
+    def _warn_of_repeat(self, earlier: WordRange, keyword: int) -> None:
         words = self.words
         cause = f"this replaces the {quoted(words.all[keyword])} on line "
         warn(cause + str(words.line(earlier.keyword)), words.place(keyword), "Remove one.")
 
-    def _value(self, keyword: int) -> Span:
+    def _value(self, keyword: int) -> WordRange:
         """Up to a semicolon, or to the next statement if that was left out."""
         start = self.words.index
         while not self._at_statement():
             self.words.take()
-        return Span(keyword, start, self.words.index)
+        return WordRange(keyword, start, self.words.index)
 
-    def _rule(self, keyword: int) -> Span:
+    def _rule(self, keyword: int) -> WordRange:
         words = self.words
         self._rules += 1
         if self._rules > limits.RULES:
@@ -273,7 +282,7 @@ class Outline:
                 stop -= stop > words.index
                 break
             stop += 1
-        span = Span(keyword, words.index, stop)
+        span = WordRange(keyword, words.index, stop)
         words.index = stop
         return span
 
@@ -287,3 +296,59 @@ def read_range(words: Words) -> tuple[float, float]:
     if bracketed:
         words.expect(")", "Write a range as (0 .. 2.5), with decimal points.")
     return low, high
+
+
+class Settings:
+    def __init__(self, words: Words, section: Section) -> None:
+        self.section = section
+        self._words = words
+
+    def place(self, key: str) -> Place:
+        span = self.section.settings.get(key)
+        return self._words.place(span.start) if span else self.section.place
+
+    def word(self, key: str) -> str:
+        span = self.section.settings.get(key)
+        return self._words.all[span.start] if span else ""
+
+    def choice(self, key: str, names: Names[T], what: str) -> T | None:
+        if self.word(key).lower() in ("none", ";"):  # how fuzzylite writes a norm left unset
+            return None
+        return self._read(key, lambda words: words.choose(names, what))
+
+    def range(self) -> tuple[float, float] | None:
+        return self._read("range", read_range)
+
+    def is_enabled(self) -> bool:
+        return self.choice("enabled", TRUTHS, "truth value") is not False
+
+    def locks(self) -> list[str]:
+        def read(words: Words) -> list[str]:
+            locks = [words.choose(_LOCKS, "kind of LOCK")]
+            while words.accept("|"):
+                locks.append(words.choose(_LOCKS, "kind of LOCK"))
+            return locks
+
+        return self._read("lock", read) or []
+
+    def default(self) -> tuple[float | None, bool] | None:
+        """The value when no rule fires, and whether the last value is kept instead."""
+
+        def read(words: Words) -> tuple[float | None, bool]:
+            if words.accept("nc"):
+                return None, True
+            value = words.number(nan=True).value
+            if keeps := words.accept("|"):
+                words.expect("NC")
+            return None if isnan(value) else value, keeps
+
+        return self._read("default", read)
+
+    def _read(self, key: str, read: Callable[[Words], T]) -> T | None:
+        if (span := self.section.settings.get(key)) is None:
+            return None
+        self._words.index = span.start
+        value = read(self._words)
+        if self._words.index != span.stop:
+            raise self._words.unexpected("';'", "End it here; write numbers with a decimal point.")
+        return value
