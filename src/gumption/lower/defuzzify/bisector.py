@@ -34,9 +34,9 @@ def bisector(outline: Outline) -> Answer:
     depth = max(map(len, stacks))
     chosen = [zero] * (3 + 3 * depth)
     for cell, stack, start in zip(cells, stacks, before, strict=False):
-        facts = [cell.left, cell.right - cell.left, start, *(n for line in stack for n in line)]
-        facts += [zero] * (len(chosen) - len(facts))
-        chosen = [tape.select(start < half, *pair) for pair in zip(facts, chosen, strict=True)]
+        fields = [cell.left, cell.right - cell.left, start, *(n for line in stack for n in line)]
+        fields += [zero] * (len(chosen) - len(fields))
+        chosen = [tape.select(start < half, *pair) for pair in zip(fields, chosen, strict=True)]
     left, width, start, *flat = chosen
     lines = list(zip(flat[::3], flat[1::3], flat[2::3], strict=True))
 

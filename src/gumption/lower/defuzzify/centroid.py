@@ -11,14 +11,23 @@ polynomials for straight sides, and tables for curves.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
+from math import inf
 
-from gumption.lower.defuzzify.curved_bands import Curved
+import numpy as np
+
 from gumption.lower.defuzzify.outline import Answer, Integrals, Outline
-from gumption.lower.defuzzify.straight_bands import Straight
+from gumption.lower.sets import Floats
+from gumption.tape import Value
 
 _MOST_CURVES = 12  # n curves that all overlap make about n² tables
+_Side = tuple[float, float, float, float, int]  # x and degree at each end; +1 roof or −1 floor
+_TABLE_ERROR = 2e-5  # relative to the area of the narrowest set at the same level
+_TABLE_SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
+_WEAKEST = 1e-300
 
 
 def applies(outline: Outline) -> bool:
@@ -38,8 +47,8 @@ def centroid(outline: Outline) -> Answer:
     return Answer((outline.low + outline.high) / 2 + moment / area, area > 0)
 
 
-def _stack(outline: Outline) -> Straight | Curved:
-    return Straight(outline) if outline.is_straight else Curved(outline)
+def _stack(outline: Outline) -> _ExactBands | _TabulatedBands:
+    return _ExactBands(outline) if outline.is_straight else _TabulatedBands(outline)
 
 
 def _bands(outline: Outline) -> Iterator[Integrals]:
@@ -55,3 +64,167 @@ def _bands(outline: Outline) -> Iterator[Integrals]:
         else:
             area, moment = stacks[share.set].whole()
             yield share.strength * area, share.strength * moment
+
+
+class _ExactBands:
+    """Bands as horizontal slices: between two levels, each slice's ends move in straight lines."""
+
+    def __init__(self, outline: Outline) -> None:
+        self._tape = outline.tape
+        middle = (outline.low + outline.high) / 2
+        edges: dict[tuple[int, ...], dict[tuple[int, int], list[_Side]]] = defaultdict(dict)
+        for left, right, lines in outline.cells():
+            if left - middle == right - middle:  # too narrow to survive rounding
+                continue
+            for depth, roof in enumerate(lines, 1):
+                band = edges[tuple(sorted(line.share for line in lines[:depth]))]
+                for line, sign in zip((roof, *lines[depth : depth + 1]), (1, -1), strict=False):
+                    side = (left - middle, line.start, right - middle, line.end, sign)
+                    _extend(band.setdefault((line.share, sign), []), side)
+        self._slabs = {
+            above: list(_slabs([side for edge in band.values() for side in edge]))
+            for above, band in edges.items()
+        }
+
+    def filled(self, strengths: list[Value]) -> Iterator[Integrals]:
+        tape = self._tape
+        for above, slabs in self._slabs.items():
+            level = tape.max(*(strengths[share] for share in above))
+            for bottom, top, (w0, w1), (m0, m1, m2) in slabs:
+                t = tape.clamp(level - bottom, 0, top - bottom)
+                yield t * (w0 + t * w1), t * (m0 + t * (m1 + t * m2))
+
+    def whole(self) -> tuple[float, float]:
+        bands = list(self.filled([self._tape.constant(inf)]))
+        return sum(area.data for area, _ in bands), sum(moment.data for _, moment in bands)
+
+
+def _extend(edge: list[_Side], side: _Side) -> None:
+    """Add a side to an edge, as part of the last one if it carries on in the same line."""
+    x1, y1, x2, y2, sign = side
+    if edge and edge[-1][2:4] == (x1, y1):
+        x0, y0 = edge[-1][:2]
+        if abs(y0 + (y2 - y0) * (x1 - x0) / (x2 - x0) - y1) <= 1e-14 * y1:
+            edge[-1] = (x0, y0, x2, y2, sign)
+            return
+    edge.append(side)
+
+
+def _slabs(sides: list[_Side]) -> Iterator[tuple[float, float, list[float], list[float]]]:
+    """Levels, and the coefficients of t, t², … in the area and moment up to t above the lower."""
+    levels = [0.0]
+    for y in sorted({y for side in sides for y in (side[1], side[3])}):
+        if y > levels[-1] * (1 + 1e-14):
+            levels.append(y)
+    span = max(abs(x) for side in sides for x in (side[0], side[2]))
+    for bottom, top in pairwise(levels):
+        halfway = (bottom + top) / 2
+        area, moment = [0.0] * 2, [0.0] * 3
+        for x0, y0, x1, y1, sign in sides:
+            if max(y0, y1) <= halfway:
+                continue
+            for x, y, direction in ((x0, y0, -sign), (x1, y1, sign)):
+                drift = (x1 - x0) / (y1 - y0) if y < halfway else 0.0
+                x += drift * (bottom - y)  # this end of the slice is at x + drift × t
+                area[0] += direction * x
+                area[1] += direction * drift / 2
+                moment[0] += direction * x * x / 2
+                moment[1] += direction * x * drift / 2
+                moment[2] += direction * drift * drift / 6
+        if abs(area[0] + area[1] * (top - bottom)) > 1e-14 * span:
+            yield bottom, top, area, moment
+
+
+class _TabulatedBands:
+    """Bands measured on a fine grid, as tables of area / level and moment / level.
+
+    Dividing by the level keeps the relative error small however weak the rules are.
+    """
+
+    def __init__(self, outline: Outline) -> None:
+        self._tape = outline.tape
+        edges = np.union1d(outline.grid(512), np.linspace(outline.low, outline.high, 2**13))
+        xs, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
+        degrees = np.array([share.set.sample(xs) for share in outline.shares])
+        self._weights = np.array([widths, widths * (xs - (outline.low + outline.high) / 2)])
+        self._whole = self._weights @ degrees[0]
+        self._peak = max(float(degrees.max()), _WEAKEST)
+        levels = self._peak * _level_at(np.linspace(0, _LAST, 2 * _TABLE_SIZES[-1] + 1))
+        alone = [_filled(mu, self._weights, levels)[0] for mu in degrees if mu.any()]
+        allowed = _TABLE_ERROR * np.min(alone, axis=0, initial=np.inf) / levels
+        # A weak set's own area is small for good reason; it is no yardstick for the others.
+        allowed = np.maximum(allowed, 1e-3 * _TABLE_ERROR * (outline.high - outline.low))
+        self._tables = {
+            above: _downsampled(integrals / levels, allowed)
+            for above, integrals in self._measure(degrees, levels).items()
+        }
+
+    def _measure(self, degrees: Floats, levels: Floats) -> dict[tuple[int, ...], Floats]:
+        order = np.argsort(-degrees, axis=0, kind="stable")
+        stacked = np.vstack([np.take_along_axis(degrees, order, 0), np.zeros(degrees.shape[1])])
+        bands = {}
+        for depth, masks in enumerate(np.cumsum(1 << order, axis=0)):
+            roof, floor = stacked[depth], stacked[depth + 1]
+            for mask in np.unique(masks[roof > floor]).tolist():
+                here = (masks == mask) & (roof > floor)
+                weights = self._weights[:, here]
+                above = tuple(share for share in range(len(degrees)) if mask >> share & 1)
+                bands[above] = _filled(roof[here], weights, levels)
+                bands[above] -= _filled(floor[here], weights, levels)
+        return bands
+
+    def filled(self, strengths: list[Value]) -> Iterator[Integrals]:
+        tape = self._tape
+        levels = [tape.min(strength, self._peak) for strength in strengths]
+        places = [_place_of(level / self._peak) for level in levels]
+        for above, table in self._tables.items():
+            level = tape.max(*(levels[share] for share in above))
+            steps = table.shape[1] - 1
+            place = tape.min(*(places[share] for share in above)) * (steps / _LAST)
+            index = tape.floor(place)
+            area, moment = (
+                tape.lookup(row, index) + (place - index) * tape.lookup(rise, index)
+                for row, rise in zip(table, np.diff(table, append=table[:, -1:]), strict=True)
+            )
+            yield level * area, level * moment
+
+    def whole(self) -> tuple[float, float]:
+        return float(self._whole[0]), float(self._whole[1])
+
+
+def _filled(degrees: Floats, weights: Floats, levels: Floats) -> Floats:
+    """Σ weight × min(level, degree), for each row of weights and each level."""
+    order = np.argsort(degrees)
+    degrees, weights = degrees[order], weights[:, order]
+    none = np.zeros((len(weights), 1))
+    under = np.hstack([none, np.cumsum(weights * degrees, axis=1)])
+    over = np.hstack([np.cumsum(weights[:, ::-1], axis=1)[:, ::-1], none])
+    split = np.searchsorted(degrees, levels)
+    result: Floats = under[:, split] + levels * over[:, split]
+    return result
+
+
+def _downsampled(table: Floats, allowed: Floats) -> Floats:
+    """The fewest evenly spaced columns from which straight lines give back the areas."""
+    columns = np.arange(table.shape[1])
+    for size in _TABLE_SIZES:
+        stride = (table.shape[1] - 1) // size
+        rebuilt = np.interp(columns, columns[::stride], table[0, ::stride])
+        if np.all(abs(rebuilt - table[0]) <= allowed):
+            break
+    return table[:, ::stride]
+
+
+# A Gaussian's width at level A is proportional to s = √(−log A). Tables are indexed by s / (s + 3),
+# which spends most of their entries on strong rules and still reaches the very weakest.
+def _place_of(level: Value) -> Value:
+    tape = level.tape
+    s = tape.sqrt(tape.max(-tape.log(tape.max(level, _WEAKEST)), 0))
+    return s / (s + 3)
+
+
+def _level_at(place: Floats) -> Floats:
+    return np.exp(-((3 * place / (1 - place)) ** 2))
+
+
+_LAST = float(1 / (1 + 3 / np.sqrt(-np.log(_WEAKEST))))

@@ -1,12 +1,12 @@
-"""The smallest, mean and largest of maxima, from the stretch over which each hump is highest."""
+"""The smallest, mean and largest of maxima, from the stretch over which each part is highest."""
 
 from __future__ import annotations
 
 from math import inf, isfinite
 from typing import NamedTuple
 
-from gumption.lower.defuzzify.humps import humps_of, reach
 from gumption.lower.defuzzify.outline import Answer, Outline
+from gumption.lower.defuzzify.unimodal import crossing_of, unimodal_parts
 from gumption.lower.norms import NORMS
 from gumption.tape import Value
 
@@ -22,7 +22,7 @@ TIE = 1e-12  # heights this close, relatively, are equal: rounding must not pick
 _POINT = 1e-9  # of the range; a shorter stretch is a single point
 
 
-class _Top(NamedTuple):
+class _Maximum(NamedTuple):
     height: Value
     left: Value
     right: Value
@@ -34,10 +34,10 @@ def applies(outline: Outline) -> bool:
 
 
 def maxima(outline: Outline, method: str) -> Answer:
-    tape, tops = outline.tape, _tops(outline)
+    tape, tops = outline.tape, _maxima_of_terms(outline)
     highest = tape.max(0, *(top.height for top in tops))
     stretches = []
-    for height, left, right in tops:  # a hump that is not highest gets an empty stretch
+    for height, left, right in tops:  # a part that is not highest gets an empty stretch
         is_highest = height >= highest * (1 - TIE)
         stretches.append((tape.select(is_highest, left, inf), tape.select(is_highest, right, -inf)))
     smallest = tape.min(inf, *(left for left, _ in stretches))
@@ -80,7 +80,7 @@ def farther_from_zero(lower: Value, upper: Value, tolerance: float) -> Value:
     return lower.tape.select(abs(lower) + tolerance >= abs(upper), lower, upper)
 
 
-def _tops(outline: Outline) -> list[_Top]:
+def _maxima_of_terms(outline: Outline) -> list[_Maximum]:
     tape, tops = outline.tape, []
     points: dict[Value, Value] = {}
     for fuzzy_set, strength, implication in outline.shares:
@@ -88,12 +88,12 @@ def _tops(outline: Outline) -> list[_Top]:
             at, join = fuzzy_set.parameters[0], NORMS[outline.aggregate]
             points[at] = join(points[at], strength) if at in points else strength
             continue
-        for hump in humps_of(fuzzy_set, outline.low, outline.high):
-            peak = tape.constant(hump.peak)
+        for part in unimodal_parts(fuzzy_set, outline.low, outline.high):
+            peak = tape.constant(part.peak)
             height = NORMS[implication](strength, peak)
             level = height if implication == "min" else peak
-            tops.append(_Top(height, *(reach(fuzzy_set, side, level) for side in hump)))
-    return tops + [_Top(height, at, at) for at, height in points.items()]
+            tops.append(_Maximum(height, *(crossing_of(fuzzy_set, side, level) for side in part)))
+    return tops + [_Maximum(height, at, at) for at, height in points.items()]
 
 
 def _mean(stretches: list[tuple[Value, Value]], tolerance: float) -> Value:

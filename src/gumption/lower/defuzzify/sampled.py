@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from gumption.lower.defuzzify import polynomial
 from gumption.lower.defuzzify.bisector import BALANCE
 from gumption.lower.defuzzify.maxima import TIE, farther_from_zero, nearer_to_zero, point_width
 from gumption.lower.defuzzify.outline import THRESHOLDED, Answer, Outline, Share, graded
-from gumption.lower.defuzzify.stretches import Stretch, stretches
 from gumption.lower.norms import DISCONTINUOUS
 from gumption.lower.sets import Floats, FuzzySet
 from gumption.lower.votes import pick, strongest
@@ -27,6 +27,8 @@ _FOR_JUMPS = 2048
 _LONGEST_TABLE = 8192
 _HALVINGS = 54  # from the width of a piece to the last bit
 _TOP_UNKNOWN = ("gaussian_product", "sigmoid_product", "sigmoid_difference", "function")
+_MOST_SEGMENT_TERMS = 2_000  # summed over all segments, each of which has code of its own
+_MOST_GAUSS_TERMS = 200
 
 
 def sampled(outline: Outline, method: str) -> Answer:
@@ -46,8 +48,8 @@ def _centroid(outline: Outline, cells: int) -> Answer:
     def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
         return [state[0] + width * height, state[1] + width * height * (x - middle)]
 
-    if polynomial.applies(outline):
-        area, moment = _walk_known(outline, *polynomial.gauss_points(outline), [0, 0], visit)
+    if _is_polynomial(outline):
+        area, moment = _walk_precomputed(outline, *_gauss_points(outline), [0, 0], visit)
     else:
         area, moment = _walk(outline, cells, [0, 0], visit)
     return Answer(middle + moment / area, area > 0)
@@ -123,7 +125,7 @@ def _walk(
     is_known = outline.is_fixed and not (thresholded or at_edges)
     if is_known and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
         widths = np.diff(edges)
-        return _walk_known(outline, edges[:-1] + widths / 2, widths, initial, visit)
+        return _walk_precomputed(outline, edges[:-1] + widths / 2, widths, initial, visit)
 
     even = np.linspace(outline.low, outline.high, 9 if cells == _FOR_JUMPS else 2)
     if outline.is_fixed:
@@ -135,7 +137,7 @@ def _walk(
     marks = list(dict.fromkeys(marks))
     crossings = sum(_most_crossings(share.set) for share in thresholded)
 
-    def cross_piece(_: Value, carried: list[Value]) -> list[Value]:
+    def walk_piece(_: Value, carried: list[Value]) -> list[Value]:
         left, spare, *state = carried
         right = tape.min(outline.high, *(tape.select(mark > left, mark, inf) for mark in marks))
         if thresholded:
@@ -143,16 +145,16 @@ def _walk(
             stops = (crossing < right) & (spare > 0)
             right, spare = tape.select(stops, crossing, right), spare - tape.number(stops)
 
-        def cross_cell(k: Value, state: list[Value]) -> list[Value]:
+        def walk_cell(k: Value, state: list[Value]) -> list[Value]:
             start, end = (left + (right - left) * graded(n / cells) for n in (k, k + 1))
             x = start if at_edges else start + 0.5 * (end - start)
             return visit(state, x, end - start, outline.height_at(x))
 
-        return [right, spare, *tape.loop(cells, state, cross_cell)]
+        return [right, spare, *tape.loop(cells, state, walk_cell)]
 
     # Visiting left edges takes one more piece, of no width, to reach the end of the range.
     pieces = len(marks) + crossings + at_edges
-    return tape.loop(pieces, [outline.low, crossings, *initial], cross_piece)[2:]
+    return tape.loop(pieces, [outline.low, crossings, *initial], walk_piece)[2:]
 
 
 def _most_crossings(fuzzy_set: FuzzySet) -> int:
@@ -195,25 +197,91 @@ def _top(fuzzy_set: FuzzySet, starts: Sequence[Value], outline: Outline) -> Valu
     return tape.loop(_HALVINGS, [highest(starts), (outline.high - outline.low) / 2], climb)[0]
 
 
-def _walk_known(
+def _walk_precomputed(
     outline: Outline, middles: Floats, widths: Floats, initial: Sequence[Operand], visit: _Visit
 ) -> list[Value]:
     """Visit cells at which the sets' degrees can be worked out beforehand."""
     state = [outline.tape.value(start) for start in initial]
-    for stretch in stretches(outline, middles, widths):
-        state = _cross(outline, stretch, state, visit)
+    for segment in _segments(outline, middles, widths):
+        state = _walk_segment(outline, segment, state, visit)
     return state
 
 
-def _cross(outline: Outline, stretch: Stretch, state: list[Value], visit: _Visit) -> list[Value]:
+def _walk_segment(
+    outline: Outline, segment: _Segment, state: list[Value], visit: _Visit
+) -> list[Value]:
     tape = outline.tape
     # Sets that hold level come first, so that their shares are combined outside the loop.
-    rows = sorted(stretch.degrees.items(), key=lambda item: bool(np.ptp(item[1])))
+    rows = sorted(segment.degrees.items(), key=lambda item: bool(np.ptp(item[1])))
 
     def look_up(k: Value, state: list[Value]) -> list[Value]:
         height = outline.height({each: tape.lookup(row, k) for each, row in rows})
-        return visit(state, tape.lookup(stretch.middles, k), tape.lookup(stretch.widths, k), height)
+        return visit(state, tape.lookup(segment.middles, k), tape.lookup(segment.widths, k), height)
 
-    if len(stretch.widths) == 1:
+    if len(segment.widths) == 1:
         return look_up(tape.constant(0), state)
-    return tape.loop(len(stretch.widths), state, look_up)
+    return tape.loop(len(segment.widths), state, look_up)
+
+
+class _Segment(NamedTuple):
+    """Neighbouring cells, with the degree in each of the sets that are above 0 there."""
+
+    middles: Floats
+    widths: Floats
+    degrees: dict[FuzzySet, Floats]
+
+
+def _segments(outline: Outline, middles: Floats, widths: Floats) -> list[_Segment]:
+    """Join the cells over which no set changes, and split the range where a set begins or ends."""
+    sets = outline.sets
+    degrees = np.array([each.sample(middles) for each in sets])
+    firsts = _changes(degrees)[:-1]
+    moments, widths = np.add.reduceat([middles * widths, widths], firsts, axis=1)
+    middles = np.divide(moments, widths, out=middles[firsts], where=widths > 0)
+    degrees = degrees[:, firsts]
+
+    present = degrees != 0
+    bounds = _changes(present)
+    shares = [len(outline.shares_by_set[each]) for each in sets]
+    if np.sum(shares @ present[:, bounds[:-1]]) > _MOST_SEGMENT_TERMS:
+        bounds = bounds[[0, -1]]
+    return [
+        _Segment(
+            middles[start:stop],
+            widths[start:stop],
+            {
+                sets[k]: degrees[k, start:stop]
+                for k in np.flatnonzero(present[:, start:stop].any(1))
+            },
+        )
+        for start, stop in pairwise(bounds.tolist())
+    ]
+
+
+def _changes(table: np.ndarray) -> np.ndarray:
+    """The index of each column that differs from the one before it, and then their number."""
+    return np.flatnonzero([True, *(table[:, 1:] != table[:, :-1]).any(axis=0), True])
+
+
+def _is_polynomial(outline: Outline) -> bool:
+    """Whether it is a polynomial between cuts, so that a few Gauss points integrate it exactly.
+
+    Straight sides under product and algebraic sum give 1 − Π(1 − aᵢμᵢ), of degree k where k of the
+    μᵢ slope. The moment is of degree k + 1, and n points are exact up to degree 2n − 1.
+    """
+    has_norms = outline.aggregate == "algebraic_sum" and outline.uses("product")
+    is_small = len(outline.shares) <= _MOST_GAUSS_TERMS
+    return has_norms and is_small and outline.is_fixed and outline.is_straight
+
+
+def _gauss_points(outline: Outline) -> tuple[Floats, Floats]:
+    """Positions, and the share of the range's width that each stands for."""
+    positions, widths = [], []
+    for left, right in pairwise(outline.cuts().tolist()):
+        lines = (share.set.line(left, right) for share in outline.shares)
+        sloping = sum(start != end for start, end in lines)
+        nodes, weights = np.polynomial.legendre.leggauss((sloping + 3) // 2)
+        half = (right - left) / 2
+        positions.append(left + half * (nodes + 1))
+        widths.append(half * weights)
+    return np.concatenate(positions), np.concatenate(widths)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import isfinite
 
 from gumption.lower import curves
-from gumption.lower.defuzzify.humps import humps_of
 from gumption.lower.defuzzify.outline import Answer, Outline, Share
+from gumption.lower.defuzzify.unimodal import unimodal_parts
 from gumption.lower.sets import FuzzySet
 from gumption.support.errors import BrainError
 from gumption.tape import Value
@@ -39,9 +39,13 @@ def middle_of_top(fuzzy_set: FuzzySet, low: float, high: float) -> Value:
     term, p = fuzzy_set.term, fuzzy_set.parameters
     if fuzzy_set.is_singleton:
         return p[0]
-    if fuzzy_set.is_fixed and isfinite(high - low) and (humps := humps_of(fuzzy_set, low, high)):
-        hump = max(humps, key=lambda hump: hump.peak)
-        return fuzzy_set.tape.constant((hump.rise[-1][0] + hump.fall[-1][0]) / 2)
+    if (
+        fuzzy_set.is_fixed
+        and isfinite(high - low)
+        and (parts := unimodal_parts(fuzzy_set, low, high))
+    ):
+        part = max(parts, key=lambda part: part.peak)
+        return fuzzy_set.tape.constant((part.rise[-1][0] + part.fall[-1][0]) / 2)
     match term.shape:
         case "gaussian" | "bell" | "cosine" | "spike":
             return p[0]

@@ -1,4 +1,4 @@
-"""Splitting a fixed set into humps, each of which rises to one top and falls again."""
+"""Splitting a fixed set into unimodal parts, each of which rises to one top and falls again."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from gumption.lower.sets import FuzzySet
 from gumption.lower.straight import Points
 from gumption.tape import Value
 
-_WIGGLE = 1e-12  # a smaller relative dip is rounding, not a valley
+_ROUNDING = 1e-12  # a smaller relative dip is rounding, not a valley
 _HALVINGS = 40
 
 
-class Hump(NamedTuple):
+class UnimodalPart(NamedTuple):
     """Both sides run from the foot up to the nearer end of the top."""
 
     rise: Points
@@ -27,11 +27,11 @@ class Hump(NamedTuple):
         return self.rise[-1][1]
 
 
-def humps_of(fuzzy_set: FuzzySet, low: float, high: float) -> list[Hump]:
+def unimodal_parts(fuzzy_set: FuzzySet, low: float, high: float) -> list[UnimodalPart]:
     points = _profile(fuzzy_set, low, high)
     stretches, start, top, bottom = [], 0, 0, 0
     for index, (_, y) in enumerate(points):
-        if bottom > top and y > points[bottom][1] * (1 + _WIGGLE) and _dips(points, top, bottom):
+        if bottom > top and y > points[bottom][1] * (1 + _ROUNDING) and _dips(points, top, bottom):
             stretches.append(points[start : bottom + 1])
             start, top = bottom, index
         if y > points[top][1]:
@@ -39,17 +39,17 @@ def humps_of(fuzzy_set: FuzzySet, low: float, high: float) -> list[Hump]:
         if bottom <= top or y <= points[bottom][1]:
             bottom = index
     stretches.append(points[start:])
-    humps = []
+    parts = []
     for stretch in stretches:
         ys = [y for _, y in stretch]
         if (peak := max(ys)) > 0:
             rise, fall = stretch[: ys.index(peak) + 1], stretch[::-1][: ys[::-1].index(peak) + 1]
-            humps.append(Hump(rise, fall))
-    return humps
+            parts.append(UnimodalPart(rise, fall))
+    return parts
 
 
 def _dips(points: Points, top: int, bottom: int) -> bool:
-    return points[bottom][1] < points[top][1] * (1 - _WIGGLE)
+    return points[bottom][1] < points[top][1] * (1 - _ROUNDING)
 
 
 def _profile(fuzzy_set: FuzzySet, low: float, high: float) -> Points:
@@ -66,8 +66,8 @@ def _profile(fuzzy_set: FuzzySet, low: float, high: float) -> Points:
     return points
 
 
-def reach(fuzzy_set: FuzzySet, side: Points, level: Value) -> Value:
-    """Where one side of a hump first comes up to `level`, which is above 0."""
+def crossing_of(fuzzy_set: FuzzySet, side: Points, level: Value) -> Value:
+    """Where one side of a part first comes up to `level`, which is above 0."""
     tape = level.tape
     (foot, foot_degree), (top, peak) = side[0], side[-1]
     if level.constant is not None and level.constant >= peak:
