@@ -10,8 +10,7 @@ from typing import Literal
 from gumption.builder.names import NamedValue, option_index
 from gumption.builder.rules import Block
 from gumption.builder.values import Value, expression_of
-from gumption.formats.brain.declarations import default_combination
-from gumption.formats.brain.headings import METHOD_WORDS
+from gumption.formats.brain.declarations import METHOD_WORDS, default_combination
 from gumption.model import (
     Define,
     FuzzyOutput,

@@ -1,7 +1,7 @@
 """Readers and writers that turn files into models and back.
 
-Each format is a module or package here with `read(source, **options) -> Model` and
-`write(model) -> str`, imported when first needed.
+Each format is a package here, with `reader.read(source, **options) -> Model` and
+`writer.write(model) -> str`. Each of the two is imported when first needed.
 """
 
 from __future__ import annotations
@@ -100,7 +100,7 @@ def read(
     for name in ("dialect", "block"):
         if options[name] is not None and name not in FORMATS[format]:
             raise BrainError(f".{format} files have no {name} to choose", fix=f"Leave out {name}.")
-    reader = import_module(f"{__name__}.{format}").read
+    reader = import_module(f"{__name__}.{format}.reader").read
     model: Model = reader(source, **{name: options[name] for name in FORMATS[format]})
     return model
 
@@ -108,7 +108,7 @@ def read(
 def write(model: Model, format: str) -> str:
     """The model as text that gives the same answers, or an error that names what cannot be said."""
     format = _known(format)
-    text: str = import_module(f"{__name__}.{format}").write(model)
+    text: str = import_module(f"{__name__}.{format}.writer").write(model)
     if len(text.encode(errors="replace")) > limits.FILE_BYTES:
         raise BrainError(
             f"as .{format} this brain would pass the limit of {limits.FILE_BYTES:,} bytes, "

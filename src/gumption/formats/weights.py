@@ -13,7 +13,7 @@ from math import isfinite
 
 from gumption.formats.brain.blocks import blocks_of
 from gumption.formats.brain.layers import layer_heading, layer_rows, read_plans
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import Layer, Number
 from gumption.support import limits
@@ -32,7 +32,7 @@ def read_layers(path: StrPath) -> tuple[Layer, ...]:
         raise BrainError(f"{path}: this is not a weights file", fix=_FIRST_LINE)
     lines = (line for block in blocks for line in block.statements())
     _read_version(next(lines))
-    plans = read_plans(lines, Scope(), _read_inputs(lines, source))
+    plans = read_plans(lines, SymbolTable(), _read_inputs(lines, source))
     if not plans:
         raise BrainError("the file has no layers", _end(source), "It may have been cut short.")
     layers = tuple(plan.layer() for plan in plans)

@@ -22,8 +22,8 @@ _RULE = re.compile(r"\s*(?:if|else|always)\b", re.I)
 _WHEN = re.compile(r"\bwhen\b", re.I)
 _BLEND = re.compile(r"\s(?:blend|sum)\b", re.I)
 _ARROW = re.compile("->|→")
-_JOINERS = frozenset(("and", "or", "then", "with", "+", "-", "*", "/"))
-_UNFINISHED = _JOINERS | {",", "="}
+_CONTINUATIONS = frozenset(("and", "or", "then", "with", "+", "-", "*", "/"))
+_UNFINISHED = _CONTINUATIONS | {",", "="}
 _TAB_WIDTH = 4
 
 
@@ -43,7 +43,7 @@ class Block:
         for line, line_indent in self.lines:
             following = tokens_of(self.source, line, len(tokens))
             carries_on = opened or (
-                tokens and line_indent > indent and self._joins(tokens, following)
+                tokens and line_indent > indent and self._continues(tokens, following)
             )
             if not carries_on:
                 if tokens:
@@ -81,14 +81,14 @@ class Block:
         text = self.source.lines[line - 1]
         return _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else "_", text)
 
-    def _joins(self, tokens: list[Token], following: list[Token]) -> bool:
+    def _continues(self, tokens: list[Token], following: list[Token]) -> bool:
         if self.keyword == "table":  # a dash is an empty cell
             return tokens[-1].key == ","
         starts_with_number = following[0].key in ("-", "+") and (
             len(following) > 1 and following[0].touches(following[1])
         )
         return tokens[-1].key in _UNFINISHED or (
-            following[0].key in _JOINERS and not starts_with_number
+            following[0].key in _CONTINUATIONS and not starts_with_number
         )
 
 

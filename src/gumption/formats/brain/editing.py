@@ -60,7 +60,7 @@ def _check_source(source: Source, place: Place | None) -> Place:
     return place
 
 
-def _spelling(value: Value, place: Place) -> str:
+def _value_text(value: Value, place: Place) -> str:
     """The new text, or the old if it says the same."""
     old = place.text[place.column - 1 :][: place.length]
     if value is None:
@@ -100,7 +100,7 @@ def _edit_numbers(source: Source, line: int, changes: Iterable[tuple[Place, Valu
             raise BrainError("no number is written here", place, _RELOAD)
         if value is None or isinstance(value, str):
             raise BrainError(f"only a number can stand here, not {value!r}", place)
-        new = _spelling(value, place)
+        new = _value_text(value, place)
         if new[0] == "-" and cursor.token.key == "^":
             new = f"({new})"
         pieces += [text[done : place.column - 1], new]
@@ -108,7 +108,7 @@ def _edit_numbers(source: Source, line: int, changes: Iterable[tuple[Place, Valu
     return _with_comment("".join(pieces) + text[done : _code_end(source, line)], source, line)
 
 
-class _Slot(NamedTuple):
+class _CellText(NamedTuple):
     place: Place
     text: str
 
@@ -117,13 +117,13 @@ def _edit_table(
     block: Block, changes: dict[int, dict[int, tuple[Place, Value]]]
 ) -> dict[int, list[str]]:
     """Take this table's changes out of `changes`. A cell that outgrows its column widens it."""
-    rows: list[list[_Slot]] = []
+    rows: list[list[_CellText]] = []
     for cursor in list(block.statements())[1:]:
         row = []
         for _, place in entries_of(cursor):
             change = changes.get(place.line, {}).pop(place.column, None)
             old = place.text[place.column - 1 :][: place.length]
-            row.append(_Slot(place, _spelling(change[1], place) if change else old))
+            row.append(_CellText(place, _value_text(change[1], place) if change else old))
         rows.append(row)
     texts = [row[0].place.text[: row[0].place.column - 1] for row in rows]
     shift = 0
@@ -145,7 +145,7 @@ def _edit_table(
     }
 
 
-def _gap_before(row: list[_Slot], column: int) -> str:
+def _gap_before(row: list[_CellText], column: int) -> str:
     if len(row) == -column:
         return ""
     before, place = row[column - 1].place, row[column].place

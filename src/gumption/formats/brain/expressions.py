@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from math import pi
 
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import CONSTANTS, Cursor, Token
 from gumption.model import (
     And,
@@ -38,16 +38,16 @@ _LEVELS = {
 _CONNECTIVES = frozenset(("and", "or", "then", "with", "is"))
 
 
-def expression(cursor: Cursor, scope: Scope, *, in_function: bool = False) -> Expression:
-    return _Parser(cursor, scope, in_function).whole(_OR)
+def expression(cursor: Cursor, symbols: SymbolTable, *, in_function: bool = False) -> Expression:
+    return _Parser(cursor, symbols, in_function).whole(_OR)
 
 
-def arithmetic(cursor: Cursor, scope: Scope) -> Expression:
+def arithmetic(cursor: Cursor, symbols: SymbolTable) -> Expression:
     """An expression that stops at `and`, `or` or a comparison."""
-    return _Parser(cursor, scope).whole(_SUM)
+    return _Parser(cursor, symbols).whole(_SUM)
 
 
-def atom(cursor: Cursor, scope: Scope) -> Expression:
+def atom(cursor: Cursor, symbols: SymbolTable) -> Expression:
     """One of a row of values: a number, a name or an expression in brackets."""
     if cursor.at_number:
         number = cursor.number()
@@ -56,27 +56,27 @@ def atom(cursor: Cursor, scope: Scope) -> Expression:
     first = cursor.token
     if first.key == "-" and first.touches(cursor.peek()) and cursor.peek().key not in ("-", "+"):
         cursor.take()
-        return Call("-", (atom(cursor, scope),), place=cursor.since(first))
+        return Call("-", (atom(cursor, symbols),), place=cursor.since(first))
     if cursor.accept("("):
-        value = expression(cursor, scope)
+        value = expression(cursor, symbols)
         cursor.expect(")")
         return value
     if first.kind != "name":
         raise cursor.expected("a number or a name", "Put arithmetic in brackets here.")
-    return _Parser(cursor, scope).name(cursor.take())
+    return _Parser(cursor, symbols).name(cursor.take())
 
 
-def value_for(variable: str, cursor: Cursor, scope: Scope) -> Expression:
+def value_for(variable: str, cursor: Cursor, symbols: SymbolTable) -> Expression:
     """An expression in which the options of `variable` may stand bare."""
     stands_alone = cursor.peek().kind == "end" or cursor.peek().key == ","
     if (
         stands_alone
         and cursor.token.kind == "name"
-        and cursor.token.text in scope[variable].options
+        and cursor.token.text in symbols[variable].options
     ):
         token = cursor.take()
         return Option(variable, token.text, place=cursor.place(token))
-    return scope.as_option(variable, expression(cursor, scope))
+    return symbols.as_option(variable, expression(cursor, symbols))
 
 
 def hedges(cursor: Cursor, *, before_term: bool = True) -> tuple[Hedge, ...]:
@@ -98,7 +98,7 @@ def hedges(cursor: Cursor, *, before_term: bool = True) -> tuple[Hedge, ...]:
     return tuple(found)
 
 
-def refuse_repeating(value: Expression) -> None:
+def check_repeatable(value: Expression) -> None:
     """Shorthand that uses a value twice must not double a random draw, nor itself be doubled."""
     seen = set()
     for part in walk(value):
@@ -129,9 +129,9 @@ def _operands(value: Expression) -> tuple[Expression, ...]:
 
 
 class _Parser:
-    def __init__(self, cursor: Cursor, scope: Scope, in_function: bool = False) -> None:
+    def __init__(self, cursor: Cursor, symbols: SymbolTable, in_function: bool = False) -> None:
         self.cursor = cursor
-        self.scope = scope
+        self.symbols = symbols
         self.in_function = in_function
         self.depth = 0
 
@@ -169,7 +169,7 @@ class _Parser:
             return (Or if level == _OR else And)(tuple(operands), place=place)
         if level == _COMPARISON:
             for middle in operands[1:-1]:
-                refuse_repeating(middle)
+                check_repeatable(middle)
             pairs = zip(signs, pairwise(operands), strict=True)
             tests = tuple(self.comparison(sign, *pair, place) for sign, pair in pairs)
             return tests[0] if len(tests) == 1 else And(tests, place=place)
@@ -189,12 +189,12 @@ class _Parser:
 
     def comparison(self, sign: str, left: Expression, right: Expression, place: Place) -> Call:
         if sign in ("==", "!="):
-            right_options = self.scope[right.name].options if isinstance(right, Name) else ()
-            is_choice = isinstance(left, Name) and self.scope[left.name].options
+            right_options = self.symbols[right.name].options if isinstance(right, Name) else ()
+            is_choice = isinstance(left, Name) and self.symbols[left.name].options
             if isinstance(left, Name) and is_choice and left.name not in right_options:
-                right = self.scope.as_option(left.name, right)
+                right = self.symbols.as_option(left.name, right)
             elif isinstance(right, Name):
-                left = self.scope.as_option(right.name, left)
+                left = self.symbols.as_option(right.name, left)
         return Call(sign, (left, right), place=place)
 
     def operand(self) -> Expression:
@@ -226,7 +226,7 @@ class _Parser:
             return TimeIn(self.climb(_POWER + 1), place=cursor.since(first))
         if cursor.accept("of"):
             choice = cursor.name("the name of a choice")
-            self.scope.require(choice.text, cursor.place(choice))
+            self.symbols.require(choice.text, cursor.place(choice))
             return Option(choice.text, first.text, place=cursor.since(first))
         return self.name(first)
 
@@ -234,12 +234,12 @@ class _Parser:
         place = self.cursor.place(token)
         if self.in_function and token.key == "x":
             return Argument(place=place)
-        if token.text not in self.scope.declared:
+        if token.text not in self.symbols.declared:
             if token.key == "dt":
                 return Name("dt", place=place)
             if token.key == "pi":
                 return Number(pi, place=place)
-            self.scope.read(token.text, place)
+            self.symbols.read(token.text, place)
         return Name(token.text, place=place)
 
     def degree(self, variable: Token) -> Expression:
@@ -252,10 +252,10 @@ class _Parser:
         term = cursor.take()
         place = cursor.since(variable)
         is_truth = term.key in ("true", "false") and words in ((), ("not",))
-        if is_truth and self.scope[variable.text].is_flag:
+        if is_truth and self.symbols[variable.text].is_flag:
             flag = self.name(variable)
             return flag if bool(CONSTANTS[term.key]) != bool(words) else Not(flag, place=place)
-        self.scope.read(variable.text, cursor.place(variable))
+        self.symbols.read(variable.text, cursor.place(variable))
         return Is(variable.text, term.text, words, place=place)
 
     def call(self, function: Token) -> Call:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from random import Random
 
 from gumption.formats.brain.expressions import atom
-from gumption.formats.brain.scope import Scope
-from gumption.formats.brain.spelling import aligned, atom_text
+from gumption.formats.brain.formatting import aligned, atom_text
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import Expression, Layer, Number
 from gumption.model.vocabulary import NEURON_ACTIVATIONS
@@ -53,12 +53,12 @@ class LayerPlan:
         return Layer(weights, biases, self.activation, place=self.place)
 
 
-def read_plans(lines: Iterable[Cursor], scope: Scope, inputs: int) -> list[LayerPlan]:
+def read_plans(lines: Iterable[Cursor], symbols: SymbolTable, inputs: int) -> list[LayerPlan]:
     plans: list[LayerPlan] = []
     weights = 0
     for line in lines:
         if plans and line.token.key != "layer":
-            plans[-1].rows.append(_read_row(line, scope, plans[-1]))
+            plans[-1].rows.append(_read_row(line, symbols, plans[-1]))
             continue
         plans.append(plan := _read_heading(line, plans[-1].size if plans else inputs))
         weights += plan.size * plan.inputs
@@ -87,7 +87,7 @@ def _read_heading(cursor: Cursor, inputs: int) -> LayerPlan:
     return LayerPlan(inputs, size, activation, has_biases, cursor.since(first))
 
 
-def _read_row(cursor: Cursor, scope: Scope, plan: LayerPlan) -> tuple[Expression, ...]:
+def _read_row(cursor: Cursor, symbols: SymbolTable, plan: LayerPlan) -> tuple[Expression, ...]:
     first = cursor.token
     if len(plan.rows) == plan.size:
         raise cursor.error(f"the layer has only {plan.size} neurons", "Give each neuron one row.")
@@ -95,9 +95,9 @@ def _read_row(cursor: Cursor, scope: Scope, plan: LayerPlan) -> tuple[Expression
     while not cursor.done:
         if len(values) == plan.inputs and cursor.peek().kind != "end":
             cursor.accept("bias")
-        elif cursor.token.key == "bias" and "bias" not in scope.declared:
+        elif cursor.token.key == "bias" and "bias" not in symbols.declared:
             break
-        values.append(atom(cursor, scope))
+        values.append(atom(cursor, symbols))
         cursor.accept(",")
     if len(values) != plan.inputs + plan.has_biases:
         bias = "a bias" if plan.has_biases else "no bias"

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gumption.formats.brain.expressions import expression
-from gumption.formats.brain.files import Files
 from gumption.formats.brain.layers import LayerPlan, read_plans
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
+from gumption.formats.brain.uses import Files
 from gumption.formats.weights import read_layers
 from gumption.model import Layer, Network
 from gumption.support.errors import BrainError, Place
@@ -18,21 +18,23 @@ from gumption.support.errors import BrainError, Place
 _EXAMPLE = "Write it like 'net driver from speed, gap to steer, throttle'."
 
 
-def read_network(cursor: Cursor, body: Iterator[Cursor], scope: Scope, files: Files) -> Network:
+def read_network(
+    cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable, files: Files
+) -> Network:
     cursor.take()
     name = cursor.name("the name of the net")
     place = cursor.place(name)
     cursor.expect("from", _EXAMPLE)
-    inputs = [expression(cursor, scope)]
+    inputs = [expression(cursor, symbols)]
     while cursor.accept(","):
-        inputs.append(expression(cursor, scope))
+        inputs.append(expression(cursor, symbols))
     cursor.expect("to", _EXAMPLE)
     targets = cursor.names("the name of an output")
     cursor.finish(_EXAMPLE)
     for target in targets:
-        scope.write_number(target.text, cursor.place(target))
+        symbols.write_number(target.text, cursor.place(target))
     settings: dict[str, Cursor] = {}
-    plans = read_plans(_without_settings(body, settings), scope, len(inputs))
+    plans = read_plans(_without_settings(body, settings), symbols, len(inputs))
     files.count_weights(sum(plan.size * plan.inputs for plan in plans), place)
     if "weights" in settings:
         layers = _from_file(settings["weights"], files, plans, len(inputs))

@@ -9,29 +9,30 @@ from pathlib import Path
 
 from gumption.formats.brain.blocks import HEADINGS, Block, blocks_of, count_rules, refuse_body
 from gumption.formats.brain.chunks import read_chunk
-from gumption.formats.brain.declarations import read_param, read_variable
-from gumption.formats.brain.definitions import is_definition, read_definition
-from gumption.formats.brain.files import Files
-from gumption.formats.brain.headings import (
+from gumption.formats.brain.declarations import (
     VARIABLE_HEADINGS,
+    is_definition,
     new_name,
+    read_definition,
     read_heading,
+    read_param,
+    read_variable,
     refuse_too_many,
 )
 from gumption.formats.brain.networks import read_network
 from gumption.formats.brain.rules import read_rules
-from gumption.formats.brain.scope import Meaning, Scope
 from gumption.formats.brain.states import is_transition, read_states
+from gumption.formats.brain.symbols import Symbol, SymbolTable
 from gumption.formats.brain.tables import read_table
 from gumption.formats.brain.tokens import Cursor
-from gumption.formats.brain.uses import inline, open_use
+from gumption.formats.brain.uses import Files, inline, open_use
 from gumption.model import Declaration, Model, Statement
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 VERSION = 1
 
-_Finish = Callable[[], list[Declaration | Statement]]
-_STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], Scope], Statement]] = {
+_SecondPass = Callable[[], list[Declaration | Statement]]
+_STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], SymbolTable], Statement]] = {
     "rules": read_rules,
     "table": read_table,
     "chunk": read_chunk,
@@ -44,7 +45,13 @@ def source_name(source: Source) -> str:
     return "unnamed" if source.path.startswith("<") else Path(source.path).stem
 
 
-def read_model(source: Source, files: Files) -> Model:
+def read(source: Source, *, folder: Path | None = None) -> Model:
+    """Read a brain. Files that it names are looked for in `folder`; with None it may name none."""
+    reading = () if folder is None else (Path(source.path).resolve(),)
+    return _read_model(source, Files(folder, reading))
+
+
+def _read_model(source: Source, files: Files) -> Model:
     reader = _Reader(source, files)
     count_rules(blocks := blocks_of(source))
     pending = [reader.begin(block) for block in blocks]
@@ -53,43 +60,43 @@ def read_model(source: Source, files: Files) -> Model:
     if not parts:
         cause = "the brain is empty"
         raise BrainError(cause, Place(source, 1), "Start with a line like 'input health 0..100'.")
-    parts += reader.scope.working_variables()
+    parts += reader.symbols.working_variables()
     return Model(reader.name, tuple(parts), place=Place(source, 1))
 
 
 class _Reader:
     def __init__(self, source: Source, files: Files) -> None:
         self.files = files
-        self.scope = Scope()
+        self.symbols = SymbolTable()
         self.name = source_name(source)
         self._copies: dict[str, str] = {}  # `output feeling = mood`
 
-    def begin(self, block: Block) -> _Finish:
+    def begin(self, block: Block) -> _SecondPass:
         """Learn the names that a block declares, and return what reads the rest of it."""
         body = block.statements()
         cursor = next(body)
-        keyword, scope = cursor.token.key, self.scope
+        keyword, symbols = cursor.token.key, self.symbols
         if keyword in VARIABLE_HEADINGS:
             return self._begin_variable(block)
         if keyword == "param":
             param = read_param(cursor, body)
-            self.scope.declare(param.name, Meaning(), cursor.place(cursor.tokens[1]))
+            self.symbols.declare(param.name, Symbol(), cursor.place(cursor.tokens[1]))
             return lambda: [param]
         if keyword == "use":
-            use = open_use(cursor, self.files, read_model)
+            use = open_use(cursor, self.files, _read_model)
             for name, part in use.model.named.items():
-                self.scope.declare(name, Meaning.of(part), use.place)
-            return lambda: inline(use, cursor, body, scope)
+                self.symbols.declare(name, Symbol.of(part), use.place)
+            return lambda: inline(use, cursor, body, symbols)
         if keyword == "net":
-            return lambda: [read_network(cursor, body, scope, self.files)]
+            return lambda: [read_network(cursor, body, symbols, self.files)]
         if keyword == "states":
             heading = next(lines := block.statements())
             heading.take()
             token = new_name(heading)
             states = _labels((line for line in lines if not is_transition(line)), "states")
-            self.scope.declare(token.text, Meaning(options=states), heading.place(token))
+            self.symbols.declare(token.text, Symbol(options=states), heading.place(token))
         if keyword in _STATEMENTS:
-            return lambda: [_STATEMENTS[keyword](cursor, body, scope)]
+            return lambda: [_STATEMENTS[keyword](cursor, body, symbols)]
         if cursor.accept("version"):
             cursor.version(VERSION)
         elif cursor.accept("brain"):
@@ -100,33 +107,33 @@ class _Reader:
         refuse_body(body, f"'{keyword}'")
         return list
 
-    def _begin_variable(self, block: Block) -> _Finish:
+    def _begin_variable(self, block: Block) -> _SecondPass:
         first_pass, lines = tee(block.statements())
         cursor, _ = next(first_pass), next(lines)
         heading = read_heading(cursor)
-        said = heading.said
-        if "highest" in said:
-            meaning = Meaning(options=_labels(first_pass, "options"))
-        elif "blend" in said or "sum" in said:
-            meaning = Meaning()
+        given = heading.given
+        if "highest" in given:
+            symbol = Symbol(options=_labels(first_pass, "options"))
+        elif "blend" in given or "sum" in given:
+            symbol = Symbol()
         else:
             labels = _labels(first_pass, "terms")
             is_plain_symbol = heading.keyword == "symbol" and not (
-                labels or heading.options or "range" in said
+                labels or heading.options or "range" in given
             )
-            meaning = Meaning(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
-        self.scope.declare(heading.name, meaning, heading.place)
+            symbol = Symbol(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
+        self.symbols.declare(heading.name, symbol, heading.place)
         if not is_definition(heading):
-            return lambda: [read_variable(heading, cursor, lines, self.scope)]
-        if list(said) == ["="] and cursor.token.kind == "name" and cursor.peek().kind == "end":
+            return lambda: [read_variable(heading, cursor, lines, self.symbols)]
+        if list(given) == ["="] and cursor.token.kind == "name" and cursor.peek().kind == "end":
             self._copies[heading.name] = cursor.token.text
-        return lambda: read_definition(heading, cursor, lines, self.scope)
+        return lambda: read_definition(heading, cursor, lines, self.symbols)
 
     def copy_options(self) -> None:
         """A value that is simply another choice is a choice too."""
-        declared = self.scope.declared
+        declared = self.symbols.declared
         for name, original in self._copies.items():
-            declared[name] = replace(declared[name], options=self.scope[original].options)
+            declared[name] = replace(declared[name], options=self.symbols[original].options)
 
 
 def _labels(lines: Iterator[Cursor], what: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gumption.formats.brain.expressions import arithmetic, expression, hedges
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import (
     Activation,
@@ -25,7 +25,7 @@ from gumption.support.errors import suggest
 SETTING_WORDS = ("and", "or", "then", "fire", "disabled")
 
 
-def read_rules(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> RuleBlock:
+def read_rules(cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable) -> RuleBlock:
     first = cursor.take()
     is_named = cursor.token.kind == "name" and (
         cursor.token.key not in SETTING_WORDS
@@ -33,7 +33,7 @@ def read_rules(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> RuleBloc
     )
     block = RuleBlock(cursor.take().text if is_named else "", (), place=cursor.since(first))
     block = read_settings(cursor, block)
-    return replace(block, rules=tuple(read_rule(line, scope) for line in body))
+    return replace(block, rules=tuple(read_rule(line, symbols) for line in body))
 
 
 def read_settings(cursor: Cursor, block: RuleBlock) -> RuleBlock:
@@ -75,44 +75,44 @@ def _activation(cursor: Cursor) -> Activation:
     return Activation(method, count, threshold, comparison, place=cursor.since(first))
 
 
-def read_condition(cursor: Cursor, scope: Scope, fix: str) -> Expression:
+def read_condition(cursor: Cursor, symbols: SymbolTable, fix: str) -> Expression:
     """`if … then` or `always`."""
     if cursor.accept("always"):
         cursor.accept("then")
         return Number(1.0)
     cursor.expect("if", fix)
-    condition = expression(cursor, scope)
+    condition = expression(cursor, symbols)
     if cursor.token.key == "=":
         raise cursor.error("'=' assigns, so it cannot stand in a condition", "Write '=='.")
     cursor.expect("then", "Join conditions with 'and' or 'or', and put 'then' before the result.")
     return condition
 
 
-def read_rule(cursor: Cursor, scope: Scope) -> FuzzyRule:
+def read_rule(cursor: Cursor, symbols: SymbolTable) -> FuzzyRule:
     first = cursor.token
     if first.key == "else":
         raise cursor.error(
             "fuzzy rules all fire at once, so they have no 'else'",
             "Give the output a 'default', or use a 'chunk'.",
         )
-    condition = read_condition(cursor, scope, "Write a rule like 'if a is low then b is high'.")
+    condition = read_condition(cursor, symbols, "Write a rule like 'if a is low then b is high'.")
     conclusions = []
     if not cursor.accept("nothing"):
-        conclusions.append(_conclusion(cursor, scope))
+        conclusions.append(_conclusion(cursor, symbols))
         while cursor.accept(",", "and"):
-            conclusions.append(_conclusion(cursor, scope))
-    weight = arithmetic(cursor, scope) if cursor.accept("with") else None
+            conclusions.append(_conclusion(cursor, symbols))
+    weight = arithmetic(cursor, symbols) if cursor.accept("with") else None
     cursor.finish(
         "To weigh one conclusion, bracket it: '(voice is loud with 0.5)'."
         if weight
         else "Put commas between conclusions."
     )
     place = cursor.since(first)
-    scope.count_rule(place)
+    symbols.count_rule(place)
     return FuzzyRule(condition, tuple(conclusions), weight, place=place)
 
 
-def _conclusion(cursor: Cursor, scope: Scope) -> Conclusion:
+def _conclusion(cursor: Cursor, symbols: SymbolTable) -> Conclusion:
     bracketed = cursor.accept("(")
     if cursor.token.key == "not":
         raise cursor.error("a fuzzy rule can only add to a degree", "Clear flags in a 'chunk'.")
@@ -122,32 +122,32 @@ def _conclusion(cursor: Cursor, scope: Scope) -> Conclusion:
     term: str | Expression | None = None
     if cursor.accept("is"):
         words = hedges(cursor)
-        if not (scope[variable].is_flag and cursor.accept("true")):
-            scope.require(variable, cursor.place(first))
-            term = _term(cursor, scope, variable)
+        if not (symbols[variable].is_flag and cursor.accept("true")):
+            symbols.require(variable, cursor.place(first))
+            term = _term(cursor, symbols, variable)
     elif cursor.accept("="):
-        scope.require(variable, cursor.place(first))
-        term = scope.as_option(variable, arithmetic(cursor, scope))
+        symbols.require(variable, cursor.place(first))
+        term = symbols.as_option(variable, arithmetic(cursor, symbols))
         term = term.option if isinstance(term, Option) and term.variable == variable else term
     if term is None:
-        scope.write_flag(variable, cursor.place(first))
+        symbols.write_flag(variable, cursor.place(first))
     shape_hedges = hedges(cursor, before_term=False) if cursor.accept("shaped") else ()
-    weight = arithmetic(cursor, scope) if bracketed and cursor.accept("with") else None
+    weight = arithmetic(cursor, symbols) if bracketed and cursor.accept("with") else None
     place = cursor.since(first)
     if bracketed:
         cursor.expect(")")
     return Conclusion(variable, term, words, weight, shape_hedges, place=place)
 
 
-def _term(cursor: Cursor, scope: Scope, variable: str) -> str | Expression:
-    token, meaning = cursor.token, scope[variable]
-    labels = meaning.terms or meaning.options
+def _term(cursor: Cursor, symbols: SymbolTable, variable: str) -> str | Expression:
+    token, symbol = cursor.token, symbols[variable]
+    labels = symbol.terms or symbol.options
     if token.kind == "name" and token.text in labels:
         return cursor.take().text
-    is_unknown = token.text not in scope.declared and cursor.peek().key != "("
+    is_unknown = token.text not in symbols.declared and cursor.peek().key != "("
     if token.kind == "name" and labels and is_unknown:
-        what = "term" if meaning.terms else "option"
+        what = "term" if symbol.terms else "option"
         raise cursor.error(
             f"'{variable}' has no {what} '{token.text}'", suggest(token.text, labels)
         )
-    return arithmetic(cursor, scope)
+    return arithmetic(cursor, symbols)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gumption.formats.brain.expressions import expression, refuse_repeating
-from gumption.formats.brain.headings import new_name
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.declarations import new_name
+from gumption.formats.brain.expressions import check_repeatable, expression
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import Expression, Number, State, States, Transition
 
@@ -16,7 +16,7 @@ def is_transition(cursor: Cursor) -> bool:
     return cursor.peek().key in ("->", ",")
 
 
-def read_states(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> States:
+def read_states(cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable) -> States:
     cursor.take()
     name = new_name(cursor)
     max_min = cursor.accept("by")
@@ -30,21 +30,23 @@ def read_states(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> States:
     starts: dict[int, float | None] = {}
     for line in body:
         if is_transition(line):
-            transitions += read_transitions(line, scope)
+            transitions += read_transitions(line, symbols)
             continue
         state = line.name("the name of a state")
-        degree = expression(line, scope) if line.accept("=") else None
+        degree = expression(line, symbols) if line.accept("=") else None
         if degree is None and line.accept("start"):
             starts[len(states)] = None if line.done else line.number("a degree").value
         line.finish("Write 'calm', 'calm start', 'calm = ...' or 'calm -> alert when ...'.")
         states.append(State(state.text, 0.0, degree, place=line.place(state)))
     if not states:
         raise cursor.error(f"'{name.text}' has no states", "List them below, one a line.", name)
-    started = _started(states, starts)
+    started = _with_initial_degrees(states, starts)
     return States(name.text, started, tuple(transitions), max_min, place=cursor.place(name))
 
 
-def _started(states: list[State], starts: dict[int, float | None]) -> tuple[State, ...]:
+def _with_initial_degrees(
+    states: list[State], starts: dict[int, float | None]
+) -> tuple[State, ...]:
     """States marked with a bare `start` share what the others leave; by default, the first."""
     if not starts:
         starts = dict.fromkeys([i for i, state in enumerate(states) if state.degree is None][:1])
@@ -56,7 +58,7 @@ def _started(states: list[State], starts: dict[int, float | None]) -> tuple[Stat
     return tuple(states)
 
 
-def read_transitions(cursor: Cursor, scope: Scope) -> list[Transition]:
+def read_transitions(cursor: Cursor, symbols: SymbolTable) -> list[Transition]:
     """`calm, alert -> afraid when threat rate 3` is one transition for each source."""
     first = cursor.token
     sources = cursor.names("the name of a state")
@@ -65,15 +67,15 @@ def read_transitions(cursor: Cursor, scope: Scope) -> list[Transition]:
     clauses: dict[str, Expression] = {}
     while (word := cursor.token.key) in ("when", "rate") and word not in clauses:
         cursor.take()
-        clauses[word] = expression(cursor, scope)
+        clauses[word] = expression(cursor, symbols)
     cursor.finish("Write it like 'calm -> alert when sees_enemy rate 2'.")
     place = cursor.since(first)
     when, rate = (clauses.get(word, Number(1.0)) for word in ("when", "rate"))
     if len(sources) > 1:
-        refuse_repeating(when)
-        refuse_repeating(rate)
+        check_repeatable(when)
+        check_repeatable(rate)
     for _ in sources:
-        scope.count_rule(place)
+        symbols.count_rule(place)
     return [
         Transition(None if source.key == "any" else source.text, target, when, rate, place=place)
         for source in sources

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from gumption.formats.brain.rules import read_settings
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import (
     And,
@@ -39,12 +39,12 @@ class Entry(NamedTuple):
 _Label = tuple[str, Expression]
 
 
-def read_table(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> RuleBlock:
+def read_table(cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable) -> RuleBlock:
     first = cursor.take()
     output = cursor.name("the name of an output")
-    scope.require(output.text, cursor.place(output))
+    symbols.require(output.text, cursor.place(output))
     cursor.expect("from", f"Write it like 'table {output.text} from distance, power'.")
-    axes, join = _read_axes(cursor, scope)
+    axes, join = _read_axes(cursor, symbols)
     place = cursor.since(first)
     block = read_settings(cursor, RuleBlock(output.text, (), place=place))
     rows = [entries_of(line) for line in body]
@@ -52,13 +52,13 @@ def read_table(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> RuleBloc
         raise BrainError("this table has no cells", place, "Put its rows on the lines below.")
     rules: list[FuzzyRule] = []
     cells: dict[tuple[str, ...], Cell] = {}
-    for labels, entry in _laid_out(rows, axes, scope):
+    for labels, entry in _labelled_cells(rows, axes, symbols):
         terms, tests = zip(*labels, strict=True)
         if terms in cells:
             cause = f"the table already has a cell for {', '.join(terms)}"
             raise BrainError(cause, entry.place, "Remove the repeated row or column.")
-        scope.count_rule(entry.place)
-        conclusion = _conclusion(output.text, entry, scope)
+        symbols.count_rule(entry.place)
+        conclusion = _conclusion(output.text, entry, symbols)
         cells[terms] = Cell(terms, len(rules) if conclusion else None, place=entry.place)
         if conclusion:
             joined = And if join == "and" else Or
@@ -68,11 +68,13 @@ def read_table(cursor: Cursor, body: Iterator[Cursor], scope: Scope) -> RuleBloc
     return replace(block, rules=tuple(rules), table=table)
 
 
-def _read_axes(cursor: Cursor, scope: Scope) -> tuple[tuple[str, ...], Literal["and", "or"]]:
+def _read_axes(
+    cursor: Cursor, symbols: SymbolTable
+) -> tuple[tuple[str, ...], Literal["and", "or"]]:
     axes, joins = [], set()
     while True:
         axis = cursor.name("the name of an input")
-        scope.read(axis.text, cursor.place(axis))
+        symbols.read(axis.text, cursor.place(axis))
         axes.append(axis.text)
         if len(axes) > limits.NESTING:
             cause = f"the table is over the limit of {limits.NESTING} inputs"
@@ -102,20 +104,20 @@ def entries_of(cursor: Cursor) -> list[Entry]:
     return entries
 
 
-def _laid_out(
-    rows: list[list[Entry]], axes: Sequence[str], scope: Scope
+def _labelled_cells(
+    rows: list[list[Entry]], axes: Sequence[str], symbols: SymbolTable
 ) -> Iterator[tuple[list[_Label], Entry]]:
     """Each cell with its label on every axis."""
-    if len(axes) == 1 and _runs_down(rows, axes[0], scope):
+    if len(axes) == 1 and _runs_down(rows, axes[0], symbols):
         for label, cell in rows:
-            yield [_label(axes[0], label, scope)], cell
+            yield [_label(axes[0], label, symbols)], cell
         return
     side = axes[:-1]
-    columns = [_label(axes[-1], entry, scope) for entry in rows[0]]
+    columns = [_label(axes[-1], entry, symbols) for entry in rows[0]]
     if len(rows) == 1:
         raise BrainError("this table has no rows", rows[0][0].place, "Add them below this line.")
     for row in rows[1:]:
-        labels = [_label(axis, entry, scope) for axis, entry in zip(side, row, strict=False)]
+        labels = [_label(axis, entry, symbols) for axis, entry in zip(side, row, strict=False)]
         if len(row) != len(side) + len(columns):
             raise BrainError(
                 f"this row has {max(0, len(row) - len(side))} cells for {len(columns)} columns",
@@ -126,14 +128,14 @@ def _laid_out(
             yield [*labels, column], cell
 
 
-def _runs_down(rows: list[list[Entry]], axis: str, scope: Scope) -> bool:
+def _runs_down(rows: list[list[Entry]], axis: str, symbols: SymbolTable) -> bool:
     """Whether a table of one input has a label and a cell on each line."""
     if any(len(row) != 2 for row in rows):
         return False
     if len(rows) != 2:
         return True
     (corner, right), (below, _) = ((entry.value for entry in row) for row in rows)
-    labels = _labels(axis, scope)
+    labels = _labels(axis, symbols)
     across, down = (other in labels and other != corner for other in (right, below))
     if across and down and right != below:
         raise BrainError(
@@ -142,40 +144,40 @@ def _runs_down(rows: list[list[Entry]], axis: str, scope: Scope) -> bool:
     return not across
 
 
-def _labels(axis: str, scope: Scope) -> tuple[str, ...]:
-    meaning = scope[axis]
-    return tuple(_TRUTH) if meaning.is_flag else meaning.terms or meaning.options
+def _labels(axis: str, symbols: SymbolTable) -> tuple[str, ...]:
+    symbol = symbols[axis]
+    return tuple(_TRUTH) if symbol.is_flag else symbol.terms or symbol.options
 
 
-def _label(axis: str, entry: Entry, scope: Scope) -> _Label:
+def _label(axis: str, entry: Entry, symbols: SymbolTable) -> _Label:
     name, place = entry
-    if scope[axis].is_flag and isinstance(name, str) and name.lower() in _TRUTH:
+    if symbols[axis].is_flag and isinstance(name, str) and name.lower() in _TRUTH:
         flag = Name(axis, place=place)
         return ("true", flag) if _TRUTH[name.lower()] else ("false", Not(flag, place=place))
-    scope.require(axis, place)
-    if not isinstance(name, str) or name not in _labels(axis, scope):
+    symbols.require(axis, place)
+    if not isinstance(name, str) or name not in _labels(axis, symbols):
         text = place.text[place.column - 1 :][: place.length]
-        fix = suggest(text, _labels(axis, scope))
+        fix = suggest(text, _labels(axis, symbols))
         raise BrainError(f"'{axis}' has no term or option '{text}'", place, fix)
     return name, Is(axis, name, place=place)
 
 
-def _conclusion(output: str, entry: Entry, scope: Scope) -> Conclusion | None:
+def _conclusion(output: str, entry: Entry, symbols: SymbolTable) -> Conclusion | None:
     value, place = entry
-    meaning = scope[output]
-    labels = _labels(output, scope)
+    symbol = symbols[output]
+    labels = _labels(output, symbols)
     if value is None:
         return None
     if not isinstance(value, str):
         number = Number(value, place=place)
-        if meaning.is_flag:
+        if symbol.is_flag:
             return Conclusion(output, None, weight=number, place=place)
         return Conclusion(output, number, place=place)
-    if meaning.is_flag and value.lower() in _TRUTH:
+    if symbol.is_flag and value.lower() in _TRUTH:
         return Conclusion(output, None, place=place) if _TRUTH[value.lower()] else None
     if value in labels:
         return Conclusion(output, value, place=place)
-    if value in scope.declared and not (meaning.options or meaning.is_flag):
+    if value in symbols.declared and not (symbol.options or symbol.is_flag):
         return Conclusion(output, Name(value, place=place), place=place)
-    fix = suggest(value, labels or scope.declared)
+    fix = suggest(value, labels or symbols.declared)
     raise BrainError(f"'{output}' has no term or option '{value}'", place, fix)

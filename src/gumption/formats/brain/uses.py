@@ -1,17 +1,16 @@
-"""`use`: running another brain inside this one, with its names changed to `alias.name`."""
+"""Other files that a brain names: finding them, and running one under `use` as `alias.name`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from gumption import formats
-from gumption.formats.brain.definitions import defined_choice
+from gumption.formats.brain.declarations import defined_choice
 from gumption.formats.brain.expressions import value_for
-from gumption.formats.brain.files import Files
-from gumption.formats.brain.scope import Scope
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import (
     Assign,
@@ -36,6 +35,7 @@ from gumption.model import (
     Table,
     rewrite,
 )
+from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 _EXAMPLE = 'Write it like: use "thrust.brain" as engine with distance = gap'
@@ -76,22 +76,22 @@ def open_use(cursor: Cursor, files: Files, read_brain: Callable[[Source, Files],
 
 
 def inline(
-    use: Use, cursor: Cursor, body: Iterator[Cursor], scope: Scope
+    use: Use, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
 ) -> list[Declaration | Statement]:
     """The used brain's parts, after definitions that stand in for its inputs."""
     inputs = {part.name.removeprefix(f"{use.alias}."): part for part in use.model.inputs}
     values: dict[str, Expression] = {}
     for line in (cursor, *body) if cursor.accept("with") else body:
-        _read_bindings(line, scope, inputs, values)
+        _read_bindings(line, symbols, inputs, values)
     parts: list[Declaration | Statement] = []
     for name, part in inputs.items():
-        value = values.get(name) or _unbound(name, part, scope, use.place)
-        parts += _standing_in(part, _matched(value, part, scope), use.place)
+        value = values.get(name) or _unbound(name, part, symbols, use.place)
+        parts += _input_definition(part, _by_option_name(value, part, symbols), use.place)
     return parts + [part for part in use.model.parts if not isinstance(part, Input)]
 
 
 def _read_bindings(
-    cursor: Cursor, scope: Scope, inputs: dict[str, Input], values: dict[str, Expression]
+    cursor: Cursor, symbols: SymbolTable, inputs: dict[str, Input], values: dict[str, Expression]
 ) -> None:
     while True:
         name = cursor.name("the name of an input")
@@ -101,13 +101,13 @@ def _read_bindings(
         if name.text in values:
             raise cursor.error(f"'{name.text}' has a value already", "Keep one of the two.", name)
         cursor.expect("=", _EXAMPLE)
-        values[name.text] = value_for(inputs[name.text].name, cursor, scope)
+        values[name.text] = value_for(inputs[name.text].name, cursor, symbols)
         if not cursor.accept(","):
             return cursor.finish(_EXAMPLE)
 
 
-def _unbound(name: str, part: Input, scope: Scope, place: Place) -> Expression:
-    if name in scope.declared:
+def _unbound(name: str, part: Input, symbols: SymbolTable, place: Place) -> Expression:
+    if name in symbols.declared:
         return Name(name, place=place)
     if part.default is not None:
         return Number(part.default)
@@ -118,9 +118,9 @@ def _unbound(name: str, part: Input, scope: Scope, place: Place) -> Expression:
     )
 
 
-def _matched(value: Expression, part: Input, scope: Scope) -> Expression:
+def _by_option_name(value: Expression, part: Input, symbols: SymbolTable) -> Expression:
     """A choice passes by the names of its options, whatever their order."""
-    options = scope[value.name].options if isinstance(value, Name) else ()
+    options = symbols[value.name].options if isinstance(value, Name) else ()
     if not isinstance(value, Name) or not part.options or options in ((), part.options):
         return value
     for option in options:
@@ -131,7 +131,9 @@ def _matched(value: Expression, part: Input, scope: Scope) -> Expression:
     return Call("+", (Number(0.0), *picks), place=value.place)
 
 
-def _standing_in(part: Input, value: Expression, place: Place) -> list[Declaration | Statement]:
+def _input_definition(
+    part: Input, value: Expression, place: Place
+) -> list[Declaration | Statement]:
     if part.kind == "choice":
         return defined_choice(part.name, part.options, value, place, is_output=False)
     low, high = (0.0, 1.0) if part.kind == "flag" else (part.low, part.high)
@@ -163,3 +165,54 @@ def _renamed(model: Model, alias: str) -> Model:
         return part
 
     return rewrite(model, rename)
+
+
+@dataclass(frozen=True)
+class Files:
+    folder: Path | None
+    reading: tuple[Path, ...] = ()  # the brains that led here, outermost first
+    sizes: list[int] = field(default_factory=list)  # shared by all of them, as is the next
+    nets: list[int] = field(default_factory=list)
+
+    def find(self, name: str, place: Place) -> Path:
+        if self.folder is None:
+            raise BrainError(
+                f"a brain that is not in a file has no folder to find '{name}' in",
+                place,
+                "Save it beside that file and use load().",
+            )
+        if PureWindowsPath(name).anchor:
+            raise BrainError(
+                f"'{name}' is not a relative path", place, "Give its path from this file's folder."
+            )
+        path = self.folder / name
+        try:
+            size = path.stat().st_size if path.is_file() else None
+        except OSError:
+            size = None
+        if size is None:
+            raise BrainError(
+                f"there is no file {str(path)!r}", place, "Give its path from this file's folder."
+            )
+        if path.resolve() in self.reading:
+            circle = " -> ".join(step.name for step in (*self.reading, path))
+            raise BrainError(f"a brain cannot use itself: {circle}", place, "Break the circle.")
+        self.sizes.append(size)
+        if len(self.sizes) > limits.INCLUDES or sum(self.sizes) > limits.FILE_BYTES:
+            raise BrainError(
+                f"the files that this brain uses are over the limit of {limits.INCLUDES} files"
+                f" or {limits.FILE_BYTES / 2**20:g} MiB in all",
+                place,
+                "Use fewer or smaller files.",
+            )
+        return path
+
+    def count_weights(self, weights: int, place: Place) -> None:
+        """A short line can ask for thousands of random weights, so a file's size is no bound."""
+        self.nets[:] = [weights + sum(self.nets)]
+        if self.nets[0] > limits.TAPE_STEPS // 2:  # each is a product and a sum
+            cause = f"the nets are over the limit of {limits.TAPE_STEPS // 2:,} weights in all"
+            raise BrainError(cause, place, "Use fewer or smaller nets.")
+
+    def inside(self, path: Path) -> Files:
+        return replace(self, folder=path.parent, reading=(*self.reading, path.resolve()))

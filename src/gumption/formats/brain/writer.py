@@ -3,54 +3,71 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from dataclasses import replace
+from itertools import product
 from math import inf
 
-from gumption.formats.brain.declarations import default_combination
-from gumption.formats.brain.headings import METHOD_WORDS
+from gumption.formats.brain.blocks import blocks_of
+from gumption.formats.brain.declarations import METHOD_WORDS, default_combination
+from gumption.formats.brain.formatting import aligned, atom_text
 from gumption.formats.brain.layers import layer_heading, layer_rows
 from gumption.formats.brain.reader import VERSION
 from gumption.formats.brain.rules import SETTING_WORDS
-from gumption.formats.brain.scope import Scope
-from gumption.formats.brain.spelling import aligned, atom_text, unambiguous
-from gumption.formats.brain.tabulating import table_lines
+from gumption.formats.brain.symbols import SymbolTable
+from gumption.formats.brain.tables import read_table
 from gumption.model import (
     Activation,
+    And,
+    Assign,
+    Call,
+    Cell,
     Chunk,
+    Conclusion,
     Declaration,
     Define,
+    Expression,
     FuzzyOutput,
+    FuzzyRule,
     Highest,
     Input,
+    Is,
     Model,
     Name,
     Network,
+    Number,
+    Or,
     Param,
+    Part,
     RuleBlock,
     Statement,
     States,
+    Table,
     Term,
     Variable,
+    rewrite,
 )
 from gumption.model.text import expression_text, function_text, number_text, quoted, rule_text
 from gumption.model.vocabulary import SHAPES
+from gumption.support.errors import BrainError, Source
 
 _METHOD_WORDS = {method: word for word, method in METHOD_WORDS.items()}
+_FEWEST_RULES = 4
 
 
-def write_model(model: Model) -> str:
-    scope = Scope.of(model)
+def write(model: Model) -> str:
+    symbols = SymbolTable.of(model)
     lines = [f"version {VERSION}", f"brain {quoted(model.name)}"]
-    stands_apart = True
-    for part in unambiguous(model, scope).parts:
-        block = _lines(part, scope)
-        if stands_apart or len(block) > 1:
+    wants_blank_line = True
+    for part in unambiguous(model, symbols).parts:
+        block = _lines(part, symbols)
+        if wants_blank_line or len(block) > 1:
             lines.append("")
         lines += block
-        stands_apart = len(block) > 1
+        wants_blank_line = len(block) > 1
     return "\n".join(lines) + "\n"
 
 
-def _lines(part: Declaration | Statement, scope: Scope) -> list[str]:
+def _lines(part: Declaration | Statement, symbols: SymbolTable) -> list[str]:
     match part:
         case Input():
             return [_input(part), *_terms(part.terms)]
@@ -62,11 +79,11 @@ def _lines(part: Declaration | Statement, scope: Scope) -> list[str]:
         case FuzzyOutput():
             return [_fuzzy_output(part), *_terms(part.terms)]
         case Define():
-            return [_define(part, scope), *_terms(part.terms)]
+            return [_define(part, symbols), *_terms(part.terms)]
         case RuleBlock():
-            return _rule_block(part, scope)
+            return _rule_block(part, symbols)
         case Chunk():
-            return _chunk(part, scope.flags)
+            return _chunk(part, symbols.flags)
         case States():
             return _states(part)
         case Highest():
@@ -144,9 +161,9 @@ def _fuzzy_output(part: FuzzyOutput) -> str:
     return " ".join(["output" if part.is_output else "stage", quoted(part.name), *words])
 
 
-def _define(part: Define, scope: Scope) -> str:
+def _define(part: Define, symbols: SymbolTable) -> str:
     value = expression_text(part.value)
-    if isinstance(part.value, Name) and scope[part.value.name].options:
+    if isinstance(part.value, Name) and symbols[part.value.name].options:
         value = f"({value})"  # the option's index; without brackets it would be a choice
     keyword = "output" if part.is_output else "let"
     return " ".join([keyword, quoted(part.name), *_kind(part), "=", value])
@@ -174,7 +191,7 @@ def _block_name(name: str, keywords: Container[str]) -> list[str]:
     return [quoted(name, always=name.lower() in keywords)] if name else []
 
 
-def _rule_block(block: RuleBlock, scope: Scope) -> list[str]:
+def _rule_block(block: RuleBlock, symbols: SymbolTable) -> list[str]:
     norms = (
         ("and", block.conjunction, "min"),
         ("or", block.disjunction, "max"),
@@ -185,7 +202,7 @@ def _rule_block(block: RuleBlock, scope: Scope) -> list[str]:
         settings.append(_activation(block.activation))
     if not block.enabled:
         settings.append("disabled")
-    heading, *body = table_lines(block, scope) or [
+    heading, *body = _table_lines(block, symbols) or [
         " ".join(["rules", *_block_name(block.name, SETTING_WORDS)]),
         *map(rule_text, block.rules),
     ]
@@ -249,3 +266,95 @@ def _network(network: Network) -> list[str]:
     for layer in network.layers:
         lines += _indented([layer_heading(layer), *_indented(layer_rows(layer))])
     return lines
+
+
+def _table_lines(block: RuleBlock, symbols: SymbolTable) -> list[str] | None:
+    """A heading and rows, or None if they would not read back as these rules in this order."""
+    table = block.table or _as_table(block.rules, symbols)
+    if table is None:
+        return None
+    separator = ", " if table.join == "and" else " or "
+    heading = f"table {quoted(table.output)} from {separator.join(map(quoted, table.axes))}"
+    lines = [heading, *aligned(_grid(table, block.rules))]
+    try:
+        statements = blocks_of(Source("", "\n  ".join(lines)))[0].statements()
+        again = read_table(next(statements), statements, replace(symbols, rules=0))
+    except BrainError:
+        return None
+    return lines if again.rules == block.rules else None
+
+
+def _as_table(rules: tuple[FuzzyRule, ...], symbols: SymbolTable) -> Table | None:
+    """The layout of rules that all test the same inputs and fill at least half of a grid."""
+    if len(rules) < _FEWEST_RULES or not rules[0].conclusions:
+        return None
+    filled: dict[tuple[str, ...], int] = {}
+    axes: tuple[str, ...] = ()
+    for index, rule in enumerate(rules):
+        operands = rule.condition.operands if isinstance(rule.condition, And | Or) else ()
+        tests = [test for test in operands if isinstance(test, Is)]
+        axes = axes or tuple(test.variable for test in tests)
+        if len(tests) < 2 or axes != tuple(test.variable for test in tests):
+            return None
+        filled[tuple(test.term for test in tests)] = index
+    rows = dict.fromkeys(terms[:-1] for terms in filled)
+    columns = symbols[axes[-1]].terms or symbols[axes[-1]].options
+    if not 0 < len(rows) * len(columns) <= 2 * len(rules):
+        return None
+    cells = (Cell((*row, last), filled.get((*row, last))) for row, last in product(rows, columns))
+    is_or = isinstance(rules[0].condition, Or)
+    return Table(rules[0].conclusions[0].variable, axes, tuple(cells), "or" if is_or else "and")
+
+
+def _grid(table: Table, rules: tuple[FuzzyRule, ...]) -> list[list[str]]:
+    texts = {
+        cell.terms: "-" if cell.rule is None else _cell_text(rules[cell.rule])
+        for cell in table.cells
+    }
+    if len(table.axes) == 1:
+        return [[_label(terms[0]), text] for terms, text in texts.items()]
+    columns = dict.fromkeys(terms[-1] for terms in texts)
+    grid = [[""] * (len(table.axes) - 1) + list(map(_label, columns))]
+    for row in dict.fromkeys(terms[:-1] for terms in texts):
+        grid.append([*map(_label, row), *(texts.get((*row, last), "-") for last in columns)])
+    return grid
+
+
+def _label(name: str) -> str:
+    return name if name in ("true", "false") else quoted(name)
+
+
+def _cell_text(rule: FuzzyRule) -> str:
+    for conclusion in rule.conclusions:
+        match conclusion.weight if conclusion.term is None else conclusion.term:
+            case str(name) | Name(name):
+                return quoted(name)
+            case Number(value):
+                return number_text(value)
+    return "true"
+
+
+def unambiguous(model: Model, symbols: SymbolTable) -> Model:
+    """Where a variable's bare name would be taken for an option, write `name + 0`."""
+    if not any(name in symbols.declared for it in symbols.declared.values() for name in it.options):
+        return model
+
+    def beside(choice: Expression, value: Expression) -> Expression:
+        match choice, value:
+            case _, Call("choose", (condition, *branches)):
+                return Call("choose", (condition, *(beside(choice, it) for it in branches)))
+            case Name(owner), Name(name) if name in symbols[owner].options:
+                return Call("+", (value, Number(0.0)))
+        return value
+
+    def change(part: Part) -> Part:
+        match part:
+            case Assign(variable, value):
+                return replace(part, value=beside(Name(variable), value))
+            case Conclusion(variable, Name() | Call() as value):
+                return replace(part, term=beside(Name(variable), value))
+            case Call("==" | "!=", (left, right)):
+                return replace(part, arguments=(beside(right, left), beside(left, right)))
+        return part
+
+    return rewrite(model, change)

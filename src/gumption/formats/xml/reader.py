@@ -8,7 +8,7 @@ from typing import Literal, cast
 from gumption.formats.brain.chunks import assigned_value
 from gumption.formats.brain.expressions import expression
 from gumption.formats.brain.reader import source_name
-from gumption.formats.brain.scope import Meaning, Scope
+from gumption.formats.brain.symbols import Symbol, SymbolTable
 from gumption.formats.xml.parser import Element, number, parse, parsed
 from gumption.model import (
     And,
@@ -40,19 +40,19 @@ def read(source: Source) -> Model:
     root = parse(source)
     if not root.children:
         raise BrainError("the rule base is empty", root.place, "Add inputs, outputs and a <chunk>.")
-    scope = Scope()
+    symbols = SymbolTable()
     for element in root.children:
         if element.tag != "chunk":
-            meaning = Meaning(_kind(element) == "flag", options=_options(element))
-            scope.declare(element.name, meaning, element.place)
-    parts = [*(_part(element, scope) for element in root.children), *scope.working_variables()]
+            symbol = Symbol(_kind(element) == "flag", options=_options(element))
+            symbols.declare(element.name, symbol, element.place)
+    parts = [*(_part(element, symbols) for element in root.children), *symbols.working_variables()]
     name = root.attributes.get("name", source_name(source))
     return Model(name, tuple(parts), place=Place(source, 1))
 
 
-def _part(element: Element, scope: Scope) -> Declaration | Statement:
+def _part(element: Element, symbols: SymbolTable) -> Declaration | Statement:
     if element.tag == "chunk":
-        return _chunk(element, scope)
+        return _chunk(element, symbols)
     name, place, kind = element.name, element.place, _kind(element)
     low, high = number(element, "min", -inf), number(element, "max", inf)
     if not low <= high:
@@ -62,7 +62,7 @@ def _part(element: Element, scope: Scope) -> Declaration | Statement:
             name, Number(number(element, "value", 0.0), place=place), low, high, place=place
         )
     if element.tag == "let":
-        value = _expression(element, scope)
+        value = _expression(element, symbols)
         is_output, let_kind = element.truth("output"), cast(Literal["number", "flag"], kind)
         return Define(name, value, is_output, let_kind, low, high, place=place)
     options, default = _options(element), _start(element, "default")
@@ -129,15 +129,15 @@ def _option(element: Element, attribute: str, options: tuple[str, ...]) -> str:
     return option
 
 
-def _expression(element: Element, scope: Scope) -> Expression:
-    return parsed(element, "value", lambda cursor: expression(cursor, scope))
+def _expression(element: Element, symbols: SymbolTable) -> Expression:
+    return parsed(element, "value", lambda cursor: expression(cursor, symbols))
 
 
-def _chunk(element: Element, scope: Scope) -> Chunk:
+def _chunk(element: Element, symbols: SymbolTable) -> Chunk:
     when = element.child("when")
-    context = _condition(when, scope) if when else None
+    context = _condition(when, symbols) if when else None
     items = tuple(
-        _chunk(child, scope) if child.tag == "chunk" else _rule(child, scope)
+        _chunk(child, symbols) if child.tag == "chunk" else _rule(child, symbols)
         for child in element.children
         if child is not when
     )
@@ -145,23 +145,23 @@ def _chunk(element: Element, scope: Scope) -> Chunk:
     return Chunk(element.name, items, context, fire_all, place=element.place)
 
 
-def _rule(element: Element, scope: Scope) -> CrispRule:
-    scope.count_rule(element.place)
+def _rule(element: Element, symbols: SymbolTable) -> CrispRule:
+    symbols.count_rule(element.place)
     test, then = element.child("if"), element.child("then")
     if then is None:
         raise BrainError("this rule has no <then>", element.place, "Add one, even if it is empty.")
-    condition = _condition(test, scope) if test else None
-    actions = tuple(_action(child, scope) for child in then.children)
+    condition = _condition(test, symbols) if test else None
+    actions = tuple(_action(child, symbols) for child in then.children)
     return CrispRule(condition, actions, place=element.place)
 
 
-def _condition(element: Element, scope: Scope) -> Expression:
+def _condition(element: Element, symbols: SymbolTable) -> Expression:
     place = element.place
     if element.tag == "test":
-        return _expression(element, scope)
+        return _expression(element, symbols)
     if element.tag == "is":
-        return _is(element, scope)
-    operands = tuple(_condition(child, scope) for child in element.children)
+        return _is(element, symbols)
+    operands = tuple(_condition(child, symbols) for child in element.children)
     if not operands:
         if element.tag != "if":
             raise BrainError(f"<{element.tag}> is empty", place, "Put a condition in it.")
@@ -171,30 +171,32 @@ def _condition(element: Element, scope: Scope) -> Expression:
     return Not(whole, place=place) if element.tag == "not" else whole
 
 
-def _is(element: Element, scope: Scope) -> Expression:
+def _is(element: Element, symbols: SymbolTable) -> Expression:
     name, place = element.name, element.place
-    if options := scope[name].options:
+    if options := symbols[name].options:
         return Is(name, _option(element, "value", options), place=place)
-    if not scope[name].is_flag:
+    if not symbols[name].is_flag:
         fix = f'Compare it: <test value="{name} == 1"/>.'
         raise BrainError(f"'{name}' is a number, not a flag or a choice", place, fix)
-    scope.read(name, place)
+    symbols.read(name, place)
     flag = Name(name, place=place)
     return flag if element.truth("value", True) else Not(flag, place=place)
 
 
-def _action(element: Element, scope: Scope) -> Assign:
+def _action(element: Element, symbols: SymbolTable) -> Assign:
     name, place, text = element.name, element.place, element.attributes.get("value")
     value: Expression
     if element.tag == "add":
-        scope.require(name, place)
-        amount = Number(1.0) if text is None else _expression(element, scope)
+        symbols.require(name, place)
+        amount = Number(1.0) if text is None else _expression(element, symbols)
         value = Call("+", (Name(name, place=place), amount), place=place)
     elif text is None:
-        scope.switch(name, place)
+        symbols.switch(name, place)
         value = Number(float(element.tag == "set"))
-    elif text in scope[name].options:
+    elif text in symbols[name].options:
         value = Option(name, text, place=place)
     else:
-        value = parsed(element, "value", lambda cursor: assigned_value(name, place, cursor, scope))
+        value = parsed(
+            element, "value", lambda cursor: assigned_value(name, place, cursor, symbols)
+        )
     return Assign(name, value, place=place)

@@ -7,8 +7,8 @@ from math import inf
 from typing import NoReturn
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gumption.formats.brain.scope import Scope
-from gumption.formats.brain.spelling import unambiguous
+from gumption.formats.brain.symbols import SymbolTable
+from gumption.formats.brain.writer import unambiguous
 from gumption.formats.xml.parser import VERSION
 from gumption.model import (
     And,
@@ -50,11 +50,11 @@ _DEEPEST_CONDITION = 4  # elements; what lies deeper is written as one expressio
 
 
 def write(model: Model) -> str:
-    scope = Scope.of(model)
+    symbols = SymbolTable.of(model)
     root = Element("rulebase", version=str(VERSION), name=model.name)
-    for part in unambiguous(model, scope).parts:
+    for part in unambiguous(model, symbols).parts:
         if isinstance(part, Chunk):
-            _chunk(root, part, scope, depth=1)
+            _chunk(root, part, symbols, depth=1)
         elif isinstance(part, Param):
             value = expression_text(part.value)
             SubElement(root, "param", {"name": part.name, "value": value, **_range(part)})
@@ -123,57 +123,57 @@ def _start(part: Input | Variable, value: float) -> str:
     return number_text(value)
 
 
-def _chunk(parent: Element, chunk: Chunk, scope: Scope, depth: int) -> None:
+def _chunk(parent: Element, chunk: Chunk, symbols: SymbolTable, depth: int) -> None:
     if depth + _DEEPEST_CONDITION + 3 > limits.NESTING:
         _refuse(f"chunks nested {depth} deep", chunk)
     element = SubElement(parent, "chunk", {"name": chunk.name} if chunk.name else {})
     if chunk.fire_all:
         element.set("fire", "all")
     if chunk.context is not None:
-        _conditions(SubElement(element, "when"), chunk.context, scope, 1)
+        _conditions(SubElement(element, "when"), chunk.context, symbols, 1)
     for item in chunk.items:
         if isinstance(item, Chunk):
-            _chunk(element, item, scope, depth + 1)
+            _chunk(element, item, symbols, depth + 1)
             continue
         rule = SubElement(element, "rule")
         if item.condition == Number(1):
             SubElement(rule, "if")
         elif item.condition is not None:
-            _conditions(SubElement(rule, "if"), item.condition, scope, 1)
+            _conditions(SubElement(rule, "if"), item.condition, symbols, 1)
         then = SubElement(rule, "then")
         for action in item.actions:
-            _action(then, action, scope)
+            _action(then, action, symbols)
 
 
-def _conditions(parent: Element, condition: Expression, scope: Scope, depth: int) -> None:
+def _conditions(parent: Element, condition: Expression, symbols: SymbolTable, depth: int) -> None:
     """Fill an element whose children must all hold."""
     is_list = isinstance(condition, And) and condition.operands
     for operand in condition.operands if isinstance(condition, And) and is_list else (condition,):
-        _condition(parent, operand, scope, depth)
+        _condition(parent, operand, symbols, depth)
 
 
-def _condition(parent: Element, condition: Expression, scope: Scope, depth: int) -> None:
+def _condition(parent: Element, condition: Expression, symbols: SymbolTable, depth: int) -> None:
     match condition:
-        case Name(name) if name in scope.flags:
+        case Name(name) if name in symbols.flags:
             SubElement(parent, "is", name=name)
-        case Not(Name(name)) if name in scope.flags:
+        case Not(Name(name)) if name in symbols.flags:
             SubElement(parent, "is", name=name, value="false")
         case Is(name, option, ()):
             SubElement(parent, "is", name=name, value=option)
         case Not(operand) if depth < _DEEPEST_CONDITION:
-            _conditions(SubElement(parent, "not"), operand, scope, depth + 1)
+            _conditions(SubElement(parent, "not"), operand, symbols, depth + 1)
         case And(operands) | Or(operands) if operands and depth < _DEEPEST_CONDITION:
             group = SubElement(parent, "all" if isinstance(condition, And) else "any")
             for operand in operands:
-                _condition(group, operand, scope, depth + 1)
+                _condition(group, operand, symbols, depth + 1)
         case _:
             SubElement(parent, "test", value=expression_text(condition))
 
 
-def _action(parent: Element, action: Assign, scope: Scope) -> None:
+def _action(parent: Element, action: Assign, symbols: SymbolTable) -> None:
     name = action.variable
     match action.value:
-        case Number(0 | 1 as value) if name in scope.flags:
+        case Number(0 | 1 as value) if name in symbols.flags:
             SubElement(parent, "set" if value else "clear", name=name)
         case Option(variable, option) if variable == name:
             SubElement(parent, "set", name=name, value=option)
@@ -181,6 +181,6 @@ def _action(parent: Element, action: Assign, scope: Scope) -> None:
             SubElement(parent, "add", name=name, value=expression_text(amount))
         case other:
             text = expression_text(other)
-            while text in scope[name].options:
+            while text in symbols[name].options:
                 text = f"({text})"
             SubElement(parent, "set", name=name, value=text)

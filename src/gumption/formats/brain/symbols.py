@@ -23,7 +23,7 @@ from gumption.support.errors import BrainError, Place, closest, suggest
 
 
 @dataclass(frozen=True)
-class Meaning:
+class Symbol:
     """As much of a declaration as other lines need in order to be read."""
 
     is_flag: bool = False
@@ -31,18 +31,18 @@ class Meaning:
     options: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, part: Named) -> Meaning:
+    def of(cls, part: Named) -> Symbol:
         terms = part.terms if isinstance(part, Input | Variable | FuzzyOutput | Define) else ()
         is_flag = isinstance(part, Input | Variable | Define) and part.kind == "flag"
         return cls(is_flag, tuple(term.name for term in terms), options_of(part))
 
 
-_WORKING_FLAG = Meaning(is_flag=True)
+_WORKING_FLAG = Symbol(is_flag=True)
 
 
 @dataclass
-class Scope:
-    declared: dict[str, Meaning] = field(default_factory=dict)
+class SymbolTable:
+    declared: dict[str, Symbol] = field(default_factory=dict)
     rules: int = 0
     _reads: dict[tuple[Place | None, str], None] = field(default_factory=dict)  # of unknown names
     _places: dict[str, Place] = field(default_factory=dict)
@@ -50,21 +50,21 @@ class Scope:
     _numbers: dict[str, Place] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model) -> Scope:
-        return cls({name: Meaning.of(part) for name, part in model.named.items()})
+    def of(cls, model: Model) -> SymbolTable:
+        return cls({name: Symbol.of(part) for name, part in model.named.items()})
 
     @cached_property
     def flags(self) -> frozenset[str]:
-        return frozenset(name for name, meaning in self.declared.items() if meaning.is_flag)
+        return frozenset(name for name, symbol in self.declared.items() if symbol.is_flag)
 
-    def declare(self, name: str, meaning: Meaning, place: Place) -> None:
+    def declare(self, name: str, symbol: Symbol, place: Place) -> None:
         if name in self._places:
             cause = f"'{name}' is already declared on line {self._places[name].line}"
             raise BrainError(cause, place, "Give one of them another name.")
         self._places[name] = place
-        self.declared[name] = meaning
+        self.declared[name] = symbol
 
-    def __getitem__(self, name: str) -> Meaning:
+    def __getitem__(self, name: str) -> Symbol:
         return self.declared.get(name, _WORKING_FLAG)
 
     def count_rule(self, place: Place) -> None:
@@ -75,7 +75,7 @@ class Scope:
         if name not in self.declared:
             self._reads[place, name] = None
 
-    def require(self, name: str, place: Place) -> Meaning:
+    def require(self, name: str, place: Place) -> Symbol:
         if name not in self.declared:
             raise BrainError(f"'{name}' is not declared", place, suggest(name, self.declared))
         return self.declared[name]
@@ -144,8 +144,8 @@ class Scope:
         ]
 
     def _fix(self, name: str, known: list[str], declaration: str) -> str:
-        for owner, meaning in self.declared.items():
-            if name in meaning.terms or name in meaning.options:
+        for owner, symbol in self.declared.items():
+            if name in symbol.terms or name in symbol.options:
                 return f"Did you mean '{owner} is {name}'?"
         if match := closest(name, known):
             return f"Did you mean '{match}'?"
