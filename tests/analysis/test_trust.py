@@ -8,7 +8,7 @@ import pytest
 import gumption
 from gumption import model as m
 from gumption.analysis import check
-from gumption.analysis.search.bounds import Bounds, bounds_of
+from gumption.analysis.search.intervals import Interval, interval_of
 from gumption.support.errors import Place
 from gumption.tape import TapeBuilder
 from gumption.tape.operations import GIVES_FLAG, MEANING
@@ -28,10 +28,10 @@ def test_bounds_hold_every_result_of_an_operation(op):
         low, inside, high = np.sort(rng.choice(AWKWARD, (3, 20_000)), axis=0)
         may_be_nan = rng.random(len(low)) < 0.2
         operands.append(np.where(may_be_nan & (rng.random(len(low)) < 0.5), np.nan, inside))
-        bounds.append(Bounds(low, high, may_be_nan))
+        bounds.append(Interval(low, high, may_be_nan))
     node = tape.apply(op, *(tape.input("x") for _ in range(count)))
     with np.errstate(all="ignore"):
-        result, (low, high, nan) = MEANING[op](*operands), bounds_of(node, op, bounds)
+        result, (low, high, nan) = MEANING[op](*operands), interval_of(node, op, bounds)
     is_inside = (low <= result) & (result <= high)
     assert (is_inside if op in GIVES_FLAG else np.where(np.isnan(result), nan, is_inside)).all()
 

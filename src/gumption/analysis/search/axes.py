@@ -1,4 +1,4 @@
-"""The values that each input of a tape can take, cut wherever the tape changes its ways."""
+"""The values that each input of a tape can take, cut wherever a result bends or jumps."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from gumption.analysis.search.graph import Floats, Graph, operation
 from gumption.tape import Value
 
 _MOST_CUTS = 1024
-_ROOM = 600_000_000  # for nodes × cuts, since the sieve keeps some bits for each such pair
+_CUT_BUDGET = 600_000_000  # nodes × cuts: the cell filter keeps some bits for each such pair
 _MOST_LINES = 16
 _Line = tuple[float, float]  # scale and offset: a value follows scale × input + offset somewhere
 
@@ -42,7 +42,7 @@ class Domain:
 
 
 class Axis:
-    """A domain with its break points. Its cells are those points and the stretches between."""
+    """A domain with its break points. Its cells are those points and the intervals between."""
 
     def __init__(self, domain: Domain, cuts: Iterable[float], most: int = _MOST_CUTS) -> None:
         self.domain = domain
@@ -57,14 +57,17 @@ class Axis:
 
     @cached_property
     def cells(self) -> tuple[Floats, Floats, Floats]:
-        """The least, the greatest and a tidy value of each cell, in ascending order."""
-        cuts, reach = self.cuts.tolist(), self._reach
-        tidy = [_between(a, b) for a, b in pairwise([cuts[0] - reach, *cuts, cuts[-1] + reach])]
+        """The least, the greatest and a round value of each cell, in ascending order."""
+        cuts, margin = self.cuts.tolist(), self._margin
+        round_values = [
+            _round_value_between(a, b)
+            for a, b in pairwise([cuts[0] - margin, *cuts, cuts[-1] + margin])
+        ]
         low, high, points = (np.empty(2 * len(cuts) + 1) for _ in range(3))
         low[1::2] = high[1::2] = points[1::2] = cuts
         low[::2] = [self.domain.low, *np.nextafter(self.cuts, inf)]
         high[::2] = [*np.nextafter(self.cuts, -inf), self.domain.high]
-        points[::2] = np.round(tidy) if self.domain.is_whole else tidy
+        points[::2] = np.round(round_values) if self.domain.is_whole else round_values
         low, high = self.domain.narrowed(low, high)
         kept = low <= high
         points = self.domain.narrowed(points, points)[0]
@@ -76,19 +79,19 @@ class Axis:
         return self.cells[2]
 
     @property
-    def _reach(self) -> float:
+    def _margin(self) -> float:
         return max(float(self.cuts[-1]) / 2 - float(self.cuts[0]) / 2, 2.0)
 
     def finite(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """Stretches with each endless side brought in to a little past the last break point."""
+        """Intervals with each infinite side brought in to a little past the last break point."""
         bottom, top = np.minimum(high, self.cuts[0]), np.maximum(low, self.cuts[-1])
         return (
-            np.where(np.isinf(low), bottom - np.maximum(self._reach, abs(bottom)), low),
-            np.where(np.isinf(high), top + np.maximum(self._reach, abs(top)), high),
+            np.where(np.isinf(low), bottom - np.maximum(self._margin, abs(bottom)), low),
+            np.where(np.isinf(high), top + np.maximum(self._margin, abs(top)), high),
         )
 
     def draw(self, low: Floats, high: Floats, random: np.random.Generator) -> Floats:
-        """A value from each stretch: as often one of `points` as any other."""
+        """A value from each interval: as often one of `points` as any other."""
         first, stop = self.points.searchsorted(low), self.points.searchsorted(high, "right")
         fraction, coin = random.random((2, len(low)))
         listed = self.points.take((first + fraction * (stop - first)).astype(int), mode="clip")
@@ -101,14 +104,14 @@ class Axis:
         return np.where(self.domain.may_be_nan & (coin > 0.9), np.nan, values)
 
 
-def _between(a: float, b: float) -> float:
+def _round_value_between(a: float, b: float) -> float:
     """A number with few digits, near the middle."""
     middle, quarter = a / 2 + b / 2, b / 4 - a / 4
     return round(middle, -floor(log10(quarter))) + 0.0 if 0 < quarter < 1e300 else middle
 
 
 def axes_of(graph: Graph, domains: Mapping[Value, Domain]) -> list[Axis]:
-    """An axis for each input, cut where a straight function of it meets a constant."""
+    """An axis for each input, cut where a linear function of it meets a constant."""
     exact: list[set[float]] = [set() for _ in graph.inputs]
     solved: list[set[float]] = [set() for _ in graph.inputs]
     lines: dict[Value, list[_Line]] = {slot: [(1.0, 0.0)] for slot in graph.inputs}
@@ -123,11 +126,14 @@ def axes_of(graph: Graph, domains: Mapping[Value, Domain]) -> list[Axis]:
                     exact[index].add(level)
                 elif scale:
                     solved[index].add(_solution(scale, offset, level))
-        lines[node] = list(dict.fromkeys(_carried(op, operands, followed)))[:_MOST_LINES]
-    axes, most = [], min(max(_ROOM // (1 + len(graph.nodes) * len(graph.inputs)), 16), _MOST_CUTS)
+        lines[node] = list(dict.fromkeys(_propagated(op, operands, followed)))[:_MOST_LINES]
+    axes, most = (
+        [],
+        min(max(_CUT_BUDGET // (1 + len(graph.nodes) * len(graph.inputs)), 16), _MOST_CUTS),
+    )
     for slot, known, rounded in zip(graph.inputs, exact, solved, strict=True):
-        blurred = {f"{cut:.9g}" for cut in known}
-        extra = (cut for cut in rounded if f"{cut:.9g}" not in blurred)
+        to_nine_digits = {f"{cut:.9g}" for cut in known}
+        extra = (cut for cut in rounded if f"{cut:.9g}" not in to_nine_digits)
         axes.append(Axis(domains[slot], [*known, *extra], most))
     return axes
 
@@ -149,7 +155,7 @@ def _solution(scale: float, offset: float, level: float) -> float:
     return round(cut, 12 - floor(log10(size))) + 0.0 if 0 < size < 1e300 and isfinite(cut) else cut
 
 
-def _carried(op: str, operands: tuple[Value, ...], lines: list[_Line]) -> list[_Line]:
+def _propagated(op: str, operands: tuple[Value, ...], lines: list[_Line]) -> list[_Line]:
     """The lines that a result follows, given those of its operands."""
     mirrored = [(-scale, -offset) for scale, offset in lines]
     match op, [operand.constant for operand in operands]:

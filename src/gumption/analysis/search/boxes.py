@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.analysis.search.axes import Axis, Domain
-from gumption.analysis.search.bounds import Bounds, bounds_of
 from gumption.analysis.search.graph import Floats, Graph, operation
+from gumption.analysis.search.intervals import Interval, interval_of
 from gumption.tape import Value
 
 Indexes = NDArray[np.intp]
 
 _MOST_ORDERS = 128
-_ORDER = Axis(Domain(-1, 1, is_whole=True), [0])
-_GRADES = 2**20
+_ORDER_AXIS = Axis(Domain(-1, 1, is_whole=True), [0])
+_PRIORITY_LEVELS = 2**20
 
 
 class Boxes(NamedTuple):
@@ -44,12 +44,12 @@ class Pruner:
         pairs = dict.fromkeys(
             _pair(node)
             for node in reversed(graph.nodes)
-            if node.op in ("lt", "le", "eq") and not _is_plain(node)
+            if node.op in ("lt", "le", "eq") and not _is_against_constant(node)
         )
         self._sides = {
             pair: side for side, pair in enumerate(list(pairs)[:_MOST_ORDERS], len(axes))
         }
-        self._axes = [*axes, *[_ORDER] * len(self._sides)]
+        self._axes = [*axes, *[_ORDER_AXIS] * len(self._sides)]
         self._reads = np.array(
             [[graph.support[goal] >> k & 1 for goal in goals] for k in range(len(self._axes))], bool
         )
@@ -64,50 +64,53 @@ class Pruner:
 
     def prune(self, boxes: Boxes, random: np.random.Generator) -> tuple[Boxes, Indexes]:
         """The boxes in which the goal may hold, and the side of each to split, or −1 for none."""
-        count, urges = len(boxes.goal), self._urges(boxes, random)
-        known: dict[Value, tuple[Bounds, Any]] = {}  # with the urge of the side that keeps it open
+        count, priorities = len(boxes.goal), self._priorities(boxes, random)
+        # Each with the priority of the side that keeps it undecided.
+        known: dict[Value, tuple[Interval, Any]] = {}
         for side, slot in enumerate(self._graph.inputs):
             nan = np.bool_(self._axes[side].domain.may_be_nan)
-            known[slot] = Bounds(boxes.low[side], boxes.high[side], nan), urges[side]
-        is_alive = np.ones(count, bool)
+            known[slot] = Interval(boxes.low[side], boxes.high[side], nan), priorities[side]
+        is_feasible = np.ones(count, bool)
         for node in self._graph.nodes:
             if node in known:
                 continue
             op, operands = operation(node)
             given = [known[operand][0] for operand in operands]
-            bounds = bounds_of(node, op, given)
-            urge: Any = -1
+            bounds = interval_of(node, op, given)
+            priority: Any = -1
             for operand in operands:
-                urge = np.maximum(urge, known[operand][1])
+                priority = np.maximum(priority, known[operand][1])
             if op in ("lt", "le", "eq") and (side := self._sides.get(_pair(node), 0)):
                 bounds = _ordered(node, bounds, given, boxes.low[side], boxes.high[side])
-                is_alive &= bounds.low <= bounds.high
-                urge = np.where(urges[side] < 0, urge, urges[side])
-            known[node] = bounds, np.where(bounds.is_settled, -1, urge)
+                is_feasible &= bounds.low <= bounds.high
+                priority = np.where(priorities[side] < 0, priority, priorities[side])
+            known[node] = bounds, np.where(bounds.is_constant, -1, priority)
             for operand in operands:
                 if self._last_user[operand] is node:
                     known.pop(operand, None)
         wanted = np.full(count, -1)
         for index in np.unique(boxes.goal):
-            (bounds, urge), is_its = known[self._goals[index]], boxes.goal == index
-            is_alive &= bounds.high | ~is_its
-            wanted = np.where(is_its, urge, wanted)
-        spare = np.where(self._reads[:, boxes.goal], urges, -1).max(axis=0)
-        wanted = np.where(wanted < 0, spare, wanted)[is_alive]
-        return boxes.only(is_alive), np.where(wanted < 0, -1, wanted % len(self._axes))
+            (bounds, priority), is_own = known[self._goals[index]], boxes.goal == index
+            is_feasible &= bounds.high | ~is_own
+            wanted = np.where(is_own, priority, wanted)
+        spare = np.where(self._reads[:, boxes.goal], priorities, -1).max(axis=0)
+        wanted = np.where(wanted < 0, spare, wanted)[is_feasible]
+        return boxes.only(is_feasible), np.where(wanted < 0, -1, wanted % len(self._axes))
 
-    def _urges(self, boxes: Boxes, random: np.random.Generator) -> Indexes:
+    def _priorities(self, boxes: Boxes, random: np.random.Generator) -> Indexes:
         """How much each side needs splitting, with its index as the remainder; −1 if it cannot be.
 
         Sides with a break point come first, in any order, and then the widest.
         """
-        urges = np.empty(boxes.low.shape, np.intp)
+        priorities = np.empty(boxes.low.shape, np.intp)
         for side, (axis, low, high) in enumerate(zip(self._axes, *boxes[1:], strict=True)):
             has_cut = axis.cuts.searchsorted(low) < axis.cuts.searchsorted(high, "right")
             width = np.fmin((high - low) / (np.ptp(axis.cuts) or 1), 1)
-            grade = np.where(has_cut, 1 + random.random(len(low)), width) * _GRADES
-            urges[side] = np.where(low < high, grade.astype(np.intp) * len(self._axes) + side, -1)
-        return urges
+            level = np.where(has_cut, 1 + random.random(len(low)), width) * _PRIORITY_LEVELS
+            priorities[side] = np.where(
+                low < high, level.astype(np.intp) * len(self._axes) + side, -1
+            )
+        return priorities
 
     def split(self, boxes: Boxes, sides: Indexes) -> Boxes:
         """Each box in three about its middle break point, or else in halves."""
@@ -135,7 +138,7 @@ def _pair(comparison: Value) -> tuple[Value, Value]:
     return (a, b) if a.id < b.id else (b, a)
 
 
-def _is_plain(comparison: Value) -> bool:
+def _is_against_constant(comparison: Value) -> bool:
     """Whether it sets an input, clamped or not, against a constant. A cut settles that."""
     varying = [side for side in comparison.args if side.op != "constant"]
     while len(varying) == 1 and varying[0].op in ("min", "max"):
@@ -144,11 +147,11 @@ def _is_plain(comparison: Value) -> bool:
 
 
 def _ordered(
-    comparison: Value, bounds: Bounds, operands: Sequence[Bounds], low: Floats, high: Floats
-) -> Bounds:
+    comparison: Value, bounds: Interval, operands: Sequence[Interval], low: Floats, high: Floats
+) -> Interval:
     """A comparison's bounds, given that the order of its pair is in low..high."""
     if comparison.args != _pair(comparison):
         low, high = -high, -low
-    order = Bounds(low, high, operands[0].nan | operands[1].nan)
-    implied = bounds_of(comparison, comparison.op, [order, Bounds(0.0, 0.0)])
-    return Bounds(bounds.low | implied.low, bounds.high & implied.high)
+    order = Interval(low, high, operands[0].nan | operands[1].nan)
+    implied = interval_of(comparison, comparison.op, [order, Interval(0.0, 0.0)])
+    return Interval(bounds.low | implied.low, bounds.high & implied.high)

@@ -36,7 +36,7 @@ class Block:
     lines: list[tuple[int, int]] = field(default_factory=list)
 
     def statements(self) -> Iterator[Cursor]:
-        """The heading and then each statement, joining lines that plainly carry on."""
+        """The heading and then each statement, with its continuation lines."""
         tokens: list[Token] = []
         opened: list[Token] = []
         indent = 0

@@ -35,7 +35,7 @@ def edited(
     for place, value in values.items():
         _check_source(source, place)
         changes[place.line][place.column] = place, value
-    lines: dict[int, list[str]] = {}  # what stands in for each changed line
+    lines: dict[int, list[str]] = {}  # what replaces each changed line
     blocks = {block.lines[0][0]: block for block in blocks_of(source)}
     for block in blocks.values():
         if block.keyword == "table" and any(line in changes for line, _ in block.lines):

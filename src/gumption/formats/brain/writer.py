@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import product
 from math import inf
+from typing import assert_never
 
 from gumption.formats.brain.blocks import blocks_of
 from gumption.formats.brain.declarations import METHOD_WORDS, default_combination
@@ -90,6 +91,8 @@ def _lines(part: Declaration | Statement, symbols: SymbolTable) -> list[str]:
             return _highest(part)
         case Network():
             return _network(part)
+        case _:
+            assert_never(part)
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

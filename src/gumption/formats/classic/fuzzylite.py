@@ -108,7 +108,7 @@ def as_degree(term: Term) -> Term:
 
 
 def with_flat_constants(output: FuzzyOutput) -> FuzzyOutput:
-    """fuzzylite's centroid and its kin take a constant as a degree that holds over the range."""
+    """Under an unweighted method, fuzzylite takes a constant as a degree over the whole range."""
     if not output.terms or any(term.shape != "singleton" for term in output.terms):
         return output
     warn(

@@ -214,7 +214,7 @@ def _recognise(parsed: ParsedFile) -> str | None:
 
 
 def _is_for_ffll(block: FunctionBlock) -> bool:
-    """It declares with no colon, or gives all ranges in comments and no terms in DEFUZZIFY."""
+    """FFLL files declare with no colon, or have ranges in comments and no terms in DEFUZZIFY."""
     if any(not each.has_colon for each in block.declared):
         return True
     methods = block.of_kind("DEFUZZIFY")

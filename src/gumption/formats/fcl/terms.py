@@ -146,7 +146,7 @@ def _as_in_ffll(term: Term) -> Term:
 
 
 def span_of(terms: Sequence[Term]) -> tuple[float, float]:
-    """Where the terms lie, by jFuzzyLogic's reckoning. With nothing to go by, low is above high."""
+    """The range that jFuzzyLogic gives these terms. If all of them move, low is above high."""
     xs = [x for term in terms for x in _extent(term) if isfinite(x)]
     return min(xs, default=inf), max(xs, default=-inf)
 

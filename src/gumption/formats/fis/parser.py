@@ -68,7 +68,9 @@ def unquoted(text: str) -> str:
 
 
 def numbers_at(place: Place) -> Words:
-    """The numbers in `[...]`. Commas part them, unless blanks do and no number has a point."""
+    """The numbers in `[...]`. A comma separates them, or is a decimal comma if spaces do
+    and no number has a decimal point.
+    """
     text = text_at(place)
     decimal = re.search(r"\d\s+[-+\d]", text) and not re.search(r"\.|,\D|\D,", text)
     return Words.at(place, _NUMBERS_WITH_DECIMAL_COMMAS if decimal else _NUMBERS)

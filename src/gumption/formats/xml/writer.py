@@ -1,4 +1,4 @@
-"""Writing a model as an XML rule base, or saying which part of it is no such thing."""
+"""Writing a model as an XML rule base, or naming the part that one cannot hold."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ from gumption.model.text import expression_text, number_text
 from gumption.support import limits
 from gumption.support.errors import BrainError
 
-_BEYOND = {
+_UNSUPPORTED = {
     FuzzyOutput: "the fuzzy output",
     RuleBlock: "the fuzzy rules",
     States: "the state machine",
@@ -59,7 +59,12 @@ def write(model: Model) -> str:
             value = expression_text(part.value)
             SubElement(root, "param", {"name": part.name, "value": value, **_range(part)})
         elif not isinstance(part, Input | Variable | Define):
-            _refuse(f"{_BEYOND[type(part)]} '{part.name}'".removesuffix(" ''"), part)
+            _refuse(
+                f"{_UNSUPPORTED.get(type(part), 'the statement')} '{part.name}'".removesuffix(
+                    " ''"
+                ),
+                part,
+            )
         elif part.terms:
             _refuse(f"the terms of '{part.name}'", part)
         elif isinstance(part, Variable) and part.timer and part.kind != "number":

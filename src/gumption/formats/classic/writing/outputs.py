@@ -93,7 +93,7 @@ def _aggregation(
 
 
 def _placed(term: Term, output: FuzzyOutput) -> Term:
-    """Under a weighted method, a hump is a singleton at the middle of its top."""
+    """Under a weighted method, a unimodal term is a singleton at the middle of its top."""
     match term.shape, constants(term):
         case shape, _ if shape in ("singleton", "function", *MONOTONIC):
             return term

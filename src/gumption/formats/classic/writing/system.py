@@ -14,22 +14,26 @@ from gumption.formats.classic.words import Names, numeral
 from gumption.model import (
     And,
     Call,
+    Chunk,
     Conclusion,
     Define,
     Expression,
     FuzzyOutput,
     FuzzyRule,
     Hedge,
+    Highest,
     Input,
     Is,
     Model,
     Name,
+    Network,
     Not,
     Number,
     Or,
     Param,
     Part,
     RuleBlock,
+    States,
     Term,
     Variable,
     rewrite,
@@ -44,7 +48,13 @@ _FOLDS: dict[str, Callable[[float, float], float]] = {
     "/": operator.truediv,
 }
 _NAMED_POWERS: dict[Hedge, tuple[Hedge, ...]] = {1.0: (), 2.0: ("very",), 0.5: ("somewhat",)}
-_KINDS = {"Chunk": "chunk", "States": "state machine", "Highest": "choice", "Network": "network"}
+_KINDS = {
+    Chunk: "chunk",
+    States: "state machine",
+    Highest: "choice",
+    Network: "network",
+    Define: "computed value",
+}
 _LET_PARTS = 1_000  # a `let` is written out wherever it is used
 
 
@@ -149,7 +159,7 @@ def _variable(part: Part) -> Input | FuzzyOutput:
         case Input() | Variable():
             what = "remembered value" if part.kind == "number" else part.kind
             raise Unsupported(f"the {what} '{part.name}'", part)
-    kind = _KINDS.get(type(part).__name__, "computed value")
+    kind = _KINDS.get(type(part), "statement")
     raise Unsupported(f"the {kind} '{getattr(part, 'name', '')}'", part)
 
 

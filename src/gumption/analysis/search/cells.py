@@ -14,15 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.analysis.search.axes import Axis
-from gumption.analysis.search.bounds import Bounds, bounds_of
 from gumption.analysis.search.graph import Graph, operation
+from gumption.analysis.search.intervals import Interval, interval_of
 from gumption.tape import Value
 
-_PATIENCE = 5_000_000  # regions looked at in all calls of `uncovered`
+_COVER_BUDGET = 5_000_000  # regions looked at in all calls of `uncovered`
 _MOST_SPLITS = 2_000
 
 
-class Sieve:
+class CellFilter:
     def __init__(self, graph: Graph, axes: Sequence[Axis]) -> None:
         self._sizes = [len(axis.points) for axis in axes]
         # A spare bit above each field catches the carry that shows the field not to be empty.
@@ -31,12 +31,12 @@ class Sieve:
         self._fields = [((1 << size) - 1) << start for start, size in spans]
         self._carries = sum(1 << (start + size) for start, size in spans)
         self._all = sum(self._fields) | 1  # the lowest bit tells "all" from "none" with no axes
-        self._yes: dict[Value, int] = {}  # where a flag may be true, or a number above 0
-        self._no: dict[Value, int] = {}
-        self._sure: dict[Value, int] = {}  # where a flag is certain to be true
-        self._patience = _PATIENCE
+        self._may_hold: dict[Value, int] = {}  # where a flag may be true, or a number above 0
+        self._may_fail: dict[Value, int] = {}
+        self._must_hold: dict[Value, int] = {}  # where a flag is certain to be true
+        self._budget = _COVER_BUDGET
         by_cell = {
-            slot: Bounds(*axis.cells[:2])
+            slot: Interval(*axis.cells[:2])
             for slot, axis in zip(graph.inputs, axes, strict=True)
             if not axis.domain.may_be_nan
         }
@@ -45,41 +45,43 @@ class Sieve:
                 op, operands = operation(node)
                 is_simple = graph.support[node].bit_count() < 2 and op != "input"
                 if is_simple and all(operand in by_cell for operand in operands):
-                    by_cell[node] = bounds_of(node, op, [by_cell[o] for o in operands])
+                    by_cell[node] = interval_of(node, op, [by_cell[o] for o in operands])
                 if node in by_cell:
                     low, high, _ = by_cell[node]
-                    self._yes[node] = self._where(graph.sole_input(node), high > 0)
+                    self._may_hold[node] = self._where(graph.sole_input(node), high > 0)
                     if node.is_flag:
-                        self._no[node] = self._where(graph.sole_input(node), ~low)
-                        self._sure[node] = self._where(graph.sole_input(node), low)
+                        self._may_fail[node] = self._where(graph.sole_input(node), ~low)
+                        self._must_hold[node] = self._where(graph.sole_input(node), low)
                 else:
-                    self._yes[node], self._no[node] = self._joined(op, operands)
+                    self._may_hold[node], self._may_fail[node] = self._joined(op, operands)
                     if op == "and":
-                        self._sure[node] = self._both(*(self._sure.get(o, 0) for o in operands))
+                        self._must_hold[node] = self._intersection(
+                            *(self._must_hold.get(o, 0) for o in operands)
+                        )
 
     def region(self, flag: Value) -> int:
         """Outside it, the flag is false. It is 0 if that leaves nowhere."""
-        return self._yes[flag]
+        return self._may_hold[flag]
 
     def uncovered(self, flag: Value) -> int:
         """A likely part of a flag's region, outside all that must be false for it; 0 if none is.
 
         This is how a rule late in a chunk is found to be covered by those above it, taken together.
         """
-        pending = [(self._yes[flag], self._blockers(flag) if self._patience > 0 else [])]
+        pending = [(self._may_hold[flag], self._blockers(flag) if self._budget > 0 else [])]
         for _ in range(_MOST_SPLITS):
             if not pending:
                 return 0
             region, blockers = pending.pop()
-            self._patience -= len(blockers)
-            blockers = [blocker for blocker in blockers if self._both(region, blocker)]
+            self._budget -= len(blockers)
+            blockers = [blocker for blocker in blockers if self._intersection(region, blocker)]
             if not blockers:
                 return region
-            nearest = min(blockers, key=lambda b: self._occupied(region & ~b).bit_count())
+            nearest = min(blockers, key=lambda b: self._nonempty_fields(region & ~b).bit_count())
             if field := next((f for f in self._fields if f & region & ~nearest), 0):
                 pending.append((region & (nearest | ~field), blockers))
                 pending.append((region & ~(nearest & field), blockers))
-        return self._yes[flag]
+        return self._may_hold[flag]
 
     def _blockers(self, flag: Value) -> list[int]:
         blockers, pending, seen = [], [(flag, True)], set()
@@ -91,8 +93,8 @@ class Sieve:
             if node.op == "not" or node.op == ("and" if wanted else "or"):
                 pending += [(operand, wanted != (node.op == "not")) for operand in node.args]
             elif not wanted:
-                blockers.append(self._sure.get(node, 0))
-        self._patience -= len(seen)
+                blockers.append(self._must_hold.get(node, 0))
+        self._budget -= len(seen)
         return blockers
 
     def cells(self, regions: Sequence[int]) -> list[NDArray[np.bool_]]:
@@ -109,31 +111,33 @@ class Sieve:
         field = int.from_bytes(np.packbits(cells, bitorder="little").tobytes(), "little")
         return field and self._all ^ self._fields[index] | field << self._starts[index]
 
-    def _both(self, first: int, second: int) -> int:
+    def _intersection(self, first: int, second: int) -> int:
         region = first & second
-        return region if self._occupied(region) == self._carries else 0
+        return region if self._nonempty_fields(region) == self._carries else 0
 
-    def _occupied(self, bits: int) -> int:
+    def _nonempty_fields(self, bits: int) -> int:
         """A carry for each field that is not empty."""
         return (bits + self._all - 1) & self._carries
 
     def _joined(self, op: str, operands: tuple[Value, ...]) -> tuple[int, int]:
-        yes, no, anywhere = self._yes, self._no, self._all
+        yes, no, anywhere = self._may_hold, self._may_fail, self._all
         match op, operands:
             case "not", (a,):
                 return no[a], yes[a]
             case "and", (a, b):
-                return self._both(yes[a], yes[b]), no[a] | no[b]
+                return self._intersection(yes[a], yes[b]), no[a] | no[b]
             case "or", (a, b):
-                return yes[a] | yes[b], self._both(no[a], no[b])
+                return yes[a] | yes[b], self._intersection(no[a], no[b])
             case "min", (a, b) if a.span:
-                return self._both(yes[a], yes[b]), anywhere
+                return self._intersection(yes[a], yes[b]), anywhere
             case "mul", (a, b) if a.span and b.span and min(a.span[0], b.span[0]) >= 0:
-                return self._both(yes[a], yes[b]), anywhere
+                return self._intersection(yes[a], yes[b]), anywhere
             case "max" | "add", (a, b):
                 return yes[a] | yes[b], anywhere
             case "select", (flag, a, b):
-                return self._both(yes[flag], yes[a]) | self._both(no[flag], yes[b]), anywhere
+                return self._intersection(yes[flag], yes[a]) | self._intersection(
+                    no[flag], yes[b]
+                ), anywhere
             case "lt" | "le", (a, b) if a.constant is not None:
                 if a.constant > 0 or (op, a.constant) == ("lt", 0):
                     return yes[b], anywhere
