@@ -20,6 +20,8 @@ FACTORIES = {
     "gumption.tape.value": "gumption.tape.builder",
     "gumption.demos.arena.fighter": "gumption.demos.arena.match",
 }
+# A public method that only passes its arguments to a tool above it, which it imports in the call.
+SHORTCUTS = {("runtime/brain.py", "gumption.plot.overview.draw")}
 
 
 def imported(nodes, annotations=False):
@@ -50,6 +52,8 @@ def test_the_architecture_page_lists_every_folder():
 @pytest.mark.parametrize("folder", ROWS)
 def test_a_folder_imports_only_from_rows_below_it(folder):
     for path, module in uses(folder):
+        if (path.as_posix(), module) in SHORTCUTS:
+            continue
         target = f"{module}.".split(".")[1]
         target = target if target in ROWS else "runtime"  # the names of the package itself
         assert target == folder or ROWS[target] > ROWS[folder], f"{path} imports {module}"

@@ -8,6 +8,7 @@ from gumption.support.errors import BrainError, BrainWarning
 from gumption.support.pickles import OldNames, _unpickle  # noqa: F401  (pickles name it here)
 
 if TYPE_CHECKING:
+    from gumption import analysis, evolve, export, ffll, fuzzy, studio, terrain  # noqa: F401
     from gumption.builder import Builder
     from gumption.examples import example
     from gumption.runtime.agent import Agent
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from gumption.runtime.crowd import Crowd
     from gumption.runtime.decision import Decision
     from gumption.runtime.explain import Explanation
+
+__version__ = "1.0.0"
 
 __all__ = [
     "Agent",
@@ -44,14 +47,17 @@ _HOMES = {
     "load": "runtime.brain",
     "loads": "runtime.brain",
 }
+_MODULES = ("analysis", "evolve", "export", "ffll", "fuzzy", "studio", "terrain")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"gumption.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'gumption' has no attribute '{name}'")
         value = globals()[name] = getattr(import_module(f"gumption.{_HOMES[name]}"), name)
         return value
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "__version__"]

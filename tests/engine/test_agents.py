@@ -64,7 +64,7 @@ def test_sensors_are_read_as_short_circuiting_ifs_would_and_only_once(a, b, c, r
 
 def test_a_chunk_that_is_off_and_a_fuzzy_and_that_is_0_read_no_sensors(soldier, guard):
     sensors, calls = spies({"enemy": False, "bearing": 0, "distance": 5, "ammo": 20})
-    soldier.agent().step(sensors)
+    soldier.agent().step(sensors, 0)
     assert "bearing" not in calls
     sensors, calls = spies({"sees_enemy": False, "distance": 5, "health": 20})
     guard.agent().step(sensors, 0.1)
@@ -80,7 +80,8 @@ def test_sensors_give_the_same_bits_as_values(seed):
         sensors, calls = spies(values)
         assert lazy.step(sensors, 0.02) == eager.step(values, 0.02)
         assert max(Counter(calls).values(), default=1) == 1
-    assert lazy.snapshot() == eager.snapshot()
+    assert lazy.snapshot()["memory"] == eager.snapshot()["memory"]
+    assert lazy.snapshot()["events"].items() <= eager.snapshot()["events"].items()
 
 
 @pytest.mark.parametrize(

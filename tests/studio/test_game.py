@@ -25,25 +25,25 @@ def test_only_the_watched_agent_is_traced_and_only_its_latest_steps(walker):
     game = Game(agents, history=3)
     game.watch("blue")
     for pace in range(10):
-        agents["red"].step({"pace": 100})
-        agents["blue"].step({"pace": pace})
+        agents["red"].step({"pace": 100}, 0)
+        agents["blue"].step({"pace": pace}, 0)
     assert paces(game) == [7, 8, 9]
     assert agents["red"]._watcher is None
     game.detach()
-    agents["blue"].step({"pace": 10})
+    agents["blue"].step({"pace": 10}, 0)
     assert paces(game) == [7, 8, 9]
 
 
 def test_a_paused_timeline_keeps_its_moment_while_the_game_runs_on(walker):
     agents = {"red": (agent := gumption.load(walker).agent())}
     session = GameSession(Game(agents, history=3))
-    agent.step({"pace": 42})
+    agent.step({"pace": 42}, 0)
     session.view.scrub(0)
     for _ in range(5):
-        agent.step({"pace": 1})
+        agent.step({"pace": 1}, 0)
     agents["red"] = agent.brain.agent()
     session.poll()
-    agents["red"].step({"pace": 7})
+    agents["red"].step({"pace": 7}, 0)
     assert session.view.step.explanation.inputs["pace"].value == 42
     session.view.scrub(None)
     assert session.view.step.explanation.inputs["pace"].value == 7
@@ -54,7 +54,7 @@ def test_a_name_is_followed_to_its_next_agent(walker):
     game = Game(agents, history=3)
     agents["red"] = agents["red"].brain.agent()
     game.poll()
-    agents["red"].step({"pace": 5})
+    agents["red"].step({"pace": 5}, 0)
     assert paces(game) == [5]
 
 
@@ -85,12 +85,12 @@ def test_a_push_reaches_a_crowd_whose_watched_member_has_gone(walker):
     crowd.remove([0])
     session.document.edit({STRIDE: 5.0})
     session.push()
-    crowd.step({"pace": 1})
+    crowd.step({"pace": 1}, 0)
     assert crowd.brain.params["stride"] == 5
     assert not session.game.is_watched_present
     assert paces(session.game) == []
     session.game.watch(id=2)
-    crowd.step({"pace": [1, 2]})
+    crowd.step({"pace": [1, 2]}, 0)
     assert paces(session.game) == [2]
 
 
@@ -101,8 +101,8 @@ def test_the_games_thread_compiles_nothing_for_a_push(walker, monkeypatch):
     agent.on_enter("gait", "run", lambda: None)
 
     def play():
-        crowd.step({"pace": np.ones(3, np.float32)}, outputs=["gait"])
-        agent.step({"pace": lambda: 1})
+        crowd.step({"pace": np.ones(3, np.float32)}, 0, outputs=["gait"])
+        agent.step({"pace": lambda: 1}, 0)
 
     play()
     with attach([crowd, agent], open_browser=False) as studio:
@@ -137,7 +137,7 @@ def test_a_brain_that_would_break_the_game_is_not_pushed(walker, text, cause):
     session.poll()
     with pytest.raises(BrainError, match=cause):
         session.push()
-    agent.step({"pace": 1})
+    agent.step({"pace": 1}, 0)
     assert agent.brain is brain
 
 

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from gumption import Agent
 
 _MARKS = {"point": ".", "comma": ","}
 
@@ -51,17 +45,3 @@ def check_seconds(_: click.Context, __: click.Parameter, seconds: float | None) 
     if seconds is not None and not 0 <= seconds < inf:
         raise click.BadParameter(f"{seconds:g} is not a length of time in seconds")
     return seconds
-
-
-def stepped(
-    agent: Agent, columns: Mapping[str, NDArray[Any]], rows: int, dt: float
-) -> dict[str, NDArray[Any]]:
-    """Step an agent through some rows. The results are arrays, as from `evaluate`."""
-    import numpy as np
-
-    table = zip(range(rows), *(column.tolist() for column in columns.values()), strict=True)
-    decisions = [agent.step(dict(zip(columns, row, strict=True)), dt) for _, *row in table]
-    results, choices = {}, agent.brain.choices
-    for name, values in zip(agent.brain.outputs, zip(*decisions, strict=True), strict=True):
-        results[name] = np.array([*map(choices[name].index, values)] if name in choices else values)
-    return results

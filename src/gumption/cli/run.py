@@ -12,7 +12,7 @@ import click
 
 import gumption
 from gumption.cli.common import parse_assignments, protect_brain, takes_brain
-from gumption.cli.rows import check_seconds, decimal_option, given_encoding, split_words, stepped
+from gumption.cli.rows import check_seconds, decimal_option, given_encoding, split_words
 from gumption.support.files import is_same_file, replacing
 
 _Values = Mapping[str, float | str]
@@ -102,6 +102,7 @@ def _table(
     progress: bool,
 ) -> Generator[str, None, None]:
     from gumption.cli import spreadsheet
+    from gumption.runtime.agent import step_rows
 
     with spreadsheet.chunks_of(file or "-", progress=progress) as chunks:
         first = next(chunks, b"")
@@ -119,7 +120,7 @@ def _table(
         agent = brain.agent() if dt is not None else None
         for block in reader:
             if agent:
-                results = stepped(agent, block.values, block.rows, dt or 0.0)
+                results = step_rows(agent, block.values, block.rows, dt or 0.0)
             else:  # any spare column will do to say how many rows there are
                 results = brain.evaluate(block.values or {"": range(block.rows)})
             cells = [spreadsheet.result_cells(v, choices.get(k, ())) for k, v in results.items()]

@@ -8,6 +8,8 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption.support.arrays import masked_as_nan
+
 Floats = NDArray[np.float64]
 
 MAX_GENES = 1_000_000
@@ -31,7 +33,7 @@ def real(name: str, value: object, low: float = -math.inf, high: float = math.in
 
 def as_score(value: object) -> float:
     try:
-        number = np.asarray(value)
+        number = masked_as_nan(value)
         if number.size == 1 and not isinstance(value, str | bytes):
             return float(number.item())
     except (TypeError, ValueError):
@@ -43,7 +45,7 @@ def as_score(value: object) -> float:
 def as_scores(values: object, count: int) -> Floats:
     """A fresh array of `count` scores, from any iterable of numbers."""
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
-        scores = values.astype(np.float64)
+        scores = masked_as_nan(values).astype(np.float64)
     else:
         try:
             items = list(values)  # type: ignore[call-overload]

@@ -15,6 +15,7 @@ from gumption.evolve.subjects import Subject
 from gumption.evolve.wiring import Wiring, family_of
 from gumption.model import Number
 from gumption.support import pickles
+from gumption.support.arrays import masked_as_nan
 from gumption.support.files import StrPath
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Network:
         if weights is None:
             draws = np.random.default_rng(whole("seed", seed, 0)).uniform(-1, 1, len(fan_ins))
             weights = np.where(is_bias, 0, draws / np.sqrt(fan_ins))
-        self._weights = frozen(np.array(weights, dtype=np.float64))
+        self._weights = frozen(masked_as_nan(weights).astype(np.float64))
         if self._weights.shape != fan_ins.shape or not np.isfinite(self._weights).all():
             raise ValueError(f"weights must be a flat list of {len(fan_ins)} finite numbers")
 
@@ -69,10 +70,12 @@ class Network:
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """The number of inputs, then of the neurons in each layer."""
         return self._wiring.sizes
 
     @property
     def weights(self) -> Floats:
+        """Each neuron's weights and then its bias, in one flat, read-only array."""
         return self._weights
 
     def evaluate(self, rows: ArrayLike) -> Floats:

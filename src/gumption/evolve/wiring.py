@@ -27,6 +27,7 @@ from gumption.model import (
     Variable,
 )
 from gumption.model.vocabulary import NEURON_ACTIVATIONS
+from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import suggest
 from gumption.support.limits import NETWORK_WEIGHTS
 
@@ -73,7 +74,7 @@ class Wiring:
         return _names("x", self.sizes[0], None)
 
     def rows(self, inputs: ArrayLike, ndim: int) -> Floats:
-        array = np.asarray(inputs, dtype=np.float64)
+        array = masked_as_nan(inputs).astype(np.float64, copy=False)
         if array.ndim != ndim or array.shape[-1] != self.sizes[0]:
             raise ValueError(
                 f"This takes {'a row' if ndim == 1 else 'rows'} of {self.sizes[0]} inputs, "

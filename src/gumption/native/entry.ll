@@ -25,7 +25,8 @@
   ptr   ; 10 the string "dt"
 }
 %Input = type { ptr, ptr, double }  ; name; a dict of options or null; default or NaN
-; A %State is doubles: whether Python must take every step, the coming row, then the last row.
+; A %State is doubles: which steps Python must take (0 none, 1 those without dt, 2 all), the
+; coming row, then the last row. The coming row's dt is 1 while sensors are being read, else 0.
 
 declare ptr @PyDict_GetItemWithError(ptr, ptr)
 declare i64 @PyDict_Size(ptr)
@@ -386,14 +387,22 @@ entry:
   %row = alloca double, i64 %length
   %results = alloca double, i64 %room
   %sensors = alloca ptr, i64 %length
-  %diverted = load double, ptr %state
-  %is_diverted = fcmp one double %diverted, 0.0
+  %slow_steps = load double, ptr %state
+  %coming = getelementptr double, ptr %state, i64 1
+  %sensing_at = getelementptr double, ptr %coming, i64 %inputs
+  %sensing = load double, ptr %sensing_at
+  %is_always_slow = fcmp ogt double %slow_steps, 1.0
+  %is_nested = fcmp one double %sensing, 0.0
+  %is_slow = or i1 %is_always_slow, %is_nested
   %has_keywords = icmp ne ptr %keywords, null
-  br i1 %is_diverted, label %hand_over, label %by_shape
+  br i1 %is_slow, label %hand_over, label %by_shape
 by_shape:
   br i1 %has_keywords, label %keyword, label %plain
 plain:
-  switch i64 %given, label %hand_over [i64 1, label %mapping  i64 2, label %timed]
+  switch i64 %given, label %hand_over [i64 1, label %untimed  i64 2, label %timed]
+untimed:
+  %may_omit_dt = fcmp oeq double %slow_steps, 0.0
+  br i1 %may_omit_dt, label %mapping, label %hand_over
 keyword:
   %keyword_count = call i64 @length(ptr %keywords)
   %has_one_keyword = icmp eq i64 %keyword_count, 1
@@ -414,7 +423,7 @@ timed:
   %is_time = and i1 %is_forward, %is_finite
   br i1 %is_time, label %mapping, label %hand_over
 mapping:
-  %dt = phi double [0.0, %plain], [%seconds, %timed]
+  %dt = phi double [0.0, %untimed], [%seconds, %timed]
   %named = load ptr, ptr %arguments
   %type = call ptr @type(ptr %named)
   %is_dict = icmp eq ptr %type, inttoptr (i64 $dict_type to ptr)
@@ -424,7 +433,6 @@ gather:
   %is_refused = icmp slt i64 %unread, 0
   br i1 %is_refused, label %hand_over, label %recall
 recall:
-  %coming = getelementptr double, ptr %state, i64 1
   %past_dt = add i64 %inputs, 1
   call void @copy(ptr %row, ptr %coming, i64 %past_dt, i64 %length)
   %dt_at = getelementptr double, ptr %row, i64 %inputs
@@ -437,7 +445,9 @@ find_demand:
   %is_compiled = icmp ne ptr %demand, null
   br i1 %is_compiled, label %sense, label %hand_over
 sense:
+  store volatile double 1.0, ptr %sensing_at
   %is_sensed = call i1 @sense(ptr %plan, ptr %demand, ptr %row, ptr %sensors)
+  store volatile double 0.0, ptr %sensing_at
   br i1 %is_sensed, label %decide, label %raise
 decide:
   %function = call ptr @field(ptr %plan, i64 0)

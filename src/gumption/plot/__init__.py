@@ -1,3 +1,3 @@
-"""The pictures that `gumption plot` draws. They need Matplotlib, from the `plot` extra."""
+"""The pictures of `brain.plot()` and `gumption plot`. They need the `plot` extra."""
 
 __all__: list[str] = []

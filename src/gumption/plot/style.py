@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -103,7 +104,8 @@ def first_few(title: str, items: Sequence[Any], most: int) -> tuple[str, Sequenc
     return title + more, items[:most]
 
 
-def save_sheet(sections: Sequence[Section], path: StrPath) -> None:
+def draw_sheet(sections: Sequence[Section], path: StrPath | None) -> Figure:
+    """With no file to write, the figure is pyplot's, so that a notebook or `show()` finds it."""
     width = max(section.across * section.cell[0] for section in sections)
     titles = [
         textwrap.fill(section.title, int(10 * width), max_lines=2, placeholder=" …")
@@ -112,12 +114,16 @@ def save_sheet(sections: Sequence[Section], path: StrPath) -> None:
     headings = [0.45 + 0.2 * title.count("\n") for title in titles]
     height = sum(headings) + sum(section.rows * section.cell[1] for section in sections)
     with matplotlib.style.context(["default", _SETTINGS]):
-        figure, top = Figure((width, height), dpi=110), height
+        new_figure = Figure if path else import_module("matplotlib.pyplot").figure
+        figure: Figure = new_figure(figsize=(width, height), dpi=110)
+        top = height
         for section, title, heading in zip(sections, titles, headings, strict=True):
             figure.text(0.1 / width, (top - 0.15) / height, title, size=12, weight="bold", va="top")
             _draw_panels(figure, section, top - heading)
             top -= heading + section.rows * section.cell[1]
-        _write(figure, Path(path))
+        if path:
+            _write(figure, Path(path))
+    return figure
 
 
 def _draw_panels(figure: Figure, section: Section, top: float) -> None:

@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gumption.runtime.arguments import whole
+from gumption.runtime.arguments import NO_DT, checked_seed, keys_of, warn_of_params
 from gumption.runtime.decision import Decision
 from gumption.runtime.hooks import Hooks
-from gumption.runtime.snapshot import Snapshot, checked_params
+from gumption.runtime.snapshot import EventValue, Snapshot, checked_params, with_values
 from gumption.support import pickles
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
 
 if TYPE_CHECKING:
     from gumption.runtime.brain import Brain
+    from gumption.runtime.engine import Engine
     from gumption.runtime.explain import Explanation
 
 _ONLY_ID = np.zeros(1, dtype=np.int64)
+_NO_INPUTS = object()
+
+# Places in an agent's state, and which steps native code leaves to Python; see `native/entry.ll`.
+_SLOW_STEPS, _ROW = range(2)
+_NONE, _WITHOUT_DT, _ALL = range(3)
 
 
 class Agent:
@@ -36,8 +43,14 @@ class Agent:
     __slots__ = (
         "__weakref__",
         "_brain",
+        "_earlier_step",
         "_engine",
+        "_has_warned_of_dt",
         "_hooks",
+        "_inherited",
+        "_needs_dt_check",
+        "_needs_name_check",
+        "_restored_events",
         "_seed",
         "_state",
         "_watcher",
@@ -49,19 +62,24 @@ class Agent:
         def step(self, inputs: Mapping[str, Any], dt: float = 0.0) -> Decision: ...
 
     def __init__(
-        self, brain: Brain, *, seed: int = 0, params: Mapping[str, float] | None = None
+        self, brain: Brain, *, seed: int | None = 0, params: Mapping[str, float] | None = None
     ) -> None:
         self._hooks = Hooks()
         self._watcher: Callable[[Explanation], object] | None = None
         self._state = array("d", [0.0])
+        self._earlier_step: tuple[Engine, array[float]] | None = None  # from before `_become`
+        self._restored_events: dict[str, list[EventValue]] | None = None
+        self._inherited: frozenset[str] = frozenset()  # params that stand for a candidate's genes
+        self._has_warned_of_dt, self._needs_name_check = False, bool(brain.model.params)
         own = {
             name: row.reshape(1)
             for name, row in checked_params(brain.model, params or {}, 1).items()
         }
-        self._become(brain, Snapshot(whole(seed, "a seed"), _ONLY_ID, 1, {}, {}, own))
+        self._become(brain, Snapshot(checked_seed(seed), _ONLY_ID, 1, {}, {}, own))
 
     @property
     def brain(self) -> Brain:
+        """The brain that it runs now."""
         return self._brain
 
     @property
@@ -75,6 +93,7 @@ class Agent:
 
     @property
     def params(self) -> dict[str, float]:
+        """A copy of every param's value for this agent."""
         own = {name: row.item() for name, row in self._snapshot().params.items()}
         return {**self._brain.params, **own}
 
@@ -83,15 +102,25 @@ class Agent:
         saved = self._snapshot()
         own = {k: row.reshape(1) for k, row in checked_params(self._brain.model, params, 1).items()}
         self._become(self._brain, replace(saved, params=saved.params | own))
+        self._inherited -= own.keys()
+
+    def set_memory(self, memory: Mapping[str, Any]) -> None:
+        """Change some of what it remembers. A choice or a set of states takes an option's name."""
+        self._refuse_if_sensing()
+        program = self._engine.program
+        end = _ROW + len(program.row)
+        start = end - len(program.memory)
+        changed = with_values(program, np.array(self._state[start:end])[:, None], memory)
+        self._state[start:end] = array("d", changed[:, 0])
 
     def reset(self) -> None:
         """Forget everything, and start its random numbers again. Params and hooks stay."""
         self._become(self._brain, replace(self._snapshot(), memory={}))
-        self._hooks.forget()
+        self._forget_last_step(None)
 
     def snapshot(self) -> dict[str, Any]:
         """Its memory, seed and params as plain data that JSON can hold."""
-        return self._snapshot().to_dict()
+        return self._snapshot_with_events().to_dict()
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Go back to a snapshot, even one taken with an earlier edit of the brain."""
@@ -102,24 +131,26 @@ class Agent:
             )
         saved.warn_of_losses(self._engine.program)
         self._become(self._brain, replace(saved, seed=saved.seed + int(saved.ids[0]), ids=_ONLY_ID))
+        self._forget_last_step(saved.events)
 
     def reload(self, source: Brain | StrPath | None = None) -> None:
         """Switch to another brain or file, or to its own file read again, keeping memory by name.
 
         If that raises an error, the old brain goes on running.
         """
-        self._become(self._brain._successor(source), self._snapshot())
+        saved = self._snapshot().without_params(self._inherited)
+        self._become(self._brain._successor(source), saved)
+        self._inherited = frozenset()
 
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:
         """Why the last step decided as it did; or, given inputs, how a step with them would."""
         if inputs is not None:
             return self._engine.explainer.explain(self._engine.row(inputs, dt, self._kept()))
-        last = self._state[1 + len(self._engine.program.row) :]
-        if isnan(last[len(self._brain.inputs)]):
+        if not (last := self._last_step()):
             raise BrainError(
                 "there is no step to explain yet", fix="Take one, or pass inputs to try."
             )
-        return self._engine.explainer.explain(last)
+        return last[0].explainer.explain(last[1])
 
     def on_enter(self, name: str, value: str | bool | int, hook: Callable[[], object]) -> None:
         """Call `hook()` after each step in which `name` comes to have `value`.
@@ -127,13 +158,11 @@ class Agent:
         That is an option of a choice, a flag's True or False, the strongest of some states, or
         the number (from 1) of the rule that wins in a chunk. Exit hooks run before enter hooks.
         """
-        self._hooks.add(self._engine.program, name, value, hook, entering=True)
-        self._divert()
+        self._add_hook(name, value, hook, entering=True)
 
     def on_exit(self, name: str, value: str | bool | int, hook: Callable[[], object]) -> None:
         """Call `hook()` after each step in which `name` stops having `value`."""
-        self._hooks.add(self._engine.program, name, value, hook, entering=False)
-        self._divert()
+        self._add_hook(name, value, hook, entering=False)
 
     def watch(self, watcher: Callable[[Explanation], object] | None) -> None:
         """Hand each step's explanation to `watcher`, or stop. One that is not read costs little."""
@@ -152,33 +181,100 @@ class Agent:
         self.restore(state.get("snapshot", state))
 
     def _become(self, brain: Brain, saved: Snapshot) -> None:
+        self._refuse_if_sensing()
         params = saved.params_in(brain.model)
         engine = brain._engine_for(params)
         memory = saved.memory_in(engine.program)
         state = engine.new_state((row.item() for row in params.values()), memory[:, 0])
         step = engine.bind("step", state, self._step)
-        self._state[0] = 1  # whoever still holds the old `step` is passed on to `_step`
+        self._earlier_step = self._last_step()
+        self._state[_SLOW_STEPS] = (
+            _ALL  # whoever still holds the old `step` is passed on to `_step`
+        )
         self._brain, self._engine, self._seed, self._state = brain, engine, saved.seed, state
+        self._needs_dt_check = not self._has_warned_of_dt
         object.__setattr__(self, "step", step)
         self._divert()
 
     def _divert(self) -> None:
-        self._state[0] = bool(self._hooks or self._watcher)
+        is_always = self._hooks or self._watcher or self._needs_name_check
+        self._state[_SLOW_STEPS] = (
+            _ALL if is_always else _WITHOUT_DT if self._needs_dt_check else _NONE
+        )
+
+    def _refuse_if_sensing(self) -> None:
+        if len(self._state) > _ROW and self._state[_ROW + len(self._engine.model.inputs)]:
+            raise BrainError(
+                "an agent cannot be changed or stepped while its step is reading sensors",
+                fix="Do it before or after the step, or in a hook.",
+            )
+
+    def _add_hook(
+        self, name: str, value: object, hook: Callable[[], object], *, entering: bool
+    ) -> None:
+        is_new = name not in self._hooks.names
+        self._hooks.add(self._engine.program, name, value, hook, entering=entering)
+        if is_new:
+            self._hooks.last |= self._last_values([name])
+        self._divert()
+
+    def _last_step(self) -> tuple[Engine, array[float]] | None:
+        """The row that the last step read, and the engine that took it."""
+        row = self._state[_ROW + (len(self._state) - _ROW) // 2 :]
+        has_stepped = row and not isnan(row[len(self._engine.model.inputs)])
+        return (self._engine, row) if has_stepped else self._earlier_step
+
+    def _forget_last_step(self, events: dict[str, list[EventValue]] | None) -> None:
+        self._earlier_step, self._restored_events = None, events
+        self._hooks.last = self._last_values(self._hooks.names) if self._hooks else {}
+
+    def _last_values(self, names: Collection[str]) -> dict[str, EventValue]:
+        saved, program = self._snapshot_with_events(), self._engine.program
+        events = (event for name, event in program.events.items() if name in names)
+        return {event.name: saved.last_values(program, event)[0] for event in events}
+
+    def _snapshot_with_events(self) -> Snapshot:
+        last = self._last_step()
+        events = last[0].event_values(last[1]) if last else self._restored_events
+        return replace(self._snapshot(), events=events)
 
     def _kept(self) -> array[float]:
         """The params and memory of the coming row."""
         program = self._engine.program
-        return self._state[2 + len(program.inputs) : 1 + len(program.row)]
+        return self._state[_ROW + len(program.inputs) + 1 : _ROW + len(program.row)]
 
     def _snapshot(self) -> Snapshot:
         program = self._engine.program
         params, memory = np.split(np.array(self._kept())[:, None], [len(program.params)])
         return Snapshot.of(program, self._seed, _ONLY_ID, 1, params, memory)
 
-    def _step(self, inputs: Mapping[str, Any], dt: float = 0.0) -> Decision:
+    def _check_first_step(self, inputs: Any, dt: float) -> None:
+        """Warn, once, of mistakes that would otherwise pass in silence."""
+        if self._needs_name_check:
+            warn_of_params(self._engine.model, keys_of(inputs))
+            self._needs_name_check = False
+        if self._needs_dt_check and dt is NO_DT:
+            self._has_warned_of_dt = self._engine.warn_of_frozen_time()
+            self._needs_dt_check = False
+        self._divert()
+
+    def _step(
+        self, inputs: Any = _NO_INPUTS, dt: float = NO_DT, *spare: Any, **named: Any
+    ) -> Decision:
+        if inputs is _NO_INPUTS or spare or named:
+            names = ", ".join(f"'{name}': ..." for name in named or self._brain.inputs[:3])
+            raise TypeError(f"step takes its inputs in one dict: agent.step({{{names}}}, dt=...)")
+        self._refuse_if_sensing()
         engine, state = self._engine, self._state
-        row = engine.row(inputs, dt, self._kept(), self._hooks.names)
-        results, end = engine.decide(row), 1 + len(row)
+        is_sensing = _ROW + len(engine.model.inputs)
+        state[is_sensing] = True
+        try:
+            row = engine.row(inputs, dt, self._kept(), self._hooks.names)
+        finally:
+            state[is_sensing] = False
+        if self._needs_name_check or (dt is NO_DT and self._needs_dt_check):
+            self._check_first_step(inputs, dt)
+        results, end = engine.decide(row), _ROW + len(row)
         outputs = len(engine.program.results)
         state[end - len(engine.program.memory) :] = results[outputs:] + row
         if self._hooks:
@@ -186,3 +282,15 @@ class Agent:
         if watcher := self._watcher:
             watcher(engine.explainer.explain(row))
         return engine.decision(results[:outputs])
+
+
+def step_rows(
+    agent: Agent, columns: Mapping[str, NDArray[Any]], rows: int, dt: float
+) -> dict[str, NDArray[Any]]:
+    """Step an agent through some rows. The results are arrays, as from `evaluate`."""
+    table = zip(range(rows), *(column.tolist() for column in columns.values()), strict=True)
+    decisions = [agent.step(dict(zip(columns, row, strict=True)), dt) for _, *row in table]
+    results, choices = {}, agent.brain.choices
+    for name, values in zip(agent.brain.outputs, zip(*decisions, strict=True), strict=True):
+        results[name] = np.array([*map(choices[name].index, values)] if name in choices else values)
+    return results

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import inf, isnan
 from numbers import Integral
@@ -10,7 +11,15 @@ from typing import Any
 import numpy as np
 
 from gumption.model import Input, Model, Param
-from gumption.support.errors import BrainError, closest, suggest
+from gumption.support.arrays import masked_as_nan
+from gumption.support.errors import BrainError, closest, suggest, warn
+
+
+class _NoTime(float):
+    """The default of `dt`: zero, but told apart from a zero that a program gives on purpose."""
+
+
+NO_DT: float = _NoTime()
 
 
 def keys_of(given: Any) -> Collection[Any]:
@@ -52,16 +61,35 @@ def check_names(model: Model, needed: Iterable[Input], names: Collection[Any]) -
 def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of a call as a mapping. Here, as in any call, an unknown name is an error."""
     names = [part.name for part in model.inputs]
+    given: dict[str, Any] = {}
+    if len(values) == 1 and hasattr(values[0], "keys"):  # a mapping, as `step` takes
+        given, values = {name: values[0][name] for name in keys_of(values[0])}, ()
+        warn_of_params(model, given)
     if len(values) > len(names):
         cause = f"{len(values)} values were given for {len(names)} inputs"
         raise BrainError(cause, fix=f"The inputs are: {', '.join(names)}.")
-    given = dict(zip(names, values, strict=False))
+    given.update(zip(names, values, strict=False))
     for name in named:
         if name in given:
             raise BrainError(f"the input '{name}' was given twice", fix="Give it once.")
         if name not in names:
-            raise BrainError(f"there is no input called '{name}'", fix=suggest(name, names))
+            fix = suggest(name, names)
+            if name == "dt":
+                fix = "No time passes in a call. Write brain.agent().step({...}, dt=...)."
+            elif isinstance(model.named.get(name), Param):
+                fix = f"It is a param. Write brain.agent(params={{'{name}': ...}})."
+            raise BrainError(f"there is no input called '{name}'", fix=fix)
     return {**given, **named}
+
+
+def warn_of_params(model: Model, names: Collection[Any], used: Collection[str] = ()) -> None:
+    """A spare name is ignored, which is not what someone who names a param expects."""
+    for param in model.params:
+        if param.name in names and param.name not in used:
+            warn(
+                f"'{param.name}' is a param, so the value given for it among the inputs is ignored",
+                fix=f"Pass params={{'{param.name}': ...}} to evaluate, or use set_params.",
+            )
 
 
 def reading(part: Input, value: Any) -> float:
@@ -82,7 +110,7 @@ def number(value: Any, what: str) -> float:
     try:
         if isinstance(value, str | bytes | complex | np.complexfloating) or np.ndim(value):
             raise TypeError
-        result = float(value)
+        result = float(masked_as_nan(value) if isinstance(value, np.ndarray) else value)
     except OverflowError:
         return inf if value > 0 else -inf
     except (TypeError, ValueError):
@@ -106,6 +134,11 @@ def whole(value: Any, what: str, limit: int = 2**63) -> int:
             f"{what} must be a whole number from 0 to {limit - 1:,}, not {value!r:.60}"
         )
     return int(value)
+
+
+def checked_seed(seed: Any) -> int:
+    """None gives a fresh one, of few enough bits for any reader of JSON."""
+    return int.from_bytes(os.urandom(6)) if seed is None else whole(seed, "a seed")
 
 
 def param_called(model: Model, name: str) -> Param:

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import os
 import weakref
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gumption import formats
-from gumption.lower.program import RANDOM_STATE
 from gumption.model import Model, Number, options_of
 from gumption.model.serialize import from_data, to_data
+from gumption.runtime import arguments
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
+from gumption.runtime.snapshot import checked_params
 from gumption.support import limits, pickles
-from gumption.support.errors import BrainError, Source
+from gumption.support.errors import BrainError, Source, suggest
+from gumption.support.extras import require
 from gumption.support.files import StrPath, check_not_input, write_atomically
 from gumption.support.text import plain_lines
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from gumption.runtime.agent import Agent
     from gumption.runtime.crowd import Crowd
     from gumption.runtime.explain import Explanation
@@ -61,14 +66,17 @@ class Brain:
 
     @property
     def name(self) -> str:
+        """From the file's `brain` line, or else the file's own name."""
         return self.model.name
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """Their names, in the order of the file and of a call's arguments."""
         return tuple(part.name for part in self.model.inputs)
 
     @property
     def outputs(self) -> tuple[str, ...]:
+        """Their names, in the order of the file and of a decision."""
         return tuple(part.name for part in self.model.outputs)
 
     @property
@@ -88,6 +96,30 @@ class Brain:
         """False if machine code cannot be made here, and NumPy stands in for it."""
         return self._engine.is_native
 
+    def index_of(self, name: str, option: str) -> int:
+        """The number that stands for an option in arrays: `moves == index_of("move", "flee")`."""
+        named = self.model.named
+        if not (options := options_of(named[name]) if name in named else ()):
+            choices = [other for other, part in named.items() if options_of(part)]
+            fix = suggest(str(name), choices) if choices else "This brain has none."
+            raise BrainError(f"there is no choice called '{name}'", fix=fix)
+        if option not in options:
+            raise BrainError(
+                f"'{name}' has no option {option!r}", fix=suggest(str(option), options)
+            )
+        return options.index(option)
+
+    def compile(self, *, params: Iterable[str] = ()) -> Brain:
+        """Make its machine code now, so that no frame waits for it later. Returns the brain.
+
+        Agents and crowds that have their own values of some `params` run other code: name those.
+        """
+        names = [params] if isinstance(params, str) else params
+        self._engine_for(
+            [arguments.param_called(self.model, name).name for name in names]
+        ).compile()
+        return self
+
     def evaluate(
         self,
         columns: Any,
@@ -95,42 +127,81 @@ class Brain:
         outputs: Iterable[str] | None = None,
         threads: int | None = None,
         dtype: DTypeLike = np.float64,
+        names: bool = False,
+        params: Mapping[str, ArrayLike] | None = None,
+        seed: int | Literal["shared"] | None = "shared",
     ) -> dict[str, NDArray[Any]]:
         """One decision for each row, each from a fresh state.
 
         `columns` is a dict, data frame or structured array; a single number serves every row.
         Only `outputs` are computed, if given. `threads=None` uses every core for a large batch.
+        Choices come back as indexes, or with `names` as the names of their options. `params` are
+        further columns. All rows draw the same random numbers, unless a `seed` is given: then row k
+        draws those of `agent(seed=seed + k)`, and None picks a fresh seed.
         """
         real = np.dtype(dtype)
         if real not in (np.float64, np.float32):
             raise BrainError(f"arithmetic is in float64 or float32, not {real}")
-        if real == np.float32 and any(m.name in RANDOM_STATE for m in self._engine.program.memory):
+        if real == np.float32 and self._engine.is_random:
             raise BrainError("random numbers need float64", fix="Leave out dtype.")
-        return self._engine.run(columns, outputs, threads, real)
+        own = checked_params(self.model, params, None) if params else {}
+        start = None if isinstance(seed, str) and seed == "shared" else arguments.checked_seed(seed)
+        if self.model.params:
+            arguments.warn_of_params(self.model, arguments.keys_of(columns), own)
+        engine = self._engine_for(own)
+        results = engine.evaluate(columns, outputs, threads, real, own, start)
+        return engine.with_names(results) if names else results
 
     def explain(self, /, *values: Any, **named: Any) -> Explanation:
         """Why the same call decides as it does. Print it, or read its fields."""
         return self._engine.explainer.explain(self._engine.fresh_row(values, named))
 
-    def agent(self, *, seed: int = 0, params: Mapping[str, float] | None = None) -> Agent:
-        """One character with its own memory. Agents with the same seed draw the same numbers."""
+    def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
+        """One character with its own memory.
+
+        Agents with the same seed draw the same random numbers, and None picks a fresh seed.
+        """
         from gumption.runtime.agent import Agent
 
         return Agent(self, seed=seed, params=params)
 
     def crowd(
-        self, size: int, *, seed: int = 0, params: Mapping[str, ArrayLike] | None = None
+        self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
         """Many characters, with ids from 0. The one with id k is like `agent(seed=seed + k)`."""
         from gumption.runtime.crowd import Crowd
 
         return Crowd(self, size, seed=seed, params=params)
 
+    def plot(
+        self,
+        path: StrPath | None = None,
+        *,
+        inputs: Mapping[str, float | str] | None = None,
+        show: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        x: str | None = None,
+        y: str | None = None,
+        seconds: float = 5.0,
+        dt: float = 0.05,
+    ) -> Figure:
+        """A Matplotlib figure of its "terms", response "surface" and "states", or those in `show`.
+
+        It is written to `path`, if given. `inputs` fixes some inputs, `x` and `y` name a surface's
+        axes, and a brain with memory is stepped by `dt` for `seconds`. Needs the `plot` extra.
+        """
+        require("plot", "matplotlib")
+        from gumption.plot.overview import draw  # a layer above this one, so only in this call
+
+        across = [name for name in (x, y) if name]
+        return draw(self, path, inputs or {}, show, outputs, across, seconds, dt)
+
     def dumps(self, format: str = "brain") -> str:
         """The brain as text with the same answers, or an error naming what `format` cannot say."""
         return formats.write(self.model, format)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write `dumps` to a file, in the format that its extension names unless one is given."""
         check_not_input(path, formats.source_paths(self.model)[1:])  # the files that it uses
         write_atomically(path, self.dumps(formats.format_of(path, format)))
 
@@ -163,8 +234,15 @@ class Brain:
 
     def _successor(self, source: Brain | StrPath | None) -> Brain:
         """What `reload(source)` stands for."""
+        if isinstance(source, Brain):
+            return source
+        if isinstance(source, str | os.PathLike):
+            return load(source)
+        if isinstance(model := getattr(source, "model", None), Model):  # evolution's candidate
+            return Brain(model)
         if source is not None:
-            return source if isinstance(source, Brain) else load(source)
+            hint = ": pass its to_brain()" if hasattr(source, "to_brain") else ""
+            raise TypeError(f"reload takes a brain or a path, not {type(source).__name__}{hint}")
         if self._origin is None:
             raise BrainError(
                 "this brain did not come from a file", fix="Pass the new brain or a path."

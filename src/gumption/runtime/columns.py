@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import Input, Model
-from gumption.runtime.arguments import check_names, keys_of, reading
+from gumption.runtime.arguments import check_names, keys_of, reading, seconds
+from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
 
 Array = NDArray[Any]
@@ -26,7 +27,7 @@ def gather(
     columns, first = [], None
     shape: tuple[int, ...] = ()
     for part in needed:
-        column = _column(part, given[part.name] if part.name in names else part.default)
+        column = checked_column(part, given[part.name] if part.name in names else part.default)
         if column.ndim and first is None:
             first, shape = part.name, column.shape
         elif column.ndim and column.shape != shape:
@@ -44,11 +45,35 @@ def gather(
     return columns, (agents,)
 
 
+def shared_shape(what: str, column: Array, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of the rows, once they have one more column."""
+    if column.ndim and shape not in ((), column.shape):
+        raise BrainError(
+            f"{what} has {_size(column.shape)} but the other columns have {_size(shape)}",
+            fix="Give it one value for each row, or a single number for all.",
+        )
+    return shape or column.shape
+
+
+def dt_column(dt: Any, agents: int) -> Array:
+    """The seconds since the last step: one number, or one for each agent."""
+    if isinstance(dt, float) or not (column := masked_as_nan(dt)).ndim:
+        return np.array(seconds(dt))
+    if column.shape != (agents,) or column.dtype.kind not in "iuf":
+        raise BrainError(
+            f"dt has {_size(column.shape)} of {column.dtype}, for {agents:,} agents",
+            fix="Give the seconds since the last step for each agent, or a single number for all.",
+        )
+    for extreme in (column.min(initial=0), column.max(initial=0)):
+        seconds(extreme)
+    return column.astype(np.float64, copy=False)
+
+
 def one_row(inputs: Sequence[Input], given: Any, position: int) -> list[float]:
     """One row of columns that a step has accepted. An input that it did without is NaN."""
     names, row = keys_of(given), []
     for part in inputs:
-        column = np.asarray(given[part.name] if part.name in names else part.default)
+        column = masked_as_nan(given[part.name] if part.name in names else part.default)
         try:
             row.append(reading(part, column.item(position if column.ndim else 0)))
         except (BrainError, IndexError):
@@ -60,13 +85,11 @@ def _size(shape: tuple[int, ...]) -> str:
     return f"{shape[0]:,} rows" if len(shape) == 1 else f"the shape {shape}"
 
 
-def _column(part: Input, given: Any) -> Array:
+def checked_column(part: Input, given: Any) -> Array:
     if type(given) is np.ndarray and given.dtype in _USUAL and part.kind != "choice":
         return given
-    if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.any(given.mask):
-        given = np.where(given.mask, np.nan, np.asarray(given))
     try:
-        column = np.asarray(given)
+        column = masked_as_nan(given)
     except ValueError:
         raise BrainError(f"the rows of the input '{part.name}' differ in length") from None
     kind = column.dtype.kind

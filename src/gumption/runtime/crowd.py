@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.runtime.arguments import seconds, whole
-from gumption.runtime.columns import gather, one_row, refuse_nan
-from gumption.runtime.snapshot import Floats, Ids, Snapshot, checked_params, seeds_of
+from gumption.runtime.arguments import NO_DT, checked_seed, keys_of, warn_of_params, whole
+from gumption.runtime.columns import dt_column, gather, one_row, refuse_nan
+from gumption.runtime.hooks import Tracker, find_event
+from gumption.runtime.snapshot import Floats, Ids, Snapshot, checked_params, seeds_of, with_values
 from gumption.support import pickles
+from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
 
@@ -41,19 +43,26 @@ class Crowd:
         brain: Brain,
         size: int,
         *,
-        seed: int = 0,
+        seed: int | None = 0,
         params: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         ids = np.arange(whole(size, "the size of a crowd", 2**40), dtype=np.int64)
         own = checked_params(brain.model, params or {}, size)
         self._watched: tuple[Callable[[Explanation], object], int] | None = None
-        self._become(brain, Snapshot(whole(seed, "a seed"), ids, len(ids), {}, {}, own))
+        self._last_watched: tuple[int, Explanation] | None = None
+        self._tracked: set[str] = set()
+        self._trackers: dict[str, Tracker] = {}  # for those that the present brain has
+        self._has_stepped = self._has_warned_of_dt = False
+        self._restored: Snapshot | None = None  # until the next step, for events not yet tracked
+        self._inherited: frozenset[str] = frozenset()  # params that stand for a candidate's genes
+        self._become(brain, Snapshot(checked_seed(seed), ids, len(ids), {}, {}, own))
 
     def __len__(self) -> int:
         return self._size
 
     @property
     def brain(self) -> Brain:
+        """The brain that it runs now."""
         return self._brain
 
     @property
@@ -75,35 +84,50 @@ class Crowd:
 
     @property
     def params(self) -> dict[str, Floats]:
+        """Copies of every param's value for each agent."""
         values: dict[str, Any] = {**self._brain.params, **self._snapshot().params}
         return {name: np.full(self._size, value, dtype=float) for name, value in values.items()}
 
     def step(
         self,
         columns: Any,
-        dt: float = 0.0,
+        dt: ArrayLike = NO_DT,
         *,
         ids: ArrayLike | None = None,
         outputs: Iterable[str] | None = None,
         threads: int | None = None,
+        names: bool = False,
     ) -> dict[str, NDArray[Any]]:
         """Step every agent, or only `ids`, with a row of `columns` for each, in that order.
 
-        If it raises an error, no agent's memory has changed.
+        `dt` is one number, or one for each row. Choices come back as indexes, or with `names` as
+        the names of their options. If it raises an error, no agent's memory has changed.
         """
-        dt, rows = seconds(dt), self._rows(ids)
+        engine, rows, trackers = self._engine, self._rows(ids), self._trackers
         params, memory = self._params[:, rows], self._memory[:, rows]
         following = self._spare[:, rows] if ids is None else np.empty(memory.shape)
-        results = self._engine.run(columns, outputs, threads, crowd=(dt, params, memory, following))
+        seconds = dt_column(dt, memory.shape[1])
+        results, events = engine.step(
+            columns, outputs, threads, (*trackers,), [seconds, params, memory], following
+        )
+        if not self._has_stepped:
+            warn_of_params(engine.model, keys_of(columns))
+        if dt is NO_DT and not self._has_warned_of_dt:
+            self._has_warned_of_dt = engine.warn_of_frozen_time()
         watched = self._watched
-        row = self._row(watched[1], columns, dt, rows) if watched else None
+        row = self._row(watched[1], columns, seconds, rows) if watched else None
         if ids is None:
             self._memory, self._spare = self._spare, self._memory
         else:
             self._memory[:, rows] = following
+        self._has_stepped, self._restored = True, None
+        if trackers:
+            for tracker, values in zip(trackers.values(), events, strict=True):
+                tracker.record(rows, values)
         if watched and row:
-            watched[0](self._engine.explainer.explain(row))
-        return results
+            self._last_watched = last = watched[1], engine.explainer.explain(row)
+            watched[0](last[1])
+        return engine.with_names(results) if names else results
 
     def add(self, count: int = 1) -> Ids:
         """Append new agents, with the file's params, and return their ids."""
@@ -123,6 +147,8 @@ class Crowd:
         )
         self._memory[:, start:stop] = program.fresh_memory(seeds_of(self._seed, ids))
         self._size, self._next_id = stop, self._next_id + count
+        for tracker in self._trackers.values():
+            tracker.rearrange(slice(None), count)
         return ids
 
     def remove(self, ids: ArrayLike) -> None:
@@ -130,12 +156,20 @@ class Crowd:
         kept = np.delete(np.arange(self._size), self._rows(ids))
         self._store(self._ids[kept], self._params.take(kept, 1), self._memory.take(kept, 1))
         self._size = len(kept)
+        for tracker in self._trackers.values():
+            tracker.rearrange(kept)
 
     def reset(self, ids: ArrayLike | None = None) -> None:
         """Make these agents, or all, forget everything and start their random numbers again."""
         rows = self._rows(ids)
         seeds = seeds_of(self._seed, self._ids[rows])
         self._memory[:, rows] = self._engine.program.fresh_memory(seeds)
+        for tracker in self._trackers.values():
+            tracker.reset(rows)
+        self._has_stepped &= ids is not None
+        self._restored = None
+        if self._last_watched and self._last_watched[0] in self._ids[rows]:
+            self._last_watched = None
 
     def set_params(self, params: Mapping[str, ArrayLike], *, ids: ArrayLike | None = None) -> None:
         """Give these agents, or all, their own values: one number each, or one for all of them."""
@@ -148,31 +182,66 @@ class Crowd:
         for name, row in zip(self._engine.program.params, self._params, strict=True):
             if name in values:
                 row[rows] = values[name]
+        self._inherited -= values.keys()
+
+    def set_memory(self, memory: Mapping[str, Any], *, ids: ArrayLike | None = None) -> None:
+        """Change what these agents, or all, remember: one value each, or one for all of them."""
+        rows = self._rows(ids)
+        self._memory[:, rows] = with_values(self._engine.program, self._memory[:, rows], memory)
+
+    def track(self, *names: str) -> None:
+        """Follow these from now on, for `entered` and `exited`. They are what a hook can follow."""
+        program, saved = self._engine.program, self._snapshot_with_events()
+        for event in [find_event(program, name) for name in names if name not in self._trackers]:
+            self._trackers[event.name] = Tracker(event, saved, program)
+        self._tracked.update(names)
+
+    def entered(self, name: str, value: str | bool | int) -> NDArray[np.bool_]:
+        """A mask of the agents whose tracked `name` came to have `value` in the last step."""
+        return self._tracker(name).changed(value, entering=True)
+
+    def exited(self, name: str, value: str | bool | int) -> NDArray[np.bool_]:
+        """A mask of the agents whose tracked `name` stopped having `value` in the last step."""
+        return self._tracker(name).changed(value, entering=False)
 
     def snapshot(self) -> dict[str, Any]:
         """Every agent's id, memory and params as plain data that JSON can hold."""
-        return self._snapshot().to_dict()
+        return self._snapshot_with_events().to_dict()
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Become the crowd of a snapshot, even one taken with an earlier edit of the brain."""
         saved = Snapshot.from_dict(snapshot)
         saved.warn_of_losses(self._engine.program)
-        self._become(self._brain, saved)
+        self._restore(saved)
 
     def reload(self, source: Brain | StrPath | None = None) -> None:
         """Switch to another brain or file, or to its own file read again, keeping memory by name.
 
         If that raises an error, the old brain goes on running.
         """
-        self._become(self._brain._successor(source), self._snapshot())
+        saved = self._snapshot().without_params(self._inherited)
+        self._become(self._brain._successor(source), saved)
+        self._inherited = frozenset()
+        events = self._engine.program.events
+        self._trackers = {name: old for name, old in self._trackers.items() if name in events}
+        for name, tracker in self._trackers.items():
+            tracker.follow(events[name])
+        self.track(*sorted(self._tracked & events.keys()))
 
-    def explain(self, id: int, columns: Any, dt: float = 0.0) -> Explanation:
-        """How one agent would decide in `step(columns, dt)`. Nothing changes."""
+    def explain(self, id: int, columns: Any = None, dt: ArrayLike = 0.0) -> Explanation:
+        """Why the watched agent's last step went as it did; or how any agent's next one would."""
         self._rows(id)
+        if columns is None:
+            if self._last_watched and self._last_watched[0] == id:
+                return self._last_watched[1]
+            raise BrainError(
+                f"agent {id} has taken no step while it was watched",
+                fix=f"Call crowd.watch(watcher, {id}) before the step, or pass columns to try.",
+            )
         model = self._brain.model
         inputs, _ = gather(model, model.inputs, columns, self._size)
         refuse_nan(model.inputs, inputs)
-        row = self._row(id, columns, seconds(dt), self._rows(None))
+        row = self._row(id, columns, dt_column(dt, self._size), self._rows(None))
         assert row
         return self._engine.explainer.explain(row)
 
@@ -181,18 +250,23 @@ class Crowd:
         if watcher:
             self._rows(id)
         self._watched = (watcher, id) if watcher else None
+        last = self._last_watched
+        if last and (not watcher or last[0] != id):
+            self._last_watched = None
 
     def __repr__(self) -> str:
         return f"<Crowd of {self._size:,} {self._brain.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickles.reduce("crowd", {"brain": self._brain, "snapshot": vars(self._snapshot())})
+        state = {"brain": self._brain, "snapshot": vars(self._snapshot_with_events())}
+        return pickles.reduce("crowd", {**state, "tracked": sorted(self._tracked)})
 
     def __setstate__(self, state: Mapping[str, Any] | Snapshot) -> None:
         if isinstance(state, Snapshot):  # version 1 made the crowd first
             state = {"brain": self._brain, "snapshot": vars(state)}
-        self._watched = None
-        self._become(state["brain"], Snapshot(**state["snapshot"]))
+        Crowd.__init__(self, state["brain"], 0)
+        self._tracked.update(state.get("tracked", ()))
+        self._restore(Snapshot(**state["snapshot"]))
 
     def _become(self, brain: Brain, saved: Snapshot) -> None:
         own = saved.params_in(brain.model)
@@ -203,6 +277,31 @@ class Crowd:
         self._store(saved.ids.copy(), params, saved.memory_in(engine.program))
         self._brain, self._engine, self._seed = brain, engine, saved.seed
         self._size, self._next_id = len(saved.ids), saved.next_id
+
+    def _restore(self, saved: Snapshot) -> None:
+        self._become(self._brain, saved)
+        program = self._engine.program
+        events = (event for name, event in program.events.items() if name in self._tracked)
+        self._trackers = {event.name: Tracker(event, saved, program) for event in events}
+        self._has_stepped, self._last_watched = saved.events is not None, None
+        self._restored = saved if saved.events else None
+
+    def _tracker(self, name: str) -> Tracker:
+        if name not in self._trackers:
+            find_event(self._engine.program, name)
+            fix = f"Call crowd.track('{name}') before the first step."
+            raise BrainError(f"the crowd does not track '{name}'", fix=fix)
+        return self._trackers[name]
+
+    def _snapshot_with_events(self) -> Snapshot:
+        events = {name: tracker.saved() for name, tracker in self._trackers.items()}
+        if (
+            self._restored
+            and self._restored.events
+            and np.array_equal(self._restored.ids, self.ids)
+        ):
+            events = self._restored.events | events
+        return replace(self._snapshot(), events=events if self._has_stepped else None)
 
     def _store(self, ids: Ids, params: Floats, memory: Floats) -> None:
         # A step writes the spare and then swaps, so a failed one has touched nothing.
@@ -220,7 +319,7 @@ class Crowd:
     def _rows(self, ids: ArrayLike | None) -> _Rows:
         if ids is None:
             return slice(self._size)
-        wanted = np.atleast_1d(ids)
+        wanted = np.atleast_1d(masked_as_nan(ids))
         if wanted.dtype == bool and wanted.shape == (self._size,):
             return np.flatnonzero(wanted)
         if wanted.ndim != 1 or (wanted.size and wanted.dtype.kind not in "iu"):
@@ -236,7 +335,7 @@ class Crowd:
                 raise BrainError(f"the id {repeats[0]} was given twice")
         return rows
 
-    def _row(self, id: int, columns: Any, dt: float, rows: _Rows) -> array[float] | None:
+    def _row(self, id: int, columns: Any, dt: Floats, rows: _Rows) -> array[float] | None:
         """One agent's row in a step of `rows`, or None if it takes no part in it."""
         home = position = int(self.ids.searchsorted(id))
         if home == self._size or self._ids[home] != id:
@@ -247,5 +346,11 @@ class Crowd:
             position = int(found[0])
         inputs = one_row(self._brain.model.inputs, columns, position)
         return array(
-            "d", [*inputs, dt, *self._params[:, home].tolist(), *self._memory[:, home].tolist()]
+            "d",
+            [
+                *inputs,
+                dt.item(position if dt.ndim else 0),
+                *self._params[:, home].tolist(),
+                *self._memory[:, home].tolist(),
+            ],
         )

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import sys
 from array import array
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from math import inf, nan, prod
+from math import inf, isnan, nan, prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gumption.lower import Result, lower
+from gumption.lower.program import RANDOM_STATE
 from gumption.model import Input, Model
 from gumption.runtime import arguments, columns, kernels
 from gumption.runtime.columns import Array
 from gumption.runtime.decision import Decision, decision_class
-from gumption.support.errors import BrainError, suggest
+from gumption.runtime.hooks import values_of
+from gumption.runtime.snapshot import EventValue, seeds_of
+from gumption.support.errors import BrainError, suggest, warn
 from gumption.tape import schedule
 from gumption.tape.demand import Demand
 
@@ -32,7 +35,7 @@ _STORES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
 class _Job(NamedTuple):
     kernel: kernels.Batch
     needed: list[Input]
-    names: list[str]
+    names: list[str]  # of the outputs, which the events follow
     stores: list[np.dtype[Any]]
 
 
@@ -49,6 +52,25 @@ class Engine:
     def is_native(self) -> bool:
         return kernels.has_native_code()
 
+    @cached_property
+    def is_random(self) -> bool:
+        return any(slot.name in RANDOM_STATE for slot in self.program.memory)
+
+    @cached_property
+    def uses_time(self) -> bool:
+        program = self.program
+        results = (result.value for result in (*program.results, *program.events.values()))
+        return program.dt in schedule([*results, *(slot.after for slot in program.memory)]).inputs
+
+    def warn_of_frozen_time(self) -> bool:
+        """For a step without `dt`. Returns whether there was anything to warn of."""
+        if self.uses_time:
+            warn(
+                f"step was given no dt, so time stands still for the brain '{self.model.name}'",
+                fix="Pass the seconds since the last step, such as dt=1/60, or else dt=0.",
+            )
+        return self.uses_time
+
     # One agent. Its row holds the inputs, dt, the varying params and the memory.
 
     @cached_property
@@ -61,6 +83,23 @@ class Engine:
         """From a row to the value of each of the program's events."""
         values = [event.value for event in self.program.events.values()]
         return kernels.single(schedule(values, self.program.row), native=self.is_native)
+
+    def event_values(self, row: array[float]) -> dict[str, list[EventValue]]:
+        """The events of a step that was taken, but for those that rest on an unread sensor."""
+        events = self.program.events.values()
+        if not events:
+            return {}
+        has_unread = any(map(isnan, row[: len(self.model.inputs)]))
+        waits = self._event_demands(row) if has_unread else [inf] * len(events)
+        found = zip(events, self.happenings(row), waits, strict=True)
+        return {e.name: [values_of(e)[int(n)]] for e, n, wait in found if wait == inf}
+
+    @cached_property
+    def _event_demands(self) -> kernels.Single:
+        program = lower(self.model, varying=self.program.params)
+        demand = Demand(program.builder, program.inputs)
+        waits = [demand.of(event.value) for event in program.events.values()]
+        return kernels.single(schedule(waits, program.row), native=self.is_native)
 
     def _demand(self, events: frozenset[str]) -> kernels.Single:
         """From a row to the index of a sensor that the step or the events wait for, or infinity."""
@@ -112,7 +151,7 @@ class Engine:
         return self._plan.bind(entry, state, fallback) if self._plan else fallback
 
     def new_state(self, params: Iterable[float], memory: Iterable[float]) -> array[float]:
-        """A flag that diverts steps to Python, the coming row, and the last row (NaN at first)."""
+        """Which steps Python must take, the coming row, and the last row (NaN at first)."""
         row = [*[0.0] * (len(self.model.inputs) + 1), *params, *memory]
         return array("d", [0.0, *row, *[nan] * len(row)])
 
@@ -152,35 +191,97 @@ class Engine:
         """dt and the memory, for decisions that are each from a fresh state."""
         return [np.array(0.0), *map(np.array, self.fresh[:, 0])]
 
-    def run(
+    def evaluate(
         self,
         given: Any,
         outputs: Iterable[str] | None,
         threads: int | None,
-        real: np.dtype[Any] = DOUBLE,
-        crowd: tuple[float, Array, Array, Array] | None = None,
+        real: np.dtype[Any],
+        params: Mapping[str, Array],
+        seed: int | None,
     ) -> dict[str, Array]:
-        """Decide for every row. `crowd` is dt, the params, the memory and where the next goes."""
-        wanted = (
-            None if outputs is None else (outputs,) if isinstance(outputs, str) else (*outputs,)
-        )
-        key = (wanted, real, crowd is not None and bool(self.program.memory))
-        job = self._jobs.get(key) or self._jobs.setdefault(key, self._job(*key))
-        if crowd:
-            dt, params, memory, following = crowd
-            agents, kept, extra = memory.shape[1], [np.array(dt), params, memory], [following]
-        else:
-            agents, kept, extra = None, self._at_the_start, []
-        inputs, shape = columns.gather(self.model, job.needed, given, agents)
-        count = prod(shape)
-        targets = [np.empty(count, store) for store in job.stores]
-        if not job.kernel.run(inputs + kept, targets + extra, count, threads) or not count:
-            columns.refuse_nan(job.needed, inputs)
+        """Decide for every row from a fresh state: with seed + row, or for None all with seed 0."""
+        job = self._job_for(outputs, real)
+        inputs, shape = columns.gather(self.model, job.needed, given)
+        dt, *memory = self._at_the_start
+        own = []
+        for name in self.program.params:
+            shape = columns.shared_shape(f"the param '{name}'", params[name], shape)
+            own.append(params[name].reshape(-1) if params[name].ndim else params[name])
+        if seed is not None and self.is_random:
+            memory = [self.program.fresh_memory(seeds_of(seed, np.arange(prod(shape))))]
+        targets = self._run(job, inputs, [dt, *own, *memory], [], prod(shape), threads)
         if len(shape) != 1:
             targets = [target.reshape(shape) for target in targets]
         return dict(zip(job.names, targets, strict=True))
 
-    def _job(self, wanted: tuple[str, ...] | None, real: np.dtype[Any], remembers: bool) -> _Job:
+    def step(
+        self,
+        given: Any,
+        outputs: Iterable[str] | None,
+        threads: int | None,
+        events: tuple[str, ...],
+        rest: list[Array],
+        following: Array,
+    ) -> tuple[dict[str, Array], list[Array]]:
+        """A crowd's outputs and events. `rest` is dt, the params and the memory."""
+        job = self._job_for(outputs, DOUBLE, bool(self.program.memory), events)
+        inputs, (count,) = columns.gather(self.model, job.needed, given, following.shape[1])
+        targets = self._run(job, inputs, rest, [following], count, threads)
+        return dict(zip(job.names, targets, strict=False)), targets[len(job.names) :]
+
+    def with_names(self, results: dict[str, Array]) -> dict[str, Array]:
+        """The results, with each choice's indexes turned into the names of its options."""
+        options = {result.name: result.options for result in self.program.results}
+        return {
+            name: np.asarray(np.array(options[name])[column]) if options[name] else column
+            for name, column in results.items()
+        }
+
+    def compile(self) -> None:
+        """Make all the machine code that calls, steps with or without sensors, and arrays need."""
+        _ = self._plan, self.happenings, self._demand(frozenset())
+        params, memory = np.empty((len(self.program.params), 0)), self.fresh[:, :0]
+        for dtype in (np.float64, np.float32, np.int64, np.int32, np.bool_):  # each has a reader
+            no_rows = {part.name: np.empty(0, dtype) for part in self.model.inputs}
+            self.step(no_rows, None, 1, (), [np.array(0.0), params, memory], np.empty(memory.shape))
+            own = dict(zip(self.program.params, params, strict=True))
+            self.evaluate(no_rows, None, 1, DOUBLE, own, None)
+
+    @staticmethod
+    def _run(
+        job: _Job,
+        inputs: list[Array],
+        rest: list[Array],
+        following: list[Array],
+        count: int,
+        threads: int | None,
+    ) -> list[Array]:
+        targets = [np.empty(count, store) for store in job.stores]
+        if not job.kernel.run(inputs + rest, targets + following, count, threads) or not count:
+            columns.refuse_nan(job.needed, inputs)
+        return targets
+
+    def _job_for(
+        self,
+        outputs: Iterable[str] | None,
+        real: np.dtype[Any],
+        remembers: bool = False,
+        events: tuple[str, ...] = (),
+    ) -> _Job:
+        wanted = (
+            None if outputs is None else (outputs,) if isinstance(outputs, str) else (*outputs,)
+        )
+        key = (wanted, real, remembers, events)
+        return self._jobs.get(key) or self._jobs.setdefault(key, self._job(*key))
+
+    def _job(
+        self,
+        wanted: tuple[str, ...] | None,
+        real: np.dtype[Any],
+        remembers: bool,
+        events: tuple[str, ...],
+    ) -> _Job:
         program = self.program
         by_name = {result.name: result for result in program.results}
         for name in wanted or ():
@@ -188,7 +289,8 @@ class Engine:
                 raise BrainError(
                     f"there is no output called '{name}'", fix=suggest(str(name), by_name)
                 )
-        results = [by_name[name] for name in dict.fromkeys(by_name if wanted is None else wanted)]
+        names = list(dict.fromkeys(by_name if wanted is None else wanted))
+        results = [*(by_name[name] for name in names), *(program.events[name] for name in events)]
         following = [memory.after for memory in program.memory] if remembers else []
         tape = schedule([*(result.value for result in results), *following])
         read = set(program.inputs if wanted is None else tape.inputs)
@@ -199,7 +301,7 @@ class Engine:
         kernel = kernels.batch(
             tape, stores + [DOUBLE] * len(following), real, len(needed), native=self.is_native
         )
-        return _Job(kernel, list(needed.values()), [result.name for result in results], stores)
+        return _Job(kernel, list(needed.values()), names, stores)
 
 
 def meaning(result: Result) -> tuple[object, ...] | None:

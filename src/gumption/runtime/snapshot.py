@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from math import isfinite
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from math import isfinite, isnan
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.lower import Program
-from gumption.model import Model, States
+from gumption.lower import Program, Result
+from gumption.model import FuzzyOutput, Input, Model, States, Variable, options_of
 from gumption.runtime.arguments import param_called, whole
-from gumption.support.errors import BrainError, warn
+from gumption.runtime.columns import checked_column, refuse_nan
+from gumption.support.arrays import masked_as_nan
+from gumption.support.errors import BrainError, suggest, warn
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
+
+EventValue = str | Literal[False] | None  # None before an agent's first step; False if not known
 
 _FORMAT, _VERSION = "gumption-memory", 1
 
@@ -31,6 +35,8 @@ class Snapshot:
     memory: dict[str, Floats]
     options: dict[str, tuple[str, ...]]
     params: dict[str, Floats]
+    # What hooks can follow, as it was in the last step. None if no step is on record.
+    events: dict[str, list[EventValue]] | None = None
 
     @staticmethod
     def of(
@@ -50,6 +56,9 @@ class Snapshot:
         kept = (param for param in model.params if param.name in self.params)
         return {p.name: np.clip(self.params[p.name], p.low, p.high) for p in kept}
 
+    def without_params(self, names: Collection[str]) -> Snapshot:
+        return replace(self, params={k: row for k, row in self.params.items() if k not in names})
+
     def memory_in(self, program: Program) -> Floats:
         """This memory, matched to a program by name. Whatever is new to it starts afresh."""
         fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
@@ -63,7 +72,8 @@ class Snapshot:
                 index = {option: position for position, option in enumerate(slot.options)}
                 moved = [*(index.get(option, slot.initial) for option in old_options), slot.initial]
                 values = np.array(moved)[values.astype(np.intp)]  # −1, for none yet, takes the last
-            rows[slot.name][:] = values
+            is_initial = values == slot.initial  # which the file may put outside its own range
+            rows[slot.name][:] = np.where(is_initial, values, _clamped(program, slot.name, values))
         for machine in program.model.parts:
             if isinstance(machine, States):
                 self._mend(machine, rows)
@@ -84,12 +94,33 @@ class Snapshot:
         for name, start in initial.items():
             rows[name][:] = np.where(total > 0, self.memory.get(name, 0.0) / scale, start)
 
+    def last_values(self, program: Program, event: Result) -> list[EventValue]:
+        """An event's value in each agent's last step, so that a step can tell what has changed."""
+        if self.events and event.name in self.events:
+            return self.events[event.name]
+        # Not on record: a crowd did not track it, or the snapshot is the first release's.
+        memory = self.memory_in(program)
+        rows = {slot.name: row for slot, row in zip(program.memory, memory, strict=True)}
+        degrees = [rows.get(f"{event.name}.{option}") for option in event.options]
+        values = np.full(len(self.ids), False, object)
+        if event.name in rows and event.options:
+            values = np.array([*event.options, None], object)[rows[event.name].astype(np.intp)]
+        elif event.name in rows:
+            values = np.where(rows[event.name] >= 0.5, "True", "False").astype(object)
+        elif degrees and all(row is not None for row in degrees):
+            values = np.array(event.options, object)[np.array(degrees).argmax(axis=0)]
+        if self.events is None:
+            fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
+            values[((memory == fresh) | np.isnan(memory)).all(axis=0)] = None
+        return list(values)
+
     def warn_of_losses(self, program: Program) -> None:
         kept = {slot.name for slot in program.memory} | {p.name for p in program.model.params}
         if lost := [name for name in (*self.memory, *self.params) if name not in kept]:
             warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
     def to_dict(self) -> dict[str, Any]:
+        events = self.events
         return {
             "format": _FORMAT,
             "version": _VERSION,
@@ -99,6 +130,7 @@ class Snapshot:
             "memory": {name: _plain(row) for name, row in self.memory.items()},
             "options": {name: list(options) for name, options in self.options.items()},
             "params": {name: _plain(row) for name, row in self.params.items()},
+            **({} if events is None else {"events": {k: list(row) for k, row in events.items()}}),
         }
 
     @staticmethod
@@ -108,14 +140,16 @@ class Snapshot:
         if snapshot.get("version") != _VERSION:
             cause = f"the snapshot is in version {snapshot.get('version')!r:.20} of the format"
             raise BrainError(cause, fix=f"This release reads version {_VERSION}; upgrade Gumption.")
+        events = snapshot.get("events")
         try:
             saved = Snapshot(
                 whole(snapshot["seed"], "its seed"),
                 np.array([whole(n, "an id") for n in snapshot["ids"]], dtype=np.int64),
                 whole(snapshot["next_id"], "its next id"),
-                {str(name): np.array(row, dtype=float) for name, row in snapshot["memory"].items()},
+                {str(name): _floats(row) for name, row in snapshot["memory"].items()},
                 {name: tuple(map(str, names)) for name, names in snapshot["options"].items()},
-                {name: np.array(row, dtype=float) for name, row in snapshot["params"].items()},
+                {name: _floats(row) for name, row in snapshot["params"].items()},
+                None if events is None else {name: list(row) for name, row in events.items()},
             )
             saved._check()
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
@@ -132,6 +166,10 @@ class Snapshot:
         for name, options in self.options.items():
             if not np.isin(self.memory[name], np.arange(-1, len(options))).all():
                 raise ValueError(f"'{name}' holds a number that is none of its options")
+        for name, values in (self.events or {}).items():
+            is_valid = all(isinstance(v, str) or v is None or v is False for v in values)
+            if len(values) != len(self.ids) or not is_valid:
+                raise ValueError(f"the event '{name}' does not have one value for each agent")
         if any(np.isnan(row).any() for row in self.params.values()):
             raise ValueError("a param is NaN")
 
@@ -141,18 +179,86 @@ def _plain(row: Floats) -> list[Any]:
     return [number if isfinite(number) else repr(number) for number in row.tolist()]
 
 
+def _floats(row: Any) -> Floats:
+    return masked_as_nan(row).astype(float)
+
+
+def _clamped(program: Program, name: str, values: Floats) -> Floats:
+    """Values for a memory, within the limits that a rule's write would be held to."""
+    part = program.model.named.get(name)
+    if isinstance(part, Variable) and part.kind == "flag":
+        return values.clip(0, 1)
+    is_clamped = isinstance(part, Variable | FuzzyOutput) and part.clamped
+    return values.clip(part.low, part.high) if is_clamped else values  # type: ignore[union-attr]
+
+
+def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> Floats:
+    """A copy of some agents' memory, with new values under some names: one for all, or one each."""
+    memory, named = memory.copy(), program.model.named
+    slots = {slot.name: k for k, slot in enumerate(program.memory) if slot.name[:1] != "("}
+    machines = {
+        part.name: [slots.get(f"{part.name}.{state}") for state in options_of(part)]
+        for part in named.values()
+        if isinstance(part, States) and not all(state.degree for state in part.states)
+    }
+    totals = {name: _total(memory, rows) for name, rows in machines.items()}
+    for name, values in given.items():
+        if name not in slots and name not in machines:
+            fix = suggest(str(name), [*slots, *machines]) if slots else "This brain has none."
+            raise BrainError(f"there is no memory called '{name}'", fix=fix)
+        options = options_of(named[name]) if name in named else ()
+        part = Input(name, "choice" if options else "number", options=options)
+        try:
+            numbers = checked_column(part, values).astype(float)
+            if name in machines or not isnan(program.memory[slots[name]].initial):
+                refuse_nan([part], [numbers.reshape(-1) if numbers.ndim else numbers])
+        except BrainError as error:
+            cause = error.cause.replace("the input", "the memory", 1)
+            raise BrainError(cause, fix=error.fix) from None
+        if numbers.shape not in ((), memory.shape[1:]):
+            raise BrainError(f"the memory '{name}' takes one value for all agents, or one each")
+        if name in machines:
+            for index, row in enumerate(machines[name]):
+                if row is not None:
+                    memory[row] = numbers == index
+                elif (numbers == index).any():
+                    raise BrainError(f"the state '{options[index]}' is worked out in each step")
+            totals[name] = np.ones(memory.shape[1])
+        elif name not in named and ((numbers < 0) | (numbers > 1 + 1e-9)).any():
+            raise BrainError(f"the degree of '{name}' must be from 0 to 1")
+        else:
+            memory[slots[name]] = _clamped(program, name, numbers)
+    for name, rows in machines.items():
+        total = _total(memory, rows)
+        is_right = np.isclose(total, totals[name]) | np.isclose(total, 1)
+        if not (getattr(named[name], "max_min", False) or is_right.all()):
+            raise BrainError(
+                f"the degrees of '{name}' would add up to {total[~is_right][0]:g}",
+                fix=f"Set them all, or give '{name}' itself the name of one state.",
+            )
+    return memory
+
+
+def _total(memory: Floats, rows: list[int | None]) -> Floats:
+    total: Floats = memory[[row for row in rows if row is not None]].sum(axis=0)
+    return total
+
+
 def seeds_of(seed: int, ids: Ids) -> NDArray[np.uint64]:
     return ids.astype(np.uint64) + np.uint64(seed)
 
 
-def checked_params(model: Model, given: Mapping[str, ArrayLike], count: int) -> dict[str, Floats]:
-    """Values for some params: for each, one number or `count` of them, inside its range."""
+def checked_params(
+    model: Model, given: Mapping[str, ArrayLike], count: int | None
+) -> dict[str, Floats]:
+    """Values for some params, inside their ranges: one number each, or `count` (None for any)."""
     checked = {}
     for name, values in given.items():
         param = param_called(model, name)
-        numbers = np.asarray(values)
-        if numbers.dtype.kind not in "biuf" or numbers.shape not in ((), (count,)):
-            wanted = "a number" if count == 1 else f"a number, or {count:,} of them"
+        numbers = masked_as_nan(values)
+        fits = count is None or numbers.shape in ((), (count,))
+        if numbers.dtype.kind not in "biuf" or not fits:
+            wanted = "a number" if count in (1, None) else f"a number, or {count:,} of them"
             raise BrainError(f"the param '{name}' takes {wanted}")
         is_inside = (numbers >= param.low) & (numbers <= param.high)
         if not is_inside.all():

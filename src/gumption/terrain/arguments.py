@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.support.arrays import masked_as_nan
 from gumption.terrain.kernels.grid import REACH, Array
 
 
 def numbers(name: str, values: ArrayLike) -> Array:
-    """An array of real numbers, in whatever type they came."""
+    """An array of real numbers, in whatever type they came. Masked ones are NaN."""
     try:
-        array = np.asarray(values)
+        array = masked_as_nan(values)
         if array.dtype.kind == "O":
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):

@@ -55,7 +55,7 @@ class Candidate:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        is_shared = name in ("name", "inputs", "outputs", "choices", "is_native")
+        is_shared = name in ("name", "inputs", "outputs", "choices", "index_of", "is_native")
         return getattr(self._family.brain if is_shared else self._real, name)
 
     def __repr__(self) -> str:
@@ -71,17 +71,22 @@ class Candidate:
 
     def evaluate(self, columns: Any, **options: Any) -> dict[str, NDArray[Any]]:
         given = {name: columns[name] for name in arguments.keys_of(columns)}
-        with suppress(BrainError):
-            return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
+        if not options.get("params") and given.keys().isdisjoint(self._params):
+            with suppress(BrainError):
+                return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
         return self._real.evaluate(columns, **options)  # its error names only the author's inputs
 
-    def agent(self, *, seed: int = 0, params: Mapping[str, float] | None = None) -> Agent:
-        return self._family.brain.agent(seed=seed, params={**self._params, **(params or {})})
+    def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
+        agent = self._family.brain.agent(seed=seed, params={**self._params, **(params or {})})
+        agent._inherited = frozenset(self._params).difference(params or ())
+        return agent
 
     def crowd(
-        self, size: int, *, seed: int = 0, params: Mapping[str, ArrayLike] | None = None
+        self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
-        return self._family.brain.crowd(size, seed=seed, params={**self._params, **(params or {})})
+        crowd = self._family.brain.crowd(size, seed=seed, params={**self._params, **(params or {})})
+        crowd._inherited = frozenset(self._params).difference(params or ())
+        return crowd
 
     @cached_property
     def _real(self) -> Brain:

@@ -1,0 +1,84 @@
+"""The whole picture of a brain, for `brain.plot()` and `gumption plot`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from gumption.plot.scene import Scene
+from gumption.plot.style import Section, draw_sheet
+from gumption.plot.surface import surface_section
+from gumption.plot.terms import terms_section
+from gumption.plot.timeline import timeline_section, traced
+from gumption.runtime.agent import step_rows
+from gumption.runtime.arguments import number
+from gumption.runtime.brain import Brain
+from gumption.support.errors import BrainError, suggest
+from gumption.support.files import StrPath
+
+Recording = tuple[dict[str, NDArray[np.float64]], int]  # each input's column, and their length
+
+# Each view, and what a brain lacks if it is empty.
+_VIEWS = {"terms": "no terms", "surface": "no free input", "states": "no states or outputs"}
+_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+_MOST_STEPS = 10_000
+
+
+class OptionError(BrainError):
+    """The options of a picture do not fit the brain, or each other."""
+
+
+def draw(
+    brain: Brain,
+    path: StrPath | None,
+    values: Mapping[str, float | str],
+    views: Sequence[str],
+    outputs: Sequence[str],
+    across: Sequence[str],
+    seconds: float,
+    dt: float,
+    recording: Callable[[Scene], Recording] | None = None,
+) -> Figure:
+    """The states follow a `recording`, or else inputs that are held steady for `seconds`."""
+    if path is not None and Path(path).suffix.lower() not in _FORMATS:
+        raise OptionError(f"the picture's name must end in one of {', '.join(_FORMATS)}")
+    views = _checked_names(views, list(_VIEWS), "view")
+    outputs = _checked_names(outputs, brain.outputs, "output") or brain.outputs
+    _checked_names(across, brain.inputs, "input")
+    seconds, dt = number(seconds, "seconds"), number(dt, "dt")
+    if not (dt > 0 and 1 <= round(seconds / dt, 0) <= _MOST_STEPS):
+        raise OptionError(f"seconds must be from 1 to {_MOST_STEPS:,} times dt")
+    scene, steps = Scene(brain.model, values), round(seconds / dt)
+    views = views or (["states"] if recording else list(_VIEWS)[: 3 if scene.changes else 2])
+    sections = []
+    if "terms" in views:
+        sections.append(terms_section(scene))
+    if "surface" in views:
+        sections.append(surface_section(scene, outputs, across, steps, dt))
+    if "states" in views:
+        steady = {name: np.full(steps, value) for name, value in scene.values.items()}, steps
+        sections.append(_timeline(scene, outputs, recording(scene) if recording else steady, dt))
+    if not (sections := [section for section in sections if section.panels]):
+        reasons = " and ".join(_VIEWS[view] for view in views)
+        raise BrainError(f"there is nothing to draw, with {reasons}")
+    return draw_sheet(sections, path)
+
+
+def _checked_names(names: Sequence[str], known: Sequence[str], noun: str) -> Sequence[str]:
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if name not in known:
+            raise OptionError(f"there is no {noun} called '{name}'", fix=suggest(str(name), known))
+        if noun != "view" and names.count(name) > 1:
+            raise OptionError(f"the {noun} '{name}' was given twice")
+    return names
+
+
+def _timeline(scene: Scene, outputs: Sequence[str], recording: Recording, dt: float) -> Section:
+    inputs, steps = recording
+    results = step_rows(traced(scene).agent(), inputs, steps, dt)
+    return timeline_section(scene, outputs, inputs, results, np.arange(1.0, steps + 1) * dt)
