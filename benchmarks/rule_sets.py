@@ -16,6 +16,29 @@ OPTIONS = ("none", "a", "b", "c", "d")
 Rule = tuple[list[tuple[int, bool]], int]  # (input, wanted) pairs, and the option that it picks
 Decider = Callable[[dict[str, bool]], tuple[str, ...]]
 
+_RULES_A_LOOP = 40  # in C; gcc takes minutes over one loop of them all, and the result is slower
+_TILE = 4096  # agents, whose flags then stay in the cache from one loop to the next
+
+
+def _branching(rules: list[Rule], target: str) -> list[str]:
+    lines = []
+    for tests, option in rules:
+        condition = " && ".join("!" * (not wanted) + INPUTS[k] for k, wanted in tests)
+        lines.append(f"if ({condition}) {target} = {option}; else")
+    return ["\n".join([*lines, f"{target} = 0;"])]
+
+
+def _blending(rules: list[Rule], target: str) -> list[str]:
+    """In several passes if they are many. The last rule goes first, and a match overwrites it."""
+    passes = []
+    for start in range(0, len(rules), _RULES_A_LOOP):
+        lines = [f"{{ unsigned char chosen = {target if start else 0}, mask;"]
+        for tests, option in rules[::-1][start : start + _RULES_A_LOOP]:
+            condition = " & ".join(f"({INPUTS[k]} ^ {int(not wanted)})" for k, wanted in tests)
+            lines.append(f"mask = -({condition}); chosen = (mask & {option}) | (~mask & chosen);")
+        passes.append("\n".join([*lines, f"{target} = chosen; }}"]))
+    return passes
+
 
 @dataclass(frozen=True)
 class RuleSet:
@@ -59,20 +82,37 @@ class RuleSet:
         exec("\n".join(lines), space)
         return space["decide"]
 
-    def in_c(self) -> Callable[[np.ndarray], np.ndarray]:
-        """The same ifs under gcc -O2, from Booleans (inputs, n) to indexes (chunks, n)."""
-        lines = ["void decide(const _Bool *restrict in, int *restrict out, long n) {"]
-        lines.append("for (long i = 0; i < n; i++) {")
-        lines += [f"const _Bool {name} = in[{k} * n + i];" for k, name in enumerate(INPUTS)]
+    def in_c(self, *, branch_free: bool) -> Callable[[np.ndarray], np.ndarray]:
+        """From Booleans (inputs, n) to int32 indexes (chunks, n), under gcc -O3 -march=native.
+
+        Plain C is the same ifs. Branch-free C blends bytes under masks, which gcc vectorises.
+        """
+        loops: list[dict[int, str]] = [{}]  # the code for each of the outputs that a loop writes
         for index, rules in enumerate(self.chunks):
-            for tests, option in rules:
-                condition = " && ".join("!" * (not wanted) + INPUTS[k] for k, wanted in tests)
-                lines.append(f"if ({condition}) out[{index} * n + i] = {option}; else")
-            lines.append(f"out[{index} * n + i] = 0;")
+            for code in (_blending if branch_free else _branching)(rules, f"out{index}[i]"):
+                if sum(len(self.chunks[k]) for k in loops[-1]) >= _RULES_A_LOOP:
+                    loops.append({})
+                loops[-1][index] = code
+        lines, calls = [], []
+        for number, loop in enumerate(loops):
+            # With a pointer for each column, gcc need not check whether they overlap.
+            parameters = [f"const unsigned char *restrict in{k}" for k in range(len(INPUTS))]
+            parameters += [*(f"int *restrict out{k}" for k in loop), "long count"]
+            lines.append(f"__attribute__((noinline)) void loop{number}({', '.join(parameters)}) {{")
+            lines.append("for (long i = 0; i < count; i++) {")
+            lines += [f"const unsigned char {name} = in{k}[i];" for k, name in enumerate(INPUTS)]
+            lines += [*loop.values(), "}}"]
+            columns = [f"in + {k} * n + at" for k in range(len(INPUTS))]
+            columns += [f"out + {k} * n + at" for k in loop]
+            calls.append(
+                f"loop{number}({', '.join(columns)}, n - at < {_TILE} ? n - at : {_TILE});"
+            )
+        lines.append("void decide(const unsigned char *in, int *out, long n) {")
+        lines += [f"for (long at = 0; at < n; at += {_TILE}) {{", *calls, "}}"]
         with tempfile.TemporaryDirectory() as folder:
             library = Path(folder, "rules.so")
-            command = ["gcc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", library]
-            subprocess.run(command, input="\n".join([*lines, "}}"]), text=True, check=True)
+            command = ["gcc", "-O3", "-march=native", "-shared", "-fPIC", "-xc", "-", "-o", library]
+            subprocess.run(command, input="\n".join(lines), text=True, check=True)
             function = ctypes.CDLL(str(library)).decide
 
         def decide(flags: np.ndarray) -> np.ndarray:

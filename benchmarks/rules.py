@@ -1,4 +1,4 @@
-"""First-match rules beside the same ifs in C and Python, CLIPS and py_trees."""
+"""First-match rules beside plain and branch-free C, Python's ifs, CLIPS and py_trees."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,14 +19,15 @@ SETS = {
 
 
 def run() -> None:
-    report("Rules: a batch, for each agent", ["Rules", "Gumption", "C ifs", "Speed"], _batches())
+    header = ["Rules", "Flags true", "Gumption", "C ifs", "Branch-free C"]
+    report("Rules: a batch, for each agent, with Gumption's speed in brackets", header, _batches())
     report("18 rules: one agent's step", ["Engine", "Time", "× Python ifs"], _steps())
     report("A chunk whose context is off", ["Brain", "One agent's step"], _idle())
     report_versions("clipspy", "py_trees")
 
 
-def _flags(count: int) -> np.ndarray:
-    return np.random.default_rng(0).random((len(INPUTS), count)) < 0.5
+def _flags(count: int, share: float = 0.5) -> np.ndarray:
+    return np.random.default_rng(0).random((len(INPUTS), count)) < share
 
 
 def _senses(count: int, **more: bool) -> list[dict[str, bool]]:
@@ -40,17 +41,21 @@ def _each(decide: Callable[..., object], senses: list[dict[str, bool]]) -> None:
 
 def _batches() -> Iterator[list[str]]:
     for title, (rules, count) in SETS.items():
-        flags, crowd = _flags(count), gumption.loads(rules.brain_text()).crowd(count)
-        ours = partial(crowd.step, dict(zip(INPUTS, flags, strict=True)), threads=1)
-        theirs = partial(rules.in_c(), flags)
-        require(np.array_equal(list(ours().values()), theirs()), title)
-        our_time, c_time = best_times(ours, theirs, rounds=9)
-        yield [
-            title,
-            duration(our_time / count),
-            duration(c_time / count),
-            ratio(c_time / our_time),
-        ]
+        crowd = gumption.loads(rules.brain_text()).crowd(count)
+        peers = [rules.in_c(branch_free=branch_free) for branch_free in (False, True)]
+        for share in (0.5, 0.02):
+            flags = _flags(count, share)
+            ours = partial(crowd.step, dict(zip(INPUTS, flags, strict=True)), threads=1)
+            theirs = [partial(peer, flags) for peer in peers]
+            for peer in theirs:
+                require(np.array_equal(list(ours().values()), peer()), title)
+            our_time, *times = best_times(ours, *theirs, rounds=9)
+            yield [
+                title,
+                f"{share:.0%}",
+                duration(our_time / count),
+                *(f"{duration(time / count)} ({ratio(time / our_time)})" for time in times),
+            ]
 
 
 def _steps() -> Iterator[list[str]]:

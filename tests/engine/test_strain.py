@@ -2,6 +2,8 @@
 
 import gc
 import multiprocessing
+import subprocess
+import sys
 import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -11,7 +13,7 @@ import pytest
 
 import gumption
 from gumption.lower import lower
-from gumption.native import batch, entry, jit, locate, single, staging
+from gumption.native import entry, jit, kernels, locate, staging
 from tests.random_models import random_brain, random_inputs, random_model, random_table
 
 
@@ -58,6 +60,27 @@ def test_a_brain_works_in_a_spawned_process(thrust):
         assert pool.submit(thrust, 275, 6.5).result() == thrust(275, 6.5)
 
 
+_ON_A_SMALL_STACK = """
+import threading, numpy as np
+from concurrent.futures import ThreadPoolExecutor
+from gumption.native import BatchKernel
+from gumption.tape import TapeBuilder, schedule
+tape, double = TapeBuilder(), np.dtype(float)
+x = tape.input("x")
+alive = [x + k for k in range(16_000)]  # a megabyte of vectors, all needed until the sum
+kernel = BatchKernel(schedule([tape.sum(alive[::-1])]), [double], double, 1)
+total = np.empty(9)
+kernel.run([np.zeros(9)], [total], 9, 1)
+threading.stack_size(2**18)
+assert ThreadPoolExecutor(1).submit(kernel.run, [np.ones(9)], [total], 9, 1).result()
+assert (total == 16_000 * 16_001 / 2).all()
+"""
+
+
+def test_a_huge_brain_runs_on_a_small_stack():
+    subprocess.run([sys.executable, "-c", _ON_A_SMALL_STACK], check=True)
+
+
 def test_machine_code_goes_with_its_brain_but_not_while_a_step_is_held():
     brain = gumption.load(gumption.example("thrust"))
     brain(275, 6.5)
@@ -87,8 +110,11 @@ def test_code_compiles_for_other_processors(triple, cpu):
     texts.append(locate.locator_text())
     for model in (random_brain(0), random_table(0), random_model(1, aggregate="bounded_sum")):
         tape = lower(model).step_tape()
-        stores = [np.dtype(kind) for kind in ("f8", "?", "i4") * 20][: len(tape.outputs)]
-        texts += [single.decide_text(tape), batch.kernel_text(tape, stores, stores[0], target)]
+        bits = dict.fromkeys(tape.inputs[::2], (0, 1))
+        dtypes = ["bool" if value in bits else "float64" for value in tape.inputs]
+        dtypes += (("float64", "bool", "int32", "int8") * 20)[: len(tape.outputs)]
+        texts.append(kernels.decide_text(tape))
+        texts.append(kernels.kernel_text(tape, dtypes, np.dtype(float), bits, target))
     for text in texts:
         llvm.parse_assembly(text).verify()
         assert len(jit.object_code(text, target)) > 200
@@ -101,6 +127,6 @@ def test_code_for_the_oldest_x86_64_gives_the_same_bits(monkeypatch, seed):
     columns = random_inputs(model, 100, seed)
     expected = gumption.Brain(model).crowd(100).step(columns, 0.1)
     oldest = jit.Target(jit.host().triple, "x86-64")
-    for module in (jit, batch):
+    for module in (jit, kernels):
         monkeypatch.setattr(module, "host", lambda: oldest)
     np.testing.assert_equal(gumption.Brain(model).crowd(100).step(columns, 0.1), expected)

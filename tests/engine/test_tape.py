@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from gumption.native import BatchKernel, SingleKernel
+from gumption.native import steps as native_steps
 from gumption.tape import Guard, Loop, TapeBuilder, reference, schedule
 from gumption.tape.demand import Demand
 from gumption.tape.operations import EXACT, MEANING, ROUNDED
@@ -122,6 +123,58 @@ def test_folding_sharing_and_skipping_never_change_a_result(seed):
         assert_same_bits(run(steps, columns), expected)
 
 
+def random_tree(seed, tape, flags, numbers):
+    """Nested guards that write flags, small integers and a few floats, as a behaviour tree does."""
+    rng = random.Random(seed)
+    constants = [0, 1, 2, 3, -1, 100, 127, -128, 0.5, -0.0]
+
+    def condition(state):
+        pair = rng.choice([*flags, *state]), tape.value(rng.choice([*constants, 1.5, -0.5, 300]))
+        test = tape.apply(rng.choice(["lt", "le", "eq"]), *rng.sample(pair, 2))
+        return test if rng.random() < 0.3 else test | (rng.choice(flags) >= 0.5)
+
+    def run(state, depth):
+        state = list(state)
+        for _ in range(rng.randint(3, 6)):
+            k, test = rng.randrange(len(state)), condition(state)
+            if depth and rng.random() < 0.5:
+                with tape.apart():
+                    inner = run(state, depth - 1)
+                changed = [k for k, old in enumerate(state) if inner[k] is not old]
+                merged = tape.guard(test, *([at[k] for k in changed] for at in (inner, state)))
+                state = [dict(zip(changed, merged, strict=True)).get(*p) for p in enumerate(state)]
+                continue
+            new = tape.value(rng.choice([*constants[:5] * 4, *constants, *flags]))
+            if rng.random() < 0.2:
+                op = rng.choice(["add", "sub", "mul", "min", "max"])
+                new = tape.apply(op, new, rng.choice([*state, *flags]))
+            if rng.random() < 0.05:
+                new = tape.floor(tape.clamp(new * 0.7, 0, 9))
+            state[k] = tape.select(test, new, state[k])
+        return state
+
+    return run(numbers, 4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_bytes_wide_vectors_and_subroutines_never_change_a_result(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(native_steps, "_LONGEST_FUNCTION", 30)
+    rng, tape = np.random.default_rng(seed), TapeBuilder()
+    flags, memory = ([tape.input("x") for _ in range(count)] for count in (4, 30))
+    steps = schedule(random_tree(seed, tape, flags, memory), flags + memory)
+    given = rng.random((4, 300)) < 0.4
+    kept = rng.choice([0, 0, 1, 2, -1, 127, -128], (30, 300)).astype(np.int8)
+    given[:, :128], kept[:, :128] = given[:, :1], kept[:, :1]  # whole vectors that go one way
+    columns = np.vstack([given, kept]).astype(float)
+    expected, results = in_numpy(steps, columns), np.empty(kept.shape)
+    assert_same_bits(one_by_one(steps, columns), expected)
+    kernel = BatchKernel(steps, [DOUBLE] * 30, DOUBLE, 4, dict.fromkeys(memory, (-128, 127)))
+    for inputs in (given, given.astype(float)):
+        assert kernel.run([inputs, kept], [results], 300, 1)
+        assert_same_bits(results, expected)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_once_demand_is_met_the_unread_inputs_make_no_difference(seed):
     columns = np.random.default_rng(seed).choice(EDGES[:7], (4, 50))
@@ -163,7 +216,9 @@ def test_work_that_only_a_guard_needs_moves_inside_it():
     assert shared in steps
 
 
-def test_nested_loops_carry_values_and_hoist_what_does_not_change():
+@pytest.mark.parametrize("longest", [1000, 1])
+def test_nested_loops_carry_values_and_hoist_what_does_not_change(longest, monkeypatch):
+    monkeypatch.setattr(native_steps, "_LONGEST_FUNCTION", longest)
     tape = TapeBuilder()
     x = tape.input("x")
 

@@ -1,6 +1,5 @@
 """Machine code for tapes, through LLVM."""
 
-from gumption.native.batch import BatchKernel
-from gumption.native.single import SingleKernel
+from gumption.native.kernels import BatchKernel, SingleKernel
 
 __all__ = ["BatchKernel", "SingleKernel"]

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 
 from gumption.native.jit import Library, with_python
-from gumption.native.single import SingleKernel
+from gumption.native.kernels import SingleKernel
 
 _FLAGS = {"call": 0x0001 | 0x0002, "step": 0x0080 | 0x0002}  # VARARGS or FASTCALL, with KEYWORDS
 _BYTES_DATA = bytes.__basicsize__ - 1

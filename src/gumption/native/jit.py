@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 
 from gumption.tape.schedule import Tape, each_value
 
-C_FUNCTIONS = ("fmod", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2")
+_MATHS = ("fmod", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2")
 _LONGEST_OPTIMISED = 30_000  # steps
 
 
@@ -43,7 +43,7 @@ def host() -> Target:
     llvm.check_jit_execution()
     # Under their own names these would be whichever came last of msvcrt's and Numba's on Windows.
     library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
-    for name in C_FUNCTIONS:
+    for name in (*_MATHS, "malloc", "free"):
         llvm.add_symbol(f"c_{name}", ctypes.cast(library[name], ctypes.c_void_p).value)
     try:
         features = llvm.get_host_cpu_features().flatten()

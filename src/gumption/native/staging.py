@@ -12,17 +12,19 @@ from string import Template
 
 from gumption.native.jit import permanent
 
-GRANULE = 16  # rows; a whole number of vectors for every kernel
+GRANULE = 64  # rows; a whole number of vectors for every kernel
+_LANES = 16  # rows that a stage converts at once
 
 JOB_TYPE = """
-%Column = type { ptr, i64, ptr }  ; data, stride in bytes, stage function (inputs only)
+; data, stride in bytes, stage function (inputs only), where in scratch its buffer starts
+%Column = type { ptr, i64, ptr, i64 }
 %Job = type { ptr, i64, i64, i64, [0 x %Column] }  ; kernel, inputs, all columns, rows in a block
 """
 
 _DRIVER = """
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
-; Returns false on finding a NaN. `scratch` holds a pointer, then a block, for each column.
+; Returns false on finding a NaN. `scratch` holds a pointer for each column, then their buffers.
 define zeroext i1 @drive(ptr %job, i64 %start, i64 %stop, ptr %scratch) nounwind {
 entry:
   %inputs_at = getelementptr %Job, ptr %job, i64 0, i32 1
@@ -33,7 +35,6 @@ entry:
   %inputs = load i64, ptr %inputs_at
   %total = load i64, ptr %total_at
   %block = load i64, ptr %block_at
-  %buffers = getelementptr ptr, ptr %scratch, i64 %total
   br label %next_block
 next_block:
   %row = phi i64 [%start, %entry], [%row_after, %run], [%row_after, %copy]
@@ -57,8 +58,9 @@ column:
   %stride = load i64, ptr %stride_at
   %offset = mul i64 %row, %stride
   %place = getelementptr i8, ptr %data, i64 %offset
-  %buffer_offset = mul i64 %k, %block
-  %buffer = getelementptr double, ptr %buffers, i64 %buffer_offset
+  %buffer_offset_at = getelementptr %Column, ptr %fields, i64 0, i32 3
+  %buffer_offset = load i64, ptr %buffer_offset_at
+  %buffer = getelementptr i8, ptr %scratch, i64 %buffer_offset
   %is_input = icmp slt i64 %k, %inputs
   br i1 %is_input, label %input, label %output
 input:
@@ -110,23 +112,27 @@ entry:
   %is_whole = icmp sge i64 %count, $granule
   %is_quick = and i1 %is_packed, %is_whole
   %is_scalar = icmp eq i64 %stride, 0
-  br i1 %is_quick, label %granule, label %uneven
+  br i1 %is_quick, label $quick, label %uneven
+as_it_is:
+  ret ptr %source
+convert:
+  br label %granule
 granule:
-  %g = phi i64 [0, %entry], [%g_after, %granule]
-  %g_nans = phi <$granule x i1> [zeroinitializer, %entry], [%g_nans_after, %granule]
+  %g = phi i64 [0, %convert], [%g_after, %granule]
+  %g_nans = phi <$lanes x i1> [zeroinitializer, %convert], [%g_nans_after, %granule]
   %g_from = getelementptr $element, ptr %source, i64 %g
-  %g_raw = load <$granule x $element>, ptr %g_from, align 1
+  %g_raw = load <$lanes x $element>, ptr %g_from, align 1
   $convert_granule
-  %g_nan = fcmp $nan_test <$granule x $real> %g_value, %g_value
-  %g_nans_after = or <$granule x i1> %g_nans, %g_nan
-  %g_to = getelementptr $real, ptr %buffer, i64 %g
+  %g_nan = $nan_test <$lanes x $element> %g_raw, %g_raw
+  %g_nans_after = or <$lanes x i1> %g_nans, %g_nan
+  %g_to = getelementptr $target, ptr %buffer, i64 %g
   $store_granule
-  %g_after = add i64 %g, $granule
+  %g_after = add i64 %g, $lanes
   %g_more = icmp slt i64 %g_after, %count
   br i1 %g_more, label %granule, label %granules_done
 granules_done:
-  %g_bits = bitcast <$granule x i1> %g_nans_after to i$granule
-  %g_clean = icmp eq i$granule %g_bits, 0
+  %g_bits = bitcast <$lanes x i1> %g_nans_after to i$lanes
+  %g_clean = icmp eq i$lanes %g_bits, 0
   %g_result = select i1 %g_clean, ptr $packed, ptr null
   ret ptr %g_result
 uneven:
@@ -137,24 +143,24 @@ row:
   %r_from = getelementptr i8, ptr %source, i64 %r_offset
   %r_raw = load $element, ptr %r_from, align 1
   $convert_row
-  %r_nan = fcmp $nan_test $real %r_value, %r_value
+  %r_nan = $nan_test $element %r_raw, %r_raw
   br i1 %r_nan, label %refuse, label %accept
 accept:
   br i1 %is_scalar, label %fill, label %store
 store:
-  %r_to = getelementptr $real, ptr %buffer, i64 %r
-  store $real %r_value, ptr %r_to
+  %r_to = getelementptr $target, ptr %buffer, i64 %r
+  store $target %r_value, ptr %r_to
   %r_after = add i64 %r, 1
   %r_more = icmp slt i64 %r_after, %count
   br i1 %r_more, label %row, label %done
 fill:
   %f = phi i64 [0, %accept], [%f_after, %fill]
-  %f_one = insertelement <$granule x $real> poison, $real %r_value, i32 0
-  %f_all = shufflevector <$granule x $real> %f_one, <$granule x $real> poison,
-                         <$granule x i32> zeroinitializer
-  %f_to = getelementptr $real, ptr %buffer, i64 %f
-  store <$granule x $real> %f_all, ptr %f_to, align 1
-  %f_after = add i64 %f, $granule
+  %f_one = insertelement <$lanes x $target> poison, $target %r_value, i32 0
+  %f_all = shufflevector <$lanes x $target> %f_one, <$lanes x $target> poison,
+                         <$lanes x i32> zeroinitializer
+  %f_to = getelementptr $target, ptr %buffer, i64 %f
+  store <$lanes x $target> %f_all, ptr %f_to, align 1
+  %f_after = add i64 %f, $lanes
   %f_more = icmp slt i64 %f_after, %count
   br i1 %f_more, label %fill, label %done
 refuse:
@@ -169,31 +175,38 @@ def driver_text() -> str:
     return JOB_TYPE + Template(_DRIVER).substitute(granule=GRANULE)
 
 
-def stage_text(kind: str, size: int, real: str, allows_nan: bool) -> str:
-    """`kind` and `size` are a NumPy dtype's: b, i, u or f, and bytes."""
+def stage_text(kind: str, size: int, target: str, refuses_nan: bool) -> str:
+    """`kind` and `size` are a NumPy dtype's: b, i, u or f, and bytes. `target` is LLVM's type."""
     element = {4: "float", 8: "double"}[size] if kind == "f" else f"i{8 * size}"
-    is_plain = element == real
+    is_plain, may_refuse = element == target, refuses_nan and kind == "f"
 
     def convert(prefix: str, shape: str) -> str:
-        source, raw, target = shape.format(element), f"%{prefix}_raw", shape.format(real)
-        if kind == "b":  # NumPy counts any byte but 0 as true
+        source, raw, goal = shape.format(element), f"%{prefix}_raw", shape.format(target)
+        if is_plain:
+            op = "bitcast"
+        elif kind == "b":  # NumPy counts any byte but 0 as true
             return (
                 f"%{prefix}_set = icmp ne {source} {raw}, zeroinitializer\n"
-                f"  %{prefix}_value = uitofp {shape.format('i1')} %{prefix}_set to {target}"
+                f"  %{prefix}_value = uitofp {shape.format('i1')} %{prefix}_set to {goal}"
             )
-        resize = "bitcast" if is_plain else "fpext" if real == "double" else "fptrunc"
-        op = {"i": "sitofp", "u": "uitofp", "f": resize}[kind]
-        return f"%{prefix}_value = {op} {source} {raw} to {target}"
+        elif target == "i8":
+            op = "fptosi" if kind == "f" else "trunc"
+        else:
+            resize = "fpext" if target == "double" else "fptrunc"
+            op = {"i": "sitofp", "u": "uitofp", "f": resize}[kind]
+        return f"%{prefix}_value = {op} {source} {raw} to {goal}"
 
-    store = f"store <{GRANULE} x {real}> %g_value, ptr %g_to, align 1"
+    store = f"store <{_LANES} x {target}> %g_value, ptr %g_to, align 1"
     return Template(_STAGE).substitute(
         granule=GRANULE,
+        lanes=_LANES,
         size=size,
         element=element,
-        real=real,
-        convert_granule=convert("g", f"<{GRANULE} x {{}}>"),
+        target=target,
+        quick="%as_it_is" if is_plain and not may_refuse else "%convert",
+        convert_granule=convert("g", f"<{_LANES} x {{}}>"),
         convert_row=convert("r", "{}"),
-        nan_test="uno" if kind == "f" and not allows_nan else "false",
+        nan_test="fcmp uno" if may_refuse else "fcmp false" if kind == "f" else "icmp ne",
         store_granule="" if is_plain else store,
         packed="%source" if is_plain else "%buffer",
     )
@@ -205,5 +218,5 @@ def driver() -> int:
 
 
 @cache
-def stage(kind: str, size: int, real: str, allows_nan: bool) -> int:
-    return permanent(stage_text(kind, size, real, allows_nan), "stage")
+def stage(kind: str, size: int, target: str, refuses_nan: bool) -> int:
+    return permanent(stage_text(kind, size, target, refuses_nan), "stage")

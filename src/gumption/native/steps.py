@@ -2,84 +2,241 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from math import ceil, floor
+from typing import assert_never
 
 import numpy as np
 
 from gumption.native import elementary
 from gumption.native.writer import Writer
-from gumption.tape import Guard, Loop, Step, Value
+from gumption.tape import Guard, Loop, Step, Tape, Value
 from gumption.tape.operations import MOST_MULTIPLIED
-from gumption.tape.schedule import cost
+from gumption.tape.schedule import cost, each_operation
+from gumption.tape.types import BYTE, COMPARISONS
+from gumption.tape.value import Span
+
+ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
 
 _MOST_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
 _ELEMENTARY = {"exp": elementary.exp, "log": elementary.log, "tanh": elementary.tanh}
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor"}
 _WORTH_A_BRANCH = 24  # operations; fewer are quicker to run than to jump over
+_LONGEST_FUNCTION = 1000  # operations; it bounds stack frames, and keeps compile time linear
 
 
 class StepWriter:
-    def __init__(self, out: Writer, load: Callable[[Value], str]) -> None:
-        self._out = out
-        self._load = load
+    """Writes one pass over a tape, from loading its inputs to storing its outputs.
+
+    The columns are the inputs and then the outputs. `dtypes` names the type of each, and
+    `address(column, element)` finds it from `parameters`. `integers` are worked out as bytes.
+    """
+
+    def __init__(
+        self,
+        out: Writer,
+        tape: Tape,
+        dtypes: Sequence[str],
+        integers: Mapping[Value, Span],
+        parameters: str,
+        address: Callable[[int, str], str],
+    ) -> None:
+        self._out, self._tape, self._dtypes, self._integers = out, tape, dtypes, integers
+        self._parameters, self._address = parameters, address
+        self._sources = {value: column for column, value in enumerate(tape.inputs)}
+        self._targets: dict[Value, list[int]] = defaultdict(list)
+        for column, value in enumerate(tape.outputs, len(tape.inputs)):
+            self._targets[value].append(column)
         self._names: dict[Value, str] = {}
+        self._at_hand: dict[tuple[Value, str, str], str] = {}  # by value, element and block
         self._tables: dict[bytes, str] = {}
         self._inlined = 0
-        self._shared: set[str] = set()
+        self._functions: set[str] = set()
         self._counters: dict[Value, str] = {}  # each loop's counter as an integer
+        self._mask: str | None = None  # the lanes for which all the guards now open hold
+        self._is_split = _size(tape.steps) > _LONGEST_FUNCTION
+        self._sunk: dict[Value, int] = {}
+        self.stored: dict[int, Value] = {}  # what each output column holds by now
+        self.defaults = self._sink_stores()
 
-    def name(self, value: Value) -> str:
-        if value.op != "constant":
-            return self._names[value]
-        if value.is_flag:
-            return self._out.literal("i1", str(value.data).lower())
-        return self._out.constant(value.data)
+    def _sink_stores(self) -> dict[int, Value]:
+        """Find the guards' results that only go to an output, which the guard can then store.
 
-    def write(self, steps: list[Step]) -> None:
+        A skipped guard has nothing to do for those. Returns what each output is if all are skipped.
+        """
+        tape = self._tape
+        uses = Counter(arg for _, _, args in each_operation(tape.steps) for arg in args)
+        uses.update(tape.outputs)
+        guards: dict[Value, tuple[list[Step], Guard, Value, Value]] = {}  # and the steps around
+        pending = [tape.steps]
+        while pending:
+            for step in (steps := pending.pop()):
+                if isinstance(step, Guard) and _is_worth_a_branch(step):
+                    guards |= {r: (steps, step, a, b) for r, a, b in step.results if uses[r] == 1}
+                    pending.append(step.steps)
+
+        def sink(value: Value, steps: list[Step], column: int) -> Value:
+            while value in guards and guards[value][0] is steps:
+                self._sunk[value] = column
+                _, guard, inner, value = guards[value]
+                sink(inner, guard.steps, column)
+            return value
+
+        outputs = enumerate(tape.outputs, len(tape.inputs))
+        return {column: sink(value, tape.steps, column) for column, value in outputs}
+
+    def write(self) -> None:
+        self._write(self._tape.steps)
+        for column, value in enumerate(self._tape.outputs, len(self._tape.inputs)):
+            self._store(column, value)
+
+    def _write(self, steps: list[Step]) -> None:
+        if not self._is_split or _size(steps) <= _LONGEST_FUNCTION:
+            self._write_here(steps)
+            return
+        runs: list[list[Step]] = [[]]
+        length = 0
+        for step in steps:
+            if (length := length + _size([step])) > _LONGEST_FUNCTION and runs[-1]:
+                runs.append([])
+                length = _size([step])
+            runs[-1].append(step)
+        for run in runs:
+            with self._out.subroutine(self._parameters):
+                self._write_here(run)
+
+    def _write_here(self, steps: list[Step]) -> None:
         for step in steps:
             self._out.break_if_long()
-            if isinstance(step, Value):
-                self._names[step] = self._operation(step)
-            elif isinstance(step, Guard):
-                self._guard(step)
-            else:
-                self._loop(step)
+            match step:
+                case Value():
+                    if step.op != "input":
+                        self._define(step, self._operation(step))
+                case Guard():
+                    self._guard(step)
+                case Loop():
+                    self._loop(step)
+                case _:
+                    assert_never(step)
 
-    def _operand(self, value: Value) -> str:
-        if value.op == "constant" and not value.is_flag:
-            return self._out.pooled(value.data)
-        return self.name(value)
+    # Values and columns.
+
+    def _element(self, value: Value) -> str:
+        return "i1" if value.is_flag else "i8" if value in self._integers else self._out.real
+
+    def _define(self, value: Value, name: str) -> None:
+        self._names[value] = name
+        self._share(name, self._element(value), self._out.lanes)
+        for column in self._targets.get(value, ()):  # at once, which frees its register
+            self._store(column, value)
+
+    def _share(self, name: str, element: str, lanes: int) -> None:
+        if self._is_split:
+            self._out.share(name, element, lanes)
+
+    def _get(self, value: Value, element: str) -> str:
+        """The value in this type. Inputs are loaded where they are used."""
+        out, own = self._out, self._element(value)
+        if value.op == "constant":
+            is_integer = element[0] == "i"
+            return out.literal(element, int(value.data)) if is_integer else out.pooled(value.data)
+        if (key := (value, element, out.block)) not in self._at_hand:
+            if element != own:
+                name = out.convert(self._get(value, own), own, element)
+            elif value.op == "input":
+                column = self._sources[value]
+                name = self._load(column)
+                if self._dtypes[column] == "bool":
+                    name = self._truth(name, "i8")  # NumPy counts any byte but 0 as true
+            else:
+                name = out.fetch(self._names[value])
+            self._at_hand[key] = name
+        return self._at_hand[key]
+
+    def _truth(self, name: str, element: str) -> str:
+        """1 as a byte wherever the number is not 0."""
+        test = f"{'icmp ne' if element[0] == 'i' else 'fcmp one'} {self._out.type(element)}"
+        return self._out.convert(self._out.let(f"{test} {name}, zeroinitializer"), "i1", "i8")
+
+    def _load(self, column: int) -> str:
+        element = ELEMENTS[self._dtypes[column]]
+        address = self._address(column, element)
+        return self._out.let(f"load {self._out.type(element)}, ptr {address}, align 1")
+
+    def _store(self, column: int, value: Value) -> None:
+        if self.stored.get(column) is value:
+            return
+        self.stored[column] = value
+        out, own, element = self._out, self._element(value), ELEMENTS[self._dtypes[column]]
+        name = self._get(value, own)
+        is_truth = self._dtypes[column] == "bool"
+        name = self._truth(name, own) if is_truth else out.convert(name, own, element)
+        if self._mask:
+            name = out.select(out.fetch(self._mask), name, self._load(column), element)
+        out.do(f"store {out.type(element)} {name}, ptr {self._address(column, element)}, align 1")
+        out.break_if_long()
+
+    # Operations.
 
     def _operation(self, value: Value) -> str:
-        out, op, args = self._out, value.op, [self._operand(arg) for arg in value.args]
+        out, op, element = self._out, value.op, self._element(value)
+        if op in COMPARISONS:
+            return self._comparison(op, *value.args)
+        if op == "lookup":
+            return self._lookup(value)
+        if op == "floor" and element == "i8" and value.args[0] not in self._integers:
+            whole = out.intrinsic("floor", self._get(value.args[0], out.real))
+            return out.convert(whole, out.real, element)
+        args = [self._get(arg, "i1" if arg.is_flag else element) for arg in value.args]
+        if op == "select":
+            return out.select(args[0], args[1], args[2], element)
+        if element == "i8":
+            return self._on_bytes(value, args)
         match op:
             case "add" | "sub" | "mul" | "div":
                 return out.arithmetic(op, *args)
             case "min" | "max":
                 return out.select(out.compare("olt" if op == "min" else "ogt", *args), *args)
-            case "lt" | "le" | "eq":
-                return out.compare(f"o{op}", *args)
-            case "select":
-                return out.select(*args)
             case "and" | "or":
                 return out.let(f"{op} {out.flag} {args[0]}, {args[1]}")
             case "not":
                 return out.let(f"xor {out.flag} {args[0]}, {out.literal('i1', 'true')}")
             case "neg":
                 return out.let(f"fneg {out.number} {args[0]}")
-            case "input":
-                return self._load(value)
-            case "lookup":
-                return self._lookup(value)
         if op in _INTRINSICS:
             return out.intrinsic(_INTRINSICS[op], *args)
-        if out.real == "double":
-            return self._rounded(out, op, args)
         wide = out.in_double()
-        result = self._rounded(
-            wide, op, [out.let(f"fpext {out.number} {a} to {wide.number}") for a in args]
-        )
-        return out.let(f"fptrunc {wide.number} {result} to {out.number}")
+        result = self._rounded(wide, op, [out.convert(arg, out.real, "double") for arg in args])
+        return out.convert(result, "double", out.real)
+
+    def _on_bytes(self, value: Value, args: list[str]) -> str:
+        out, op = self._out, value.op
+        if op == "floor":
+            return args[0]
+        if op not in ("min", "max"):
+            return out.let(f"{op} {out.type('i8')} {args[0]}, {args[1]}")
+        first, second = (self._integers.get(arg, BYTE) for arg in value.args)
+        if first[1] <= second[0] or second[1] <= first[0]:  # as when a Boolean column is clamped
+            return args[(first[1] <= second[0]) == (op == "max")]
+        return out.intrinsic(f"s{op}", *args, element="i8")
+
+    def _comparison(self, op: str, a: Value, b: Value) -> str:
+        out = self._out
+
+        def as_byte(side: Value, to_whole: Callable[[float], int]) -> str | None:
+            if side in self._integers:
+                return self._get(side, "i8")
+            if op != "eq" and side.constant is not None and BYTE[0] <= side.data <= BYTE[1]:
+                return out.literal("i8", to_whole(side.data))
+            return None
+
+        # For a whole n, 0.5 < n is 0 < n, and 0.5 ≤ n is 1 ≤ n.
+        rounding = (floor, ceil) if op == "lt" else (ceil, floor)
+        if all(sides := [*map(as_byte, (a, b), rounding)]):
+            predicate = op if op == "eq" else f"s{op}"
+            return out.let(f"icmp {predicate} {out.type('i8')} {sides[0]}, {sides[1]}")
+        return out.compare(f"o{op}", self._get(a, out.real), self._get(b, out.real))
 
     def _rounded(self, out: Writer, op: str, args: list[str]) -> str:
         if op not in _ELEMENTARY:
@@ -88,12 +245,12 @@ class StepWriter:
             self._inlined += 1
             return _ELEMENTARY[op](out, *args)
         head = f"{out.number} @shared_{op}"
-        if op not in self._shared:
-            self._shared.add(op)
+        if head not in self._functions:
+            self._functions.add(head)
             own = Writer(out.lanes)
             own.do(f"ret {own.number} {_ELEMENTARY[op](own, '%x')}")
             out.declarations.update(own.declarations)
-            out.declarations[own.function(f"private {head}({own.number} %x)")] = None
+            out.declarations[own.function(f"private {head}({own.number} %x)", own.lines)] = None
         return out.let(f"call {head}({out.number} {args[0]})")
 
     def _lookup(self, value: Value) -> str:
@@ -101,12 +258,12 @@ class StepWriter:
         with np.errstate(over="ignore"):
             table = self._table(numbers.astype(np.float32 if out.real == "float" else np.float64))
         if index in self._counters:  # the same in every lane
-            address = out.let(f"getelementptr {out.real}, ptr {table}, i32 {self._counters[index]}")
+            counter = out.fetch(self._counters[index])
+            address = out.let(f"getelementptr {out.real}, ptr {table}, i32 {counter}")
             return out.spread(out.real, out.let(f"load {out.real}, ptr {address}"))
         # The builder has bounded the index already. Memory safety does not rest on that.
         integer = out.type("i32")
-        position = out.let(f"fptosi {out.number} {self.name(index)} to {integer}")
-        position = out.let(f"freeze {integer} {position}")
+        position = out.convert(self._get(index, out.real), out.real, "i32")
         position = out.intrinsic(
             "umin", position, out.literal("i32", len(numbers) - 1), element="i32"
         )
@@ -131,48 +288,84 @@ class StepWriter:
             self._out.declarations[text] = None
         return self._tables[data]
 
+    # Guards and loops.
+
     def _guard(self, guard: Guard) -> None:
-        out, condition = self._out, self.name(guard.condition)
-        branches = cost(guard.steps) >= _WORTH_A_BRANCH
+        out = self._out
+        merged = [(r, *two, self._element(r)) for r, *two in guard.results if r not in self._sunk]
+        sunk = [(r, *two, self._sunk[r]) for r, *two in guard.results if r in self._sunk]
+        outer_mask, branches = self._mask, _is_worth_a_branch(guard)
         if branches:
+            for _, _, otherwise, column in sunk:
+                self._store(column, otherwise)
+            unchanged = [self._get(otherwise, element) for _, _, otherwise, element in merged]
+            mask = self._get(guard.condition, "i1")
+            if outer_mask:
+                mask = out.let(f"and {out.flag} {mask}, {out.fetch(outer_mask)}")
+            if out.lanes > 1:
+                self._share(mask, "i1", out.lanes)
+                self._mask = mask
             skipped, inside, after = out.block, out.fresh(), out.fresh()
-            out.do(f"br i1 {out.any(condition)}, label %{inside}, label %{after}")
+            out.do(f"br i1 {out.any(mask)}, label %{inside}, label %{after}")
             out.start(inside)
-        self.write(guard.steps)
-        for result, inner, otherwise in guard.results:
-            self._names[result] = out.select(condition, self.name(inner), self.name(otherwise))
+        self._write(guard.steps)
+        for result, inner, _, column in sunk:
+            self._store(column, inner)
+            self.stored[column] = result
+        self._mask = outer_mask
+        names = []
+        for _, inner, otherwise, element in merged:
+            name = self._get(inner, element)
+            if out.lanes > 1 or not branches:
+                condition = self._get(guard.condition, "i1")
+                name = out.select(condition, name, self._get(otherwise, element), element)
+            names.append(name)
         if branches:
             ran = out.block
             out.do(f"br label %{after}")
             out.start(after)
-            for result, _, otherwise in guard.results:
-                sources = f"[{self._names[result]}, %{ran}], [{self.name(otherwise)}, %{skipped}]"
-                self._names[result] = out.let(f"phi {out.number} {sources}")
+            names = [
+                out.let(f"phi {out.type(element)} [{new}, %{ran}], [{old}, %{skipped}]")
+                for (*_, element), new, old in zip(merged, names, unchanged, strict=True)
+            ]
+        for (result, *_), name in zip(merged, names, strict=True):
+            self._define(result, name)
 
     def _loop(self, loop: Loop) -> None:
         out = self._out
-        before, top, after, counter = out.block, out.fresh(), out.fresh(), f"%{out.fresh()}"
+        starts = ["0", *(self._get(initial, out.real) for _, initial, _ in loop.carried)]
+        before, top, after = out.block, out.fresh(), out.fresh()
+        counter, *variables = (f"%{out.fresh()}" for _ in starts)
         out.do(f"br label %{top}")
         out.start(top)
         head = len(out.lines)
-        self._names.update({variable: f"%{out.fresh()}" for variable, _, _ in loop.carried})
         self._counters[loop.counter] = counter
-        self._names[loop.counter] = out.spread(
-            out.real, out.let(f"sitofp i32 {counter} to {out.real}")
-        )
-        self.write(loop.steps)
-        following = out.let(f"add i32 {counter}, 1")
-        goes_on = out.let(f"icmp ult i32 {following}, {loop.count}")
+        self._share(counter, "i32", 1)
+        number = out.let(f"sitofp i32 {counter} to {out.real}")
+        self._define(loop.counter, out.spread(out.real, number))
+        for (variable, _, _), name in zip(loop.carried, variables, strict=True):
+            self._define(variable, name)
+        self._write(loop.steps)
+        last = {variable: self._get(following, out.real) for variable, _, following in loop.carried}
+        ends = [out.let(f"add i32 {counter}, 1"), *last.values()]
+        goes_on = out.let(f"icmp ult i32 {ends[0]}, {loop.count}")
         out.do(f"br i1 {goes_on}, label %{top}, label %{after}")
-        phis = [(counter, "i32", "0", following)]
-        phis += [(self.name(v), out.number, self.name(a), self.name(b)) for v, a, b in loop.carried]
         out.lines[head:head] = [
-            f"  {name} = phi {kind} [{first}, %{before}], [{later}, %{out.block}]"
-            for name, kind, first, later in phis
+            f"  {name} = phi {'i32' if name is counter else out.number} "
+            f"[{first}, %{before}], [{later}, %{out.block}]"
+            for name, first, later in zip((counter, *variables), starts, ends, strict=True)
         ]
         out.start(after)
-        last = {variable: self.name(new) for variable, _, new in loop.carried}
-        self._names.update({result: last[variable] for result, variable in loop.results})
+        for result, variable in loop.results:
+            self._define(result, last[variable])
+
+
+def _size(steps: list[Step]) -> int:
+    return sum(1 for _ in each_operation(steps))
+
+
+def _is_worth_a_branch(guard: Guard) -> bool:
+    return cost(guard.steps) + len(guard.results) >= _WORTH_A_BRANCH
 
 
 def _from_c_library(out: Writer, op: str, args: list[str]) -> str:
@@ -181,7 +374,9 @@ def _from_c_library(out: Writer, op: str, args: list[str]) -> str:
         own = Writer(1)
         _power(own)
         out.declarations.update(own.declarations)
-        out.declarations[own.function("private double @power(double %x, double %y)")] = None
+        out.declarations[own.function("private double @power(double %x, double %y)", own.lines)] = (
+            None
+        )
     result = "poison"
     for lane in range(out.lanes):
         scalars = [

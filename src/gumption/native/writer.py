@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 
 import numpy as np
 
 _LONGEST_BLOCK = 400  # instructions
 _MOST_LITERALS = 128
+_MOST_ON_THE_STACK = 2**16  # bytes of workspace
 
 
 class Writer:
-    """The text of one function, and the declarations that it needs."""
+    """The text of one function, and the declarations and subroutines that it needs."""
 
     def __init__(self, lanes: int, real: str = "double") -> None:
         self.lanes = lanes
@@ -25,6 +28,11 @@ class Writer:
         self._block_start = 0
         self._pool: dict[str, int] = {}
         self._names = count()
+        self._subroutines: list[tuple[str, list[str]]] = []
+        self._shared: dict[str, tuple[list[str], str, int]] = {}  # its function, element and lanes
+        self._offsets: dict[str, int] = {}
+        self._saves: dict[str, str] = {}
+        self._workspace = 0  # bytes
 
     def in_double(self) -> Writer:
         """A view that writes to the same function in double precision."""
@@ -65,6 +73,58 @@ class Writer:
             self.do("ret void")
             self.start(onward)
 
+    @contextmanager
+    def subroutine(self, parameters: str) -> Iterator[None]:
+        """What the block writes becomes a function of its own, which is called from here."""
+        head = f"void @{self.fresh()}({parameters}, ptr noalias %workspace)"
+        self.do(f"call {head}")
+        outer = self.lines, self.block, self._block_start
+        self.lines = []
+        self.do(f"br label %{(first := self.fresh())}")
+        self.start(first)
+        yield
+        self.do("ret void")
+        self._subroutines.append((f"private {head}", self.lines))
+        self.lines, self.block, self._block_start = outer
+
+    def share(self, name: str, element: str, lanes: int) -> None:
+        """Let other functions `fetch` a name. If one does, a store takes this comment's place."""
+        if name[0] == "%" and name not in self._shared:
+            self._shared[name] = self.lines, element, lanes
+            self.lines.append(f"; {name}")
+
+    def fetch(self, name: str) -> str:
+        """A name for use in this function, by way of the workspace if another function made it."""
+        if name not in self._shared or self._shared[name][0] is self.lines:
+            return name
+        _, element, lanes = self._shared[name]
+        stored = "i8" if element == "i1" else element
+        own, kind = (e if lanes == 1 else f"<{lanes} x {e}>" for e in (element, stored))
+        place = f"getelementptr i8, ptr %workspace, i64 {self._offsets.get(name, self._workspace)}"
+        if name not in self._offsets:
+            self._offsets[name] = self._workspace
+            self._workspace += lanes * (1 if stored == "i8" else 8)
+            self._saves[f"; {name}"] = (
+                f"  {name}.at = {place}\n"
+                f"  {name}.stored = {'bitcast' if own == kind else 'sext'} {own} {name} to {kind}\n"
+                f"  store {kind} {name}.stored, ptr {name}.at, align 1"
+            )
+        loaded = self.let(f"load {kind}, ptr {self.let(place)}, align 1")
+        return loaded if own == kind else self.let(f"icmp slt {kind} {loaded}, zeroinitializer")
+
+    def convert(self, name: str, source: str, target: str) -> str:
+        """The same number in another type of element, which can hold it."""
+        if source == target:
+            return name
+        if source[0] == "i":
+            ops = ("zext", "uitofp") if source == "i1" else ("sext", "sitofp")
+            op = ops[target[0] != "i"]
+        else:
+            op = "fptosi" if target[0] == "i" else "fpext" if target == "double" else "fptrunc"
+        converted = self.let(f"{op} {self.type(source)} {name} to {self.type(target)}")
+        # The lanes past a crowd's end hold anything, and what does not fit would be poison.
+        return self.let(f"freeze {self.type(target)} {converted}") if op == "fptosi" else converted
+
     def literal(self, element: str, text: object) -> str:
         return str(text) if self.lanes == 1 else f"splat ({element} {text})"
 
@@ -100,8 +160,9 @@ class Writer:
     def compare(self, predicate: str, a: str | float, b: str | float) -> str:
         return self.let(f"fcmp {predicate} {self.number} {self._operand(a)}, {self._operand(b)}")
 
-    def select(self, condition: str, yes: str | float, no: str | float) -> str:
-        arms = f"{self.number} {self._operand(yes)}, {self.number} {self._operand(no)}"
+    def select(self, condition: str, yes: str | float, no: str | float, element: str = "") -> str:
+        kind = self.type(element or self.real)
+        arms = f"{kind} {self._operand(yes)}, {kind} {self._operand(no)}"
         return self.let(f"select {self.flag} {condition}, {arms}")
 
     def any(self, flag: str) -> str:
@@ -129,10 +190,17 @@ class Writer:
             numbers = ", ".join(f"{self.real} {digits}" for digits in self._pool)
             pool = f"@pool = private global [{len(self._pool)} x {self.real}] [{numbers}]"
             self.declarations[pool] = None
-        return "\n".join([*self.declarations, self.function(signature)])
+        if self._workspace > _MOST_ON_THE_STACK:
+            self.declarations["declare ptr @c_malloc(i64)\ndeclare void @c_free(ptr)"] = None
+            self.lines.insert(0, f"  %workspace = call ptr @c_malloc(i64 {self._workspace})")
+            self.lines.insert(-1, "  call void @c_free(ptr %workspace)")
+        elif self._subroutines:
+            self.lines.insert(0, f"  %workspace = alloca [{self._workspace} x i8], align 64")
+        functions = [self.function(*pair) for pair in (*self._subroutines, (signature, self.lines))]
+        return "\n".join([*self.declarations, *functions])
 
-    def function(self, signature: str) -> str:
-        body = "\n".join(self.lines)
+    def function(self, signature: str, lines: list[str]) -> str:
+        body = "\n".join(self._saves.get(line, line) for line in lines)
         return f"define {signature} nounwind {{\nentry:\n{body}\n}}\n"
 
     def _operand(self, operand: str | float) -> str:

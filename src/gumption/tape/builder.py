@@ -56,7 +56,8 @@ class TapeBuilder:
             result = simplified(op, args)
             if result is None:
                 is_flag = op in GIVES_FLAG
-                result = self._new(op, args, None, None if is_flag else span_of(op, args), is_flag)
+                span = None if is_flag else span_of(op, [arg.span for arg in args])
+                result = self._new(op, args, None, span, is_flag)
             self._known[key] = result
         return result
 

@@ -54,6 +54,19 @@ def each_value(steps: Iterable[Step]) -> Iterator[Value]:
             yield from each_value(step.steps)
 
 
+def each_operation(steps: Iterable[Step]) -> Iterator[tuple[Value, str, tuple[Value, ...]]]:
+    """Every value that is worked out, after its operands. A guard's results appear as selects."""
+    for step in steps:
+        if isinstance(step, Value):
+            yield step, step.op, step.args
+            continue
+        yield from each_operation(step.steps)
+        if isinstance(step, Guard):
+            yield from ((result, "select", (step.condition, *two)) for result, *two in step.results)
+        else:
+            yield from ((variable, "variable", (*two,)) for variable, *two in step.carried)
+
+
 def cost(steps: Iterable[Step]) -> int:
     """How many operations one run takes if nothing is skipped."""
     return sum(

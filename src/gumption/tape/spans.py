@@ -5,20 +5,20 @@ Rounding is monotonic, so ends computed with the same operations are safe as the
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import copysign, inf, isfinite, sqrt
 
 from gumption.tape.value import Span, Value, arms
 
 
-def span_of(op: str, args: tuple[Value, ...]) -> Span | None:
-    """Bounds on `op` of `args`, or None where the result may be NaN."""
-    last = args[-1].span
+def span_of(op: str, operands: Sequence[Span | None]) -> Span | None:
+    """Bounds on the result of `op`, or None where it may be NaN."""
+    first, last = operands[0], operands[-1]
     if last is None:
         return None
     low, high = last
     if op == "select":
-        return hull(args[1].span, last)
-    first = args[0].span
+        return hull(operands[1], last)
     if op == "min":
         return (min(first[0], low), min(first[1], high)) if first else (-inf, high)
     if op == "max":

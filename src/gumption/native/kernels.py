@@ -1,0 +1,234 @@
+"""A tape as machine code: a scalar function for one agent, and a vector kernel over columns."""
+
+from __future__ import annotations
+
+import ctypes
+from array import array
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.native import staging
+from gumption.native.jit import Library, Target, effort_for, host
+from gumption.native.locate import locator
+from gumption.native.steps import ELEMENTS, StepWriter
+from gumption.native.writer import Writer
+from gumption.support.threads import spread
+from gumption.tape import Tape, Value
+from gumption.tape.schedule import cost, each_operation
+from gumption.tape.types import BIT, small_integers, worth_bytes
+from gumption.tape.value import Span
+
+_BLOCK_BYTES = 2**14  # of staged numbers, which then stay in the nearest cache
+_AHEAD = 3  # how many vectors ahead to prefetch
+_MOST_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
+_WORK_A_THREAD = 10_000_000  # operations, about half a millisecond: less does not repay a thread
+_Decide = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+_Drive = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)
+
+
+def decide_text(tape: Tape) -> str:
+    """`decide(row, results)`, over two arrays of doubles."""
+    out, inputs, outputs = Writer(1), len(tape.inputs), len(tape.outputs)
+    parameters = "ptr noalias %row, ptr noalias %results"
+
+    def address(column: int, element: str) -> str:
+        base, index = ("%row", column) if column < inputs else ("%results", column - inputs)
+        return out.let(f"getelementptr {element}, ptr {base}, i64 {index}")
+
+    integers = worth_bytes(tape, small_integers(tape, {}))
+    steps = StepWriter(out, tape, ["float64"] * (inputs + outputs), integers, parameters, address)
+    # Memory ends both arrays. One copy hands on all of it that skipped guards leave as it was.
+    unchanged = {
+        column: value
+        for column, value in steps.defaults.items()
+        if column >= outputs and value is tape.inputs[column - outputs]
+    }
+    if unchanged:
+        first, length = min(unchanged), max(unchanged) + 1 - min(unchanged)
+        ends = (f"ptr {address(column, 'double')}" for column in (first, first - outputs))
+        out.declarations["declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+        out.do(f"call void @llvm.memcpy.p0.p0.i64({', '.join(ends)}, i64 {8 * length}, i1 false)")
+        steps.stored.update(unchanged)
+    steps.write()
+    out.do("ret void")
+    return out.module(f"void @decide({parameters})")
+
+
+class SingleKernel:
+    def __init__(self, tape: Tape) -> None:
+        self._library = Library(decide_text(tape), effort_for(tape))
+        self.address = self._library.address("decide")
+        self._decide = _Decide(self.address)
+        self.inputs, self.outputs = len(tape.inputs), len(tape.outputs)
+
+    def __call__(self, row: array[float]) -> array[float]:
+        if row.typecode != "d" or len(row) != self.inputs:
+            raise TypeError(f"the kernel takes {self.inputs} doubles")
+        results = array("d", bytes(8 * self.outputs))
+        self._decide(row.buffer_info()[0], results.buffer_info()[0])
+        return results
+
+
+def kernel_text(
+    tape: Tape,
+    dtypes: Sequence[str],
+    real: np.dtype[Any],
+    byte_inputs: Mapping[Value, Span],
+    target: Target,
+) -> str:
+    """`kernel(pointers, count)`: a pointer for each input, then each output; whole vectors."""
+    integers = worth_bytes(tape, small_integers(tape, byte_inputs))
+    lanes = target.vector_bytes // real.itemsize
+    if (widening := min(_widening(tape, integers), real.itemsize)) == 1:
+        integers = dict(byte_inputs)  # bytes would only add conversions
+    out, prefetched = Writer(lanes * widening, ELEMENTS[real.name]), set()
+
+    def address(column: int, element: str) -> str:
+        slot = out.let(f"getelementptr ptr, ptr %columns, i64 {column}")
+        at = out.let(f"getelementptr {element}, ptr {out.let(f'load ptr, ptr {slot}')}, i64 %row")
+        # With little to work out, the wait is for memory, in more streams than processors follow.
+        if widening > 1 and column not in prefetched:
+            prefetched.add(column)
+            out.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
+            length = out.lanes * np.dtype(dtypes[column]).itemsize
+            for offset in range(0, length, 64):
+                ahead = out.let(f"getelementptr i8, ptr {at}, i64 {_AHEAD * length + offset}")
+                is_write = int(column >= len(tape.inputs))
+                out.do(f"call void @llvm.prefetch.p0(ptr {ahead}, i32 {is_write}, i32 3, i32 1)")
+        return at
+
+    out.do("br label %rows")
+    out.start("rows")
+    head = len(out.lines)
+    StepWriter(out, tape, dtypes, integers, "ptr noalias %columns, i64 %row", address).write()
+    following = out.let(f"add i64 %row, {out.lanes}")
+    out.do(f"br i1 {out.let(f'icmp slt i64 {following}, %count')}, label %rows, label %done")
+    out.lines.insert(head, f"  %row = phi i64 [0, %entry], [{following}, %{out.block}]")
+    out.start("done")
+    out.do("ret void")
+    return out.module("void @kernel(ptr noalias %columns, i64 %count)")
+
+
+def _widening(tape: Tape, integers: Mapping[Value, Span]) -> int:
+    """How many registers a floating-point value should take, so that flags and bytes fill theirs.
+
+    It doubles while flags and bytes would still be at least a third of the instructions.
+    """
+    narrow = wide = 0
+    for value, _, args in each_operation(tape.steps):
+        if all(v.is_flag or v in integers or v.op == "constant" for v in (value, *args)):
+            narrow += 1
+        else:
+            wide += 1
+    return 1 << (narrow // max(wide, 1)).bit_length()
+
+
+class _Job(NamedTuple):
+    """A job (see `staging`) for arrays of certain types, which lacks only where they lie."""
+
+    blank: array[int]
+    scratch: int  # bytes
+
+
+class BatchKernel:
+    """Runs a tape over arrays without the GIL. The first `checked` inputs may not hold NaN.
+
+    The caller vouches that `byte_inputs` are whole numbers within their bounds. Code is compiled
+    on first use, when it is known which other inputs are Boolean columns.
+    """
+
+    def __init__(
+        self,
+        tape: Tape,
+        stores: Sequence[np.dtype[Any]],
+        real: np.dtype[Any],
+        checked: int,
+        byte_inputs: Mapping[Value, Span] | None = None,
+    ) -> None:
+        self._tape, self._stores, self._real, self._checked = tape, list(stores), real, checked
+        self._byte_inputs = byte_inputs or {}
+        self._locate, self._drive = locator(), _Drive(staging.driver())
+        self._grain = _WORK_A_THREAD // (
+            cost(tape.steps) + 8 * (len(tape.inputs) + len(stores)) + 1
+        )
+        self._libraries: dict[tuple[str, ...], Library] = {}  # by the types of the inputs
+        self._jobs: dict[tuple[Any, ...], _Job] = {}
+
+    def run(
+        self,
+        inputs: Sequence[NDArray[Any]],
+        outputs: Sequence[NDArray[Any]],
+        count: int,
+        threads: int | None,
+    ) -> bool:
+        """Fill `outputs`, or return False on a NaN.
+
+        An array is one column, or a column for each of its rows; an input may also be a scalar.
+        """
+        arrays = [*inputs, *outputs]
+        layout = (len(inputs), *[(given.dtype, given.shape[:-1]) for given in arrays])
+        if layout not in self._jobs:
+            self._jobs[layout] = self._job(inputs, outputs)
+        blank, size = self._jobs[layout]
+        job = blank[:]
+        address = job.buffer_info()[0]
+        if not self._locate(arrays, count, address):
+            raise TypeError(f"native code needs {count} rows, and packed, writable outputs")
+
+        def work(start: int, stop: int) -> bool:
+            if not size:  # there are no columns
+                return True
+            scratch = ctypes.byref(ctypes.c_char.from_buffer(np.empty(size, np.uint8).data))
+            return bool(self._drive(address, start, stop, scratch))
+
+        return all(spread(work, count, threads=threads, grain=self._grain))
+
+    def _job(self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> _Job:
+        sources, targets = _column_types(inputs), _column_types(outputs)
+        if len(sources) != len(self._tape.inputs):
+            raise TypeError(
+                f"the kernel takes {len(self._tape.inputs)} columns, not {len(sources)}"
+            )
+        if targets != self._stores:
+            raise TypeError("the output arrays are not of the kernel's types")
+        for source in sources:
+            if not (source.isnative and (source.kind in "biu" or source.char in "fd")):
+                raise TypeError(f"native code cannot read {source}")
+        staged, library = self._variant([source.kind == "b" for source in sources])
+        sizes = [np.dtype(dtype).itemsize for dtype in staged]
+        granules = _BLOCK_BYTES // staging.GRANULE // max(sum(s for s in sizes if s > 1), 16)
+        block, total = max(granules, 1) * staging.GRANULE, len(sources) + len(targets)
+        job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
+        for column, (source, dtype) in enumerate(zip(sources, staged, strict=True)):
+            is_checked = column < self._checked
+            stage = staging.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
+            job.extend((0, 0, stage, end))
+            end += sizes[column] * block
+        for target in targets:  # only the last few rows go by way of an output's buffer
+            job.extend((0, 0, 0, end))
+            end += target.itemsize * staging.GRANULE
+        return _Job(job, end)
+
+    def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
+        """The code for such columns, and the type in which it takes each."""
+        tape, known = self._tape, self._byte_inputs
+        general = tuple("int8" if value in known else self._real.name for value in tape.inputs)
+        staged = tuple("bool" if b else g for b, g in zip(are_boolean, general, strict=True))
+        if staged not in self._libraries and len(self._libraries) >= _MOST_VARIANTS:
+            staged = general
+        if staged not in self._libraries:
+            bits = {v: BIT for v, dtype in zip(tape.inputs, staged, strict=True) if dtype == "bool"}
+            dtypes = [*staged, *(store.name for store in self._stores)]
+            text = kernel_text(tape, dtypes, self._real, {**known, **bits}, host())
+            # Jobs hold the code's address, so a second thread's copy must not replace the first.
+            self._libraries.setdefault(staged, Library(text, effort_for(tape)))
+        return staged, self._libraries[staged]
+
+
+def _column_types(arrays: Sequence[NDArray[Any]]) -> list[np.dtype[Any]]:
+    if any(given.ndim > 2 for given in arrays):
+        raise TypeError("an array of columns has at most two axes")
+    return [given.dtype for given in arrays for _ in range(len(given) if given.ndim == 2 else 1)]
