@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.support.arrays import masked_as_nan
-from gumption.terrain.kernels.grid import REACH, Array
+from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
 
 
 def numbers(name: str, values: ArrayLike) -> Array:
@@ -24,8 +24,8 @@ def numbers(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def frozen(array: Array) -> Array:
-    """A contiguous, read-only float64 view or copy. Numba would compile anew for any other."""
+def read_only(array: Array) -> Array:
+    """A contiguous, read-only float64 view or copy. Numba would recompile for any other."""
     array = np.ascontiguousarray(array, np.float64)
     view = array.view() if array.flags.aligned else array.copy()
     view.setflags(write=False)
@@ -39,7 +39,7 @@ def points(name: str, values: ArrayLike) -> Array:
         array = array.reshape(0, 3)
     if array.ndim not in (1, 2) or array.shape[-1] != 3:
         raise ValueError(f"{name} must have shape (3,) or (n, 3), not {array.shape}")
-    return frozen(array)
+    return read_only(array)
 
 
 def segments(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array, int]:
@@ -50,20 +50,22 @@ def segments(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array, int]:
     return starts, ends, len(ends) if len(starts) == 1 else len(starts)
 
 
-def part(rows: Array, start: int, stop: int) -> Array:
+def slice_rows(rows: Array, start: int, stop: int) -> Array:
     """The rows of `segments` that a slice of the rays needs."""
     return rows if len(rows) == 1 else rows[start:stop]
 
 
-def check_reach(**named: Array) -> None:
-    """Refuse coordinates that are NaN, infinite or absurd, naming the first."""
+def check_coordinates(**named: Array) -> None:
+    """Refuse coordinates that are NaN, infinite or too large, naming the first."""
     for name, array in named.items():
-        if array.size and not (array.min() >= -REACH and array.max() <= REACH):
+        if array.size and not (array.min() >= -MAX_COORDINATE and array.max() <= MAX_COORDINATE):
             rows = np.atleast_1d(array)
-            index = int(np.argwhere(~(np.abs(rows) <= REACH))[0, 0])
+            index = int(np.argwhere(~(np.abs(rows) <= MAX_COORDINATE))[0, 0])
             place = f"{name}[{index}]" if len(rows) > 1 else name
             value = str(rows[index].tolist()).replace("nan", "NaN")
-            raise ValueError(f"{place} is {value}, but coordinates must be finite, within ±{REACH}")
+            raise ValueError(
+                f"{place} is {value}, but coordinates must be finite, within ±{MAX_COORDINATE}"
+            )
 
 
 def number(name: str, value: Any, low: float, high: float) -> float:
@@ -74,12 +76,12 @@ def number(name: str, value: Any, low: float, high: float) -> float:
     return float(between(name, array, low, high))
 
 
-def each(name: str, values: ArrayLike, count: int, low: float, high: float) -> Array:
+def broadcast(name: str, values: ArrayLike, count: int, low: float, high: float) -> Array:
     """`count` numbers from `low` to `high`, given one by one or as one for all."""
     array = numbers(name, values)
     if array.shape not in ((), (count,)):
         raise ValueError(f"{name} must be one number or {count}, not of shape {array.shape}")
-    return frozen(np.broadcast_to(between(name, array, low, high), count))
+    return read_only(np.broadcast_to(between(name, array, low, high), count))
 
 
 def between(name: str, array: Array, low: float, high: float) -> Array:

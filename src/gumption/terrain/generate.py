@@ -6,7 +6,7 @@ import numpy as np
 
 from gumption.terrain import arguments
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.limits import TALLEST, check_shape
+from gumption.terrain.limits import MAX_HEIGHT, check_shape
 
 
 def fractal(size: int | tuple[int, int], relief: float, roughness: float, seed: int) -> Array:
@@ -16,7 +16,7 @@ def fractal(size: int | tuple[int, int], relief: float, roughness: float, seed: 
         raise ValueError(f"size must be a whole number or (rows, columns), not {size!r}")
     rows, cols = np.broadcast_to(shape, 2).tolist()
     check_shape(rows, cols)
-    relief = arguments.number("relief", relief, 0, TALLEST)
+    relief = arguments.number("relief", relief, 0, MAX_HEIGHT)
     exponent = arguments.number("roughness", roughness, 0, 2) - 3
 
     frequency = np.hypot(np.fft.fftfreq(rows)[:, None], np.fft.rfftfreq(cols))

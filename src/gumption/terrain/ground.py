@@ -1,4 +1,4 @@
-"""The arrays that kernels share, kept in step with each other."""
+"""The arrays that the kernels read, kept consistent through edits."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ from numpy.typing import ArrayLike
 
 from gumption.support.threads import spread
 from gumption.terrain import arguments
-from gumption.terrain.kernels import chunks, rays, sector
+from gumption.terrain.kernels import octant, pyramid, rays
 from gumption.terrain.kernels.grid import FRAME, ROUNDING, Array
-from gumption.terrain.limits import TALLEST, check_shape
+from gumption.terrain.limits import MAX_HEIGHT, check_shape
 
-#: Rays that repay starting a thread.
+#: The fewest rays for which a thread is worth starting.
 RAY_GRAIN = 4096
 
-_FURTHEST_ORIGIN = 1e10  # in cells; beyond it, rounding would blur the grid lines
+_MAX_ORIGIN = 1e10  # in cells; beyond it, rounding would blur the grid lines
 
 
 class Ground:
-    """Heights, their frame and their pyramid of chunks."""
+    """Heights, their frames and their pyramid of tiles."""
 
     def __init__(
         self, heights: ArrayLike, cell_size: ArrayLike, origin: ArrayLike, up: str, diagonal: str
@@ -27,11 +27,11 @@ class Ground:
         if given.ndim != 2:
             raise ValueError(f"heights must have shape (rows, columns), not {given.shape}")
         check_shape(*given.shape)
-        dx, dy = arguments.each("cell_size", cell_size, 2, 1e-12, 1e12).tolist()
-        x0, y0 = arguments.each("origin", origin, 2, -np.inf, np.inf).tolist()
+        dx, dy = arguments.broadcast("cell_size", cell_size, 2, 1e-12, 1e12).tolist()
+        x0, y0 = arguments.broadcast("origin", origin, 2, -np.inf, np.inf).tolist()
         offset = abs(x0) / dx + abs(y0) / dy
-        if offset > _FURTHEST_ORIGIN:
-            raise ValueError(f"origin must be within {_FURTHEST_ORIGIN:g} cells of zero")
+        if offset > _MAX_ORIGIN:
+            raise ValueError(f"origin must be within {_MAX_ORIGIN:g} cells of zero")
         if up not in ("z", "y"):
             raise ValueError(f"up must be 'z' or 'y', not {up!r}")
         if diagonal not in ("main", "anti"):
@@ -47,9 +47,9 @@ class Ground:
         frame["per_dx"], frame["per_dy"] = 1 / dx, 1 / dy
         frame["anti"], frame["up"] = diagonal == "anti", self.axes[2]
         frame["floor"], frame["ceiling"] = np.inf, -np.inf
-        frame["drift"] = ROUNDING * (offset + 2 * max(*self.shape, 8))
-        sector.describe(frame)
-        self.chunks = chunks.allocate(frame)
+        frame["xy_error"] = ROUNDING * (offset + 2 * max(*self.shape, 8))
+        octant.init_frames(frame)
+        self.tiles = pyramid.allocate(frame)
         narrow = np.can_cast(given.dtype, np.float32)
         self.heights = np.empty(given.size, np.float32 if narrow else np.float64)
         self.write(0, 0, given, np.ma.getmask(heights))
@@ -59,11 +59,11 @@ class Ground:
         if holes.any():
             patch = np.where(holes, np.nan, patch)
         low, high = float(np.fmin.reduce(patch, None)), float(np.fmax.reduce(patch, None))
-        if low < -TALLEST or high > TALLEST:
-            r, c = np.argwhere(np.abs(patch.astype(np.float64)) > TALLEST)[0]
+        if low < -MAX_HEIGHT or high > MAX_HEIGHT:
+            r, c = np.argwhere(np.abs(patch.astype(np.float64)) > MAX_HEIGHT)[0]
             raise ValueError(
                 f"the height at row {row + r}, column {col + c} is {patch[r, c]:g}, beyond "
-                f"±{TALLEST:g}; mark a hole with NaN, or give nodata when loading"
+                f"±{MAX_HEIGHT:g}; mark a hole with NaN, or give nodata when loading"
             )
         bottom, right = row + patch.shape[0], col + patch.shape[1]
         block = self.heights.reshape(self.shape)[row:bottom, col:right]
@@ -75,20 +75,25 @@ class Ground:
             stored = block.dtype.type
             frame["floor"] = floor = min(frame["floor"][0], float(stored(low)))
             frame["ceiling"] = ceiling = max(frame["ceiling"][0], float(stored(high)))
-            steepest = 4 * (ceiling - floor)  # per cell, for the ground and for chunks' planes
-            frame["slack"] = frame["drift"] * steepest + ROUNDING * max(-floor, ceiling, 1e-200)
-        chunks.refresh(self.heights, self.chunks, self.frames, row, bottom - 1, col, right - 1)
+            steepest = 4 * (ceiling - floor)  # per cell, for the ground and for tiles' planes
+            frame["z_error"] = frame["xy_error"] * steepest + ROUNDING * max(
+                -floor, ceiling, 1e-200
+            )
+        pyramid.refresh(self.heights, self.tiles, self.frames, row, bottom - 1, col, right - 1)
 
     def visible(self, starts: Array, ends: Array, count: int, threads: int | None) -> Array:
         """Lines of sight for the rays that `arguments.segments` gives."""
         seen = np.empty(count, np.bool_)
 
         def work(start: int, stop: int) -> bool:
-            a, b = arguments.part(starts, start, stop), arguments.part(ends, start, stop)
+            a, b = (
+                arguments.slice_rows(starts, start, stop),
+                arguments.slice_rows(ends, start, stop),
+            )
             return rays.lines_of_sight(
-                self.heights, self.chunks, self.frames, a, b, seen[start:stop]
+                self.heights, self.tiles, self.frames, a, b, seen[start:stop]
             )
 
         if not all(spread(work, count, threads=threads, grain=RAY_GRAIN)):
-            arguments.check_reach(a=starts, b=ends)
+            arguments.check_coordinates(a=starts, b=ends)
         return seen

@@ -1,4 +1,4 @@
-"""`Terrain`: the public face of a map."""
+"""`Terrain`, the public interface to a heightmap."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ from gumption.terrain import arguments
 from gumption.terrain.generate import fractal
 from gumption.terrain.ground import RAY_GRAIN, Ground
 from gumption.terrain.kernels import rays, surface
-from gumption.terrain.kernels.grid import REACH, Array
+from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
 from gumption.terrain.layers import Layers
-from gumption.terrain.limits import TALLEST
+from gumption.terrain.limits import MAX_HEIGHT
 from gumption.terrain.perception import Sightings, perceive
 from gumption.terrain.viewshed import viewshed
 
-_UNWANTED = np.empty(0)
+_NO_OUTPUT = np.empty(0)
 _SCALARS = (float, int, np.floating, np.integer)
 
 
@@ -61,8 +61,8 @@ class Terrain:
         up: Literal["z", "y"] = "z",
         diagonal: Literal["main", "anti"] = "main",
     ) -> None:
-        self._ground = Ground(heights, cell_size, origin, up, diagonal)
-        self._layers = Layers(self._ground)
+        self._field = Ground(heights, cell_size, origin, up, diagonal)
+        self._layers = Layers(self._field)
 
     @classmethod
     def load(
@@ -87,10 +87,10 @@ class Terrain:
         `shape`, `dtype` and `byte_order` describe a headerless file, and `encoding` a colour PNG.
         An option overrides what the file says. Rows keep the file's order.
         """
-        from gumption.terrain.readers import Options, blaming, read
+        from gumption.terrain.readers import Options, errors_naming, read
 
         options = Options(cell_size, scale, offset, nodata, shape, dtype, byte_order, encoding)
-        with blaming(path):
+        with errors_naming(path):
             heights, size = read(path, options)
             return cls(heights, size, origin=origin, up=up, diagonal=diagonal)
 
@@ -107,32 +107,32 @@ class Terrain:
         up: Literal["z", "y"] = "z",
         diagonal: Literal["main", "anti"] = "main",
     ) -> Terrain:
-        """Seeded hills from 0 to `relief` high. A roughness of 0 is downs, and of 1 mountains."""
+        """Seeded hills from 0 to `relief` high. Roughness 0 is smooth, and 1 is mountainous."""
         heights = fractal(size, relief, roughness, seed)
         return cls(heights, cell_size, origin=origin, up=up, diagonal=diagonal)
 
     @property
     def heights(self) -> Array:
         """A read-only view, which follows edits."""
-        view = self._ground.heights.reshape(self._ground.shape)
+        view = self._field.heights.reshape(self._field.shape)
         view.setflags(write=False)
         return view
 
     @property
     def cell_size(self) -> tuple[float, float]:
-        return self._ground.cell_size
+        return self._field.cell_size
 
     @property
     def origin(self) -> tuple[float, float]:
-        return self._ground.origin
+        return self._field.origin
 
     @property
     def up(self) -> str:
-        return self._ground.up
+        return self._field.up
 
     @property
     def diagonal(self) -> str:
-        return self._ground.diagonal
+        return self._field.diagonal
 
     @property
     def layers(self) -> Mapping[str, Array]:
@@ -140,7 +140,7 @@ class Terrain:
         return MappingProxyType(self._layers.values)
 
     def __repr__(self) -> str:
-        (rows, cols), (dx, dy) = self._ground.shape, self.cell_size
+        (rows, cols), (dx, dy) = self._field.shape, self.cell_size
         return f"<Terrain: {rows} × {cols} heights, cells of {dx:g} × {dy:g}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -151,7 +151,7 @@ class Terrain:
         state = _as_data(state) if "_ground" in state else state  # version 1 held the objects
         Terrain.__init__(self, **state["ground"])
         self._layers.values.update({name: v.copy() for name, v in state["layers"].items()})
-        self._layers._depths.update({name: v.copy() for name, v in state["depths"].items()})
+        self._layers.depths.update({name: v.copy() for name, v in state["depths"].items()})
         vars(self).update(state["attributes"])
 
     def visible(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
@@ -159,15 +159,15 @@ class Terrain:
 
         Points have shape (3,) or (n, 3). Two single points give a bool, and anything else an array.
         """
-        if single := self._trace(a, b, _UNWANTED, _UNWANTED, threads):
+        if single := self._trace(a, b, _NO_OUTPUT, _NO_OUTPUT, threads):
             return single[0] == math.inf
-        return self._ground.visible(*arguments.segments(a, b), threads)
+        return self._field.visible(*arguments.segments(a, b), threads)
 
     def visibility(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
         """A degree from 0 to 1: 0 if the ground blocks the view, else what opacity layers leave."""
         starts, ends, count = arguments.segments(a, b)
-        seen = self._ground.visible(starts, ends, count, threads)
-        degrees = self._layers.dimmed(starts, ends, seen, threads)
+        seen = self._field.visible(starts, ends, count, threads)
+        degrees = self._layers.visibility(starts, ends, seen, threads)
         return degrees.item() if count == 1 and np.ndim(a) == np.ndim(b) == 1 else degrees
 
     def raycast(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Hit:
@@ -177,19 +177,20 @@ class Terrain:
             fraction, cell = single  # a named tuple's own constructor costs as much as a short ray
             return tuple.__new__(Hit, (fraction < math.inf, point, normal, fraction, cell))
         starts, ends, count = arguments.segments(a, b)
-        ground = self._ground
+        field = self._field
         fractions, cells = np.empty(count), np.empty((count, 2), np.int64)
         points, normals = np.empty((count, 3)), np.empty((count, 3))
 
         def work(start: int, stop: int) -> bool:
-            segments = arguments.part(starts, start, stop), arguments.part(ends, start, stop)
-            results = (each[start:stop] for each in (fractions, points, normals, cells))
-            return rays.first_hits(
-                ground.heights, ground.chunks, ground.frames, *segments, *results
+            segments = (
+                arguments.slice_rows(starts, start, stop),
+                arguments.slice_rows(ends, start, stop),
             )
+            results = (each[start:stop] for each in (fractions, points, normals, cells))
+            return rays.first_hits(field.heights, field.tiles, field.frames, *segments, *results)
 
         if not all(spread(work, count, threads=threads, grain=RAY_GRAIN)):
-            arguments.check_reach(a=starts, b=ends)
+            arguments.check_coordinates(a=starts, b=ends)
         return Hit(fractions < np.inf, points, normals, fractions, cells)
 
     def viewshed(
@@ -199,9 +200,9 @@ class Terrain:
         eyes = arguments.points("eye", eye).reshape(-1, 3)
         if len(eyes) != 1:
             raise ValueError(f"eye must be one point, not {len(eyes)}")
-        arguments.check_reach(eye=eyes)
-        lift = arguments.number("target_height", target_height, 0, TALLEST)
-        return viewshed(self._ground, eyes, lift, threads)
+        arguments.check_coordinates(eye=eyes)
+        lift = arguments.number("target_height", target_height, 0, MAX_HEIGHT)
+        return viewshed(self._field, eyes, lift, threads)
 
     def perceive(
         self,
@@ -219,22 +220,22 @@ class Terrain:
         Without `targets` the observers look at each other. `within` is the range, and `fov` the
         cone's full angle in degrees about `facing`; each is one value, or one for each observer.
         A facing of two numbers is a direction in plan, whose cone ignores height. Observers
-        overlook those with the same label in `teams`.
+        ignore those with the same label in `teams`.
         """
-        ground, layers = self._ground, self._layers
-        return perceive(ground, layers, eyes, targets, within, facing, fov, teams, threads)
+        field, layers = self._field, self._layers
+        return perceive(field, layers, eyes, targets, within, facing, fov, teams, threads)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
         """The ground's height, or NaN off the map and over holes. Takes numbers or arrays."""
-        return self._under(x, y)[0]
+        return self._sample(x, y)[0]
 
     def normal(self, x: ArrayLike, y: ArrayLike) -> Array:
         """The ground's upward unit normal, along a last axis of 3."""
-        return np.asarray(self._under(x, y)[1])
+        return np.asarray(self._sample(x, y)[1])
 
     def slope(self, x: ArrayLike, y: ArrayLike) -> Any:
         """The ground's steepness in degrees from level."""
-        normal, (_, along, up) = self._under(x, y)[1], self._ground.axes
+        normal, (_, along, up) = self._sample(x, y)[1], self._field.axes
         if isinstance(normal, tuple):
             return math.degrees(math.atan2(math.hypot(normal[0], normal[along]), normal[up]))
         return np.degrees(np.arctan2(np.hypot(normal[..., 0], normal[..., along]), normal[..., up]))
@@ -250,7 +251,7 @@ class Terrain:
             return self._layers.read(name, x.cell, default)
         if isinstance(x, Hit) or y is None:
             raise ValueError("give a layer's name and then either x and y, or a hit")
-        return self._layers.read(name, self._under(x, y)[2], default)
+        return self._layers.read(name, self._sample(x, y)[2], default)
 
     def set_layer(self, name: str, values: ArrayLike) -> None:
         """Give each cell a value, such as its friction: one for all, or an array."""
@@ -270,7 +271,7 @@ class Terrain:
     def edit(self, row: int, col: int, heights: ArrayLike) -> None:
         """Replace the block of heights that starts at (row, col). The cost follows its size."""
         patch = np.atleast_2d(arguments.numbers("heights", heights))
-        row, col, (rows, cols) = operator.index(row), operator.index(col), self._ground.shape
+        row, col, (rows, cols) = operator.index(row), operator.index(col), self._field.shape
         if patch.ndim != 2 or not (
             0 <= row <= rows - patch.shape[0] and 0 <= col <= cols - patch.shape[1]
         ):
@@ -279,18 +280,21 @@ class Terrain:
                 f"in {rows} × {cols} heights"
             )
         if patch.size:
-            self._ground.write(row, col, patch, np.ma.getmask(heights))
+            self._field.write(row, col, patch, np.ma.getmask(heights))
 
     def crater(self, x: float, y: float, *, radius: float, depth: float) -> None:
         """Dig a bowl, `depth` deep at (x, y) and level with the ground at `radius`.
 
         A negative depth raises a mound. Any part that is off the map is ignored.
         """
-        centre = arguments.number("x", x, -REACH, REACH), arguments.number("y", y, -REACH, REACH)
-        radius = arguments.number("radius", radius, 1 / REACH, REACH)
-        depth = arguments.number("depth", depth, -TALLEST, TALLEST)
+        centre = (
+            arguments.number("x", x, -MAX_COORDINATE, MAX_COORDINATE),
+            arguments.number("y", y, -MAX_COORDINATE, MAX_COORDINATE),
+        )
+        radius = arguments.number("radius", radius, 1 / MAX_COORDINATE, MAX_COORDINATE)
+        depth = arguments.number("depth", depth, -MAX_HEIGHT, MAX_HEIGHT)
         spans = []
-        for axis, count in enumerate(reversed(self._ground.shape)):
+        for axis, count in enumerate(reversed(self._field.shape)):
             size, middle = self.cell_size[axis], centre[axis] - self.origin[axis]
             first = min(max(math.ceil((middle - radius) / size), 0), count)
             stop = min(max(math.floor((middle + radius) / size) + 1, first), count)
@@ -303,8 +307,8 @@ class Terrain:
         self, a: Any, b: Any, point: Array, normal: Array, threads: int | None
     ) -> tuple[float, tuple[int, int]] | None:
         """Trace a single ray with no arrays in between. None if a or b is not a single point."""
-        ground = self._ground
-        heights, chunks, frames = ground.heights, ground.chunks, ground.frames
+        field = self._field
+        heights, tiles, frames = field.heights, field.tiles, field.frames
         try:
             if len(a) != 3 or len(b) != 3:
                 return None
@@ -312,44 +316,45 @@ class Terrain:
             a0, a1, a2 = a.tolist() if type(a) is np.ndarray else a
             b0, b1, b2 = b.tolist() if type(b) is np.ndarray else b
             # The signs refuse text, which the kernel's float() would read.
-            result = trace(heights, chunks, frames, +a0, +a1, +a2, +b0, +b1, +b2, point, normal)
+            result = trace(heights, tiles, frames, +a0, +a1, +a2, +b0, +b1, +b2, point, normal)
         except (TypeError, ValueError, OverflowError):
             return None
         if threads is not None:
             check_threads(threads)
         return None if math.isnan(result[0]) else result  # the batch path says what is wrong
 
-    def _under(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any, Any]:
+    def _sample(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any, Any]:
         """Height, normal and cell: a float and tuples for one point, else arrays."""
-        ground = self._ground
+        field = self._field
         if isinstance(x, _SCALARS) and isinstance(y, _SCALARS):
             z, nx, ny, nz, row, col = surface.ground_at(
-                ground.heights, ground.frames, float(x), float(y)
+                field.heights, field.frames, float(x), float(y)
             )
             if row < 0:
-                arguments.check_reach(x=np.array(float(x)), y=np.array(float(y)))
-            return z, (nx, ny, nz) if ground.up == "z" else (nx, nz, ny), (row, col)
+                arguments.check_coordinates(x=np.array(float(x)), y=np.array(float(y)))
+            return z, (nx, ny, nz) if field.up == "z" else (nx, nz, ny), (row, col)
         xs, ys = arguments.numbers("x", x), arguments.numbers("y", y)
         try:
             xs, ys = np.broadcast_arrays(xs, ys)
         except ValueError:
             raise ValueError(f"x has shape {xs.shape} but y has shape {ys.shape}") from None
-        shape, xs, ys = xs.shape, arguments.frozen(xs).ravel(), arguments.frozen(ys).ravel()
-        arguments.check_reach(x=xs, y=ys)
+        shape, xs, ys = xs.shape, arguments.read_only(xs).ravel(), arguments.read_only(ys).ravel()
+        arguments.check_coordinates(x=xs, y=ys)
         zs, normals = np.empty(len(xs)), np.empty((len(xs), 3))
         cells = np.empty((len(xs), 2), np.int64)
-        surface.ground_at_each(ground.heights, ground.frames, xs, ys, zs, normals, cells)
+        surface.ground_at_each(field.heights, field.frames, xs, ys, zs, normals, cells)
         return zs.reshape(shape), normals.reshape(*shape, 3), cells.reshape(*shape, 2)
 
 
 def _as_data(attributes: dict[str, Any]) -> dict[str, Any]:
     """A terrain's attributes as plain data. A program may have added some of its own."""
     others = dict(attributes)
-    ground, layers = others.pop("_ground"), others.pop("_layers")
-    settings = {name: getattr(ground, name) for name in ("cell_size", "origin", "up", "diagonal")}
+    field = others.pop("_field", None) or others.pop("_ground")  # its name in version 1
+    layers = vars(others.pop("_layers"))
+    settings = {name: getattr(field, name) for name in ("cell_size", "origin", "up", "diagonal")}
     return {
-        "ground": {"heights": ground.heights.reshape(ground.shape), **settings},
-        "layers": layers.values,
-        "depths": layers._depths,
+        "ground": {"heights": field.heights.reshape(field.shape), **settings},
+        "layers": layers["values"],
+        "depths": layers["depths"] if "depths" in layers else layers["_depths"],
         "attributes": others,
     }

@@ -1,4 +1,4 @@
-"""Data for each cell, and the layers among it that dim a view."""
+"""Data for each cell, and the layers among it that reduce visibility."""
 
 from __future__ import annotations
 
@@ -11,21 +11,21 @@ from gumption.support.errors import suggest
 from gumption.support.threads import spread
 from gumption.terrain import arguments
 from gumption.terrain.ground import RAY_GRAIN, Ground
-from gumption.terrain.kernels.cover import dim
 from gumption.terrain.kernels.grid import Array
+from gumption.terrain.kernels.opacity import attenuate
 
 
 class Layers:
     """A map's named layers, each an array with a value for every cell."""
 
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
+    def __init__(self, field: Ground) -> None:
+        self._field = field
         self.values: dict[str, Array] = {}
-        self._depths: dict[str, Array] = {}  # of the opacity layers
+        self.depths: dict[str, Array] = {}  # how far each opacity layer reaches above the ground
 
     def set(self, name: str, values: ArrayLike) -> None:
         self.values[name] = self._per_cell(name, np.asarray(values))
-        self._depths.pop(name, None)
+        self.depths.pop(name, None)
 
     def set_opacity(self, name: str, opacity: ArrayLike, height: ArrayLike) -> None:
         opacities = arguments.between("opacity", arguments.numbers("opacity", opacity), 0, 1)
@@ -33,11 +33,11 @@ class Layers:
         depths = np.minimum(depths.astype(np.float64), 1e100)  # keeps ∞ − ∞ out of the kernel
         depths = self._per_cell("height", depths) if depths.ndim else depths
         self.values[name] = self._per_cell(name, opacities.astype(np.float64))
-        self._depths[name] = np.ravel(depths)
+        self.depths[name] = np.ravel(depths)
 
     def remove(self, name: str) -> None:
         self._named(name)
-        self._depths.pop(name, None)
+        self.depths.pop(name, None)
         del self.values[name]
 
     def read(self, name: str, cells: Array | tuple[int, int], default: Any) -> Any:
@@ -49,16 +49,19 @@ class Layers:
             return layer.item(cells) if cells[0] >= 0 else default
         return np.where(cells[..., 0] >= 0, layer[cells[..., 0], cells[..., 1]], default)
 
-    def dimmed(self, starts: Array, ends: Array, seen: Array, threads: int | None) -> Array:
+    def visibility(self, starts: Array, ends: Array, seen: Array, threads: int | None) -> Array:
         """The degree of visibility of rays, given which of them the ground lets through."""
         degrees = seen.astype(np.float64)
-        ground = self._ground
-        covers = [(self.values[name].ravel(), depth) for name, depth in self._depths.items()]
+        field = self._field
+        covers = [(self.values[name].ravel(), depth) for name, depth in self.depths.items()]
 
         def work(start: int, stop: int) -> None:
-            a, b = arguments.part(starts, start, stop), arguments.part(ends, start, stop)
+            a, b = (
+                arguments.slice_rows(starts, start, stop),
+                arguments.slice_rows(ends, start, stop),
+            )
             for opacity, depth in covers:
-                dim(ground.heights, ground.frames, opacity, depth, a, b, degrees[start:stop])
+                attenuate(field.heights, field.frames, opacity, depth, a, b, degrees[start:stop])
 
         if covers:
             spread(work, len(degrees), threads=threads, grain=RAY_GRAIN)
@@ -71,7 +74,7 @@ class Layers:
         return self.values[name]
 
     def _per_cell(self, name: str, values: Array) -> Array:
-        rows, cols = self._ground.shape
+        rows, cols = self._field.shape
         if values.shape == (rows, cols):
             values = values[:-1, :-1]
         if values.shape not in ((), (rows - 1, cols - 1)):

@@ -128,7 +128,7 @@ class Sightings:
 
 
 def perceive(
-    ground: Ground,
+    field: Ground,
     layers: Layers,
     eyes: ArrayLike,
     targets: ArrayLike | None,
@@ -141,27 +141,27 @@ def perceive(
     """See `Terrain.perceive`."""
     starts = arguments.points("eyes", eyes).reshape(-1, 3)
     ends = starts if targets is None else arguments.points("targets", targets).reshape(-1, 3)
-    arguments.check_reach(eyes=starts, targets=ends)
+    arguments.check_coordinates(eyes=starts, targets=ends)
     count = len(starts)
-    ranges = arguments.each("within", within, count, 0, np.inf)
-    angles = arguments.each("fov", fov, count, 0, 360)
+    ranges = arguments.broadcast("within", within, count, 0, np.inf)
+    angles = arguments.broadcast("fov", fov, count, 0, 360)
     if facing is None and (angles < 360).any():
         raise ValueError("a fov under 360 needs facing, the direction in which each observer looks")
-    facings, flat = _facings((1, 0) if facing is None else facing, count, ground.axes)
+    facings, flat = _facings((1, 0) if facing is None else facing, count, field.axes)
     own_teams, target_teams = _teams(teams, count, None if targets is None else len(ends))
 
-    observers, places = (np.ascontiguousarray(each[:, ground.axes]) for each in (starts, ends))
+    observers, places = (np.ascontiguousarray(each[:, field.axes]) for each in (starts, ends))
     size = float(np.clip(np.median(ranges) / 2, 1e-9, 1e60)) if count else 1.0
     keys = np.empty(len(places), np.int64)
-    neighbours.square_keys(places, size, keys)
+    neighbours.bucket_keys(places, size, keys)
     order = np.argsort(keys)
     looking = observers, ranges, facings, np.cos(np.radians(angles / 2)), flat, own_teams
     grid = places[order], target_teams[order], order, keys[order], size
 
     def cast(pairs: Array) -> list[Array]:
         who, whom = pairs >> neighbours.PAIR_BITS, pairs & (1 << neighbours.PAIR_BITS) - 1
-        a, b = arguments.frozen(starts.take(who, 0)), arguments.frozen(ends.take(whom, 0))
-        degrees = layers.dimmed(a, b, ground.visible(a, b, len(pairs), 1), 1)
+        a, b = arguments.read_only(starts.take(who, 0)), arguments.read_only(ends.take(whom, 0))
+        degrees = layers.visibility(a, b, field.visible(a, b, len(pairs), 1), 1)
         kept = np.flatnonzero(degrees)
         who, whom = who[kept], whom[kept]
         x, y, z = (places.take(whom, 0) - observers.take(who, 0)).T
@@ -190,7 +190,7 @@ def _facings(facing: ArrayLike, count: int, axes: list[int]) -> tuple[Array, boo
             f"facing must be one direction or {count}, each of 2 or 3 numbers, "
             f"not of shape {given.shape}"
         )
-    arguments.check_reach(facing=np.atleast_2d(given))
+    arguments.check_coordinates(facing=np.atleast_2d(given))
     flat = given.shape[-1] == 2
     vectors = np.zeros((count, 3))
     vectors[:, : given.shape[-1]] = given if flat else given[..., axes]
@@ -201,7 +201,7 @@ def _facings(facing: ArrayLike, count: int, axes: list[int]) -> tuple[Array, boo
 
 
 def _teams(teams: ArrayLike | None, observers: int, targets: int | None) -> tuple[Array, Array]:
-    """Numbers for observers and for targets, equal where the one overlooks the other."""
+    """Numbers for observers and for targets, equal where the observer ignores the target."""
     if teams is None:
         own = np.arange(observers)
         return own, own if targets is None else np.full(targets, -1)

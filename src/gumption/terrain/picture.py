@@ -14,11 +14,11 @@ _LIGHT = (-0.5, -0.5, 0.5**0.5)  # from the top left, 45° up
 _SMALLEST, _LARGEST = 640, 4097  # pixels on the longer side
 
 
-def draw_viewshed(land: Terrain, seen: Array, x: float, y: float) -> Image.Image:
+def draw_viewshed(terrain: Terrain, seen: Array, x: float, y: float) -> Image.Image:
     """The map with row 0 at the top and true proportions, and a dot for the eye at (x, y)."""
-    (rows, cols), (dx, dy) = land.heights.shape, land.cell_size
+    (rows, cols), (dx, dy) = terrain.heights.shape, terrain.cell_size
     step = min(-(-max(rows, cols) // _LARGEST), min(rows, cols) - 1)
-    heights, seen = land.heights[::step, ::step].astype(np.float32), seen[::step, ::step]
+    heights, seen = terrain.heights[::step, ::step].astype(np.float32), seen[::step, ::step]
     low, high = np.fmin.reduce(heights, None), np.fmax.reduce(heights, None)
     level = np.nan_to_num((heights - low) / ((high - low) or 1))[..., None]
     colours = np.array(_LOW, np.float32) + level * np.subtract(_HIGH, _LOW, dtype=np.float32)
@@ -31,8 +31,8 @@ def draw_viewshed(land: Terrain, seen: Array, x: float, y: float) -> Image.Image
     width, height = (max(round(pixels * side / longer), 1) for side in (cols * dx, rows * dy))
     image = Image.fromarray(colours.clip(0, 255).astype(np.uint8))
     image = image.resize((width, height), Image.Resampling.NEAREST)
-    left = ((x - land.origin[0]) / dx + 0.5) * width / cols
-    top = ((y - land.origin[1]) / dy + 0.5) * height / rows
+    left = ((x - terrain.origin[0]) / dx + 0.5) * width / cols
+    top = ((y - terrain.origin[1]) / dy + 0.5) * height / rows
     radius = pixels / 110
     box = (left - radius, top - radius, left + radius, top + radius)
     ImageDraw.Draw(image).ellipse(box, _EYE, "white", round(radius / 3))

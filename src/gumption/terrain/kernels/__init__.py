@@ -1,5 +1,5 @@
 """The native code of the terrain, compiled by Numba.
 
-Kernels work with z up. `heights` is the map row after row in one dimension, `chunks` its pyramid
+Kernels work with z up. `heights` is the map row after row in one dimension, `tiles` its pyramid
 of bounds, and `frame` the record that `grid.FRAME` describes.
 """

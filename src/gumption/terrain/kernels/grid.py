@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.terrain.kernels.jit import approximate, inlined
+from gumption.terrain.kernels.jit import inlined, inlined_fma
 
 Array = NDArray[Any]
 Frame = Any  # one record of FRAME
 Point = tuple[float, float, float]
-# Numba compiles a routine anew for each Python constant that it is passed, but not for NumPy's.
+# Numba compiles a routine again for each Python constant that it is passed, but not for NumPy's.
 Count = int | np.int64
 Flag = bool | np.bool_
 
 #: The largest coordinate. A product of three must fit in a float, with room for scaling.
-REACH = 1e50
+MAX_COORDINATE = 1e50
 #: Bounds the relative error of any short chain of float64 operations here: 64 roundings.
 ROUNDING = 2.0**-47
-#: The smallest chunks are 2**LEAF cells wide.
+#: The smallest tiles are 2**LEAF cells wide.
 LEAF = 3
 
-_MOST_LEVELS = 20
+_MAX_LEVELS = 20
 _AXIS = np.dtype(
     [
         ("zero", "f8"),  # the map's vertex i is at zero + sign × i
@@ -35,7 +35,7 @@ _AXIS = np.dtype(
     ],
     align=True,
 )
-#: A map has eight frames, which differ only in their sector. The first has u = x and v = y.
+#: A map has eight frames, which differ only in their octant. The first has u = x and v = y.
 FRAME = np.dtype(
     [
         ("rows", "i8"),  # of cells: one fewer than of heights
@@ -51,18 +51,18 @@ FRAME = np.dtype(
         ("holes", "i8"),  # 1 if any height is, or was, NaN
         ("floor", "f8"),  # no height is lower
         ("ceiling", "f8"),  # or higher
-        ("drift", "f8"),  # in cells: the most that rounding moves a point of the map in plan
-        ("slack", "f8"),  # the most that this, and rounding, change the height under it
-        # The sector, as `sector.describe` explains.
+        ("xy_error", "f8"),  # in cells: the most that rounding moves a point of the map in plan
+        ("z_error", "f8"),  # the most that this, and rounding, change the height under it
+        # The octant, as `octant.init_frames` explains.
         ("swapped", "i8"),  # 1 if u runs along the map's y
-        ("crossed", "i8"),  # `anti`, as the sector sees it
+        ("crossed", "i8"),  # `anti`, as the octant sees it
         ("corner", "i8"),  # where (0, 0) would be in `heights`
         ("u", _AXIS),
         ("v", _AXIS),
         ("levels", "i8"),  # of the pyramid
-        ("starts", "i8", (_MOST_LEVELS,)),  # each level's first chunk
-        ("u_steps", "i8", (_MOST_LEVELS,)),  # and the way to the next, along each axis
-        ("v_steps", "i8", (_MOST_LEVELS,)),
+        ("starts", "i8", (_MAX_LEVELS,)),  # each level's first tile
+        ("u_steps", "i8", (_MAX_LEVELS,)),  # and the way to the next, along each axis
+        ("v_steps", "i8", (_MAX_LEVELS,)),
     ],
     align=True,
 )
@@ -85,19 +85,19 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 @inlined
-def lesser(a: float, b: float) -> float:
+def minimum(a: float, b: float) -> float:
     """The minimum in one instruction; `b` if either is NaN."""
     return a if a < b else b
 
 
 @inlined
-def greater(a: float, b: float) -> float:
+def maximum(a: float, b: float) -> float:
     """The maximum in one instruction; `b` if either is NaN."""
     return a if a > b else b
 
 
 @inlined
-def select(items: Array, wanted: Array, count: int, chosen: Array, length: Count) -> int:
+def compact(items: Array, wanted: Array, count: int, chosen: Array, length: Count) -> int:
     """Append the wanted ones of the first `count` items to `chosen`, and give its new length.
 
     This is a loop apart because a store whose address waits on a slow test can hold up every
@@ -117,8 +117,12 @@ def point_at(points: Array, index: int, frame: Frame) -> Point:
 
 
 @inlined
-def in_reach(p: Point) -> bool:
-    return (abs(p[0]) <= REACH) & (abs(p[1]) <= REACH) & (abs(p[2]) <= REACH)
+def is_valid(p: Point) -> bool:
+    return (
+        (abs(p[0]) <= MAX_COORDINATE)
+        & (abs(p[1]) <= MAX_COORDINATE)
+        & (abs(p[2]) <= MAX_COORDINATE)
+    )
 
 
 @inlined
@@ -128,14 +132,14 @@ def over_map(frame: Frame, p: Point) -> bool:
     return bool(across & along)
 
 
-@approximate
-def blend(
+@inlined_fma
+def interpolate(
     heights: Array, corner: int, u_step: int, v_step: int, u: float, v: float, anti: int
 ) -> float:
     """The rounded height at (u, v) in a unit cell. NaN if any of its corners is a hole."""
     if anti:  # mirror it into a cell that is split from (0, 0) to (1, 1)
         corner, u_step, u = corner + u_step, -u_step, 1.0 - u
-    low, high = lesser(u, v), greater(u, v)
+    low, high = minimum(u, v), maximum(u, v)
     return (
         at(heights, corner) * (1.0 - high)
         + at(heights, corner + u_step) * (u - low)

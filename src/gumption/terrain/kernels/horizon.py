@@ -1,10 +1,10 @@
 """A viewshed's sweep, which decides nearly every vertex without casting a ray to it.
 
-A quarter of the map is swept outwards from the eye, a column at a time. A point that is d columns
+A quadrant of the map is swept outwards from the eye, a column at a time. A point that is d columns
 out, w to the side and z above the eye has direction w / d and elevation z / d, and in those terms
 an edge is still straight. Directions are cut into bins, each with a lower and an upper bound on
 the horizon so far. A target under the one is hidden, over both is seen, and between them is left
-UNSURE for an exact ray. Chunks that are wholly under the horizon are never read.
+UNSURE for an exact ray. Tiles that are wholly under the horizon are never read.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import LEAF, Array, Frame, Point, at, clamp, greater, lesser
-from gumption.terrain.kernels.jit import approximate, kernel
-from gumption.terrain.kernels.sector import into_sector
+from gumption.terrain.kernels.grid import LEAF, Array, Frame, Point, at, clamp, maximum, minimum
+from gumption.terrain.kernels.jit import inlined_fma, kernel
+from gumption.terrain.kernels.octant import into_octant
 
 HIDDEN, SEEN, UNSURE = range(3)
 #: In cells. Ground nearer than this has no usable direction; the caller bounds its elevation.
@@ -26,12 +26,12 @@ _WIDTH = 1 << LEAF
 
 
 class _View(NamedTuple):
-    u: float  # the eye, in the sector
+    u: float  # the eye, in the octant
     v: float
     z: float
     lift: float  # of targets above their vertices
-    drift: float
-    slack: float
+    xy_error: float
+    z_error: float
     middle: float  # where direction 0 falls among the bins
     bins: float  # to a unit of direction
     lower: Array
@@ -41,92 +41,92 @@ class _View(NamedTuple):
 @kernel
 def sweep(
     heights: Array,
-    chunks: Array,
+    tiles: Array,
     frames: Array,
-    quarter: int,
+    quadrant: int,
     eye: Point,
     lift: float,
-    drift: float,
-    slack: float,
+    xy_error: float,
+    z_error: float,
     lower: Array,
     upper: Array,
     active: Array,
-    verdicts: Array,
+    states: Array,
 ) -> None:
-    """Judge the vertices in one quarter. `active` must have room for a row of chunks."""
-    frame = frames[2 * quarter + frames[2 * quarter].crossed]  # cells split from (0, 0) to (1, 1)
-    u, v = into_sector(frame, eye)
+    """Classify the vertices in one quadrant. `active` must have room for a row of tiles."""
+    frame = frames[2 * quadrant + frames[2 * quadrant].crossed]  # cells split from (0, 0) to (1, 1)
+    u, v = into_octant(frame, eye)
     half = len(lower) // 2
-    view = _View(u, v, eye[2], lift, drift, slack, half + 0.5, half - 2.0, lower, upper)
+    view = _View(u, v, eye[2], lift, xy_error, z_error, half + 0.5, half - 2.0, lower, upper)
     rim, end = int(frame.u.first), int(frame.u.last)
     first = int(clamp(u + NEAREST + 1, frame.u.first, frame.u.last + 1))
     while first <= end:
         last = first if first == rim else min((first - 1 | _WIDTH - 1) + 1, end)
-        count = _find_active(chunks, frame, view, first, last, active)
+        count = _find_active(tiles, frame, view, first, last, active)
         for i in range(first, last + 1):
             low, high = _rows_in_view(frame, view, i)
             for slot in range(count):
                 for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high)):
-                    _judge(heights, frame, view, i, j, verdicts)
+                    _classify(heights, frame, view, i, j, states)
             for slot in range(count):
                 for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high)):
                     _raise_by_cell(heights, frame, view, i, j)
         first = last + 1
 
 
-@approximate
+@inlined_fma
 def _rows_in_view(frame: Frame, view: _View, column: int) -> tuple[int, int]:
     reach, first, stop = column - view.u + 1.0, frame.v.first, frame.v.last + 1
     return int(clamp(view.v - reach, first, stop)), int(clamp(view.v + reach + 1, first, stop))
 
 
-@approximate
+@inlined_fma
 def _find_active(
-    chunks: Array, frame: Frame, view: _View, first: int, last: int, active: Array
+    tiles: Array, frame: Frame, view: _View, first: int, last: int, active: Array
 ) -> int:
-    """List the first row of each chunk in these columns that is not wholly under the horizon."""
-    near, far = 1.0 / greater(first - 1 - view.u, NEAREST / 2), 1.0 / (last - view.u)
+    """List the first row of each tile in these columns that is not wholly under the horizon."""
+    near, far = 1.0 / maximum(first - 1 - view.u, NEAREST / 2), 1.0 / (last - view.u)
     slab = ((max(first - 1, int(frame.u.first)) ^ frame.u.mask) >> LEAF) * frame.u_steps[0]
     low, high = _rows_in_view(frame, view, last)
     count = 0
     for j in range(low & -_WIDTH, high, _WIDTH):
         band = (min(j, int(frame.v.last) - 1) ^ frame.v.mask) >> LEAF
-        rise = chunks[slab + band * frame.v_steps[0]].top + view.lift + view.slack - view.z
-        elevation = greater(rise * near, rise * far)
-        left, right = j - view.v - view.drift, j + _WIDTH - view.v + view.drift
-        first_bin = _bin(view, lesser(left * near, left * far))
+        rise = tiles[slab + band * frame.v_steps[0]].top + view.lift + view.z_error - view.z
+        elevation = maximum(rise * near, rise * far)
+        left, right = j - view.v - view.xy_error, j + _WIDTH - view.v + view.xy_error
+        first_bin = _bin(view, minimum(left * near, left * far))
         exposed = False
-        for index in range(first_bin, _bin(view, greater(right * near, right * far)) + 1):
+        for index in range(first_bin, _bin(view, maximum(right * near, right * far)) + 1):
             exposed |= elevation >= view.lower[np.uint64(index)]
         active[count] = j
         count += exposed
     return count
 
 
-@approximate
+@inlined_fma
 def _bin(view: _View, direction: float) -> int:
     return int(clamp(view.middle + view.bins * direction, 0.0, len(view.lower) - 1.0))
 
 
-@approximate
-def _judge(heights: Array, frame: Frame, view: _View, i: int, j: int, verdicts: Array) -> None:
+@inlined_fma
+def _classify(heights: Array, frame: Frame, view: _View, i: int, j: int, states: Array) -> None:
     """Compare a vertex with the horizon of the columns before its own."""
     distance, aside = i - view.u, j - view.v
     vertex = frame.corner + i * frame.u.step + j * frame.v.step
     z, per_distance = at(heights, vertex) + view.lift, 1.0 / distance
     direction, elevation = aside * per_distance, (z - view.z) * per_distance
-    index, slack = np.uint64(_bin(view, direction)), view.slack * per_distance
-    if abs(aside) > distance + view.drift or not elevation + slack >= view.lower[index]:
+    index, z_error = np.uint64(_bin(view, direction)), view.z_error * per_distance
+    if abs(aside) > distance + view.xy_error or not elevation + z_error >= view.lower[index]:
         return
-    seen = (elevation - slack > greater(view.upper[index], view.lower[index])) & (distance > 1.5)
+    seen = (elevation - z_error > maximum(view.upper[index], view.lower[index])) & (distance > 1.5)
     if aside < 0:  # the last cell's diagonal lies across the way, `back` columns short
         back = 1.0 / (1.0 - direction)
         behind, beside = at(heights, vertex - frame.u.step), at(heights, vertex + frame.v.step)
-        seen &= z - back * elevation - (back * behind + (1.0 - back) * beside) > view.slack
-    verdicts[np.uint64(vertex)] = SEEN if seen else UNSURE
+        seen &= z - back * elevation - (back * behind + (1.0 - back) * beside) > view.z_error
+    states[np.uint64(vertex)] = SEEN if seen else UNSURE
 
 
-@approximate
+@inlined_fma
 def _raise_by_cell(heights: Array, frame: Frame, view: _View, i: int, j: int) -> None:
     """Add what matters of the three edges that the cell from (i − 1, j) to (i, j + 1) owns.
 
@@ -150,7 +150,7 @@ def _raise_by_cell(heights: Array, frame: Frame, view: _View, i: int, j: int) ->
     z21 = at(heights, vertex + ahead + aside) - view.z if has_2 & has_1 else math.nan
     z0m = at(heights, vertex - ahead - aside) - view.z if has_0 & has_m else math.nan
     d, w = i - view.u, j - view.v
-    doubt = view.slack * (d + abs(w) + 2)
+    doubt = view.z_error * (d + abs(w) + 2)
     under_a = z10 - (z10 - z00) * d - (z11 - z10) * w  # A's plane, where the eye is
     # How sharply each edge is a ridge, and so how much higher the other plane is at the eye.
     far, low, diagonal = z10 - z00 - (z21 - z11), z00 - z0m - (z11 - z10), z00 + z11 - z10 - z01
@@ -172,14 +172,14 @@ def _raise_by_cell(heights: Array, frame: Frame, view: _View, i: int, j: int) ->
         _raise_by_vertex(heights, frame, view, i, j + 1)
 
 
-@approximate
+@inlined_fma
 def _may_be_skyline(ridge: float, one: float, other: float, doubt: float) -> bool:
     """True for NaN too: the rim of a hole, or of the map, always may be."""
     both_face, both_hide = (one < -doubt) & (other < -doubt), (one > doubt) & (other > doubt)
     return not ((ridge < -doubt) | both_face | both_hide)
 
 
-@approximate
+@inlined_fma
 def _raise_by_edge(view: _View, p: Point, q: Point, solid: bool) -> None:
     """Raise the bounds by an edge, given from the eye with its nearer end first.
 
@@ -195,38 +195,38 @@ def _raise_by_edge(view: _View, p: Point, q: Point, solid: bool) -> None:
     at_left, at_right = p[2] * per_p, q[2] * per_q
     if left > right:
         left, right, at_left, at_right = right, left, at_right, at_left
-    blur, slack = 4 * view.drift * view.bins * per_p, view.slack * per_p
-    peak = greater(at_left, at_right) + slack
-    rate = (at_right - at_left) / greater(right - left, 1.0)
+    blur, z_error = 4 * view.xy_error * view.bins * per_p, view.z_error * per_p
+    peak = maximum(at_left, at_right) + z_error
+    rate = (at_right - at_left) / maximum(right - left, 1.0)
     # An edge within one bin's width is bounded by its peak, and hides nothing for sure.
-    rise = abs(rate) * (0.5 + blur) + slack if right - left >= 1.0 else math.inf
+    rise = abs(rate) * (0.5 + blur) + z_error if right - left >= 1.0 else math.inf
     count = float(len(view.lower))
     for index in range(
         int(clamp(left - blur, 0.0, count)), int(clamp(right + blur + 1, 0.0, count))
     ):
         slot = np.uint64(index)
         centre = at_left + rate * (index + 0.5 - left)
-        view.upper[slot] = greater(lesser(centre + rise, peak), view.upper[slot])
+        view.upper[slot] = maximum(minimum(centre + rise, peak), view.upper[slot])
         covered = solid & (index >= left + blur) & (index + 1 <= right - blur)
-        view.lower[slot] = greater(centre - rise if covered else -math.inf, view.lower[slot])
+        view.lower[slot] = maximum(centre - rise if covered else -math.inf, view.lower[slot])
 
 
-@approximate
+@inlined_fma
 def _raise_by_vertex(heights: Array, frame: Frame, view: _View, i: int, j: int) -> None:
-    """Close the chink in a vertex's own bin, which neither of its edges covers alone."""
+    """Close the gap in a vertex's own bin, which neither of its edges covers alone."""
     distance, aside = i - view.u, j - view.v
     inland = (i > frame.u.first) & (j > frame.v.first) & (j < frame.v.last)
     if (
         inland
-        & (abs(aside) <= distance + view.drift)
+        & (abs(aside) <= distance + view.xy_error)
         & (distance > 1.0)
         & (2 * distance < view.bins)
     ):
         vertex = frame.corner + i * frame.u.step + j * frame.v.step
         z, step = at(heights, vertex), frame.v.step
-        drop = greater(z - lesser(at(heights, vertex - step), at(heights, vertex + step)), 0.0)
+        drop = maximum(z - minimum(at(heights, vertex - step), at(heights, vertex + step)), 0.0)
         around = z + at(heights, vertex - step) + at(heights, vertex + step)
         around += at(heights, vertex - frame.u.step) + at(heights, vertex - frame.u.step - step)
-        elevation = (z - view.z - view.slack) / distance - drop / view.bins + 0.0 * around
+        elevation = (z - view.z - view.z_error) / distance - drop / view.bins + 0.0 * around
         index = np.uint64(_bin(view, aside / distance))
-        view.lower[index] = greater(elevation, view.lower[index])
+        view.lower[index] = maximum(elevation, view.lower[index])

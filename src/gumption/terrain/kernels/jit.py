@@ -19,18 +19,18 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def _edition() -> int:
+def _checksum() -> int:
     """A checksum of what Numba's cache overlooks: callees in other files, and bounds checks."""
     sources = sorted(Path(__file__).parent.glob("*.py"))
     return zlib.crc32(b"".join(map(Path.read_bytes, sources)), bool(numba.config.BOUNDSCHECK))
 
 
-_EDITION = _edition()
+_CHECKSUM = _checksum()
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    function.__qualname__ += f"_{_EDITION:08x}"  # names the cache file
+    function.__qualname__ += f"_{_CHECKSUM:08x}"  # names the cache file
     try:
         return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
     except RuntimeError:  # no folder can be written to
@@ -53,8 +53,8 @@ def inlined(function: F) -> F:
     return _internal(function, forceinline=True, fastmath=False)
 
 
-def approximate(function: F) -> F:
-    """Like `inlined`, for arithmetic with slack to spare: a × b + c may be rounded only once."""
+def inlined_fma(function: F) -> F:
+    """Like `inlined`, for arithmetic with an error bound: a × b + c may be rounded only once."""
     return _internal(function, forceinline=True, fastmath={"contract"})
 
 

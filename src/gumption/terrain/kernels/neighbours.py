@@ -1,7 +1,7 @@
 """Pairs of an observer and a target within its range and view cone, from a sparse grid.
 
-Targets are sorted by the key of their square, row first, so each row of squares that an
-observer's range covers is one run. Empty squares cost nothing, however far the crowd strays.
+Targets are sorted by the key of their square bucket, row first, so each row of buckets that an
+observer's range covers is one run. Empty buckets cost nothing, however far apart the crowd is.
 """
 
 from __future__ import annotations
@@ -20,9 +20,9 @@ _EDGE = 1e-12  # keeps a target that is on the cone's edge from being rounded ou
 
 
 @kernel
-def square_keys(points: Array, size: float, keys: Array) -> None:
+def bucket_keys(points: Array, size: float, keys: Array) -> None:
     for i in range(len(keys)):
-        keys[i] = _square(points[i, 1], size) << _KEY_BITS | _square(points[i, 0], size)
+        keys[i] = _bucket(points[i, 1], size) << _KEY_BITS | _bucket(points[i, 0], size)
 
 
 @kernel
@@ -54,11 +54,11 @@ def find_pairs(
         x, y, z, limit = eyes[i, 0], eyes[i, 1], eyes[i, 2], ranges[i]
         fx, fy, fz, cosine = facings[i, 0], facings[i, 1], facings[i, 2], cosines[i] - _EDGE
         reach = limit * (1 + _EDGE)
-        left, right = _square(x - reach, size), _square(x + reach, size)
-        row, last_row = _square(y - reach, size), _square(y + reach, size)
+        left, right = _bucket(x - reach, size), _bucket(x + reach, size)
+        row, last_row = _bucket(y - reach, size), _bucket(y + reach, size)
         j = 0
         while row <= last_row:
-            j = _first_from(keys, j, row << _KEY_BITS | left)
+            j = _lower_bound(keys, j, row << _KEY_BITS | left)
             while j < len(keys) and keys[j] <= row << _KEY_BITS | right:
                 dx, dy, dz = targets[j, 0] - x, targets[j, 1] - y, targets[j, 2] - z
                 distance = math.sqrt(dx * dx + dy * dy + dz * dz)
@@ -74,12 +74,12 @@ def find_pairs(
 
 
 @inlined
-def _square(position: float, size: float) -> int:
+def _bucket(position: float, size: float) -> int:
     return int(clamp(position / size + _MIDDLE, 0.0, 2 * _MIDDLE - 1))
 
 
 @inlined
-def _first_from(keys: Array, low: int, key: int) -> int:
+def _lower_bound(keys: Array, low: int, key: int) -> int:
     """The first index from `low` whose key is at least `key`."""
     high = len(keys)
     while low < high:

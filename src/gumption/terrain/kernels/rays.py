@@ -1,4 +1,4 @@
-"""Lines of sight and first hits, for one ray or a batch. All refuse points out of reach."""
+"""Lines of sight and first hits, for one ray or a batch. All refuse invalid coordinates."""
 
 from __future__ import annotations
 
@@ -9,28 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.chunks import CHUNK
-from gumption.terrain.kernels.grid import FRAME, Array, Frame, Point, in_reach, point_at
+from gumption.terrain.kernels.culling import BLOCK, LINE, PROBES, cull, init_line
+from gumption.terrain.kernels.grid import FRAME, Array, Frame, Point, is_valid, point_at
 from gumption.terrain.kernels.jit import entry_point, inlined, kernel, stack
-from gumption.terrain.kernels.probes import BLOCK, LINE, PROBES, draw, sift
-from gumption.terrain.kernels.sector import RAY, Ray, aim
-from gumption.terrain.kernels.triangles import normal, triangle
-from gumption.terrain.kernels.walk import walk
+from gumption.terrain.kernels.octant import RAY, Ray, init_ray
+from gumption.terrain.kernels.pyramid import TILE
+from gumption.terrain.kernels.surface import normal, triangle
+from gumption.terrain.kernels.traversal import walk
 
-_ROOM = 2 * BLOCK  # for rays that outlast the probes, until there are enough to walk
+_QUEUE_LENGTH = 2 * BLOCK  # rays that survive culling wait until there are enough to traverse
 
 
 @cache
 def tracer(heights: np.dtype[Any]) -> Callable[..., tuple[float, tuple[int, int]]]:
     """`_trace` for maps of this type."""
-    arrays = (np.empty(0, kind) for kind in (heights, CHUNK, FRAME))
+    arrays = (np.empty(0, kind) for kind in (heights, TILE, FRAME))
     return entry_point(_trace, *arrays, *[0.0] * 6, np.empty(0), np.empty(0))
 
 
 @kernel
 def _trace(
     heights: Array,
-    chunks: Array,
+    tiles: Array,
     frames: Array,
     a0: float,
     a1: float,
@@ -47,19 +47,19 @@ def _trace(
     """
     frame = frames[0]
     a, b = ((a0, a1, a2), (b0, b1, b2)) if frame.up == 2 else ((a0, a2, a1), (b0, b2, b1))
-    if not in_reach(a) & in_reach(b):
+    if not is_valid(a) & is_valid(b):
         return math.nan, (-1, -1)
     rays = stack(1, RAY)
-    aim(frames, a, b, rays[0])
-    walk(heights, chunks, frames, rays, len(point) > 0)
-    cell = _describe(heights, frame, rays[0], point, facing) if len(point) else (-1, -1)
+    init_ray(frames, a, b, rays[0])
+    walk(heights, tiles, frames, rays, len(point) > 0)
+    cell = _fill_hit(heights, frame, rays[0], point, facing) if len(point) else (-1, -1)
     return rays[0].fraction, cell
 
 
 @kernel
 def first_hits(
     heights: Array,
-    chunks: Array,
+    tiles: Array,
     frames: Array,
     starts: Array,
     ends: Array,
@@ -74,19 +74,19 @@ def first_hits(
         count = min(BLOCK, len(fractions) - first)
         for i in range(first, first + count):
             a, b = point_at(starts, i, frame), point_at(ends, i, frame)
-            if not in_reach(a) & in_reach(b):
+            if not is_valid(a) & is_valid(b):
                 return False
-            aim(frames, a, b, rays[i - first])
-        walk(heights, chunks, frames, rays[:count], np.bool_(True))
+            init_ray(frames, a, b, rays[i - first])
+        walk(heights, tiles, frames, rays[:count], np.bool_(True))
         for i in range(first, first + count):
             ray = rays[i - first]
             fractions[i] = ray.fraction
-            cells[i, 0], cells[i, 1] = _describe(heights, frame, ray, points[i], normals[i])
+            cells[i, 0], cells[i, 1] = _fill_hit(heights, frame, ray, points[i], normals[i])
     return True
 
 
 @inlined
-def _describe(
+def _fill_hit(
     heights: Array, frame: Frame, ray: Ray, point: Array, facing: Array
 ) -> tuple[int, int]:
     """Fill in a hit's point and normal, and give its cell."""
@@ -107,29 +107,29 @@ def _describe(
 
 @kernel
 def lines_of_sight(
-    heights: Array, chunks: Array, frames: Array, starts: Array, ends: Array, seen: Array
+    heights: Array, tiles: Array, frames: Array, starts: Array, ends: Array, seen: Array
 ) -> bool:
     frame = frames[0]
     lines, kept = stack(BLOCK, LINE), stack(BLOCK, np.uint8)
-    rays, indexes, waiting = stack(_ROOM, RAY), stack(_ROOM, np.uint64), 0
+    rays, indexes, waiting = stack(_QUEUE_LENGTH, RAY), stack(_QUEUE_LENGTH, np.uint64), 0
     credits = stack(PROBES, np.int64)
     for probe in range(PROBES):
         credits[probe] = 0
     for first in range(0, len(seen), BLOCK):
         count = min(BLOCK, len(seen) - first)
         for slot in range(count):
-            a, b = _rising(starts, ends, first + slot, frame)
-            if not in_reach(a) & in_reach(b):
+            a, b = _lower_end_first(starts, ends, first + slot, frame)
+            if not is_valid(a) & is_valid(b):
                 return False
-            draw(frame, a, b, lines[slot])
+            init_line(frame, a, b, lines[slot])
             kept[slot], seen[first + slot] = slot, False
-        for slot in range(sift(heights, frame, lines, kept[:count], credits)):
+        for slot in range(cull(heights, frame, lines, kept[:count], credits)):
             indexes[waiting] = index = first + kept[slot]
-            a, b = _rising(starts, ends, index, frame)
-            aim(frames, a, b, rays[waiting])
+            a, b = _lower_end_first(starts, ends, index, frame)
+            init_ray(frames, a, b, rays[waiting])
             waiting += 1
         if waiting >= BLOCK or first + BLOCK >= len(seen):
-            walk(heights, chunks, frames, rays[:waiting], np.bool_(False))
+            walk(heights, tiles, frames, rays[:waiting], np.bool_(False))
             for slot in range(waiting):
                 seen[indexes[slot]] = rays[slot].fraction == math.inf
             waiting = 0
@@ -137,7 +137,7 @@ def lines_of_sight(
 
 
 @inlined
-def _rising(starts: Array, ends: Array, index: int, frame: Frame) -> tuple[Point, Point]:
+def _lower_end_first(starts: Array, ends: Array, index: int, frame: Frame) -> tuple[Point, Point]:
     """A ray with its lower end first, since obstacles are likelier there."""
     a, b = point_at(starts, index, frame), point_at(ends, index, frame)
     return (b, a) if b[2] < a[2] else (a, b)

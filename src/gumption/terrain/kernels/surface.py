@@ -1,22 +1,89 @@
-"""The ground under a point."""
+"""The surface's triangles: the ground under a point, and where a segment goes under it.
+
+Triangles are numbered 2 × (row × cols + col) + half. Their vertices are the float64 points
+(x0 + col × dx, y0 + row × dy, height), as in a mesh built from the map.
+"""
 
 from __future__ import annotations
 
 import math
 
-from gumption.terrain.kernels.exact import side, two_sum, volume
-from gumption.terrain.kernels.grid import ROUNDING, Array, Frame, clamp, over_map
+from gumption.terrain.kernels.grid import (
+    ROUNDING,
+    Array,
+    Frame,
+    Point,
+    at,
+    clamp,
+    maximum,
+    over_map,
+)
 from gumption.terrain.kernels.jit import inlined, kernel, routine
-from gumption.terrain.kernels.triangles import Triangle, normal, triangle
+from gumption.terrain.kernels.predicates import side, two_sum, volume
 
+Triangle = tuple[Point, Point, Point]
 #: Height, the normal's x, y and z, and the cell's row and column.
-Ground = tuple[float, float, float, float, int, int]
+Sample = tuple[float, float, float, float, int, int]
 
 _ULP = 2.0**-52
 
 
+@inlined
+def triangle(heights: Array, frame: Frame, row: int, col: int, half: int) -> Triangle:
+    """Half of a cell: its right-angled corner, then the neighbours along x and along y."""
+    offset = half if frame.anti else 1 - half
+    r, c = row + half, col + offset
+    other_r, other_c = row + 1 - half, col + 1 - offset
+    x, y, width = frame.x0 + c * frame.dx, frame.y0 + r * frame.dy, frame.cols + 1
+    return (
+        (x, y, at(heights, r * width + c)),
+        (frame.x0 + other_c * frame.dx, y, at(heights, r * width + other_c)),
+        (x, frame.y0 + other_r * frame.dy, at(heights, other_r * width + c)),
+    )
+
+
+@inlined
+def normal(corners: Triangle) -> Point:
+    p, q, r = corners
+    x, y = (p[2] - q[2]) / (q[0] - p[0]), (p[2] - r[2]) / (r[1] - p[1])
+    length = math.sqrt(x * x + y * y + 1.0)
+    return x / length + 0.0, y / length + 0.0, 1.0 / length  # adding 0 turns −0 into 0
+
+
+@routine
+def intersect(p: Point, q: Point, r: Point, a: Point, b: Point) -> float:
+    """How far along ab it first goes strictly under the anticlockwise triangle pqr, or infinity.
+
+    Whether it does rests on signs alone, so that is exact.
+    """
+    if not math.isfinite(p[2] + q[2] + r[2]) or min(a[2], b[2]) >= max(p[2], q[2], r[2]):
+        return math.inf
+    on_p, on_q, on_r = side(a, b, p), side(a, b, q), side(a, b, r)
+    if min(on_p, on_q, on_r) > 0 or max(on_p, on_q, on_r) < 0:
+        return math.inf
+    gap_a, gap_b = volume(p, q, r, a), volume(p, q, r, b)
+    if gap_a >= 0 and gap_b >= 0:
+        return math.inf
+    fraction = gap_a / (gap_a - gap_b) if gap_a > 0 else 0.0
+    for _ in range(3):
+        inside_a, inside_b = side(p, q, a), side(p, q, b)
+        if inside_a < 0 and inside_b < 0:
+            return math.inf
+        # The gap where ab crosses the line pq is volume(p, q, a, b) / (inside_a − inside_b).
+        leaves_before_sinking = inside_b < 0 and gap_a >= 0
+        enters_after_rising = inside_a < 0 and gap_b >= 0
+        if leaves_before_sinking or enters_after_rising:
+            twist = volume(p, q, a, b)
+            if twist == 0 or (twist > 0) == leaves_before_sinking:
+                return math.inf
+        if inside_a < 0:
+            fraction = maximum(fraction, inside_a / (inside_a - inside_b))
+        p, q, r = q, r, p
+    return fraction
+
+
 @kernel
-def ground_at(heights: Array, frames: Array, x: float, y: float) -> Ground:
+def ground_at(heights: Array, frames: Array, x: float, y: float) -> Sample:
     return _ground(heights, frames[0], x, y)
 
 
@@ -31,7 +98,7 @@ def ground_at_each(
 
 
 @routine
-def _ground(heights: Array, frame: Frame, x: float, y: float) -> Ground:
+def _ground(heights: Array, frame: Frame, x: float, y: float) -> Sample:
     """NaN and −1 where there is none. A point on an edge takes any triangle that is no hole."""
     if over_map(frame, (x, y, 0.0)):
         first_col, last_col = _cells_at(x, frame.x0, frame.dx, frame.cols)
@@ -61,7 +128,7 @@ def _height(corners: Triangle, x: float, y: float) -> float:
     p, q, r = corners
     u, v = (x - p[0]) / (q[0] - p[0]), (y - p[1]) / (r[1] - p[1])
     if u * 4096 == int(u * 4096) and v * 4096 == int(v * 4096):
-        # A round position deserves its round height, if that is safe.
+        # Use the exact height if a float can hold it, so that tidy inputs give tidy results.
         z = p[2] * (1.0 - u - v) + q[2] * u + r[2] * v
         gap = volume(p, q, r, (x, y, z))
         if gap == 0:

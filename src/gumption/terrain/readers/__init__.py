@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from gumption.support.files import StrPath
 from gumption.terrain import arguments
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.limits import TALLEST
+from gumption.terrain.limits import MAX_HEIGHT
 from gumption.terrain.readers.archive import opened
 from gumption.terrain.readers.binary import read_hgt, read_npy, read_raw
 from gumption.terrain.readers.esri import read_asc
@@ -20,7 +20,7 @@ from gumption.terrain.readers.geotiff import read_tiff
 from gumption.terrain.readers.png import read_png
 from gumption.terrain.readers.raster import Options, Raster
 
-__all__ = ["Options", "blaming", "read"]
+__all__ = ["Options", "errors_naming", "read"]
 
 _READERS = {
     ".asc": read_asc,
@@ -36,7 +36,7 @@ _READERS = {
 
 
 @contextmanager
-def blaming(path: StrPath) -> Iterator[None]:
+def errors_naming(path: StrPath) -> Iterator[None]:
     """Name the file in whatever goes wrong with it."""
     try:
         yield
@@ -62,8 +62,8 @@ def _heights(raster: Raster, options: Options) -> Array:
             "not say how high they are; give scale, the height of one level (1 keeps the numbers)"
         )
     offset = raster.offset if options.offset is None else options.offset
-    scale = arguments.number("scale", scale, -TALLEST, TALLEST)
-    offset = arguments.number("offset", offset, -TALLEST, TALLEST)
+    scale = arguments.number("scale", scale, -MAX_HEIGHT, MAX_HEIGHT)
+    offset = arguments.number("offset", offset, -MAX_HEIGHT, MAX_HEIGHT)
     nodata = raster.nodata if options.nodata is None else options.nodata
 
     stored, unchanged = raster.values, scale == 1 and offset == 0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.limits import MOST_VERTICES, check_shape
+from gumption.terrain.limits import MAX_VERTICES, check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.raster import Options, Raster, decoding, degrees_to_metres
 
@@ -18,7 +18,7 @@ _DTYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "fl
 _BYTE_ORDERS = ("little", "big")
 _SAMPLE = 1 << 16  # values that are examined to infer a layout
 
-_LARGEST_TILE = 10_801  # a third of an arc-second
+_MAX_TILE = 10_801  # a third of an arc-second
 _HALVED_TILE = (3601, 1801)  # beyond 50° of latitude some tiles have half the columns
 _VOID = -32768
 
@@ -31,7 +31,7 @@ def read_raw(file: MapFile, options: Options) -> Raster:
     kinds = [
         np.dtype(name) for name in ([options.dtype] if options.dtype else _RAW_TYPES[file.suffix])
     ]
-    size = file.size(MOST_VERTICES * kinds[0].itemsize)
+    size = file.size(MAX_VERTICES * kinds[0].itemsize)
     kind, shape = _layout(size, kinds, options.shape)
     values = np.frombuffer(file.read(size), kind.newbyteorder("<")).reshape(shape)
     if kind.itemsize > 1:
@@ -86,7 +86,7 @@ def _roughness(values: Array, lag: int) -> float:
 
 
 def read_hgt(file: MapFile, options: Options) -> Raster:
-    size = file.size(2 * _LARGEST_TILE**2)
+    size = file.size(2 * _MAX_TILE**2)
     shape = _HALVED_TILE if size == 2 * math.prod(_HALVED_TILE) else options.shape
     kind, (rows, cols) = _layout(size, [np.dtype(">i2")], shape)
     values = np.frombuffer(file.read(size), kind).reshape(rows, cols)

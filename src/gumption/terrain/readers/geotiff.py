@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gumption.support.extras import require
-from gumption.terrain.limits import MOST_METADATA, MOST_VERTICES, check_shape
+from gumption.terrain.limits import MAX_METADATA, MAX_VERTICES, check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.raster import Options, Raster, decoding, degrees_to_metres
 
@@ -17,7 +17,7 @@ _PIXEL_SCALE, _TIE_POINT, _TRANSFORMATION, _KEYS = 33550, 33922, 34264, 34735
 _GDAL_METADATA, _GDAL_NODATA = 42112, 42113
 _TAGS = (_PIXEL_SCALE, _TIE_POINT, _TRANSFORMATION, _KEYS, _GDAL_METADATA, _GDAL_NODATA)
 _MODEL_TYPE, _GEOGRAPHIC = 1024, 2
-_LARGEST_TILE = 4096**2  # unless the map itself is larger
+_MAX_TILE = 4096**2  # unless the map itself is larger
 
 
 def read_tiff(file: MapFile, options: Options) -> Raster:
@@ -27,18 +27,18 @@ def read_tiff(file: MapFile, options: Options) -> Raster:
     if file.stream.read(2) not in (b"II", b"MM"):
         raise ValueError("this is not a TIFF")
     file.stream.seek(0)
-    size = file.size(12 * MOST_VERTICES + MOST_METADATA)  # float64, with overviews
+    size = file.size(12 * MAX_VERTICES + MAX_METADATA)  # float64, with overviews
     with decoding("TIFF"):
         page = tifffile.TiffFile(file.stream, name="map.tif", size=size).pages.first
         rows, cols, bands = int(page.imagelength), int(page.imagewidth), int(page.samplesperpixel)
         numeric = page.dtype is not None and page.dtype.kind in "iuf" and page.imagedepth == 1
-        tile, stored = math.prod(map(int, page.chunks)), sum(map(int, page.databytecounts))
+        tile, stored = math.prod(map(int, page.tiles)), sum(map(int, page.databytecounts))
     check_shape(rows, cols)
     if bands != 1:
         raise ValueError(f"a map has one band of heights, but this has {bands}")
-    if not numeric or tile > max(4 * rows * cols, _LARGEST_TILE):
+    if not numeric or tile > max(4 * rows * cols, _MAX_TILE):
         raise ValueError("this TIFF is damaged, or holds something other than a grid of numbers")
-    if stored > size + MOST_METADATA:
+    if stored > size + MAX_METADATA:
         raise ValueError(f"this TIFF is truncated: it has {size:,} bytes of {stored:,}")
 
     with decoding("TIFF"), np.errstate(all="ignore"):

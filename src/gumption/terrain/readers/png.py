@@ -8,7 +8,7 @@ import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.limits import MOST_METADATA, check_shape
+from gumption.terrain.limits import MAX_METADATA, check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.raster import Options, Raster, decoding
 
@@ -58,7 +58,7 @@ def _pixels(file: MapFile) -> tuple[Array, Array | None]:
         raise ValueError("this is not a PNG, or it is truncated")
     cols, rows = int.from_bytes(header[16:20]), int.from_bytes(header[20:24])
     check_shape(rows, cols)
-    file.size(16 * rows * cols + MOST_METADATA)
+    file.size(16 * rows * cols + MAX_METADATA)
     image = _open(file)
     check_shape(image.height, image.width)  # a second header would override the first
     with decoding("PNG"):

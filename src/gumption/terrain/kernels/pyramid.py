@@ -1,7 +1,7 @@
-"""A pyramid of bounds on square chunks of the map, which lets a ray skip empty air.
+"""A pyramid of bounds on square tiles of the map, which lets a ray skip empty air.
 
-None of a chunk's ground is above its top, or above the tilted plane
-per_col × col + per_row × row + base. A chunk with no ground has both at −∞.
+None of a tile's ground is above its top, or above the tilted plane
+per_col × col + per_row × row + base. A tile with no ground has both at −∞.
 """
 
 from __future__ import annotations
@@ -10,14 +10,14 @@ import math
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import LEAF, Array, Frame, at, greater, lesser
+from gumption.terrain.kernels.grid import LEAF, Array, Frame, at, maximum, minimum
 from gumption.terrain.kernels.jit import inlined, kernel
 
-CHUNK = np.dtype([(field, "f4") for field in ("per_col", "per_row", "base", "top")], align=True)
+TILE = np.dtype([(field, "f4") for field in ("per_col", "per_row", "base", "top")], align=True)
 
 
 def allocate(frames: Array) -> Array:
-    """Lay the levels out in `frames`, up to a single chunk, and make room for them."""
+    """Lay the levels out in `frames`, up to a single tile, and make room for them."""
     rows, cols, swapped = int(frames[0]["rows"]), int(frames[0]["cols"]), frames["swapped"]
     count = 0
     for level in range(frames[0]["levels"]):
@@ -26,14 +26,14 @@ def allocate(frames: Array) -> Array:
         frames["u_steps"][:, level] = np.where(swapped, width, 1)
         frames["v_steps"][:, level] = np.where(swapped, 1, width)
         count += width * (((rows - 1) >> LEAF + level) + 1)
-    return np.empty(count, CHUNK)
+    return np.empty(count, TILE)
 
 
 @kernel
 def refresh(
-    heights: Array, chunks: Array, frames: Array, top: int, bottom: int, left: int, right: int
+    heights: Array, tiles: Array, frames: Array, top: int, bottom: int, left: int, right: int
 ) -> None:
-    """Bound anew the chunks that hold any vertex of these rows and columns, ends included."""
+    """Update the tiles that hold any vertex of these rows and columns, ends included."""
     frame = frames[0]
     top, bottom = max(top - 1, 0), min(bottom, frame.rows - 1)
     left, right = max(left - 1, 0), min(right, frame.cols - 1)
@@ -42,17 +42,17 @@ def refresh(
         for row in range(top >> shift, (bottom >> shift) + 1):
             for col in range(left >> shift, (right >> shift) + 1):
                 box = _box(frame, shift, row, col)
-                per_col, per_row = _tilt(heights, frame, box)
+                per_col, per_row = _mean_slope(heights, frame, box)
                 if level == 0:
                     base, peak = _bound_vertices(heights, frame, box, per_col, per_row)
                 else:
-                    base, peak = _bound_chunks(chunks, frame, level, box, per_col, per_row)
-                chunk = chunks[frame.starts[level] + row * frame.v_steps[level] + col]
-                chunk.per_col, chunk.per_row = per_col, per_row
-                chunk.base, chunk.top = _rounded_up(base), _rounded_up(peak)
+                    base, peak = _bound_tiles(tiles, frame, level, box, per_col, per_row)
+                tile = tiles[frame.starts[level] + row * frame.v_steps[level] + col]
+                tile.per_col, tile.per_row = per_col, per_row
+                tile.base, tile.top = _rounded_up(base), _rounded_up(peak)
 
 
-_Box = tuple[int, int, int, int]  # first and last row, then column, of a chunk's vertices
+_Box = tuple[int, int, int, int]  # first and last row, then column, of a tile's vertices
 
 
 @inlined
@@ -62,7 +62,7 @@ def _box(frame: Frame, shift: int, row: int, col: int) -> _Box:
 
 
 @inlined
-def _tilt(heights: Array, frame: Frame, box: _Box) -> tuple[float, float]:
+def _mean_slope(heights: Array, frame: Frame, box: _Box) -> tuple[float, float]:
     """The mean slope between opposite sides, as float32 holds it. Level beside a hole."""
     top, bottom, left, right = box
     width = frame.cols + 1
@@ -89,34 +89,34 @@ def _bound_vertices(
         row_base = row_peak = -math.inf
         for col in range(left, right + 1):
             height = at(heights, row * (frame.cols + 1) + col)
-            row_base = greater(height - per_col * col, row_base)
-            row_peak = greater(height, row_peak)
-        base, peak = greater(row_base - per_row * row, base), greater(row_peak, peak)
+            row_base = maximum(height - per_col * col, row_base)
+            row_peak = maximum(height, row_peak)
+        base, peak = maximum(row_base - per_row * row, base), maximum(row_peak, peak)
     return base, peak
 
 
 @inlined
-def _bound_chunks(
-    chunks: Array, frame: Frame, level: int, box: _Box, per_col: float, per_row: float
+def _bound_tiles(
+    tiles: Array, frame: Frame, level: int, box: _Box, per_col: float, per_row: float
 ) -> tuple[float, float]:
-    """Bound the chunks two levels down, which fit the ground more closely than the next do."""
+    """Bound the tiles two levels down, which fit the ground more closely than the next do."""
     level = max(level - 2, 0)
     shift = LEAF + level
     base = peak = -math.inf
     for row in range(box[0] >> shift, (box[1] - 1 >> shift) + 1):
         for col in range(box[2] >> shift, (box[3] - 1 >> shift) + 1):
-            part = chunks[frame.starts[level] + row * frame.v_steps[level] + col]
+            part = tiles[frame.starts[level] + row * frame.v_steps[level] + col]
             inner = _box(frame, shift, row, col)
             tilted = part.base + _highest(inner, part.per_col - per_col, part.per_row - per_row)
             flat = part.top + _highest(inner, -per_col, -per_row)
-            base, peak = greater(lesser(tilted, flat), base), greater(np.float64(part.top), peak)
+            base, peak = maximum(minimum(tilted, flat), base), maximum(np.float64(part.top), peak)
     return base, peak
 
 
 @inlined
 def _highest(box: _Box, per_col: float, per_row: float) -> float:
     top, bottom, left, right = box
-    return greater(per_col * left, per_col * right) + greater(per_row * top, per_row * bottom)
+    return maximum(per_col * left, per_col * right) + maximum(per_row * top, per_row * bottom)
 
 
 @inlined

@@ -1,6 +1,6 @@
 """The one traversal: rays against the surface, from coarse to exact.
 
-A ray moves through slabs of u. A slab is passed if the ray clears its chunks' bounds, or else
+A ray moves through slabs of u. A slab is passed if the ray clears its tiles' bounds, or else
 every edge that it crosses there. Only where rounded arithmetic cannot tell, or the hit itself is
 wanted, are triangles tested exactly.
 
@@ -21,42 +21,42 @@ from gumption.terrain.kernels.grid import (
     Flag,
     Frame,
     at,
-    blend,
     clamp,
-    greater,
-    lesser,
-    select,
+    compact,
+    interpolate,
+    maximum,
+    minimum,
 )
-from gumption.terrain.kernels.jit import approximate, inlined, prefetch, routine, stack
-from gumption.terrain.kernels.sector import Ray, cell_at
-from gumption.terrain.kernels.triangles import pierce, triangle
+from gumption.terrain.kernels.jit import inlined, inlined_fma, prefetch, routine, stack
+from gumption.terrain.kernels.octant import Ray, cell_at
+from gumption.terrain.kernels.surface import intersect, triangle
 
-_MOST_RAYS = 256
-_Tally = tuple[float, float, float]  # the least gap, their sum (which keeps a NaN), the first doubt
+_MAX_RAYS = 256
+_Gaps = tuple[float, float, float]  # the least gap, their sum (which keeps a NaN), the first doubt
 _SLAB = np.dtype(
-    # The ray passes from chunk `near` to chunk `far` at u = middle.
+    # The ray passes from tile `near` to tile `far` at u = middle.
     [("number", "i8"), ("middle", "f8"), ("stop", "f8"), ("near", "u8"), ("far", "u8")],
     align=True,
 )
 
 
 @routine
-def walk(heights: Array, chunks: Array, frames: Array, rays: Array, locate: Flag) -> None:
+def walk(heights: Array, tiles: Array, frames: Array, rays: Array, locate: Flag) -> None:
     """Set each ray's fraction to where it first goes under the surface, or to infinity.
 
     Unless `locate`, a blocked ray may get any finite fraction and no triangle.
     """
-    moving, low = stack(_MOST_RAYS, np.uint8), stack(_MOST_RAYS, np.uint8)
-    goes_on, goes_low = stack(_MOST_RAYS, np.uint8), stack(_MOST_RAYS, np.uint8)
-    slabs = stack(_MOST_RAYS, _SLAB)
+    moving, low = stack(_MAX_RAYS, np.uint8), stack(_MAX_RAYS, np.uint8)
+    goes_on, goes_low = stack(_MAX_RAYS, np.uint8), stack(_MAX_RAYS, np.uint8)
+    slabs = stack(_MAX_RAYS, _SLAB)
     count = 0
     for index in range(len(rays)):
         ray = rays[index]
         ray.fraction, ray.triangle = math.inf, -1
         if not ray.start <= ray.end:
             continue
-        if ray.slack == math.inf:
-            _settle(heights, frames[ray.sector], ray, ray.start, ray.end)
+        if ray.z_error == math.inf:
+            _test_exactly(heights, frames[ray.octant], ray, ray.start, ray.end)
         else:
             ray.u, ray.level = ray.start, _first_level(frames[0], ray)
             moving[np.uint64(count)] = index
@@ -65,27 +65,27 @@ def walk(heights: Array, chunks: Array, frames: Array, rays: Array, locate: Flag
     while count:
         for slot in range(count):
             ray = rays[moving[slot]]
-            _plan(chunks, frames[ray.sector], ray, slabs[slot])
+            _plan(tiles, frames[ray.octant], ray, slabs[slot])
         for slot in range(count):
             ray = rays[moving[slot]]
-            clear, passed = _step(chunks, ray, slabs[slot])
+            clear, passed = _step(tiles, ray, slabs[slot])
             goes_on[slot] = clear & (ray.u < ray.end) | (not passed)
             goes_low[slot] = passed & (not clear)
-        lows = select(moving, goes_low, count, low, np.int64(0))
-        count = select(moving, goes_on, count, moving, np.int64(0))
+        lows = compact(moving, goes_low, count, low, np.int64(0))
+        count = compact(moving, goes_on, count, moving, np.int64(0))
         for slot in range(lows):
-            _prefetch_slab(heights, frames[rays[low[slot]].sector], rays[low[slot]])
+            _prefetch_slab(heights, frames[rays[low[slot]].octant], rays[low[slot]])
         for slot in range(lows):
             ray = rays[low[slot]]
-            frame = frames[ray.sector]
+            frame = frames[ray.octant]
             gap, doubt = _edge_gap(heights, frame, ray, ray.behind, ray.u)
             # Beside a hole or the rim, being well below a rounded position's height proves nothing.
-            buried = (gap < -ray.slack) & (ray.inside > frame.holes) & (not locate)
+            buried = (gap < -ray.z_error) & (ray.inside > frame.holes) & (not locate)
             ray.fraction = 0.0 if buried else math.inf
-            if not buried | (gap > ray.slack):
-                _settle(heights, frame, ray, doubt, ray.u)
+            if not buried | (gap > ray.z_error):
+                _test_exactly(heights, frame, ray, doubt, ray.u)
             goes_on[slot] = (ray.fraction == math.inf) & (ray.u < ray.end)
-        count = select(low, goes_on, lows, moving, count)
+        count = compact(low, goes_on, lows, moving, count)
 
 
 @inlined
@@ -95,7 +95,7 @@ def _first_level(frame: Frame, ray: Ray) -> int:
     return min(int(length > 12.0) + int(length > 24.0) + 2 * int(length > 200.0), frame.levels - 1)
 
 
-@approximate
+@inlined_fma
 def _prefetch_slab(heights: Array, frame: Frame, ray: Ray) -> None:
     first = int(ray.behind)
     for i in range(first, first + (1 << LEAF) + 1):
@@ -103,50 +103,50 @@ def _prefetch_slab(heights: Array, frame: Frame, ray: Ray) -> None:
         prefetch(heights, frame.corner + i * frame.u.step + j * frame.v.step)
 
 
-@approximate
-def _plan(chunks: Array, frame: Frame, ray: Ray, slab: Any) -> None:
-    """Find the ray's next slab, and the one or two chunks that it meets there."""
+@inlined_fma
+def _plan(tiles: Array, frame: Frame, ray: Ray, slab: Any) -> None:
+    """Find the ray's next slab, and the one or two tiles that it meets there."""
     level, shift = np.uint64(ray.level), LEAF + ray.level
-    slab.number = number = int(lesser(ray.u, frame.u.last - 1.0)) >> shift
-    slab.stop = stop = lesser(float(number + 1 << shift), ray.end)
+    slab.number = number = int(minimum(ray.u, frame.u.last - 1.0)) >> shift
+    slab.stop = stop = minimum(float(number + 1 << shift), ray.end)
     near = cell_at(frame.v, ray.v0 + ray.slope * ray.u) >> shift
     far = min(cell_at(frame.v, ray.v0 + ray.slope * stop) >> shift, near + 1)
     slab.middle = clamp(((far << shift) - ray.v0) * ray.run, ray.u, stop)
     first = frame.starts[level] + (number ^ frame.u.mask >> shift) * frame.u_steps[level]
     mask, step = frame.v.mask >> shift, frame.v_steps[level]
     slab.near, slab.far = first + (near ^ mask) * step, first + (far ^ mask) * step
-    prefetch(chunks, slab.near)
-    prefetch(chunks, slab.far)
+    prefetch(tiles, slab.near)
+    prefetch(tiles, slab.far)
 
 
-@approximate
-def _step(chunks: Array, ray: Ray, slab: Any) -> tuple[bool, bool]:
-    """Whether the ray clears a slab's chunks, and whether it moved past them.
+@inlined_fma
+def _step(tiles: Array, ray: Ray, slab: Any) -> tuple[bool, bool]:
+    """Whether the ray clears a slab's tiles, and whether it moved past them.
 
     If it does not clear them it drops a level instead, unless they are leaves.
     """
-    gap = lesser(
-        _chunk_gap(chunks[slab.near], ray, ray.u, slab.middle),
-        _chunk_gap(chunks[slab.far], ray, slab.middle, slab.stop),
+    gap = minimum(
+        _tile_gap(tiles[slab.near], ray, ray.u, slab.middle),
+        _tile_gap(tiles[slab.far], ray, slab.middle, slab.stop),
     )
-    clear = gap > ray.slack
+    clear = gap > ray.z_error
     passed = clear | (ray.level == 0)
-    ray.behind, ray.u = ray.u, greater(slab.stop * passed, ray.u)
-    # Go up after the second half of a larger chunk. The top level has only a first half.
+    ray.behind, ray.u = ray.u, maximum(slab.stop * passed, ray.u)
+    # Go up after the second half of a larger tile. The top level has only a first half.
     ray.level += (passed & slab.number & 1) + passed - 1
     return clear, passed
 
 
-@approximate
-def _chunk_gap(chunk: Any, ray: Ray, start: float, stop: float) -> float:
-    offset = ray.z0 - chunk.base - chunk.per_col * ray.col0 - chunk.per_row * ray.row0
-    rate = ray.climb - chunk.per_col * ray.col_rate - chunk.per_row * ray.row_rate
-    over_plane = lesser(offset + rate * start, offset + rate * stop)
-    over_top = lesser(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - chunk.top
-    return greater(over_plane, over_top)
+@inlined_fma
+def _tile_gap(tile: Any, ray: Ray, start: float, stop: float) -> float:
+    offset = ray.z0 - tile.base - tile.per_col * ray.col0 - tile.per_row * ray.row0
+    rate = ray.climb - tile.per_col * ray.col_rate - tile.per_row * ray.row_rate
+    over_plane = minimum(offset + rate * start, offset + rate * stop)
+    over_top = minimum(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - tile.top
+    return maximum(over_plane, over_top)
 
 
-@approximate
+@inlined_fma
 def _edge_gap(
     heights: Array, frame: Frame, ray: Ray, start: float, stop: float
 ) -> tuple[float, float]:
@@ -156,19 +156,19 @@ def _edge_gap(
     Three plain loops, in no order along the ray, outrun one ordered walk.
     """
     corner, u_step, v_step = frame.corner, frame.u.step, frame.v.step
-    tally = math.inf, 0.0, stop
+    gaps = math.inf, 0.0, stop
 
     for i in range(math.ceil(start), int(stop) + 1):
         v = ray.v0 + ray.slope * i
         vertex = corner + i * u_step + int(v) * v_step
         gap = ray.z0 + ray.climb * i - _along(heights, vertex, v_step, v - int(v))
-        tally = _with_gap(tally, ray, float(i), gap)
+        gaps = _with_gap(gaps, ray, float(i), gap)
 
     for j in range(int(ray.v0 + ray.slope * start) + 1, int(ray.v0 + ray.slope * stop) + 1):
         u = clamp((j - ray.v0) * ray.run, start, stop)
         vertex = corner + int(u) * u_step + j * v_step
         gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step, u - int(u))
-        tally = _with_gap(tally, ray, u, gap)
+        gaps = _with_gap(gaps, ray, u, gap)
 
     sign = 2 * frame.crossed - 1  # diagonals are the lines u + sign × v = k
     k0, rate = sign * ray.v0, 1.0 + sign * ray.slope
@@ -177,43 +177,47 @@ def _edge_gap(
         u = clamp((k - k0) * spacing, start, stop)
         vertex = corner + int(u) * u_step + (k - int(u)) * sign * v_step
         gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step - sign * v_step, u - int(u))
-        tally = _with_gap(tally, ray, u, gap)
+        gaps = _with_gap(gaps, ray, u, gap)
 
     if (start == ray.start) | (stop == ray.end):
         for u in (start, stop):
             v = ray.v0 + ray.slope * u
             vertex = corner + int(u) * u_step + int(v) * v_step
-            ground = blend(heights, vertex, u_step, v_step, u - int(u), v - int(v), frame.crossed)
+            ground = interpolate(
+                heights, vertex, u_step, v_step, u - int(u), v - int(v), frame.crossed
+            )
             gap = ray.z0 + ray.climb * u - ground
-            tally = _with_gap(tally, ray, u, gap)
-    least, total, doubt = tally
+            gaps = _with_gap(gaps, ray, u, gap)
+    least, total, doubt = gaps
     return least + 0.0 * total, doubt
 
 
-@approximate
-def _with_gap(tally: _Tally, ray: Ray, u: float, gap: float) -> _Tally:
-    least, total, doubt = tally
-    return lesser(gap, least), total + gap, lesser(math.inf if gap > ray.slack else u, doubt)
+@inlined_fma
+def _with_gap(gaps: _Gaps, ray: Ray, u: float, gap: float) -> _Gaps:
+    least, total, doubt = gaps
+    return minimum(gap, least), total + gap, minimum(math.inf if gap > ray.z_error else u, doubt)
 
 
-@approximate
+@inlined_fma
 def _along(heights: Array, vertex: int, step: int, share: float) -> float:
     height = at(heights, vertex)
     return height + share * (at(heights, vertex + step) - height)
 
 
 @routine
-def _settle(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -> None:
+def _test_exactly(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -> None:
     """Test exactly, a column at a time, every triangle that the ray may meet in a slab."""
     a, b = (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz)
-    for i in range(cell_at(frame.u, start - ray.drift), cell_at(frame.u, stop + ray.drift) + 1):
+    for i in range(
+        cell_at(frame.u, start - ray.xy_error), cell_at(frame.u, stop + ray.xy_error) + 1
+    ):
         near, far = clamp(float(i), ray.start, ray.end), clamp(i + 1.0, ray.start, ray.end)
-        if (near > start) & (ray.slack < math.inf):  # the column at `start` is already in doubt
+        if (near > start) & (ray.z_error < math.inf):  # the column at `start` is already in doubt
             gap, _ = _edge_gap(heights, frame, ray, near, far)
-            if gap > ray.slack:
+            if gap > ray.z_error:
                 continue
-        lowest = cell_at(frame.v, ray.v0 + ray.slope * near - 2 * ray.drift)
-        highest = cell_at(frame.v, ray.v0 + ray.slope * far + 2 * ray.drift)
+        lowest = cell_at(frame.v, ray.v0 + ray.slope * near - 2 * ray.xy_error)
+        highest = cell_at(frame.v, ray.v0 + ray.slope * far + 2 * ray.xy_error)
         for j in range(lowest, highest + 1):
             row, col = j ^ frame.v.mask, i ^ frame.u.mask
             if frame.swapped:
@@ -221,7 +225,7 @@ def _settle(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -
             for half in range(2):
                 p, q, r = triangle(heights, frame, row, col, half)
                 q, r = (q, r) if frame.anti else (r, q)  # anticlockwise
-                fraction = pierce(p, q, r, a, b)
+                fraction = intersect(p, q, r, a, b)
                 if fraction < ray.fraction:
                     ray.fraction, ray.triangle = fraction, 2 * (row * frame.cols + col) + half
         if ray.triangle >= 0:

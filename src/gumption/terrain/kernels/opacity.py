@@ -6,11 +6,11 @@ import math
 
 from gumption.terrain.kernels.grid import Array, Frame, Point, clamp, point_at
 from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.triangles import triangle
+from gumption.terrain.kernels.surface import triangle
 
 
 @kernel
-def dim(
+def attenuate(
     heights: Array,
     frames: Array,
     opacity: Array,

@@ -14,8 +14,8 @@ from gumption.terrain.kernels.jit import fma, inlined, routine, stack
 #: Both determinants come multiplied by this, so that a subnormal offset does not underflow.
 SCALE = 2.0**300
 # A result above this share of its terms has the right sign and at least six right digits.
-_TRUSTED = 2.0**-30
-_MOST_TERMS = 192  # 6 products, of 2 × 2 × 2 parts, of 4 floats each
+_ERROR_BOUND = 2.0**-30
+_MAX_TERMS = 192  # 6 products, of 2 × 2 × 2 parts, of 4 floats each
 
 
 @routine
@@ -23,7 +23,7 @@ def side(p: Point, q: Point, r: Point) -> float:
     """Positive if r is left of the line from p to q in plan, and zero if it is on it."""
     left = (q[0] - p[0]) * SCALE * (r[1] - p[1])
     right = (r[0] - p[0]) * SCALE * (q[1] - p[1])
-    if abs(left - right) >= _TRUSTED * (abs(left) + abs(right)):
+    if abs(left - right) >= _ERROR_BOUND * (abs(left) + abs(right)):
         return left - right
     return _exact_volume((p[0], p[1], 0.0), (q[0], q[1], 0.0), (r[0], r[1], 0.0), (p[0], p[1], 1.0))
 
@@ -37,7 +37,7 @@ def volume(p: Point, q: Point, r: Point, s: Point) -> float:
     t1, t2, t3 = az * bx * cy, bz * cx * ay, cz * ax * by
     t4, t5, t6 = az * cx * by, bz * ax * cy, cz * bx * ay
     total = (t1 - t4) + (t2 - t5) + (t3 - t6)
-    if abs(total) >= _TRUSTED * (abs(t1) + abs(t2) + abs(t3) + abs(t4) + abs(t5) + abs(t6)):
+    if abs(total) >= _ERROR_BOUND * (abs(t1) + abs(t2) + abs(t3) + abs(t4) + abs(t5) + abs(t6)):
         return total
     return _exact_volume(p, q, r, s)
 
@@ -57,7 +57,7 @@ def _exact_volume(p: Point, q: Point, r: Point, s: Point) -> float:
         for axis in range(3):
             slot = 6 * edge + 2 * axis
             edges[slot], edges[slot + 1] = two_sum(end[axis], -p[axis])
-    terms = stack(_MOST_TERMS, np.float64)
+    terms = stack(_MAX_TERMS, np.float64)
     count = np.int64(0)
     for order in range(6):
         first, turn = order % 3, 1 + order // 3

@@ -1,4 +1,4 @@
-"""Cheap tests that stop most blocked rays before they are walked.
+"""Cheap tests that cull most blocked rays before traversal.
 
 A probe looks at one point of each ray in a block, and drops those that are plainly under the
 ground there. Each probe earns credit for the walks that it saves and pays for the rays that it
@@ -17,11 +17,11 @@ from gumption.terrain.kernels.grid import (
     Array,
     Frame,
     Point,
-    blend,
+    compact,
+    interpolate,
     over_map,
-    select,
 )
-from gumption.terrain.kernels.jit import approximate, inlined, prefetch, stack
+from gumption.terrain.kernels.jit import inlined, inlined_fma, prefetch, stack
 
 #: Rays that are probed together.
 BLOCK = 128
@@ -30,25 +30,25 @@ LINE = np.dtype([(field, "f8") for field in ("x", "y", "z", "dx", "dy", "dz")], 
 
 # How far from a ray's lower end each probe looks.
 _FRACTIONS = np.array([64, 32, 96, 16, 112, 48, 80, 8, 120, 3, 125, 1.25, 126.75, 0.5]) / 128
-_WORTH = 16  # how many tries one saved walk pays for
-_MOST_CREDIT = 1024
+_WALK_COST = 16  # in probes
+_MAX_CREDIT = 1024
 
 PROBES = len(_FRACTIONS)
 
 
 @inlined
-def draw(frame: Frame, a: Point, b: Point, line: Any) -> None:
-    """Make a ray's line, raised by its slack. One that leaves the map is never dropped."""
+def init_line(frame: Frame, a: Point, b: Point, line: Any) -> None:
+    """Make a ray's line, raised by its error bound. One that leaves the map is never dropped."""
     inside = over_map(frame, a) & over_map(frame, b)
     per_dx, per_dy = (frame.per_dx, frame.per_dy) if inside else (0.0, 0.0)
     line.x, line.dx = (a[0] - frame.x0) * per_dx, (b[0] - a[0]) * per_dx
     line.y, line.dy = (a[1] - frame.y0) * per_dy, (b[1] - a[1]) * per_dy
-    slack = frame.slack + ROUNDING * (abs(a[2]) + abs(b[2])) if inside else math.inf
-    line.z, line.dz = a[2] + slack, b[2] - a[2]
+    z_error = frame.z_error + ROUNDING * (abs(a[2]) + abs(b[2])) if inside else math.inf
+    line.z, line.dz = a[2] + z_error, b[2] - a[2]
 
 
-@approximate
-def sift(heights: Array, frame: Frame, lines: Array, kept: Array, credits: Array) -> int:
+@inlined_fma
+def cull(heights: Array, frame: Frame, lines: Array, kept: Array, credits: Array) -> int:
     """Move the lines that no probe drops to the front of `kept`, and count them.
 
     The loops have no branch that depends on the map, so their reads from it overlap.
@@ -67,15 +67,15 @@ def sift(heights: Array, frame: Frame, lines: Array, kept: Array, credits: Array
         for slot in range(tried):
             x, y, z = _along(lines[kept[slot]], fraction)
             u, v = x - int(x), y - int(y)
-            buried = z < blend(heights, int(y) * width + int(x), 1, width, u, v, frame.anti)
+            buried = z < interpolate(heights, int(y) * width + int(x), 1, width, u, v, frame.anti)
             if frame.holes:  # the true point may be over the next cell, and that a hole
-                buried &= max(abs(u - 0.5), abs(v - 0.5)) < 0.5 - frame.drift
+                buried &= max(abs(u - 0.5), abs(v - 0.5)) < 0.5 - frame.xy_error
             unproven[slot] = not buried
-        count = select(kept, unproven, tried, kept, np.int64(0))
-        credits[probe] = min(credits[probe] + (tried - count) * _WORTH - tried, _MOST_CREDIT)
+        count = compact(kept, unproven, tried, kept, np.int64(0))
+        credits[probe] = min(credits[probe] + (tried - count) * _WALK_COST - tried, _MAX_CREDIT)
     return count
 
 
-@approximate
+@inlined_fma
 def _along(line: Any, fraction: float) -> Point:
     return line.x + fraction * line.dx, line.y + fraction * line.dy, line.z + fraction * line.dz
