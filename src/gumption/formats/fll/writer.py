@@ -85,10 +85,10 @@ def _output(aggregation: Aggregation, is_python: bool) -> list[str]:
     if aggregation.is_weighted:
         is_tsukamoto = any(term.shape in MONOTONIC for term in output.terms)
         option = "Tsukamoto" if is_tsukamoto else "TakagiSugeno"
-    aggregation = keyword_for(norm, fuzzylite.DISJUNCTIONS, "norm", output) if norm else "none"
+    keyword = keyword_for(norm, fuzzylite.DISJUNCTIONS, "norm", output) if norm else "none"
     return [
         *_heading("OutputVariable", output, output.clamped),
-        f"  aggregation: {aggregation}",
+        f"  aggregation: {keyword}",
         f"  defuzzifier: {keyword_for(method, fuzzylite.METHODS, 'method', output)} {option}",
         f"  default: {numeral(nan if output.default is None else output.default)}",
         f"  lock-previous: {str(output.persists).lower()}",
