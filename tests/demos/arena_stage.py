@@ -1,9 +1,9 @@
 """Small arenas in which to stage one thing at a time."""
 
 from gumption.demos.arena.match import Match
-from gumption.demos.deathmatch.wiring import entrants
+from gumption.demos.deathmatch.bot import load_bots
 
-BOTS = entrants(["veteran", "breaker"])
+BOTS = load_bots(["veteran", "breaker"])
 
 
 def room(cols, rows, marks=None, *, floor="."):

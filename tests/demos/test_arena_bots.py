@@ -5,10 +5,10 @@ import math
 import pytest
 
 import gumption
-from gumption.demos.arena.fighter import DT
+from gumption.demos.arena.match import DT
 from gumption.demos.deathmatch.body import wrapped
+from gumption.demos.deathmatch.bot import EFFECTORS, load_bots
 from gumption.demos.deathmatch.senses import Senses
-from gumption.demos.deathmatch.wiring import EFFECTORS, entrants
 from tests.demos.arena_stage import BOTS, room, stage
 
 HALL = room(20, 9)
@@ -131,7 +131,7 @@ def test_a_reloaded_brain_gets_the_sensors_that_it_now_asks_for():
 
 def test_breaker_plays_the_same_from_xml():
     def place(name):
-        (brain,) = entrants([name]).values()
+        (brain,) = load_bots([name]).values()
         match, bot, _ = stage(brain, HALL, 0, (10, 11), dummy=(35, 11))
         for _ in range(100):
             match.step()

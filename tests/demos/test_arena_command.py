@@ -76,7 +76,7 @@ def play(monkeypatch):
     """Shows a match in a window that nobody sees, with one list of events for each frame."""
     pygame = pytest.importorskip("pygame")
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    from gumption.demos.arena.window import Window
+    from gumption.demos.arena.view import Window
 
     def show(match, *frames):
         script = iter([*frames, [("QUIT", {})]])

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from gumption.demos.deathmatch.body import Thing, bearing
+from gumption.demos.deathmatch.body import Entity, bearing
 from tests.demos.arena_stage import BOTS, put, room, stage
 
 SEEDS = range(4)
@@ -53,7 +53,7 @@ def test_only_veteran_reckons_where_an_enemy_that_it_has_lost_has_got_to():
         while match.time < 0.5:
             bot.x, bot.y, bot.vx, bot.vy = 10, 20, 0, 0
             match.step()
-        return abs(bearing(bot, Thing("enemy", 18, 20 + 8 * match.time, 0)))
+        return abs(bearing(bot, Entity("enemy", 18, 20 + 8 * match.time, 0)))
 
     breaker, veteran = both(miss)
     assert sum(breaker) / len(breaker) > 20

@@ -4,10 +4,8 @@ import math
 
 import pytest
 
-from gumption.demos.arena.fighter import DT
 from gumption.demos.arena.layout import layout_of
-from gumption.demos.arena.match import Match, summary
-from gumption.demos.arena.shots import Shot
+from gumption.demos.arena.match import DT, Match, Shot, summary
 from gumption.demos.deathmatch.body import Controls
 from tests.demos.arena_stage import BOTS, put, room, stage
 

@@ -8,10 +8,9 @@ from PIL import Image
 import gumption
 from gumption.cli.demo_files import editable
 from gumption.demos.crowd import field
-from gumption.demos.crowd.garrison import Garrison
-from gumption.demos.crowd.live import LiveBrain
-from gumption.demos.crowd.play import play
-from gumption.demos.crowd.view import SIZE, View, moods_of
+from gumption.demos.crowd.guards import Guards
+from gumption.demos.crowd.hot_reload import HotReloader
+from gumption.demos.crowd.view import SIZE, View, moods_of, play
 from gumption.demos.screen import COLOURS, Screen, pygame
 from gumption.terrain import Terrain
 from tests.cli.helpers import call
@@ -26,11 +25,11 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def garrison(path):
+def guards(path):
     """Flat ground, with a high wall along x = 50."""
     heights = np.zeros((41, 101))
     heights[:, 50] = 99
-    return Garrison(gumption.load(path), Terrain(heights), 400)
+    return Guards(gumption.load(path), Terrain(heights), 400)
 
 
 def save(path, text):
@@ -39,32 +38,32 @@ def save(path, text):
     os.utime(path, (later, later))
 
 
-def test_only_guards_on_the_intruders_side_of_a_wall_are_roused(garrison):
+def test_only_guards_on_the_intruders_side_of_a_wall_are_roused(guards):
     for _ in range(20):
-        garrison.step(20 + 20j, 0.1)
-    calm, xs = moods_of(garrison)["calm"], garrison.posts.real
+        guards.step(20 + 20j, 0.1)
+    calm, xs = moods_of(guards)["calm"], guards.posts.real
     assert calm[xs < 35] == pytest.approx(np.exp(-2 * 2)) and (calm[xs > 55] == 1).all()
 
 
-def test_the_frail_run_away_and_the_hale_close_in(garrison):
+def test_the_frail_run_away_and_the_hale_close_in(guards):
     for _ in range(30):
-        garrison.step(20 + 20j, 0.1)
-    before, after = (np.abs(places - (20 + 20j)) for places in (garrison.posts, garrison.places))
-    in_sight = (garrison.posts.real < 42) & (before > 18) & (before < 24)
-    frail, hale = in_sight & (garrison.health < 30), in_sight & (garrison.health > 60)
+        guards.step(20 + 20j, 0.1)
+    before, after = (np.abs(places - (20 + 20j)) for places in (guards.posts, guards.places))
+    in_sight = (guards.posts.real < 42) & (before > 18) & (before < 24)
+    frail, hale = in_sight & (guards.health < 30), in_sight & (guards.health > 60)
     assert (after - before)[frail].mean() > 1 and (after - before)[hale].mean() < -3
 
 
-def test_a_saved_edit_takes_effect_and_moods_carry_over(garrison, path):
-    live = LiveBrain(path, garrison.crowd)
-    garrison.step(20 + 20j, 0.1)
-    alert = moods_of(garrison)["alert"]
+def test_a_saved_edit_takes_effect_and_moods_carry_over(guards, path):
+    live = HotReloader(path, guards.crowd)
+    guards.step(20 + 20j, 0.1)
+    alert = moods_of(guards)["alert"]
     assert not live.poll()
     save(path, GUARD.replace("panic_below = 30", "panic_below = 100"))
     assert live.poll() and live.error is None and not live.poll()
-    assert np.array_equal(moods_of(garrison)["alert"], alert)
-    garrison.step(20 + 20j, 0.1)
-    assert garrison.sees.any() and (garrison.moves[garrison.sees] == 2).all()  # flee
+    assert np.array_equal(moods_of(guards)["alert"], alert)
+    guards.step(20 + 20j, 0.1)
+    assert guards.sees.any() and (guards.moves[guards.sees] == 2).all()  # flee
 
 
 @pytest.mark.parametrize(
@@ -76,22 +75,22 @@ def test_a_saved_edit_takes_effect_and_moods_carry_over(garrison, path):
     ],
     ids=["misspelt", "another sense", "no move"],
 )
-def test_a_broken_edit_is_shown_and_the_old_brain_runs_on(garrison, path, text, cause):
-    live, brain = LiveBrain(path, garrison.crowd), garrison.crowd.brain
+def test_a_broken_edit_is_shown_and_the_old_brain_runs_on(guards, path, text, cause):
+    live, brain = HotReloader(path, guards.crowd), guards.crowd.brain
     save(path, text)
     with Screen("", SIZE, headless=True) as screen:
-        play(screen, garrison, live, seconds=0.05)
+        play(screen, guards, live, seconds=0.05)
         assert screen.surface.get_at((500, SIZE[1] - 21))[:3] == COLOURS["red"]
-    assert cause in live.error and garrison.crowd.brain is brain and garrison.time > 0
+    assert cause in live.error and guards.crowd.brain is brain and guards.time > 0
     save(path, GUARD)
     assert live.poll() and live.error is None
 
 
-def test_a_pushed_brain_that_does_not_suit_a_guard_is_undone(garrison, path):
-    live, brain = LiveBrain(path, garrison.crowd), garrison.crowd.brain
-    garrison.crowd.reload(gumption.loads(GUARD + "input smell\n"))
-    live.vet()
-    assert garrison.crowd.brain is brain and "smell" in live.error
+def test_a_pushed_brain_that_does_not_suit_a_guard_is_undone(guards, path):
+    live, brain = HotReloader(path, guards.crowd), guards.crowd.brain
+    guards.crowd.reload(gumption.loads(GUARD + "input smell\n"))
+    live.reject_unfit()
+    assert guards.crowd.brain is brain and "smell" in live.error
 
 
 def test_an_example_is_copied_once_and_never_edited_in_place(tmp_path, path, monkeypatch):
@@ -107,24 +106,24 @@ def test_guards_keep_off_the_holes_of_a_loaded_map(tmp_path, path):
     heights = np.random.default_rng(0).uniform(1000, 3000, (20, 40))
     heights[5:15, 10:30] = np.nan
     np.save(tmp_path / "map.npy", heights)
-    garrison = Garrison(gumption.load(path), field.loaded(tmp_path / "map.npy"), 300)
-    assert field.extent_of(garrison.land).real == pytest.approx(field.WIDTH)
+    guards = Guards(gumption.load(path), field.loaded(tmp_path / "map.npy"), 300)
+    assert field.extent_of(guards.land).real == pytest.approx(field.WIDTH)
     for _ in range(30):
-        garrison.step(150 + 70j, 0.1)
-    assert np.isfinite(garrison.land.height(garrison.places.real, garrison.places.imag)).all()
+        guards.step(150 + 70j, 0.1)
+    assert np.isfinite(guards.land.height(guards.places.real, guards.places.imag)).all()
 
 
-def test_the_intruder_follows_the_pointer_and_a_click_picks_a_guard(garrison, path, monkeypatch):
+def test_the_intruder_follows_the_pointer_and_a_click_picks_a_guard(guards, path, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr(pygame.mouse, "get_focused", lambda: True)
     monkeypatch.setattr(pygame.mouse, "get_pos", lambda: (400, 340))
-    live, studied = LiveBrain(path, garrison.crowd), []
+    live, studied = HotReloader(path, guards.crowd), []
     with Screen("", SIZE) as screen:
-        place = View(screen, garrison, live).place_at((400, 340))
+        place = View(screen, guards, live).place_at((400, 340))
         pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=(400, 340), button=1))
-        play(screen, garrison, live, 0.01, studied.append)
-    assert garrison.intruder == place == pytest.approx(20 + 14j, abs=0.3)
-    assert studied[-1] == np.abs(garrison.posts - place).argmin()
+        play(screen, guards, live, 0.01, studied.append)
+    assert guards.intruder == place == pytest.approx(20 + 14j, abs=0.3)
+    assert studied[-1] == np.abs(guards.posts - place).argmin()
 
 
 def test_a_headless_run_saves_a_picture_and_nothing_else(tmp_path, monkeypatch):

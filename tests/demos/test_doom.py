@@ -12,8 +12,7 @@ pytest.importorskip("vizdoom")
 import gumption
 from gumption.cli import main
 from gumption.demos.deathmatch.body import Controls, bearing, direction, wrapped
-from gumption.demos.doom.engine import running
-from gumption.demos.doom.level import feelers_of
+from gumption.demos.doom.engine import feelers_of, running
 from gumption.demos.doom.marine import Marine
 from gumption.demos.doom.match import Setup, started
 

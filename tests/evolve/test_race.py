@@ -8,9 +8,8 @@ from PIL import Image
 import gumption
 from gumption.cli import main
 from gumption.demos.race import physics
-from gumption.demos.race.heat import DT, Heat
-from gumption.demos.race.season import Season, exam
-from gumption.demos.race.tracks import TOP_DIFFICULTY, Track, generate
+from gumption.demos.race.tracks import MAX_DIFFICULTY, Track, generate
+from gumption.demos.race.training import DT, Race, Training, validation_race
 from gumption.demos.screen import pygame
 from gumption.support import extras
 
@@ -23,7 +22,7 @@ def example(name):
 
 def puppets(track, steer, throttle):
     params = {"s": steer, "t": throttle}
-    return Heat([track], gumption.loads(PUPPET).crowd(len(throttle), params=params))
+    return Race([track], gumption.loads(PUPPET).crowd(len(throttle), params=params))
 
 
 def ring(radius, width):
@@ -48,7 +47,7 @@ def meetings(origin, direction, starts, extents):
 
 def test_tracks_grow_longer_and_narrower_and_never_cross_themselves():
     lengths, widths = [], []
-    for difficulty in range(1, TOP_DIFFICULTY + 1):
+    for difficulty in range(1, MAX_DIFFICULTY + 1):
         tracks = [generate(difficulty, seed) for seed in range(3)]
         lengths.append(np.mean([track.length for track in tracks]))
         widths.append(np.linalg.norm(tracks[0].left - tracks[0].right, axis=1).mean())
@@ -59,20 +58,20 @@ def test_tracks_grow_longer_and_narrower_and_never_cross_themselves():
 
 
 def test_rays_match_a_test_of_every_wall():
-    track = generate(TOP_DIFFICULTY, 7)
-    heat = Heat([track], example("racer_evolved").crowd(1))
+    track = generate(MAX_DIFFICULTY, 7)
+    race = Race([track], example("racer_evolved").crowd(1))
     for _ in range(300):
-        heat.step()
-        x, y, heading, _ = heat.cars[:, 0]
+        race.step()
+        x, y, heading, _ = race.cars[:, 0]
         rays = np.exp(1j * (heading + np.array(physics.RAYS)))[:, None]
         nearest = meetings(x + 1j * y, rays, *walls(track)).min(axis=1)
-        assert heat.rays[:, 0] == pytest.approx(np.minimum(nearest, physics.SIGHT))
+        assert race.rays[:, 0] == pytest.approx(np.minimum(nearest, physics.SIGHT))
 
 
 def test_a_car_that_goes_straight_stops_at_the_wall():
-    heat = puppets(ring(100, 10), [0], [1]).run()
-    assert np.hypot(*heat.cars[:2, 0]) == pytest.approx(105, abs=0.01)
-    assert heat.progress[0] == pytest.approx(np.arccos(100 / 105) / (2 * np.pi), rel=0.01)
+    race = puppets(ring(100, 10), [0], [1]).run()
+    assert np.hypot(*race.cars[:2, 0]) == pytest.approx(105, abs=0.01)
+    assert race.progress[0] == pytest.approx(np.arccos(100 / 105) / (2 * np.pi), rel=0.01)
 
 
 def test_a_lap_takes_its_length_over_the_speed():
@@ -81,10 +80,10 @@ def test_a_lap_takes_its_length_over_the_speed():
         f"output steer = -speed / 100 / max(1e-9, min(speed / {physics.TIGHTEST_TURN}, "
         f"{physics.GRIP} / speed))"
     )
-    heat = Heat([ring(100, 20)], circler.crowd(1)).run()
+    race = Race([ring(100, 20)], circler.crowd(1)).run()
     lap = 2 * np.pi * 100 / physics.TOP_SPEED + physics.TOP_SPEED / physics.ENGINE / 2
-    assert heat.lap_times[0] == pytest.approx(lap, abs=5 * DT)
-    assert heat.fitness()[0] == pytest.approx(1 + 2 * np.pi * 100 / lap / 40, abs=0.02)
+    assert race.lap_times[0] == pytest.approx(lap, abs=5 * DT)
+    assert race.fitness()[0] == pytest.approx(1 + 2 * np.pi * 100 / lap / 40, abs=0.02)
 
 
 def test_even_hopeless_drivers_are_ranked():
@@ -94,7 +93,7 @@ def test_even_hopeless_drivers_are_ranked():
 
 
 def test_the_shipped_winner_laps_tracks_it_never_saw():
-    assert exam(example("racer_evolved")).run().finished().sum() >= 18
+    assert validation_race(example("racer_evolved")).run().finished().sum() >= 18
 
 
 def test_a_network_learns_to_drive_and_is_drawn(tmp_path, monkeypatch):
@@ -102,7 +101,7 @@ def test_a_network_learns_to_drive_and_is_drawn(tmp_path, monkeypatch):
     words = "demo race --headless --generations 20 -o won.brain"
     result = CliRunner().invoke(main, words, catch_exceptions=False)
     assert re.search("difficulty 1.*difficulty 3.*difficulty 5", result.stderr, re.DOTALL)
-    lapped = exam(gumption.load("won.brain")).run().finished().sum()
+    lapped = validation_race(gumption.load("won.brain")).run().finished().sum()
     assert f"finished {lapped} of 20" in result.stdout
     assert lapped >= 18
     assert len(Image.open("race.png").getcolors(2**20)) > 500
@@ -110,11 +109,11 @@ def test_a_network_learns_to_drive_and_is_drawn(tmp_path, monkeypatch):
 
 def test_a_fuzzy_driver_improves_on_unseen_tracks_and_stays_readable():
     driver, original = example("racer_fuzzy"), gumption.example("racer_fuzzy").read_text()
-    season = Season(driver, generations=10, population=24, seed=0)
-    while not season.is_over:
-        season.score(season.next_heat())
-    text = season.evolution.winner.dumps()
-    before, after = (exam(brain).run() for brain in (driver, gumption.loads(text)))
+    training = Training(driver, generations=10, population=24, seed=0)
+    while not training.is_over:
+        training.score(training.next_race())
+    text = training.evolution.winner.dumps()
+    before, after = (validation_race(brain).run() for brain in (driver, gumption.loads(text)))
     assert after.finished().sum() >= before.finished().sum() + 10
     assert [line.split()[:1] for line in text.split("\n")] == [
         line.split()[:1] for line in original.split("\n")

@@ -41,15 +41,15 @@ def command(
     if record or not headless:
         require("demo", "pygame")
     from gumption.demos.arena.match import COUNTS, Match, summary
-    from gumption.demos.deathmatch.wiring import entrants
+    from gumption.demos.deathmatch.bot import load_bots
 
-    fighters = {**entrants(bots.split(",")), **({"you": None} if play else {})}
+    fighters = {**load_bots(bots.split(",")), **({"you": None} if play else {})}
     agents: dict[str, gumption.Agent] = {}  # of the match in play, for the studio to follow
 
     def played(stack: ExitStack) -> Iterator[Match]:
         window = None
         if record or not headless:
-            from gumption.demos.arena.window import Window
+            from gumption.demos.arena.view import Window
 
             window = Window(headless=headless, playing=play, record=record)
             stack.enter_context(recorded(window.screen))

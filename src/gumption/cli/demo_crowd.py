@@ -20,7 +20,9 @@ _HEADLESS_SECONDS = 8.0
 
 @click.command("crowd", context_settings={"show_default": True})
 @click.argument("file", default="example:guard")
-@click.option("--guards", type=click.IntRange(1, 1_000_000), default=10_000, help="How many.")
+@click.option(
+    "--guards", "count", type=click.IntRange(1, 1_000_000), default=10_000, help="How many."
+)
 @click.option("--map", "heightmap", type=_FILE, help="A heightmap, in place of generated hills.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Picks other hills and guards.")
 @click.option("--seconds", type=float, callback=check_seconds, help="When to stop (8 if headless).")
@@ -30,7 +32,7 @@ _HEADLESS_SECONDS = 8.0
 @click.option("--studio", is_flag=True, help="Study any guard's thinking in the browser.")
 def command(
     file: str,
-    guards: int,
+    count: int,
     heightmap: Path | None,
     seed: int,
     seconds: float | None,
@@ -49,10 +51,9 @@ def command(
     """
     require("demo", "pygame")
     from gumption.demos.crowd import field
-    from gumption.demos.crowd.garrison import Garrison, check_brain
-    from gumption.demos.crowd.live import LiveBrain
-    from gumption.demos.crowd.play import FPS, play
-    from gumption.demos.crowd.view import SIZE
+    from gumption.demos.crowd.guards import Guards, check_brain
+    from gumption.demos.crowd.hot_reload import HotReloader
+    from gumption.demos.crowd.view import FPS, SIZE, play
     from gumption.demos.screen import Screen, picture_format
 
     is_attended = studio or not headless
@@ -72,18 +73,18 @@ def command(
         if is_attended:
             path = editable(path)
             click.echo(f"Edit and save {path} to change the guards.", err=True)
-        garrison, study = Garrison(gumption.load(path), land, guards, seed), None
+        guards, on_select = Guards(gumption.load(path), land, count, seed), None
         if studio:
             from gumption.studio import attach
 
-            page = stack.enter_context(attach(garrison.crowd, open_browser=not headless))
+            page = stack.enter_context(attach(guards.crowd, open_browser=not headless))
 
-            def study(guard: int) -> None:
+            def on_select(guard: int) -> None:
                 page.watch(id=guard)
 
-        play(screen, garrison, LiveBrain(path, garrison.crowd), seconds, study)
-        senses, thought = garrison.milliseconds
-        click.echo(f"{guards:,} guards: senses {senses:.2f} ms, thought {thought:.2f} ms a frame")
+        play(screen, guards, HotReloader(path, guards.crowd), seconds, on_select)
+        senses, thought = guards.milliseconds
+        click.echo(f"{count:,} guards: senses {senses:.2f} ms, thought {thought:.2f} ms a frame")
         if picture:
             save_picture(screen, picture)
             click.echo(f"The picture is in {picture}.")

@@ -40,11 +40,11 @@ def command(
 ) -> None:
     """The arena's bots play real Doom. Each in turn meets the engine's own bots."""
     require("doom", "vizdoom", "pygame")
-    from gumption.demos.deathmatch.wiring import entrants
+    from gumption.demos.deathmatch.bot import load_bots
     from gumption.demos.doom.match import Setup, started
     from gumption.demos.doom.window import Window
 
-    brains, setup = entrants(bots.split(",")), Setup(60 * minutes, rivals, level)
+    brains, setup = load_bots(bots.split(",")), Setup(60 * minutes, rivals, level)
     games: list[dict[str, Any]] = []
     window = Window(headless=headless, record=record)
     # Unwind on SIGTERM as on Ctrl+C, or else the engine would outlive this process.

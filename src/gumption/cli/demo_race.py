@@ -44,9 +44,8 @@ def command(
       gumption demo race example:racer_evolved --generations 0
     """
     require("demo", "pygame")
-    from gumption.demos.race.season import Season, check_driver, exam
-    from gumption.demos.race.show import FPS, Show
-    from gumption.demos.race.view import SIZE
+    from gumption.demos.race.training import Training, check_driver, validation_race
+    from gumption.demos.race.view import FPS, SIZE, Playback
     from gumption.demos.screen import Screen, picture_format
 
     picture = picture or (Path("race.png") if headless else None)
@@ -57,30 +56,30 @@ def command(
     brain = gumption.load(brain_path(file))
     check_outputs((picture, record, output), source_paths(brain.model))
     check_driver(brain)
-    season = None
+    training = None
     if generations:
-        season = Season(brain, generations=generations, population=population, seed=seed)
+        training = Training(brain, generations=generations, population=population, seed=seed)
 
     screen = Screen("Gumption: race", SIZE, headless=headless, fps=FPS, record=record)
     with recorded(screen):
-        show = Show(screen, season)
+        show = Playback(screen, training)
         try:
-            for generation, best, mean, worst in show.train(season) if season else ():
-                assert season
+            for generation, best, mean, worst in show.train(training) if training else ():
+                assert training
                 click.echo(
-                    f"generation {generation:2}  difficulty {season.difficulties[-1]}  "
+                    f"generation {generation:2}  difficulty {training.difficulties[-1]}  "
                     f"best {best:.3f}  mean {mean:.3f}  worst {worst:z.3f}",
                     err=True,
                 )
         finally:
-            if season and season.evolution.generation:
-                brain = season.evolution.winner
+            if training and training.evolution.generation:
+                brain = training.evolution.winner
                 if output:
                     brain.save(output)
-        results = exam(brain).run()
+        results = validation_race(brain).run()
         click.echo(results.summary())
         if screen.is_open:
-            show.parade(brain, results)
+            show.show_winner(brain, results)
         if picture:
             save_picture(screen, picture)
             click.echo(f"The picture is in {picture}.")

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from gumption.demos.deathmatch.body import Thing
+from gumption.demos.deathmatch.body import Entity
 from gumption.demos.deathmatch.feelers import Feelers
 from gumption.terrain import Terrain
 
@@ -48,9 +48,9 @@ _WEAPONS = {"R": "rocket_launcher", "G": "railgun", "C": "chaingun", "B": "hyper
 class Layout:
     land: Terrain
     feelers: Feelers
-    spawns: tuple[Thing, ...]
+    spawns: tuple[Entity, ...]
     #: Each pickup, and which weapon it is if it is one.
-    pickups: tuple[tuple[Thing, str | None], ...]
+    pickups: tuple[tuple[Entity, str | None], ...]
 
 
 @cache
@@ -64,10 +64,10 @@ def layout_of(plan: str = PLAN) -> Layout:
                 line[col] = line[col - 1] if line[col - 1] in "1234~," else "."
                 place = (col + 0.5) * TILE, (row + 0.5) * TILE, _HEIGHTS.get(line[col], 0.0)
                 if mark == "@":
-                    spawns.append(Thing("spawn", *place))
+                    spawns.append(Entity("spawn", *place))
                 else:
                     pickups.append(
-                        (Thing(_PICKUPS.get(mark, "weapon"), *place), _WEAPONS.get(mark))
+                        (Entity(_PICKUPS.get(mark, "weapon"), *place), _WEAPONS.get(mark))
                     )
     land = _terrain(tiles)
     return Layout(land, Feelers(land), tuple(spawns), tuple(pickups))

@@ -1,21 +1,34 @@
-"""Drawing a match from above."""
+"""Drawing a match from above, and the window in which a person watches or plays it."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 
-from gumption.demos.arena.fighter import DT, EYE, Fighter
-from gumption.demos.arena.layout import CELL, Layout
-from gumption.demos.arena.match import AFTERGLOW, Match, Pickup
-from gumption.demos.arena.scenery import scenery
-from gumption.demos.arena.shots import Shot
-from gumption.demos.arena.weapons import GUNS
+from gumption.demos.arena.layout import CELL, ICE, MUD, PIT, RIDGE, WALL, Layout, layout_of
+from gumption.demos.arena.match import DT, EYE, GUNS, TRAIL_TIME, Fighter, Match, Pickup, Shot
 from gumption.demos.deathmatch import panel
-from gumption.demos.deathmatch.body import FIELD_OF_VIEW, vector, wrapped
+from gumption.demos.deathmatch.body import (
+    FIELD_OF_VIEW,
+    HEIGHT,
+    MUZZLE,
+    WEAPONS,
+    Controls,
+    direction,
+    distance,
+    vector,
+    wrapped,
+)
 from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
+from gumption.terrain import Terrain
+
+_WATCHING = "Space: pause     N: one step     Tab or click: select a bot     Esc: leave"
+_PLAYING = "WASD: run     Mouse: aim and fire     1-4: weapon     Tab: select     Space: pause"
+_RESULT_TIME = 3.0  # seconds for which a finished match stays up
 
 _SCALE = 13  # pixels to a step
 _HEAD, _FOOT = 56, 30
@@ -30,10 +43,105 @@ _SHOTS = {
     "hyperblaster": COLOURS["yellow"],
 }
 _INITIALS = {"rocket_launcher": "RL", "railgun": "RG", "chaingun": "CG", "hyperblaster": "HB"}
-_NEWS_TIME = 4.0
+_KILL_FEED_TIME = 4.0
 _CONE_LENGTH = 40  # steps
 
 Pixel = tuple[float, float]
+
+_SUN = np.array([-0.35, 0.45, 1.0])
+_TINTS = {  # by height
+    PIT: (190, 62, 22),
+    -6.0: (70, 26, 20),
+    -0.01: (24, 22, 28),
+    0.0: (46, 53, 65),
+    2.4: (84, 95, 112),
+    RIDGE: (124, 122, 118),
+    WALL - 0.01: (130, 142, 164),
+    WALL: (24, 28, 36),
+}
+_SURFACES = {ICE: (66, 98, 122), MUD: (66, 58, 48)}
+
+
+class Window:
+    def __init__(self, *, headless: bool, playing: bool, record: Path | None) -> None:
+        self._frames_a_tick = 1 if headless else 3
+        size, fps = window_size(layout_of()), self._frames_a_tick / DT
+        self.screen = Screen("Gumption arena", size, headless=headless, fps=fps, record=record)
+        self._view = View(self.screen, layout_of(), _PLAYING if playing else _WATCHING)
+        self._selected = 0
+        self._held: set[int] = set()  # keys and mouse buttons
+        self._pointer = (0.0, 0.0)
+        self._weapon: str | None = None
+
+    def show(self, match: Match) -> None:
+        """Play the match until it ends, the window is closed or a headless recording is full."""
+        screen, frames_left = self.screen, 0
+        person = next((fighter for fighter in match.fighters if fighter not in match.bots), None)
+        while screen.is_open and not match.is_over and (screen.is_recording or not screen.headless):
+            stepping = self._read_input(match, person is not None)
+            if stepping or not (screen.paused or frames_left):
+                match.step(self._controls(person) if person else None)
+                frames_left = self._frames_a_tick
+            frames_left = 0 if screen.paused else frames_left - 1
+            self._draw(match, frames_left / self._frames_a_tick)
+        for _ in range(0 if screen.headless else round(_RESULT_TIME * self._frames_a_tick / DT)):
+            if screen.is_open:
+                self._read_input(match, person is not None)
+                self._draw(match, 0)
+
+    def _draw(self, match: Match, lag: float) -> None:
+        self._view.draw(match, match.fighters[self._selected % len(match.fighters)], lag)
+        self.screen.show()
+
+    def _read_input(self, match: Match, playing: bool) -> bool:
+        """Take in the keys and the mouse. True if one step was asked for."""
+        stepping = False
+        for event in self.screen.events():
+            if event.type == pygame.KEYDOWN:
+                self._held.add(event.key)
+                if event.key == pygame.K_n:
+                    stepping = self.screen.paused = True
+                elif event.key == pygame.K_TAB:
+                    self._selected += 1
+                elif pygame.K_1 <= event.key <= pygame.K_4:
+                    self._weapon = WEAPONS[event.key - pygame.K_1]
+            elif event.type == pygame.KEYUP:
+                self._held.discard(event.key)
+            elif event.type == pygame.MOUSEMOTION:
+                self._pointer = self._view.place_of(event.pos)
+            elif event.type == pygame.MOUSEBUTTONUP:
+                self._held.discard(event.button)
+            elif event.type == pygame.MOUSEBUTTONDOWN and playing:
+                self._held.add(event.button)
+            elif event.type == pygame.MOUSEBUTTONDOWN:
+                place = self._view.place_of(event.pos)
+                gaps = [math.dist(place, (fighter.x, fighter.y)) for fighter in match.fighters]
+                self._selected = gaps.index(min(gaps))
+        return stepping
+
+    def _controls(self, person: Fighter) -> Controls:
+        """The pointer has no height, so a person's shots rise or dip to the nearest enemy."""
+        east = _axis(self._held, (pygame.K_d, pygame.K_RIGHT), (pygame.K_a, pygame.K_LEFT))
+        north = _axis(self._held, (pygame.K_w, pygame.K_UP), (pygame.K_s, pygame.K_DOWN))
+        aim = direction(self._pointer[0] - person.x, self._pointer[1] - person.y)
+        pitch = 0.0
+        if enemy := min(person.enemies(), key=lambda e: distance(person, e), default=None):
+            pitch = direction(distance(person, enemy), enemy.z + HEIGHT / 2 - person.z - MUZZLE)
+        if not person.rounds.get(self._weapon or ""):
+            loaded = (name for name in (person.weapon, *person.rounds) if person.rounds[name])
+            self._weapon = next(loaded, None)
+        return Controls(
+            course=direction(east, north),
+            pace=float(bool(east or north)),
+            turn=wrapped(aim - person.facing),
+            pitch=pitch,
+            weapon=self._weapon,
+            fire=pygame.BUTTON_LEFT in self._held,
+        )
+
+
+def _axis(held: Container[int], more: tuple[int, ...], less: tuple[int, ...]) -> int:
+    return any(key in held for key in more) - any(key in held for key in less)
 
 
 def _map_size(layout: Layout) -> tuple[int, int]:
@@ -52,7 +160,7 @@ class View:
         self._map = pygame.Rect((0, _HEAD), _map_size(layout))
         self._scenery = scenery(layout.land, self._map.size, _SCALE)
         self._glass = pygame.Surface(screen.surface.get_size(), pygame.SRCALPHA)
-        self._lamp = _lamp()
+        self._cone_mask = _cone_mask()
 
     def place_of(self, pixel: Pixel) -> tuple[float, float]:
         return pixel[0] / _SCALE, (self._map.bottom - pixel[1]) / _SCALE
@@ -94,8 +202,8 @@ class View:
         outline = [self._pixel(*point[:2]) for point in (eye, *rim)]
         self._glass.fill((0, 0, 0, 0))
         touched = pygame.draw.polygon(self._glass, (*colour, alpha), outline)
-        lit = self._lamp.get_rect(center=outline[0])
-        self._glass.blit(self._lamp, lit, special_flags=pygame.BLEND_RGBA_MULT)
+        lit = self._cone_mask.get_rect(center=outline[0])
+        self._glass.blit(self._cone_mask, lit, special_flags=pygame.BLEND_RGBA_MULT)
         self._screen.surface.blit(self._glass, touched.clip(lit), touched.clip(lit))
 
     def _pickup(self, pickup: Pickup, now: float) -> None:
@@ -128,7 +236,7 @@ class View:
             pygame.draw.line(self._glass, (*colour, 130 if gun.splash else 255), wake, nose, 3)
             pygame.draw.circle(self._glass, colour, nose, 4 if gun.splash else 2)
             return
-        age = min(max((now - shot.ended_at) / AFTERGLOW, 0), 1)
+        age = min(max((now - shot.ended_at) / TRAIL_TIME, 0), 1)
         if gun.splash:
             radius = gun.splash * _SCALE * (0.4 + 0.6 * age)
             pygame.draw.circle(self._glass, (*colour, int(170 * (1 - age))), head, radius)
@@ -167,14 +275,14 @@ class View:
             ).right
             x = screen.text(str(fighter.score), (x + 10, middle), size=size, anchor="midleft").right
             x += size
-        clock = "paused" if screen.paused else panel.clock_face(match.seconds - match.time)
+        clock = "paused" if screen.paused else panel.time_text(match.seconds - match.time)
         if match.is_over:
             clock = f"{match.winner.name} wins" if match.winner else "a draw"
         right = self._map.right - 18
         screen.text(clock, (right, middle), size=30, anchor="midright")
         foot = self._map.bottom + _FOOT // 2
         screen.text(self._hint, (18, foot), size=17, colour=FAINT, anchor="midleft")
-        if match.deaths and match.time < match.deaths[-1][0] + _NEWS_TIME:
+        if match.deaths and match.time < match.deaths[-1][0] + _KILL_FEED_TIME:
             _, victim, killer = match.deaths[-1]
             news = "loses a point" if killer is victim else f"frags {victim.name}"
             words, colour = f"{killer.name} {news}", colours[killer]
@@ -191,10 +299,10 @@ class View:
         screen.text(status, (left + 16, 42), size=19, colour=FAINT)
         if fighter in match.bots:
             area = pygame.Rect(left, 74, panel.WIDTH, screen.surface.get_height() - 74)
-            panel.draw_mind(screen, area, match.bots[fighter].agent, colour)
+            panel.draw_decision(screen, area, match.bots[fighter].agent, colour)
 
 
-def _lamp() -> pygame.Surface:
+def _cone_mask() -> pygame.Surface:
     """A mask that fades a view cone with distance, so that the ground still shows."""
     radius = _CONE_LENGTH * _SCALE
     lamp = pygame.Surface((2 * radius, 2 * radius), pygame.SRCALPHA)
@@ -212,3 +320,23 @@ def _pose(fighter: Fighter, lag: float) -> tuple[float, float, float]:
         fighter.y + (y - fighter.y) * lag,
         fighter.facing + wrapped(facing - fighter.facing) * lag,
     )
+
+
+def scenery(land: Terrain, size: tuple[int, int], scale: float) -> pygame.Surface:
+    """With `scale` pixels to a step and north at the top. Shadows are real lines of sight."""
+    across, down = ((np.arange(count) + 0.5) / scale for count in size)
+    x, y = np.meshgrid(across, down[::-1], indexing="ij")
+    z = np.nan_to_num(land.height(x, y), nan=WALL)
+    colours = np.stack([np.interp(z, list(_TINTS), c) for c in np.array([*_TINTS.values()]).T], -1)
+    friction = land.layer("friction", x, y)
+    for value, tint in _SURFACES.items():
+        colours[(friction == value) & (z == 0)] = tint
+    colours[((x % 2 < 1 / scale) | (y % 2 < 1 / scale)) & (z < WALL) & (z >= 0)] *= 0.92
+
+    points = np.stack([x, y, z + 0.02], -1).reshape(-1, 3)
+    sunlit = land.visible(points, points + _SUN * (WALL - PIT) * (0.6, 0.6, 1)).reshape(size)
+    facing_sun = np.nan_to_num(land.normal(x, y) @ _SUN, nan=1.0)
+    light = np.where(sunlit, 1.0, 0.74) * (0.85 + 0.25 * facing_sun.clip(-1, 1))
+    lava = 0.8 + 0.15 * np.sin(1.7 * x + 2 * np.sin(1.3 * y)) * np.cos(2.1 * y)
+    light = np.where(z == PIT, lava, light)
+    return pygame.surfarray.make_surface((colours * light[..., None]).clip(0, 255).astype(np.uint8))

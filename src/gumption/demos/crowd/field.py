@@ -12,7 +12,7 @@ from gumption.terrain import Terrain
 WIDTH, DEPTH, RELIEF = 300.0, 216.0, 20.0  # metres
 
 _LONGEST_HILL = 85.0  # metres
-_MOST_VERTICES = 400  # along a side
+_MAX_VERTICES = 400  # along a side
 
 
 def generated(seed: int) -> Terrain:
@@ -26,7 +26,7 @@ def generated(seed: int) -> Terrain:
 def loaded(path: Path) -> Terrain:
     """Any map, whatever its units, with its outline kept and its heights set to `RELIEF`."""
     land = Terrain.load(path)
-    step = min(-(-max(land.heights.shape) // _MOST_VERTICES), min(land.heights.shape) - 1)
+    step = min(-(-max(land.heights.shape) // _MAX_VERTICES), min(land.heights.shape) - 1)
     heights = land.heights[::step, ::step].astype(float)
     if np.isnan(heights).all():
         raise ValueError(f"{path}: the map is all holes")

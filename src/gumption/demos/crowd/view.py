@@ -1,8 +1,11 @@
-"""The field from above, a dot for each guard, and a panel with the frame's costs."""
+"""The main loop, and what it draws: the field from above, the guards and the frame times."""
 
 from __future__ import annotations
 
+import sys
 import textwrap
+import time
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -10,10 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.demos.crowd.field import DEPTH, RELIEF, WIDTH, extent_of
-from gumption.demos.crowd.garrison import EYE_HEIGHT, REACH, Garrison
-from gumption.demos.crowd.live import LiveBrain
+from gumption.demos.crowd.guards import EYE_HEIGHT, REACH, Guards
+from gumption.demos.crowd.hot_reload import HotReloader
 from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
 from gumption.terrain import Terrain
+
+FPS = 60
+
+_MAX_DT = 0.1  # seconds; after a stall the guards lose time and do not leap
 
 SIZE = (1280, 720)
 
@@ -28,15 +35,55 @@ _MANY = 3000  # beyond this, dots are small
 _FRAME_MILLISECONDS = 1000 / 60
 
 
+def play(
+    screen: Screen,
+    guards: Guards,
+    reloader: HotReloader,
+    seconds: float,
+    on_select: Callable[[int], None] | None = None,
+) -> None:
+    """Run until the window closes or `seconds` have passed. A click calls `on_select(guard)`."""
+    view, last = View(screen, guards, reloader), time.monotonic()
+
+    def choose(place: complex) -> None:
+        if on_select:
+            view.watched = int(np.abs(guards.places - place).argmin())
+            on_select(view.watched)
+
+    choose(guards.intruder)
+    try:
+        while screen.is_open and guards.time < seconds - 1e-9:
+            for event in screen.events():
+                if event.type == pygame.MOUSEBUTTONDOWN and (place := view.place_at(event.pos)):
+                    choose(place)
+            if reloader.poll():
+                print(reloader.error or f"Reloaded {reloader.path}", file=sys.stderr)
+            now = time.monotonic()
+            is_fixed_step = screen.headless or screen.is_recording
+            dt, last = 1 / FPS if is_fixed_step else min(now - last, _MAX_DT), now
+            if not screen.paused:
+                is_pointing = not screen.headless and pygame.mouse.get_focused()
+                guards.step(view.place_at(pygame.mouse.get_pos()) if is_pointing else None, dt)
+                reloader.reject_unfit()
+            if not screen.headless or screen.is_recording:
+                view.draw()
+                screen.show()
+            elif on_select:  # someone is watching, so keep to real time
+                time.sleep(max(0, now + dt - time.monotonic()))
+    except KeyboardInterrupt:
+        pass
+    view.draw()
+
+
 class View:
-    def __init__(self, screen: Screen, garrison: Garrison, live: LiveBrain) -> None:
+    def __init__(self, screen: Screen, guards: Guards, reloader: HotReloader) -> None:
         self.watched: int | None = None  # the guard that the studio shows
-        self._screen, self._garrison, self._live = screen, garrison, live
-        size = extent_of(garrison.land) * _SCALE
+        self._screen, self._garrison, self._live = screen, guards, reloader
+        size = extent_of(guards.land) * _SCALE
         self._map = pygame.Rect(0, 0, max(round(size.real), 1), max(round(size.imag), 1))
         self._map.center = _FIELD.center
         self._corner = complex(*self._map.topleft)
-        self._relief = _relief(garrison.land, self._map.size).convert(screen.surface)
+        self._relief = _relief(guards.land, self._map.size).convert(screen.surface)
 
     def place_at(self, pixel: tuple[int, int]) -> complex | None:
         return (complex(*pixel) - self._corner) / _SCALE if self._map.collidepoint(pixel) else None
@@ -88,12 +135,12 @@ class View:
         return spot.real, spot.imag
 
     def _draw_panel(self, moods: dict[str, NDArray[Any]]) -> None:
-        screen, garrison, count = self._screen, self._garrison, len(self._garrison.crowd)
+        screen, guards, count = self._screen, self._garrison, len(self._garrison.crowd)
         screen.surface.fill(PANEL, (_FIELD.right, 0, SIZE[0], SIZE[1]))
         screen.text(f"{count:,} guard{'s' * (count > 1)}", (_LEFT, 24), size=40)
-        self._note(f"{garrison.sees.sum():,} can see the intruder", 62)
+        self._note(f"{guards.sees.sum():,} can see the intruder", 62)
         self._note("Cost of a frame, out of 16.7 ms", top := 112)
-        for name, cost in zip(("senses", "thought"), garrison.milliseconds, strict=True):
+        for name, cost in zip(("senses", "thought"), guards.milliseconds, strict=True):
             self._bar(name, f"{cost:.2f} ms", cost / _FRAME_MILLISECONDS, INK, top := top + 38)
         self._note("Moods", top := top + 58)
         strongest = np.bincount(np.argmax(list(moods.values()), axis=0), minlength=len(moods))
@@ -105,7 +152,8 @@ class View:
             self._note(hint, SIZE[1] - 96 - 20 * (len(hints) - index))
         reloads = self._live.reloads
         self._note(
-            f"Changed live {reloads}×" if reloads else "Save to change them live:", SIZE[1] - 66
+            f"Changed live {reloads}×" if reloads else "Save to change them live:",
+            SIZE[1] - 66,
         )
         screen.text(self._live.path.name[-26:], (_LEFT, SIZE[1] - 44), size=24)
 
@@ -133,12 +181,12 @@ class View:
             self._screen.text(line, (36, box.top + 44 + 24 * index), size=23)
 
 
-def moods_of(garrison: Garrison) -> dict[str, NDArray[Any]]:
+def moods_of(guards: Guards) -> dict[str, NDArray[Any]]:
     """The degrees of the states of `mood`; or, for a brain with none, who makes each move."""
-    crowd = garrison.crowd
+    crowd = guards.crowd
     states = {name[5:]: row for name, row in crowd.memory.items() if name.startswith("mood.")}
     moves = crowd.brain.choices["move"]
-    return states or {move: garrison.moves == index for index, move in enumerate(moves)}
+    return states or {move: guards.moves == index for index, move in enumerate(moves)}
 
 
 def _printable(text: str) -> str:

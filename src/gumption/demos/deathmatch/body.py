@@ -14,10 +14,10 @@ TURN_RATE = 600.0  # degrees a second
 RADIUS = 0.5
 HEIGHT = 1.75
 MUZZLE = 1.1  # above the feet
-STRIDE = 0.76  # the highest stair
+STEP_HEIGHT = 0.76  # the highest stair
 
 
-class Thing(NamedTuple):
+class Entity(NamedTuple):
     """An enemy or one of the `ITEMS`, with z at its foot."""
 
     kind: str
@@ -62,10 +62,10 @@ class Body(Protocol):
     def shot_speed(self) -> float:
         """Of the weapon in hand. Infinite if it hits at once."""
 
-    def enemies(self) -> Sequence[Thing]:
+    def enemies(self) -> Sequence[Entity]:
         """Those in view."""
 
-    def items(self, kind: str) -> Sequence[Thing]:
+    def items(self, kind: str) -> Sequence[Entity]:
         """Those in view."""
 
 
@@ -82,10 +82,10 @@ def vector(angle: float, length: float = 1.0) -> tuple[float, float]:
     return length * math.cos(radians), length * math.sin(radians)
 
 
-def distance(body: Body, thing: Thing) -> float:
-    return math.hypot(thing.x - body.x, thing.y - body.y)
+def distance(body: Body, entity: Entity) -> float:
+    return math.hypot(entity.x - body.x, entity.y - body.y)
 
 
-def bearing(body: Body, thing: Thing) -> float:
-    """How far to the left of the body's view the thing is."""
-    return wrapped(direction(thing.x - body.x, thing.y - body.y) - body.facing)
+def bearing(body: Body, entity: Entity) -> float:
+    """How far to the left of the body's view the entity is."""
+    return wrapped(direction(entity.x - body.x, entity.y - body.y) - body.facing)

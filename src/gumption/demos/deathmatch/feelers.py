@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.demos.deathmatch.body import STRIDE, vector
+from gumption.demos.deathmatch.body import STEP_HEIGHT, vector
 from gumption.terrain import Terrain
 
 _SURVEY_REACH = 5.0
@@ -45,8 +45,8 @@ class Feelers:
             col, row = col + across, row + along
             inside = 0 <= row < rows and 0 <= col < cols
             low, high = spans[int(row)][int(col)] if inside else (math.inf, math.inf)
-            if high > z + STRIDE or low < z - STRIDE:
-                return Obstacle(count * self._cell, angle, high <= z + STRIDE)
+            if high > z + STEP_HEIGHT or low < z - STEP_HEIGHT:
+                return Obstacle(count * self._cell, angle, high <= z + STEP_HEIGHT)
             z = (low + high) / 2
         return _NOTHING
 

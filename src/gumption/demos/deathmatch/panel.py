@@ -14,7 +14,7 @@ _LETTERS = 49  # that fit on a line of a rule
 _TRACK: Colour = (48, 55, 68)
 
 
-def draw_mind(screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: Colour) -> None:
+def draw_decision(screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: Colour) -> None:
     """The rule that fired in each chunk, then each state's degree and each option's score."""
     screen.surface.fill(PANEL, area)
     try:
@@ -63,5 +63,5 @@ def draw_bar(screen: Screen, bar: pygame.Rect, share: float, colour: Colour) -> 
         screen.surface.fill(colour, (*bar.topleft, bar.width * min(share, 1), bar.height))
 
 
-def clock_face(seconds: float) -> str:
+def time_text(seconds: float) -> str:
     return "{}:{:02}".format(*divmod(max(0, round(seconds)), 60))

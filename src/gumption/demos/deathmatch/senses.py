@@ -12,7 +12,7 @@ from gumption.demos.deathmatch.body import (
     MUZZLE,
     WEAPONS,
     Body,
-    Thing,
+    Entity,
     bearing,
     direction,
     distance,
@@ -26,8 +26,8 @@ Sensor = Callable[[], float | str]
 _FEELERS = {"left": 30, "front": 0, "right": -30}
 _OBSTACLE_REACH = 4.0
 _ROOM_REACH = 12.0
-_LONGEST_LEAD = 1.5  # seconds
-_NOBODY = Thing("enemy", 0.0, 0.0, 0.0)
+_MAX_LEAD = 1.5  # seconds
+_NOBODY = Entity("enemy", 0.0, 0.0, 0.0)
 
 
 class Senses:
@@ -35,7 +35,7 @@ class Senses:
 
     def __init__(self, body: Body, feelers: Feelers) -> None:
         self._body, self._feelers = body, feelers
-        self._seen: dict[str, Thing | None] = {}
+        self._seen: dict[str, Entity | None] = {}
         #: The share of an enemy's predicted movement that the aim allows for.
         self.lead = 1.0
 
@@ -46,7 +46,7 @@ class Senses:
     def sensors(self) -> dict[str, Sensor]:
         return self._classic() | self._own() | self._of_enemy() | self._of_items() | self._of_land()
 
-    def nearest(self, kind: str) -> Thing | None:
+    def nearest(self, kind: str) -> Entity | None:
         """The nearest enemy, or item of one kind, in view."""
         if kind not in self._seen:
             things = self._body.enemies() if kind == "enemy" else self._body.items(kind)
@@ -60,8 +60,8 @@ class Senses:
             return 0.0, 0.0
         mark = enemy
         for _ in range(3):  # the time of flight depends on the mark, and the mark on the time
-            ahead = self.lead * min(distance(body, mark) / body.shot_speed, _LONGEST_LEAD)
-            mark = Thing("enemy", enemy.x + enemy.vx * ahead, enemy.y + enemy.vy * ahead, enemy.z)
+            ahead = self.lead * min(distance(body, mark) / body.shot_speed, _MAX_LEAD)
+            mark = Entity("enemy", enemy.x + enemy.vx * ahead, enemy.y + enemy.vy * ahead, enemy.z)
         rise = enemy.z + HEIGHT / 2 - body.z - MUZZLE
         return bearing(body, mark), direction(distance(body, mark), rise)
 
@@ -91,7 +91,7 @@ class Senses:
         }
 
     def _of_enemy(self) -> dict[str, Sensor]:
-        def enemy() -> Thing:
+        def enemy() -> Entity:
             return self.nearest("enemy") or _NOBODY
 
         return {
@@ -160,7 +160,7 @@ class Senses:
         return float(min(hit.fraction, 1.0)) * _ROOM_REACH
 
     def _measure_item(
-        self, kind: str, measure: Callable[[Body, Thing], float], otherwise: float
+        self, kind: str, measure: Callable[[Body, Entity], float], otherwise: float
     ) -> float:
         """Of the nearest item in view that the body could run straight to."""
         body, key = self._body, f"reachable {kind}"
@@ -170,6 +170,6 @@ class Senses:
         item = self._seen[key]
         return otherwise if item is None else measure(body, item)
 
-    def _is_reachable(self, item: Thing) -> bool:
+    def _is_reachable(self, item: Entity) -> bool:
         way = self._feel(bearing(self._body, item), distance(self._body, item) - 0.5)
         return way.distance == math.inf

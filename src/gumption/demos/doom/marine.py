@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from vizdoom import GameVariable
 
-from gumption.demos.deathmatch.body import Controls, Thing, direction, vector
-from gumption.demos.doom.engine import TICS_A_SECOND, UNITS_A_STEP
+from gumption.demos.deathmatch.body import Controls, Entity, direction, vector
+from gumption.demos.doom.engine import TICS_PER_SECOND, UNITS_PER_STEP
 
 TICS = 2  # between decisions
-DT = TICS / TICS_A_SECOND
+DT = TICS / TICS_PER_SECOND
 
-_SPEED = TICS_A_SECOND / UNITS_A_STEP  # from units a tic to steps a second
+_SPEED = TICS_PER_SECOND / UNITS_PER_STEP  # from units a tic to steps a second
 _RUN, _STRAFE = 50, 40  # what the keys give with Run held
 _THRUST = 1 / 32  # units a tic, gained in each tic for each of those
 _KINDS = {"Player": "enemy", "Health": "health", "Armor": "armour", "Weapon": "weapon"}
@@ -47,7 +47,7 @@ class Marine:
 
     def look(self) -> None:
         """Read the engine's state, once it has moved on."""
-        x, y, self.z = (self._read(f"POSITION_{axis}") / UNITS_A_STEP for axis in "XYZ")
+        x, y, self.z = (self._read(f"POSITION_{axis}") / UNITS_PER_STEP for axis in "XYZ")
         self.collision = self._collision(x - self.x, y - self.y)
         self.x, self.y = x, y
         self.vx, self.vy, vz = (self._read(f"VELOCITY_{axis}") * _SPEED for axis in "XYZ")
@@ -63,14 +63,14 @@ class Marine:
         }
         self.state = self._game.get_state()
         self._in_view = [
-            _thing(label) for label in self.state.labels if label.object_category in _KINDS
+            _entity(label) for label in self.state.labels if label.object_category in _KINDS
         ]
 
-    def enemies(self) -> list[Thing]:
+    def enemies(self) -> list[Entity]:
         return self.items("enemy")
 
-    def items(self, kind: str) -> list[Thing]:
-        return [thing for thing in self._in_view if thing.kind == kind]
+    def items(self, kind: str) -> list[Entity]:
+        return [entity for entity in self._in_view if entity.kind == kind]
 
     def buttons(self, controls: Controls) -> list[list[float]]:
         """The buttons for each tic until the next decision. The trigger waits for the turn."""
@@ -98,12 +98,12 @@ class Marine:
         return None
 
 
-def _thing(label: Any) -> Thing:
-    return Thing(
+def _entity(label: Any) -> Entity:
+    return Entity(
         _KINDS[label.object_category],
-        label.object_position_x / UNITS_A_STEP,
-        label.object_position_y / UNITS_A_STEP,
-        label.object_position_z / UNITS_A_STEP,
+        label.object_position_x / UNITS_PER_STEP,
+        label.object_position_y / UNITS_PER_STEP,
+        label.object_position_z / UNITS_PER_STEP,
         label.object_velocity_x * _SPEED,
         label.object_velocity_y * _SPEED,
     )

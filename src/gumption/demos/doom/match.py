@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import gumption
 from gumption.demos.deathmatch.bot import Bot
-from gumption.demos.doom.engine import TICS_A_SECOND, running
-from gumption.demos.doom.level import feelers_of
+from gumption.demos.doom.engine import TICS_PER_SECOND, feelers_of, running
 from gumption.demos.doom.marine import DT, Marine
 
 
@@ -30,7 +29,7 @@ class Match:
 
     @property
     def time(self) -> float:
-        return float(self._game.get_episode_time() - self._start) / TICS_A_SECOND
+        return float(self._game.get_episode_time() - self._start) / TICS_PER_SECOND
 
     @property
     def is_over(self) -> bool:

@@ -48,14 +48,14 @@ class Window:
         self._scoreboard(match, name)
         surface.fill(PANEL, (left, 0, panel.WIDTH, surface.get_height()))
         screen.text(name, (left + 16, 14), size=30, colour=_OURS)
-        clock = "paused" if screen.paused else panel.clock_face(match.setup.seconds - match.time)
+        clock = "paused" if screen.paused else panel.time_text(match.setup.seconds - match.time)
         screen.text(clock, (surface.get_width() - 16, 14), size=30, anchor="topright")
         status = (
             f"health {marine.health:.0f}    armour {marine.armour:.0f}    deaths {match.deaths}"
         )
         screen.text(status, (left + 16, 42), size=19, colour=FAINT)
         area = pygame.Rect(left, 74, panel.WIDTH, surface.get_height() - 74)
-        panel.draw_mind(screen, area, match.bot.agent, _OURS)
+        panel.draw_decision(screen, area, match.bot.agent, _OURS)
 
     def _scoreboard(self, match: Match, name: str) -> None:
         ours, rivals = match.scores()

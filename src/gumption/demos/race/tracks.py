@@ -33,7 +33,7 @@ _LEVELS = (
     _Level(11, 38, 10, 8),
     _Level(15, 33, 7.5, 6.5),
 )
-TOP_DIFFICULTY = len(_LEVELS)
+MAX_DIFFICULTY = len(_LEVELS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Track:
 
 
 def generate(difficulty: int, *seed: int) -> Track:
-    """Higher difficulties, up to `TOP_DIFFICULTY`, are longer, narrower and more sharply bent."""
+    """Higher difficulties, up to `MAX_DIFFICULTY`, are longer, narrower and more sharply bent."""
     level = _LEVELS[difficulty - 1]
     random = np.random.default_rng([difficulty, *seed])
     while True:

@@ -1,4 +1,4 @@
-"""One lap by many cars at once, each alone on its track, and the fitness that each earns."""
+"""Races of many cars at once, and evolving a driver on tracks that grow harder."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption import Brain, BrainError
 from gumption.demos.race import physics
-from gumption.demos.race.tracks import Floats, Track
+from gumption.demos.race.tracks import MAX_DIFFICULTY, Floats, Track, generate
+from gumption.evolve import Evolution
 
 if TYPE_CHECKING:
     from gumption import Crowd
@@ -18,11 +20,17 @@ SENSES = ("left", "front_left", "front", "front_right", "right", "speed")
 CONTROLS = ("steer", "throttle")  # each from −1 to 1; positive is to the right, and faster
 DT = 1 / 20
 
-_CRAWL = 6.0  # m/s: a car that falls behind this pace is stuck
-_HEAD_START = 2.0  # seconds
+_MIN_SPEED = 6.0  # m/s: a car that falls behind this pace is stuck
+_GRACE_TIME = 2.0  # seconds
+
+VALIDATION_TRACKS = 20
+
+_TRACKS_PER_RACE = 6
+_TRACKS_IN_LAST_RACE = 30  # so that the winner is sound, and not just lucky
+_TRAINING, _VALIDATION = 0, 1  # the first part of a track's seed, which keeps the two sets apart
 
 
-class Heat:
+class Race:
     """A car for each of `drivers`, of which the first share are on the first track, and so on."""
 
     def __init__(self, tracks: Sequence[Track], drivers: Crowd) -> None:
@@ -39,7 +47,7 @@ class Heat:
         self._spans = np.repeat(np.column_stack([ends[:-1], ends[1:]]), entrants, axis=0)
         self._lengths = each([track.length for track in tracks])
         count = len(self._lengths)
-        self.cars = np.ascontiguousarray(each([_on_the_grid(track) for track in tracks]).T)
+        self.cars = np.ascontiguousarray(each([_start_pose(track) for track in tracks]).T)
         self.rays = np.zeros((len(physics.RAYS), count))
         self.running = np.ones(count, dtype=np.bool_)
         self.progress = np.zeros(count)
@@ -75,11 +83,11 @@ class Heat:
         if (home := (self.progress >= 1) & (before < 1)).any():
             overshoot = (self.progress[home] - 1) / (self.progress - before)[home]
             self.lap_times[home] = self.clock - overshoot * DT
-        keeping_up = self.progress * self._lengths >= _CRAWL * (self.clock - _HEAD_START)
+        keeping_up = self.progress * self._lengths >= _MIN_SPEED * (self.clock - _GRACE_TIME)
         self.running &= keeping_up & ~home
         self._look()
 
-    def run(self) -> Heat:
+    def run(self) -> Race:
         while not self.is_over:
             self.step()
         return self
@@ -112,6 +120,52 @@ class Heat:
         physics.look(self._sides, self._spans, self.cars, self._quads, self.running, self.rays)
 
 
-def _on_the_grid(track: Track) -> tuple[float, float, float, float]:
+def _start_pose(track: Track) -> tuple[float, float, float, float]:
     (x, y), (next_x, next_y) = track.middle[:2]
     return x, y, np.arctan2(next_y - y, next_x - x), 0.0
+
+
+class Training:
+    def __init__(self, brain: Brain, *, generations: int, population: int, seed: int) -> None:
+        self.evolution = Evolution(brain, genes="all", population=population, seed=seed)
+        self.generations = generations
+        self.difficulty = 1
+        self.difficulties: list[int] = []  # of each generation so far
+        self._seed = seed
+
+    @property
+    def is_over(self) -> bool:
+        return self.evolution.generation >= self.generations
+
+    def next_race(self) -> Race:
+        """The whole population on every track, as one crowd."""
+        generation = self.evolution.generation
+        count = _TRACKS_IN_LAST_RACE if generation == self.generations - 1 else _TRACKS_PER_RACE
+        tracks = [
+            generate(self.difficulty, _TRAINING, self._seed, generation, index)
+            for index in range(count)
+        ]
+        return Race(tracks, self.evolution.crowd(copies=count))
+
+    def score(self, race: Race) -> None:
+        fitness = race.run().fitness()
+        self.evolution.tell(fitness)
+        self.difficulties.append(self.difficulty)
+        if race.finished()[:, fitness.argmax()].all():
+            self.difficulty = min(self.difficulty + 1, MAX_DIFFICULTY)
+
+
+def validation_race(brain: Brain, first: int = 0, count: int = VALIDATION_TRACKS) -> Race:
+    """One brain on tracks of the top difficulty that are never used in training."""
+    tracks = [generate(MAX_DIFFICULTY, _VALIDATION, first + index) for index in range(count)]
+    return Race(tracks, brain.crowd(count))
+
+
+def check_driver(brain: Brain) -> None:
+    problems = [f"a car has no sense '{name}'" for name in brain.inputs if name not in SENSES]
+    problems += [f"it has no output '{name}'" for name in CONTROLS if name not in brain.outputs]
+    if problems:
+        raise BrainError(
+            f"'{brain.name}' cannot drive: {problems[0]}",
+            fix=f"Take inputs from {', '.join(SENSES)}, and give {' and '.join(CONTROLS)}.",
+        )

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import gumption
-from gumption.demos.crowd.garrison import check_brain
+from gumption.demos.crowd.guards import check_brain
 
 
-class LiveBrain:
+class HotReloader:
     """After a broken edit, `error` says what is wrong and the crowd keeps the brain that it had."""
 
     def __init__(self, path: Path, crowd: gumption.Crowd) -> None:
@@ -17,7 +17,7 @@ class LiveBrain:
         self.error: str | None = None
         self.reloads = 0
         self._crowd = crowd
-        self._fit = crowd.brain  # the last one that suited a guard
+        self._last_good = crowd.brain  # the last one that suited a guard
         self._stamps = self._read_stamps()
 
     def poll(self) -> bool:
@@ -32,24 +32,24 @@ class LiveBrain:
             self.error = str(error)
         return True
 
-    def vet(self) -> None:
+    def reject_unfit(self) -> None:
         """Undo a brain that the studio has pushed, if it does not suit a guard."""
-        if self._crowd.brain is not self._fit:
+        if self._crowd.brain is not self._last_good:
             try:
                 self._adopt(self._crowd.brain)
             except gumption.BrainError as error:
                 self.error = str(error)
-                self._crowd.reload(self._fit)
+                self._crowd.reload(self._last_good)
 
     def _adopt(self, brain: gumption.Brain) -> None:
         check_brain(brain)
         self._crowd.reload(brain)
-        self._fit, self.error = brain, None
+        self._last_good, self.error = brain, None
         self.reloads += 1
         self._stamps = self._read_stamps() | self._stamps
 
     def _read_stamps(self) -> dict[str, tuple[int, int] | None]:
-        used = {part.place.source.path for part in self._fit.model.parts if part.place}
+        used = {part.place.source.path for part in self._last_good.model.parts if part.place}
         stamps: dict[str, tuple[int, int] | None] = dict.fromkeys({str(self.path), *used})
         for name in stamps:
             with suppress(OSError):  # some editors remove a file for a moment as they save it

@@ -1,4 +1,4 @@
-"""The guards' bodies and senses. All that they decide is in the brain."""
+"""The guards' bodies and senses. All their decisions are made by the brain."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ MOVES = ("patrol", "chase", "flee")
 EYE_HEIGHT, INTRUDER_HEIGHT = 1.7, 5.0  # metres: the intruder is a giant
 REACH = 9.0  # within which it hurts
 
-_WOUNDS, _HEALING = 60.0, 2.0  # health a second
-_BEAT = 2.5  # the radius of a patrol about its post
+_DAMAGE, _HEALING = 60.0, 2.0  # health a second
+_PATROL_RADIUS = 2.5  # the radius of a patrol about its post
 _LEASH = 9.0  # a chase ends this far from the post
-_USUAL_PACE, _TOP_PACE = 3.0, 50.0
+_DEFAULT_PACE, _MAX_PACE = 3.0, 50.0
 _TIMED_FRAMES = 60
 
 
@@ -38,7 +38,7 @@ def check_brain(brain: gumption.Brain) -> None:
         raise gumption.BrainError("a guard needs the choice 'move'", brain.model.place, fix)
 
 
-class Garrison:
+class Guards:
     def __init__(self, brain: gumption.Brain, land: Terrain, size: int, seed: int = 0) -> None:
         check_brain(brain)
         random = np.random.default_rng(seed)
@@ -47,8 +47,8 @@ class Garrison:
         self.time = 0.0
         self.posts = _posts(land, size, random)
         self.places = self.posts.copy()
-        self.vigour = random.uniform(15, 100, size)  # the health that each heals back to
-        self.health = self.vigour.copy()
+        self.max_health = random.uniform(15, 100, size)  # the health that each heals back to
+        self.health = self.max_health.copy()
         self.sees = np.zeros(size, bool)
         self.moves = np.zeros(size, np.int32)
         self.intruder = complex(self.posts[0])
@@ -80,9 +80,9 @@ class Garrison:
         self.costs.append((sensed - start, perf_counter() - sensed))
         self.time += dt
         self.sees, self.moves = senses["sees_enemy"], decisions["move"]
-        self._walk(decisions.get("pace", _USUAL_PACE), dt)
-        change = np.where(senses["distance"] < REACH, -_WOUNDS, _HEALING)
-        self.health = np.clip(self.health + change * dt, 0, self.vigour)
+        self._walk(decisions.get("pace", _DEFAULT_PACE), dt)
+        change = np.where(senses["distance"] < REACH, -_DAMAGE, _HEALING)
+        self.health = np.clip(self.health + change * dt, 0, self.max_health)
 
     def _roaming(self) -> complex:
         size, turn = extent_of(self.land), 0.07 * self.time
@@ -102,7 +102,7 @@ class Garrison:
         towards = self._last_seen - self.posts
         gap = np.abs(towards)
         towards /= np.maximum(gap, 1e-9)
-        beat = self.posts + _BEAT * np.exp(1j * (self._phases + 0.6 * self.time))
+        beat = self.posts + _PATROL_RADIUS * np.exp(1j * (self._phases + 0.6 * self.time))
         goals = {
             "patrol": beat,
             "chase": beat + towards * np.clip(gap - 1.5 * REACH, -_LEASH, _LEASH),
@@ -112,7 +112,7 @@ class Garrison:
         for index, move in enumerate(self.crowd.brain.choices["move"]):
             if move in goals:
                 stride = np.where(self.moves == index, goals[move] - self.places, stride)
-        longest = np.clip(np.nan_to_num(pace * 1.0), 0, _TOP_PACE) * dt
+        longest = np.clip(np.nan_to_num(pace * 1.0), 0, _MAX_PACE) * dt
         ahead = self.places + stride * np.minimum(1, longest / np.maximum(np.abs(stride), 1e-9))
         heights = self.land.height(ahead.real, ahead.imag)
         is_ground = ~np.isnan(heights)
