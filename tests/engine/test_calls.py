@@ -5,10 +5,9 @@ import subprocess
 import sys
 from decimal import Decimal
 from fractions import Fraction
+from importlib import import_module
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 
 import gumption
@@ -99,12 +98,18 @@ def test_columns_of_any_type_length_and_stride(dtype, count):
         np.testing.assert_array_equal(brain.evaluate({"x": view})["sum"], view.astype(float) + 1)
 
 
-def test_frames_structured_arrays_and_grids():
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_data_frames(library):
+    frame = import_module(library).DataFrame({"note": [1, 2], "y": [3, 4], "x": [0.5, 1.5]})
+    assert gumption.loads(ECHO).evaluate(frame)["sum"].tolist() == [3.5, 5.5]
+
+
+def test_lists_structured_arrays_and_grids():
     brain, columns = gumption.loads(ECHO), {"note": [1, 2], "y": [3, 4], "x": [0.5, 1.5]}
     unaligned = np.array(
         [(1, 3, 0.5), (2, 4, 1.5)], dtype=[("note", "i1"), ("y", "i2"), ("x", "f8")]
     )
-    for table in (columns, pd.DataFrame(columns), pl.DataFrame(columns), unaligned):
+    for table in (columns, unaligned):
         assert brain.evaluate(table)["sum"].tolist() == [3.5, 5.5]
     x, y = np.meshgrid([1, 2, 3], [10, 20])
     np.testing.assert_array_equal(brain.evaluate({"x": x.T, "y": y.T})["sum"], (x + y).T)
