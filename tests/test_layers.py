@@ -21,7 +21,7 @@ FACTORIES = {
     "gumption.demos.arena.fighter": "gumption.demos.arena.match",
 }
 # A public method that only passes its arguments to a tool above it, which it imports in the call.
-SHORTCUTS = {("runtime/brain.py", "gumption.plot.overview.draw")}
+SHORTCUTS = {"gumption.plot.overview.draw": "gumption.runtime.brain"}
 
 
 def imported(nodes, annotations=False):
@@ -52,7 +52,7 @@ def test_the_architecture_page_lists_every_folder():
 @pytest.mark.parametrize("folder", ROWS)
 def test_a_folder_imports_only_from_rows_below_it(folder):
     for path, module in uses(folder):
-        if (path.as_posix(), module) in SHORTCUTS:
+        if SHORTCUTS.get(module) == ".".join(["gumption", *path.with_suffix("").parts]):
             continue
         target = f"{module}.".split(".")[1]
         target = target if target in ROWS else "runtime"  # the names of the package itself
@@ -74,7 +74,8 @@ def import_graph(package):
         for name in imported([tree], annotations=True):
             target = name if name in paths else name.rpartition(".")[0]
             names_its_factory = name not in at_run_time and FACTORIES.get(module) == target
-            if target in paths and target != module and not names_its_factory:
+            is_allowed = names_its_factory or SHORTCUTS.get(name) == module
+            if target in paths and target != module and not is_allowed:
                 graph[module].add(target)
     return graph
 

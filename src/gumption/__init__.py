@@ -8,7 +8,7 @@ from gumption.support.errors import BrainError, BrainWarning
 from gumption.support.pickles import OldNames, _unpickle  # noqa: F401  (pickles name it here)
 
 if TYPE_CHECKING:
-    from gumption import analysis, evolve, export, ffll, fuzzy, studio, terrain  # noqa: F401
+    from gumption import terrain  # noqa: F401
     from gumption.builder import Builder
     from gumption.examples import example
     from gumption.runtime.agent import Agent

@@ -75,6 +75,7 @@ class FuzzySet(Mapping[Any, float]):
         return self._apply(And((Name("a"), Name("b"))), other, and_by=by)
 
     def complement(self) -> FuzzySet:
+        """The set in which each member's degree is 1 minus its degree in this one."""
         return self.hedged("not")
 
     def hedged(self, *hedges: Hedge) -> FuzzySet:

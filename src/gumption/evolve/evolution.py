@@ -82,10 +82,12 @@ class Evolution:
 
     @property
     def genes(self) -> Genes:
+        """What may change: each gene's name, start, spread and bounds."""
         return self._subject.genes
 
     @property
     def population(self) -> int:
+        """How many genomes are scored in each generation."""
         return self._method.population
 
     @property
@@ -101,6 +103,7 @@ class Evolution:
 
     @property
     def history(self) -> tuple[Result, ...]:
+        """The best, mean and worst score of each generation so far."""
         return tuple(self._history[: self.generation])
 
     @property
