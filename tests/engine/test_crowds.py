@@ -131,3 +131,51 @@ def test_a_long_chunk_still_fires_only_its_first_match():
     assert results["hits"].tolist() == [1] * 100 + [0, 0]
     statuses = [rule.status for rule in brain.explain(40).chunks["c"].rules]
     assert statuses == ["failed"] * 40 + ["fired"] + ["skipped"] * 60
+
+
+_SMALL_AND_LARGE = """
+input seen flag
+input order one of hold, go, flee
+memory task one of hold, go, flee
+memory belief = false
+memory alert = false
+memory ammo = 6
+memory laps = 0
+chunk c all
+  if seen then task = order, alert, laps += 1
+  if order is flee then ammo = 0, not alert
+  always belief = seen
+output y = 1 / ammo + belief + 2 * alert + laps
+output doing = task
+"""
+
+
+@pytest.mark.parametrize("ammo", [3, 2.5, 300, -0.0, np.inf])
+def test_flags_and_choices_are_kept_in_bytes_and_nothing_is_lost(ammo, either_back_end):
+    brain, rng = gumption.loads(_SMALL_AND_LARGE), np.random.default_rng(0)
+    crowd, agents = brain.crowd(70), [brain.agent() for _ in range(70)]
+    assert [block.dtype.name for block in crowd._memory.blocks for _ in block].count("int8") == 3
+    for step in range(4):
+        if step == 1:
+            crowd.set_memory({"ammo": ammo}, ids=[1])
+            agents[1].set_memory({"ammo": ammo})
+        seen, order = rng.random(70), rng.integers(0, 3, 70)
+        seen, order[1] = seen < 0.5 if step % 2 else seen, 0
+        found = crowd.step({"seen": seen, "order": order}, 0.1)
+        rows = zip(agents, seen.tolist(), order.tolist(), strict=True)
+        expected = [agent.step({"seen": s, "order": o}, 0.1) for agent, s, o in rows]
+        assert found["y"].tolist() == [decision.y for decision in expected]
+        assert found["doing"].dtype == np.int32
+    for name in ("belief", "alert", "ammo", "laps"):
+        assert crowd.memory[name].dtype == float
+        assert crowd.memory[name].tolist() == [agent.memory[name] for agent in agents]
+
+
+def test_any_mixture_of_boolean_and_float_columns_gives_the_same_answers():
+    text = "".join(f"input f{k} flag\n" for k in range(4))
+    brain = gumption.loads(text + "output y = f0 + 2 * f1 + 4 * f2 + 8 * f3")
+    numbers = np.arange(200) % 16
+    for mixture in range(16):  # more than the number of kernels that it will compile
+        bits = [(numbers & 1 << k).astype(np.uint8).view(bool) for k in range(4)]
+        columns = {f"f{k}": bits[k] if mixture >> k & 1 else bits[k] * 1.0 for k in range(4)}
+        assert brain.evaluate(columns)["y"].tolist() == numbers.tolist()

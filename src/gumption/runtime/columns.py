@@ -27,7 +27,7 @@ def gather(
     columns, first = [], None
     shape: tuple[int, ...] = ()
     for part in needed:
-        column = checked_column(part, given[part.name] if part.name in names else part.default)
+        column = checked_column(part, given[part.name] if part.name in names else _default(part))
         if column.ndim and first is None:
             first, shape = part.name, column.shape
         elif column.ndim and column.shape != shape:
@@ -67,6 +67,11 @@ def dt_column(dt: Any, agents: int) -> Array:
     for extreme in (column.min(initial=0), column.max(initial=0)):
         seconds(extreme)
     return column.astype(np.float64, copy=False)
+
+
+def _default(part: Input) -> float | None:
+    """A flag's is a Boolean if it can be, so that leaving a flag out needs no other kernel."""
+    return bool(part.default) if part.kind == "flag" and part.default in (0, 1) else part.default
 
 
 def one_row(inputs: Sequence[Input], given: Any, position: int) -> list[float]:
@@ -139,3 +144,38 @@ def _shape_of(given: Any) -> tuple[int, ...]:
     """The shape of a table none of whose arrays was needed, so that outputs still have its rows."""
     shapes = (np.shape(given[name]) for name in keys_of(given))
     return next((shape for shape in shapes if shape), ())
+
+
+class MemoryTable:
+    """A crowd's memory, with a row for each memory and a column for each agent.
+
+    It is read and written as floats, by agent. `blocks` are what kernels use: the rows that are
+    floats, then those that are bytes, less any empty block. If a restore or `set_memory` brings
+    a number that a byte cannot hold, all become floats. A step writes `spares` and then swaps, so
+    a failed one has touched nothing.
+    """
+
+    def __init__(self, values: Array, byte_rows: Array) -> None:
+        kinds = [(~byte_rows, np.float64), (byte_rows, np.int8)]
+        self._byte_rows, self._agents = byte_rows, values.shape[1]
+        self._rows = [rows for rows, _ in kinds if rows.any()]
+        self.blocks = [np.zeros((r.sum(), self._agents), kind) for r, kind in kinds if r.any()]
+        self.spares = [np.empty_like(block) for block in self.blocks]
+        self[:] = values
+
+    def __getitem__(self, agents: Array | slice) -> Array:
+        count = len(range(self._agents)[agents] if isinstance(agents, slice) else agents)
+        values = np.empty((len(self._byte_rows), count))
+        for rows, block in zip(self._rows, self.blocks, strict=True):
+            values[rows] = block[:, agents]
+        return values
+
+    def __setitem__(self, agents: Array | slice, values: Array) -> None:
+        small = values[self._byte_rows]
+        with np.errstate(invalid="ignore"):
+            fits = small.astype(np.int8).astype(float).tobytes() == small.tobytes()
+        if not fits:
+            self.blocks, self._byte_rows = [self[:]], np.zeros_like(self._byte_rows)
+            self._rows, self.spares = [~self._byte_rows], [np.empty_like(self.blocks[0])]
+        for rows, block in zip(self._rows, self.blocks, strict=True):
+            block[:, agents] = values[rows]

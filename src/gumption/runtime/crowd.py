@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gumption.runtime.arguments import NO_DT, checked_seed, keys_of, warn_of_params, whole
-from gumption.runtime.columns import dt_column, gather, one_row, refuse_nan
+from gumption.runtime.columns import MemoryTable, dt_column, gather, one_row, refuse_nan
 from gumption.runtime.hooks import Tracker, find_event
 from gumption.runtime.snapshot import Floats, Ids, Snapshot, checked_params, seeds_of, with_values
 from gumption.support import pickles
@@ -35,8 +35,7 @@ class Crowd:
 
     _size: int
     _next_id: int
-    _memory: Floats  # a row for each memory; it may have room for more agents than there are
-    _spare: Floats
+    _memory: MemoryTable  # it may have room for more agents than there are
 
     def __init__(
         self,
@@ -104,11 +103,12 @@ class Crowd:
         the names of their options. If it raises an error, no agent's memory has changed.
         """
         engine, rows, trackers = self._engine, self._rows(ids), self._trackers
-        params, memory = self._params[:, rows], self._memory[:, rows]
-        following = self._spare[:, rows] if ids is None else np.empty(memory.shape)
-        seconds = dt_column(dt, memory.shape[1])
+        table, params = self._memory, self._params[:, rows]
+        memory, count = [block[:, rows] for block in table.blocks], params.shape[1]
+        following = [spare[:, :count] for spare in table.spares]
+        seconds = dt_column(dt, count)
         results, events = engine.step(
-            columns, outputs, threads, (*trackers,), [seconds, params, memory], following
+            columns, outputs, threads, (*trackers,), [seconds, params, *memory], following
         )
         if not self._has_stepped:
             warn_of_params(engine.model, keys_of(columns))
@@ -117,9 +117,10 @@ class Crowd:
         watched = self._watched
         row = self._row(watched[1], columns, seconds, rows) if watched else None
         if ids is None:
-            self._memory, self._spare = self._spare, self._memory
+            table.blocks, table.spares = table.spares, table.blocks
         else:
-            self._memory[:, rows] = following
+            for block, written in zip(table.blocks, following, strict=True):
+                block[:, rows] = written
         self._has_stepped, self._restored = True, None
         if trackers:
             for tracker, values in zip(trackers.values(), events, strict=True):
@@ -137,7 +138,7 @@ class Crowd:
             room = max(stop, start * 3 // 2) - len(self._ids)
             self._store(
                 np.pad(self._ids, (0, room)),
-                *(np.pad(table, ((0, 0), (0, room))) for table in (self._params, self._memory)),
+                *(np.pad(table, ((0, 0), (0, room))) for table in (self._params, self._memory[:])),
             )
         ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
         program, defaults = self._engine.program, self._brain.params
@@ -145,7 +146,7 @@ class Crowd:
         self._params[:, start:stop] = np.reshape(
             [defaults[name] for name in program.params], (-1, 1)
         )
-        self._memory[:, start:stop] = program.fresh_memory(seeds_of(self._seed, ids))
+        self._memory[start:stop] = program.fresh_memory(seeds_of(self._seed, ids))
         self._size, self._next_id = stop, self._next_id + count
         for tracker in self._trackers.values():
             tracker.rearrange(slice(None), count)
@@ -154,7 +155,7 @@ class Crowd:
     def remove(self, ids: ArrayLike) -> None:
         """The rest keep their ids and their order, and close up."""
         kept = np.delete(np.arange(self._size), self._rows(ids))
-        self._store(self._ids[kept], self._params.take(kept, 1), self._memory.take(kept, 1))
+        self._store(self._ids[kept], self._params.take(kept, 1), self._memory[kept])
         self._size = len(kept)
         for tracker in self._trackers.values():
             tracker.rearrange(kept)
@@ -163,7 +164,7 @@ class Crowd:
         """Make these agents, or all, forget everything and start their random numbers again."""
         rows = self._rows(ids)
         seeds = seeds_of(self._seed, self._ids[rows])
-        self._memory[:, rows] = self._engine.program.fresh_memory(seeds)
+        self._memory[rows] = self._engine.program.fresh_memory(seeds)
         for tracker in self._trackers.values():
             tracker.reset(rows)
         self._has_stepped &= ids is not None
@@ -187,7 +188,7 @@ class Crowd:
     def set_memory(self, memory: Mapping[str, Any], *, ids: ArrayLike | None = None) -> None:
         """Change what these agents, or all, remember: one value each, or one for all of them."""
         rows = self._rows(ids)
-        self._memory[:, rows] = with_values(self._engine.program, self._memory[:, rows], memory)
+        self._memory[rows] = with_values(self._engine.program, self._memory[rows], memory)
 
     def track(self, *names: str) -> None:
         """Follow these from now on, for `entered` and `exited`. They are what a hook can follow."""
@@ -274,8 +275,9 @@ class Crowd:
         params = np.empty((len(own), len(saved.ids)))
         for row, values in zip(params, own.values(), strict=True):
             row[:] = values
-        self._store(saved.ids.copy(), params, saved.memory_in(engine.program))
+        memory = saved.memory_in(engine.program)
         self._brain, self._engine, self._seed = brain, engine, saved.seed
+        self._store(saved.ids.copy(), params, memory)
         self._size, self._next_id = len(saved.ids), saved.next_id
 
     def _restore(self, saved: Snapshot) -> None:
@@ -304,16 +306,11 @@ class Crowd:
         return replace(self._snapshot(), events=events if self._has_stepped else None)
 
     def _store(self, ids: Ids, params: Floats, memory: Floats) -> None:
-        # A step writes the spare and then swaps, so a failed one has touched nothing.
-        self._ids, self._params, self._memory, self._spare = (
-            ids,
-            params,
-            memory,
-            np.empty(memory.shape),
-        )
+        self._ids, self._params = ids, params
+        self._memory = MemoryTable(memory, self._engine.byte_rows)
 
     def _snapshot(self) -> Snapshot:
-        tables = (table[:, : self._size] for table in (self._params, self._memory))
+        tables = self._params[:, : self._size], self._memory[: self._size]
         return Snapshot.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
 
     def _rows(self, ids: ArrayLike | None) -> _Rows:
@@ -351,6 +348,6 @@ class Crowd:
                 *inputs,
                 dt.item(position if dt.ndim else 0),
                 *self._params[:, home].tolist(),
-                *self._memory[:, home].tolist(),
+                *self._memory[home : home + 1][:, 0].tolist(),
             ],
         )

@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import compress
 from math import inf, isnan, nan, prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,13 +17,15 @@ from gumption.lower import Result, lower
 from gumption.lower.program import RANDOM_STATE
 from gumption.model import Input, Model
 from gumption.runtime import arguments, columns, kernels
-from gumption.runtime.columns import Array
+from gumption.runtime.columns import Array, MemoryTable
 from gumption.runtime.decision import Decision, decision_class
 from gumption.runtime.hooks import values_of
 from gumption.runtime.snapshot import EventValue, seeds_of
 from gumption.support.errors import BrainError, suggest, warn
-from gumption.tape import schedule
+from gumption.tape import Value, schedule
 from gumption.tape.demand import Demand
+from gumption.tape.types import BYTE, byte_memory, is_byte
+from gumption.tape.value import Span
 
 if TYPE_CHECKING:
     from gumption.native.entry import Plan
@@ -191,6 +194,22 @@ class Engine:
         """dt and the memory, for decisions that are each from a fresh state."""
         return [np.array(0.0), *map(np.array, self.fresh[:, 0])]
 
+    @cached_property
+    def _choices(self) -> dict[Value, Span]:
+        """The inputs that are indexes of options, and so small."""
+        pairs = zip(self.program.inputs, self.model.inputs, strict=True)
+        return {v: (0, len(p.options) - 1) for v, p in pairs if 0 < len(p.options) <= BYTE[1]}
+
+    @cached_property
+    def byte_rows(self) -> Array:
+        """A mask of the memory that no step can make anything but a small integer."""
+        memory, fresh = self.program.memory, self.fresh[:, 0].tolist()
+        small = {
+            m.before: m.after for m, start in zip(memory, fresh, strict=True) if is_byte(start)
+        }
+        kept = byte_memory(schedule([*small.values()]), self._choices, small)
+        return np.array([slot.before in kept for slot in memory], dtype=bool)
+
     def evaluate(
         self,
         given: Any,
@@ -201,7 +220,7 @@ class Engine:
         seed: int | None,
     ) -> dict[str, Array]:
         """Decide for every row from a fresh state: with seed + row, or for None all with seed 0."""
-        job = self._job_for(outputs, real)
+        job = self._job_for(outputs, real, in_bytes=True)
         inputs, shape = columns.gather(self.model, job.needed, given)
         dt, *memory = self._at_the_start
         own = []
@@ -222,12 +241,13 @@ class Engine:
         threads: int | None,
         events: tuple[str, ...],
         rest: list[Array],
-        following: Array,
+        following: list[Array],
     ) -> tuple[dict[str, Array], list[Array]]:
-        """A crowd's outputs and events. `rest` is dt, the params and the memory."""
-        job = self._job_for(outputs, DOUBLE, bool(self.program.memory), events)
-        inputs, (count,) = columns.gather(self.model, job.needed, given, following.shape[1])
-        targets = self._run(job, inputs, rest, [following], count, threads)
+        """A crowd's outputs and events. `rest` is dt, the params and the blocks of memory."""
+        in_bytes = not following or following[-1].itemsize == 1
+        job = self._job_for(outputs, DOUBLE, in_bytes, bool(following), events)
+        inputs, (count,) = columns.gather(self.model, job.needed, given, rest[1].shape[1])
+        targets = self._run(job, inputs, rest, following, count, threads)
         return dict(zip(job.names, targets, strict=False)), targets[len(job.names) :]
 
     def with_names(self, results: dict[str, Array]) -> dict[str, Array]:
@@ -241,10 +261,14 @@ class Engine:
     def compile(self) -> None:
         """Make all the machine code that calls, steps with or without sensors, and arrays need."""
         _ = self._plan, self.happenings, self._demand(frozenset())
-        params, memory = np.empty((len(self.program.params), 0)), self.fresh[:, :0]
+        params = np.empty((len(self.program.params), 0))
+        memory = MemoryTable(self.fresh[:, :0], self.byte_rows).blocks
         for dtype in (np.float64, np.float32, np.int64, np.int32, np.bool_):  # each has a reader
-            no_rows = {part.name: np.empty(0, dtype) for part in self.model.inputs}
-            self.step(no_rows, None, 1, (), [np.array(0.0), params, memory], np.empty(memory.shape))
+            no_rows = {
+                part.name: np.empty(0, dtype if part.kind == "flag" or dtype != np.bool_ else float)
+                for part in self.model.inputs
+            }
+            self.step(no_rows, None, 1, (), [np.array(0.0), params, *memory], memory)
             own = dict(zip(self.program.params, params, strict=True))
             self.evaluate(no_rows, None, 1, DOUBLE, own, None)
 
@@ -266,19 +290,21 @@ class Engine:
         self,
         outputs: Iterable[str] | None,
         real: np.dtype[Any],
+        in_bytes: bool,
         remembers: bool = False,
         events: tuple[str, ...] = (),
     ) -> _Job:
         wanted = (
             None if outputs is None else (outputs,) if isinstance(outputs, str) else (*outputs,)
         )
-        key = (wanted, real, remembers, events)
+        key = (wanted, real, in_bytes, remembers, events)
         return self._jobs.get(key) or self._jobs.setdefault(key, self._job(*key))
 
     def _job(
         self,
         wanted: tuple[str, ...] | None,
         real: np.dtype[Any],
+        in_bytes: bool,
         remembers: bool,
         events: tuple[str, ...],
     ) -> _Job:
@@ -291,15 +317,20 @@ class Engine:
                 )
         names = list(dict.fromkeys(by_name if wanted is None else wanted))
         results = [*(by_name[name] for name in names), *(program.events[name] for name in events)]
-        following = [memory.after for memory in program.memory] if remembers else []
+        small = {m.before: BYTE for m in compress(program.memory, self.byte_rows) if in_bytes}
+        # A crowd has its floats in one block, and then its bytes in another.
+        memory = sorted(program.memory, key=lambda slot: remembers and slot.before in small)
+        following = [slot.after for slot in memory if remembers]
         tape = schedule([*(result.value for result in results), *following])
         read = set(program.inputs if wanted is None else tape.inputs)
         pairs = zip(self.model.inputs, program.inputs, strict=True)
         needed = {value: part for part, value in pairs if value in read}
-        tape = replace(tape, inputs=(*needed, *program.row[len(program.inputs) :]))
+        kept = (program.dt, *program.params.values(), *(slot.before for slot in memory))
+        tape = replace(tape, inputs=(*needed, *kept))
         stores = [_STORES.get(result.kind, real) for result in results]
+        blocks = [np.dtype(np.int8 if m.before in small else float) for m in memory if remembers]
         kernel = kernels.batch(
-            tape, stores + [DOUBLE] * len(following), real, len(needed), native=self.is_native
+            tape, stores + blocks, real, len(needed), self._choices | small, native=self.is_native
         )
         return _Job(kernel, list(needed.values()), names, stores)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, Protocol
 
@@ -14,6 +14,7 @@ from gumption.support.errors import warn
 from gumption.support.threads import spread
 from gumption.tape import Tape, reference
 from gumption.tape.schedule import each_value
+from gumption.tape.value import Span, Value
 
 Single = Callable[["array[float]"], "array[float]"]
 
@@ -60,12 +61,18 @@ def single(tape: Tape, *, native: bool) -> Single:
 
 
 def batch(
-    tape: Tape, stores: Sequence[np.dtype[Any]], real: np.dtype[Any], checked: int, *, native: bool
+    tape: Tape,
+    stores: Sequence[np.dtype[Any]],
+    real: np.dtype[Any],
+    checked: int,
+    byte_inputs: Mapping[Value, Span] | None = None,
+    *,
+    native: bool,
 ) -> Batch:
     if native:
         from gumption.native import BatchKernel
 
-        return BatchKernel(tape, stores, real, checked)
+        return BatchKernel(tape, stores, real, checked, byte_inputs)
     return _ReferenceBatch(tape, real, checked)
 
 

@@ -15,11 +15,12 @@ from gumption.tape.value import Span, Value
 BIT, BYTE = (0, 1), (-128, 127)
 COMPARISONS = ("lt", "le", "eq")
 
+_MOST_ROUNDS = 16  # a long chain of memory, each copied from the last, takes one for each link
 _KEEP_INTEGERS = ("add", "sub", "mul", "min", "max", "floor", "select")
 
 
 def is_byte(number: float) -> bool:
-    return BYTE[0] <= number <= BYTE[1] and number % 1 == 0 and repr(number) != "-0.0"
+    return BYTE[0] <= number <= BYTE[1] and number % 1 == 0 and str(number) != "-0.0"
 
 
 def small_integers(tape: Tape, inputs: Mapping[Value, Span]) -> dict[Value, Span]:
@@ -45,11 +46,12 @@ def byte_memory(
 ) -> set[Value]:
     """The keys of `memory`, which maps inputs to their next values, that can stay in bytes."""
     kept = set(memory)
-    while True:
+    for _ in range(_MOST_ROUNDS):
         found = small_integers(tape, {**inputs, **dict.fromkeys(kept, BYTE)})
         if not (lost := {before for before in kept if memory[before] not in found}):
             return kept
         kept -= lost
+    return set()
 
 
 def worth_bytes(tape: Tape, integers: Mapping[Value, Span]) -> dict[Value, Span]:
