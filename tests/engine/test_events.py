@@ -178,3 +178,15 @@ def test_a_crowd_explains_the_last_step_of_the_agent_it_watches(brain):
     crowd.reset([1])
     with pytest.raises(BrainError, match="no step"):
         crowd.explain(1)
+
+
+def test_the_saved_form_of_events_opens(brain):
+    saved = """{"format": "gumption-memory", "version": 1, "seed": 0, "ids": [0, 1, 2, 3],
+        "next_id": 4, "memory": {}, "options": {}, "params": {},
+        "events": {"move": ["flee", "fight", null, false]}}"""
+    crowd = brain.crowd(0)
+    crowd.track("move")
+    crowd.restore(json.loads(saved))
+    crowd.step(HURT, 1)
+    assert crowd.entered("move", "flee").tolist() == [False, True, True, False]
+    assert crowd.exited("move", "fight").tolist() == [False, True, False, False]
