@@ -96,6 +96,7 @@ def test_the_rest_of_a_file_or_an_option_says_which_mark_is_decimal(text, decima
         ("Größe\n1_0\n", "not a number"),
         ("Größe,x\n#N/A,1\n", "line 2, column 1"),
         ("Größe,x\n,1\n", "the cell is empty"),
+        ("id,Größe\na,1\nTotal,\n", "line 3(?s:.*)sums up the others"),
         ("Größe,gun\n1,knive\n", "Did you mean 'knife'"),
         ("Größe,gun\n1,2\n", "no option '2'"),
         ("Größe,armd\n1,1\n", "Did you mean 'armed'"),

@@ -106,6 +106,9 @@ class Reader:
         if mistakes:
             line, column, title, error = min(mistakes)
             where = f"{self.name}, line {line}, column {column} ({title})"
+            width = len(self.header.names)
+            if any(map(_SUMMARY.fullmatch, cells[lines.index(line) * width :][:width])):
+                error.fix = "If this row sums up the others, remove it."
             raise BrainError(f"{where}: {error.cause}", fix=error.fix)
         self._check_numbers(lines, [texts[at] for at in joined])
         for part in self._inputs:
