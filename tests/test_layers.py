@@ -18,7 +18,6 @@ FACTORIES = {
     "gumption.runtime.agent": "gumption.runtime.brain",
     "gumption.runtime.crowd": "gumption.runtime.brain",
     "gumption.tape.value": "gumption.tape.builder",
-    "gumption.demos.arena.fighter": "gumption.demos.arena.match",
 }
 # A public method that only passes its arguments to a tool above it, which it imports in the call.
 SHORTCUTS = {"gumption.plot.overview.draw": "gumption.runtime.brain"}

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from gumption.cli.spreadsheet import source
+from gumption.cli import csv_reader
 from tests.cli.helpers import call, table_of
 
 RUN = [sys.executable, "-m", "gumption", "run"]
@@ -30,7 +30,7 @@ def test_a_word_beside_a_table_holds_for_every_row():
 
 
 def test_with_dt_rows_are_the_steps_of_one_agent_even_across_blocks(monkeypatch):
-    monkeypatch.setattr(source, "_CHUNK_BYTES", 16)
+    monkeypatch.setattr(csv_reader, "_CHUNK_BYTES", 16)
     words = ["run", "example:guard", "-", "distance=90", "health=90"]
     rows = table_of(call(*words, "--dt", 0.1, stdin="sees_enemy\n" + "true\n" * 12))[1:]
     paces = [4 - 2 * math.exp(-2 * 0.1 * step) for step in range(1, 13)]
@@ -47,7 +47,7 @@ def test_a_brain_with_no_inputs_decides_once_or_for_each_row(tmp_path):
 
 
 def test_the_output_file_changes_only_if_all_goes_well(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "_CHUNK_BYTES", 16)
+    monkeypatch.setattr(csv_reader, "_CHUNK_BYTES", 16)
     (path := tmp_path / "rows.csv").write_text(text := "distance,power\n" + "750,8\n" * 9 + "1,x\n")
     assert call("run", "example:thrust", path, "-o", path).exit_code == 1
     assert path.read_text() == text and list(tmp_path.iterdir()) == [path]
@@ -56,7 +56,7 @@ def test_the_output_file_changes_only_if_all_goes_well(tmp_path, monkeypatch):
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "_CHUNK_BYTES", 2**13)
+    monkeypatch.setattr(csv_reader, "_CHUNK_BYTES", 2**13)
 
     def peak(rows):
         (path := tmp_path / "rows.csv").write_text("distance,power\n" + "750.123456,8.125\n" * rows)
@@ -76,7 +76,7 @@ def test_progress_goes_to_standard_error_for_long_files_only(tmp_path, monkeypat
     monkeypatch.setenv("TERM", "xterm")
     (path := tmp_path / "rows.csv").write_text("distance,power\n" + "750,8\n" * 100)
     assert call("run", "example:thrust", path).stderr == ""
-    monkeypatch.setattr(source, "_LONG_BYTES", 100)
+    monkeypatch.setattr(csv_reader, "_LONG_BYTES", 100)
     result = call("run", "example:thrust", path)
     assert "Deciding" in result.stderr and len(table_of(result)) == 101
 
@@ -99,7 +99,7 @@ def test_one_decision_loads_nothing_heavy():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "gumption.native" in loaded
-    assert not {"numba", "rich", "matplotlib", "gumption.cli.spreadsheet"} & {*loaded}
+    assert not {"numba", "rich", "matplotlib", "gumption.cli.csv_reader"} & {*loaded}
 
 
 def test_real_models_run(shared):

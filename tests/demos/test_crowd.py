@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import gumption
-from gumption.cli.demo_files import editable
+from gumption.cli.demo import editable_copy
 from gumption.demos.crowd import field
 from gumption.demos.crowd.guards import Guards
 from gumption.demos.crowd.hot_reload import HotReloader
@@ -95,11 +95,11 @@ def test_a_pushed_brain_that_does_not_suit_a_guard_is_undone(guards, path):
 
 def test_an_example_is_copied_once_and_never_edited_in_place(tmp_path, path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    copy = editable(gumption.example("guard"))
+    copy = editable_copy(gumption.example("guard"))
     assert copy.resolve().parent == tmp_path and copy.read_text(encoding="utf-8") == GUARD
     copy.write_text("my edits")
-    assert editable(gumption.example("guard")).read_text() == "my edits"
-    assert editable(path) == path
+    assert editable_copy(gumption.example("guard")).read_text() == "my edits"
+    assert editable_copy(path) == path
 
 
 def test_guards_keep_off_the_holes_of_a_loaded_map(tmp_path, path):

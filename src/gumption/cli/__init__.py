@@ -14,17 +14,14 @@ import click
 
 from gumption.support.extras import MissingExtra
 
-_COMMANDS = ("run", "explain", "check", "convert", "plot", "export", "evolve", "viewshed", "studio")
-_DEMOS = ("health", "race", "arena", "doom", "crowd")
+_COMMANDS = (
+    *("run", "explain", "check", "convert", "plot", "export", "evolve"),
+    *("viewshed", "studio", "demo"),
+)
 
 
 class _LazyGroup(click.Group):
-    """A group whose commands are each the `command` of the module `prefix + name`."""
-
-    def __init__(self, *args: Any, prefix: str, names: tuple[str, ...], **options: Any) -> None:
-        super().__init__(*args, **options)
-        self._prefix = prefix
-        self._names = names
+    """A group whose commands are each the `command` of the module of that name."""
 
     def main(self, *args: Any, **options: Any) -> Any:
         """Pipes and files get UTF-8. Windows would use a code page, which lacks most characters."""
@@ -35,12 +32,12 @@ class _LazyGroup(click.Group):
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*self._names, *self.commands]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self._names:
-            return self.commands.get(cmd_name)
-        command: click.Command = import_module(self._prefix + cmd_name).command
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -74,15 +71,8 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 @click.group(
     "gumption",
     cls=_LazyGroup,
-    prefix="gumption.cli.",
-    names=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gumption")
 def main() -> None:
     """Run, explain, check, evolve and export the brains of game characters."""
-
-
-@main.group(cls=_LazyGroup, prefix="gumption.cli.demo_", names=_DEMOS)
-def demo() -> None:
-    """Watch brains at play."""

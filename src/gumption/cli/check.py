@@ -15,7 +15,7 @@ from gumption.cli.common import brain_path, reading_options
 if TYPE_CHECKING:
     from gumption.analysis import Finding
 
-_SHOWN_OF_A_KIND = 20
+_MAX_SHOWN_PER_KIND = 20
 
 
 @dataclass
@@ -41,7 +41,7 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool, **reading: str 
     """
     reports = []
     for file in files:
-        reports.append(_examine(file, reading))
+        reports.append(_check_file(file, reading))
         if not as_json:
             _print(reports[-1])
     if as_json:
@@ -52,7 +52,7 @@ def command(files: tuple[str, ...], strict: bool, as_json: bool, **reading: str 
         raise click.exceptions.Exit(1)
 
 
-def _examine(file: str, reading: dict[str, str | None]) -> _Report:
+def _check_file(file: str, reading: dict[str, str | None]) -> _Report:
     from gumption.analysis import check
 
     report = _Report(file)
@@ -77,11 +77,13 @@ def _print(report: _Report) -> None:
     kinds: Counter[str] = Counter()
     for found in report.findings:
         kinds[found.kind] += 1
-        if kinds[found.kind] <= _SHOWN_OF_A_KIND:
+        if kinds[found.kind] <= _MAX_SHOWN_PER_KIND:
             click.echo(found)
     for kind, count in kinds.items():
-        if count > _SHOWN_OF_A_KIND:
-            click.echo(f"... and {count - _SHOWN_OF_A_KIND:,} more '{kind}'; --json lists them all")
+        if count > _MAX_SHOWN_PER_KIND:
+            click.echo(
+                f"... and {count - _MAX_SHOWN_PER_KIND:,} more '{kind}'; --json lists them all"
+            )
     counts = {"warning": len(report.warnings), "finding": len(report.findings)}
     doubts = [f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n]
     click.echo(f"{report.file}: " + (f"loads, with {' and '.join(doubts)}" if doubts else "ok"))

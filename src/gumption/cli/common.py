@@ -31,9 +31,9 @@ FLAG_WORDS = {
 }
 READING_OPTIONS = {
     "format": "brain, fcl, fll, fis or xml, if its extension does not say.",
-    "dialect": "Whose rules to read it by, if the text does not make that plain.",
+    "dialect": "The tool whose conventions the file follows, if its text does not show that.",
     "block": "Which function block of an FCL file (default: the first).",
-    "encoding": "Of any input file that is not Unicode, such as cp1250 (default: a guess).",
+    "encoding": "The encoding of input files that are not Unicode, such as cp1250.",
 }
 
 
@@ -109,7 +109,7 @@ def parse_assignments(brain: gumption.Brain, words: Iterable[str]) -> dict[str, 
     return values
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     """A name without its letter case, its spacing, or the marks that a spreadsheet may add."""
     text = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"[\s_\ufeff\u200b]+", "", text).lstrip("'#")
@@ -119,10 +119,12 @@ def option_index(options: Sequence[str], text: str, numbers: NumberFormat | None
     """The option that `text` names, as typed or as a spreadsheet rewrites it, or else indexes."""
     if text in options:
         return options.index(text)
-    key, number = folded(text), None
-    matches = [k for k, option in enumerate(options) if folded(option) == key]
+    key, number = fold_name(text), None
+    matches = [k for k, option in enumerate(options) if fold_name(option) == key]
     if not matches and key in FLAG_WORDS:
-        matches = [k for k, o in enumerate(options) if FLAG_WORDS.get(folded(o)) == FLAG_WORDS[key]]
+        matches = [
+            k for k, o in enumerate(options) if FLAG_WORDS.get(fold_name(o)) == FLAG_WORDS[key]
+        ]
     with suppress(ValueError):
         number = float(numbers.plain(text) if numbers else text)
     values = {}  # of the options that are numbers

@@ -16,7 +16,7 @@ def command(brain: gumption.Brain, out: str | None, to: str | None) -> None:
     """Write FILE as OUT, in another format.
 
     The new file gives the same answers, or else none is written and the message names what that
-    format cannot say. Comments are not carried over. With no OUT, the text is printed, as a
+    format cannot express. Comments are not carried over. With no OUT, the text is printed, as a
     .brain file unless --to says otherwise.
     """
     if out is None or out == "-":

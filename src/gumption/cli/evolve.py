@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _SETTINGS = ("genes", "method", "population", "selection", "mutation", "seed")
-_RULES = ("generations", "target", "patience", "seconds")
+_STOPPING_RULES = ("generations", "target", "patience", "seconds")
 
 
 @click.command("evolve")
@@ -28,7 +28,12 @@ _RULES = ("generations", "target", "patience", "seconds")
 @click.option("--fitness", metavar="FILE.py[:NAME]", help="Your function (default name: fitness).")
 @click.option("--crowd", is_flag=True, help="That function scores a whole crowd at once.")
 @click.option("--gym", metavar="NAME", help="Score in this Gymnasium environment instead.")
-@click.option("--episodes", type=click.IntRange(1), default=3, help="For --gym (default: 3).")
+@click.option(
+    "--episodes",
+    type=click.IntRange(1),
+    default=3,
+    help="Episodes per score with --gym (default: 3).",
+)
 @click.option(
     "--genes",
     metavar="A,B,...",
@@ -39,18 +44,24 @@ _RULES = ("generations", "target", "patience", "seconds")
 @click.option("--population", type=int, help="Genomes in a generation.")
 @click.option("--selection", type=float, help="The chance that a parent is the fittest.")
 @click.option("--mutation", type=float, help="The mean number of genes changed in a child.")
-@click.option("--seed", type=int, help="Picks another run.")
+@click.option("--seed", type=int, help="The random seed.")
 @click.option(
-    "--generations", type=click.IntRange(1), help="Stop at this one (100 if no rule is given)."
+    "--generations",
+    type=click.IntRange(1),
+    help="Stop at this generation (100 if no other limit is given).",
 )
 @click.option("--target", type=float, help="Stop at this fitness.")
 @click.option("--patience", type=int, help="Stop after this many generations with no gain.")
 @click.option("--seconds", type=float, help="Stop after this long.")
 @click.option("--workers", type=click.IntRange(1), default=1, help="Score in this many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Score on your Dask cluster.")
-@click.option("-o", "--output", type=_FILE, help="For the winner (default: NAME.evolved.brain).")
-@click.option("--checkpoint", type=_FILE, help="For the run (default: beside the winner).")
-@click.option("--resume", is_flag=True, help="Go on from the checkpoint.")
+@click.option(
+    "-o", "--output", type=_FILE, help="Where to save the winner (default: NAME.evolved.brain)."
+)
+@click.option(
+    "--checkpoint", type=_FILE, help="Where to save the run (default: beside the winner)."
+)
+@click.option("--resume", is_flag=True, help="Continue from the checkpoint.")
 @click.option("--plot", type=_FILE, help="Draw fitness by generation in this picture.")
 @reading_options
 def command(file: str, output: Path | None, plot: Path | None, **options: Any) -> None:
@@ -70,14 +81,14 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
     inputs = [*source_paths(brain.model), *([fitness.source.path] if options["fitness"] else [])]
     evolution = _evolution(brain, checkpoint, options)
     _check_targets(inputs, output, checkpoint, plot)
-    rules = _rules(options, evolution.generation)
+    rules = _stopping_rules(options, evolution.generation)
 
     click.echo(f"Evolving {len(evolution.genes)} genes of {brain.name}.", err=True)
     is_finished = False
     try:
         with _executor(options["workers"], options["scheduler"]) as executor:
             if not options["resume"]:
-                _set_aside(checkpoint)
+                _back_up(checkpoint)
             crowd = options["crowd"]
             evolution.run(fitness, crowd=crowd, executor=executor, checkpoint=checkpoint, **rules)
         is_finished = True
@@ -85,7 +96,7 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
         raise SystemExit(130) from None
     finally:
         if evolution.generation:
-            _publish(evolution, output, plot)
+            _save_results(evolution, output, plot)
             if not is_finished:
                 click.echo(f"The run is safe in {checkpoint}. Add --resume to go on.", err=True)
 
@@ -132,18 +143,18 @@ def _evolution(brain: gumption.Brain, checkpoint: Path, options: dict[str, Any])
     return evolution
 
 
-def _rules(options: dict[str, Any], done: int) -> dict[str, Any]:
+def _stopping_rules(options: dict[str, Any], done: int) -> dict[str, Any]:
     """Here generations count from the start, so a resumed command ends where the first would."""
     from gumption.evolve.stopping import USUAL_GENERATIONS
 
-    rules = {name: options[name] for name in _RULES if options[name] is not None}
+    rules = {name: options[name] for name in _STOPPING_RULES if options[name] is not None}
     rules = rules or {"generations": USUAL_GENERATIONS}
     if "generations" in rules:
         rules["generations"] = max(0, rules["generations"] - done)
     return rules
 
 
-def _set_aside(checkpoint: Path) -> None:
+def _back_up(checkpoint: Path) -> None:
     """Forgetting --resume should not cost a long run."""
     if checkpoint.is_file():
         rename(checkpoint, kept := Path(f"{checkpoint}.old"))
@@ -179,7 +190,7 @@ def _executor(workers: int, scheduler: str | None) -> Iterator[Any]:
         yield None
 
 
-def _publish(evolution: Evolution, output: Path, plot: Path | None) -> None:
+def _save_results(evolution: Evolution, output: Path, plot: Path | None) -> None:
     evolution.winner.save(output)
     if plot:
         evolution.plot(plot)

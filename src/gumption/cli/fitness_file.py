@@ -39,7 +39,7 @@ class FitnessFile:
 
     def __call__(self, subject: Any, generation: int) -> Any:
         function = for_generation(_function(self), generation)
-        with _blaming(self.source):
+        with _locating_errors(self.source):
             return function(subject)
 
 
@@ -50,7 +50,7 @@ def _function(fitness: FitnessFile) -> Fitness:
     module = sys.modules["__fitness__"] = ModuleType("__fitness__")
     module.__file__ = source.path
     sys.path.insert(0, str(Path(source.path).absolute().parent))
-    with _blaming(source):
+    with _locating_errors(source):
         exec(compile(source.text, source.path, "exec", dont_inherit=True), vars(module))
     functions: dict[str, Fitness] = {k: v for k, v in vars(module).items() if callable(v)}
     if fitness.name not in functions:
@@ -60,7 +60,7 @@ def _function(fitness: FitnessFile) -> Fitness:
 
 
 @contextmanager
-def _blaming(source: Source) -> Iterator[None]:
+def _locating_errors(source: Source) -> Iterator[None]:
     """Report an error at the last line of the user's file that it passed through."""
     try:
         yield

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gumption.plot.scene import Scene
 
 _VIEWS = ("terms", "surface", "states")
-_MOST_ROWS = 1_000_000
+_MAX_ROWS = 1_000_000
 _SECONDS: dict[str, Any] = {"type": float, "callback": check_seconds, "show_default": True}
 
 
@@ -30,12 +30,18 @@ _SECONDS: dict[str, Any] = {"type": float, "callback": check_seconds, "show_defa
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A .png, .svg or .pdf."
 )
-@click.option("--show", type=click.Choice(_VIEWS), multiple=True, help="Only this; repeatable.")
-@click.option("--of", "outputs", metavar="OUTPUT", multiple=True, help="Only this; repeatable.")
-@click.option("-x", metavar="INPUT", help="The input across a surface. Alone, it gives a line.")
-@click.option("-y", metavar="INPUT", help="The input up its side.")
+@click.option(
+    "--show", type=click.Choice(_VIEWS), multiple=True, help="Draw only this view; repeatable."
+)
+@click.option(
+    "--of", "outputs", metavar="OUTPUT", multiple=True, help="Draw only this output; repeatable."
+)
+@click.option("-x", metavar="INPUT", help="The x axis of a surface. Alone, it gives a line.")
+@click.option("-y", metavar="INPUT", help="The y axis of a surface.")
 @click.option("--seconds", default=5.0, help="How long inputs are held steady.", **_SECONDS)
-@click.option("--dt", default=0.05, metavar="SECONDS", help="Of each step or row.", **_SECONDS)
+@click.option(
+    "--dt", default=0.05, metavar="SECONDS", help="The length of each step or row.", **_SECONDS
+)
 @decimal_option
 def command(
     brain: gumption.Brain,
@@ -64,7 +70,7 @@ def command(
     require("plot", "matplotlib")
     from gumption.plot.overview import OptionError, draw
 
-    recording = partial(_recording, file=file, values=values, decimal=decimal) if file else None
+    recording = partial(_read_inputs, file=file, values=values, decimal=decimal) if file else None
     try:
         draw(brain, output, values, show, outputs, across, seconds, dt, recording)
     except OptionError as error:
@@ -77,19 +83,19 @@ def _default_name(brain: gumption.Brain) -> Path:
     return Path(f"{Path(source.path).stem if source else 'brain'}-plot.png")
 
 
-def _recording(
+def _read_inputs(
     scene: Scene, file: str, values: Mapping[str, float | str], decimal: str | None
 ) -> tuple[dict[str, Floats], int]:
     import numpy as np
 
-    from gumption.cli.spreadsheet import Reader, chunks_of
+    from gumption.cli.csv_reader import Reader, open_chunks
 
     pieces, rows, encoding = [], 0, given_encoding()
-    with chunks_of(file) as chunks:
+    with open_chunks(file) as chunks:
         for block in Reader(chunks, file, scene.model, values, decimal=decimal, encoding=encoding):
             pieces.append(block.values)
-            if (rows := rows + block.rows) > _MOST_ROWS:
-                raise click.ClickException(f"{file}: a picture takes at most {_MOST_ROWS:,} rows")
+            if (rows := rows + block.rows) > _MAX_ROWS:
+                raise click.ClickException(f"{file}: a picture takes at most {_MAX_ROWS:,} rows")
     if not rows:
         raise click.ClickException(f"{file}: there are no rows under its header")
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}, rows

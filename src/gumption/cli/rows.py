@@ -31,7 +31,7 @@ def decimal_option(command: Callable[..., None]) -> Callable[..., None]:
         "--decimal",
         type=click.Choice(list(_MARKS)),
         callback=lambda _context, _option, word: _MARKS.get(word),
-        help="The CSV file's decimal mark, if its numbers do not make that plain.",
+        help="The CSV file's decimal mark, if its numbers are ambiguous.",
     )(command)
 
 

@@ -101,21 +101,21 @@ def _table(
     in_place: bool,
     progress: bool,
 ) -> Generator[str, None, None]:
-    from gumption.cli import spreadsheet
+    from gumption.cli import csv_reader, csv_writer
     from gumption.runtime.agent import step_rows
 
-    with spreadsheet.chunks_of(file or "-", progress=progress) as chunks:
+    with csv_reader.open_chunks(file or "-", progress=progress) as chunks:
         first = next(chunks, b"")
         if not (file or first):  # nothing was piped after all
             yield from _decision(brain, values, dt)
             return
         rows = chain([first], chunks)
-        reader = spreadsheet.Reader(
+        reader = csv_reader.Reader(
             rows, file or "-", brain.model, values, decimal=decimal, encoding=given_encoding()
         )
         spare = reader.spare if keep or in_place else []
         kept = _kept_names([reader.header.names[at] for at in spare], brain)
-        heading = spreadsheet.header_text([*kept, *brain.inputs, *brain.outputs])
+        heading = csv_writer.header_text([*kept, *brain.inputs, *brain.outputs])
         choices = brain.choices
         agent = brain.agent() if dt is not None else None
         for block in reader:
@@ -123,9 +123,9 @@ def _table(
                 results = step_rows(agent, block.values, block.rows, dt or 0.0)
             else:  # any spare column will do to say how many rows there are
                 results = brain.evaluate(block.values or {"": range(block.rows)})
-            cells = [spreadsheet.result_cells(v, choices.get(k, ())) for k, v in results.items()]
-            copied = [spreadsheet.kept_cells(reader.spare_cells(block, at)) for at in spare]
-            yield heading + spreadsheet.rows_text([*copied, *block.cells, *cells])
+            cells = [csv_writer.result_cells(v, choices.get(k, ())) for k, v in results.items()]
+            copied = [csv_writer.kept_cells(reader.spare_cells(block, at)) for at in spare]
+            yield heading + csv_writer.rows_text([*copied, *block.cells, *cells])
             heading = ""
         if in_place and reader.has_comments:
             cause = f"replacing {reader.name} would lose its titles or comments"

@@ -29,7 +29,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """A stretch of one line. Lines and columns count from 1."""
+    """A span of one line. Lines and columns count from 1."""
 
     source: Source
     line: int
@@ -46,7 +46,7 @@ class Place:
         return f"{self.source.path}:{self.line}:{self.column}"
 
     def excerpt(self) -> str:
-        """The line, cut to a readable width, above a marker for the stretch."""
+        """The line, cut to a readable width, above a marker for the span."""
         start = max(0, self.column - _EXCERPT_WIDTH + 20)
         shown = self.text[start : start + _EXCERPT_WIDTH]
         shown = "".join(char if char.isprintable() else " " for char in shown).rstrip()

@@ -1,4 +1,4 @@
-"""Writing plain CSV: commas, decimal points, and text that no spreadsheet will run or rewrite."""
+"""Writing CSV with commas, decimal points, and text that no spreadsheet will run or rewrite."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from gumption.model import Input
 from gumption.model.text import number_text
 
 # A formula, or what would be taken for a number or a date.
-_NOT_TEXT = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.(][\d\s.,:/%()eE+-]*$)|[\t\r\n]")
+_MISREAD_AS_VALUE = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.(][\d\s.,:/%()eE+-]*$)|[\t\r\n]")
 _FORMULA = re.compile(r"\s*(?:[=@＝＋－＠]|[+-](?![\d\s.,]*(?:[eE][+-]?\d+)?%?$|inf$))|[\t\r\n]")
 
 
 def text_cell(text: str) -> str:
-    return _quoted(f"'{text}" if _NOT_TEXT.match(text) else text)
+    return _quoted(f"'{text}" if _MISREAD_AS_VALUE.match(text) else text)
 
 
 def kept_cells(cells: list[str]) -> list[str]:

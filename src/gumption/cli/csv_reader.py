@@ -1,0 +1,453 @@
+"""Streaming a CSV file, as people really save it, into a column for each of a brain's inputs."""
+
+from __future__ import annotations
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from io import BufferedIOBase
+from itertools import chain, repeat
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.cli.common import FLAG_WORDS, fold_name, option_index
+from gumption.cli.csv_writer import input_cell
+from gumption.model import Input, Model
+from gumption.runtime.arguments import by_name, reading
+from gumption.support.errors import BrainError, closest, warn
+from gumption.support.numbers import NumberFormat
+from gumption.support.text import ENCODING_ADVICE, Decoder
+
+_DECIMAL_ADVICE = "Say which mark is the decimal one: --decimal point or --decimal comma."
+_SUMMARY = re.compile(
+    r"\W*((grand |sub-?)?totals?|sum|summe|gesamt|somme|totale|totaal|итого|average|mean)\W*", re.I
+)
+
+Column = tuple[NDArray[np.float64], Sequence[str]]
+
+_DELIMITERS = ",;\t| "
+_MAX_TITLE_LINES = 100
+_SEP_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
+
+_MAX_ROW_LENGTH = 2**20  # characters
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+_CHUNK_BYTES = 2**18
+_LONG_BYTES = 2**22
+
+
+class Block(NamedTuple):
+    """A batch of rows. For each input, in the brain's order, its values and its output text."""
+
+    rows: int
+    values: dict[str, NDArray[np.float64]]
+    cells: list[Sequence[str]]
+    raw: list[str]  # every cell of the file, row after row
+
+
+class Reader:
+    """Reads the header at once, and the rows as it is iterated. `constants` replace columns."""
+
+    def __init__(
+        self,
+        chunks: Iterator[bytes],
+        file: str,
+        model: Model,
+        constants: Mapping[str, float | str],
+        *,
+        decimal: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.name = name = "standard input" if file == "-" else file
+        by_name(model, (), constants)
+        self._inputs = model.inputs
+        self._fixed = {
+            p.name: reading(p, constants[p.name]) for p in model.inputs if p.name in constants
+        }
+        wanted = [part for part in model.inputs if part.name not in self._fixed]
+        self._decoder = Decoder(name, encoding, [w for p in wanted for w in (p.name, *p.options)])
+        batches = split_lines(chunks, name, self._decoder)
+        self.header, rest = find_header(batches, name, model, wanted)
+        self._batches = chain([rest], batches)
+        columns, width = self.header.columns, len(self.header.names)
+        self._read = {columns[p.name][0]: p for p in wanted if p.name in columns}
+        self.spare = sorted({*range(width)} - {found[0] for found in columns.values()})
+        self.has_comments = self.header.titles > 0
+        usual = "," if self.header.delimiter == ";" and width > 1 else "."
+        self._numbers = NumberFormat(decimal, usual, _DECIMAL_ADVICE)
+        self._warned: set[str] = set()
+
+    def __iter__(self) -> Iterator[Block]:
+        last = None
+        for last in split_cells(self._batches, self.name, self.header, self._is_comment):
+            yield self._block(*last)
+        for at in self.spare if last else ():
+            assert last
+            labels = last.cells[at :: len(self.header.names)]
+            if len(labels) > 1 and _SUMMARY.fullmatch(labels[-1]) and labels.count(labels[-1]) == 1:
+                cause = f"line {last.lines[-1]}: the row '{labels[-1].strip()}' was taken as data"
+                self._warn("summary", cause, "Remove it if it sums up the others.")
+
+    def spare_cells(self, block: Block, at: int) -> list[str]:
+        """A column that is no input, as the file has it."""
+        cells = block.raw[at :: len(self.header.names)]
+        if (guess := self._decoder.guess) and not "".join(
+            [self.header.names[at], *cells]
+        ).isascii():
+            cause = f"column {at + 1}: the file is not valid UTF-8, and was read as {guess}"
+            self._warn("encoding", cause, ENCODING_ADVICE)
+        return cells
+
+    def _block(self, lines: Sequence[int], cells: list[str]) -> Block:
+        texts = {at: cells[at :: len(self.header.names)] for at in self._read}
+        joined = {at: "\n".join(texts[at]) for at, part in self._read.items() if not part.options}
+        for text in joined.values():
+            self._numbers.observe(text)
+        columns, mistakes = dict[str, Column](), []
+        for at, part in self._read.items():
+            try:
+                columns[part.name] = _column(part, texts[at], joined.get(at, ""), self._numbers)
+            except _BadCell as bad:
+                mistakes.append((lines[bad.row], at + 1, part.name, bad.error))
+        if mistakes:
+            line, column, title, error = min(mistakes)
+            where = f"{self.name}, line {line}, column {column} ({title})"
+            width = len(self.header.names)
+            if any(map(_SUMMARY.fullmatch, cells[lines.index(line) * width :][:width])):
+                error.fix = "If this row sums up the others, remove it."
+            raise BrainError(f"{where}: {error.cause}", fix=error.fix)
+        self._check_numbers(lines, [texts[at] for at in joined])
+        for part in self._inputs:
+            if part.name not in columns:
+                value = reading(part, self._fixed.get(part.name, part.default))
+                text = input_cell(part, value)
+                columns[part.name] = np.full(len(lines), value), [text] * len(lines)
+        values = {part.name: columns[part.name][0] for part in self._inputs}
+        return Block(len(lines), values, [columns[name][1] for name in values], cells)
+
+    def _check_numbers(self, lines: Sequence[int], columns: list[list[str]]) -> None:
+        """New rows may contradict earlier ones, whose answers have been given."""
+
+        def place() -> str:
+            stripped = [[cell.strip() for cell in column] for column in columns]
+            evidence = self._numbers.evidence
+            rows = (c.index(cell) for c in stripped for cell in evidence if cell in c)
+            return f"line {lines[max(rows, default=0)]}"
+
+        try:
+            self._numbers.check()
+        except BrainError as error:
+            raise BrainError(f"{self.name}, {place()}: {error.cause}", fix=error.fix) from None
+        if (cause := self._numbers.contradiction) and "marks" not in self._warned:
+            self._warn("marks", f"{place()}: {cause}; both were read as decimals", _DECIMAL_ADVICE)
+
+    def _is_comment(self, row: list[str], line: int) -> bool:
+        """A row may also start with # because its first cell is an id, an option or #N/A."""
+        start, width, first = row[0].strip(), len(self.header.names), self._read.get(0)
+        if first and start in first.options:
+            return False
+        if not (start[1:2] in ("", " ", "#") or (len(row) < width and start.islower())):
+            return False
+        cells = [(row[at].strip(), p) for at, p in self._read.items() if 0 < at < len(row)]
+        is_full = len(row) >= width and not "".join(row[width:]).strip()
+        has_values = any(cell and _is_value(part, cell) for cell, part in cells)
+        if is_full and has_values and not first:
+            return False
+        if has_values or (is_full and cells and all(cell for cell, _ in cells)):
+            cause = f"line {line}: it starts with #, so it was skipped as a comment"
+            self._warn("comment", cause, "Remove the # if it is data.")
+        self.has_comments = True
+        return True
+
+    def _warn(self, kind: str, cause: str, fix: str) -> None:
+        """Once for each kind."""
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warn(f"{self.name}, {cause}", fix=fix)
+
+
+def _is_value(part: Input, cell: str) -> bool:
+    with suppress(BrainError):
+        _value(part, cell, NumberFormat("."))
+        return True
+    return False
+
+
+class _BadCell(Exception):
+    def __init__(self, row: int, error: BrainError) -> None:
+        self.row, self.error = row, error
+
+
+def _column(part: Input, cells: list[str], joined: str, numbers: NumberFormat) -> Column:
+    if not part.options and (column := _fast_column(cells, joined, numbers)):
+        return column
+    values, texts = {}, {}
+    for cell in dict.fromkeys(cells):
+        try:
+            values[cell] = _value(part, cell.strip(), numbers)
+        except BrainError as error:
+            raise _BadCell(cells.index(cell), error) from None
+        texts[cell] = input_cell(part, values[cell])
+    return np.array(list(map(values.get, cells)), float), list(map(texts.__getitem__, cells))
+
+
+def _fast_column(cells: list[str], joined: str, numbers: NumberFormat) -> Column | None:
+    """The fast path for a column of plain numbers, which keep their spelling."""
+    text = numbers.with_points(joined)
+    if text is None or text.count("\n") >= len(cells):
+        return None
+    if text.encode("ascii", "replace").translate(None, b"0123456789+-.eE \n"):
+        return None
+    if " " in text or text != joined:
+        cells = list(map(str.strip, text.split("\n")))
+    with suppress(ValueError):
+        return np.fromiter(map(float, cells), float, len(cells)), cells
+    return None
+
+
+def _value(part: Input, cell: str, numbers: NumberFormat) -> float:
+    if cell in part.options:
+        return part.options.index(cell)
+    if not cell:
+        if part.default is None:
+            raise BrainError("the cell is empty", fix="Fill it in, or give the input a default.")
+        return part.default
+    if part.options:
+        return option_index(part.options, cell, numbers)
+    if cell.lower() in FLAG_WORDS:
+        return FLAG_WORDS[cell.lower()]
+    return float(numbers.plain(cell))
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+    columns: dict[str, list[int]]  # for each input that has any
+    titles: int = 0  # lines of text above it
+
+
+def find_header(
+    batches: Iterator[list[str]], name: str, model: Model, wanted: Sequence[Input]
+) -> tuple[Header, list[str]]:
+    """The first row that names every required input, and the rest of the batch that it is in."""
+    delimiters, number, seen, best = _DELIMITERS, 0, 0, None
+    required = {part.name for part in wanted if part.default is None}
+    for lines in batches:
+        for position, line in enumerate(lines):
+            number += 1
+            if declared := _SEP_LINE.fullmatch(line.strip(" \ufeff")):
+                delimiters = declared[1]
+            elif line.strip(_DELIMITERS + '"'):
+                readings = (_parse_header(line, number, mark, model) for mark in delimiters)
+                header = max(readings, key=_header_score)
+                if required <= header.columns.keys() and (header.columns or not wanted):
+                    _check_header(header, name, model, wanted)
+                    return replace(header, titles=seen), lines[position + 1 :]
+                best = header if best is None or len(header.columns) > len(best.columns) else best
+                if (seen := seen + 1) > _MAX_TITLE_LINES:
+                    raise _no_header_error(best, name, model, wanted)
+    raise _no_header_error(best, name, model, wanted)
+
+
+def _header_score(header: Header) -> tuple[int, bool, bool]:
+    """Names often contain spaces, so a space is the delimiter only if that finds more inputs."""
+    is_divided = len(header.names) > 1 and header.delimiter != " "
+    # With one column, a comma in a number can only be part of the number.
+    return len(header.columns), is_divided, not is_divided and header.delimiter == ";"
+
+
+def _parse_header(line: str, number: int, delimiter: str, model: Model) -> Header:
+    if delimiter == " ":
+        line = " ".join(line.removeprefix("#").split())
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        cells = []
+    names = [cell.strip().removeprefix("\ufeff") for cell in cells]
+    loose = [None if name in model.named else fold_name(name) for name in names]
+    columns = {}
+    for part in model.inputs:
+        key = fold_name(part.name)
+        exact = [k for k, name in enumerate(names) if name == part.name]
+        if found := exact or [k for k, name in enumerate(loose) if key and name == key]:
+            columns[part.name] = found
+    return Header(number, delimiter, names, columns)
+
+
+def _check_header(header: Header, name: str, model: Model, wanted: Sequence[Input]) -> None:
+    where, owners = f"{name}, line {header.line}", dict[int, str]()
+    for part in wanted:
+        found = header.columns.get(part.name, [])
+        if len(found) > 1:
+            cause = f"columns {found[0] + 1} and {found[1] + 1} are both called '{part.name}'"
+            raise BrainError(f"{where}: {cause}", fix="Rename or remove one of them.")
+        if found and (other := owners.setdefault(found[0], part.name)) != part.name:
+            cause = f"column {found[0] + 1} could be either '{other}' or '{part.name}'"
+            raise BrainError(f"{where}: {cause}", fix="Spell it as the brain does.")
+        if not found and (
+            misspelling := closest(part.name, _spare_names(header, model), likeness=0.8)
+        ):
+            cause = f"there is no input called '{misspelling}'"
+            raise BrainError(f"{where}: {cause}", fix=f"Did you mean '{part.name}'?")
+
+
+def _spare_names(header: Header, model: Model) -> list[str]:
+    taken = {k for found in header.columns.values() for k in found}
+    return [n for k, n in enumerate(header.names) if k not in taken and n not in model.named]
+
+
+def _no_header_error(
+    best: Header | None, name: str, model: Model, wanted: Sequence[Input]
+) -> BrainError:
+    start = f"Start it with a row such as: {','.join(part.name for part in wanted)}"
+    if best is None:
+        return BrainError(f"{name}: it is empty", fix=start)
+    missing = [p.name for p in wanted if p.default is None and p.name not in best.columns]
+    misspelling = closest(missing[0], _spare_names(best, model)) if missing else None
+    if not (misspelling or best.columns):
+        return BrainError(f"{name}: no header row names the brain's inputs", fix=start)
+    fix = f"Add it, or give it one value for every row: {missing[0]}=..."
+    return BrainError(
+        f"{name}, line {best.line}: there is no column for the input '{missing[0]}'",
+        fix=f"Is '{misspelling}' a misspelling of it?" if misspelling else fix,
+    )
+
+
+class Cells(NamedTuple):
+    lines: Sequence[int]  # where each row starts
+    cells: list[str]  # row after row, all as wide as the header
+
+
+IsComment = Callable[[list[str], int], bool]  # of a row that starts with #, and its line
+
+
+def split_cells(
+    batches: Iterable[list[str]], name: str, header: Header, is_comment: IsComment
+) -> Iterator[Cells]:
+    """Empty rows, comments and repeats of the header are left out."""
+    first, held = header.line + 1, list[str]()
+    is_odd = re.compile(rf"\n(?:[^\S\n]*(?:#|\n)|\s*{re.escape(header.names[0])})").search
+    for batch in batches:
+        lines = held + ([" ".join(x.split()) for x in batch] if header.delimiter == " " else batch)
+        width, text = len(header.names), header.delimiter.join(lines)
+        counts = set(map(str.count, lines, repeat(header.delimiter)))
+        cells = text.split(header.delimiter) if counts == {width - 1} and '"' not in text else []
+        if cells and not is_odd("\n".join(["", *cells[::width], ""])):
+            found, used = Cells(range(first, first + len(lines)), cells), len(lines)
+        else:
+            found, used = _parse_rows(lines, first, name, header, is_comment)
+        first, held = first + used, lines[used:]
+        if sum(map(len, held)) + len(held) > _MAX_ROW_LENGTH:
+            break
+        if found.lines:
+            yield found
+    if held:
+        raise _unclosed_quote(name, first)
+
+
+def _parse_rows(
+    lines: list[str], first: int, name: str, header: Header, is_comment: IsComment
+) -> tuple[Cells, int]:
+    """The cells, and how many lines were used. The other lines are a row with an open quote."""
+    starts, cells, width, used = [], [], len(header.names), 0
+    # A row that takes in the extra last line has not ended.
+    ended = chain((line + "\n" for line in lines), ["\n"])
+    reader = csv.reader(ended, delimiter=header.delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if reader.line_num > len(lines):
+                break
+            start, used = first + used, reader.line_num
+            if _is_blank_or_header(row, header) or (
+                row[0].lstrip().startswith("#") and is_comment(row, start)
+            ):
+                continue
+            if len(row) != width and "".join(row[width:]).strip():
+                raise BrainError(
+                    f"{name}, line {start}: it has {len(row)} cells, and the header {width}",
+                    fix=f"Put quotes around any cell with {header.delimiter!r} in it.",
+                )
+            starts.append(start)
+            cells += row if len(row) == width else (row + [""] * width)[:width]
+    except csv.Error:
+        cause = f"a cell is over the limit of {csv.field_size_limit():,} characters"
+        fix = "Look for a quote that is never closed."
+        raise BrainError(f"{name}, line {first + used}: {cause}", fix=fix) from None
+    return Cells(starts, cells), used
+
+
+def _is_blank_or_header(row: list[str], header: Header) -> bool:
+    start = row[0].strip(" \t\ufeff") if row else ""
+    if start == header.names[0] and [cell.strip() for cell in row[1:]] == header.names[1:]:
+        return True
+    return not (start or "".join(row).strip())
+
+
+def _unclosed_quote(name: str, line: int) -> BrainError:
+    return BrainError(f"{name}, line {line}: a quote is never closed", fix="Close or remove it.")
+
+
+def split_lines(chunks: Iterator[bytes], name: str, decoder: Decoder) -> Iterator[list[str]]:
+    start, rest = next(chunks, b""), ""
+    if start.startswith(_WORKBOOKS):
+        raise BrainError(f"{name}: this is a workbook or an archive", fix="Save the sheet as CSV.")
+    for piece in decoder.stream(chain([start], chunks)):
+        text = rest + piece
+        held = "\r" if text.endswith("\r") else ""  # its "\n" may be in the next piece
+        *lines, rest = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        rest += held
+        if len(rest) > _MAX_ROW_LENGTH:
+            raise BrainError(f"{name}: a line is over the limit of {_MAX_ROW_LENGTH:,} characters")
+        if lines:
+            yield lines
+    if rest := rest.rstrip("\x1a"):
+        yield rest.removesuffix("\r").split("\r")
+
+
+@contextmanager
+def open_chunks(file: str, *, progress: bool = True) -> Iterator[Iterator[bytes]]:
+    """A file's bytes; `-` is standard input. A pipe is not buffered, so each line is answered."""
+    with ExitStack() as stack:
+        if file == "-":
+            stream, size = cast(BufferedIOBase, sys.stdin.buffer), None
+        else:
+            stream, size = stack.enter_context(Path(file).open("rb")), Path(file).stat().st_size
+        chunks = iter(partial(stream.read1, _CHUNK_BYTES), b"")
+        yield _with_progress(chunks, size or None, stack) if progress else chunks
+
+
+def _with_progress(chunks: Iterator[bytes], size: int | None, stack: ExitStack) -> Iterator[bytes]:
+    done = 0
+    for chunk in chunks:
+        yield chunk
+        if (done := done + len(chunk)) > _LONG_BYTES:
+            break
+    else:
+        return
+    from rich.console import Console
+    from rich.progress import DownloadColumn, Progress
+
+    console = Console(stderr=True)
+    bar = Progress(
+        *Progress.get_default_columns(),
+        DownloadColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("Deciding", total=size, completed=done)
+    if console.is_terminal:
+        stack.enter_context(bar)
+    for chunk in chunks:
+        yield chunk
+        bar.advance(task, len(chunk))
