@@ -22,6 +22,8 @@ from gumption.terrain import Terrain
 with atheris.instrument_imports(include=["gumption.terrain.readers"]):
     import gumption.terrain.readers  # noqa: F401
 
+MAPS = Path(__file__).parents[1] / "tests/terrain/maps"
+
 
 def written(save):
     stream = io.BytesIO()
@@ -35,6 +37,7 @@ def samples():
     grid = (
         b"ncols 2\nnrows 2\nxllcorner 7\nyllcorner 45\ncellsize 0,5\nNODATA_value -1\n1 2\n3 -1\n"
     )
+    grey = Image.fromarray((levels >> 8).astype(np.uint8))
     tags = [
         (33550, "d", 3, (0.1, 0.1, 0)),
         (33922, "d", 6, (0, 0, 0, 10, 60, 0)),
@@ -56,6 +59,11 @@ def samples():
         "map.npy": written(lambda stream: np.save(stream, levels)),
         "map.png": written(lambda stream: Image.fromarray(levels).save(stream, "PNG")),
         "map.tif": written(lambda stream: tifffile.imwrite(stream, levels, extratags=tags)),
+        **{
+            f"map.{kind}": written(lambda stream, kind=kind: grey.save(stream, kind))
+            for kind in ("jpeg", "tga", "webp")
+        },
+        **{path.name: path.read_bytes() for path in sorted(MAPS.iterdir())},
     }
 
 

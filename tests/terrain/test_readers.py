@@ -1,19 +1,15 @@
 import csv
 import gzip
-import io
 import re
-import struct
 import subprocess
 import sys
-import zipfile
-import zlib
 
 import numpy as np
 import pytest
-import tifffile
 from PIL import Image
 
 from gumption.terrain import Terrain
+from tests.terrain.files import png, saved, tiff, zipped
 
 ROWS, COLS = np.indices((24, 24))
 LEVELS = (20_000 + 9000 * np.sin(ROWS / 7) * np.cos(COLS / 9)).astype(np.uint16)
@@ -27,47 +23,6 @@ NODATA_value -1
 1.5 2 3
 4 -1 6.25
 """
-
-
-@pytest.fixture
-def load(tmp_path):
-    def write_and_load(name, data, **options):
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return Terrain.load(tmp_path / name, **options)
-
-    return write_and_load
-
-
-def saved(save):
-    stream = io.BytesIO()
-    save(stream)
-    return stream.getvalue()
-
-
-def png(pixels, size=None):
-    """A PNG written from the specification, as Pillow cannot write 16-bit colour."""
-    pixels = np.atleast_3d(pixels)
-    colour = {1: 0, 2: 4, 3: 2, 4: 6}[pixels.shape[2]]
-    header = struct.pack(
-        ">IIBBBBB", *(size or pixels.shape[1::-1]), 8 * pixels.itemsize, colour, 0, 0, 0
-    )
-    rows = b"".join(b"\0" + row.astype(row.dtype.newbyteorder(">")).tobytes() for row in pixels)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in (b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND")
-    )
-
-
-def zipped(members):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return stream.getvalue()
-
-
-def tiff(values, *tags, **options):
-    return saved(lambda stream: tifffile.imwrite(stream, values, extratags=tags, **options))
 
 
 def test_real_maps_read_as_gdal_reads_them(shared):
@@ -200,6 +155,15 @@ def test_an_ascii_grid_in_arc_seconds_gets_cells_in_metres(load):
     assert load("m.asc", text).cell_size == pytest.approx((55_800 / 3600, 111_412 / 3600), rel=1e-4)
 
 
+def test_options_settle_an_ascii_grids_decimal_mark_and_encoding(load):
+    text = GRID.replace("1.5", "1,500").replace(".25", "")
+    assert load("m.asc", text, decimal=",").heights[0, 0] == 1.5
+    assert load("m.asc", text, decimal=".").heights[0, 0] == 1500
+    assert load("m.asc", GRID.encode("cp500"), text_encoding="cp500").heights[0, 0] == 1.5
+    with pytest.raises(ValueError, match="decimal must be"):
+        load("m.asc", text, decimal="comma")
+
+
 NOISE = np.random.default_rng(0).integers(0, 256, (24, 24, 3), np.uint8)
 NPY = saved(lambda stream: np.save(stream, LEVELS))
 REFUSALS = [
@@ -221,7 +185,7 @@ REFUSALS = [
     ("m.npy", saved(lambda stream: np.save(stream, np.full((2, 2), None))), "array of numbers"),
     ("m.npy", saved(lambda stream: np.save(stream, np.full((2, 2), -3e38))), "give nodata"),
     ("m.tif", tiff(LEVELS), "give scale"),
-    ("m.tif", tiff(NOISE), "one band"),
+    ("m.tif", tiff(NOISE), "or band"),
     ("m.tif", tiff(LEVELS)[:-100], "truncated"),
     ("m.asc", GRID[:-6], "only 5, so it may be truncated; line 8 has 2"),
     ("m.asc", GRID + "7", "has more"),
@@ -232,7 +196,8 @@ REFUSALS = [
     ("m.asc", GRID.replace("r 0", "r 45").replace("2.5", "0.01"), "may be in degrees"),
     ("m.asc", GRID.replace("ncols 3", "ncols 999999999"), "over the limit"),
     ("m.asc", b"", "empty"),
-    ("m.bmp", b"BM", "must end in one of"),
+    ("m.bmp", b"BM", "truncated"),
+    ("m.gif", b"GIF", "must end in one of"),
 ]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from gumption.terrain import Terrain
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
-_LOAD_OPTIONS = r"\b(cell_size|scale|nodata|shape|dtype|byte_order|encoding)\b"
+_MARKS = {"point": ".", "comma": ","}
+_LOAD_OPTIONS = r"\b(cell_size|scale|nodata|shape|dtype|byte_order|encoding|band|decimal(?! one))\b"
 
 
 def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[float, float]]:
@@ -56,7 +58,14 @@ def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[fl
 @click.option("--shape", type=_pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
 @click.option("--dtype", metavar="TYPE", help="Of a headerless file, such as int16 or float32.")
 @click.option("--byte-order", type=click.Choice(["little", "big"]), help="Of a headerless file.")
-@click.option("--encoding", type=click.Choice(["grey", "terrarium"]), help="Of a colour PNG.")
+@click.option(
+    "--encoding", type=click.Choice(["grey", "terrarium", "mapbox"]), help="Of a picture in colour."
+)
+@click.option("--band", type=int, help="The band or channel that holds the heights, from 1.")
+@click.option("--text-encoding", metavar="NAME", help="Of an .asc file, such as cp1250.")
+@click.option(
+    "--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark of an .asc file."
+)
 def command(
     path: Path,
     output: Path | None,
@@ -78,13 +87,13 @@ def command(
         if not 0 <= height < math.inf:
             raise click.BadParameter("it must be zero or more", param_hint=flag)
 
-    land = _load(path, options)
-    x, y, ground = _standpoint(land, at)
-    seen = land.viewshed((x, y, ground + eye_height), target_height)
+    terrain = _load(path, options | {"decimal": _MARKS.get(options["decimal"])})
+    x, y, ground = _standpoint(terrain, at)
+    seen = terrain.viewshed((x, y, ground + eye_height), target_height)
     with replacing(output) as stream:
-        draw_viewshed(land, seen, x, y).save(stream, _FORMATS[output.suffix.lower()])
-    (rows, cols), (dx, dy) = land.heights.shape, land.cell_size
-    share = np.count_nonzero(seen) / np.count_nonzero(~np.isnan(land.heights))
+        draw_viewshed(terrain, seen, x, y).save(stream, _FORMATS[output.suffix.lower()])
+    (rows, cols), (dx, dy) = terrain.heights.shape, terrain.cell_size
+    share = np.count_nonzero(seen) / np.count_nonzero(~np.isnan(terrain.heights))
     click.echo(f"{path}: {rows} × {cols} heights, cells of {dx:g} × {dy:g}")
     click.echo(f"From {x:g},{y:g} at height {ground + eye_height:g}, {share:.1%} is visible.")
     click.echo(f"Wrote {output}")
@@ -94,25 +103,34 @@ def _load(path: Path, options: dict[str, Any]) -> Terrain:
     from gumption.terrain import Terrain
 
     try:
-        return Terrain.load(path, **options)
-    except ValueError as error:  # advice to give an argument should name its flag
-        cause, give, advice = str(error).rpartition(" give ")
-        if give:
-            advice = re.sub(_LOAD_OPTIONS, lambda name: "--" + name[0].replace("_", "-"), advice)
-        raise ValueError(cause + give + advice) from None
+        with warnings.catch_warnings(record=True) as caught:
+            terrain = Terrain.load(path, **options)
+    except ValueError as error:
+        raise ValueError(_with_flags(str(error))) from None
+    for warning in caught:
+        warnings.warn(_with_flags(str(warning.message)), warning.category, stacklevel=1)
+    return terrain
 
 
-def _standpoint(land: Terrain, at: tuple[float, float] | None) -> tuple[float, float, float]:
+def _with_flags(message: str) -> str:
+    """Advice to give an argument, reworded to name its flag."""
+    cause, give, advice = message.rpartition(" give ")
+    if give:
+        advice = re.sub(_LOAD_OPTIONS, lambda name: "--" + name[0].replace("_", "-"), advice)
+    return cause + give + advice
+
+
+def _standpoint(terrain: Terrain, at: tuple[float, float] | None) -> tuple[float, float, float]:
     """The observer's x and y, and the ground's height there."""
     import numpy as np
 
-    (rows, cols), (dx, dy) = land.heights.shape, land.cell_size
+    (rows, cols), (dx, dy) = terrain.heights.shape, terrain.cell_size
     if at is None:
-        if np.isnan(land.heights).all():
+        if np.isnan(terrain.heights).all():
             raise ValueError("the map has no ground: every height is missing")
-        row, col = divmod(int(np.nanargmax(land.heights)), cols)
-        return col * dx, row * dy, float(land.heights[row, col])
-    ground = land.height(*at)
+        row, col = divmod(int(np.nanargmax(terrain.heights)), cols)
+        return col * dx, row * dy, float(terrain.heights[row, col])
+    ground = terrain.height(*at)
     if math.isnan(ground):
         raise click.BadParameter(
             f"there is no ground at {at[0]:g},{at[1]:g}; "

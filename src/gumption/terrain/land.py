@@ -76,20 +76,37 @@ class Terrain:
         shape: tuple[int, int] | None = None,
         dtype: str | None = None,
         byte_order: Literal["little", "big"] | None = None,
-        encoding: Literal["grey", "terrarium"] | None = None,
+        encoding: Literal["grey", "terrarium", "mapbox"] | None = None,
+        band: int | None = None,
+        text_encoding: str | None = None,
+        decimal: Literal[".", ","] | None = None,
         origin: ArrayLike = (0.0, 0.0),
         up: Literal["z", "y"] = "z",
         diagonal: Literal["main", "anti"] = "main",
     ) -> Terrain:
-        """Read a .png, .raw, .r16, .r32, .hgt, .asc, .tif or .npy map, plain, gzipped or zipped.
+        """Read a picture, GeoTIFF, .raw, .r16, .r32, .hgt, .asc or .npy: plain, gzipped or zipped.
 
         A height is `stored value * scale + offset`, and the stored value `nodata` is a hole.
-        `shape`, `dtype` and `byte_order` describe a headerless file, and `encoding` a colour PNG.
+        `shape`, `dtype` and `byte_order` describe a headerless file, and `encoding` a picture in
+        colour. `band`, counted from 1, picks one band of a TIFF or one channel of a picture.
+        `text_encoding` and `decimal`, the decimal mark, describe an .asc file.
         An option overrides what the file says. Rows keep the file's order.
         """
         from gumption.terrain.readers import Options, errors_naming, read
 
-        options = Options(cell_size, scale, offset, nodata, shape, dtype, byte_order, encoding)
+        options = Options(
+            cell_size,
+            scale,
+            offset,
+            nodata,
+            shape,
+            dtype,
+            byte_order,
+            encoding,
+            band,
+            text_encoding,
+            decimal,
+        )
         with errors_naming(path):
             heights, size = read(path, options)
             return cls(heights, size, origin=origin, up=up, diagonal=diagonal)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +14,11 @@ from gumption.support.files import StrPath
 from gumption.terrain import arguments
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import MAX_HEIGHT
-from gumption.terrain.readers.archive import opened
+from gumption.terrain.readers.archive import MapFile, opened
 from gumption.terrain.readers.binary import read_hgt, read_npy, read_raw
 from gumption.terrain.readers.esri import read_asc
 from gumption.terrain.readers.geotiff import read_tiff
-from gumption.terrain.readers.png import read_png
+from gumption.terrain.readers.image import DECODERS, band_index, read_image
 from gumption.terrain.readers.raster import Options, Raster
 
 __all__ = ["Options", "errors_naming", "read"]
@@ -26,13 +27,15 @@ _READERS = {
     ".asc": read_asc,
     ".hgt": read_hgt,
     ".npy": read_npy,
-    ".png": read_png,
     ".r16": read_raw,
     ".r32": read_raw,
     ".raw": read_raw,
     ".tif": read_tiff,
     ".tiff": read_tiff,
+    **dict.fromkeys(DECODERS, read_image),
 }
+# Marks for missing data that files often leave undeclared. -10,000 is black in Mapbox's tiles.
+_USUAL_NODATA = (-9999, -10_000, -32_767, -32_768, -99_999, -999_999)
 
 
 @contextmanager
@@ -48,13 +51,21 @@ def errors_naming(path: StrPath) -> Iterator[None]:
 
 def read(path: StrPath, options: Options) -> tuple[Array, ArrayLike]:
     """A file's heights, with NaN for holes, and its cell size."""
+    band = options.band
+    if band is not None and (isinstance(band, bool) or not isinstance(band, Integral) or band < 1):
+        raise ValueError(f"band must be a whole number from 1 up, not {band!r}")
+    if options.decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {options.decimal!r}")
     with opened(path, _READERS) as file:
-        raster = _READERS[file.suffix](file, options)
+        reader = _READERS[file.suffix]
+        if band is not None and reader not in (read_image, read_tiff):
+            band_index(band, 1)
+        raster = reader(file, options)
     size = raster.cell_size if options.cell_size is None else options.cell_size
-    return _heights(raster, options), size
+    return _heights(file, raster, options), size
 
 
-def _heights(raster: Raster, options: Options) -> Array:
+def _heights(file: MapFile, raster: Raster, options: Options) -> Array:
     scale = raster.scale if options.scale is None else options.scale
     if scale is None:
         raise ValueError(
@@ -71,11 +82,35 @@ def _heights(raster: Raster, options: Options) -> Array:
     with np.errstate(all="ignore"):  # heights that overflow are refused later, by row and column
         heights: Array = stored.astype(np.float32 if narrow else np.float64)
         if nodata is not None:
-            # A Python float is compared in the stored type, as the file's writer rounded it.
-            heights[stored == float(arguments.numbers("nodata", nodata))] = np.nan
+            heights[_is_nodata(stored, float(arguments.numbers("nodata", nodata)))] = np.nan
         if raster.holes is not None:
             heights[raster.holes] = np.nan
+        if options.nodata is None:
+            _warn_of_undeclared_nodata(file, heights)
         if not unchanged:
             heights *= scale
             heights += offset
     return heights
+
+
+def _is_nodata(stored: Array, nodata: float) -> Array:
+    """Writers round the value to float32 in the data, and to fewer digits in the header."""
+    # A Python float is compared in the stored type.
+    found: Array = stored == nodata
+    if stored.dtype.kind != "f":
+        return found
+    if abs(nodata) > MAX_HEIGHT:  # -3.4e38, -1.8e308 and -inf all mean "the lowest float"
+        found |= stored > MAX_HEIGHT if nodata > 0 else stored < -MAX_HEIGHT
+    elif abs(nodata) >= 1e6:
+        found |= np.abs(stored - nodata) <= 5e-6 * abs(nodata)  # printed with six digits
+    found |= stored == np.float32(nodata)
+    return found
+
+
+def _warn_of_undeclared_nodata(file: MapFile, values: Array) -> None:
+    """Warn of a usual mark for missing data that lies far below all other values."""
+    lowest = float(np.fmin.reduce(values, None))
+    if lowest in _USUAL_NODATA:
+        others = np.fmin.reduce(values, None, where=values > lowest, initial=np.inf)
+        if lowest + 1000 < others < np.inf:
+            file.warn(f"the value {lowest:g} makes deep pits; if it marks holes, give nodata")

@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
+from gumption.support.errors import warn
 from gumption.support.files import StrPath
+from gumption.terrain.limits import MAX_METADATA
 from gumption.terrain.readers.raster import decoding
 
 _BLOCK = 1 << 20
+_PREVIEWS = (".bmp", ".jpg", ".jpeg", ".tga", ".webp")  # beside another map, these only show it
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,33 @@ class MapFile:
 
     stream: IO[bytes]
     suffix: str  # in lower case
-    names: str  # its own name, then its archive's
+    inner_path: str  # its own name, with any folders within its archive
     stated_size: int
     exact: bool  # gzip states its size only modulo 4 GiB, and only for its last part
+    path: StrPath  # as the caller gave it
+    archive: zipfile.ZipFile | None
+
+    def warn(self, cause: str) -> None:
+        warn(f"{os.fspath(self.path)}: {cause}")
+
+    def sidecar(self, suffix: str, *, replaces_suffix: bool = False) -> bytes | None:
+        """The file beside the map that has its name and this suffix, if there is one."""
+        own = PurePosixPath(self.inner_path)
+        path = own.parent / ((own.stem if replaces_suffix else own.name) + suffix)
+        if self.archive is None:
+            beside = Path(self.path).parent / path
+            if not os.path.isfile(beside):  # noqa: PTH113, as Path raises for a name too long
+                return None
+            stream: IO[bytes] = beside.open("rb")
+        elif str(path) in self.archive.namelist():
+            stream = _open_member(self.archive, self.archive.getinfo(str(path)))
+        else:
+            return None
+        with stream:
+            data = stream.read(MAX_METADATA + 1)
+        if len(data) > MAX_METADATA:
+            raise ValueError(f"{path.name} holds more than {MAX_METADATA:,} bytes")
+        return data
 
     def size(self, limit: int) -> int:
         """The number of bytes, counted without keeping them. Refuses more than `limit`."""
@@ -55,6 +82,7 @@ def opened(path: StrPath, suffixes: Collection[str]) -> Iterator[MapFile]:
     with ExitStack() as stack:
         stream: IO[bytes] = stack.enter_context(Path(path).open("rb"))
         inner, size, exact = name, os.fstat(stream.fileno()).st_size, True
+        archive = None
         if not size:
             raise ValueError("the file is empty")
         if name.lower().endswith(".gz"):
@@ -68,14 +96,13 @@ def opened(path: StrPath, suffixes: Collection[str]) -> Iterator[MapFile]:
             with decoding("zip file"):
                 archive = stack.enter_context(zipfile.ZipFile(stream))
             member = _only_map(archive, suffixes)
-            with decoding("zip file"):
-                stream = stack.enter_context(archive.open(member))
-            inner, size = PurePosixPath(member.filename).name, member.file_size
+            stream = stack.enter_context(_open_member(archive, member))
+            inner, size = member.filename, member.file_size
         suffix = Path(inner).suffix.lower()
         if suffix not in suffixes:
             raise ValueError(f"a map's name must end in one of {', '.join(suffixes)}")
         try:
-            yield MapFile(stream, suffix, f"{inner} {name}", size, exact)
+            yield MapFile(stream, suffix, inner, size, exact, path, archive)
         except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise ValueError(f"this archive is truncated or damaged ({error})") from None
 
@@ -87,10 +114,16 @@ def _only_map(archive: zipfile.ZipFile, suffixes: Collection[str]) -> zipfile.Zi
         if (path := PurePosixPath(member.filename)).suffix.lower() in suffixes
         and not path.name.startswith("._")  # macOS adds one of these for each file
     ]
+    maps = [member for member in maps if not member.filename.lower().endswith(_PREVIEWS)] or maps
     if len(maps) != 1:
         names = "".join(f", {member.filename}" for member in maps[:5])
         raise ValueError(f"a zip file must hold one map, but this holds {len(maps)}{names}")
-    # Python unpacks the other methods without a bound on each read.
-    if maps[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("only the usual Deflate compression is read; unpack the zip file first")
     return maps[0]
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    # Python unpacks the other methods without a bound on each read.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("only the usual Deflate compression is read; unpack the zip file first")
+    with decoding("zip file"):
+        return archive.open(member)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 from numpy.lib import format as npy
@@ -35,12 +36,16 @@ def read_raw(file: MapFile, options: Options) -> Raster:
     kind, shape = _layout(size, kinds, options.shape)
     values = np.frombuffer(file.read(size), kind.newbyteorder("<")).reshape(shape)
     if kind.itemsize > 1:
-        order = options.byte_order or _byte_order(values, conventional=file.suffix != ".raw")
+        order = options.byte_order or _byte_order(file, values)
         values = values.view(kind.newbyteorder(order))  # type: ignore[arg-type]
     elif options.dtype is None and _roughness(values, 1) > 1.5 * _roughness(values, 4):
         raise ValueError(
             "this does not look like 8-bit heights; give dtype, and shape if not square"
         )
+    if options.shape is None:
+        _check_square(file, values)
+    if options.dtype is None and kind.name == "uint16":
+        _check_unsigned(file, values)
     return Raster(values, scale=1.0 if kind.kind == "f" else None)
 
 
@@ -63,21 +68,85 @@ def _layout(
     )
 
 
-def _byte_order(little: Array, *, conventional: bool) -> str:
+def _byte_order(file: MapFile, little: Array) -> str:
     """The order in which the ground is clearly smoother: the other turns detail into noise."""
     big = little.view(little.dtype.newbyteorder(">"))
     as_little, as_big = _roughness(little, 1), _roughness(big, 1)
     if 2 * as_big < as_little:
         return "big"
-    if 2 * as_little < as_big or conventional or np.array_equal(little, big):
+    if 2 * as_little < as_big or file.suffix != ".raw" or np.array_equal(little, big):
         return "little"
-    raise ValueError("the byte order cannot be inferred; give byte_order, 'little' or 'big'")
+    if little.itemsize == 2:
+        sample = _sample_rows(little).view("<u2")
+        low, high = (sample & 255).astype(np.float64), (sample >> 8).astype(np.float64)
+        if _is_from_8_bits(low, high):
+            bends = [np.abs(np.diff(byte, 2)).sum() for byte in (low, high)]
+            return "big" if bends[0] < 0.9 * bends[1] else "little"
+        if not (np.ptp(low) and np.ptp(high)):
+            file.warn("either byte order fits, and little-endian is assumed; give byte_order")
+            return "little"
+    raise ValueError(
+        "the byte order cannot be inferred; give byte_order ('little' or 'big'), or dtype and shape"
+    )
+
+
+def _is_from_8_bits(low: Array, high: Array) -> bool:
+    """Unity writes an imported 8-bit level as about 257 times itself: two nearly equal bytes.
+
+    So are two neighbours in an 8-bit file, but then their difference follows the slope.
+    """
+    gap, total = (high - low)[:, 1:-1], high + low
+    if not gap.size or np.abs(gap).max() > 8:
+        return False
+    slope = total[:, 2:] - total[:, :-2]
+    return bool(((gap - gap.mean()) * slope).mean() <= 0.25 * gap.std() * slope.std() + 1e-9)
+
+
+def _check_square(file: MapFile, values: Array) -> None:
+    """Warn unless the values bear out the guess that the map is square.
+
+    Values that are one row apart are neighbours on the ground, so at the true row length they
+    differ much less than at half of it.
+    """
+    side, flat = len(values), values.ravel()
+    lengths = range(max(side // 8, 8), min(8 * side, flat.size // 8) + 1)
+    others = [length for length in lengths if flat.size % length == 0 and length != side]
+    if not others:
+        return
+    starts = np.random.default_rng(0).integers(0, flat.size - max(*others, side), _SAMPLE // 16)
+
+    def change(lag: int) -> float:
+        with np.errstate(all="ignore"):
+            steps = np.abs(flat[starts + lag].astype(np.float64) - flat[starts])
+        return float(np.minimum(np.nan_to_num(steps), 1e5).mean())
+
+    best = min(
+        others, key=lambda length: (change(length) >= 0.7 * change(length // 2), change(length))
+    )
+    guess = f"it is read as {side} × {side}"
+    if change(best) < min(0.7 * change(best // 2), 0.85 * change(side)):
+        file.warn(f"{guess}, but looks like {flat.size // best} × {best}; give shape")
+    elif change(side) >= 0.7 * change(side // 2) and (side - 1).bit_count() != 1:  # as engines have
+        file.warn(f"{guess}, but nothing in it shows that it is square; give shape")
+
+
+def _check_unsigned(file: MapFile, values: Array) -> None:
+    """Warn if the ground leaps between the top and bottom of the range, as negative values do."""
+    rows = _sample_rows(values)
+    unsigned, signed = rows.astype(np.int32), rows.astype(np.int16).astype(np.int32)
+    is_smoother = 2 * np.abs(np.diff(signed)).sum() < np.abs(np.diff(unsigned)).sum()
+    if is_smoother and signed.min() < -1:  # a map of only 0 and 65,535 has true cliffs
+        file.warn("it is read as uint16, but looks like int16; give dtype")
+
+
+def _sample_rows(values: Array) -> Array:
+    return values[:: max(1, values.size // _SAMPLE)]
 
 
 def _roughness(values: Array, lag: int) -> float:
     """The mean change over `lag` columns, as a share of the spread, in rows from all over."""
     with np.errstate(all="ignore"):
-        rows = values[:: max(1, values.size // _SAMPLE)].astype(np.float64)
+        rows = _sample_rows(values).astype(np.float64)
         if values.dtype.kind == "f":  # swapped bytes give wild exponents, which would swamp a mean
             rows = np.log1p(np.abs(np.nan_to_num(rows)))
     if rows.shape[1] <= lag or not rows.std():
@@ -92,7 +161,8 @@ def read_hgt(file: MapFile, options: Options) -> Raster:
     values = np.frombuffer(file.read(size), kind).reshape(rows, cols)
     if options.cell_size is not None:
         return Raster(values, nodata=_VOID)
-    corner = re.search(r"([NS])(\d\d)_?[EW]\d{3}", file.names, re.IGNORECASE)
+    names = f"{Path(file.inner_path).name} {Path(file.path).name}"
+    corner = re.search(r"([NS])(\d\d)_?[EW]\d{3}", names, re.IGNORECASE)
     if not corner:
         raise ValueError("the name does not give the latitude, as N44W072.hgt does; give cell_size")
     latitude = int(corner[2]) * (1 if corner[1] in "Nn" else -1) + 0.5

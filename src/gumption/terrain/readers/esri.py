@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.support.errors import BrainError, warn
+from gumption.support.errors import BrainError
 from gumption.support.numbers import NumberFormat
 from gumption.support.text import Decoder
 from gumption.terrain.kernels.grid import Array
@@ -34,13 +34,15 @@ _WIDEST_VALUE = 64  # characters, with its padding
 
 
 def read_asc(file: MapFile, options: Options) -> Raster:
-    lines = _Lines(file, None)
+    lines = _Lines(file, options.text_encoding)
     entries, first_row = _header(lines)
     rows, cols = _count(entries, "nrows"), _count(entries, "ncols")
     check_shape(rows, cols)
     lines.allowance += _WIDEST_VALUE * rows * cols
-    numbers = NumberFormat(None, advice=_DECIMAL_ADVICE)
+    numbers = NumberFormat(options.decimal, advice=_DECIMAL_ADVICE)
     values = _values(lines, first_row, rows, cols, numbers)
+    if cause := numbers.contradiction:
+        file.warn(f"{cause}, and both were read as decimals; give decimal to confirm it")
     # A header may come from one program and the heights from another, so each has its own marks.
     numbers = NumberFormat(None, numbers.decimal or ".", _DECIMAL_ADVICE)
     header = _header_values(entries, numbers)
@@ -48,7 +50,7 @@ def read_asc(file: MapFile, options: Options) -> Raster:
     nodata = header.get("nodata_value", header.get("nodata", -9999.0))
     if options.cell_size is not None:
         return Raster(values, nodata=nodata)
-    return Raster(values, _cell_size(header, rows, cols), nodata=nodata)
+    return Raster(values, _cell_size(file, header, rows, cols), nodata=nodata)
 
 
 class _Lines:
@@ -136,8 +138,6 @@ def _values(lines: _Lines, first_row: str, rows: int, cols: int, numbers: Number
             f"the header promises {rows} rows of {cols} heights, but the file has {found}"
             + (odd_line or "")
         )
-    if cause := numbers.contradiction:
-        warn(f"in the map, {cause}; both were read as decimals", fix="Give decimal to confirm it.")
     return np.concatenate(parts).reshape(rows, cols)
 
 
@@ -157,7 +157,9 @@ def _number(text: str, numbers: NumberFormat, place: str) -> float:
         raise ValueError(f"{place}, {error.cause}{advice}") from None
 
 
-def _cell_size(header: dict[str, float], rows: int, cols: int) -> tuple[float, float]:
+def _cell_size(
+    file: MapFile, header: dict[str, float], rows: int, cols: int
+) -> tuple[float, float]:
     """The format has no units, so degrees can be told only by their size."""
     across, along = (header.get(key, header.get("cellsize")) for key in ("dx", "dy"))
     if across is None or along is None:
@@ -182,5 +184,5 @@ def _cell_size(header: dict[str, float], rows: int, cols: int) -> tuple[float, f
     is_global = round(across * cols) == 360 and x < 0 and y < 0
     # A local map starts at 0, 0, or half a cell from there.
     if is_angle or is_global or (along < 1 and max(abs(x), abs(y)) > along):
-        warn(cause, fix=f"It was read as {along:g}, in the unit of the heights.")
+        file.warn(f"{cause}. It was read as {along:g}, in the unit of the heights")
     return across, along

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from gumption.terrain.kernels.grid import Array
 
-_EQUATORIAL_RADIUS = 6_378_137.0  # metres, WGS 84
-_ECCENTRICITY_SQUARED = 6.69437999014e-3
+EARTH_RADIUS = 6_378_137.0  # metres, at the equator of WGS 84
+ECCENTRICITY_SQUARED = 6.69437999014e-3
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Options:
     dtype: str | None = None
     byte_order: str | None = None
     encoding: str | None = None
+    band: int | None = None
+    text_encoding: str | None = None
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,9 @@ def degrees_to_metres(across: float, along: float, latitude: float) -> tuple[flo
     """The size of a cell that spans these degrees of longitude and of latitude."""
     if not abs(latitude) < 90:
         raise ValueError(f"the map's latitude, {latitude:g}, is not on Earth; give cell_size")
-    flattening = 1 - _ECCENTRICITY_SQUARED * math.sin(math.radians(latitude)) ** 2
-    east = _EQUATORIAL_RADIUS * math.cos(math.radians(latitude)) / math.sqrt(flattening)
-    north = _EQUATORIAL_RADIUS * (1 - _ECCENTRICITY_SQUARED) / flattening**1.5
+    flattening = 1 - ECCENTRICITY_SQUARED * math.sin(math.radians(latitude)) ** 2
+    east = EARTH_RADIUS * math.cos(math.radians(latitude)) / math.sqrt(flattening)
+    north = EARTH_RADIUS * (1 - ECCENTRICITY_SQUARED) / flattening**1.5
     return east * math.radians(across), north * math.radians(along)
 
 
