@@ -154,6 +154,11 @@ def test_a_full_row_may_start_with_a_hash(first):
     assert rows_of(f"id,Größe\n{first},5\n# a note,\n# a note\nb,6\n") == [(5, 0, 0), (6, 0, 0)]
 
 
+def test_a_comment_may_happen_to_be_as_wide_as_a_row():
+    with pytest.warns(gumption.BrainWarning, match="line 2: it starts with #"):
+        assert rows_of("id Größe armed\n# run 1\na 5 0\n") == [(5, 0, 0)]
+
+
 def test_an_option_may_start_with_a_hash():
     model = gumption.loads('input slot one of "# 1", "# 2"\noutput y = slot').model
     assert rows_of("slot\n# 2\n# a note\n# 1\n", model=model) == [(1,), (0,)]

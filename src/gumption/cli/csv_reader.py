@@ -158,10 +158,10 @@ class Reader:
             return False
         cells = [(row[at].strip(), p) for at, p in self._read.items() if 0 < at < len(row)]
         is_full = len(row) >= width and not "".join(row[width:]).strip()
-        has_values = any(cell and _is_value(part, cell) for cell, part in cells)
-        if is_full and has_values and not first:
+        are_values = [_is_value(part, cell) for cell, part in cells if cell]
+        if is_full and are_values and all(are_values) and not first:
             return False
-        if has_values or (is_full and cells and all(cell for cell, _ in cells)):
+        if any(are_values) or (is_full and cells and len(are_values) == len(cells)):
             cause = f"line {line}: it starts with #, so it was skipped as a comment"
             self._warn("comment", cause, "Remove the # if it is data.")
         self.has_comments = True

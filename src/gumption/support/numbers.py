@@ -8,6 +8,7 @@ import unicodedata
 from gumption.support.errors import BrainError
 
 _OTHER = {".": ",", ",": "."}
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.ASCII)
 _GROUPED = re.compile(
     r"([+-]?[1-9]\d{0,2}(?:([ .,'’])\d\d\d?)(?:\2\d\d\d?)*(?<=\d{3}))(?!\2)([.,]\d*)?"
@@ -45,16 +46,21 @@ class NumberFormat:
 
     def observe(self, cells: str) -> None:
         """Learn from cells that are joined by line ends."""
-        for mark in () if self._given else ".,":
-            if mark not in cells:
-                continue
-            text = f"\n{cells}\n"
+        if self._given:
+            return
+        text = f"\n{cells}\n"
+        shapes = text.encode(errors="replace").translate(_DIGITS_TO_ZERO)  # quick to rule cells out
+        for mark in filter(text.__contains__, ".,"):
+            group = f"{mark}000".encode()
             if mark not in self._decimals and (found := _AS_DECIMAL[mark].search(text)):
                 self._decimals[mark] = found[1]
+            if shapes.count(group) == shapes.count(group + b"0"):
+                continue  # the mark never has exactly three digits after it
             if mark not in self._ambiguous and (found := _EITHER_WAY[mark].search(text)):
                 self._ambiguous[mark] = found[1]
-            if mark not in self._thousands and (found := _AS_THOUSANDS[mark].search(text)):
-                self._thousands[mark] = found[1]
+            is_grouped = any(s in shapes for s in (group + b".", group + b",", group[:-1] + group))
+            if is_grouped and (found := _AS_THOUSANDS[mark].search(text)):
+                self._thousands.setdefault(mark, found[1])
                 self._decimals.setdefault(_OTHER[mark], found[1])
 
     def check(self) -> None:
