@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from gumption.support.errors import describe
 from gumption.support.extras import MissingExtra
 
 _COMMANDS = (
@@ -52,8 +53,7 @@ class _LazyGroup(click.Group):
             if _is_closed_pipe(error):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
                 raise click.exceptions.Exit(1) from None
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(where + (error.strerror or str(error))) from None
+            raise click.ClickException(describe(error)) from None
         except (ValueError, MissingExtra) as error:
             raise click.ClickException(str(error)) from None
 

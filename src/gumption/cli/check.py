@@ -11,6 +11,7 @@ import click
 
 import gumption
 from gumption.cli.common import brain_path, reading_options
+from gumption.support.errors import describe
 
 if TYPE_CHECKING:
     from gumption.analysis import Finding
@@ -62,7 +63,7 @@ def _check_file(file: str, reading: dict[str, str | None]) -> _Report:
         except gumption.BrainError as error:
             report.error = error
         except OSError as error:
-            report.error = gumption.BrainError(f"{error.filename or file}: {error.strerror}")
+            report.error = gumption.BrainError(describe(error))
     raised = {str(record.message): record.message for record in caught or ()}
     report.warnings = [w for w in raised.values() if isinstance(w, gumption.BrainWarning)]
     return report

@@ -111,3 +111,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not options:
         return "Declare it first."
     return f"Use one of: {', '.join(options[:12])}{', ...' if len(options) > 12 else ''}."
+
+
+def describe(error: OSError) -> str:
+    """The file and the cause, in one line."""
+    cause = error.strerror or str(error)
+    if isinstance(error, PermissionError) and error.filename and Path(error.filename).is_dir():
+        cause = "Is a directory"  # Windows says only that permission is denied
+    return f"{error.filename}: {cause}" if error.filename else cause
