@@ -36,7 +36,7 @@ __all__ = [
 sys.meta_path.insert(0, OldNames())
 
 # Each name is imported on first use, so that terrain or evolution alone loads no engine.
-_HOMES = {
+_MODULE_OF = {
     "Agent": "runtime.agent",
     "Brain": "runtime.brain",
     "Builder": "builder",
@@ -54,9 +54,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name in _MODULES:
             return import_module(f"gumption.{name}")
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'gumption' has no attribute '{name}'")
-        value = globals()[name] = getattr(import_module(f"gumption.{_HOMES[name]}"), name)
+        value = globals()[name] = getattr(import_module(f"gumption.{_MODULE_OF[name]}"), name)
         return value
 
     def __dir__() -> list[str]:

@@ -11,7 +11,7 @@ def either_back_end(request, monkeypatch):
     """Runs a test twice: as usual, and as on a machine that cannot make code."""
     with warnings.catch_warnings():
         if request.param == "numpy":
-            monkeypatch.setattr(kernels, "_obstacle", lambda: "none in this test")
+            monkeypatch.setattr(kernels, "_native_error", lambda: "none in this test")
             warnings.filterwarnings("ignore", "native code cannot be made")
         yield
 

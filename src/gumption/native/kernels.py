@@ -186,6 +186,10 @@ class BatchKernel:
 
         return all(spread(work, count, threads=threads, grain=self._grain))
 
+    def input_dtypes(self) -> list[list[np.dtype[Any]]]:
+        """Each set of input types that it has been compiled for."""
+        return [[dtype for dtype, _ in arrays[:inputs]] for inputs, *arrays in list(self._jobs)]
+
     def _job(self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> _Job:
         sources, targets = _column_types(inputs), _column_types(outputs)
         if len(sources) != len(self._tape.inputs):

@@ -15,7 +15,7 @@ from gumption.plot.surface import surface_section
 from gumption.plot.terms import terms_section
 from gumption.plot.timeline import timeline_section, traced
 from gumption.runtime.agent import step_rows
-from gumption.runtime.arguments import number
+from gumption.runtime.arguments import checked_float
 from gumption.runtime.brain import Brain
 from gumption.support.errors import BrainError, suggest
 from gumption.support.files import StrPath
@@ -49,7 +49,7 @@ def draw(
     views = _checked_names(views, list(_VIEWS), "view")
     outputs = _checked_names(outputs, brain.outputs, "output") or brain.outputs
     _checked_names(across, brain.inputs, "input")
-    seconds, dt = number(seconds, "seconds"), number(dt, "dt")
+    seconds, dt = checked_float(seconds, "seconds"), checked_float(dt, "dt")
     if not (dt > 0 and 1 <= round(seconds / dt, 0) <= _MOST_STEPS):
         raise OptionError(f"seconds must be from 1 to {_MOST_STEPS:,} times dt")
     scene, steps = Scene(brain.model, values), round(seconds / dt)

@@ -45,9 +45,9 @@ class Agent:
         "_brain",
         "_earlier_step",
         "_engine",
+        "_genes",
         "_has_warned_of_dt",
         "_hooks",
-        "_inherited",
         "_needs_dt_check",
         "_needs_name_check",
         "_restored_events",
@@ -67,15 +67,15 @@ class Agent:
         self._hooks = Hooks()
         self._watcher: Callable[[Explanation], object] | None = None
         self._state = array("d", [0.0])
-        self._earlier_step: tuple[Engine, array[float]] | None = None  # from before `_become`
+        self._earlier_step: tuple[Engine, array[float]] | None = None  # from before `_rebind`
         self._restored_events: dict[str, list[EventValue]] | None = None
-        self._inherited: frozenset[str] = frozenset()  # params that stand for a candidate's genes
+        self._genes: frozenset[str] = frozenset()  # params that stand for a candidate's genes
         self._has_warned_of_dt, self._needs_name_check = False, bool(brain.model.params)
         own = {
             name: row.reshape(1)
             for name, row in checked_params(brain.model, params or {}, 1).items()
         }
-        self._become(brain, Snapshot(checked_seed(seed), _ONLY_ID, 1, {}, {}, own))
+        self._rebind(brain, Snapshot(checked_seed(seed), _ONLY_ID, 1, {}, {}, own))
 
     @property
     def brain(self) -> Brain:
@@ -101,8 +101,8 @@ class Agent:
         """Give this agent its own values for some params."""
         saved = self._snapshot()
         own = {k: row.reshape(1) for k, row in checked_params(self._brain.model, params, 1).items()}
-        self._become(self._brain, replace(saved, params=saved.params | own))
-        self._inherited -= own.keys()
+        self._rebind(self._brain, replace(saved, params=saved.params | own))
+        self._genes -= own.keys()
 
     def set_memory(self, memory: Mapping[str, Any]) -> None:
         """Change some of what it remembers. A choice or a set of states takes an option's name."""
@@ -115,7 +115,7 @@ class Agent:
 
     def reset(self) -> None:
         """Forget everything, and start its random numbers again. Params and hooks stay."""
-        self._become(self._brain, replace(self._snapshot(), memory={}))
+        self._rebind(self._brain, replace(self._snapshot(), memory={}))
         self._forget_last_step(None)
 
     def snapshot(self) -> dict[str, Any]:
@@ -129,8 +129,8 @@ class Agent:
             raise BrainError(
                 f"the snapshot is of {len(saved.ids):,} agents", fix="Restore it to a crowd."
             )
-        saved.warn_of_losses(self._engine.program)
-        self._become(self._brain, replace(saved, seed=saved.seed + int(saved.ids[0]), ids=_ONLY_ID))
+        saved.warn_of_dropped_names(self._engine.program)
+        self._rebind(self._brain, replace(saved, seed=saved.seed + int(saved.ids[0]), ids=_ONLY_ID))
         self._forget_last_step(saved.events)
 
     def reload(self, source: Brain | StrPath | None = None) -> None:
@@ -138,14 +138,16 @@ class Agent:
 
         If that raises an error, the old brain goes on running.
         """
-        saved = self._snapshot().without_params(self._inherited)
-        self._become(self._brain._successor(source), saved)
-        self._inherited = frozenset()
+        saved = self._snapshot().without_params(self._genes)
+        self._rebind(self._brain._successor(source), saved)
+        self._genes = frozenset()
 
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:
         """Why the last step decided as it did; or, given inputs, how a step with them would."""
         if inputs is not None:
-            return self._engine.explainer.explain(self._engine.row(inputs, dt, self._kept()))
+            return self._engine.explainer.explain(
+                self._engine.row(inputs, dt, self._params_and_memory())
+            )
         if not (last := self._last_step()):
             raise BrainError(
                 "there is no step to explain yet", fix="Take one, or pass inputs to try."
@@ -167,7 +169,7 @@ class Agent:
     def watch(self, watcher: Callable[[Explanation], object] | None) -> None:
         """Hand each step's explanation to `watcher`, or stop. One that is not read costs little."""
         self._watcher = watcher
-        self._divert()
+        self._use_slow_path()
 
     def __repr__(self) -> str:
         return f"<Agent of {self._brain.name}: {self.memory}>"
@@ -180,7 +182,7 @@ class Agent:
             Agent.__init__(self, state["brain"])
         self.restore(state.get("snapshot", state))
 
-    def _become(self, brain: Brain, saved: Snapshot) -> None:
+    def _rebind(self, brain: Brain, saved: Snapshot) -> None:
         self._refuse_if_sensing()
         params = saved.params_in(brain.model)
         engine = brain._engine_for(params)
@@ -188,15 +190,14 @@ class Agent:
         state = engine.new_state((row.item() for row in params.values()), memory[:, 0])
         step = engine.bind("step", state, self._step)
         self._earlier_step = self._last_step()
-        self._state[_SLOW_STEPS] = (
-            _ALL  # whoever still holds the old `step` is passed on to `_step`
-        )
+        self._state[_SLOW_STEPS] = _ALL  # a saved reference to the old `step` now calls `_step`
         self._brain, self._engine, self._seed, self._state = brain, engine, saved.seed, state
         self._needs_dt_check = not self._has_warned_of_dt
         object.__setattr__(self, "step", step)
-        self._divert()
+        self._use_slow_path()
 
-    def _divert(self) -> None:
+    def _use_slow_path(self) -> None:
+        """Tell native code which steps it must leave to `_step`."""
         is_always = self._hooks or self._watcher or self._needs_name_check
         self._state[_SLOW_STEPS] = (
             _ALL if is_always else _WITHOUT_DT if self._needs_dt_check else _NONE
@@ -216,7 +217,7 @@ class Agent:
         self._hooks.add(self._engine.program, name, value, hook, entering=entering)
         if is_new:
             self._hooks.last |= self._last_values([name])
-        self._divert()
+        self._use_slow_path()
 
     def _last_step(self) -> tuple[Engine, array[float]] | None:
         """The row that the last step read, and the engine that took it."""
@@ -238,14 +239,16 @@ class Agent:
         events = last[0].event_values(last[1]) if last else self._restored_events
         return replace(self._snapshot(), events=events)
 
-    def _kept(self) -> array[float]:
+    def _params_and_memory(self) -> array[float]:
         """The params and memory of the coming row."""
         program = self._engine.program
         return self._state[_ROW + len(program.inputs) + 1 : _ROW + len(program.row)]
 
     def _snapshot(self) -> Snapshot:
         program = self._engine.program
-        params, memory = np.split(np.array(self._kept())[:, None], [len(program.params)])
+        params, memory = np.split(
+            np.array(self._params_and_memory())[:, None], [len(program.params)]
+        )
         return Snapshot.of(program, self._seed, _ONLY_ID, 1, params, memory)
 
     def _check_first_step(self, inputs: Any, dt: float) -> None:
@@ -256,7 +259,7 @@ class Agent:
         if self._needs_dt_check and dt is NO_DT:
             self._has_warned_of_dt = self._engine.warn_of_frozen_time()
             self._needs_dt_check = False
-        self._divert()
+        self._use_slow_path()
 
     def _step(
         self, inputs: Any = _NO_INPUTS, dt: float = NO_DT, *spare: Any, **named: Any
@@ -269,7 +272,7 @@ class Agent:
         is_sensing = _ROW + len(engine.model.inputs)
         state[is_sensing] = True
         try:
-            row = engine.row(inputs, dt, self._kept(), self._hooks.names)
+            row = engine.row(inputs, dt, self._params_and_memory(), self._hooks.names)
         finally:
             state[is_sensing] = False
         if self._needs_name_check or (dt is NO_DT and self._needs_dt_check):
@@ -278,7 +281,7 @@ class Agent:
         outputs = len(engine.program.results)
         state[end - len(engine.program.memory) :] = results[outputs:] + row
         if self._hooks:
-            self._hooks.fire(engine.program, engine.happenings(row))
+            self._hooks.fire(engine.program, engine.event_kernel(row))
         if watcher := self._watcher:
             watcher(engine.explainer.explain(row))
         return engine.decision(results[:outputs])

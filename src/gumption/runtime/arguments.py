@@ -45,16 +45,16 @@ def check_names(model: Model, needed: Iterable[Input], names: Collection[Any]) -
         if part.name in names:
             continue
         known = {other.name for other in model.inputs}
-        spares = [name for name in names if isinstance(name, str) and name not in known]
+        unknown = [name for name in names if isinstance(name, str) and name not in known]
         if part.default is None:
-            if slip := closest(part.name, spares):
-                fix = f"'{slip}' was given: is it a misspelling?"
+            if typo := closest(part.name, unknown):
+                fix = f"'{typo}' was given: is it a misspelling?"
             else:
                 fix = f"The inputs are: {', '.join(other.name for other in model.inputs)}."
             raise BrainError(f"the input '{part.name}' is missing", fix=fix)
-        if slip := closest(part.name, spares, likeness=0.8):
+        if typo := closest(part.name, unknown, likeness=0.8):
             raise BrainError(
-                f"there is no input called '{slip}'", fix=f"Did you mean '{part.name}'?"
+                f"there is no input called '{typo}'", fix=f"Did you mean '{part.name}'?"
             )
 
 
@@ -99,14 +99,14 @@ def reading(part: Input, value: Any) -> float:
             cause = f"the input '{part.name}' has no option '{value}'"
             raise BrainError(cause, fix=suggest(value, part.options))
         return float(part.options.index(value))
-    result = number(value, f"the input '{part.name}'")
+    result = checked_float(value, f"the input '{part.name}'")
     if part.kind == "choice" and result not in range(len(part.options)):
         cause = f"the input '{part.name}' has no option number {result:g}"
         raise BrainError(cause, fix=f"Use a name, or an index from 0 to {len(part.options) - 1}.")
     return result
 
 
-def number(value: Any, what: str) -> float:
+def checked_float(value: Any, what: str) -> float:
     try:
         if isinstance(value, str | bytes | complex | np.complexfloating) or np.ndim(value):
             raise TypeError
@@ -121,14 +121,14 @@ def number(value: Any, what: str) -> float:
     return result
 
 
-def seconds(dt: Any) -> float:
-    result = dt if type(dt) is float and not isnan(dt) else number(dt, "dt")
+def checked_dt(dt: Any) -> float:
+    result = dt if type(dt) is float and not isnan(dt) else checked_float(dt, "dt")
     if not 0 <= result < inf:
         raise BrainError(f"dt cannot be {result:g}", fix="Give the seconds since the last step.")
     return result
 
 
-def whole(value: Any, what: str, limit: int = 2**63) -> int:
+def checked_int(value: Any, what: str, limit: int = 2**63) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) < limit:
         raise BrainError(
             f"{what} must be a whole number from 0 to {limit - 1:,}, not {value!r:.60}"
@@ -138,7 +138,7 @@ def whole(value: Any, what: str, limit: int = 2**63) -> int:
 
 def checked_seed(seed: Any) -> int:
     """None gives a fresh one, of few enough bits for any reader of JSON."""
-    return int.from_bytes(os.urandom(6)) if seed is None else whole(seed, "a seed")
+    return int.from_bytes(os.urandom(6)) if seed is None else checked_int(seed, "a seed")
 
 
 def param_called(model: Model, name: str) -> Param:

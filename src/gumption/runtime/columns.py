@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import Input, Model
-from gumption.runtime.arguments import check_names, keys_of, reading, seconds
+from gumption.runtime.arguments import check_names, checked_dt, keys_of, reading
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
 
 Array = NDArray[Any]
 
-_USUAL = frozenset(map(np.dtype, ("float64", "float32", "bool")))
+_NATIVE_DTYPES = frozenset(map(np.dtype, ("float64", "float32", "bool")))
 
 
 def gather(
@@ -58,14 +58,14 @@ def shared_shape(what: str, column: Array, shape: tuple[int, ...]) -> tuple[int,
 def dt_column(dt: Any, agents: int) -> Array:
     """The seconds since the last step: one number, or one for each agent."""
     if isinstance(dt, float) or not (column := masked_as_nan(dt)).ndim:
-        return np.array(seconds(dt))
+        return np.array(checked_dt(dt))
     if column.shape != (agents,) or column.dtype.kind not in "iuf":
         raise BrainError(
             f"dt has {_size(column.shape)} of {column.dtype}, for {agents:,} agents",
             fix="Give the seconds since the last step for each agent, or a single number for all.",
         )
     for extreme in (column.min(initial=0), column.max(initial=0)):
-        seconds(extreme)
+        checked_dt(extreme)
     return column.astype(np.float64, copy=False)
 
 
@@ -91,7 +91,7 @@ def _size(shape: tuple[int, ...]) -> str:
 
 
 def checked_column(part: Input, given: Any) -> Array:
-    if type(given) is np.ndarray and given.dtype in _USUAL and part.kind != "choice":
+    if type(given) is np.ndarray and given.dtype in _NATIVE_DTYPES and part.kind != "choice":
         return given
     try:
         column = masked_as_nan(given)
@@ -99,17 +99,17 @@ def checked_column(part: Input, given: Any) -> Array:
         raise BrainError(f"the rows of the input '{part.name}' differ in length") from None
     kind = column.dtype.kind
     if kind not in "biuf":
-        return _one_by_one(part, column)
+        return _convert_each(part, column)
     if not column.dtype.isnative or (kind == "f" and column.itemsize not in (4, 8)):
         column = column.astype(np.float64)
     if part.kind == "choice" and column.size:
         is_whole = kind != "f" or np.array_equal(column, np.floor(column))
         if not (is_whole and column.min() >= 0 and column.max() < len(part.options)):
-            return _one_by_one(part, column)
+            return _convert_each(part, column)
     return column
 
 
-def _one_by_one(part: Input, column: Array) -> Array:
+def _convert_each(part: Input, column: Array) -> Array:
     """For names of options, mixed objects and mistakes."""
     if column.dtype.kind in "mM":
         raise BrainError(f"the input '{part.name}' must be numbers, not {column.dtype}")

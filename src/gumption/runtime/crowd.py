@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.runtime.arguments import NO_DT, checked_seed, keys_of, warn_of_params, whole
+from gumption.runtime.arguments import NO_DT, checked_int, checked_seed, keys_of, warn_of_params
 from gumption.runtime.columns import MemoryTable, dt_column, gather, one_row, refuse_nan
 from gumption.runtime.hooks import Tracker, find_event
 from gumption.runtime.snapshot import Floats, Ids, Snapshot, checked_params, seeds_of, with_values
@@ -45,7 +45,7 @@ class Crowd:
         seed: int | None = 0,
         params: Mapping[str, ArrayLike] | None = None,
     ) -> None:
-        ids = np.arange(whole(size, "the size of a crowd", 2**40), dtype=np.int64)
+        ids = np.arange(checked_int(size, "the size of a crowd", 2**40), dtype=np.int64)
         own = checked_params(brain.model, params or {}, size)
         self._watched: tuple[Callable[[Explanation], object], int] | None = None
         self._last_watched: tuple[int, Explanation] | None = None
@@ -53,8 +53,8 @@ class Crowd:
         self._trackers: dict[str, Tracker] = {}  # for those that the present brain has
         self._has_stepped = self._has_warned_of_dt = False
         self._restored: Snapshot | None = None  # until the next step, for events not yet tracked
-        self._inherited: frozenset[str] = frozenset()  # params that stand for a candidate's genes
-        self._become(brain, Snapshot(checked_seed(seed), ids, len(ids), {}, {}, own))
+        self._genes: frozenset[str] = frozenset()  # params that stand for a candidate's genes
+        self._rebind(brain, Snapshot(checked_seed(seed), ids, len(ids), {}, {}, own))
 
     def __len__(self) -> int:
         return self._size
@@ -105,10 +105,10 @@ class Crowd:
         engine, rows, trackers = self._engine, self._rows(ids), self._trackers
         table, params = self._memory, self._params[:, rows]
         memory, count = [block[:, rows] for block in table.blocks], params.shape[1]
-        following = [spare[:, :count] for spare in table.spares]
+        next_memory = [spare[:, :count] for spare in table.spares]
         seconds = dt_column(dt, count)
         results, events = engine.step(
-            columns, outputs, threads, (*trackers,), [seconds, params, *memory], following
+            columns, outputs, threads, (*trackers,), [seconds, params, *memory], next_memory
         )
         if not self._has_stepped:
             warn_of_params(engine.model, keys_of(columns))
@@ -119,7 +119,7 @@ class Crowd:
         if ids is None:
             table.blocks, table.spares = table.spares, table.blocks
         else:
-            for block, written in zip(table.blocks, following, strict=True):
+            for block, written in zip(table.blocks, next_memory, strict=True):
                 block[:, rows] = written
         self._has_stepped, self._restored = True, None
         if trackers:
@@ -132,11 +132,11 @@ class Crowd:
 
     def add(self, count: int = 1) -> Ids:
         """Append new agents, with the file's params, and return their ids."""
-        count = whole(count, "the number to add", 2**40)
+        count = checked_int(count, "the number to add", 2**40)
         start, stop = self._size, self._size + count
         if stop > len(self._ids):
             room = max(stop, start * 3 // 2) - len(self._ids)
-            self._store(
+            self._set_arrays(
                 np.pad(self._ids, (0, room)),
                 *(np.pad(table, ((0, 0), (0, room))) for table in (self._params, self._memory[:])),
             )
@@ -153,9 +153,9 @@ class Crowd:
         return ids
 
     def remove(self, ids: ArrayLike) -> None:
-        """The rest keep their ids and their order, and close up."""
+        """Remove these agents. The rest keep their ids and their order."""
         kept = np.delete(np.arange(self._size), self._rows(ids))
-        self._store(self._ids[kept], self._params.take(kept, 1), self._memory[kept])
+        self._set_arrays(self._ids[kept], self._params.take(kept, 1), self._memory[kept])
         self._size = len(kept)
         for tracker in self._trackers.values():
             tracker.rearrange(kept)
@@ -179,11 +179,11 @@ class Crowd:
         if not values.keys() <= self._engine.program.params.keys():
             saved, defaults = self._snapshot(), self._brain.params
             added = {name: np.array(defaults[name], dtype=float) for name in values}
-            self._become(self._brain, replace(saved, params=added | saved.params))
+            self._rebind(self._brain, replace(saved, params=added | saved.params))
         for name, row in zip(self._engine.program.params, self._params, strict=True):
             if name in values:
                 row[rows] = values[name]
-        self._inherited -= values.keys()
+        self._genes -= values.keys()
 
     def set_memory(self, memory: Mapping[str, Any], *, ids: ArrayLike | None = None) -> None:
         """Change what these agents, or all, remember: one value each, or one for all of them."""
@@ -212,7 +212,7 @@ class Crowd:
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Become the crowd of a snapshot, even one taken with an earlier edit of the brain."""
         saved = Snapshot.from_dict(snapshot)
-        saved.warn_of_losses(self._engine.program)
+        saved.warn_of_dropped_names(self._engine.program)
         self._restore(saved)
 
     def reload(self, source: Brain | StrPath | None = None) -> None:
@@ -220,9 +220,9 @@ class Crowd:
 
         If that raises an error, the old brain goes on running.
         """
-        saved = self._snapshot().without_params(self._inherited)
-        self._become(self._brain._successor(source), saved)
-        self._inherited = frozenset()
+        saved = self._snapshot().without_params(self._genes)
+        self._rebind(self._brain._successor(source), saved)
+        self._genes = frozenset()
         events = self._engine.program.events
         self._trackers = {name: old for name, old in self._trackers.items() if name in events}
         for name, tracker in self._trackers.items():
@@ -269,7 +269,7 @@ class Crowd:
         self._tracked.update(state.get("tracked", ()))
         self._restore(Snapshot(**state["snapshot"]))
 
-    def _become(self, brain: Brain, saved: Snapshot) -> None:
+    def _rebind(self, brain: Brain, saved: Snapshot) -> None:
         own = saved.params_in(brain.model)
         engine = brain._engine_for(own)
         params = np.empty((len(own), len(saved.ids)))
@@ -277,11 +277,11 @@ class Crowd:
             row[:] = values
         memory = saved.memory_in(engine.program)
         self._brain, self._engine, self._seed = brain, engine, saved.seed
-        self._store(saved.ids.copy(), params, memory)
+        self._set_arrays(saved.ids.copy(), params, memory)
         self._size, self._next_id = len(saved.ids), saved.next_id
 
     def _restore(self, saved: Snapshot) -> None:
-        self._become(self._brain, saved)
+        self._rebind(self._brain, saved)
         program = self._engine.program
         events = (event for name, event in program.events.items() if name in self._tracked)
         self._trackers = {event.name: Tracker(event, saved, program) for event in events}
@@ -305,7 +305,7 @@ class Crowd:
             events = self._restored.events | events
         return replace(self._snapshot(), events=events if self._has_stepped else None)
 
-    def _store(self, ids: Ids, params: Floats, memory: Floats) -> None:
+    def _set_arrays(self, ids: Ids, params: Floats, memory: Floats) -> None:
         self._ids, self._params = ids, params
         self._memory = MemoryTable(memory, self._engine.byte_rows)
 
@@ -334,11 +334,11 @@ class Crowd:
 
     def _row(self, id: int, columns: Any, dt: Floats, rows: _Rows) -> array[float] | None:
         """One agent's row in a step of `rows`, or None if it takes no part in it."""
-        home = position = int(self.ids.searchsorted(id))
-        if home == self._size or self._ids[home] != id:
+        column = position = int(self.ids.searchsorted(id))
+        if column == self._size or self._ids[column] != id:
             return None
         if not isinstance(rows, slice):
-            if not (found := np.flatnonzero(rows == home)).size:
+            if not (found := np.flatnonzero(rows == column)).size:
                 return None
             position = int(found[0])
         inputs = one_row(self._brain.model.inputs, columns, position)
@@ -347,7 +347,7 @@ class Crowd:
             [
                 *inputs,
                 dt.item(position if dt.ndim else 0),
-                *self._params[:, home].tolist(),
-                *self._memory[home : home + 1][:, 0].tolist(),
+                *self._params[:, column].tolist(),
+                *self._memory[column : column + 1][:, 0].tolist(),
             ],
         )

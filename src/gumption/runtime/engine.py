@@ -32,24 +32,24 @@ if TYPE_CHECKING:
     from gumption.runtime.explain.explainer import Explainer
 
 DOUBLE = np.dtype(np.float64)
-_STORES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
+_RESULT_DTYPES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
 
 
 class _Job(NamedTuple):
     kernel: kernels.Batch
     needed: list[Input]
     names: list[str]  # of the outputs, which the events follow
-    stores: list[np.dtype[Any]]
+    dtypes: list[np.dtype[Any]]
 
 
 class Engine:
-    """Two threads may compile the same kernel at once; either copy serves, so nothing is locked."""
+    """Two threads may compile the same kernel at once; either will do, so nothing is locked."""
 
     def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
         self.model = model
         self.program = lower(model, varying=varying)
         self._jobs: dict[tuple[Any, ...], _Job] = {}
-        self._demands: dict[frozenset[str], kernels.Single] = {}
+        self._sensor_kernels: dict[frozenset[str], kernels.Single] = {}
 
     @cached_property
     def is_native(self) -> bool:
@@ -82,7 +82,7 @@ class Engine:
         return kernels.single(self.program.step_tape(), native=self.is_native)
 
     @cached_property
-    def happenings(self) -> kernels.Single:
+    def event_kernel(self) -> kernels.Single:
         """From a row to the value of each of the program's events."""
         values = [event.value for event in self.program.events.values()]
         return kernels.single(schedule(values, self.program.row), native=self.is_native)
@@ -93,30 +93,30 @@ class Engine:
         if not events:
             return {}
         has_unread = any(map(isnan, row[: len(self.model.inputs)]))
-        waits = self._event_demands(row) if has_unread else [inf] * len(events)
-        found = zip(events, self.happenings(row), waits, strict=True)
+        waits = self._event_sensor_kernel(row) if has_unread else [inf] * len(events)
+        found = zip(events, self.event_kernel(row), waits, strict=True)
         return {e.name: [values_of(e)[int(n)]] for e, n, wait in found if wait == inf}
 
     @cached_property
-    def _event_demands(self) -> kernels.Single:
+    def _event_sensor_kernel(self) -> kernels.Single:
         program = lower(self.model, varying=self.program.params)
         demand = Demand(program.builder, program.inputs)
         waits = [demand.of(event.value) for event in program.events.values()]
         return kernels.single(schedule(waits, program.row), native=self.is_native)
 
-    def _demand(self, events: frozenset[str]) -> kernels.Single:
-        """From a row to the index of a sensor that the step or the events wait for, or infinity."""
-        if events not in self._demands:
-            program = lower(self.model, varying=self.program.params)  # a graph of its own to extend
+    def _sensor_kernel(self, events: frozenset[str]) -> kernels.Single:
+        """From a row to the index of a sensor that the step or the events need, or infinity."""
+        if events not in self._sensor_kernels:
+            program = lower(self.model, varying=self.program.params)  # Demand adds to the graph
             followed = (event.value for name, event in program.events.items() if name in events)
             wait = Demand(program.builder, program.inputs).of(
                 *program.step_tape().outputs, *followed
             )
             kernel = kernels.single(schedule([wait], program.row), native=self.is_native)
-            self._demands[events] = kernel
+            self._sensor_kernels[events] = kernel
             if self._plan and not events:
                 self._plan.enable_sensors(kernel)
-        return self._demands[events]
+        return self._sensor_kernels[events]
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -139,9 +139,9 @@ class Engine:
             )
             for p in self.model.inputs
         ]
-        meanings = [meaning(result) for result in self.program.results]
-        convert = partial(_reading, self.model.inputs)
-        return Plan(kernel, parameters, meanings, self._decision_class, convert)
+        possible = [possible_values(result) for result in self.program.results]
+        convert = partial(_input_value, self.model.inputs)
+        return Plan(kernel, parameters, possible, self._decision_class, convert)
 
     @cached_property
     def _decision_class(self) -> type[Decision]:
@@ -171,15 +171,27 @@ class Engine:
         arguments.check_names(self.model, inputs, names)
         values: list[Any] = [given[p.name] if p.name in names else p.default for p in inputs]
         sensors = {k: value for k, value in enumerate(values) if callable(value)}
-        numbers = [nan if k in sensors else _reading(inputs, k, v) for k, v in enumerate(values)]
-        row = array("d", [*numbers, arguments.seconds(dt), *kept])
-        while sensors and (wanted := self._demand(events)(row)[0]) < inf:
-            row[int(wanted)] = _reading(inputs, int(wanted), sensors.pop(int(wanted))())
+        numbers = [
+            nan if k in sensors else _input_value(inputs, k, v) for k, v in enumerate(values)
+        ]
+        row = array("d", [*numbers, arguments.checked_dt(dt), *kept])
+        while sensors and (wanted := self._sensor_kernel(events)(row)[0]) < inf:
+            row[int(wanted)] = _input_value(inputs, int(wanted), sensors.pop(int(wanted))())
         return row
 
-    def fresh_row(self, values: Sequence[Any], named: dict[str, Any]) -> array[float]:
+    def fresh_row(
+        self, values: Sequence[Any], named: dict[str, Any], params: Sequence[float] = ()
+    ) -> array[float]:
         given = arguments.by_name(self.model, values, named)
-        return self.row(given, 0.0, self.fresh[:, 0])
+        return self.row(given, 0.0, [*params, *self.fresh[:, 0]])
+
+    def function(self, params: Sequence[float] = ()) -> Callable[..., Decision]:
+        """A call of the brain, with these values for the params that vary."""
+
+        def checked(*values: Any, **named: Any) -> Decision:
+            return self.decision(self.decide(self.fresh_row(values, named, params)))
+
+        return self.bind("call", self.new_state(params, self.fresh[:, 0]), checked)
 
     def call(self, /, *values: Any, **named: Any) -> Decision:
         return self.decision(self.decide(self.fresh_row(values, named)))
@@ -190,7 +202,7 @@ class Engine:
     # Many agents.
 
     @cached_property
-    def _at_the_start(self) -> list[Array]:
+    def _initial_columns(self) -> list[Array]:
         """dt and the memory, for decisions that are each from a fresh state."""
         return [np.array(0.0), *map(np.array, self.fresh[:, 0])]
 
@@ -220,9 +232,9 @@ class Engine:
         seed: int | None,
     ) -> dict[str, Array]:
         """Decide for every row from a fresh state: with seed + row, or for None all with seed 0."""
-        job = self._job_for(outputs, real, in_bytes=True)
+        job = self._job(outputs, real, in_bytes=True)
         inputs, shape = columns.gather(self.model, job.needed, given)
-        dt, *memory = self._at_the_start
+        dt, *memory = self._initial_columns
         own = []
         for name in self.program.params:
             shape = columns.shared_shape(f"the param '{name}'", params[name], shape)
@@ -241,13 +253,13 @@ class Engine:
         threads: int | None,
         events: tuple[str, ...],
         rest: list[Array],
-        following: list[Array],
+        next_memory: list[Array],
     ) -> tuple[dict[str, Array], list[Array]]:
         """A crowd's outputs and events. `rest` is dt, the params and the blocks of memory."""
-        in_bytes = not following or following[-1].itemsize == 1
-        job = self._job_for(outputs, DOUBLE, in_bytes, bool(following), events)
+        in_bytes = not next_memory or next_memory[-1].itemsize == 1
+        job = self._job(outputs, DOUBLE, in_bytes, bool(next_memory), events)
         inputs, (count,) = columns.gather(self.model, job.needed, given, rest[1].shape[1])
-        targets = self._run(job, inputs, rest, following, count, threads)
+        targets = self._run(job, inputs, rest, next_memory, count, threads)
         return dict(zip(job.names, targets, strict=False)), targets[len(job.names) :]
 
     def with_names(self, results: dict[str, Array]) -> dict[str, Array]:
@@ -260,52 +272,74 @@ class Engine:
 
     def compile(self) -> None:
         """Make all the machine code that calls, steps with or without sensors, and arrays need."""
-        _ = self._plan, self.happenings, self._demand(frozenset())
+        _ = self._plan, self.event_kernel, self._sensor_kernel(frozenset())
+        params = dict.fromkeys(self.program.params, np.array(0.0))
+        # Flags as Booleans and as numbers run different code, and each type has its own reader.
+        for dtype in (np.float64, np.float32, np.int64, np.int32):
+            for flags in (dtype, np.bool_):
+                dtypes = {p.name: flags if p.kind == "flag" else dtype for p in self.model.inputs}
+                self.evaluate(self._step_nobody(dtypes, None, ()), None, 1, DOUBLE, params, None)
+
+    def compile_like(self, other: Engine) -> None:
+        """Make the machine code that another engine has needed so far."""
+        for name in vars(other).copy().keys() & {"_plan", "event_kernel", "explainer"}:
+            getattr(self, name)
+        for events in list(other._sensor_kernels):
+            self._sensor_kernel(events)
+        for (wanted, *_, tracked), job in list(other._jobs.items()):
+            events = tuple(name for name in tracked if name in self.program.events)
+            for dtypes in job.kernel.input_dtypes():
+                used = {part.name: dtype for part, dtype in zip(job.needed, dtypes, strict=False)}
+                self._step_nobody(used, wanted, events)
+
+    def _step_nobody(
+        self, dtypes: Mapping[str, Any], outputs: Iterable[str] | None, events: tuple[str, ...]
+    ) -> dict[str, Array]:
+        """Compile a crowd's step for columns of these types. Returns the empty columns."""
+        given = {
+            part.name: np.empty(0, dtypes.get(part.name, float))
+            for part in self.model.inputs
+            if part.name in dtypes or part.default is None
+        }
         params = np.empty((len(self.program.params), 0))
         memory = MemoryTable(self.fresh[:, :0], self.byte_rows).blocks
-        for dtype in (np.float64, np.float32, np.int64, np.int32, np.bool_):  # each has a reader
-            no_rows = {
-                part.name: np.empty(0, dtype if part.kind == "flag" or dtype != np.bool_ else float)
-                for part in self.model.inputs
-            }
-            self.step(no_rows, None, 1, (), [np.array(0.0), params, *memory], memory)
-            own = dict(zip(self.program.params, params, strict=True))
-            self.evaluate(no_rows, None, 1, DOUBLE, own, None)
+        self.step(given, outputs, 1, events, [np.array(0.0), params, *memory], memory)
+        return given
 
     @staticmethod
     def _run(
         job: _Job,
         inputs: list[Array],
         rest: list[Array],
-        following: list[Array],
+        next_memory: list[Array],
         count: int,
         threads: int | None,
     ) -> list[Array]:
-        targets = [np.empty(count, store) for store in job.stores]
-        if not job.kernel.run(inputs + rest, targets + following, count, threads) or not count:
+        targets = [np.empty(count, dtype) for dtype in job.dtypes]
+        if not job.kernel.run(inputs + rest, targets + next_memory, count, threads) or not count:
             columns.refuse_nan(job.needed, inputs)
         return targets
 
-    def _job_for(
+    def _job(
         self,
         outputs: Iterable[str] | None,
         real: np.dtype[Any],
         in_bytes: bool,
-        remembers: bool = False,
+        has_memory: bool = False,
         events: tuple[str, ...] = (),
     ) -> _Job:
         wanted = (
             None if outputs is None else (outputs,) if isinstance(outputs, str) else (*outputs,)
         )
-        key = (wanted, real, in_bytes, remembers, events)
-        return self._jobs.get(key) or self._jobs.setdefault(key, self._job(*key))
+        key = (wanted, real, in_bytes, has_memory, events)
+        return self._jobs.get(key) or self._jobs.setdefault(key, self._new_job(*key))
 
-    def _job(
+    def _new_job(
         self,
         wanted: tuple[str, ...] | None,
         real: np.dtype[Any],
         in_bytes: bool,
-        remembers: bool,
+        has_memory: bool,
         events: tuple[str, ...],
     ) -> _Job:
         program = self.program
@@ -319,29 +353,29 @@ class Engine:
         results = [*(by_name[name] for name in names), *(program.events[name] for name in events)]
         small = {m.before: BYTE for m in compress(program.memory, self.byte_rows) if in_bytes}
         # A crowd has its floats in one block, and then its bytes in another.
-        memory = sorted(program.memory, key=lambda slot: remembers and slot.before in small)
-        following = [slot.after for slot in memory if remembers]
-        tape = schedule([*(result.value for result in results), *following])
+        memory = sorted(program.memory, key=lambda slot: has_memory and slot.before in small)
+        next_memory = [slot.after for slot in memory if has_memory]
+        tape = schedule([*(result.value for result in results), *next_memory])
         read = set(program.inputs if wanted is None else tape.inputs)
         pairs = zip(self.model.inputs, program.inputs, strict=True)
         needed = {value: part for part, value in pairs if value in read}
         kept = (program.dt, *program.params.values(), *(slot.before for slot in memory))
         tape = replace(tape, inputs=(*needed, *kept))
-        stores = [_STORES.get(result.kind, real) for result in results]
-        blocks = [np.dtype(np.int8 if m.before in small else float) for m in memory if remembers]
+        dtypes = [_RESULT_DTYPES.get(result.kind, real) for result in results]
+        blocks = [np.dtype(np.int8 if m.before in small else float) for m in memory if has_memory]
         kernel = kernels.batch(
-            tape, stores + blocks, real, len(needed), self._choices | small, native=self.is_native
+            tape, dtypes + blocks, real, len(needed), self._choices | small, native=self.is_native
         )
-        return _Job(kernel, list(needed.values()), names, stores)
+        return _Job(kernel, list(needed.values()), names, dtypes)
 
 
-def meaning(result: Result) -> tuple[object, ...] | None:
+def possible_values(result: Result) -> tuple[object, ...] | None:
     """What a result's indexes stand for; None if it is a plain number."""
     return (False, True) if result.kind == "flag" else result.options or None
 
 
 def interpret(result: Result, number: float) -> Any:
-    options = meaning(result)
+    options = possible_values(result)
     return options[int(number)] if options else number
 
 
@@ -349,5 +383,5 @@ def _indexes(options: tuple[str, ...]) -> dict[object, float] | None:
     return {key: float(k) for k, option in enumerate(options) for key in (option, k)} or None
 
 
-def _reading(inputs: Sequence[Input], index: int, value: object) -> float:
+def _input_value(inputs: Sequence[Input], index: int, value: object) -> float:
     return arguments.reading(inputs[index], value)

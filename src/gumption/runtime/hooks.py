@@ -1,4 +1,4 @@
-"""Events: an agent or the members of a crowd starting or stopping to do something."""
+"""Events: an agent or the members of a crowd starting or ceasing to do something."""
 
 from __future__ import annotations
 

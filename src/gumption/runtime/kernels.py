@@ -30,9 +30,12 @@ class Batch(Protocol):
         threads: int | None,
     ) -> bool: ...
 
+    def input_dtypes(self) -> list[list[np.dtype[Any]]]:
+        """Each set of input types that it has been compiled for."""
+
 
 @cache
-def _obstacle() -> str | None:
+def _native_error() -> str | None:
     try:
         from gumption.native.jit import host
 
@@ -44,12 +47,12 @@ def _obstacle() -> str | None:
 
 def has_native_code() -> bool:
     """Whether machine code can be made here. Warns if not."""
-    if obstacle := _obstacle():
+    if reason := _native_error():
         warn(
-            f"native code cannot be made here ({obstacle}), so brains run slowly, in NumPy",
+            f"native code cannot be made here ({reason}), so brains run slowly, in NumPy",
             fix="Reinstall llvmlite, or allow this process to use executable memory.",
         )
-    return obstacle is None
+    return reason is None
 
 
 def single(tape: Tape, *, native: bool) -> Single:
@@ -62,7 +65,7 @@ def single(tape: Tape, *, native: bool) -> Single:
 
 def batch(
     tape: Tape,
-    stores: Sequence[np.dtype[Any]],
+    dtypes: Sequence[np.dtype[Any]],
     real: np.dtype[Any],
     checked: int,
     byte_inputs: Mapping[Value, Span] | None = None,
@@ -72,7 +75,7 @@ def batch(
     if native:
         from gumption.native import BatchKernel
 
-        return BatchKernel(tape, stores, real, checked, byte_inputs)
+        return BatchKernel(tape, dtypes, real, checked, byte_inputs)
     return _ReferenceBatch(tape, real, checked)
 
 
@@ -80,6 +83,9 @@ class _ReferenceBatch:
     def __init__(self, tape: Tape, real: np.dtype[Any], checked: int) -> None:
         self._tape, self._real, self._checked = tape, real, checked
         self._block = max(64, _NUMBERS_AT_ONCE // (1 + sum(1 for _ in each_value(tape.steps))))
+
+    def input_dtypes(self) -> list[list[np.dtype[Any]]]:
+        return []
 
     def run(
         self,

@@ -1,4 +1,4 @@
-"""Memory and params apart from any one brain: what is saved with a game, and kept over a reload."""
+"""Memory and params by name: what is saved with a game, and kept across a reload."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gumption.lower import Program, Result
 from gumption.model import FuzzyOutput, Input, Model, States, Variable, options_of
-from gumption.runtime.arguments import param_called, whole
+from gumption.runtime.arguments import checked_int, param_called
 from gumption.runtime.columns import checked_column, refuse_nan
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError, suggest, warn
@@ -60,7 +60,7 @@ class Snapshot:
         return replace(self, params={k: row for k, row in self.params.items() if k not in names})
 
     def memory_in(self, program: Program) -> Floats:
-        """This memory, matched to a program by name. Whatever is new to it starts afresh."""
+        """This memory, matched to a program by name. New memory has its initial value."""
         fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
         rows = {slot.name: row for slot, row in zip(program.memory, fresh, strict=True)}
         for slot in program.memory:
@@ -76,10 +76,10 @@ class Snapshot:
             rows[slot.name][:] = np.where(is_initial, values, _clamped(program, slot.name, values))
         for machine in program.model.parts:
             if isinstance(machine, States):
-                self._mend(machine, rows)
+                self._renormalize(machine, rows)
         return fresh
 
-    def _mend(self, machine: States, rows: dict[str, Floats]) -> None:
+    def _renormalize(self, machine: States, rows: dict[str, Floats]) -> None:
         """After states were added or removed, make the degrees add up to 1 again."""
         initial = {
             f"{machine.name}.{s.name}": s.initial for s in machine.states if s.degree is None
@@ -114,7 +114,7 @@ class Snapshot:
             values[((memory == fresh) | np.isnan(memory)).all(axis=0)] = None
         return list(values)
 
-    def warn_of_losses(self, program: Program) -> None:
+    def warn_of_dropped_names(self, program: Program) -> None:
         kept = {slot.name for slot in program.memory} | {p.name for p in program.model.params}
         if lost := [name for name in (*self.memory, *self.params) if name not in kept]:
             warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
@@ -127,9 +127,9 @@ class Snapshot:
             "seed": self.seed,
             "ids": self.ids.tolist(),
             "next_id": self.next_id,
-            "memory": {name: _plain(row) for name, row in self.memory.items()},
+            "memory": {name: _to_json(row) for name, row in self.memory.items()},
             "options": {name: list(options) for name, options in self.options.items()},
-            "params": {name: _plain(row) for name, row in self.params.items()},
+            "params": {name: _to_json(row) for name, row in self.params.items()},
             **({} if events is None else {"events": {k: list(row) for k, row in events.items()}}),
         }
 
@@ -143,9 +143,9 @@ class Snapshot:
         events = snapshot.get("events")
         try:
             saved = Snapshot(
-                whole(snapshot["seed"], "its seed"),
-                np.array([whole(n, "an id") for n in snapshot["ids"]], dtype=np.int64),
-                whole(snapshot["next_id"], "its next id"),
+                checked_int(snapshot["seed"], "its seed"),
+                np.array([checked_int(n, "an id") for n in snapshot["ids"]], dtype=np.int64),
+                checked_int(snapshot["next_id"], "its next id"),
                 {str(name): _floats(row) for name, row in snapshot["memory"].items()},
                 {name: tuple(map(str, names)) for name, names in snapshot["options"].items()},
                 {name: _floats(row) for name, row in snapshot["params"].items()},
@@ -174,7 +174,7 @@ class Snapshot:
             raise ValueError("a param is NaN")
 
 
-def _plain(row: Floats) -> list[Any]:
+def _to_json(row: Floats) -> list[Any]:
     """JSON has no NaN or infinity, so those go as text."""
     return [number if isfinite(number) else repr(number) for number in row.tolist()]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gumption.formats.brain.editing import Value
-from gumption.runtime.arguments import number, reading, seconds, whole
+from gumption.runtime.arguments import checked_dt, checked_float, checked_int, reading
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
 from gumption.studio.views.surface import Axes
@@ -23,12 +23,12 @@ def move(session: Session, inputs: dict[str, Any]) -> None:
 
 
 def scrub(session: Session, step: int | None) -> None:
-    session.view.scrub(None if step is None else whole(step, "a step"))
+    session.view.scrub(None if step is None else checked_int(step, "a step"))
 
 
 def advance(session: Session, dt: float, count: int) -> None:
-    count = whole(count, "the number of steps", _MOST_STEPS + 1)
-    _sandbox(session).advance(session.document.current.brain, seconds(dt), count)
+    count = checked_int(count, "the number of steps", _MOST_STEPS + 1)
+    _sandbox(session).advance(session.document.current.brain, checked_dt(dt), count)
 
 
 def reset(session: Session) -> None:
@@ -41,7 +41,9 @@ def surface(session: Session, x: str, y: str | None, output: str) -> None:
 
 def edit(session: Session, changes: list[tuple[list[Any], Value]], gesture: object = None) -> None:
     values = {
-        tuple(address): value if value is None or isinstance(value, str) else number(value, "that")
+        tuple(address): value
+        if value is None or isinstance(value, str)
+        else checked_float(value, "that")
         for address, value in changes
     }
     session.document.edit(values, gesture)
@@ -69,7 +71,7 @@ def merge_file(session: Session) -> None:
 
 
 def watch(session: Session, name: str | None = None, id: int | None = None) -> None:
-    _attached(session).game.watch(name, None if id is None else whole(id, "an id"))
+    _attached(session).game.watch(name, None if id is None else checked_int(id, "an id"))
 
 
 def push(session: Session) -> None:

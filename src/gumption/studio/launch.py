@@ -7,7 +7,7 @@ import webbrowser
 from threading import Thread
 from typing import Self
 
-from gumption.runtime.arguments import whole
+from gumption.runtime.arguments import checked_int
 from gumption.runtime.brain import Brain
 from gumption.studio.live.game import Characters, Game
 from gumption.studio.session import GameSession, Session
@@ -39,7 +39,7 @@ class Studio:
         """Show another character, by its key in what was attached, its id in a crowd, or both."""
         if self._game is None:
             raise BrainError("no game is attached")
-        self._game.watch(name, None if id is None else whole(id, "an id"))
+        self._game.watch(name, None if id is None else checked_int(id, "an id"))
 
     def close(self) -> None:
         """Stop watching and serving. Pushed edits stay in the game."""
@@ -67,7 +67,7 @@ def attach(
     character's last `history` steps. That character's `watch` is taken over for the while.
     """
     _check(port)
-    if not whole(history, "history"):
+    if not checked_int(history, "history"):
         raise BrainError("history must be at least one step")
     game = Game(characters, history)
     try:
@@ -86,4 +86,4 @@ def serve(brain: Brain, *, port: int, open_browser: bool) -> None:
 
 def _check(port: int) -> None:
     require("studio", "starlette", "uvicorn")
-    whole(port, "a port", 2**16)
+    checked_int(port, "a port", 2**16)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 from gumption.runtime.brain import Brain
+from gumption.runtime.internal import prepare_reload
 from gumption.studio.editing.document import Document
 from gumption.studio.editing.version import Origin
 from gumption.studio.live import hot_swap
@@ -75,7 +76,7 @@ class GameSession(Session):
             hot_swap.check_compatible(brain, character.brain)
         self._keys[brain] = self._key
         for character in players:
-            hot_swap.prepare(brain, character)
+            prepare_reload(brain, character)
         for character in players:
             self.game.push(character, brain)
 

@@ -14,6 +14,7 @@ from gumption import Agent, Brain, BrainError, Crowd, Decision
 from gumption.evolve.checks import Floats
 from gumption.model import Input, Model, Param
 from gumption.runtime import arguments
+from gumption.runtime.internal import engine_of, with_genes
 
 
 class Family:
@@ -78,15 +79,13 @@ class Candidate:
 
     def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
         agent = self._family.brain.agent(seed=seed, params={**self._params, **(params or {})})
-        agent._inherited = frozenset(self._params).difference(params or ())
-        return agent
+        return with_genes(agent, self._params.keys() - (params or {}).keys())
 
     def crowd(
         self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
         crowd = self._family.brain.crowd(size, seed=seed, params={**self._params, **(params or {})})
-        crowd._inherited = frozenset(self._params).difference(params or ())
-        return crowd
+        return with_genes(crowd, self._params.keys() - (params or {}).keys())
 
     @cached_property
     def _real(self) -> Brain:
@@ -94,11 +93,5 @@ class Candidate:
 
     @cached_property
     def _decide(self) -> Callable[..., Decision]:
-        engine = self._family.brain._engine_for(self._params)
-        params, memory = [self._params[name] for name in engine.program.params], engine.fresh[:, 0]
-
-        def checked(*values: Any, **named: Any) -> Decision:
-            given = arguments.by_name(engine.model, values, named)
-            return engine.decision(engine.decide(engine.row(given, 0.0, [*params, *memory])))
-
-        return engine.bind("call", engine.new_state(params, memory), checked)
+        engine = engine_of(self._family.brain, self._params)
+        return engine.function([self._params[name] for name in engine.program.params])

@@ -12,6 +12,7 @@ from gumption import examples, formats
 from gumption.formats.brain.editing import Value, edited
 from gumption.model import Model
 from gumption.runtime.brain import Brain
+from gumption.runtime.internal import origin_of
 from gumption.studio.editing.values import Address, Written, tabulated, values_of
 from gumption.support.errors import BrainError, BrainWarning, Source
 
@@ -30,7 +31,7 @@ class Origin:
 
     @staticmethod
     def of(brain: Brain) -> Origin:
-        if (options := brain._origin) is None:
+        if (options := origin_of(brain)) is None:
             return Origin()
         path = Path(options["path"])
         format = formats.format_of(path, options["format"])
