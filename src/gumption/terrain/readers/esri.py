@@ -5,9 +5,8 @@ from __future__ import annotations
 import io
 import math
 import re
-from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,18 +33,24 @@ _WIDEST_VALUE = 64  # characters, with its padding
 
 
 def read_asc(file: MapFile, options: Options) -> Raster:
-    lines = _Lines(file, options.text_encoding)
-    entries, first_row = _header(lines)
-    rows, cols = _count(entries, "nrows"), _count(entries, "ncols")
-    check_shape(rows, cols)
-    lines.allowance += _WIDEST_VALUE * rows * cols
     numbers = NumberFormat(options.decimal, advice=_DECIMAL_ADVICE)
-    values = _values(lines, first_row, rows, cols, numbers)
+    with closing(_Lines(file, options.text_encoding)) as lines:
+        entries, first_row = _header(lines)
+        rows, cols = _count(entries, "nrows"), _count(entries, "ncols")
+        check_shape(rows, cols)
+        lines.allowance += _WIDEST_VALUE * rows * cols
+        values = _values(lines, first_row, rows, cols, numbers)
     if cause := numbers.contradiction:
         file.warn(f"{cause}, and both were read as decimals; give decimal to confirm it")
     # A header may come from one program and the heights from another, so each has its own marks.
-    numbers = NumberFormat(None, numbers.decimal or ".", _DECIMAL_ADVICE)
-    header = _header_values(entries, numbers)
+    try:
+        header = _header_values(
+            entries, NumberFormat(None, numbers.decimal or ".", _DECIMAL_ADVICE)
+        )
+    except ValueError:
+        if options.decimal is None:
+            raise
+        header = _header_values(entries, numbers)
     # The format's own default. A grid with no such entry may still use it.
     nodata = header.get("nodata_value", header.get("nodata", -9999.0))
     if options.cell_size is not None:
@@ -72,6 +77,9 @@ class _Lines:
             line = line.partition("#")[0].translate(_PLAIN).strip().lower()
             if line.strip(", \t"):
                 yield line
+
+    def close(self) -> None:
+        self._text.close()
 
     def error(self, cause: str) -> ValueError:
         return ValueError(f"line {self.number}: {cause}")
@@ -120,7 +128,7 @@ def _values(lines: _Lines, first_row: str, rows: int, cols: int, numbers: Number
     """The heights. Rows may wrap over several lines, so only their total is binding."""
     # Commas separate the values unless spaces do, as in "1,5 2,5".
     is_csv = ", " in first_row or ("," in first_row and len(first_row.split()) == 1)
-    held, count, odd_line = deque[tuple[int, str]](), 0, None
+    held, count, odd_line = list[tuple[int, str]](), 0, None
     for line in chain([first_row], lines):  # the last line may say what the first one means
         words = (line.replace(",", " ") if is_csv else line).split()
         count += len(words)
@@ -130,8 +138,7 @@ def _values(lines: _Lines, first_row: str, rows: int, cols: int, numbers: Number
             _parse(lines.number, words[0], numbers)
             break
         held.append((lines.number, "\n".join(words)))
-        numbers.observe(held[-1][1])
-    parts = [_parse(*held.popleft(), numbers) for _ in range(len(held))]
+    parts = _parse_lines(held, numbers)
     if count != rows * cols:
         found = "more" if count > rows * cols else f"only {count:,}, so it may be truncated"
         raise ValueError(
@@ -139,6 +146,15 @@ def _values(lines: _Lines, first_row: str, rows: int, cols: int, numbers: Number
             + (odd_line or "")
         )
     return np.concatenate(parts).reshape(rows, cols)
+
+
+def _parse_lines(lines: list[tuple[int, str]], numbers: NumberFormat) -> list[Array]:
+    if numbers.decimal == ".":
+        with suppress(ValueError):  # nearly every grid has only plain numbers
+            return [np.array(cells.split(), np.float64) for _, cells in lines]
+    for _, cells in lines:
+        numbers.observe(cells)
+    return [_parse(line, cells, numbers) for line, cells in lines]
 
 
 def _parse(line: int, cells: str, numbers: NumberFormat) -> Array:
