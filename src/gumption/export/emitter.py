@@ -206,7 +206,10 @@ class Emitter:
             case Assign(target, value):
                 template, kind = syntax.assignment, target.kind
                 if target in self.shared and kind == "flag":
-                    value = Operation("select", (value, 1.0, 0.0))
+                    is_known = isinstance(value, bool)
+                    value = (
+                        float(value is True) if is_known else Operation("select", (value, 1.0, 0.0))
+                    )
                 elif statement.declares and target not in self.shared:
                     template = syntax.variable if target in self._changing else syntax.constant
                 line = template.format(

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import operator
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from math import copysign
 
 from gumption.export.code import (
@@ -21,7 +24,8 @@ from gumption.export.syntax import UNCHANGED, Form
 from gumption.export.tables import tables_of
 from gumption.model import CrispRule, FuzzyOutput, FuzzyRule, Transition
 from gumption.tape import Guard, Loop, Step, Value
-from gumption.tape.schedule import each_value
+from gumption.tape.schedule import each_operation, each_value
+from gumption.tape.types import small_integers
 
 _MIRRORED = {"lt": "gt", "le": "ge", "eq": "eq"}
 _QUOTIENTS = {"centroid": ("moment", "area"), "weighted_average": ("total", "weight")}
@@ -73,6 +77,18 @@ class _Translator:
         self._counters: dict[Value, Variable] = {}
         self._tables, self._rises = tables_of(interface.tape)
         self._names = _further_names(interface, origins)
+        tape, named = interface.tape, interface.model.named
+        self._uses = Counter(arg for _, _, args in each_operation(tape.steps) for arg in args)
+        self._uses.update(tape.outputs)
+        self._booleans = {  # the brain's flags, where they cannot be partly true
+            value
+            for value, (low, high) in small_integers(tape, {}).items()
+            if getattr(named.get(value.name or ""), "kind", "") == "flag"
+            and value.op in ("select", "result")
+            and 0 <= low <= high <= 1
+        }
+        self._homes: dict[Value, Variable] = {}  # results that a guard around them has declared
+        self._holds: dict[Variable, Value] = {}
 
     def step(self) -> list[Statement]:
         """Outputs are stored as soon as they are known, and memory after all reads of it."""
@@ -84,7 +100,7 @@ class _Translator:
             else:
                 memory.append((field, value))
         statements: list[Statement] = []
-        for step in self._interface.tape.steps:
+        for step in self._with_branches(self._interface.tape.steps):
             statements += self._statements(step)
             for value in [step] if isinstance(step, Value) else [r[0] for r in step.results]:
                 statements += (self._store(field, value) for field in outputs.pop(value, ()))
@@ -98,8 +114,7 @@ class _Translator:
         elif field.choice:
             stored = Operation("to_choice", (stored, field.choice))
         elif field.kind == "flag":
-            is_plain = value.op == "select" and [a.constant for a in value.args[1:]] == [1, 0]
-            stored = self._operand(value.args[0]) if is_plain else Operation("gt", (stored, 0.0))
+            stored = self._truth(value)
         return Assign(field, stored)
 
     def _statements(self, step: Step) -> Iterator[Statement]:
@@ -116,15 +131,54 @@ class _Translator:
         elif step.op != "input":
             yield Assign(self._variable(step), self._operation(step), step.origin, declares=True)
 
+    def _with_branches(self, steps: list[Step]) -> list[Step]:
+        """The selects that make a rule's actions become one guard, where a debugger can stop."""
+
+        def rule_of(step: Step) -> tuple[Value, int] | None:
+            if not isinstance(step, Value) or step.op != "select":
+                return None
+            actions = getattr(self._origins.part_at(step.origin), "actions", ())
+            is_action = any(action.variable == step.name for action in actions)
+            # Lua cannot choose between Booleans in an expression.
+            if is_action or (step in self._booleans and not _is_number_of_flag(step)):
+                return step.args[0], id(step.origin)
+            return None
+
+        branched: list[Step] = []
+        for rule, group in groupby(steps, rule_of):
+            if rule is None:
+                branched += group
+            else:
+                writes = [step for step in group if isinstance(step, Value)]
+                results = [(write, write.args[1], write.args[2]) for write in writes]
+                branched.append(Guard(rule[0], [], results, writes[0].origin))
+        return branched
+
     def _block(self, steps: list[Step]) -> list[Statement]:
         return [statement for step in steps for statement in self._statements(step)]
 
     def _guard(self, guard: Guard) -> Iterator[Statement]:
-        body = self._block(guard.steps)
+        steps = self._with_branches(guard.steps)
+        earlier = {r: no for step in steps if isinstance(step, Guard) for r, _, no in step.results}
+        variables = []
         for result, inner, otherwise in guard.results:
-            variable = self._variable(result)
-            yield Assign(variable, self._like(result, otherwise), guard.origin, declares=True)
-            body.append(Assign(variable, self._like(result, inner)))
+            variable = self._known[result] = self._homes.get(result) or self._variable(result)
+            if self._holds.get(variable) is not otherwise:
+                start = self._like(result, otherwise)
+                yield Assign(variable, start, guard.origin, declares=result not in self._homes)
+            self._holds[variable] = otherwise
+            variables.append(variable)
+            # Guards within this one can write the same variable, if nothing else reads theirs.
+            write = inner
+            while write in earlier and self._uses[write] == 1 and write.name == result.name:
+                if (write in self._booleans) != (result in self._booleans):
+                    break
+                self._homes[write], write = variable, earlier[write]
+        body = self._block(steps)
+        for variable, (result, inner, _) in zip(variables, guard.results, strict=True):
+            if self._holds[variable] is not inner:
+                body.append(Assign(variable, self._like(result, inner)))
+            self._holds[variable] = result
         yield If(self._operand(guard.condition), body, guard.origin)
 
     def _loop(self, loop: Loop) -> Iterator[Statement]:
@@ -133,7 +187,7 @@ class _Translator:
         carried = [self._variable(variable, "so far") for variable, _, _ in loop.carried]
         for variable, (_, initial, _) in zip(carried, loop.carried, strict=True):
             yield Assign(variable, self._operand(initial), loop.origin, declares=True)
-        body = self._block(loop.steps)
+        body = self._block(self._with_branches(loop.steps))
         # All change at once, so each goes by way of a copy. Those not needed are dropped later.
         copies = [Variable("next") for _ in carried]
         for copy, (_, _, following) in zip(copies, loop.carried, strict=True):
@@ -145,7 +199,8 @@ class _Translator:
     def _variable(self, value: Value, stand_in: str | None = None) -> Variable:
         name = value.name or self._names.get(value)
         hint = name or stand_in or self._hint(value)
-        variable = Variable(hint, "flag" if value.is_flag else "number", is_named=name is not None)
+        kind = "flag" if value.is_flag or value in self._booleans else "number"
+        variable = Variable(hint, kind, is_named=name is not None)
         self._known[value] = variable
         return variable
 
@@ -163,10 +218,24 @@ class _Translator:
         return "holds" if value.is_flag else "strength" if isinstance(part, FuzzyRule) else "t"
 
     def _operand(self, value: Value) -> Expression:
+        if value in self._booleans:
+            return Operation("select", (self._known[value], 1.0, 0.0))
         return self._known[value] if value.constant is None else value.constant
 
+    def _truth(self, number: Value) -> Expression:
+        """A number that is 0 or 1, as a Boolean."""
+        if number in self._booleans:
+            return self._known[number]
+        if number.constant is not None:
+            return bool(number.constant)
+        if _is_number_of_flag(number):
+            return self._operand(number.args[0])
+        return Operation("gt", (self._operand(number), 0.0))
+
     def _like(self, subject: Value, value: Value) -> Expression:
-        """`value`, as the name of an option if it is one of the choice that `subject` holds."""
+        """`value` in the terms of `subject`: as a Boolean, or as an option of its choice."""
+        if subject in self._booleans:
+            return self._truth(value)
         choice = self._interface.choices.get(subject.name or "")
         if choice and value.constant in range(len(choice.options)):
             return Operation("from_choice", (Option(choice, int(value.data)),))
@@ -176,6 +245,8 @@ class _Translator:
         op, args = value.op, value.args
         operands = [self._operand(arg) for arg in args]
         match op:
+            case "select" if value in self._booleans:
+                return operands[0]
             case "lookup":
                 return self._lookup(value)
             case "select":
@@ -205,9 +276,15 @@ class _Translator:
             return Operation("sub", tuple(ends))
         return Operation("lookup", (self._tables[key], position))
 
-    def _comparison(self, op: str, a: Value, b: Value) -> Operation:
+    def _comparison(self, op: str, a: Value, b: Value) -> Expression:
         if a.op == "constant":
             op, a, b = _MIRRORED.get(op, op), b, a
+        if a in self._booleans:
+            if b.constant is not None:
+                if_false, if_true = (getattr(operator, op)(x, b.constant) for x in (0, 1))
+                if if_false != if_true:
+                    return self._known[a] if if_true else Operation("not", (self._known[a],))
+            return Operation(op, (self._operand(a), self._operand(b)))
         return Operation(
             op, (self._operand(a), self._like(a, b) if op in ("eq", "ne") else self._operand(b))
         )
@@ -229,6 +306,10 @@ class _Translator:
         if low.constant is None or high.constant is None or not low.constant <= high.constant:
             return None
         return Operation("clamp", tuple(map(self._operand, (x, low, high))))
+
+
+def _is_number_of_flag(value: Value) -> bool:
+    return value.op == "select" and [arm.constant for arm in value.args[1:]] == [1, 0]
 
 
 def _is_negative(value: Value) -> bool:

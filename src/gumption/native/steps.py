@@ -292,8 +292,8 @@ class StepWriter:
 
     def _guard(self, guard: Guard) -> None:
         out = self._out
-        merged = [(r, *two, self._element(r)) for r, *two in guard.results if r not in self._sunk]
-        sunk = [(r, *two, self._sunk[r]) for r, *two in guard.results if r in self._sunk]
+        merged = [(r, a, b, self._element(r)) for r, a, b in guard.results if r not in self._sunk]
+        sunk = [(r, a, b, self._sunk[r]) for r, a, b in guard.results if r in self._sunk]
         outer_mask, branches = self._mask, _is_worth_a_branch(guard)
         if branches:
             for _, _, otherwise, column in sunk:

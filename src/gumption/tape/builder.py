@@ -21,9 +21,14 @@ LoopBody = Callable[[Value, list[Value]], Sequence[Operand]]
 
 
 class TapeBuilder:
-    """Makes `Value`s. `schedule` then puts those that some results need in order."""
+    """Makes `Value`s. `schedule` then puts those that some results need in order.
 
-    def __init__(self, step_limit: float = limits.TAPE_STEPS) -> None:
+    With `keeps_flags`, each write to a flag stays a select of its own, for people to read. Without,
+    it merges into the logic of the conditions.
+    """
+
+    def __init__(self, step_limit: float = limits.TAPE_STEPS, *, keeps_flags: bool = False) -> None:
+        self.keeps_flags = keeps_flags
         self.origin: Place | None = None
         self.step_limit = step_limit
         self._count = 0

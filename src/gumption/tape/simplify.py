@@ -34,9 +34,13 @@ def simplified(op: str, args: tuple[Value, ...]) -> Value | None:
     return None
 
 
+def _is_kept(value: Value) -> bool:
+    return value.tape.keeps_flags and value.name is not None
+
+
 def _as_flag(number: Value) -> Value | None:
     """The flag behind a number that can only be 0 or 1. Flags are the cheaper to combine."""
-    if number.may_be_minus_zero:
+    if number.may_be_minus_zero or _is_kept(number):
         return None
     if number.op == "select" and number.args[1].constant == 1 and number.args[2].constant == 0:
         return number.args[0]
@@ -85,7 +89,7 @@ def _comparison(op: str, a: Value, b: Value) -> Value | None:
         if a.span[0] > b.span[1]:
             return tape.constant(False)
     for position, (chosen, other) in enumerate(((a, b), (b, a))):
-        if chosen.op == "select" and other.op == "constant":
+        if chosen.op == "select" and other.op == "constant" and not _is_kept(chosen):
             condition, *arms = chosen.args
             if all(arm.op == "constant" for arm in arms):
                 pairs = [(other, arm) if position else (arm, other) for arm in arms]
