@@ -184,13 +184,15 @@ class _Translator:
     def _loop(self, loop: Loop) -> Iterator[Statement]:
         counter = self._counters[loop.counter] = Variable("i", "counter")
         self._known[loop.counter] = Operation("from_counter", (counter,))
-        carried = [self._variable(variable, "so far") for variable, _, _ in loop.carried]
-        for variable, (_, initial, _) in zip(carried, loop.carried, strict=True):
+        self._known |= {v: self._operand(start) for v, start, new in loop.carried if new is v}
+        changing = [(v, start, new) for v, start, new in loop.carried if new is not v]
+        carried = [self._variable(variable, "so far") for variable, _, _ in changing]
+        for variable, (_, initial, _) in zip(carried, changing, strict=True):
             yield Assign(variable, self._operand(initial), loop.origin, declares=True)
         body = self._block(self._with_branches(loop.steps))
         # All change at once, so each goes by way of a copy. Those not needed are dropped later.
         copies = [Variable("next") for _ in carried]
-        for copy, (_, _, following) in zip(copies, loop.carried, strict=True):
+        for copy, (_, _, following) in zip(copies, changing, strict=True):
             body.append(Assign(copy, self._operand(following), declares=True))
         body += map(Assign, carried, copies)
         yield For(counter, loop.count, body, loop.origin)
