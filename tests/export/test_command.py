@@ -82,7 +82,8 @@ def test_the_same_brain_gives_the_same_bytes_in_any_folder_and_process(tmp_path)
     path = shutil.copy(gumption.example("soldier"), tmp_path)
     script = (
         "import sys, gumption, gumption.export as e\n"
-        "for to in sys.argv[2:]: print(e.source_code(gumption.load(sys.argv[1]), to), end='')"
+        "for to in sys.argv[2:]:\n"
+        "    sys.stdout.buffer.write(e.source_code(gumption.load(sys.argv[1]), to).encode())"
     )
     environment = {**os.environ, "PYTHONHASHSEED": "1"}
     there = subprocess.check_output(
