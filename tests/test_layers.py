@@ -79,7 +79,6 @@ def import_graph(package):
     return graph
 
 
-@pytest.mark.xfail(strict=False, reason="the engine and its explanations still form one")
 def test_no_modules_import_each_other_in_a_circle():
     TopologicalSorter(import_graph(PACKAGE)).prepare()  # its CycleError lists the circle
 

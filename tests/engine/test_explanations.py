@@ -54,9 +54,9 @@ def test_it_names_the_clause_that_failed_and_the_sensors_not_read(soldier):
         soldier.agent(),
         {"enemy": False, "distance": 5, "ammo": 20, "bearing": lambda: 0},
     )
-    agent.step(inputs)
+    agent.step(inputs, 0)
     assert not agent.explain().chunks["legs"].searched
-    agent.step(inputs | {"heard_shot": True})
+    agent.step(inputs | {"heard_shot": True}, 0)
     why = agent.explain()
     assert [rule.reason for rule in why.chunks["legs"].rules] == [
         "tactic is retreat",
@@ -69,7 +69,7 @@ def test_it_names_the_clause_that_failed_and_the_sensors_not_read(soldier):
 
 def test_it_says_what_kept_a_weaker_option(soldier):
     agent = soldier.agent()
-    agent.step({"enemy": 0, "bearing": 0, "distance": 5, "ammo": 50})
+    agent.step({"enemy": 0, "bearing": 0, "distance": 5, "ammo": 50}, 0)
     far = {"enemy": 0, "bearing": 0, "distance": 26, "ammo": 50}  # rifle 8/15, shotgun 7/15
     assert [agent.explain(far, dt).contests["weapon"].kept_by for dt in (0.1, 1)] == [
         "hold",
@@ -90,7 +90,41 @@ def test_a_watched_agent_is_explained_with_the_crowds_own_results(seed):
         for name, value in seen[-1].outputs.items():
             options = brain.choices.get(name)
             assert value == (options[results[name][2]] if options else results[name][2])
-    crowd.step(dict.fromkeys(brain.inputs, 0), ids=[1, 2])
+    crowd.step(dict.fromkeys(brain.inputs, 0), 0, ids=[1, 2])
     assert len(seen) == 10
     assert json.loads(json.dumps(trial.to_dict(), allow_nan=False))["dt"] == 0.03
     assert "Network net" in str(trial)
+
+
+@pytest.mark.parametrize(
+    ("condition", "reason"),
+    [
+        ("gun == idle", "'gun == idle' is false: gun is aiming"),
+        ("gun is idle", "'gun is idle' is false: gun is aiming"),
+        ("hp is low", "'hp is low' is 0.49999 and needs 0.5: hp is 50"),
+        ("hp <= 50", "'hp <= 50' is false: hp is 50.001"),
+        ("seen and 2 * hp < panic", "'2 * hp < panic' is false: 2 * hp is 100, panic is 30"),
+        ("not seen or hp > 60", "'not seen or hp > 60' is false: seen is true, hp is 50"),
+    ],
+)
+def test_a_failed_rule_says_what_was_found_and_what_was_needed(condition, reason):
+    brain = gumption.loads(
+        "input gun one of idle, aiming\ninput seen flag\nparam panic = 30\noutput fire flag\n"
+        f"input hp 0..100\n  low ramp 100 0\nchunk\n  if {condition} then fire"
+    )
+    why = brain.explain("aiming", True, 50.001)
+    assert why.trace[0].children[0].reason == reason
+    assert reason in str(why)
+
+
+def test_the_trace_is_one_tree_in_running_order(guard):
+    why = guard.agent().explain(SEEN, 0.5)
+    kinds = [(node.kind, node.label) for node in why.trace]
+    assert kinds.index(("states", "mood")) < kinds.index(("chunk", "legs"))
+    rules = why.trace[kinds.index(("chunk", "legs"))].children
+    assert [(rule.status, rule.writes) for rule in rules] == [
+        (status, ("move",)) for status in ("failed", "fired", "skipped")
+    ]
+    lines = gumption.example("guard").read_text().splitlines()
+    assert all(rule.label in " ".join(lines[rule.line - 1].split()) for rule in rules)
+    assert [(node["kind"], node["label"]) for node in why.to_dict()["trace"]] == kinds

@@ -6,12 +6,11 @@ import pytest
 from PIL import Image
 
 import gumption
-from gumption.cli.rows import stepped
-from gumption.lower.notes import Drawn
 from gumption.plot.response import Responder
 from gumption.plot.scene import Scene
 from gumption.plot.terms import curves_of
 from gumption.plot.timeline import degree_name, traced
+from gumption.runtime.agent import step_rows
 from tests.cli.helpers import call
 
 
@@ -34,13 +33,17 @@ input x 0..10
 output y = x is hill or x is spike
 """)
     scene = Scene(brain.model, {})
-    xs, (hill, spike) = curves_of(scene, next(scene.subject.notes(Drawn)))
+    xs, (hill, spike) = curves_of(scene, scene.analyser.program.curves["x"])
     assert hill == pytest.approx(np.interp(xs, [1, 3.3333, 7], [0, 1, 0])) and hill.max() == 1
     assert xs[spike > 0].tolist() == [8.1234]
 
 
 def test_a_surface_has_the_brains_answers_and_its_gaps():
-    response = Responder(scene_of("soldier"), 2, 0.1).response("tactic", ["distance", "ammo"])
+    soldier = gumption.example("soldier").read_text()
+    model = gumption.loads(
+        soldier.replace("wander, search, attack", "search, wander, attack")
+    ).model
+    response = Responder(Scene(model, {}), 2, 0.1).response("tactic", ["distance", "ammo"])
     distance, ammo = np.meshgrid(*response.positions, indexing="ij")
     assert np.array_equal(response.gaps, (distance >= 40) & (ammo <= 5))
     assert (response.values[(distance <= 10) & (ammo >= 15)] == 2).all()  # attack
@@ -58,7 +61,7 @@ def test_the_axes_are_free_inputs_that_matter_to_each_output():
 
 def test_states_over_time_follow_their_rates():
     inputs = {"sees_enemy": np.ones(9), "distance": np.full(9, 90), "health": np.full(9, 90)}
-    results = stepped(traced(scene_of("guard")).agent(), inputs, 9, 0.1)
+    results = step_rows(traced(scene_of("guard")).agent(), inputs, 9, 0.1)
     assert results[degree_name("mood", "calm")] == pytest.approx(np.exp(-0.2 * np.arange(1, 10)))
 
 

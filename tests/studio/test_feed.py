@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 
 import gumption
+from gumption.analysis import check
+from gumption.plot.response import Responder
+from gumption.plot.scene import Scene
+from gumption.runtime.explain.explainer import gaps_of
 from gumption.studio import commands, feed
 from gumption.studio.feed import Feed
 from gumption.studio.live.batch import sweep
@@ -29,11 +33,11 @@ def sent(session):
 def test_nothing_is_sent_twice(walker):
     agent = gumption.load(walker).agent()
     page = Feed(GameSession(Game(agent, history=10)), NO_CHECKER)
-    agent.step({"pace": 1})
+    agent.step({"pace": 1}, 0)
     page.update()
     assert page.update() == {}
     for pace in (900, 2):
-        agent.step({"pace": pace})
+        agent.step({"pace": pace}, 0)
     update = page.update()
     assert "sheet" not in update
     assert update["frame"]["inputs"]["pace"]["value"] == 2
@@ -70,16 +74,26 @@ def test_a_sensor_that_was_not_read_is_shown_as_unknown():
     assert sent(session)["frame"]["inputs"]["b"]["value"] is None
 
 
-def test_the_surface_finds_the_gaps_of_tables_and_of_chunks(ship, walker):
+def test_the_surface_finds_the_gaps_of_a_table(ship):
     gaps = np.array([0.0, 10, 59, 60, 80])
     no_fuel = Moment.first().with_inputs({"fuel": 0})
     response = sweep(gumption.load(ship), no_fuel, {"gap": gaps}, "burn")
     assert response.gaps.tolist() == [True, False, False, True, True]  # outside `near`
     assert response.values.tolist() == [-1, 0, 0, -1, -1]
 
-    no_else = gumption.loads(walker.read_text().replace("  else gait = walk\n", ""))
-    response = sweep(no_else, Moment.first(), {"pace": np.array([500.0, 501])}, "gait")
-    assert response.gaps.tolist() == [True, False]
+
+@pytest.mark.parametrize(
+    ("output", "is_gap"),
+    [("output y", True), ("output y default 0", False), ("output y persists", False)],
+)
+def test_check_plot_and_the_studio_agree_on_what_a_gap_is(output, is_gap):
+    brain = gumption.loads(f"input x 0..10\n{output}\nchunk\n  if x > 5 then y = 1")
+    assert [finding.kind for finding in check(brain)] == ["gap"] * is_gap
+    plotted = Responder(Scene(brain.model, {}), 1, 0.1).response("y", ["x"])
+    (xs,) = plotted.positions
+    swept = sweep(brain, Moment.first(), {"x": xs}, "y")
+    assert plotted.gaps.tolist() == swept.gaps.tolist() == ((xs <= 5) & is_gap).tolist()
+    assert [gaps_of(brain.explain(x)) for x in (5, 6)] == [["y"] * is_gap, []]
 
 
 def test_the_surface_starts_from_the_characters_own_memory_and_params(walker):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from gumption.analysis.analyser import Analyser
 from gumption.analysis.conditions import find_numbers_as_conditions
+from gumption.analysis.conflicts import find_conflicts
 from gumption.analysis.dead import find_dead
+from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding
 from gumption.analysis.gaps import find_gaps
-from gumption.analysis.mentions import Mentions
 from gumption.analysis.overwritten import find_overwritten
-from gumption.analysis.rivals import find_rivals
-from gumption.analysis.subject import Subject
 from gumption.analysis.unused import find_unused
 from gumption.runtime.brain import Brain
 
@@ -20,13 +20,13 @@ def check(brain: Brain) -> list[Finding]:
     """Everything doubtful in a brain, in the order of its file. Every run gives the same list."""
     if not isinstance(brain, Brain):
         raise TypeError(f"check takes a Brain, not {type(brain).__name__}; use gumption.load")
-    subject, mentions = Subject(brain.model), Mentions(brain.model)
+    analyser, def_use = Analyser(brain.model), DefUse(brain.model)
     findings = [
-        *find_gaps(subject, mentions),
-        *find_dead(subject),
-        *find_rivals(subject),
-        *find_overwritten(subject),
-        *find_unused(brain.model, mentions),
+        *find_gaps(analyser, brain, def_use),
+        *find_dead(analyser),
+        *find_conflicts(analyser),
+        *find_overwritten(analyser),
+        *find_unused(brain.model, def_use),
         *find_numbers_as_conditions(brain.model),
     ]
     return sorted(findings, key=lambda found: (found.line or 0, found.column or 0))

@@ -13,55 +13,43 @@ from math import isfinite, isnan, prod
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption.analysis.analyser import Analyser, usual_value
+from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding, finding, is_own
-from gumption.analysis.markers import Marked, is_gap, markers_of
-from gumption.analysis.mentions import Mentions
 from gumption.analysis.scales import scales_of
 from gumption.analysis.search import Axis, Graph
 from gumption.analysis.search.graph import Floats
-from gumption.analysis.subject import Subject, usual_value
-from gumption.lower.notes import Fired, Searched
 from gumption.model import FuzzyOutput, Variable
 from gumption.runtime.brain import Brain
-from gumption.tape import Value
 
 _GRID_NUMBERS = 2**23
 _SCATTERED_ROWS = 20_000
 _AGENTS, _STEPS, _DT = 256, 100, 0.1
 
 
-def find_gaps(subject: Subject, mentions: Mentions) -> Iterator[Finding]:
-    marked = Marked(subject.model)
+def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Finding]:
+    model, gaps = analyser.model, analyser.program.gaps
     wanted = [
         part
-        for name, part in marked.watched.items()
-        if part.is_output and name in mentions.written and is_own(subject.model, part)
-        if not _has_a_resting_option(part, mentions)
+        for part in model.outputs
+        if isinstance(part, Variable | FuzzyOutput) and part.name in gaps
+        if part.name in def_use.written and is_own(model, part)
     ]
-    if wanted:
-        brain = Brain(marked.model)
-        outputs = [marker for part in wanted for marker in markers_of(part.name)]
-        for part in wanted:
-            yield from _Hunt(subject, brain, outputs, part).findings()
+    outputs = [gaps[part.name].name for part in wanted]
+    for part in wanted:
+        yield from _GapSearch(analyser, brain, outputs, part).findings()
 
 
-def _has_a_resting_option(part: Variable | FuzzyOutput, mentions: Mentions) -> bool:
-    """A default option that no rule chooses is there for the gaps, so they are meant."""
-    if not (isinstance(part, Variable) and part.options):
-        return False
-    return (part.name, part.options[int(part.default or 0)]) not in mentions.given
-
-
-class _Hunt:
+class _GapSearch:
     """Trials for one output. A table of trials has a row for each input that its rules read."""
 
     def __init__(
-        self, subject: Subject, brain: Brain, outputs: list[str], part: Variable | FuzzyOutput
+        self, analyser: Analyser, brain: Brain, outputs: list[str], part: Variable | FuzzyOutput
     ) -> None:
-        self._subject, self._brain, self._outputs, self._part = subject, brain, outputs, part
+        self._analyser, self._brain, self._outputs, self._part = analyser, brain, outputs, part
         self._random = np.random.default_rng(0)
-        firings = list(_firings(subject, part.name))
-        read, scales = Graph(firings).inputs, scales_of(subject, firings)
+        self._gap = gap = analyser.program.gaps[part.name]
+        read, scales = Graph([gap.value]).inputs, scales_of(analyser, [gap.value])
         self._scales = {slot: scales[slot] for slot in read if slot in scales}
         self._remembers = len(self._scales) < len(read)
 
@@ -74,7 +62,7 @@ class _Hunt:
             message = f"for some inputs no rule fires for '{name}', so it {outcome}"
             message += self._extent(at_random.mean()) + self._culprits(grid, on_grid)
             row = dict(zip(self._scales, self._plainest(found), strict=True))
-            yield finding("gap", self._part, message, self._subject.named(row))
+            yield finding("gap", self._part, message, self._analyser.named(row))
         elif self._remembers:
             yield from self._later(grid[:, self._random.integers(grid.shape[1], size=_AGENTS)])
 
@@ -82,26 +70,26 @@ class _Hunt:
         """A gap that opens only once memory has changed."""
         crowd, name = self._brain.crowd(_AGENTS), self._part.name
         for step in range(1, _STEPS + 1):
-            gaps = is_gap(crowd.step(self._columns(trials), _DT, outputs=self._outputs), name)
+            gaps = crowd.step(self._columns(trials), _DT, outputs=self._outputs)[self._gap.name]
             if gaps.any():
                 message = (
                     f"no rule fires for '{name}' in step {step} of an agent whose inputs stay the "
                     f"same, with dt = {_DT}, so it {_outcome(self._part)}"
                 )
                 row = dict(zip(self._scales, self._plainest(trials[:, gaps]), strict=True))
-                yield finding("gap", self._part, message, self._subject.named(row))
+                yield finding("gap", self._part, message, self._analyser.named(row))
                 return
 
     def _columns(self, trials: Floats) -> dict[str, Floats]:
         given = dict(zip(self._scales, trials, strict=True))
         return {
             part.name: given.get(slot, np.broadcast_to(usual_value(part), trials.shape[1]))
-            for slot, part in self._subject.inputs.items()
+            for slot, part in self._analyser.inputs.items()
         }
 
     def _gaps(self, trials: Floats) -> NDArray[np.bool_]:
         results = self._brain.evaluate(self._columns(trials), outputs=self._outputs)
-        return np.broadcast_to(is_gap(results, self._part.name), trials.shape[1])
+        return np.broadcast_to(results[self._gap.name], trials.shape[1])
 
     def _grid(self) -> Floats:
         """Every combination of cells; or, if those are too many, the likeliest and some others."""
@@ -166,17 +154,6 @@ class _Hunt:
             else:
                 oddness += 2 * is_end + np.isin(values, axis.cuts)
         return [float(value) for value in trials[:, oddness.argmin()]]
-
-
-def _firings(subject: Subject, name: str) -> Iterator[Value]:
-    for fired in subject.notes(Fired):
-        for rule, strength in zip(fired.block.rules, fired.strengths, strict=True):
-            if any(conclusion.variable == name for conclusion in rule.conclusions):
-                yield strength
-    for searched in subject.notes(Searched):
-        for tried in searched.rules:
-            if any(action.variable == name for action in tried.rule.actions):
-                yield tried.fired
 
 
 def _stretch(axis: Axis, cells: list[int]) -> str:

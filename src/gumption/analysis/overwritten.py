@@ -5,42 +5,42 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gumption.analysis.analyser import Analyser
+from gumption.analysis.def_use import names_read
 from gumption.analysis.findings import Finding, finding, is_own, rule_called
-from gumption.analysis.mentions import names_read
-from gumption.analysis.subject import Subject
-from gumption.lower.notes import Searched, Tried
-from gumption.model import Assign, Chunk, Model, Part, Term, walk
+from gumption.lower.trace import Node
+from gumption.model import Assign, Chunk, CrispRule, Model, Part, Term, walk
 from gumption.tape import Value
 
 
 class _Write(NamedTuple):
     """An action, linked to the later writes to its variable that come before any read."""
 
-    tried: Tried
+    rule: Node
     action: Assign
     later: _Write | None
     any_fires: Value  # this one or one of those
 
 
-def find_overwritten(subject: Subject) -> Iterator[Finding]:
-    writes = [w for w in _Backwards(subject).writes if is_own(subject.model, w.tried.rule)]
-    lasts = subject.ask([(w.tried.fired > 0) & ~w.later.any_fires for w in writes if w.later])
+def find_overwritten(analyser: Analyser) -> Iterator[Finding]:
+    writes = [w for w in _Backwards(analyser).writes if is_own(analyser.model, w.rule.part)]
+    lasts = analyser.ask([w.rule.fired & ~w.later.any_fires for w in writes if w.later])
     undone = [write for write, verdict in zip(writes, lasts, strict=True) if verdict.is_never]
-    goals = [write.tried.fired > 0 for write in undone]
-    for write, goal, verdict in zip(undone, goals, subject.ask(goals), strict=True):
+    goals = [write.rule.fired for write in undone]
+    for write, goal, verdict in zip(undone, goals, analyser.ask(goals), strict=True):
         if verdict.witness is None:
             continue  # it never fires, and is reported as that
-        rivals = list(_chain(write.later))
-        firings = subject.values_at([rival.tried.fired for rival in rivals], verdict.witness)
-        rival = rivals[int(firings.argmax())]
-        is_same_rule = rival.tried is write.tried
-        by = "its own later action" if is_same_rule else rule_called(rival.tried.rule)
-        such = "by" if is_same_rule or len(rivals) == 1 else "for example by"
+        others = list(_chain(write.later))
+        firings = analyser.values_at([other.rule.fired for other in others], verdict.witness)
+        other = others[int(firings.argmax())]
+        is_same_rule = other.rule is write.rule
+        by = "its own later action" if is_same_rule else rule_called(other.rule.part)
+        such = "by" if is_same_rule or len(others) == 1 else "for example by"
         yield finding(
-            "never-wins" if rival.action.value == write.action.value else "contradiction",
-            write.tried.rule,
+            "never-wins" if other.action.value == write.action.value else "contradiction",
+            write.rule.part,
             f"what this rule gives '{write.action.variable}' is always overwritten, {such} {by}",
-            subject.example(goal, verdict.witness),
+            analyser.example(goal, verdict.witness),
         )
 
 
@@ -51,33 +51,31 @@ def _chain(write: _Write | None) -> Iterator[_Write]:
 
 
 class _Backwards:
-    """Goes through a model from its end, and gathers the `writes` that have later rivals."""
+    """Goes through a model from its end, and gathers the `writes` that have later writes."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, analyser: Analyser) -> None:
         self.writes: list[_Write] = []
-        self._tried = {id(t.rule): t for note in subject.notes(Searched) for t in note.rules}
+        self._rules = {id(n.part): n for n in analyser.nodes if isinstance(n.part, CrispRule)}
         self._pending: dict[str, _Write] = {}
-        if self._tried:
-            self._unseen = _read_by_terms(subject.model)
-            for part in reversed(subject.model.parts):
+        if self._rules:
+            self._unseen = _read_by_terms(analyser.model)
+            for part in reversed(analyser.model.parts):
                 self._visit(part)
 
     def _visit(self, part: Part) -> None:
         if not isinstance(part, Chunk):
             self._forget(part)
             return
-        # The rules of a first-match chunk exclude one another, so only what follows is a rival.
+        # First-match rules exclude one another, so only what follows their chunk undoes a write.
         following = dict(self._pending)
         for item in reversed(part.items):
             if isinstance(item, Chunk):
                 self._visit(item)
                 following = dict(self._pending)
                 continue
-            tried, acted_on = self._tried[id(item)], set[str]()
+            rule, acted_on = self._rules[id(item)], set[str]()
             for action in reversed(item.actions):
-                self._note(
-                    tried, action, part.fire_all or action.variable in {*following, *acted_on}
-                )
+                self._add(rule, action, part.fire_all or action.variable in {*following, *acted_on})
                 acted_on.add(action.variable)
                 self._forget(action.value)
             if item.condition:
@@ -85,11 +83,11 @@ class _Backwards:
         if part.context:
             self._forget(part.context)
 
-    def _note(self, tried: Tried, action: Assign, has_rivals: bool) -> None:
-        later, fires = self._pending.get(action.variable), tried.fired > 0
-        write = _Write(tried, action, later, fires | later.any_fires if later else fires)
+    def _add(self, rule: Node, action: Assign, can_be_undone: bool) -> None:
+        later, fires = self._pending.get(action.variable), rule.fired
+        write = _Write(rule, action, later, fires | later.any_fires if later else fires)
         self._pending[action.variable] = write
-        if later and has_rivals and action.variable not in self._unseen:
+        if later and can_be_undone and action.variable not in self._unseen:
             self.writes.append(write)
 
     def _forget(self, reader: Part) -> None:

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption.analysis.analyser import Analyser, domain_of
 from gumption.analysis.search import Axis, Domain, Graph, axes_of, run
 from gumption.analysis.search.graph import Floats
-from gumption.analysis.subject import Subject, domain_of
-from gumption.lower.notes import Measured
 from gumption.model import Input
 from gumption.tape import Value
 
@@ -46,17 +45,20 @@ class Scale:
         return np.array([x for terms, x in sets.items() if not any(s < terms for s in sets)])
 
 
-def scales_of(subject: Subject, values: Iterable[Value]) -> dict[Value, Scale]:
+def scales_of(analyser: Analyser, values: Iterable[Value]) -> dict[Value, Scale]:
     """Every input's scale, cut at the break points of its terms and of `values`."""
-    degrees = {note.part.name: note.degrees for note in subject.notes(Measured)}
-    terms = (degree for part in subject.inputs.values() for degree in degrees[part.name])
-    graph = Graph([*values, *terms, *subject.inputs])
+    degrees = {
+        node.label: [term.degree for term in node.children if term.degree is not None]
+        for node in analyser.program.readings
+    }
+    terms = (degree for part in analyser.inputs.values() for degree in degrees[part.name])
+    graph = Graph([*values, *terms, *analyser.inputs])
     domains = dict.fromkeys(graph.inputs, Domain())
-    for slot, part in subject.inputs.items():
+    for slot, part in analyser.inputs.items():
         domains[slot] = Domain(part.low, part.high) if part.kind == "number" else domain_of(part)
     scales = {}
     for slot, axis in zip(graph.inputs, axes_of(graph, domains), strict=True):
-        if given := subject.inputs.get(slot):
+        if given := analyser.inputs.get(slot):
             own = degrees[given.name] if Graph(degrees[given.name]).inputs == [slot] else []
             scales[slot] = Scale(given, axis, run(own, {slot: axis.points}, len(axis.points)).T > 0)
     return scales

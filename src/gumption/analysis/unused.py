@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding, finding, is_own
-from gumption.analysis.mentions import Mentions
 from gumption.model import (
-    Define,
     FuzzyOutput,
     Input,
     Model,
@@ -16,25 +15,26 @@ from gumption.model import (
     Param,
     States,
     Variable,
+    terms_of,
 )
 
 
-def find_unused(model: Model, mentions: Mentions) -> Iterator[Finding]:
+def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
     for part in model.named.values():
         if not is_own(model, part):
             continue
         is_output = isinstance(part, Output) and part.is_output
         is_settable = isinstance(part, Variable | FuzzyOutput)
-        if not is_output and part.name not in mentions.read:
+        if not is_output and part.name not in def_use.read:
             yield finding("unused", part, f"nothing reads {_noun(part)}'{part.name}'")
-        elif is_output and is_settable and part.name not in mentions.written:
+        elif is_output and is_settable and part.name not in def_use.written:
             yield finding("unused", part, f"no rule sets the output '{part.name}'")
-        elif _is_plain_memory(part) and part.name not in mentions.written:
+        elif _is_plain_memory(part) and part.name not in def_use.written:
             yield finding("unused", part, f"no rule sets the memory '{part.name}'")
         else:
-            yield from _terms(model, part, mentions)
+            yield from _terms(model, part, def_use)
             if isinstance(part, Variable):
-                yield from _options(model, part, mentions)
+                yield from _options(model, part, def_use)
 
 
 def _is_plain_memory(part: Named) -> bool:
@@ -45,15 +45,15 @@ def _noun(part: Named) -> str:
     return {Input: "the input ", Param: "the param ", States: "the states "}.get(type(part), "")
 
 
-def _terms(model: Model, part: Named, mentions: Mentions) -> Iterator[Finding]:
-    for term in part.terms if isinstance(part, Input | Variable | FuzzyOutput | Define) else ():
+def _terms(model: Model, part: Named, def_use: DefUse) -> Iterator[Finding]:
+    for term in terms_of(part):
         key = (part.name, term.name)
-        if key not in mentions.tested and key not in mentions.given and is_own(model, term):
+        if key not in def_use.tested and key not in def_use.given and is_own(model, term):
             message = f"no rule uses the term '{term.name}' of '{part.name}'"
             yield finding("unused", term if term.place else part, message)
 
 
-def _options(model: Model, part: Variable, mentions: Mentions) -> Iterator[Finding]:
+def _options(model: Model, part: Variable, def_use: DefUse) -> Iterator[Finding]:
     # Choices with one list of options share a type, as a weapon and its backup do.
     kin = [
         other.name
@@ -64,8 +64,8 @@ def _options(model: Model, part: Variable, mentions: Mentions) -> Iterator[Findi
     resting = [start] if part.persists else [start, part.default or 0]
     for index, option in enumerate(part.options):
         # That excuses a spare option, but not one that a condition waits for.
-        owners = [part.name] if (part.name, option) in mentions.tested else kin
+        owners = [part.name] if (part.name, option) in def_use.tested else kin
         if index not in resting and not any(
-            name in mentions.computed or (name, option) in mentions.given for name in owners
+            name in def_use.computed or (name, option) in def_use.given for name in owners
         ):
             yield finding("unused", part, f"no rule chooses the option '{option}' of '{part.name}'")

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from typing import assert_never
 
-from gumption.lower import chunks, networks, rules, states
+from gumption.lower import chunks, highest, networks, rules, states, variables
 from gumption.lower.expressions import evaluate
-from gumption.lower.finish import finish
 from gumption.lower.program import Memory, Program, Result
+from gumption.lower.results import finish
 from gumption.lower.scope import Scope
+from gumption.lower.trace import Node
 from gumption.lower.validation import validate
 from gumption.model import (
     Chunk,
-    CrispRule,
+    Declaration,
     Define,
+    FuzzyOutput,
     Highest,
+    Input,
     Model,
     Network,
-    Part,
+    Param,
     RuleBlock,
+    Statement,
     States,
     Variable,
 )
@@ -28,33 +32,27 @@ from gumption.support.errors import BrainError
 __all__ = ["Memory", "Program", "Result", "lower"]
 
 
-def lower(model: Model, *, varying: Collection[str] = (), explained: bool = False) -> Program:
+def lower(
+    model: Model, *, varying: Collection[str] = (), explained: bool = False, in_range: bool = False
+) -> Program:
     """One step of the brain, or a `BrainError` at the first part that makes no sense.
 
     The `varying` params become inputs of the tape and the rest constants. An `explained` program
-    gives the same results, and has notes of the values in between.
+    gives the same results, and its trace has every detail. `in_range` promises that no input that
+    wraps is outside its range, which makes the tape easier to reason about.
     """
     validate(model)
-    scope = Scope(model, varying, explained)
-    finished_by = _finished_by(model)
-    scope.unfinished.update(*finished_by.values())
+    scope = Scope(model, varying, explained, evaluate)
     try:
-        for index, part in enumerate(model.parts):
+        variables.read_inputs(scope, in_range=in_range)
+        for part in model.parts:
             scope.tape.origin = part.place
-            match part:
-                case Define():
-                    scope.define(part, evaluate(scope, part.value))
-                case RuleBlock() if part.enabled:
-                    rules.lower_block(scope, part)
-                case Chunk():
-                    chunks.lower_chunk(scope, part)
-                case States():
-                    states.lower_states(scope, part)
-                case Highest():
-                    states.lower_highest(scope, part)
-                case Network():
-                    networks.lower_network(scope, part)
-            scope.unfinished -= finished_by[index]
+            _start(scope, part)
+        for part in model.parts:
+            scope.tape.origin = part.place
+            if node := _run(scope, part):
+                scope.trace.append(node)
+            scope.position += 1
         return finish(scope)
     except RecursionError:
         raise BrainError(
@@ -64,26 +62,37 @@ def lower(model: Model, *, varying: Collection[str] = (), explained: bool = Fals
         ) from None
 
 
-def _finished_by(model: Model) -> dict[int, set[str]]:
-    """By a part's index, the names that it is the last to write. Memory is good at any time."""
-    last = {name: index for index, part in enumerate(model.parts) for name in _written(part)}
-    finished = defaultdict(set)
-    for name, index in last.items():
-        named = model.named.get(name)
-        if not (isinstance(named, Variable) and named.persists):
-            finished[index].add(name)
-    return finished
-
-
-def _written(part: Part) -> Iterator[str]:
+def _start(scope: Scope, part: Declaration | Statement) -> None:
+    """Give a name the value that it has as the step begins, if it can be read by then."""
     match part:
-        case Define() | States() | Highest():
-            yield part.name
-        case Network():
-            yield from part.outputs
+        case Param() | Variable() | FuzzyOutput():
+            variables.start(scope, part)
+        case States():
+            states.start(scope, part)
+        case Highest():
+            highest.start(scope, part)
+        case Input() | Define() | RuleBlock() | Chunk() | Network():
+            pass
+        case _:
+            assert_never(part)
+
+
+def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
+    match part:
+        case Define():
+            variables.define(scope, part, evaluate(scope, part.value))
+            return None
         case RuleBlock():
-            yield from (result.variable for rule in part.rules for result in rule.conclusions)
-        case CrispRule():
-            yield from (action.variable for action in part.actions)
+            return rules.lower_block(scope, part)
         case Chunk():
-            yield from (name for item in part.items for name in _written(item))
+            return chunks.lower_chunk(scope, part)
+        case States():
+            return states.lower_states(scope, part)
+        case Highest():
+            return highest.lower_highest(scope, part)
+        case Network():
+            return networks.lower_network(scope, part)
+        case Input() | Param() | Variable() | FuzzyOutput():
+            return None
+        case _:
+            assert_never(part)

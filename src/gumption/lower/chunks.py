@@ -2,135 +2,131 @@
 
 from __future__ import annotations
 
-from gumption.lower.expressions import evaluate, holds, settle
-from gumption.lower.notes import Searched, Tried
-from gumption.lower.scope import Key, Scope, winner_of
-from gumption.model import And, Chunk, CrispRule, Part, Variable
-from gumption.support.errors import BrainError
+from collections.abc import Sequence
+
+from gumption.lower.expressions import conditions_of, evaluate_for, holds
+from gumption.lower.scope import Key, Scope
+from gumption.lower.trace import Goal, Node, When
+from gumption.lower.variables import assign
+from gumption.model import Assign, Chunk, CrispRule
+from gumption.model.text import expression_text, rule_text
 from gumption.tape import Value
 
-_RULES_A_STRETCH = 32
+_RULES_IN_A_GROUP = 32
 
 
-def lower_chunk(scope: Scope, chunk: Chunk) -> None:
-    _reset_winners(scope, chunk)
-    start = len(scope.notes)
-    _search(scope, chunk, scope.tape.constant(True), 0)
-    # Fuzzy results that its rules read are explained before the chunk, not in the middle of it.
-    scope.notes[start:] = sorted(scope.notes[start:], key=lambda note: isinstance(note, Searched))
+def lower_chunk(scope: Scope, chunk: Chunk) -> Node:
+    winners = [_winner(inner) for inner in _chunks_in(chunk)]
+    scope.values.update(dict.fromkeys(winners, scope.tape.constant(0.0)))
+    node = _search(scope, chunk)
+    pending = [node]
+    for inner in pending:
+        if isinstance(inner.part, Chunk):
+            pending += inner.children
+            winner = scope.values.pop(_winner(inner.part))
+            inner.winner = None if inner.part.fire_all else winner
+    return node
 
 
-def _reset_winners(scope: Scope, chunk: Chunk) -> None:
-    scope.values[winner_of(chunk)] = scope.tape.constant(0.0)
-    for item in chunk.items:
-        if isinstance(item, Chunk):
-            _reset_winners(scope, item)
+def _chunks_in(chunk: Chunk) -> list[Chunk]:
+    return [
+        chunk,
+        *(c for item in chunk.items if isinstance(item, Chunk) for c in _chunks_in(item)),
+    ]
 
 
-def _search(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
-    tape = scope.tape
-    tape.origin = chunk.place
+def _winner(chunk: Chunk) -> Key:
+    """For the number of the rule that fired, or 0. Chunks may share a name, or have none."""
+    return chunk.name, id(chunk)
+
+
+def _search(scope: Scope, chunk: Chunk) -> Node:
+    scope.tape.origin = chunk.place
+    node = Node("chunk", chunk, chunk.name, scope.reached, scope.reached)
     if chunk.context is None:
-        _run_items(scope, chunk, active, depth)
-    else:
-        context = holds(scope, chunk.context)
-        with scope.only_if(context):
-            _run_items(scope, chunk, active & context, depth)
+        node.children = _items(scope, chunk)
+        return node
+    with scope.only_if(holds(scope, chunk.context)):
+        node.fired, node.children = scope.reached, _items(scope, chunk)
+    if scope.explained:
+        context = expression_text(chunk.context)
+        node.remark = [
+            When(node.fired, ["because ", context]),
+            When(~node.fired, ["was not searched: it needs ", context]),
+        ]
+        node.goals = [Goal(node.fired, f"the chunk '{chunk.name}'", "run")]
+    return node
 
 
-def _run_items(scope: Scope, chunk: Chunk, active: Value, depth: int) -> None:
-    tape = scope.tape
-    tried: list[Tried] = []
-    scope.note(Searched(chunk, depth, tape.number(active), tried))
-    for piece in _pieces(chunk):
-        matched = scope.values[winner_of(chunk)] > 0
-        if isinstance(piece, Chunk):
-            _search(scope, piece, active, depth + 1)
-        elif chunk.fire_all or not tried:
-            _try_rules(scope, chunk, piece, active, matched, tried)
+def _items(scope: Scope, chunk: Chunk) -> list[Node]:
+    nodes, count = [], 0
+    for group in _groups(chunk):
+        matched = scope.values[_winner(chunk)] > 0
+        if isinstance(group, Chunk):
+            nodes.append(_search(scope, group))
+            continue
+        if chunk.fire_all or not count:
+            nodes += _rules(scope, chunk, group, matched, count)
         else:
             with scope.only_if(~matched):
-                _try_rules(scope, chunk, piece, active & ~matched, tape.constant(False), tried)
+                nodes += _rules(scope, chunk, group, scope.tape.constant(False), count)
+        count += len(group)
+    return nodes
 
 
-def _pieces(chunk: Chunk) -> list[Chunk | list[CrispRule]]:
-    """Its nested chunks, and its rules in stretches that can be skipped once one has matched."""
-    pieces: list[Chunk | list[CrispRule]] = []
+def _groups(chunk: Chunk) -> list[Chunk | list[CrispRule]]:
+    """Its nested chunks, and its rules in groups that can be skipped once one has matched."""
+    groups: list[Chunk | list[CrispRule]] = []
     for item in chunk.items:
         if isinstance(item, Chunk):
-            pieces.append(item)
-        elif pieces and isinstance(pieces[-1], list) and len(pieces[-1]) < _RULES_A_STRETCH:
-            pieces[-1].append(item)
+            groups.append(item)
+        elif groups and isinstance(groups[-1], list) and len(groups[-1]) < _RULES_IN_A_GROUP:
+            groups[-1].append(item)
         else:
-            pieces.append([item])
-    return pieces
+            groups.append([item])
+    return groups
 
 
-def _try_rules(
-    scope: Scope,
-    chunk: Chunk,
-    rules: list[CrispRule],
-    active: Value,
-    matched: Value,
-    tried: list[Tried],
-) -> None:
-    tape = scope.tape
+def _rules(
+    scope: Scope, chunk: Chunk, rules: list[CrispRule], matched: Value, above: int
+) -> list[Node]:
+    tape, nodes = scope.tape, []
     # Only one rule of a first-match chunk fires, so none need wait for the writes of those above.
     writes: dict[Key, Value] = {}
-    for rule in rules:
+    for number, rule in enumerate(rules, above + 1):
         tape.origin = rule.place
         reached = tape.constant(True) if chunk.fire_all and rule.condition else ~matched
         condition = holds(scope, rule.condition) if rule.condition else tape.constant(True)
         fires, matched = reached & condition, matched | condition
-        tried.append(_tried(scope, rule, active & reached, active & fires))
-        changes = _changes(scope, rule)
-        changes[winner_of(chunk)] = tape.value(len(tried))
-        for key, value in changes.items():
-            writes[key] = tape.select(fires, value, writes.get(key, scope.values[key]))
-            if isinstance(key, str):
-                writes[key].named(key)
-        if chunk.fire_all:
-            _flush(scope, writes)
-    _flush(scope, writes)
-
-
-def _flush(scope: Scope, writes: dict[Key, Value]) -> None:
+        node = Node("rule", rule, "", scope.reached & reached, scope.reached & fires)
+        node.writes = tuple(action.variable for action in rule.actions)
+        if scope.explained:
+            node.label = rule_text(rule, scope.model.flags)
+            node.conditions = conditions_of(scope, rule.condition)
+            node.goals = [Goal(node.fired, "this rule", "fire")]
+        nodes.append(node)
+        changes = changes_by(scope, rule.actions) | {_winner(chunk): tape.value(number)}
+        write_if(scope, fires, changes, scope.values if chunk.fire_all else writes)
     scope.values.update(writes)
-    writes.clear()
+    return nodes
 
 
-def _changes(scope: Scope, rule: CrispRule) -> dict[Key, Value]:
-    """What the rule would write. Each action sees those before it; the scope is left as it was."""
+def changes_by(scope: Scope, actions: Sequence[Assign]) -> dict[Key, Value]:
+    """What the actions would write. Each sees those before it; the scope is left as it was."""
     before: dict[Key, Value] = {}
-    for action in rule.actions:
-        value = evaluate(scope, action.value)
+    for action in actions:
+        value = evaluate_for(scope, scope.model.named.get(action.variable), action.value)
         before = assign(scope, action.variable, value, action) | before
     changes = {key: scope.values[key] for key in before}
     scope.values.update(before)
     return changes
 
 
-def assign(scope: Scope, name: str, value: Value, user: Part) -> dict[Key, Value]:
-    """Write a variable, and return what was overwritten."""
-    tape, part = scope.tape, scope.find(name, user)
-    if not isinstance(part, Variable):
-        fix = "Only flags, memory, and outputs with no terms and no formula can be set."
-        raise BrainError(f"'{name}' cannot be set here", user.place or tape.origin, fix)
-    settle(scope, part, user)
-    if part.kind == "flag":
-        value = tape.clamp(value, 0, 1)
-    elif part.kind == "choice":
-        value = tape.floor(tape.clamp(value, 0, len(part.options) - 1))
-    elif part.clamped:
-        value = tape.clamp(value, part.low, part.high)
-    before = {key: scope.values[key] for key in scope.keys_of(part)}
-    scope.values.update(dict.fromkeys(before, value.named(name)))
-    return before
-
-
-def _tried(scope: Scope, rule: CrispRule, reached: Value, fired: Value) -> Tried:
-    condition, clauses = rule.condition, []
-    if scope.explained and condition:
-        operands = condition.operands if isinstance(condition, And) else (condition,)
-        clauses = [(operand, evaluate(scope, operand)) for operand in operands]
-    return Tried(rule, scope.tape.number(reached), scope.tape.number(fired), clauses)
+def write_if(
+    scope: Scope, flag: Value, changes: dict[Key, Value], writes: dict[Key, Value]
+) -> None:
+    """Add to `writes` the changes that are made where `flag` is true."""
+    for key, value in changes.items():
+        writes[key] = scope.tape.select(flag, value, writes.get(key, scope.values[key]))
+        if isinstance(key, str):
+            writes[key].named(key)

@@ -1,30 +1,26 @@
-"""Expressions, and the reading of names, which defuzzifies an output when its value is needed."""
+"""Expressions and conditions."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from functools import reduce
+from typing import assert_never
 
-from gumption.lower import chance
-from gumption.lower.conclude import conclude
-from gumption.lower.defuzzify import Share
+from gumption.lower import clocks, rng
 from gumption.lower.functions import COMPARISONS, FUNCTIONS
 from gumption.lower.norms import NORMS, hedged
 from gumption.lower.program import RANDOM_STATE
-from gumption.lower.scope import AS_READ, Key, Scope
-from gumption.lower.sets import FuzzySet
-from gumption.lower.straight import constant_points, flattened_spline
-from gumption.lower.validation import check_call, check_hedges, check_points
-from gumption.lower.votes import strongest
+from gumption.lower.scope import Context, Scope
+from gumption.lower.terms import degree_in, term_of
+from gumption.lower.trace import Condition, Operand
+from gumption.lower.validation import check_call, check_hedges
+from gumption.lower.variables import index_of, read, read_key
 from gumption.model import (
     And,
     Argument,
     Call,
-    Define,
     Expression,
     FuzzyOutput,
-    Hedge,
-    Input,
     Is,
     Name,
     Named,
@@ -32,31 +28,21 @@ from gumption.model import (
     Number,
     Option,
     Or,
-    Part,
     States,
-    Term,
     TimeIn,
-    Variable,
     options_of,
     walk,
 )
-from gumption.model.text import expression_text
-from gumption.support.errors import BrainError, suggest
+from gumption.support.errors import BrainError
 from gumption.tape import Value
-
-
-@dataclass(frozen=True)
-class Context:
-    conjunction: str = "min"
-    disjunction: str = "max"
-    argument: Value | None = None
-
 
 _PLAIN = Context()
 
 
 def evaluate(scope: Scope, expression: Expression, context: Context = _PLAIN) -> Value:
     tape = scope.tape
+    if scope.stand_ins and id(expression) in scope.stand_ins:
+        return scope.stand_ins[id(expression)]
     match expression:
         case Is():
             check_hedges(expression.hedges, expression)
@@ -74,15 +60,15 @@ def evaluate(scope: Scope, expression: Expression, context: Context = _PLAIN) ->
             return tape.value(index_of(scope.find(variable, expression), option, expression))
         case Call():
             check_call(expression)
-            return _call(
-                scope, expression, [evaluate(scope, a, context) for a in expression.arguments]
-            )
+            return _call(scope, expression, context)
         case TimeIn(subject):
-            return _time_in(scope, subject)
+            return clocks.time_in(scope, subject)
         case Argument():
             if context.argument is None:
                 raise BrainError("only a function term has an argument", expression.place)
             return context.argument
+        case _:
+            assert_never(expression)
 
 
 def holds(scope: Scope, expression: Expression, *, negated: bool = False) -> Value:
@@ -98,106 +84,46 @@ def holds(scope: Scope, expression: Expression, *, negated: bool = False) -> Val
     return degree <= 0.5 if negated else degree >= 0.5
 
 
-def _time_in(scope: Scope, subject: Expression) -> Value:
-    clock = f"(time in {expression_text(subject)})"
-    scope.clocks[clock] = subject
-    for part in walk(subject):
-        name = (
-            part.name if isinstance(part, Name) else part.variable if isinstance(part, Is) else ""
+def conditions_of(scope: Scope, condition: Expression | None) -> list[Condition]:
+    """For the trace: each clause that `and` joins, with the values that it tests."""
+    if condition is None or not scope.explained:
+        return []
+    return [
+        Condition(
+            clause,
+            evaluate(scope, clause),
+            [
+                Operand(tested, _declaration(scope, tested), evaluate(scope, tested))
+                for tested in dict.fromkeys(_tested(scope, clause))
+                if tested != clause
+            ],
         )
-        if name in scope.unfinished:  # too early to tell whether it goes on in this step
-            return _elapsed(scope, clock)
-    return scope.tape.max(clock_now(scope, clock, subject), 0)
+        for clause in (condition.operands if isinstance(condition, And) else (condition,))
+    ]
 
 
-def clock_now(scope: Scope, clock: str, subject: Expression) -> Value:
-    """What the clock would hold if the step ended here."""
-    tape, seconds = scope.tape, _elapsed(scope, clock)
-    part = scope.model.named.get(subject.name) if isinstance(subject, Name) else None
-    if part and options_of(part):
-        last = scope.remember(f"({part.name} last)", -1, options_of(part))
-        last.after = read(scope, part.name, subject)
-        return tape.select(last.after.equals(last.before), seconds, 0)
-    return tape.select(holds(scope, subject), seconds, -1)
+def _tested(scope: Scope, clause: Expression) -> Iterator[Expression]:
+    if isinstance(clause, Not | And | Or):
+        for operand in (clause.operand,) if isinstance(clause, Not) else clause.operands:
+            yield from _tested(scope, operand)
+    elif isinstance(clause, Call) and clause.function in COMPARISONS:
+        yield from (side for side in clause.arguments if not isinstance(side, Number | Option))
+    elif not isinstance(clause, Is):
+        yield clause
+    elif clause.variable in scope.values and clause.variable not in scope.tallies:
+        yield Name(clause.variable)  # reading any other would settle it too soon
 
 
-def _elapsed(scope: Scope, clock: str) -> Value:
-    """A clock holds the seconds at the end of the last step, or −1 if it was not running."""
-    before = scope.remember(clock, -1).before
-    return scope.tape.select(before >= 0, before + scope.dt, 0)
-
-
-def _call(scope: Scope, call: Call, arguments: list[Value]) -> Value:
-    tape = scope.tape
-    if call.function in COMPARISONS:
-        return tape.number(COMPARISONS[call.function](*arguments))
-    if call.function in FUNCTIONS:
-        return FUNCTIONS[call.function](*arguments)
-    fraction = _draw(scope, call)
-    if call.function == "chance":
-        return tape.number(fraction < arguments[0])
-    low, high = ([tape.value(0), *arguments] if arguments else [tape.value(0), tape.value(1)])[-2:]
-    return low + (high - low) * fraction
-
-
-def _draw(scope: Scope, call: Call) -> Value:
-    """Every call in the file draws once a step, reached or not, so skipping changes nothing."""
-    if not scope.draws:
-        memories = [scope.remember(name, 1) for name in RANDOM_STATE]
-        states = [memory.before for memory in memories]
-        for part in walk(scope.model):
-            if isinstance(part, Call) and part.function in ("random", "chance"):
-                scope.draws[id(part)], states = chance.draw(states)
-        for memory, state in zip(memories, states, strict=True):
-            memory.after = state
-    return scope.draws[id(call)]
-
-
-def read(scope: Scope, name: str, user: Part) -> Value:
-    if name == "dt" and name not in scope.model.named:
-        return scope.dt
-    part = scope.find(name, user)
-    if isinstance(part, States):
-        return strongest([_current(scope, (name, s.name), part, user) for s in part.states])[0]
-    settle(scope, part, user)
-    return _current(scope, (name, AS_READ) if (name, AS_READ) in scope.values else name, part, user)
-
-
-def _current(scope: Scope, key: Key, part: Named, user: Part) -> Value:
-    if key in scope.values:
-        return scope.values[key]
-    if isinstance(part, FuzzyOutput):
-        cause, fix = f"the terms of '{part.name}' depend on its own value", "Use memory for that."
-    else:
-        line = f", on line {part.place.line}" if part.place else ""
-        cause, fix = f"'{part.name}' is read before it is worked out{line}", "Move that above this."
-    raise BrainError(cause, user.place or scope.tape.origin, fix)
-
-
-def index_of(part: Named, option: str, user: Part) -> int:
-    options = options_of(part)
-    if option not in options:
-        raise BrainError(
-            f"'{part.name}' has no option '{option}'", user.place, suggest(option, options)
-        )
-    return options.index(option)
-
-
-def term_of(part: Named, name: str, user: Part) -> Term:
-    terms = part.terms if isinstance(part, Input | Variable | FuzzyOutput | Define) else ()
-    for term in terms:
-        if term.name == name:
-            return term
-    fix = suggest(name, (term.name for term in terms))
-    raise BrainError(f"'{part.name}' has no term '{name}'", user.place, fix)
+def _declaration(scope: Scope, expression: Expression) -> Named | None:
+    return scope.model.named.get(expression.name) if isinstance(expression, Name) else None
 
 
 def _degree(scope: Scope, test: Is) -> Value:
     tape, part = scope.tape, scope.find(test.variable, test)
     if options_of(part):
         index = index_of(part, test.term, test)
-        if isinstance(part, States):
-            return _current(scope, (part.name, test.term), part, test)
+        if isinstance(part, States) and part.name not in scope.values:
+            return read_key(scope, (part.name, test.term), part, test)
         return tape.number(read(scope, part.name, test).equals(index))
     term = term_of(part, test.term, test)
     if isinstance(part, FuzzyOutput):
@@ -207,57 +133,85 @@ def _degree(scope: Scope, test: Is) -> Value:
     return degree_in(scope, part, term, read(scope, part.name, test))
 
 
-def degree_in(scope: Scope, part: Named, term: Term, value: Value) -> Value:
-    tape, key = scope.tape, (id(term), value)
-    if key in scope.degrees:
-        return scope.degrees[key]
-    origin, tape.origin = tape.origin, term.place or tape.origin
-    degree = fuzzy_set(scope, term).degree(value).named(f"{part.name} {term.name}")
-    tape.origin = origin
-    if all(isinstance(parameter, Number) for parameter in term.parameters):
-        scope.degrees[key] = degree
-    return degree
-
-
-def fuzzy_set(scope: Scope, term: Term, hedges: tuple[Hedge, ...] = ()) -> FuzzySet:
+def _call(scope: Scope, call: Call, context: Context) -> Value:
     tape = scope.tape
-    if term.shape == "function":
-        formula = term.parameters[0]
-        return FuzzySet(
-            tape, term, (), lambda x: evaluate(scope, formula, Context(argument=x)), hedges
+    if call.function in COMPARISONS:
+        return tape.number(_comparison(scope, call, context))
+    arguments = [evaluate(scope, argument, context) for argument in call.arguments]
+    if call.function in FUNCTIONS:
+        return FUNCTIONS[call.function](*arguments)
+    fraction = _draw(scope, call)
+    if call.function == "chance":
+        return tape.number(fraction < arguments[0])
+    low, high = ([tape.value(0), *arguments] if arguments else [tape.value(0), tape.value(1)])[-2:]
+    return low + (high - low) * fraction
+
+
+def _comparison(scope: Scope, call: Call, context: Context) -> Value:
+    sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name))
+    choice = next((found for side in sides if (found := _choice_of(scope, side))), None)
+    left, right = (
+        evaluate_for(scope, choice, side, context, is_compared=True) for side in call.arguments
+    )
+    is_timed = clocks.compares_durations(scope, left, right)
+    return (clocks.DURATION_COMPARISONS if is_timed else COMPARISONS)[call.function](left, right)
+
+
+def _choice_of(scope: Scope, expression: Expression) -> Named | None:
+    """The choice whose options the expression's value is an index of, if there is one."""
+    match expression:
+        case Name(name) | Option(name):
+            part = scope.model.named.get(name)
+            return part if part and options_of(part) else None
+        case Call("choose", (_, yes, no)):
+            return _choice_of(scope, yes) or _choice_of(scope, no)
+    return None
+
+
+def evaluate_for(
+    scope: Scope,
+    target: Named | None,
+    expression: Expression,
+    context: Context = _PLAIN,
+    *,
+    is_compared: bool = False,
+) -> Value:
+    """A value to give to `target` or compare with it. Two choices meet by their options' names."""
+    options = options_of(target) if target else ()
+    if options and isinstance(expression, Call) and expression.function == "choose":
+        check_call(expression)
+        condition, *branches = expression.arguments
+        return FUNCTIONS["choose"](
+            evaluate(scope, condition, context),
+            *(evaluate_for(scope, target, b, context, is_compared=is_compared) for b in branches),
         )
-    parameters = [evaluate(scope, parameter) for parameter in term.parameters]
-    check_points(term, [parameter.constant for parameter in parameters])
-    if term.shape == "spline":
-        points = constant_points(parameters[::2], parameters[1::2])
-        assert points
-        parameters = [tape.constant(n) for point in flattened_spline(points) for n in point]
-        term = replace(term, shape="points")
-    return FuzzySet(tape, term, parameters, None, hedges)
+    value = evaluate(scope, expression, context)
+    source = _choice_of(scope, expression) if options else None
+    if not (source and target) or (own := options_of(source)) == options:
+        return value
+    possible = (expression.option,) if isinstance(expression, Option) else own
+    lacking = [option for option in possible if option not in options]
+    never_equal = is_compared and not set(own).isdisjoint(options)
+    if lacking and not (never_equal and set(options) <= set(possible)):
+        outcome = "they never match" if never_equal else "it goes by its position in the list"
+        cause = f"'{source.name}' can be '{lacking[0]}' but '{target.name}' cannot, so {outcome}"
+        scope.warnings[cause, expression.place, "Give the two choices the same options."] = None
+    result = value
+    for index, option in enumerate(own):
+        spare = len(options) + index if never_equal else index
+        if (moved := options.index(option) if option in options else spare) != index:
+            result = scope.tape.select(value.equals(index), moved, result)
+    return result
 
 
-def settle(scope: Scope, part: Named, user: Part) -> None:
-    """Turn what fuzzy rules concluded about a variable into its value, if that is still to do."""
-    is_pending = part.name in scope.tallies or isinstance(part, FuzzyOutput)
-    if is_pending and part.name not in scope.settled and isinstance(part, FuzzyOutput | Variable):
-        scope.settled[part.name] = user.place
-        origin, scope.tape.origin = scope.tape.origin, part.place
-        conclude(scope, part, shares_of(scope, part.name))
-        scope.tape.origin = origin
-
-
-def shares_of(scope: Scope, name: str) -> list[Share]:
-    """The sets that rules have concluded, with their strengths. An option is a singleton."""
-    sets: dict[tuple[int, tuple[Hedge, ...]], FuzzySet] = {}
-    shares = []
-    for subject, strength in scope.tallies[name].votes() if name in scope.tallies else ():
-        what, key = subject.what, (id(subject.what), subject.hedges)
-        if key in sets:
-            pass
-        elif isinstance(what, Term):
-            sets[key] = fuzzy_set(scope, what, subject.hedges)
-        else:
-            label = "a value" if what.constant is None else f"{what.constant:g}"
-            sets[key] = FuzzySet(scope.tape, Term(label, "singleton", ()), [what])
-        shares.append(Share(sets[key], strength, subject.implication))
-    return shares
+def _draw(scope: Scope, call: Call) -> Value:
+    """Every call in the file draws once a step, reached or not, so skipping changes nothing."""
+    if not scope.draws:
+        memories = [scope.remember(name, 1) for name in RANDOM_STATE]
+        states = [memory.before for memory in memories]
+        for part in walk(scope.model):
+            if isinstance(part, Call) and part.function in ("random", "chance"):
+                scope.draws[id(part)], states = rng.draw(states)
+        for memory, state in zip(memories, states, strict=True):
+            memory.after = state
+    return scope.draws[id(call)]

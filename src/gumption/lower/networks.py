@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from gumption.lower.chunks import assign
 from gumption.lower.expressions import evaluate
-from gumption.lower.notes import Activated
 from gumption.lower.scope import Scope
+from gumption.lower.trace import Node
+from gumption.lower.variables import assign
 from gumption.model import Network
 from gumption.tape import Value
+
+_LARGEST_INPUT = 1e300  # infinity would make ∞ − ∞ or 0 × ∞ in a sum
+_NEURONS_IN_A_REMARK = 8
 
 _ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "identity": lambda x: x,
@@ -24,13 +27,14 @@ _ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
 }
 
 
-def lower_network(scope: Scope, network: Network) -> None:
-    layers = [[evaluate(scope, source) for source in network.inputs]]
+def lower_network(scope: Scope, network: Network) -> Node:
+    tape, inputs = scope.tape, [evaluate(scope, source) for source in network.inputs]
+    layers = [[tape.min(_LARGEST_INPUT, tape.max(-_LARGEST_INPUT, x)) for x in inputs]]
     for depth, layer in enumerate(network.layers, 1):
         neurons = []
         for index, weights in enumerate(layer.weights):
             pairs = zip(weights, layers[-1], strict=True)
-            total = scope.tape.sum(evaluate(scope, weight) * x for weight, x in pairs)
+            total = tape.sum(evaluate(scope, weight) * x for weight, x in pairs)
             if layer.biases is not None:
                 total += evaluate(scope, layer.biases[index])
             neuron = _ACTIVATIONS[layer.activation](total)
@@ -39,4 +43,14 @@ def lower_network(scope: Scope, network: Network) -> None:
         layers.append(neurons)
     for name, value in zip(network.outputs, layers[-1], strict=True):
         assign(scope, name, value, network)
-    scope.note(Activated(network, layers))
+    always = scope.reached
+    node = Node("network", network, network.name, always, always, writes=network.outputs)
+    for depth, values in enumerate([inputs, *layers[1:]] if scope.explained else ()):
+        child = Node("layer", network, f"layer {depth}" if depth else "inputs ", always, always)
+        child.children = [Node("neuron", network, "", always, always, value=x) for x in values]
+        child.remark = [
+            *(piece for x in values[:_NEURONS_IN_A_REMARK] for piece in (" ", x)),
+            " ..." if len(values) > _NEURONS_IN_A_REMARK else "",
+        ]
+        node.children.append(child)
+    return node

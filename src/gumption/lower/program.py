@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.lower.chance import seeded_states
-from gumption.lower.notes import Note
+from gumption.lower.rng import seeded_states
+from gumption.lower.trace import Curves, Node
 from gumption.model import Kind, Model
+from gumption.support.errors import Place
 from gumption.tape import Tape, TapeBuilder, Value, schedule
 
 RANDOM_STATE = ("(random 1)", "(random 2)")
@@ -25,6 +27,14 @@ class Result:
     kind: Kind
     options: tuple[str, ...]
     value: Value
+
+    @property
+    def possible_values(self) -> tuple[object, ...] | None:
+        """What its indexes stand for; None if it is a plain number."""
+        return (False, True) if self.kind == "flag" else self.options or None
+
+    def interpret(self, number: float) -> Any:
+        return self.possible_values[int(number)] if self.possible_values else number
 
 
 @dataclass
@@ -48,7 +58,11 @@ class Program:
     memory: tuple[Memory, ...]
     results: tuple[Result, ...]
     events: dict[str, Result]  # what hooks can follow: choices, flags, states and chunks' winners
-    notes: tuple[Note, ...]
+    gaps: dict[str, Result]  # by variable: that no rule gave it a value, though it needs one
+    trace: tuple[Node, ...]  # the statements, and the outcomes of fuzzy rules, in running order
+    readings: tuple[Node, ...]  # if explained: the inputs and crisp values, with their terms
+    curves: dict[str, Curves]
+    warnings: tuple[tuple[str, Place | None, str], ...]  # cause, place and fix
 
     @cached_property
     def row(self) -> tuple[Value, ...]:

@@ -5,20 +5,38 @@ from __future__ import annotations
 from math import inf
 
 from gumption.lower import tables
-from gumption.lower.chunks import assign
-from gumption.lower.expressions import Context, evaluate, index_of, read, term_of
+from gumption.lower.expressions import evaluate
 from gumption.lower.functions import COMPARISONS
 from gumption.lower.norms import hedged
-from gumption.lower.notes import Fired
-from gumption.lower.scope import Scope
+from gumption.lower.scope import Context, Scope
+from gumption.lower.terms import term_of
+from gumption.lower.trace import Goal, Node
 from gumption.lower.validation import check_hedges
+from gumption.lower.variables import assign, index_of, read
 from gumption.lower.votes import Subject, Tally
 from gumption.model import Activation, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
+from gumption.model.text import rule_text
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
 
-def lower_block(scope: Scope, block: RuleBlock) -> None:
+def lower_block(scope: Scope, block: RuleBlock) -> Node:
+    """Its rules only add to the strengths of terms. The outcome's node is what writes a value."""
+    tape, name = scope.tape, "" if block.name == "rules" else block.name
+    strengths = _fire(scope, block) if block.enabled else [tape.value(0)] * len(block.rules)
+    node = Node("rules", block, name, scope.reached, tape.constant(block.enabled))
+    node.remark = () if block.enabled else ["disabled"]
+    for rule, strength in zip(block.rules, strengths, strict=True) if scope.explained else ():
+        fired = strength > 0
+        goals = [Goal(fired, "this rule", "fire")] if block.enabled else []
+        node.children.append(
+            Node("rule", rule, rule_text(rule), fired, fired, strength, goals=goals)
+        )
+    return node
+
+
+def _fire(scope: Scope, block: RuleBlock) -> list[Value]:
+    """Conclude what the rules say. If the scope is explained, this returns all their strengths."""
     tape, context = scope.tape, Context(block.conjunction, block.disjunction)
 
     def strength_of(rule: FuzzyRule) -> Value:
@@ -38,7 +56,7 @@ def lower_block(scope: Scope, block: RuleBlock) -> None:
             tape.origin = rule.place
             for conclusion in conclusions:
                 _conclude(scope, block, conclusion, strengths[index if block.activation else -1])
-    scope.note(Fired(block, strengths))
+    return strengths
 
 
 def _conclude(scope: Scope, block: RuleBlock, conclusion: Conclusion, strength: Value) -> None:
@@ -82,7 +100,7 @@ def _ballot(scope: Scope, block: RuleBlock, conclusion: Conclusion) -> tuple[Tal
             term_of(part, term, conclusion), conclusion.shape_hedges, block.implication
         )
     else:
-        subject = Subject(evaluate(scope, term))
+        subject = Subject(evaluate(scope, term), expression=term)
     if part.name not in scope.tallies:
         scope.tallies[part.name] = Tally(part)
     return scope.tallies[part.name], subject

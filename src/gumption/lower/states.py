@@ -1,19 +1,19 @@
-"""Fuzzy state machines, and choices by the highest score."""
+"""Fuzzy state machines."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
-from gumption.lower.expressions import evaluate, index_of
-from gumption.lower.notes import Flow, Scored, Shifted
+from gumption.lower.expressions import evaluate
 from gumption.lower.scope import Scope
-from gumption.lower.votes import pick, strongest
-from gumption.model import Highest, States, Transition
+from gumption.lower.trace import Goal, Node, When
+from gumption.lower.variables import index_of
+from gumption.model import State, States, Transition
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
-_SLACK = 1e-9  # thirty steps of 1/60 s must count as half a second, and 0.6 as 0.1 above 0.5
 _FASTEST = 1e100  # an infinite rate means "at once", and must not make ∞ / ∞
 
 
@@ -23,7 +23,20 @@ class _Exit(NamedTuple):
     flow: Value
 
 
-def lower_states(scope: Scope, machine: States) -> None:
+class _Flow(NamedTuple):
+    transition: Transition
+    source: str
+    amount: Value
+
+
+def start(scope: Scope, machine: States) -> None:
+    for state in machine.states:
+        if state.degree is None:
+            degree = scope.remember(f"{machine.name}.{state.name}", state.initial).before
+            scope.values[machine.name, state.name] = scope.tape.clamp(degree, 0, 1)
+
+
+def lower_states(scope: Scope, machine: States) -> Node:
     tape, name = scope.tape, machine.name
     before = {s.name: scope.values[name, s.name] for s in machine.states if s.degree is None}
     exits = _exits(scope, machine, list(before))
@@ -36,8 +49,26 @@ def lower_states(scope: Scope, machine: States) -> None:
         if formula.degree is not None:
             degree = tape.clamp(evaluate(scope, formula.degree), 0, 1)
             scope.values[name, formula.name] = degree.named(f"{name} {formula.name}")
-    now = {state.name: scope.values[name, state.name] for state in machine.states}
-    scope.note(Shifted(machine, list((now | before).values()), list(now.values()), flows))
+    node = Node("states", machine, name, scope.reached, scope.reached, writes=(name,))
+    if scope.explained:
+        for each in machine.states:
+            now = scope.values[name, each.name]
+            node.children.append(_state_node(machine, each, before.get(each.name, now), now))
+        for transition, source, amount in flows:
+            part, label = replace(transition, source=source), f"{source} -> {transition.target}"
+            moved, remark = amount > 0, ("moved ", amount)
+            node.children.append(Node("flow", part, label, moved, moved, amount, remark=remark))
+    return node
+
+
+def _state_node(machine: States, state: State, before: Value, after: Value) -> Node:
+    """Its degree is the one after the step, and its value the one before."""
+    node = Node("state", state, state.name, after.tape.constant(True), after > 0, after, before)
+    node.remark = [after, When(~after.equals(before), [" (was ", before, ")"])]
+    if not state.initial:
+        noun = f"the state '{state.name}' of '{machine.name}'"
+        node.goals = [Goal(node.fired, noun, "rise above 0", "unreachable")]
+    return node
 
 
 def _exits(scope: Scope, machine: States, states: list[str]) -> dict[str, list[_Exit]]:
@@ -59,7 +90,7 @@ def _exits(scope: Scope, machine: States, states: list[str]) -> dict[str, list[_
 
 def _flow(
     before: dict[str, Value], exits: dict[str, list[_Exit]], dt: Value
-) -> tuple[dict[str, Value], list[Flow]]:
+) -> tuple[dict[str, Value], list[_Flow]]:
     tape, after, flows = dt.tape, dict(before), []
     for source, ways in exits.items():
         total = tape.sum(way.flow for way in ways)
@@ -68,13 +99,13 @@ def _flow(
         for way in ways:
             amount = given * tape.clamp(way.flow / total, 0, 1) if len(ways) > 1 else given
             after[way.target] += amount
-            flows.append(Flow(way.transition, source, amount))
+            flows.append(_Flow(way.transition, source, amount))
     return after, flows
 
 
 def _max_min(
     before: dict[str, Value], exits: dict[str, list[_Exit]]
-) -> tuple[dict[str, Value], list[Flow]]:
+) -> tuple[dict[str, Value], list[_Flow]]:
     after, flows = {}, []
     for state, degree in before.items():
         leaving = [way.flow for way in exits[state] if way.target != state]
@@ -83,32 +114,5 @@ def _max_min(
         for way in exits[source]:
             amount = degree.tape.min(degree, way.flow)
             after[way.target] = degree.tape.max(after[way.target], amount)
-            flows.append(Flow(way.transition, source, amount))
+            flows.append(_Flow(way.transition, source, amount))
     return after, flows
-
-
-def lower_highest(scope: Scope, choice: Highest) -> None:
-    tape, memory = scope.tape, scope.memory[choice.name]
-    scores = []
-    for score in choice.scores:
-        tape.origin = score.place
-        value = tape.max(evaluate(scope, score.value), -float("inf"))  # NaN never wins
-        scores.append(value.named(f"{choice.name} {score.name}"))
-    tape.origin = choice.place
-    chosen, best = strongest(scores)
-    may_change = tape.constant(True)
-    if choice.margin is not None or choice.hold is not None:
-        current, is_first = memory.before, memory.before < 0
-        lead = best - pick(current, scores)
-        margin = 0.0 if choice.margin is None else evaluate(scope, choice.margin)
-        overtakes = (lead > 0) & (lead + _SLACK >= margin)
-        if choice.hold is not None:
-            clock = scope.remember(f"({choice.name} held for)", 0)
-            held = clock.before + scope.dt
-            may_change = is_first | (held + _SLACK >= evaluate(scope, choice.hold))
-        changes = is_first | (may_change & overtakes)
-        if choice.hold is not None:
-            clock.after = tape.select(changes, 0, held)
-        chosen = tape.select(changes, chosen, current)
-    scope.values[choice.name] = memory.after = chosen.named(choice.name)
-    scope.note(Scored(choice, scores, chosen, tape.number(may_change)))

@@ -14,24 +14,23 @@ from math import inf, prod
 
 import numpy as np
 
-from gumption.lower.expressions import degree_in, fuzzy_set, read
 from gumption.lower.norms import NORMS
 from gumption.lower.scope import Scope
 from gumption.lower.sets import FuzzySet
+from gumption.lower.terms import degree_in, fuzzy_set
+from gumption.lower.variables import read
 from gumption.lower.votes import Subject, Tally
 from gumption.model import (
     And,
     Conclusion,
     Define,
     Expression,
-    FuzzyRule,
     Input,
     Is,
-    Name,
     Number,
     RuleBlock,
     Term,
-    walk,
+    names_in,
 )
 from gumption.tape import Value
 
@@ -81,7 +80,7 @@ def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
             or weight is None
             or not known.keys() >= {*tests}
         ):
-            if _reads(rule, concluded):
+            if not concluded.isdisjoint(names_in(rule, "reads")):
                 return []  # the order of the rules matters
             continue
         names, terms = zip(*tests, strict=True)
@@ -93,7 +92,7 @@ def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
                 if terms not in tables[key].cells:
                     tables[key].cells[terms] = conclusion, weight
                     tables[key].members.append((index, position))
-            elif _reads(rule, concluded):
+            elif not concluded.isdisjoint(names_in(rule, "reads")):
                 return []
     return list(tables.values())
 
@@ -104,21 +103,13 @@ def _fixed_weight(weight: Expression | None) -> float | None:
     return weight.value if isinstance(weight, Number) and 0 <= weight.value < inf else None
 
 
-def _reads(rule: FuzzyRule, names: set[str]) -> bool:
-    return any(
-        (isinstance(part, Is) and part.variable in names)
-        or (isinstance(part, Name) and part.name in names)
-        for part in walk(rule)
-    )
-
-
 def _lower_table(scope: Scope, block: RuleBlock, table: _Table, ballot: Ballot) -> bool:
     tape = scope.tape
     shape = [len(axis.terms) for axis in table.axes]
     if len(table.cells) < _FEWEST_RULES or prod(shape) > _MOST_CELLS_A_RULE * len(table.cells):
         return False
     kinds = {(c.term, c.shape_hedges): c for c, _ in table.cells.values()}
-    lanes = [_lanes([fuzzy_set(scope, term) for term in axis.terms]) for axis in table.axes]
+    lanes = [_lanes([fuzzy_set(scope, axis, term) for term in axis.terms]) for axis in table.axes]
     if prod(map(len, lanes)) * (_LOOKUP_COST + 2 * len(kinds)) > 2 * len(table.cells):
         return False
     ballots = [cast for cast in map(ballot, kinds.values()) if cast]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from math import inf, isfinite, isnan
-from typing import Protocol
+from typing import Protocol, assert_never
 
 from gumption.lower.straight import SPLINE_STEPS
 from gumption.model import (
@@ -17,6 +17,7 @@ from gumption.model import (
     Highest,
     Input,
     Model,
+    Named,
     Network,
     Number,
     Param,
@@ -24,6 +25,7 @@ from gumption.model import (
     RuleBlock,
     States,
     Term,
+    Termed,
     Variable,
     vocabulary,
 )
@@ -43,16 +45,17 @@ class _Labelled(Protocol):
 
 def validate(model: Model) -> None:
     """Check all that can be checked without following a step."""
-    _unique(part for part in model.parts if not isinstance(part, RuleBlock | Chunk | Network))
+    _unique(part for part in model.parts if isinstance(part, Named))
     rules = 0
     for part in model.parts:
-        if isinstance(part, Input | Variable | FuzzyOutput | Define | Param):
+        if isinstance(part, Termed | Param):
             _check_range(part)
-        if isinstance(part, Input | Variable | FuzzyOutput | Define):
+        if isinstance(part, Termed):
             _check_terms(part.terms, part)
         match part:
-            case Input(kind="choice") | Variable(kind="choice"):
-                _check_options(part)
+            case Input() | Variable():
+                if part.kind == "choice":
+                    _check_options(part)
             case FuzzyOutput():
                 _known(part.method, vocabulary.METHODS, "way to defuzzify", part)
                 _known(part.combine or "max", vocabulary.COMBINATIONS, "way to combine", part)
@@ -67,6 +70,10 @@ def validate(model: Model) -> None:
                 rules += _count_rules(part)
             case Network():
                 _check_network(part)
+            case Param() | Define():
+                pass
+            case _:
+                assert_never(part)
         if rules > limits.RULES:
             cause = f"there are more than the limit of {limits.RULES:,} rules"
             raise BrainError(cause, part.place, "Split the brain into smaller ones.")
@@ -91,7 +98,7 @@ def _known(name: str, known: Collection[str], what: str, user: Part) -> None:
         raise BrainError(f"there is no {what} called '{name}'", user.place, suggest(name, known))
 
 
-def _check_range(part: Input | Variable | FuzzyOutput | Define | Param) -> None:
+def _check_range(part: Termed | Param) -> None:
     name, low, high = part.name, part.low, part.high
     if not low <= high or low == inf or high == -inf:
         cause = f"the range of '{name}' runs backwards, from {low:g} to {high:g}"

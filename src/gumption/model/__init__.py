@@ -15,6 +15,20 @@ from gumption.model.expressions import (
     Part,
     TimeIn,
 )
+from gumption.model.model import (
+    Model,
+    Named,
+    Output,
+    Termed,
+    is_flag,
+    names_in,
+    options_of,
+    own_names,
+    renamed,
+    rewrite,
+    terms_of,
+    walk,
+)
 from gumption.model.statements import (
     Activation,
     Assign,
@@ -36,7 +50,6 @@ from gumption.model.statements import (
     Transition,
 )
 from gumption.model.variables import Declaration, FuzzyOutput, Input, Kind, Param, Term, Variable
-from gumption.model.whole import Model, Named, Output, options_of, rewrite, walk
 
 __all__ = [
     "Activation",
@@ -77,10 +90,16 @@ __all__ = [
     "States",
     "Table",
     "Term",
+    "Termed",
     "TimeIn",
     "Transition",
     "Variable",
+    "is_flag",
+    "names_in",
     "options_of",
+    "own_names",
+    "renamed",
     "rewrite",
+    "terms_of",
     "walk",
 ]

@@ -7,9 +7,20 @@ choice is the index of its option.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
 from gumption.support.errors import Place
 from gumption.support.pickles import set_fields
+
+Role = Literal["defines", "reads", "writes", "mentions"]
+"""What a part does with a name. Each field that holds names is marked with its roles, and all
+that follows or changes names goes by those marks."""
+
+Declared = Annotated[str, "defines"]
+Computed = Annotated[str, "defines", "writes"]
+Read = Annotated[str, "reads"]
+Written = Annotated[str, "writes"]
+Mentioned = Annotated[str, "mentions"]
 
 Hedge = str | float
 """A name from `vocabulary.HEDGES`, or a power. In a tuple the last is applied first."""
@@ -33,7 +44,7 @@ class Number(Part):
 class Name(Part):
     """The current value of something declared, or `dt`."""
 
-    name: str
+    name: Read
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,7 @@ class Argument(Part):
 class Option(Part):
     """The index of one option of a choice, for assigning or comparing."""
 
-    variable: str
+    variable: Mentioned
     option: str
 
 
@@ -57,7 +68,7 @@ class Is(Part):
     that the term has gathered so far. For states, the state's degree. For a choice, 0 or 1.
     """
 
-    variable: str
+    variable: Read
     term: str
     hedges: tuple[Hedge, ...] = ()
 
@@ -95,7 +106,7 @@ class TimeIn(Part):
 
     If `subject` names a choice or states, seconds since the option or the strongest state last
     changed. Either way it reads `dt` in the step after the one in which it began. If statements
-    still to run will work the subject out, it is taken to go on as the last step left it.
+    still to run will work out a part of the subject, that part is as the last step left it.
     """
 
     subject: Expression

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import inf
-from typing import Literal
+from typing import Annotated, Literal
 
-from gumption.model.expressions import Expression, Hedge, Number, Part
+from gumption.model.expressions import Computed, Expression, Hedge, Mentioned, Number, Part, Written
 from gumption.model.variables import Term
 
 
@@ -14,7 +14,7 @@ from gumption.model.variables import Term
 class Define(Part):
     """`let name = value`, or `output name = value`. The range is a hint for pictures."""
 
-    name: str
+    name: Computed
     value: Expression
     is_output: bool = False
     kind: Literal["number", "flag"] = "number"
@@ -31,7 +31,7 @@ class Conclusion(Part):
     `shape_hedges` change the term's shape instead.
     """
 
-    variable: str
+    variable: Written
     term: str | Expression | None
     hedges: tuple[Hedge, ...] = ()
     weight: Expression | None = None
@@ -69,8 +69,8 @@ class Cell(Part):
 class Table(Part):
     """How a block's rules were laid out. It adds nothing to their meaning."""
 
-    output: str
-    axes: tuple[str, ...]
+    output: Mentioned
+    axes: Annotated[tuple[str, ...], "mentions"]
     cells: tuple[Cell, ...]
     join: Literal["and", "or"] = "and"
 
@@ -79,7 +79,7 @@ class Table(Part):
 class RuleBlock(Part):
     """Fuzzy rules, in order. With no `activation`, each sees what the ones above concluded."""
 
-    name: str
+    name: Mentioned
     rules: tuple[FuzzyRule, ...]
     conjunction: str = "min"
     disjunction: str = "max"
@@ -93,7 +93,7 @@ class RuleBlock(Part):
 class Assign(Part):
     """Write a `Variable`. A flag takes the value's degree, kept in 0..1."""
 
-    variable: str
+    variable: Written
     value: Expression
 
 
@@ -113,7 +113,7 @@ class Chunk(Part):
     the rules beside it match.
     """
 
-    name: str
+    name: Mentioned
     items: tuple[CrispRule | Chunk, ...]
     context: Expression | None = None
     fire_all: bool = False
@@ -148,10 +148,14 @@ class States(Part):
     As a value, the name is the index of the strongest state.
     """
 
-    name: str
+    name: Computed
     states: tuple[State, ...]
     transitions: tuple[Transition, ...] = ()
     max_min: bool = False
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return tuple(state.name for state in self.states)
 
 
 @dataclass(frozen=True)
@@ -168,11 +172,15 @@ class Highest(Part):
     current option has lasted `hold` seconds.
     """
 
-    name: str
+    name: Computed
     scores: tuple[Score, ...]
     margin: Expression | None = None
     hold: Expression | None = None
     is_output: bool = True
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return tuple(score.name for score in self.scores)
 
 
 @dataclass(frozen=True)
@@ -191,10 +199,10 @@ class Network(Part):
     Writing to memory that `inputs` reads feeds the result back in the next step.
     """
 
-    name: str
+    name: Mentioned
     inputs: tuple[Expression, ...]
     layers: tuple[Layer, ...]
-    outputs: tuple[str, ...]
+    outputs: Annotated[tuple[str, ...], "writes"]
 
 
 Statement = Define | RuleBlock | Chunk | States | Highest | Network

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-from gumption.model.expressions import Expression, Part
+from gumption.model.expressions import Declared, Expression, Part
 
 Kind = Literal["number", "flag", "choice"]
 
@@ -28,7 +28,7 @@ class Term(Part):
 class Input(Part):
     """A value from the game. A flag is clamped to 0..1. One with a `default` may be left out."""
 
-    name: str
+    name: Declared
     kind: Kind = "number"
     low: float = -inf
     high: float = inf
@@ -42,7 +42,7 @@ class Input(Part):
 class Param(Part):
     """A constant that evolution, the studio or one agent may set to another value in its range."""
 
-    name: str
+    name: Declared
     value: Expression  # a `Number`, so that its place is known
     low: float = -inf
     high: float = inf
@@ -62,7 +62,7 @@ class Variable(Part):
     tie), a number the weighted average of the values named, and a flag the greatest strength.
     """
 
-    name: str
+    name: Declared
     kind: Kind = "number"
     is_output: bool = False
     low: float = -inf
@@ -94,7 +94,7 @@ class FuzzyOutput(Part):
     `persists`, else `default`. `clamped` applies last.
     """
 
-    name: str
+    name: Declared
     low: float = -inf
     high: float = inf
     terms: tuple[Term, ...] = ()

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.analysis.markers import Marked, is_gap
 from gumption.analysis.scales import Scale
 from gumption.analysis.search.graph import Floats
 from gumption.plot.scene import Scene
@@ -36,9 +35,8 @@ class Responder:
     """A brain with memory is asked after `steps` steps of `dt` with the same inputs."""
 
     def __init__(self, scene: Scene, steps: int, dt: float) -> None:
-        marked = Marked(scene.model)
-        self._scene, self._watched, self._brain = scene, marked.watched, Brain(marked.model)
-        self._dt = dt
+        self._scene, self._brain, self._dt = scene, Brain(scene.model), dt
+        self._gaps = {name: gap.name for name, gap in scene.analyser.program.gaps.items()}
         self.steps = steps if scene.changes else 0
 
     def response(self, output: str, names: Sequence[str]) -> Response:
@@ -47,7 +45,7 @@ class Responder:
         grids = np.meshgrid(*positions, indexing="ij")
         results = self._decide({name: g.ravel() for name, g in zip(names, grids, strict=True)})
         values = results[output].reshape(grids[0].shape)
-        gaps = is_gap(results, output) if output in self._watched else np.zeros(values.size, bool)
+        gaps = results[self._gaps[output]] if output in self._gaps else np.zeros(values.size, bool)
         return Response(output, scales, positions, values, gaps.reshape(values.shape))
 
     def telling_inputs(self, outputs: Sequence[str]) -> dict[str, tuple[str, ...]]:
@@ -80,12 +78,13 @@ class Responder:
 
     def _decide(self, varied: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
         columns = {**self._scene.values, **varied}
+        outputs = [*self._brain.outputs, *self._gaps.values()]
         if not self.steps:
-            return self._brain.evaluate(columns)
+            return self._brain.evaluate(columns, outputs=outputs)
         crowd = self._brain.crowd(len(next(iter(varied.values()))))
         for _ in range(self.steps - 1):
             crowd.step(columns, self._dt, outputs=())
-        return crowd.step(columns, self._dt)
+        return crowd.step(columns, self._dt, outputs=outputs)
 
 
 def _positions(scale: Scale, count: int, *, with_cuts: bool = False) -> Floats:

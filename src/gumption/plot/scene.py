@@ -6,9 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gumption.analysis.analyser import Analyser, usual_value
 from gumption.analysis.scales import Scale, scales_of
-from gumption.analysis.subject import Subject, usual_value
-from gumption.lower.notes import Fired, Searched
 from gumption.model import FuzzyOutput, Input, Model
 from gumption.plot.style import label
 from gumption.runtime.arguments import by_name, reading
@@ -18,11 +17,10 @@ class Scene:
     def __init__(self, model: Model, given: Mapping[str, float | str]) -> None:
         by_name(model, (), given)
         self.model = model
-        self.subject = Subject(model)
+        self.analyser = Analyser(model)
         self.given = {p.name: reading(p, given[p.name]) for p in model.inputs if p.name in given}
-        firings = [strength for note in self.subject.notes(Fired) for strength in note.strengths]
-        firings += [tried.fired for note in self.subject.notes(Searched) for tried in note.rules]
-        scales = scales_of(self.subject, firings).values()
+        firings = [node.fired for node in self.analyser.nodes if not node.children]
+        scales = scales_of(self.analyser, firings).values()
         self.scales = {scale.part.name: scale for scale in scales}
         self.values = {p.name: _usual(p, self.scales[p.name]) for p in model.inputs} | self.given
 
@@ -30,7 +28,7 @@ class Scene:
     def changes(self) -> bool:
         """Whether the same inputs can give other results later. Keeping a last value cannot."""
         kept = {part.name for part in self.model.parts if isinstance(part, FuzzyOutput)}
-        return any(memory.name not in kept for memory in self.subject.program.memory)
+        return any(memory.name not in kept for memory in self.analyser.program.memory)
 
     def setting(self, values: Mapping[str, float]) -> str:
         """Some inputs' values, in words."""

@@ -56,7 +56,7 @@ def surface_section(
     title, outputs = first_few(title, outputs, _MOST_PANELS)
     inputs = dict.fromkeys(outputs, across) if across else responder.telling_inputs(outputs)
     responses = [responder.response(name, inputs[name]) for name in outputs if inputs[name]]
-    names = [name for result in scene.subject.program.results for name in categories_of(result)]
+    names = [name for result in scene.analyser.program.results for name in categories_of(result)]
     names += [name for scale in scene.scales.values() for name in scale.part.options]
     margins = Margins(max(0.75, 0.3 + room_for(names)), 0.75, 0.55, 1.0)
     return Section(title, [partial(_draw, scene, each) for each in responses], 3.2, 2.8, margins)
@@ -67,7 +67,7 @@ def categories_of(result: Result) -> tuple[str, ...]:
 
 
 def _draw(scene: Scene, response: Response, axes: Axes) -> None:
-    result = next(r for r in scene.subject.program.results if r.name == response.output)
+    result = next(r for r in scene.analyser.program.results if r.name == response.output)
     places = [
         _set_out(axis, scale, positions)
         for axis, scale, positions in zip(

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 
 from gumption.analysis.search import Domain, Graph, axes_of, run
 from gumption.analysis.search.graph import Floats
-from gumption.lower.notes import Drawn
+from gumption.lower.trace import Curves
 from gumption.lower.votes import WEIGHTED
-from gumption.model import Define, FuzzyOutput, Input, Number, Variable
+from gumption.model import FuzzyOutput, Number, Termed
 from gumption.plot.scene import Scene
 from gumption.plot.style import (
     GREY,
@@ -32,48 +32,52 @@ _SAMPLES = 600
 
 
 def terms_section(scene: Scene) -> Section:
-    drawn = [note for note in scene.subject.notes(Drawn) if _has_shapes(scene, note)]
+    drawn = [
+        curves for curves in scene.analyser.program.curves.values() if _has_shapes(scene, curves)
+    ]
     title, drawn_first = first_few("Terms", drawn, _MOST_PANELS)
-    names = [name for note in drawn_first if len(note.terms) <= MOST_KEYS for name in note.terms]
+    names = [
+        name for curves in drawn_first if len(curves.terms) <= MOST_KEYS for name in curves.terms
+    ]
     margins = Margins(0.65, 0.55 + room_for([*names, "(result)"]), 0.3, 0.35)
     height = max(1.5, 0.17 * min(max((len(n.terms) for n in drawn_first), default=0), MOST_KEYS))
     return Section(title, [partial(_draw, scene, n) for n in drawn_first], 2.9, height, margins)
 
 
-def _has_shapes(scene: Scene, note: Drawn) -> bool:
+def _has_shapes(scene: Scene, curves: Curves) -> bool:
     """The terms of a Sugeno output may be formulas for its value, which have no shape to show."""
-    part = scene.model.named[note.name]
+    part = scene.model.named[curves.name]
     if not (isinstance(part, FuzzyOutput) and part.method in WEIGHTED):
-        return bool(note.terms)
+        return bool(curves.terms)
     formulas = (term for term in part.terms if term.shape in ("singleton", "function"))
-    return bool(note.terms) and all(isinstance(term.parameters[0], Number) for term in formulas)
+    return bool(curves.terms) and all(isinstance(term.parameters[0], Number) for term in formulas)
 
 
-def curves_of(scene: Scene, note: Drawn) -> tuple[Floats, Floats]:
+def curves_of(scene: Scene, curves: Curves) -> tuple[Floats, Floats]:
     """Positions along the variable, and a row of degrees for each term."""
-    part = scene.model.named[note.name]
-    assert isinstance(part, Input | Variable | Define | FuzzyOutput)
-    graph = Graph([*note.terms.values(), note.x])
+    part = scene.model.named[curves.name]
+    assert isinstance(part, Termed)
+    graph = Graph([*curves.terms.values(), curves.x])
     domains = dict.fromkeys(graph.inputs, Domain(part.low, part.high))
-    axis = axes_of(graph, domains)[graph.inputs.index(note.x)]
+    axis = axes_of(graph, domains)[graph.inputs.index(curves.x)]
     low, high = axis.points[[0, -1]]
     if not isfinite(part.high - part.low) and len(axis.cuts) > 1:
         margin = np.ptp(axis.cuts) / 4
         low, high = max(low, axis.cuts[0] - margin), min(high, axis.cuts[-1] + margin)
     xs = np.unique([*np.linspace(low, high, _SAMPLES), *np.concatenate(axis.cells[:2])])
     xs = xs[(xs >= low) & (xs <= high)]
-    return xs, _along(scene, note, list(note.terms.values()), xs)
+    return xs, _along(scene, curves, list(curves.terms.values()), xs)
 
 
-def _along(scene: Scene, note: Drawn, values: list[Value], xs: Floats) -> Floats:
-    subject = scene.subject
-    row = subject.usual_row | {slot: scene.values[p.name] for slot, p in subject.inputs.items()}
+def _along(scene: Scene, curves: Curves, values: list[Value], xs: Floats) -> Floats:
+    analyser = scene.analyser
+    row = analyser.usual_row | {slot: scene.values[p.name] for slot, p in analyser.inputs.items()}
     columns = {slot: np.full(len(xs), number) for slot, number in row.items()}
-    return run(values, columns | {note.x: xs}, len(xs))
+    return run(values, columns | {curves.x: xs}, len(xs))
 
 
-def _draw(scene: Scene, note: Drawn, axes: Axes) -> None:
-    xs, degrees = curves_of(scene, note)
+def _draw(scene: Scene, curves: Curves, axes: Axes) -> None:
+    xs, degrees = curves_of(scene, curves)
     lines = []
     for index, row in enumerate(degrees):
         style, raised = line_style(index), row > 0
@@ -82,16 +86,16 @@ def _draw(scene: Scene, note: Drawn, axes: Axes) -> None:
         spike = {"marker": "o", "markevery": raised} if raised.sum() == 1 else {}
         lines += axes.plot(xs, np.where(is_shown, row, np.nan), clip_on=False, **style, **spike)
         axes.fill_between(xs, row, color=style["color"], alpha=0.08, linewidth=0)
-    names = list(note.terms)
-    if note.name in scene.given:
-        axes.axvline(scene.given[note.name], color=GREY, linewidth=1, linestyle="--")
-    if note.outline is not None and scene.given.keys() == scene.values.keys():
-        outline = _along(scene, note, [note.outline], xs)[0]
+    names = list(curves.terms)
+    if curves.name in scene.given:
+        axes.axvline(scene.given[curves.name], color=GREY, linewidth=1, linestyle="--")
+    if curves.outline is not None and scene.given.keys() == scene.values.keys():
+        outline = _along(scene, curves, [curves.outline], xs)[0]
         handles = [*lines, axes.fill_between(xs, outline, color=GREY, alpha=0.45, linewidth=0)]
         legend(axes, handles, [*names, "(result)"])
     else:
         legend(axes, lines, names)
-    axes.set_title(label(note.name))
+    axes.set_title(label(curves.name))
     axes.set_xlim(*((xs[0], xs[-1]) if len(xs) > 1 else (None, None)))
     axes.set_ylim(0, 1.05 * max(1, degrees[np.isfinite(degrees)].max(initial=0)))
     axes.set_ylabel("degree")

@@ -53,7 +53,7 @@ def timeline_section(
 ) -> Section:
     """`results` are those of the `traced` brain in steps that end at `times`."""
     changing = [name for name, column in inputs.items() if column.min() < column.max()]
-    categories = {result.name: categories_of(result) for result in scene.subject.program.results}
+    categories = {result.name: categories_of(result) for result in scene.analyser.program.results}
     panels = [partial(_draw_states, times, results, machine) for machine in _machines(scene)]
     panels += [partial(_draw_value, times, results[n], n, categories[n]) for n in outputs]
     for name in changing:

@@ -145,14 +145,12 @@ class Agent:
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:
         """Why the last step decided as it did; or, given inputs, how a step with them would."""
         if inputs is not None:
-            return self._engine.explainer.explain(
-                self._engine.row(inputs, dt, self._params_and_memory())
-            )
+            return self._engine.explain(self._engine.row(inputs, dt, self._params_and_memory()))
         if not (last := self._last_step()):
             raise BrainError(
                 "there is no step to explain yet", fix="Take one, or pass inputs to try."
             )
-        return last[0].explainer.explain(last[1])
+        return last[0].explain(last[1])
 
     def on_enter(self, name: str, value: str | bool | int, hook: Callable[[], object]) -> None:
         """Call `hook()` after each step in which `name` comes to have `value`.
@@ -283,7 +281,7 @@ class Agent:
         if self._hooks:
             self._hooks.fire(engine.program, engine.event_kernel(row))
         if watcher := self._watcher:
-            watcher(engine.explainer.explain(row))
+            watcher(engine.explain(row))
         return engine.decision(results[:outputs])
 
 

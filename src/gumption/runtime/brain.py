@@ -21,7 +21,7 @@ from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.snapshot import checked_params
 from gumption.support import limits, pickles
-from gumption.support.errors import BrainError, Source, suggest
+from gumption.support.errors import BrainError, Source, suggest, warn
 from gumption.support.extras import require
 from gumption.support.files import StrPath, check_not_input, write_atomically
 from gumption.support.text import plain_lines
@@ -54,6 +54,8 @@ class Brain:
         if not isinstance(model, Model):
             raise TypeError("use gumption.load, gumption.loads or gumption.Builder to make a Brain")
         engine = Engine(model)
+        for warning in engine.program.warnings:
+            warn(*warning)
         self._set("_engine", engine)
         self._set("_origin", None)
         self._set("_tuned", lru_cache(maxsize=8)(partial(Engine, model)))
@@ -154,7 +156,7 @@ class Brain:
 
     def explain(self, /, *values: Any, **named: Any) -> Explanation:
         """Why the same call decides as it does. Print it, or read its fields."""
-        return self._engine.explainer.explain(self._engine.fresh_row(values, named))
+        return self._engine.explain(self._engine.fresh_row(values, named))
 
     def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
         """One character with its own memory.
@@ -209,9 +211,11 @@ class Brain:
         return f"<Brain {self.name}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
 
     def _repr_svg_(self) -> str:
-        from gumption.runtime.pictures.whole import picture, resting_inputs
+        from gumption.runtime.pictures import picture
+        from gumption.runtime.pictures.ranges import resting_value
 
-        return picture(self.explain(*resting_inputs(self.model)), lit=False)
+        inputs = (resting_value(part, self.model) for part in self.model.inputs)
+        return picture(self.explain(*inputs), lit=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickles.reduce("brain", {"model": to_data(self.model), "origin": self._origin})

@@ -126,7 +126,7 @@ class Crowd:
             for tracker, values in zip(trackers.values(), events, strict=True):
                 tracker.record(rows, values)
         if watched and row:
-            self._last_watched = last = watched[1], engine.explainer.explain(row)
+            self._last_watched = last = watched[1], engine.explain(row)
             watched[0](last[1])
         return engine.with_names(results) if names else results
 
@@ -244,7 +244,7 @@ class Crowd:
         refuse_nan(model.inputs, inputs)
         row = self._row(id, columns, dt_column(dt, self._size), self._rows(None))
         assert row
-        return self._engine.explainer.explain(row)
+        return self._engine.explain(row)
 
     def watch(self, watcher: Callable[[Explanation], object] | None, id: int = 0) -> None:
         """Hand `watcher` one agent's explanation after each of its steps, or stop."""

@@ -29,6 +29,7 @@ from gumption.tape.value import Span
 
 if TYPE_CHECKING:
     from gumption.native.entry import Plan
+    from gumption.runtime.explain import Explanation
     from gumption.runtime.explain.explainer import Explainer
 
 DOUBLE = np.dtype(np.float64)
@@ -122,7 +123,12 @@ class Engine:
     def explainer(self) -> Explainer:
         from gumption.runtime.explain.explainer import Explainer
 
-        return Explainer(self.model, self.program, native=self.is_native)
+        return Explainer(self.program, native=self.is_native)
+
+    def explain(self, row: Iterable[float]) -> Explanation:
+        from gumption.runtime.explain import Explanation
+
+        return Explanation(self.explainer, row)
 
     @cached_property
     def _plan(self) -> Plan | None:
@@ -139,7 +145,7 @@ class Engine:
             )
             for p in self.model.inputs
         ]
-        possible = [possible_values(result) for result in self.program.results]
+        possible = [result.possible_values for result in self.program.results]
         convert = partial(_input_value, self.model.inputs)
         return Plan(kernel, parameters, possible, self._decision_class, convert)
 
@@ -197,7 +203,7 @@ class Engine:
         return self.decision(self.decide(self.fresh_row(values, named)))
 
     def decision(self, numbers: Iterable[float]) -> Decision:
-        return self._decision_class(map(interpret, self.program.results, numbers))
+        return self._decision_class(map(Result.interpret, self.program.results, numbers))
 
     # Many agents.
 
@@ -344,13 +350,14 @@ class Engine:
     ) -> _Job:
         program = self.program
         by_name = {result.name: result for result in program.results}
+        known = by_name | {gap.name: gap for gap in program.gaps.values()}  # for check and plot
         for name in wanted or ():
-            if name not in by_name:
+            if name not in known:
                 raise BrainError(
                     f"there is no output called '{name}'", fix=suggest(str(name), by_name)
                 )
         names = list(dict.fromkeys(by_name if wanted is None else wanted))
-        results = [*(by_name[name] for name in names), *(program.events[name] for name in events)]
+        results = [*(known[name] for name in names), *(program.events[name] for name in events)]
         small = {m.before: BYTE for m in compress(program.memory, self.byte_rows) if in_bytes}
         # A crowd has its floats in one block, and then its bytes in another.
         memory = sorted(program.memory, key=lambda slot: has_memory and slot.before in small)
@@ -367,16 +374,6 @@ class Engine:
             tape, dtypes + blocks, real, len(needed), self._choices | small, native=self.is_native
         )
         return _Job(kernel, list(needed.values()), names, dtypes)
-
-
-def possible_values(result: Result) -> tuple[object, ...] | None:
-    """What a result's indexes stand for; None if it is a plain number."""
-    return (False, True) if result.kind == "flag" else result.options or None
-
-
-def interpret(result: Result, number: float) -> Any:
-    options = possible_values(result)
-    return options[int(number)] if options else number
 
 
 def _indexes(options: tuple[str, ...]) -> dict[object, float] | None:

@@ -7,12 +7,13 @@ from typing import Any
 
 from gumption.runtime.crowd import Crowd
 from gumption.runtime.explain import Explanation
+from gumption.runtime.explain.explainer import gaps_of, program_of
+from gumption.runtime.explain.explanation import for_json
 from gumption.studio.editing.document import Document, LoadFailure
 from gumption.studio.live.batch import tracks
-from gumption.studio.live.replay import program_of
 from gumption.studio.live.timeline import Step
 from gumption.studio.session import GameSession, Session
-from gumption.studio.views.brain import describe_brain
+from gumption.studio.views.brain import describe_brain, describe_node
 from gumption.studio.views.curves import Curves
 from gumption.studio.views.findings import Checker
 from gumption.studio.views.json_data import Data, finite, finite_list
@@ -86,7 +87,7 @@ class Feed:
     def _sheet(self, explanation: Explanation) -> Data:
         assert self._curves
         version = self._session.document.current
-        return describe_brain(version.brain.model, version.values) | {
+        return describe_brain(explanation, version.values) | {
             "text": version.source.text,
             "remembers": bool(program_of(explanation).memory),
             "curves": self._curves.terms(explanation, moving=False),
@@ -100,7 +101,11 @@ class Feed:
         )
         recorded = step.explanation if step and session.game and is_changed else None
         own = session.view.moment(step).kept.params if program_of(explanation).params else {}
-        return explanation.to_dict() | {
+        data, model = explanation.to_dict(), explanation.model
+        return data | {
+            "trace": for_json([describe_node(node, model) for node in explanation.trace]),
+            "steps": [step for step in data["steps"] if step["kind"] in ("outcome", "states")],
+            "gaps": gaps_of(explanation),
             "step": step and step.number,
             "seconds": step and finite(step.seconds),
             "recorded": recorded and recorded.to_dict()["outputs"],

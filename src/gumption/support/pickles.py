@@ -23,6 +23,13 @@ VERSION = 2
 #   a class or function   "old.module:Old": "new.module:New"
 #   a field               "Class.old_field": "new_field", under the class's name of today
 MOVED = {
+    "model.whole": "model.model",
+    "runtime.explain.records:Activity": "runtime.explain.records:NetworkRecord",
+    "runtime.explain.records:Attempt": "runtime.explain.records:RuleRecord",
+    "runtime.explain.records:Contest": "runtime.explain.records:HighestRecord",
+    "runtime.explain.records:Pull": "runtime.explain.records:TermStrength",
+    "runtime.explain.records:Search": "runtime.explain.records:ChunkRecord",
+    "runtime.explain.records:Shift": "runtime.explain.records:StatesRecord",
     "runtime.brain:_with_origin": "runtime.brain:_from_version_1",
     "runtime.recollection": "runtime.snapshot",
     "runtime.recollection:Recollection": "runtime.snapshot:Snapshot",

@@ -13,27 +13,17 @@ from gumption.formats.brain.expressions import value_for
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import (
-    Assign,
     Call,
-    Chunk,
-    Conclusion,
     Declaration,
     Define,
     Expression,
     Input,
-    Is,
     Model,
     Name,
-    Named,
-    Network,
     Number,
-    Option,
     Output,
-    Part,
-    RuleBlock,
     Statement,
-    Table,
-    rewrite,
+    renamed,
 )
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
@@ -86,7 +76,8 @@ def inline(
     parts: list[Declaration | Statement] = []
     for name, part in inputs.items():
         value = values.get(name) or _unbound(name, part, symbols, use.place)
-        parts += _input_definition(part, _by_option_name(value, part, symbols), use.place)
+        _check_options(value, part, symbols)
+        parts += _input_definition(part, value, use.place)
     return parts + [part for part in use.model.parts if not isinstance(part, Input)]
 
 
@@ -118,17 +109,12 @@ def _unbound(name: str, part: Input, symbols: SymbolTable, place: Place) -> Expr
     )
 
 
-def _by_option_name(value: Expression, part: Input, symbols: SymbolTable) -> Expression:
-    """A choice passes by the names of its options, whatever their order."""
-    options = symbols[value.name].options if isinstance(value, Name) else ()
-    if not isinstance(value, Name) or not part.options or options in ((), part.options):
-        return value
-    for option in options:
-        if option not in part.options:
-            cause = f"'{part.name}' has no option '{option}', which '{value.name}' can be"
-            raise BrainError(cause, value.place, suggest(option, part.options))
-    picks = (Call("*", (Is(value.name, option), Option(part.name, option))) for option in options)
-    return Call("+", (Number(0.0), *picks), place=value.place)
+def _check_options(value: Expression, part: Input, symbols: SymbolTable) -> None:
+    if isinstance(value, Name) and part.options:
+        for option in symbols[value.name].options:
+            if option not in part.options:
+                cause = f"'{part.name}' has no option '{option}', which '{value.name}' can be"
+                raise BrainError(cause, value.place, suggest(option, part.options))
 
 
 def _input_definition(
@@ -147,24 +133,12 @@ def _input_definition(
 
 def _renamed(model: Model, alias: str) -> Model:
     def new(name: str) -> str:
-        return name if name == "dt" and name not in model.named else f"{alias}.{name}"
+        if name == "dt" and name not in model.named:
+            return name
+        return f"{alias}.{name}" if name else alias
 
-    def rename(part: Part) -> Part:
-        if isinstance(part, Output):
-            return replace(part, name=new(part.name), is_output=False)
-        if isinstance(part, Name | Named):
-            return replace(part, name=new(part.name))
-        if isinstance(part, Is | Option | Conclusion | Assign):
-            return replace(part, variable=new(part.variable))
-        if isinstance(part, RuleBlock | Chunk):
-            return replace(part, name=new(part.name) if part.name else alias)
-        if isinstance(part, Network):
-            return replace(part, name=new(part.name), outputs=tuple(map(new, part.outputs)))
-        if isinstance(part, Table):
-            return replace(part, output=new(part.output), axes=tuple(map(new, part.axes)))
-        return part
-
-    return rewrite(model, rename)
+    parts = (replace(p, is_output=False) if isinstance(p, Output) else p for p in model.parts)
+    return renamed(replace(model, parts=tuple(parts)), new)
 
 
 @dataclass(frozen=True)

@@ -1,106 +1,161 @@
-"""Running a brain's tape with its notes kept."""
+"""Running a brain's tape with the values of its trace kept."""
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import inf, isnan
 from threading import Lock
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from gumption.lower import Program, lower, notes
+from gumption.lower import Program, lower
+from gumption.lower.trace import Curves
 from gumption.model import Model
 from gumption.runtime import kernels
-from gumption.runtime.explain.explanation import Explanation, Findings
-from gumption.runtime.explain.reporter import Reporter
+from gumption.runtime.explain.trace import Numbers, TraceNode, evaluated, values_in
 from gumption.support.errors import BrainError, suggest
 from gumption.tape import Value, reference, schedule
 from gumption.tape.demand import Demand
 from gumption.tape.schedule import each_value
 
+Floats = NDArray[np.float64]
+
 _WORTH_COMPILING = 20_000  # steps; NumPy runs a longer tape many times before LLVM has finished
 
 
 class Explainer:
-    def __init__(self, model: Model, program: Program, *, native: bool) -> None:
-        """Rows come as `program` takes them."""
-        self.model = model
-        self._source = program
+    """Explains rows as `program` takes them, with a copy of it whose trace has every detail."""
+
+    def __init__(self, program: Program, *, native: bool) -> None:
+        self.program = program
         self._native = native
         self._growing = Lock()
 
-    def explain(self, row: Iterable[float]) -> Explanation:
-        return Explanation(self, list(row))
+    @cached_property
+    def explained(self) -> Program:
+        return lower(self.program.model, varying=self.program.params, explained=True)
 
-    def findings(self, row: list[float]) -> Findings:
-        program, roots, run = self._noted
-        numbers = array("d", self._translated(program, row))
-        values: list[float | None] = list(run(numbers))
-        if any(map(isnan, row[: len(program.inputs)])):
-            waits = self._waits(numbers)
+    def numbers(self, row: list[float]) -> Numbers:
+        roots, run = self._kept
+        given = array("d", self._translated(row))
+        values: list[float | None] = list(run(given))
+        if any(map(isnan, row[: len(self.program.inputs)])):
+            waits = self._waits(given)
             values = [v if wait == inf else None for v, wait in zip(values, waits, strict=True)]
-        return Reporter(program, dict(zip(roots, values, strict=True))).findings()
+        return dict(zip(roots, values, strict=True))
 
-    def degrees(
-        self, name: str, row: list[float], xs: NDArray[np.float64]
-    ) -> dict[str, NDArray[np.float64]]:
-        drawn = self._drawn(name)
-        return dict(
-            zip(drawn.terms, self._sample(drawn, drawn.terms.values(), row, xs), strict=True)
-        )
+    def curves(self, name: str) -> Curves:
+        curves = self.explained.curves
+        if name not in curves:
+            raise BrainError(f"there is no variable called '{name}'", fix=suggest(name, curves))
+        return curves[name]
 
-    def outline(self, name: str, row: list[float], xs: NDArray[np.float64]) -> NDArray[np.float64]:
-        drawn = self._drawn(name)
-        if drawn.outline is None:
-            return np.zeros(xs.shape)
-        return self._sample(drawn, [drawn.outline], row, xs)[0]
+    def sample(
+        self, curves: Iterable[Value], x: Value, row: list[float], xs: Floats
+    ) -> list[Floats]:
+        tape = schedule(list(curves), [*self.explained.row, x])
+        results = reference.evaluate(tape, [*self._translated(row), xs])
+        return [np.broadcast_to(result, xs.shape).copy() for result in results]
 
     @cached_property
-    def _noted(self) -> tuple[Program, list[Value], kernels.Single]:
-        program = lower(self.model, varying=self._source.params, explained=True)
-        kept = [note for note in program.notes if not isinstance(note, notes.Drawn)]
-        roots = list(dict.fromkeys(_values_in([*kept, *(r.value for r in program.results)])))
-        return program, roots, self._kernel(program, roots)
+    def _kept(self) -> tuple[list[Value], kernels.Single]:
+        program = self.explained
+        results = [result.value for result in (*program.results, *program.gaps.values())]
+        roots = list(dict.fromkeys([*values_in([*program.trace, *program.readings]), *results]))
+        with self._growing:
+            program.builder.step_limit = inf  # the brain itself kept to the limit
+            return roots, self._kernel(
+                [program.builder.number(r) if r.is_flag else r for r in roots]
+            )
 
     @cached_property
     def _waits(self) -> kernels.Single:
-        program, roots, _ = self._noted
+        roots = self._kept[0]
         with self._growing:
-            demand = Demand(program.builder, program.inputs)
-            return self._kernel(program, [demand.of(root) for root in roots])
+            demand = Demand(self.explained.builder, self.explained.inputs)
+            return self._kernel([demand.of(root) for root in roots])
 
-    def _kernel(self, program: Program, roots: Sequence[Value]) -> kernels.Single:
-        tape = schedule(roots, program.row)
+    def _kernel(self, roots: Sequence[Value]) -> kernels.Single:
+        tape = schedule(roots, self.explained.row)
         is_short = sum(1 for _ in each_value(tape.steps)) <= _WORTH_COMPILING
         return kernels.single(tape, native=self._native and is_short)
 
-    def _translated(self, program: Program, row: list[float]) -> list[float]:
+    def _translated(self, row: list[float]) -> list[float]:
         """The row for the explained program, whose memory may be in another order."""
-        start = len(row) - len(self._source.memory)
-        kept = {slot.name: n for slot, n in zip(self._source.memory, row[start:], strict=True)}
-        return row[:start] + [kept.get(slot.name, slot.initial) for slot in program.memory]
-
-    def _drawn(self, name: str) -> notes.Drawn:
-        drawn = {note.name: note for note in self._noted[0].notes if isinstance(note, notes.Drawn)}
-        if name not in drawn:
-            raise BrainError(f"there is no variable called '{name}'", fix=suggest(name, drawn))
-        return drawn[name]
-
-    def _sample(
-        self, drawn: notes.Drawn, curves: Iterable[Value], row: list[float], xs: NDArray[np.float64]
-    ) -> list[NDArray[np.float64]]:
-        program = self._noted[0]
-        tape = schedule(list(curves), [*program.row, drawn.x])
-        results = reference.evaluate(tape, [*self._translated(program, row), xs])
-        return [np.broadcast_to(result, xs.shape).copy() for result in results]
+        start = len(row) - len(self.program.memory)
+        kept = {slot.name: n for slot, n in zip(self.program.memory, row[start:], strict=True)}
+        return row[:start] + [kept.get(slot.name, slot.initial) for slot in self.explained.memory]
 
 
-def _values_in(item: object) -> Iterator[Value]:
-    if isinstance(item, Value):
-        yield item
-    elif isinstance(item, list | tuple):
-        for member in item:
-            yield from _values_in(member)
+class TracedStep:
+    """One row and all that came of it, worked out when first read."""
+
+    def __init__(self, explainer: Explainer, row: Iterable[float]) -> None:
+        self._explainer = explainer
+        self._row = list(row)
+
+    @property
+    def model(self) -> Model:
+        """The model of the brain that decided."""
+        return self._explainer.program.model
+
+    @property
+    def dt(self) -> float:
+        """The seconds that the step was given."""
+        return self._row[len(self.model.inputs)]
+
+    @cached_property
+    def trace(self) -> tuple[TraceNode, ...]:
+        """A tree of nodes for each statement, and for each outcome of fuzzy rules, as they ran."""
+        return evaluated(self._explainer.explained.trace, self._numbers)
+
+    @property
+    def outputs(self) -> dict[str, Any]:
+        """The decision, by name."""
+        numbers = {r.name: (r, self._numbers[r.value]) for r in self._explainer.explained.results}
+        return {name: None if n is None else r.interpret(n) for name, (r, n) in numbers.items()}
+
+    def degrees(self, name: str, xs: ArrayLike) -> dict[str, Floats]:
+        """Each term of a variable at `xs`, as it stood in this decision."""
+        _, x, terms, _ = self._explainer.curves(name)
+        sampled = self._explainer.sample(terms.values(), x, self._row, np.asarray(xs, dtype=float))
+        return dict(zip(terms, sampled, strict=True))
+
+    def outline(self, name: str, xs: ArrayLike) -> Floats:
+        """The shape that rules built for a fuzzy output, at `xs`. It is flat if they built none."""
+        (_, x, _, outline), at = self._explainer.curves(name), np.asarray(xs, dtype=float)
+        if outline is None:
+            return np.zeros(at.shape)
+        return self._explainer.sample([outline], x, self._row, at)[0]
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        return self._explainer.numbers(self._row)
+
+    @cached_property
+    def _readings(self) -> tuple[TraceNode, ...]:
+        return evaluated(self._explainer.explained.readings, self._numbers)
+
+
+def readings_of(step: TracedStep) -> dict[str, TraceNode]:
+    """Inputs and crisp values as the step ends, each with a child for each of its terms."""
+    return {node.label: node for node in step._readings}
+
+
+def gaps_of(step: TracedStep) -> list[str]:
+    """The variables that needed a rule to give them a value, and had none fire."""
+    gaps = step._explainer.explained.gaps
+    return [name for name, gap in gaps.items() if step._numbers[gap.value]]
+
+
+def program_of(step: TracedStep) -> Program:
+    return step._explainer.program
+
+
+def row_of(step: TracedStep) -> list[float]:
+    """All that the step read: inputs, dt, an agent's own params and its memory."""
+    return step._row

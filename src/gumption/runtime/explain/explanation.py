@@ -2,69 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from math import isfinite
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from gumption.model import Model
 from gumption.runtime.explain import records
-from gumption.runtime.explain.wording import describe
+from gumption.runtime.explain.explainer import TracedStep, readings_of
+from gumption.runtime.explain.text import describe
+from gumption.runtime.explain.trace import as_data
 
-if TYPE_CHECKING:
-    from gumption.runtime.explain.explainer import Explainer
-
-H = TypeVar("H", bound=records.Record)
-
-
-@dataclass(frozen=True)
-class Findings:
-    inputs: dict[str, records.Reading]
-    values: dict[str, records.Reading]
-    steps: tuple[records.Happening, ...]
-    outputs: dict[str, Any]
+R = TypeVar("R", bound=records.Record)
 
 
-class Explanation:
-    """Print it for text; its properties and `to_dict()` give data. Worked out when first read."""
+class Explanation(TracedStep):
+    """Print it for text; its properties and `to_dict()` give data. Worked out when first read.
 
-    def __init__(self, explainer: Explainer, row: list[float]) -> None:
-        self._explainer = explainer
-        self._row = row
+    `trace` holds all that happened. The other properties are views of it, by kind and by name.
+    """
 
     @cached_property
-    def _findings(self) -> Findings:
-        return self._explainer.findings(self._row)
-
-    @property
-    def model(self) -> Model:
-        """The model of the brain that decided."""
-        return self._explainer.model
-
-    @property
-    def dt(self) -> float:
-        return self._row[len(self.model.inputs)]
-
-    @property
     def inputs(self) -> dict[str, records.Reading]:
-        return self._findings.inputs
+        """Each input after clamping, with its terms' degrees."""
+        readings = readings_of(self)
+        return {part.name: records.reading(readings[part.name]) for part in self.model.inputs}
 
-    @property
+    @cached_property
     def values(self) -> dict[str, records.Reading]:
         """Lets, memory, flags and crisp outputs, as the step ends."""
-        return self._findings.values
+        readings = readings_of(self).items()
+        return {name: records.reading(node) for name, node in readings if name not in self.inputs}
 
-    @property
-    def outputs(self) -> dict[str, Any]:
-        return self._findings.outputs
-
-    @property
-    def steps(self) -> tuple[records.Happening, ...]:
+    @cached_property
+    def steps(self) -> tuple[records.Step, ...]:
         """The records of `rules`, `outcomes`, `chunks` and the rest, in the order they ran."""
-        return self._findings.steps
+        return tuple(record for node in self.trace for record in records.records_of(node))
 
     @property
     def rules(self) -> tuple[records.FiredRule, ...]:
@@ -73,31 +45,28 @@ class Explanation:
 
     @property
     def outcomes(self) -> dict[str, records.Outcome]:
+        """How fuzzy rules settled each variable that they conclude."""
         return {record.name: record for record in self._only(records.Outcome)}
 
     @property
-    def chunks(self) -> dict[str, records.Search]:
-        return {record.name: record for record in self._only(records.Search)}
+    def chunks(self) -> dict[str, records.ChunkRecord]:
+        """Each chunk, with what became of its rules."""
+        return {record.name: record for record in self._only(records.ChunkRecord)}
 
     @property
-    def states(self) -> dict[str, records.Shift]:
-        return {record.name: record for record in self._only(records.Shift)}
+    def states(self) -> dict[str, records.StatesRecord]:
+        """Each state machine's degrees before and after the step."""
+        return {record.name: record for record in self._only(records.StatesRecord)}
 
     @property
-    def contests(self) -> dict[str, records.Contest]:
-        return {record.name: record for record in self._only(records.Contest)}
+    def contests(self) -> dict[str, records.HighestRecord]:
+        """The scores of each `highest`."""
+        return {record.name: record for record in self._only(records.HighestRecord)}
 
     @property
-    def networks(self) -> dict[str, records.Activity]:
-        return {record.name: record for record in self._only(records.Activity)}
-
-    def degrees(self, name: str, xs: ArrayLike) -> dict[str, NDArray[np.float64]]:
-        """Each term of a variable at `xs`, as it stood in this decision."""
-        return self._explainer.degrees(name, self._row, np.asarray(xs, dtype=float))
-
-    def outline(self, name: str, xs: ArrayLike) -> NDArray[np.float64]:
-        """The shape that rules built for a fuzzy output, at `xs`. It is flat if they built none."""
-        return self._explainer.outline(name, self._row, np.asarray(xs, dtype=float))
+    def networks(self) -> dict[str, records.NetworkRecord]:
+        """The activity of each network's neurons."""
+        return {record.name: record for record in self._only(records.NetworkRecord)}
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as data that JSON can hold. NaN becomes None, and infinity text."""
@@ -105,40 +74,31 @@ class Explanation:
             "dt": self.dt,
             "inputs": {name: asdict(reading) for name, reading in self.inputs.items()},
             "values": {name: asdict(reading) for name, reading in self.values.items()},
-            "steps": [{"kind": _KINDS[type(step)], **asdict(step)} for step in self.steps],
+            "steps": [{"kind": step.kind, **asdict(step)} for step in self.steps],
+            "trace": list(map(as_data, self.trace)),
             "outputs": self.outputs,
         }
-        return {key: _plain(value) for key, value in data.items()}
+        return {key: for_json(value) for key, value in data.items()}
 
     def __str__(self) -> str:
-        return describe(self.inputs, self.steps, self.values, self.outputs)
+        return describe(self)
 
     __repr__ = __str__
 
     def _repr_svg_(self) -> str:
-        from gumption.runtime.pictures.whole import picture
+        from gumption.runtime.pictures import picture
 
         return picture(self, lit=True)
 
-    def _only(self, kind: type[H]) -> tuple[H, ...]:
+    def _only(self, kind: type[R]) -> tuple[R, ...]:
         return tuple(step for step in self.steps if isinstance(step, kind))
 
 
-_KINDS = {
-    records.FiredRule: "rule",
-    records.Outcome: "outcome",
-    records.Search: "chunk",
-    records.Shift: "states",
-    records.Contest: "contest",
-    records.Activity: "network",
-}
-
-
-def _plain(value: Any) -> Any:
+def for_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: for_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return list(map(for_json, value))
     if isinstance(value, float) and not isfinite(value):
         return repr(value) if value == value else None
     return value

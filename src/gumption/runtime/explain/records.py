@@ -1,15 +1,34 @@
-"""The parts of an explanation. A value is None where it rests on a sensor that was not read."""
+"""The trace's nodes as a record for each kind of statement, for programs that want one by name.
+
+A value is None where it rests on a sensor that was not read.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, ClassVar, Literal
+
+from gumption.lower.variables import method_of
+from gumption.model import (
+    Chunk,
+    FuzzyOutput,
+    Highest,
+    Network,
+    RuleBlock,
+    States,
+    Transition,
+    Variable,
+)
+from gumption.model.text import expression_text
+from gumption.runtime.explain.trace import TraceNode, part_of
 
 Degree = float | None
 
 
 @dataclass(frozen=True)
 class Record:
+    kind: ClassVar[str]
     path: str | None = field(default=None, kw_only=True, repr=False)
     line: int | None = field(default=None, kw_only=True)
 
@@ -25,6 +44,7 @@ class Reading(Record):
 
 @dataclass(frozen=True)
 class FiredRule(Record):
+    kind = "rule"
     block: str
     index: int  # in its block, from 0
     text: str
@@ -32,7 +52,7 @@ class FiredRule(Record):
 
 
 @dataclass(frozen=True)
-class Pull:
+class TermStrength:
     """The strength of one term, option or value, and its position if the method gives it one."""
 
     term: str
@@ -44,15 +64,16 @@ class Pull:
 class Outcome(Record):
     """How fuzzy rules settled a variable. If nothing was `found`, its value is a default."""
 
+    kind = "outcome"
     name: str
     method: str
-    pulls: tuple[Pull, ...]
+    pulls: tuple[TermStrength, ...]
     found: bool
     value: float | str | None
 
 
 @dataclass(frozen=True)
-class Attempt(Record):
+class RuleRecord(Record):
     """A crisp rule. One that failed has the first clause that did not hold as its `reason`."""
 
     text: str
@@ -62,15 +83,16 @@ class Attempt(Record):
 
 
 @dataclass(frozen=True)
-class Search(Record):
+class ChunkRecord(Record):
+    kind = "chunk"
     name: str
     depth: int  # how many chunks it is inside
     context: str | None
     searched: bool
-    rules: tuple[Attempt, ...]
+    rules: tuple[RuleRecord, ...]
 
     @property
-    def winner(self) -> Attempt | None:
+    def winner(self) -> RuleRecord | None:
         """The first rule that fired."""
         return next((rule for rule in self.rules if rule.status == "fired"), None)
 
@@ -83,7 +105,8 @@ class Flow(Record):
 
 
 @dataclass(frozen=True)
-class Shift(Record):
+class StatesRecord(Record):
+    kind = "states"
     name: str
     before: dict[str, Degree]
     after: dict[str, Degree]
@@ -91,9 +114,10 @@ class Shift(Record):
 
 
 @dataclass(frozen=True)
-class Contest(Record):
+class HighestRecord(Record):
     """A choice by score. If the best is not chosen, `kept_by` says what kept the old one."""
 
+    kind = "contest"
     name: str
     scores: dict[str, Degree]
     chosen: str | None
@@ -101,9 +125,67 @@ class Contest(Record):
 
 
 @dataclass(frozen=True)
-class Activity(Record):
+class NetworkRecord(Record):
+    kind = "network"
     name: str
     layers: tuple[tuple[Degree, ...], ...]  # the inputs first
 
 
-Happening = FiredRule | Outcome | Search | Shift | Contest | Activity
+Step = FiredRule | Outcome | ChunkRecord | StatesRecord | HighestRecord | NetworkRecord
+
+
+def reading(node: TraceNode) -> Reading:
+    return Reading(node.label, node.value, _degrees(node.children), **_at(node))
+
+
+def records_of(node: TraceNode, depth: int = 0) -> Iterator[Step]:
+    """Only the kinds above have records. The rest are read from the trace itself."""
+    part, name, children = part_of(node), node.label, node.children
+    if isinstance(part, RuleBlock):
+        for rule in children:
+            if rule.degree:
+                yield FiredRule(part.name, rule.index, rule.label, rule.degree, **_at(rule))
+    elif isinstance(part, FuzzyOutput | Variable):
+        terms = tuple(TermStrength(term.label, term.degree, _number(term)) for term in children)
+        yield Outcome(name, method_of(part), terms, node.status == "fired", node.value, **_at(node))
+    elif isinstance(part, Chunk):
+        rules = tuple(_rule(child) for child in children if child.kind == "rule")
+        context = expression_text(part.context) if part.context else None
+        yield ChunkRecord(name, depth, context, node.status == "fired", rules, **_at(node))
+        yield from (record for child in children for record in records_of(child, depth + 1))
+    elif isinstance(part, States):
+        states = tuple(child for child in children if child.kind == "state")
+        flows = tuple(
+            Flow(transition.source or "", transition.target, child.degree, **_at(child))
+            for child in children
+            if isinstance(transition := part_of(child), Transition)
+        )
+        before = {state.label: _number(state) for state in states}
+        yield StatesRecord(name, before, _degrees(states), flows, **_at(node))
+    elif isinstance(part, Highest):
+        scores, chosen = _degrees(children), node.value if isinstance(node.value, str) else None
+        own = scores[chosen] if chosen else None
+        is_behind = own is not None and any(s is not None and s > own for s in scores.values())
+        kept_by: Any = is_behind and ("margin" if node.status == "fired" else "hold")
+        yield HighestRecord(name, scores, chosen, kept_by or None, **_at(node))
+    elif isinstance(part, Network):
+        layers = tuple(tuple(map(_number, layer.children)) for layer in children)
+        yield NetworkRecord(name, layers, **_at(node))
+
+
+def _rule(node: TraceNode) -> RuleRecord:
+    clause, degree = node._clause or (None, None)
+    status: Any = node.status
+    return RuleRecord(node.label, status, clause, degree, **_at(node))
+
+
+def _degrees(nodes: tuple[TraceNode, ...]) -> dict[str, Degree]:
+    return {node.label: node.degree for node in nodes}
+
+
+def _number(node: TraceNode) -> float | None:
+    return None if isinstance(node.value, str) else node.value
+
+
+def _at(node: TraceNode) -> dict[str, Any]:
+    return {"path": node.path, "line": node.line}

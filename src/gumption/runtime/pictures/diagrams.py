@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from cmath import exp, pi
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-from gumption.model import Network, Number
+from gumption.model import Network, Number, Transition
 from gumption.model.text import expression_text
+from gumption.runtime.explain.trace import TraceNode, part_of
 from gumption.runtime.pictures.svg import FIRE, RULE, SOFT, WIDTH, Panel, colour, line, tag, text
-
-if TYPE_CHECKING:
-    from gumption.runtime.explain import records
 
 _RADIUS = 19
 _MOST_STATES = 16
@@ -20,20 +17,22 @@ _ROW = 18
 _LABELS = 80  # room at each side of a network
 
 
-def states_panel(shift: records.Shift, *, lit: bool) -> Panel:
-    names = list(shift.after)[:_MOST_STATES]
+def states_panel(machine: TraceNode, *, lit: bool) -> Panel:
+    degrees = {node.label: node.degree for node in machine.children if node.kind == "state"}
+    names = list(degrees)[:_MOST_STATES]
     reach = max(62, 11 * len(names))
     width = max(WIDTH, 2 * reach + 120)
     turns = {name: exp(2j * pi * (k / len(names) - 0.25)) for k, name in enumerate(names)}
     places = {name: complex(width / 2, reach + 36) + reach * turn for name, turn in turns.items()}
-    flows: dict[tuple[str, str], float] = {}
-    for flow in shift.flows:
-        if flow.source != flow.target and {flow.source, flow.target} <= places.keys():
-            pair = flow.source, flow.target
-            flows[pair] = flows.get(pair, 0) + (flow.amount or 0)
-    drawing = [_arrow(places[a], places[b], lit and moved > 0) for (a, b), moved in flows.items()]
+    flows: dict[tuple[str, str], bool] = {}
+    for node in machine.children:
+        if isinstance(way := part_of(node), Transition) and way.source != way.target:
+            pair = way.source or "", way.target
+            if places.keys() >= {*pair}:
+                flows[pair] = flows.get(pair, False) or node.status == "fired"
+    drawing = [_arrow(places[a], places[b], lit and moved) for (a, b), moved in flows.items()]
     for index, (name, at) in enumerate(places.items()):
-        degree = (shift.after[name] or 0) if lit else 0
+        degree = (degrees[name] or 0) if lit else 0
         paint = {"fill": colour(index), "stroke": colour(index)}
         label = at.imag + (-_RADIUS - 6 if turns[name].imag < -0.1 else _RADIUS + 13)
         drawing += [
@@ -42,7 +41,7 @@ def states_panel(shift: records.Shift, *, lit: bool) -> Panel:
             text(at.real, label, name, 110, text_anchor="middle"),
         ]
     height = max(at.imag for at in places.values()) + 36
-    return Panel(f"states {shift.name}", "", drawing, height, width)
+    return Panel(f"states {machine.label}", "", drawing, height, width)
 
 
 def _arrow(start: complex, end: complex, is_flowing: bool) -> str:
@@ -54,8 +53,8 @@ def _arrow(start: complex, end: complex, is_flowing: bool) -> str:
     return line([(p.real, p.imag) for p in points], stroke=stroke, stroke_width=width)
 
 
-def network_panel(network: Network, activity: records.Activity, *, lit: bool) -> Panel:
-    layers = [layer[:_MOST_NEURONS] for layer in activity.layers]
+def network_panel(network: Network, node: TraceNode, *, lit: bool) -> Panel:
+    layers = [layer.children[:_MOST_NEURONS] for layer in node.children]
     height = _ROW * max(map(len, layers))
     gap = (WIDTH - 2 * _LABELS + 20) / (len(layers) - 1)
     places = [
@@ -71,9 +70,9 @@ def network_panel(network: Network, activity: records.Activity, *, lit: bool) ->
                 drawing.append(
                     line([start, end], stroke=stroke, opacity=min(0.1 + abs(size) / 3, 0.8))
                 )
-    for values, points in zip(layers, places, strict=True):
-        for value, (x, y) in zip(values, points, strict=True):
-            level = (value or 0) if lit else 0
+    for neurons, points in zip(layers, places, strict=True):
+        for neuron, (x, y) in zip(neurons, points, strict=True):
+            level = float(neuron.value or 0) if lit else 0
             drawing += [
                 tag("circle", cx=x, cy=y, r=6, fill="#fff", stroke=SOFT),
                 tag("circle", cx=x, cy=y, r=6, fill=colour(level < 0), opacity=min(1, abs(level))),
@@ -82,5 +81,5 @@ def network_panel(network: Network, activity: records.Activity, *, lit: bool) ->
         drawing.append(text(x - 10, y + 4, expression_text(source), _LABELS, text_anchor="end"))
     for name, (x, y) in zip(network.outputs, places[-1], strict=False):
         drawing.append(text(x + 10, y + 4, name, _LABELS - 24))
-    sizes = "–".join(str(len(layer)) for layer in activity.layers)
+    sizes = "–".join(str(len(layer.children)) for layer in node.children)
     return Panel(f"net {network.name}", sizes, drawing, height)

@@ -1,26 +1,25 @@
-"""Tables as heat maps, and other rules and scores as lit lists."""
+"""Tables as heat maps, and any other node of the trace as a lit list."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 from textwrap import wrap
-from typing import TYPE_CHECKING
 
 from gumption.model import RuleBlock, Table
-from gumption.model.text import rule_text
-from gumption.runtime.pictures.grids import cell_value, labels_of
+from gumption.runtime.explain.trace import TraceNode, has_value, is_fuzzy, is_statement
 from gumption.runtime.pictures.svg import LETTER, SOFT, WIDTH, Panel, glow, shown, text
+from gumption.runtime.pictures.tables import cell_value, labels_of
 
-if TYPE_CHECKING:
-    from gumption.runtime.explain import records
-
-_MOST_LISTED = 12
+_MOST_LISTED = 48
 _LINE = 14
+_INDENT = 8
 _NARROWEST_CELL = 22
+_CRISP_GLOW = 0.4
 
 
-def table_panel(block: RuleBlock, table: Table, strengths: Mapping[int, float]) -> Panel:
+def table_panel(block: RuleBlock, table: Table, fired: Iterable[TraceNode]) -> Panel:
+    strengths = {node.index: node.degree for node in fired}
     labels, middle = labels_of(table), (len(table.axes) + 1) // 2 if len(table.axes) > 1 else 0
     rows, columns = list(product(*labels[:middle])), list(product(*labels[middle:]))
     left = min(max(len(" ".join(row)) for row in rows) * LETTER + 8, 110)
@@ -48,40 +47,33 @@ def table_panel(block: RuleBlock, table: Table, strengths: Mapping[int, float]) 
     return Panel(f"table {table.output}", ", ".join(table.axes), drawing, *size)
 
 
-def rules_panel(block: RuleBlock, strengths: Mapping[int, float]) -> Panel:
-    order: Sequence[int] = range(len(block.rules))
-    if len(order) > _MOST_LISTED:
-        order = sorted(order, key=lambda index: -strengths.get(index, 0))[:_MOST_LISTED]
-    rows = [(rule_text(block.rules[index]), strengths.get(index)) for index in order]
-    marked = [(f"{words} ({s:.2f})" if s else words, s) for words, s in rows]
-    name = "" if block.name == "rules" else block.name
-    return _listing(f"rules {name}", f"{len(order)} of {len(block.rules):,}", marked)
-
-
-def chunk_panel(search: records.Search, *, lit: bool) -> Panel:
-    def rows() -> Iterator[tuple[str, float | None]]:
-        for rule in search.rules[: 2 * _MOST_LISTED]:
-            is_news = rule.reason and not rule.text.startswith(f"if {rule.reason} then")
-            why = f" (fails at: {rule.reason})" if lit and is_news else ""
-            yield rule.text + why, 0.4 if lit and rule.status == "fired" else None
-
-    detail = f"when {search.context}" if search.context else ""
-    return _listing(f"chunk {search.name}", detail, list(rows()))
-
-
-def contest_panel(contest: records.Contest, *, lit: bool) -> Panel:
-    rows = [
-        (f"{name} {shown(score)}", 0.4 if name == contest.chosen else None) if lit else (name, None)
-        for name, score in list(contest.scores.items())[:_MOST_LISTED]
-    ]
-    return _listing(f"highest {contest.name}", shown(contest.chosen) if lit else "", rows)
-
-
-def _listing(title: str, detail: str, rows: Sequence[tuple[str, float | None]]) -> Panel:
-    drawing, y = [], 0
-    for words, strength in rows:
-        lines = wrap(words, int((WIDTH - 8) / LETTER), max_lines=4, placeholder=" …")
-        drawing.append(glow(0, y, WIDTH, _LINE * len(lines) + 5, strength))
-        drawing += [text(5, y + _LINE * k - 1, piece) for k, piece in enumerate(lines, 1)]
+def node_panels(node: TraceNode, *, lit: bool) -> Iterator[Panel]:
+    """A list of all below the node, and then a panel for each statement inside it."""
+    rows, drawing, y = list(islice(_rows(node, 0), _MOST_LISTED + 1)), [], 0
+    for depth, row in rows[:_MOST_LISTED]:
+        words, strength = row.label, None
+        if lit and is_fuzzy(row):
+            words += f" ({shown(row.degree)})" if row.status != "skipped" else ""
+            strength = row.degree if row.status == "fired" else None
+        elif lit:
+            words += f" ({row.reason or row.remark})" if row.reason or row.remark else ""
+            strength = None if row.status in ("skipped", "failed") else _CRISP_GLOW
+        x = _INDENT * min(depth, 12)
+        lines = wrap(words, int((WIDTH - x - 8) / LETTER), max_lines=4, placeholder=" …")
+        drawing.append(glow(x, y, WIDTH - x, _LINE * len(lines) + 5, strength))
+        drawing += [text(x + 5, y + _LINE * k - 1, piece) for k, piece in enumerate(lines, 1)]
         y += _LINE * len(lines) + 8
-    return Panel(title, detail, drawing, y)
+    if rows[_MOST_LISTED:]:
+        drawing.append(text(5, (y := y + _LINE) - 3, "and more", fill=SOFT))
+    detail = "" if not lit else shown(node.value) if has_value(node) else node.remark
+    if rows:
+        yield Panel(f"{node.kind} {node.label}", detail, drawing, y)
+    for child in filter(is_statement, node.children):
+        yield from node_panels(child, lit=lit)
+
+
+def _rows(node: TraceNode, depth: int) -> Iterator[tuple[int, TraceNode]]:
+    for child in node.children:
+        if not is_statement(child):
+            yield depth, child
+            yield from _rows(child, depth + 1)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from math import isfinite
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.model import FuzzyOutput, Number
-from gumption.runtime.pictures.spans import Termed, sample_points, span_of
+from gumption.model import FuzzyOutput, Number, Termed
+from gumption.runtime.explain.explainer import TracedStep
+from gumption.runtime.explain.trace import TraceNode
+from gumption.runtime.pictures.ranges import drawn_range, sample_points
 from gumption.runtime.pictures.svg import (
     FIRE,
     INK,
@@ -24,17 +25,17 @@ from gumption.runtime.pictures.svg import (
     text,
 )
 
-if TYPE_CHECKING:
-    from gumption.runtime.explain import Explanation
-
 _HEIGHT = 70
 _MOST_TERMS = 24
 
 
-def terms_panel(part: Termed, decision: Explanation, *, lit: bool) -> Panel:
-    low, high = span_of(part, decision.model)
+def terms_panel(part: Termed, decision: TracedStep, node: TraceNode | None) -> Panel:
+    """`node` is the variable's reading or outcome, if the panel is to show a decision."""
+    low, high = drawn_range(part, decision.model)
     xs = sample_points(part, low, high)
-    value, degrees = _reading(part, decision) if lit else (None, {})
+    value, lit = node and node.value, node is not None
+    weakest_first = sorted(node.children if node else (), key=lambda term: term.degree or 0)
+    degrees = {term.label: term.degree for term in weakest_first}
     curves = decision.degrees(part.name, xs)
     is_cut = lit and isinstance(part, FuzzyOutput)
     outline = decision.outline(part.name, xs) if is_cut else np.zeros(xs.shape)
@@ -71,13 +72,3 @@ def terms_panel(part: Termed, decision: Explanation, *, lit: bool) -> Panel:
     if isinstance(value, float) and value == value:
         drawing.append(line([(across(value), -3), (across(value), _HEIGHT + 3)], stroke=INK))
     return Panel(part.name, shown(value) if lit else "", drawing, y + 4)
-
-
-def _reading(part: Termed, decision: Explanation) -> tuple[object, dict[str, float | None]]:
-    if not isinstance(part, FuzzyOutput):
-        reading = decision.inputs.get(part.name) or decision.values[part.name]
-        return reading.value, reading.degrees
-    if outcome := decision.outcomes.get(part.name):
-        weakest_first = sorted(outcome.pulls, key=lambda pull: pull.strength or 0)
-        return outcome.value, {pull.term: pull.strength for pull in weakest_first}
-    return None, {}

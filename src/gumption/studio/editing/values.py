@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gumption.formats.brain.editing import Value
 from gumption.model import Cell, Is, Model, Number, Part, RuleBlock, rewrite, walk
-from gumption.runtime.pictures.grids import cell_value, table_of
+from gumption.runtime.pictures.tables import cell_value, table_of
 from gumption.support.errors import Place
 
 Address = tuple[str | int, ...]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -11,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.lower import Program, lower, notes
+from gumption.lower import Program
 from gumption.runtime import kernels
 from gumption.runtime.brain import Brain
 from gumption.runtime.engine import DOUBLE, Engine
 from gumption.runtime.explain import Explanation
-from gumption.studio.live.replay import Moment, program_of, row_of
+from gumption.runtime.explain.explainer import program_of, row_of
+from gumption.runtime.internal import engine_of
+from gumption.studio.live.replay import Moment
 from gumption.tape import Value, schedule
 
 Floats = NDArray[np.float64]
@@ -33,14 +34,14 @@ def sweep(brain: Brain, moment: Moment, columns: Mapping[str, Floats], output: s
     row: list[ArrayLike] = [*moment.row_for(program)]
     for position, part in enumerate(program.model.inputs):
         row[position] = columns.get(part.name, row[position])
-    values, answered = _run(kernel, row, 2, max(map(len, columns.values())))
-    return Response(values, answered == 0)
+    values, *gaps = _run(kernel, row, 1 + (output in program.gaps), max(map(len, columns.values())))
+    return Response(values, gaps[0] > 0 if gaps else np.zeros(len(values), dtype=bool))
 
 
 @lru_cache(maxsize=4)
 def inputs_behind(brain: Brain, output: str) -> frozenset[str]:
     """The inputs that can change an output within one step."""
-    program = brain._engine.program
+    program = engine_of(brain).program
     read = set(schedule([r.value for r in program.results if r.name == output]).inputs)
     pairs = zip(brain.inputs, program.inputs, strict=True)
     return frozenset(name for name, value in pairs if value in read)
@@ -81,28 +82,10 @@ def _decider(key: _Identical) -> kernels.Batch:
 
 @lru_cache(maxsize=4)
 def _sweeper(engine: Engine, output: str) -> tuple[Program, kernels.Batch]:
-    program = lower(engine.model, varying=engine.program.params, explained=True)
+    program = engine.program
     result = next(result for result in program.results if result.name == output)
-    signs = _signs_of_an_answer(program)[output] if result.kind != "flag" else []
-    answered = program.builder.sum(signs) if signs else program.builder.constant(1.0)
-    return program, _kernel(program, [result.value, answered])
-
-
-def _signs_of_an_answer(program: Program) -> dict[str, list[Value]]:
-    """For each variable that rules set, values of which one is 1 if a rule did."""
-    signs = defaultdict(list)
-    for note in program.notes:
-        match note:
-            case notes.Concluded():
-                signs[note.part.name].append(note.found)
-            case notes.Searched():
-                for tried in note.rules:
-                    for action in tried.rule.actions:
-                        signs[action.variable].append(tried.fired)
-            case notes.Activated():
-                for name in note.part.outputs:
-                    signs[name].append(program.builder.constant(1.0))
-    return signs
+    gaps = [program.gaps[output].value] if output in program.gaps else []
+    return program, _kernel(program, [result.value, *gaps])
 
 
 def _kernel(program: Program, roots: list[Value]) -> kernels.Batch:

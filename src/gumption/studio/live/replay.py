@@ -17,8 +17,9 @@ from gumption.lower import Program
 from gumption.runtime.brain import Brain
 from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.explainer import Explainer
-from gumption.runtime.pictures.spans import resting_value
+from gumption.runtime.explain.explainer import Explainer, program_of, row_of
+from gumption.runtime.internal import engine_of
+from gumption.runtime.pictures.ranges import resting_value
 from gumption.runtime.snapshot import Snapshot
 
 _ONLY_ID = np.zeros(1, dtype=np.int64)
@@ -62,13 +63,13 @@ class Moment:
         return [*inputs, self.dt, *own, *self.kept.memory_in(program)[:, 0].tolist()]
 
     def engine_in(self, brain: Brain) -> Engine:
-        return brain._engine_for(self.kept.params_in(brain.model))
+        return engine_of(brain, self.kept.params_in(brain.model))
 
     def explain(self, brain: Brain, *, compiled: bool = True) -> Explanation:
         """Compiling pays only over many frames, which a brain in the middle of a drag won't see."""
         engine = self.engine_in(brain)
         explainer = engine.explainer if compiled else _interpreter(engine)
-        return explainer.explain(self.row_for(engine.program))
+        return Explanation(explainer, self.row_for(engine.program))
 
     def following(self, brain: Brain, dt: float) -> Moment:
         """The next step, if the inputs stay as they are."""
@@ -83,12 +84,4 @@ class Moment:
 
 @lru_cache(maxsize=2)
 def _interpreter(engine: Engine) -> Explainer:
-    return Explainer(engine.model, engine.program, native=False)
-
-
-def program_of(explanation: Explanation) -> Program:
-    return explanation._explainer._source
-
-
-def row_of(explanation: Explanation) -> list[float]:
-    return explanation._row
+    return Explainer(engine.program, native=False)

@@ -45,14 +45,8 @@ export function change(changes) {
 export function receive({ tracks, ...parts }) {
   Object.assign(state, parts);
   if (parts.sheet) state.sheet.named = new Map(parts.sheet.variables.map((v) => [v.name, v]));
-  if (parts.frame) state.frame.strengths = strengthsOf(parts.frame);
   if (tracks) state.tracks = extended(tracks.isWhole ? null : state.tracks, tracks);
   redraw();
-}
-
-function strengthsOf(frame) {
-  const fired = frame.steps.filter((step) => step.kind === "rule");
-  return new Map(fired.map((rule) => [`${rule.block}:${rule.index}:${rule.line}`, rule.strength]));
 }
 
 function extended(old, added) {
@@ -66,6 +60,10 @@ export const own = (object, name) => (object && Object.hasOwn(object, name) ? ob
 
 export const stepOf = (kind, name) =>
   state.frame.steps.find((step) => step.kind === kind && step.name === name);
+
+/** The strength of each rule of a fuzzy block that is firing, by its index. */
+export const strengthsOf = (node) =>
+  new Map(node.children.map(({ index, degree }) => [index, degree]));
 
 export const readingOf = (name) => own(state.frame.inputs, name) ?? own(state.frame.values, name);
 

@@ -6,11 +6,9 @@ from collections.abc import Container, Iterator
 from math import isfinite
 
 from gumption.model import (
-    Chunk,
     Expression,
     FuzzyOutput,
     FuzzyRule,
-    Highest,
     Input,
     Model,
     Named,
@@ -22,11 +20,22 @@ from gumption.model import (
     States,
     Table,
     Term,
+    Termed,
+    names_in,
     options_of,
 )
 from gumption.model.text import expression_text, rule_text
-from gumption.runtime.pictures.grids import cell_value, labels_of, table_of
-from gumption.runtime.pictures.spans import Termed, parameter_names, span_of
+from gumption.runtime.explain import Explanation
+from gumption.runtime.explain.trace import (
+    TraceNode,
+    as_data,
+    is_fuzzy,
+    is_line,
+    is_statement,
+    part_of,
+)
+from gumption.runtime.pictures.ranges import drawn_range, parameter_names
+from gumption.runtime.pictures.tables import cell_value, labels_of, table_of
 from gumption.studio.editing.values import Address
 from gumption.studio.views.json_data import Data, finite
 
@@ -52,7 +61,8 @@ _IN_ORDER = (
 )
 
 
-def describe_brain(model: Model, editable: Container[Address]) -> Data:
+def describe_brain(step: Explanation, editable: Container[Address]) -> Data:
+    model = step.model
     return {
         "name": model.name,
         "path": model.source.path if model.source else None,
@@ -63,40 +73,47 @@ def describe_brain(model: Model, editable: Container[Address]) -> Data:
         "inputs": [part.name for part in model.inputs],
         "params": [part.name for part in model.params],
         "outputs": [part.name for part in model.outputs],
-        "cards": list(_cards(model, editable)),
+        "cards": list(_cards(model, step.trace, editable)),
     }
 
 
-def _cards(model: Model, editable: Container[Address]) -> Iterator[Data]:
-    """In the order that things run, so a fuzzy output comes after the last rules for it."""
-    last_word = {
-        conclusion.variable: position
-        for position, part in enumerate(model.parts)
-        if isinstance(part, RuleBlock)
-        for rule in part.rules
-        for conclusion in rule.conclusions
+def describe_node(node: TraceNode, model: Model) -> Data:
+    """A node of the trace, as the page's one card for statements draws it."""
+    return as_data(node, children=False) | {
+        **_at(part_of(node), model),
+        "isFuzzy": is_fuzzy(node),
+        "isLine": is_line(node),
+        "isStatement": is_statement(node),
+        "children": [describe_node(child, model) for child in node.children],
     }
+
+
+def _cards(
+    model: Model, trace: tuple[TraceNode, ...], editable: Container[Address]
+) -> Iterator[Data]:
+    """In the order that things run, so a fuzzy output comes after the last rules for it.
+
+    Tables, state diagrams, nets and terms have a `view` of their own.
+    """
+    blocks = [part for part in model.parts if isinstance(part, RuleBlock)]
+    last_rules = {name: block for block in blocks for name in names_in(block, "writes")}
+    numbers = {id(block): number for number, block in enumerate(blocks)}
+    nodes = {id(part_of(node)): node for node in trace if is_statement(node)}
     shaped = [p for p in model.parts if isinstance(p, Termed) and not isinstance(p, Input)]
-    blocks = 0
-    for position, part in enumerate(model.parts):
-        heading = {"name": getattr(part, "name", ""), **_at(part, model)}
-        match part:
-            case RuleBlock():
-                yield heading | _rule_block(part, blocks, model, editable)
-                blocks += 1
-            case Chunk():
-                yield heading | {"kind": "chunk", "size": _count_chunks(part)}
-            case States():
-                yield heading | _states(part, model)
-            case Highest():
-                yield heading | {"kind": "contest", "options": options_of(part)}
-            case Network():
-                yield heading | _network(part)
+    for part in model.parts:
+        if node := nodes.get(id(part)):
+            card = {"kind": node.kind, "name": node.label, "node": node.index, **_at(part, model)}
+            if isinstance(part, RuleBlock):
+                card |= _rule_block(part, numbers[id(part)], model, editable)
+            elif isinstance(part, States):
+                card |= _states(part, model)
+            elif isinstance(part, Network):
+                card |= _network(part)
+            yield card
         for variable in shaped:
-            is_due = last_word.get(variable.name) == position
-            is_unruled = variable is part and variable.name not in last_word
-            if (is_due or is_unruled) and (variable.terms or isinstance(variable, FuzzyOutput)):
-                yield {"kind": "shape", "name": variable.name, **_at(variable, model)}
+            is_due = last_rules.get(variable.name, variable) is part
+            if is_due and (variable.terms or isinstance(variable, FuzzyOutput)):
+                yield {"view": "shape", "name": variable.name, **_at(variable, model)}
 
 
 def _at(part: Part, model: Model) -> Data:
@@ -106,19 +123,13 @@ def _at(part: Part, model: Model) -> Data:
 
 
 def _rule_block(block: RuleBlock, number: int, model: Model, editable: Container[Address]) -> Data:
-    def describe(index: int, rule: FuzzyRule) -> Data:
-        place = rule.place
-        return {
-            "key": f"{block.name}:{index}:{place.line if place else None}",
-            "text": rule_text(rule),
-            "span": (place.column - 1, place.length) if place and block.table else None,
-            **_at(rule, model),
-        }
+    def describe(rule: FuzzyRule) -> Data:
+        span = (rule.place.column - 1, rule.place.length) if rule.place and block.table else None
+        return {"text": rule_text(rule), "span": span, **_at(rule, model)}
 
-    rules = [describe(index, rule) for index, rule in enumerate(block.rules)]
-    data = {"kind": "rules", "rules": rules, "isEnabled": block.enabled}
+    data: Data = {"count": len(block.rules)}
     if table := table_of(block, model):
-        data |= _table(table, block, number, editable)
+        data |= _table(table, block, number, editable) | {"rules": [*map(describe, block.rules)]}
     return data
 
 
@@ -138,11 +149,7 @@ def _table(table: Table, block: RuleBlock, number: int, editable: Container[Addr
             }
         )
     axes = [{"name": a, "labels": ls} for a, ls in zip(table.axes, labels_of(table), strict=True)]
-    return {"kind": "table", "name": table.output, "axes": axes, "cells": cells}
-
-
-def _count_chunks(chunk: Chunk) -> int:
-    return 1 + sum(_count_chunks(item) for item in chunk.items if isinstance(item, Chunk))
+    return {"kind": "table", "view": "table", "name": table.output, "axes": axes, "cells": cells}
 
 
 def _states(machine: States, model: Model) -> Data:
@@ -151,7 +158,7 @@ def _states(machine: States, model: Model) -> Data:
         for way in machine.transitions
     ]
     return {
-        "kind": "states",
+        "view": "states",
         "states": options_of(machine),
         "transitions": transitions,
         "isTimed": not machine.max_min,
@@ -163,7 +170,7 @@ def _network(network: Network) -> Data:
         return finite(weight.value) if isinstance(weight, Number) else None
 
     return {
-        "kind": "network",
+        "view": "network",
         "inputs": list(map(expression_text, network.inputs)),
         "outputs": network.outputs,
         "layers": [
@@ -182,7 +189,7 @@ def describe_variable(part: Named, model: Model, editable: Container[Address]) -
         "terms": [],
     }
     if isinstance(part, Termed | Param) and not options:
-        data["low"], data["high"] = span_of(part, model)
+        data["low"], data["high"] = drawn_range(part, model)
         data["isBounded"] = isfinite(part.high - part.low)
     if isinstance(part, Param) and isinstance(part.value, Number):
         address = ("param", part.name)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from gumption.model import FuzzyOutput, Is, Model, Name, TimeIn, walk
+from gumption.model import FuzzyOutput, Is, Model, Name, Termed, TimeIn, walk
 from gumption.runtime.explain import Explanation
-from gumption.runtime.pictures.spans import Termed, sample_points, span_of
+from gumption.runtime.pictures.ranges import drawn_range, sample_points
 from gumption.studio.views.json_data import Data, path_of
 
 
 class Curves:
     def __init__(self, model: Model) -> None:
         parts = [part for part in model.named.values() if isinstance(part, Termed) and part.terms]
-        self._xs = {part.name: sample_points(part, *span_of(part, model)) for part in parts}
+        self._xs = {part.name: sample_points(part, *drawn_range(part, model)) for part in parts}
         self._moving = {part.name for part in parts if _moves(part)}
         self._fuzzy = [part.name for part in parts if isinstance(part, FuzzyOutput)]
 

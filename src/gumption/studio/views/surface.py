@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gumption.model import Input, Model, options_of
 from gumption.runtime.brain import Brain
-from gumption.runtime.pictures.spans import span_of
+from gumption.runtime.pictures.ranges import drawn_range
 from gumption.studio.live.batch import inputs_behind, sweep
 from gumption.studio.live.replay import Moment
 from gumption.studio.views.json_data import Data
@@ -74,7 +74,7 @@ def _samples(part: Input, model: Model) -> NDArray[np.float64]:
     """Each option, or even steps that include both ends, where gaps so often are."""
     if part.kind != "number":
         return np.arange(len(part.options) or 2, dtype=float)
-    return np.linspace(*span_of(part, model), _SIDE)
+    return np.linspace(*drawn_range(part, model), _SIDE)
 
 
 def _runs(cells: NDArray[np.int_], width: int) -> list[list[int]]:

@@ -12,8 +12,9 @@ const MOST_NEURONS = 24; // drawn in a layer
 const signed = (value) => (value < 0 ? "var(--negative)" : "var(--positive)");
 const size = (value) => (typeof value === "number" ? Math.abs(value) : 0);
 
-export function networkCard(network, activity) {
-  const layers = activity.layers.map((layer) => layer.slice(0, MOST_NEURONS));
+export function networkCard(network, node) {
+  const activity = node.children.map((layer) => layer.children.map(({ value }) => value));
+  const layers = activity.map((layer) => layer.slice(0, MOST_NEURONS));
   const height = ROW * Math.max(4, ...layers.map((layer) => layer.length)) + 30;
   const x = scale(0, layers.length - 1, LABELS + 12, WIDTH - LABELS - 12);
   const y = (depth, k) => 4 + (height - 30) / 2 + (k - (layers[depth].length - 1) / 2) * ROW;
@@ -63,7 +64,7 @@ export function networkCard(network, activity) {
       h("text", at(52, anchor), shortened(names[k], 18), h("title", {}, names[k])),
     ];
   };
-  const captions = activity.layers.map(({ length }, depth) => {
+  const captions = activity.map(({ length }, depth) => {
     const count = length > MOST_NEURONS ? `${MOST_NEURONS} of ${length}` : length;
     const text = `${count} ${depth ? network.layers[depth - 1].activation : "inputs"}`;
     return h("text.layer", { x: x(depth), y: height - 4, "text-anchor": "middle" }, text);

@@ -5,9 +5,9 @@ import { h } from "../lib/dom.js";
 import { clamp, degreeText, shortened, shown } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { card, swatch } from "../parts/controls.js";
-import { change, own, readingOf, state, ui } from "../state.js";
+import { change, own, readingOf, state, strengthsOf, ui } from "../state.js";
 import { cellPicker, labelsOf } from "./picker.js";
-import { firingText, strengthOf } from "./rules.js";
+import { firingText } from "./trace.js";
 
 const MOST_ROOMY_COLUMNS = 7;
 const MOST_NARROW_COLUMNS = 4;
@@ -18,7 +18,8 @@ const combinations = (axes) =>
     [[]],
   );
 
-export function tableCard(table) {
+export function tableCard(table, node) {
+  const strengths = strengthsOf(node);
   const middle = Math.ceil(table.axes.length / 2) - (table.axes.length === 1 ? 1 : 0);
   const [side, top] = [table.axes.slice(0, middle), table.axes.slice(middle)];
   const [rows, columns] = [combinations(side), combinations(top)];
@@ -45,7 +46,7 @@ export function tableCard(table) {
         return h(
           "td",
           { class: { seam: isSeam } },
-          cell && cellButton(table, cell, r + c === 0, isDense),
+          cell && cellButton(table, cell, strengths.get(cell.rule) ?? 0, r + c === 0, isDense),
         );
       }),
     ),
@@ -68,7 +69,7 @@ export function tableCard(table) {
   const isWide = columns.length > MOST_NARROW_COLUMNS;
   return card(
     table,
-    { detail: firingText(table), isWide },
+    { detail: firingText(table, node), isWide },
     h("div.scrolls", {}, grid),
     picked ? cellPicker(table, picked) : null,
   );
@@ -90,8 +91,7 @@ function heading(axes, lines, index, depth, scope, isDense) {
   return h("th", props, shortened(label, isDense ? 3 * span : 14));
 }
 
-function cellButton(table, cell, isFirst, isDense) {
-  const strength = cell.rule === null ? 0 : strengthOf(table.rules[cell.rule]);
+function cellButton(table, cell, strength, isFirst, isDense) {
   const text = shown(cell.value);
   const index = labelsOf(table.name).indexOf(cell.value);
   const onclick = ({ currentTarget }) =>

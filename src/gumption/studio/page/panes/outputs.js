@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { shown } from "../lib/numbers.js";
-import { own, state, stepOf } from "../state.js";
+import { own, state } from "../state.js";
 
 const MOST_IN_LARGE_TYPE = 5;
 
@@ -18,12 +18,11 @@ function lettersFor({ name, options }) {
 }
 
 function output(name) {
-  const { inputs, outputs, recorded } = state.frame;
+  const { inputs, outputs, recorded, gaps } = state.frame;
   const lacksASensor = Object.values(inputs).some(({ value }) => value === null);
   const text = (values) => shown(own(values, name) ?? (lacksASensor ? "?" : "NaN"));
   const differs = recorded && text(recorded) !== text(outputs);
-  const isDefault = stepOf("outcome", name)?.found === false;
-  const remark = differs ? `was ${text(recorded)}` : isDefault && "no rule fired";
+  const remark = differs ? `was ${text(recorded)}` : gaps.includes(name) && "no rule fired";
   const value = h(
     "output",
     { "aria-label": name, "aria-live": "off", title: text(outputs) },

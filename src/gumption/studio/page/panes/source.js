@@ -4,7 +4,7 @@ import { heat } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { degreeText, sentence } from "../lib/numbers.js";
 import { LINE_HEIGHT, showLine } from "../parts/controls.js";
-import { change, lineOf, state, ui } from "../state.js";
+import { change, state, ui } from "../state.js";
 
 const KEYWORDS = new Set(
   `input output param memory counter timer symbol let working stage rules table states chunk net layer
@@ -74,13 +74,13 @@ function lightsOf(frame) {
     if (span) old.cells.push({ start: span[0], end: span[0] + span[1], strength });
     lights.set(line, { ...old, strength: Math.max(old.strength, strength) });
   };
-  for (const rule of state.sheet.cards.flatMap((card) => card.rules ?? [])) {
-    light(rule.line, frame.strengths.get(rule.key), rule.span);
-  }
-  for (const step of frame.steps) {
-    for (const rule of step.rules ?? []) light(lineOf(rule), Number(rule.status === "fired"));
-    for (const flow of step.flows ?? [])
-      light(lineOf(flow), Math.min(1, flow.amount / (frame.dt || 1)));
+  const visit = (node, cells) => {
+    const strength = node.isFuzzy ? node.degree : Number(!["failed", "skipped"].includes(node.status));
+    if (node.isLine) light(node.line, strength, cells?.[node.index].span);
+    for (const child of node.children) visit(child);
+  };
+  for (const { node, rules } of state.sheet.cards) {
+    for (const child of frame.trace[node]?.children ?? []) visit(child, rules);
   }
   return lights;
 }

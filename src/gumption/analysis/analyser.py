@@ -1,12 +1,12 @@
-"""A brain under examination: its tape with notes, and all that the tape's inputs can be."""
+"""A brain under examination: its tape and trace, and all that the tape's inputs can be."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf, isfinite, nextafter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,21 +16,17 @@ from gumption.analysis.memory import memory_domains
 from gumption.analysis.search import Domain, Graph, Verdict, run, settle
 from gumption.lower import lower
 from gumption.lower.program import RANDOM_STATE
+from gumption.lower.trace import each_node
 from gumption.model import Input, Model, Param
 from gumption.tape import Value
 
-N = TypeVar("N")
 
-
-class Subject:
+class Analyser:
     def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
         self.model = model
-        parts = (_unwrapped(part) if isinstance(part, Input) else part for part in model.parts)
-        self.program = lower(replace(model, parts=tuple(parts)), varying=varying, explained=True)
-        self.inputs = dict(zip(self.program.inputs, self.program.model.inputs, strict=True))
-
-    def notes(self, kind: type[N]) -> Iterator[N]:
-        return (note for note in self.program.notes if isinstance(note, kind))
+        self.program = lower(model, varying=varying, explained=True, in_range=True)
+        self.inputs = dict(zip(self.program.inputs, map(_unwrapped, model.inputs), strict=True))
+        self.nodes = list(each_node(self.program.trace))
 
     def ask(self, goals: Sequence[Value]) -> list[Verdict]:
         """Whether each flag can be true in some step. A witness may need memory that no run has."""

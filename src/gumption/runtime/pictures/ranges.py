@@ -1,4 +1,4 @@
-"""Which stretch of a variable to draw, and where to sample its terms."""
+"""Which range of a variable to draw, and where to sample its terms."""
 
 from __future__ import annotations
 
@@ -10,30 +10,27 @@ from numpy.typing import NDArray
 
 from gumption.model import (
     Call,
-    Define,
-    FuzzyOutput,
     Input,
     Model,
     Name,
     Number,
     Param,
     Term,
-    Variable,
+    Termed,
+    is_flag,
     walk,
 )
 from gumption.model.vocabulary import COMPARISONS, SHAPES
 
-Termed = Input | Variable | Define | FuzzyOutput
-
 _SAMPLES = 161
-_FARTHEST = 1e300  # so that the width of a span is still a number
+_FARTHEST = 1e300  # so that the width of a range is still a number
 _UNKNOWN_REACH = 100.0  # each way from 0, when nothing hints at a variable's size
 _REACH = {"deviation": 3.0, "width": 1.0}  # how many of these a curve extends from its centre
 
 
-def span_of(part: Termed | Param, model: Model) -> tuple[float, float]:
+def drawn_range(part: Termed | Param, model: Model) -> tuple[float, float]:
     """The declared range. An open end comes from its terms, or what it is compared with."""
-    if isinstance(part, Input | Variable | Define) and part.kind == "flag":
+    if is_flag(part):
         return 0.0, 1.0
     low, high = part.low, part.high
     if not (isfinite(low) and isfinite(high)):
@@ -61,7 +58,7 @@ def resting_value(part: Input, model: Model) -> float:
     """What to draw an input at when nobody has given it a value."""
     if part.default is not None:
         return part.default
-    return sum(span_of(part, model)) / 2 if part.kind == "number" else 0.0
+    return sum(drawn_range(part, model)) / 2 if part.kind == "number" else 0.0
 
 
 def parameter_names(term: Term) -> tuple[str, ...]:

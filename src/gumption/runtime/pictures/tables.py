@@ -5,7 +5,18 @@ from __future__ import annotations
 from itertools import product
 from math import prod
 
-from gumption.model import And, Cell, FuzzyRule, Is, Model, Number, RuleBlock, Table, options_of
+from gumption.model import (
+    And,
+    Cell,
+    FuzzyRule,
+    Is,
+    Model,
+    Number,
+    RuleBlock,
+    Table,
+    options_of,
+    terms_of,
+)
 from gumption.model.text import expression_text
 
 _MOST_CELLS = 4096
@@ -56,4 +67,4 @@ def _inferred(rules: tuple[FuzzyRule, ...], model: Model) -> Table | None:
 
 def _declared_labels(model: Model, name: str) -> tuple[str, ...]:
     part = model.named[name]
-    return options_of(part) or tuple(term.name for term in getattr(part, "terms", ()))
+    return options_of(part) or tuple(term.name for term in terms_of(part))

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast, get_type_hints
 
-from gumption.model.expressions import Part
-from gumption.model.statements import Chunk, Define, Highest, Network, RuleBlock, Statement, States
-from gumption.model.variables import Declaration, FuzzyOutput, Input, Param, Variable
+from gumption.model.expressions import Part, Role
+from gumption.model.statements import Define, Highest, Statement, States
+from gumption.model.variables import Declaration, FuzzyOutput, Input, Param, Term, Variable
 from gumption.support.errors import Source
 
 Named = Declaration | Define | States | Highest
 Output = Variable | FuzzyOutput | Define | Highest
+Termed = Input | Variable | Define | FuzzyOutput
 P = TypeVar("P", bound=Part)
 
 
@@ -31,11 +32,12 @@ class Model(Part):
     @cached_property
     def named(self) -> dict[str, Named]:
         """Everything that an expression can name."""
-        return {
-            part.name: part
-            for part in self.parts
-            if not isinstance(part, RuleBlock | Chunk | Network)
-        }
+        parts = self.parts
+        return {name: cast(Named, part) for part in parts for name in own_names(part, "defines")}
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        return frozenset(name for name, part in self.named.items() if is_flag(part))
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
@@ -50,16 +52,52 @@ class Model(Part):
         return tuple(part for part in self.parts if isinstance(part, Output) and part.is_output)
 
 
-def options_of(part: Named) -> tuple[str, ...]:
+def options_of(part: Part) -> tuple[str, ...]:
     """The options of a choice or the names of states; empty for anything else."""
-    match part:
-        case Input() | Variable():
-            return part.options
-        case Highest():
-            return tuple(score.name for score in part.scores)
-        case States():
-            return tuple(state.name for state in part.states)
-    return ()
+    return getattr(part, "options", ())
+
+
+def terms_of(part: Part) -> tuple[Term, ...]:
+    return part.terms if isinstance(part, Termed) else ()
+
+
+def is_flag(part: Part) -> bool:
+    return getattr(part, "kind", None) == "flag"
+
+
+def own_names(part: Part, role: Role) -> Iterator[str]:
+    """The names that the part itself has in this role."""
+    kind: type = type(part)
+    for field, roles in _roles(kind).items():
+        if role in roles:
+            names = getattr(part, field)
+            yield from (names,) if isinstance(names, str) else names
+
+
+def names_in(root: Part, role: Role) -> Iterator[str]:
+    """The names that the part, or any inside it, has in this role."""
+    return (name for part in walk(root) for name in own_names(part, role))
+
+
+def renamed(root: P, rename: Callable[[str], str]) -> P:
+    """A copy in which every name, in any role, has been passed through `rename`."""
+
+    def change(part: Part) -> Part:
+        kind: type = type(part)
+        names = {field: getattr(part, field) for field in _roles(kind)}
+        for field, old in names.items():
+            names[field] = rename(old) if isinstance(old, str) else tuple(map(rename, old))
+        return replace(part, **names) if names else part
+
+    return rewrite(root, change)
+
+
+@cache
+def _roles(kind: type) -> dict[str, tuple[Role, ...]]:
+    hints = get_type_hints(kind, include_extras=True)
+    return {
+        name: hint.__metadata__ for name, hint in hints.items() if hasattr(hint, "__metadata__")
+    }
 
 
 @cache

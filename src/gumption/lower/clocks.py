@@ -1,0 +1,111 @@
+"""Time: timers, `time in`, and comparisons that forgive the rounding in a sum of `dt`s."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import nan
+
+from gumption.lower.program import Memory
+from gumption.lower.scope import Scope
+from gumption.model import Expression, Is, Name, options_of, walk
+from gumption.model.text import expression_text
+from gumption.tape import Value
+from gumption.tape.schedule import arms
+
+SLACK = 1e-9  # seconds; thirty steps of 1/60 s must count as half a second
+_ARITHMETIC = frozenset(("add", "sub", "mul", "div", "neg", "abs", "min", "max", "select"))
+
+
+def count_down(scope: Scope, seconds: Value) -> Value:
+    """What is left of `seconds` after this step's `dt`: exactly 0 once they are over."""
+    left = seconds - scope.dt
+    return _duration(scope, scope.tape.select(left > SLACK, scope.tape.max(left, 0), 0))
+
+
+def time_in(scope: Scope, subject: Expression) -> Value:
+    clock = scope.remember(f"(time in {expression_text(subject)})", -1)
+    scope.at_end[clock.name] = lambda: _clock_now(scope, clock, subject)
+    names = [part for part in walk(subject) if isinstance(part, Name | Is)]
+    late = [part for part in names if scope.is_unfinished(_name_of(part))]
+    if not late:
+        return _duration(scope, scope.tape.max(_clock_now(scope, clock, subject), 0))
+    seconds = _elapsed(scope, clock)
+    if len(late) < len(names):  # what is known by now may already have ended it
+        seconds = scope.tape.select(_goes_on(scope, subject, late), seconds, 0)
+    return _duration(scope, seconds)
+
+
+def _name_of(part: Name | Is) -> str:
+    return part.name if isinstance(part, Name) else part.variable
+
+
+def last_value(scope: Scope, expression: Expression) -> tuple[Value, Value]:
+    """What an expression came to as the last step ended, and whether there was such a step."""
+    part = scope.model.named.get(expression.name) if isinstance(expression, Name) else None
+    options = options_of(part) if part else ()
+    text = part.name if part else expression_text(expression)
+    memory = scope.remember(f"({text} last)", -1 if options else nan, options)
+    scope.at_end[memory.name] = lambda: scope.evaluate(expression)
+    last = memory.before
+    return last, last >= 0 if options else last.equals(last)
+
+
+def _goes_on(scope: Scope, subject: Expression, late: list[Name | Is]) -> Value:
+    """Whether `subject` holds, with its `late` parts as the last step left them."""
+    is_new = scope.tape.constant(False)
+    for part in late:
+        scope.stand_ins[id(part)], is_known = last_value(scope, part)
+        is_new |= ~is_known
+    goes_on = is_new | (scope.evaluate(subject) >= 0.5)
+    for part in late:
+        scope.stand_ins.pop(id(part), None)
+    return goes_on
+
+
+def _clock_now(scope: Scope, clock: Memory, subject: Expression) -> Value:
+    """What the clock would hold if the step ended here."""
+    tape, seconds, now = scope.tape, _elapsed(scope, clock), scope.evaluate(subject)
+    part = scope.model.named.get(subject.name) if isinstance(subject, Name) else None
+    if part and options_of(part):
+        return tape.select(now.equals(last_value(scope, subject)[0]), seconds, 0)
+    return tape.select(now >= 0.5, seconds, -1)
+
+
+def _elapsed(scope: Scope, clock: Memory) -> Value:
+    """A clock holds the seconds at the end of the last step, or −1 if it was not running."""
+    return scope.tape.select(clock.before >= 0, clock.before + scope.dt, 0)
+
+
+def _duration(scope: Scope, seconds: Value) -> Value:
+    scope.is_duration[seconds] = seconds.constant is None
+    return seconds
+
+
+def compares_durations(scope: Scope, left: Value, right: Value) -> bool:
+    """Whether either side is arithmetic on a clock. A clock is exactly 0 whenever it should be."""
+    known, pending = scope.is_duration, [left, right]
+    if not known or (right.constant == 0 and known.get(left)):
+        return False
+    while pending:
+        operands = _numbers_in(pending[-1])
+        if pending[-1] not in known and (unseen := [v for v in operands if v not in known]):
+            pending += unseen
+        else:
+            known.setdefault(pending.pop(), any(known.get(operand) for operand in operands))
+    return known[left] or known[right]
+
+
+def _numbers_in(value: Value) -> tuple[Value, ...]:
+    if value.op == "result" and value.args[0].op == "guard":
+        return arms(value)[1:]
+    return value.args[value.op == "select" :] if value.op in _ARITHMETIC else ()
+
+
+DURATION_COMPARISONS: dict[str, Callable[[Value, Value], Value]] = {
+    "<": lambda a, b: a < b - SLACK,
+    "<=": lambda a, b: a <= b + SLACK,
+    "==": lambda a, b: (a >= b - SLACK) & (a <= b + SLACK),
+    "!=": lambda a, b: ~((a >= b - SLACK) & (a <= b + SLACK)),
+    ">=": lambda a, b: a >= b - SLACK,
+    ">": lambda a, b: a > b + SLACK,
+}

@@ -1,0 +1,59 @@
+"""Choices by the highest score, known in games as utility AI."""
+
+from __future__ import annotations
+
+from math import inf
+
+from gumption.lower.clocks import SLACK
+from gumption.lower.expressions import evaluate
+from gumption.lower.scope import Scope
+from gumption.lower.trace import Goal, Node, When
+from gumption.lower.votes import pick, strongest
+from gumption.model import Highest
+
+
+def start(scope: Scope, choice: Highest) -> None:
+    last = scope.remember(choice.name, -1, choice.options).before
+    scope.values[choice.name] = scope.tape.max(last, 0)
+
+
+def lower_highest(scope: Scope, choice: Highest) -> Node:
+    tape, name, memory = scope.tape, choice.name, scope.memory[choice.name]
+    scores = []
+    for score in choice.scores:
+        tape.origin = score.place
+        value = tape.max(evaluate(scope, score.value), -inf)  # NaN never wins
+        scores.append(value.named(f"{name} {score.name}"))
+    tape.origin = choice.place
+    leader, best = strongest(scores)
+    chosen, always = leader, tape.constant(True)
+    may_change = always
+    if choice.margin is not None or choice.hold is not None:
+        current, is_first = memory.before, memory.before < 0
+        lead = best - pick(current, scores)
+        margin = 0.0 if choice.margin is None else evaluate(scope, choice.margin)
+        overtakes = (lead > 0) & (lead + SLACK >= margin)  # 0.6 must count as 0.1 above 0.5
+        if choice.hold is not None:
+            clock = scope.remember(f"({name} held for)", 0)
+            held = clock.before + scope.dt
+            may_change = is_first | (held + SLACK >= evaluate(scope, choice.hold))
+        changes = is_first | (may_change & overtakes)
+        if choice.hold is not None:
+            clock.after = tape.select(changes, 0, held)
+        chosen = tape.select(changes, leader, current)
+    scope.values[name] = memory.after = chosen.named(name)
+    node = Node("highest", choice, name, always, may_change, value=chosen, writes=(name,))
+    if scope.explained:
+        is_behind = pick(chosen, scores) < best
+        node.remark = [
+            When(~is_behind, ["the highest score"]),
+            When(is_behind & ~may_change, ["held for its minimum time"]),
+            When(is_behind & may_change, ["no rival leads by the margin"]),
+        ]
+        for index, (score, value) in enumerate(zip(choice.scores, scores, strict=True)):
+            child = Node("score", score, score.name, always, chosen.equals(index), value)
+            noun = f"the option '{score.name}' of '{name}'"
+            child.remark = ["scores ", value]
+            child.goals = [Goal(leader.equals(index), noun, "score highest", "never-wins")]
+            node.children.append(child)
+    return node

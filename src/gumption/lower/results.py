@@ -1,0 +1,141 @@
+"""The end of a step: outputs are settled, clocks advance and memory is handed on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from math import isinf
+
+from gumption.lower.defuzzify import Outline
+from gumption.lower.program import Program, Result
+from gumption.lower.scope import Scope
+from gumption.lower.terms import degree_in, fuzzy_set
+from gumption.lower.trace import Curves, Node, each_node
+from gumption.lower.variables import read, settle, shares_of
+from gumption.lower.votes import WEIGHTED
+from gumption.model import (
+    Assign,
+    FuzzyOutput,
+    Named,
+    Option,
+    States,
+    Termed,
+    Variable,
+    is_flag,
+    options_of,
+    walk,
+)
+
+
+def finish(scope: Scope) -> Program:
+    model = scope.model
+    valued = [part for part in model.named.values() if not _stays_fuzzy(part)]
+    for part in valued:
+        settle(scope, part, part)
+    readings, curves = [], {}
+    for part in model.named.values():
+        scope.tape.origin = part.place
+        if isinstance(part, Variable | FuzzyOutput) and part.name in scope.memory:
+            scope.memory[part.name].after = scope.values[part.name]
+        if isinstance(part, Termed):
+            curves[part.name] = _curves(scope, part)
+        if scope.explained and isinstance(part, Termed) and not isinstance(part, FuzzyOutput):
+            readings.append(_reading(scope, part))
+    done: set[str] = set()
+    while waiting := [name for name in scope.at_end if name not in done]:
+        for name in waiting:  # a clock's subject may start further clocks
+            scope.memory[name].after = scope.at_end[name]()
+        done.update(waiting)
+    results = {part.name: _result(scope, part) for part in valued}
+    events = {name: result for name, result in results.items() if result.kind != "number"}
+    return Program(
+        model,
+        scope.tape,
+        scope.inputs,
+        scope.dt,
+        scope.params,
+        tuple(scope.memory.values()),
+        tuple(results[part.name] for part in model.outputs),
+        _winners(scope.trace) | events,
+        _gaps(scope),
+        tuple(scope.trace),
+        tuple(readings),
+        curves,
+        tuple(scope.warnings),
+    )
+
+
+def _stays_fuzzy(part: Named) -> bool:
+    """A stage with no range has no value of its own, unless something has asked for one."""
+    if not isinstance(part, FuzzyOutput) or part.is_output or part.persists:
+        return False
+    return isinf(part.high - part.low)
+
+
+def _curves(scope: Scope, part: Termed) -> Curves:
+    """This also checks the terms that no rule used."""
+    x, outline = scope.tape.input("x"), None
+    terms = {term.name: fuzzy_set(scope, part, term).degree(x) for term in part.terms}
+    if scope.explained and isinstance(part, FuzzyOutput) and part.method not in WEIGHTED:
+        shares = shares_of(scope, part)
+        if shares:
+            outline = Outline(shares, part.aggregate, part.low, part.high).height_at(x)
+    return Curves(part.name, x, terms, outline)
+
+
+def _reading(scope: Scope, part: Termed) -> Node:
+    """A crisp value as the step ends, and its degree in each of its terms."""
+    value, always = scope.values[part.name], scope.tape.constant(True)
+    terms = [
+        Node("term", term, term.name, always, always, degree_in(scope, part, term, value))
+        for term in part.terms
+    ]
+    return Node("value", part, part.name, always, always, value=value, children=terms)
+
+
+def _result(scope: Scope, part: Named) -> Result:
+    value = read(scope, part.name, part) if isinstance(part, States) else scope.values[part.name]
+    if options := options_of(part):
+        return Result(part.name, "choice", options, value)
+    if is_flag(part):
+        return Result(part.name, "flag", (), scope.tape.number(value >= 0.5))
+    return Result(part.name, "number", (), value)
+
+
+def _winners(trace: list[Node]) -> dict[str, Result]:
+    winners: dict[str, Result] = {}
+    for node in trace:
+        winners |= _winners(node.children)
+        if node.winner is not None:
+            rules = sum(child.kind == "rule" for child in node.children)
+            numbers = tuple(map(str, range(rules + 1)))
+            winners[node.label] = Result(node.label, "choice", numbers, node.winner)
+    return winners
+
+
+def _gaps(scope: Scope) -> dict[str, Result]:
+    """For each variable that needs a rule to give it a value, the flag that none did."""
+    tape, writers = scope.tape, defaultdict(list)
+    for node in each_node(scope.trace):
+        for name in node.writes:
+            writers[name].append(node.fired)
+    return {
+        name: Result(
+            f"(no rule fired for {name})", "flag", (), tape.number(~scope.any(writers[name]))
+        )
+        for name, part in scope.model.named.items()
+        if isinstance(part, Variable | FuzzyOutput) and _needs_a_rule(scope, part)
+    }
+
+
+def _needs_a_rule(scope: Scope, part: Variable | FuzzyOutput) -> bool:
+    """Fuzzy rules should cover every case. Crisp ones often leave a default standing on purpose."""
+    if part.name not in scope.tallies:
+        is_number = isinstance(part, Variable) and part.kind == "number"
+        return is_number and part.default is None and part.name not in scope.memory
+    if not (options := options_of(part)):
+        return part.name in scope.settled
+    # A default option that no rule chooses is there for when none fires.
+    index = int(part.default or 0)
+    return any(share.set.parameters[0].constant == index for share in shares_of(scope, part)) or (
+        Assign(part.name, Option(part.name, options[index])) in walk(scope.model)
+    )

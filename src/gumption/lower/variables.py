@@ -1,0 +1,241 @@
+"""Reading and writing names. What fuzzy rules concluded becomes a value when it is first read."""
+
+from __future__ import annotations
+
+from math import nan
+from typing import assert_never
+
+from gumption.lower.clocks import count_down
+from gumption.lower.defuzzify import Answer, Share, defuzzify
+from gumption.lower.defuzzify.weighted import position_of
+from gumption.lower.functions import wrap
+from gumption.lower.scope import Key, Scope
+from gumption.lower.sets import FuzzySet
+from gumption.lower.terms import fuzzy_set
+from gumption.lower.trace import Goal, Node, When
+from gumption.lower.votes import WEIGHTED, strongest
+from gumption.model import (
+    Define,
+    FuzzyOutput,
+    Hedge,
+    Named,
+    Number,
+    Param,
+    Part,
+    States,
+    Term,
+    Variable,
+    options_of,
+)
+from gumption.support.errors import BrainError, suggest
+from gumption.tape import Value
+
+_AS_READ = 0  # marks what rules see of a variable whose first step starts apart from its default
+
+
+def read_inputs(scope: Scope, *, in_range: bool) -> None:
+    tape = scope.tape
+    for part, value in zip(scope.model.inputs, scope.inputs, strict=True):
+        tape.origin = part.place
+        if part.kind == "flag":
+            value = tape.clamp(value, 0, 1)
+        elif part.kind == "number" and part.bounds == "wraps" and not in_range:
+            value = wrap(value, part.low, part.high)
+        elif part.kind == "number" and part.bounds != "unclamped":
+            value = tape.clamp(value, part.low, part.high)
+        scope.values[part.name] = value.named(part.name)
+
+
+def start(scope: Scope, part: Param | Variable | FuzzyOutput) -> None:
+    tape, name = scope.tape, part.name
+    match part:
+        case Param():
+            assert isinstance(part.value, Number)
+            scope.values[name] = scope.params.get(name, tape.constant(float(part.value.value)))
+        case Variable() if part.persists or part.timer:
+            initial = next(n for n in (part.initial, part.default, 0.0) if n is not None)
+            kept = scope.remember(name, initial, part.options).before
+            kept = count_down(scope, kept) if part.timer else kept
+            scope.values[name] = tape.clamp(kept, 0, 1) if part.kind == "flag" else kept
+        case Variable():
+            default = nan if part.kind == "number" else 0.0
+            scope.values[name] = tape.value(default if part.default is None else part.default)
+            if part.initial is not None:
+                memory = scope.remember(f"({name} at first)", part.initial, part.options)
+                memory.after, scope.values[name, _AS_READ] = scope.values[name], memory.before
+        case FuzzyOutput():
+            if part.persists:
+                scope.remember(name, nan)
+        case _:
+            assert_never(part)
+
+
+def define(scope: Scope, part: Define, value: Value) -> None:
+    value = scope.tape.clamp(value, 0, 1) if part.kind == "flag" else value
+    scope.values[part.name] = value.named(part.name)
+
+
+def assign(scope: Scope, name: str, value: Value, user: Part) -> dict[Key, Value]:
+    """Write a variable, and return what was overwritten."""
+    tape, part = scope.tape, scope.find(name, user)
+    if not isinstance(part, Variable):
+        fix = "Only flags, memory, and outputs with no terms and no formula can be set."
+        raise BrainError(f"'{name}' cannot be set here", user.place or tape.origin, fix)
+    settle(scope, part, user)
+    if part.kind == "flag":
+        value = tape.clamp(value, 0, 1)
+    elif part.kind == "choice":
+        value = tape.floor(tape.clamp(value, 0, len(part.options) - 1))
+    elif part.clamped:
+        value = tape.clamp(value, part.low, part.high)
+    before = _written(scope, part)
+    scope.values.update(dict.fromkeys(before, value.named(name)))
+    return before
+
+
+def _written(scope: Scope, part: Variable) -> dict[Key, Value]:
+    """Everything that a write to this variable sets, as it now stands."""
+    keys: tuple[Key, ...] = (part.name, (part.name, _AS_READ))
+    return {key: scope.values[key] for key in keys if key in scope.values}
+
+
+def read(scope: Scope, name: str, user: Part) -> Value:
+    if name == "dt" and name not in scope.model.named:
+        return scope.dt
+    part = scope.find(name, user)
+    if isinstance(part, States) and name not in scope.values:
+        return strongest([read_key(scope, (name, s.name), part, user) for s in part.states])[0]
+    settle(scope, part, user)
+    key: Key = (name, _AS_READ) if (name, _AS_READ) in scope.values else name
+    return read_key(scope, key, part, user)
+
+
+def read_key(scope: Scope, key: Key, part: Named, user: Part) -> Value:
+    if key in scope.values:
+        return scope.values[key]
+    if isinstance(part, FuzzyOutput):
+        cause, fix = f"the terms of '{part.name}' depend on its own value", "Use memory for that."
+    else:
+        line = f", on line {part.place.line}" if part.place else ""
+        cause, fix = f"'{part.name}' is read before it is worked out{line}", "Move that above this."
+    raise BrainError(cause, user.place or scope.tape.origin, fix)
+
+
+def index_of(part: Named, option: str, user: Part) -> int:
+    options = options_of(part)
+    if option not in options:
+        raise BrainError(
+            f"'{part.name}' has no option '{option}'", user.place, suggest(option, options)
+        )
+    return options.index(option)
+
+
+def settle(scope: Scope, part: Named, user: Part) -> None:
+    """Turn what fuzzy rules concluded about a variable into its value, if that is still to do."""
+    is_pending = part.name in scope.tallies or isinstance(part, FuzzyOutput)
+    if is_pending and part.name not in scope.settled and isinstance(part, FuzzyOutput | Variable):
+        scope.settled[part.name] = user.place
+        origin, scope.tape.origin = scope.tape.origin, part.place
+        scope.trace.append(_conclude(scope, part))
+        scope.tape.origin = origin
+
+
+def shares_of(scope: Scope, part: FuzzyOutput | Variable) -> list[Share]:
+    """The sets that rules have concluded, with their strengths. An option is a singleton."""
+    sets: dict[tuple[int, tuple[Hedge, ...]], FuzzySet] = {}
+    shares = []
+    for subject, strength in scope.tallies[part.name].votes() if part.name in scope.tallies else ():
+        what, key = subject.what, (id(subject.what), subject.hedges)
+        if key in sets:
+            pass
+        elif isinstance(what, Term):
+            sets[key] = fuzzy_set(scope, part, what, subject.hedges)
+        else:
+            label = "a value" if what.constant is None else f"{what.constant:g}"
+            sets[key] = FuzzySet(scope.tape, Term(label, "singleton", ()), [what])
+        shares.append(Share(sets[key], strength, subject.implication))
+    return shares
+
+
+def method_of(part: FuzzyOutput | Variable) -> str:
+    if isinstance(part, FuzzyOutput):
+        return part.method
+    return "strongest_option" if part.kind == "choice" else "weighted_average"
+
+
+def _conclude(scope: Scope, part: FuzzyOutput | Variable) -> Node:
+    """Give a variable the value that fuzzy rules have concluded, or its default if none fired."""
+    tape, name = scope.tape, part.name
+    conclude = _strongest_option if options_of(part) else _defuzzified
+    answer, terms = conclude(scope, part, shares_of(scope, part))
+    for key, fallback in _fallbacks(scope, part).items():
+        value = tape.select(answer.found, answer.value, fallback)
+        if part.clamped:  # in this order a NaN default stays NaN
+            value = tape.min(part.high, tape.max(part.low, value))
+        scope.set_everywhere(key, value.named(name))
+    node = Node("outcome", part, name, tape.constant(True), answer.found, children=terms)
+    if scope.explained:
+        node.value, fired = scope.values[name], scope.any(term.fired for term in terms)
+        node.remark = [
+            When(answer.found, [f"the {method_of(part).replace('_', ' ')} of"]),
+            When(~fired, ["no rule fired"]),
+            When(fired & ~answer.found, ["what fired has no area inside its range"]),
+            When(~answer.found, [", so it keeps its default or last value"]),
+        ]
+        node.goals = [
+            Goal(
+                node.value.equals(index) & term.fired,
+                f"the option '{term.label}' of '{name}'",
+                "come out strongest",
+                "never-wins",
+            )
+            for index, term in enumerate(terms if options_of(part) else ())
+            if term.degree is not None and term.degree.constant != 0
+        ]
+    return node
+
+
+def _fallbacks(scope: Scope, part: FuzzyOutput | Variable) -> dict[Key, Value]:
+    if isinstance(part, Variable):
+        return _written(scope, part)
+    fallback = scope.tape.value(nan if part.default is None else part.default)
+    if part.persists:
+        last = scope.memory[part.name].before
+        fallback = scope.tape.select(last.equals(last), last, fallback)
+    return {part.name: fallback}
+
+
+def _defuzzified(
+    scope: Scope, part: FuzzyOutput | Variable, shares: list[Share]
+) -> tuple[Answer, list[Node]]:
+    if not shares:
+        return Answer(scope.tape.constant(nan), scope.tape.constant(False)), []
+    output = part
+    if isinstance(output, Variable):
+        output = FuzzyOutput(part.name, part.low, part.high, method=method_of(part))
+    answer, terms = defuzzify(output, shares), []
+    for share in shares:
+        label = " ".join([*map(str, share.set.hedges), share.set.term.name])
+        terms.append(node := _term(part, label, share.strength))
+        if scope.explained and (output.method in WEIGHTED or share.set.is_singleton):
+            node.value = position = position_of(share, part.low, part.high)
+            if position.constant is None or label != f"{position.constant:g}":
+                node.remark = ["(", position, ") ", *node.remark]
+    return answer, terms
+
+
+def _strongest_option(
+    scope: Scope, part: FuzzyOutput | Variable, shares: list[Share]
+) -> tuple[Answer, list[Node]]:
+    options = options_of(part)
+    strengths = [scope.tape.constant(0.0)] * len(options)
+    for share in shares:
+        strengths[int(share.set.parameters[0].data)] = share.strength
+    index, strength = strongest(strengths)
+    terms = [_term(part, *pair) for pair in zip(options, strengths, strict=True)]
+    return Answer(index, strength > 0), terms
+
+
+def _term(part: FuzzyOutput | Variable, label: str, strength: Value) -> Node:
+    fired, remark = strength > 0, ("at strength ", strength)
+    return Node("term", part, label, fired, fired, strength, writes=(part.name,), remark=remark)

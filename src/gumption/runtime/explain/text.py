@@ -1,0 +1,85 @@
+"""An explanation as text. It goes by what a node has, and never by its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gumption.runtime.explain.explainer import TracedStep, readings_of
+from gumption.runtime.explain.trace import (
+    TraceNode,
+    has_value,
+    is_fuzzy,
+    is_line,
+    is_statement,
+    part_of,
+    rounded,
+)
+
+_MARKS = {"fired": "yes", "failed": "no", "skipped": "-"}
+
+
+def describe(step: TracedStep) -> str:
+    readings, outputs = readings_of(step), step.outputs
+    inputs = [readings.pop(part.name) for part in step.model.inputs]
+    values = [node for node in readings.values() if node.label not in outputs or node.children]
+    sections = [
+        _readings("Inputs", inputs),
+        *(_statement(node, "") for node in step.trace),
+        _readings("Values", values),
+        ["Outputs", *(f"  {name} = {_shown(value)}" for name, value in outputs.items())],
+    ]
+    return "\n\n".join("\n".join(map(str.rstrip, lines)) for lines in sections if lines)
+
+
+def _readings(title: str, nodes: list[TraceNode]) -> list[str]:
+    heads = [f"{node.label} = {_shown(node.value)}" for node in nodes]
+    lines = [title] if nodes else []
+    for head, node in zip(heads, nodes, strict=True):
+        terms = node.children if node.value is not None else ()
+        degrees = ", ".join(f"{term.label} {rounded(term.degree)}" for term in terms)
+        lines.append(f"  {head:{max(map(len, heads))}}  {degrees}")
+    return lines
+
+
+def _statement(node: TraceNode, indent: str) -> list[str]:
+    rows, title = list(_rows(node, f"{indent}  ")), node.kind.capitalize()
+    if has_value(node):
+        known = f"{node.label} = {_shown(node.value)}" + (f": {node.remark}" if node.remark else "")
+        heading = f"{node.label} was not needed" if node.value is None else known
+    elif all(is_fuzzy(child) and is_line(child) for child in node.children) and not node.writes:
+        heading = f"{title} that fired" + (f" in {node.label}" if node.label else "")
+        return [heading, *rows] if rows else []
+    else:
+        heading = f"{title} {node.label}".rstrip()
+        heading += f"{',' * (node.status == 'fired')} {node.remark}" if node.remark else ""
+    return [indent + heading, *rows]
+
+
+def _rows(parent: TraceNode, indent: str) -> Iterator[str]:
+    if all(child.status == "skipped" for child in parent.children):
+        return
+    for node in parent.children:
+        if is_statement(node) and part_of(node) is not part_of(parent):
+            yield from _statement(node, indent)
+        elif node.label and not (is_fuzzy(node) and node.status == "skipped"):
+            yield f"{indent}{_lead(node)}{node.label} {node.remark}"
+            if node.reason:
+                yield f"{indent}    {node.reason}"
+            yield from _rows(node, f"{indent}  ")
+
+
+def _lead(node: TraceNode) -> str:
+    if not is_line(node):
+        return ""
+    line = f"line {node.line}: " if node.line else ""
+    if is_fuzzy(node):
+        return line if node.remark else f"{rounded(node.degree):<8} {line}"
+    return f"{_MARKS[node.status]:<4}{line}"
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return "(not read)"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value + 0.0:.7g}" if isinstance(value, float) else str(value)
