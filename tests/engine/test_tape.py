@@ -9,8 +9,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gumption.native import BatchKernel, SingleKernel
-from gumption.native import steps as native_steps
+from gumption.native import BatchKernel, ScalarKernel, codegen
 from gumption.tape import Guard, Loop, TapeBuilder, reference, schedule
 from gumption.tape.demand import Demand
 from gumption.tape.operations import EXACT, MEANING, ROUNDED
@@ -28,7 +27,7 @@ def in_vectors(tape, columns):
 
 
 def one_by_one(tape, columns):
-    kernel = SingleKernel(tape)
+    kernel = ScalarKernel(tape)
     return np.array([kernel(array("d", row)) for row in columns.T]).T
 
 
@@ -159,7 +158,7 @@ def random_tree(seed, tape, flags, numbers):
 @pytest.mark.parametrize("seed", range(6))
 def test_bytes_wide_vectors_and_subroutines_never_change_a_result(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(native_steps, "_LONGEST_FUNCTION", 30)
+        monkeypatch.setattr(codegen, "_MAX_FUNCTION_SIZE", 30)
     rng, tape = np.random.default_rng(seed), TapeBuilder()
     flags, memory = ([tape.input("x") for _ in range(count)] for count in (4, 30))
     steps = schedule(random_tree(seed, tape, flags, memory), flags + memory)
@@ -218,7 +217,7 @@ def test_work_that_only_a_guard_needs_moves_inside_it():
 
 @pytest.mark.parametrize("longest", [1000, 1])
 def test_nested_loops_carry_values_and_hoist_what_does_not_change(longest, monkeypatch):
-    monkeypatch.setattr(native_steps, "_LONGEST_FUNCTION", longest)
+    monkeypatch.setattr(codegen, "_MAX_FUNCTION_SIZE", longest)
     tape = TapeBuilder()
     x = tape.input("x")
 

@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, assert_never
 
-from gumption.export import layout
-from gumption.export.code import (
-    Assign,
-    Call,
+from gumption.export import formatting
+from gumption.export.comments import SourceMap, escape, header
+from gumption.export.interface import Choice, Field, Interface
+from gumption.export.names import Namespace, pascal_case, snake_case, words_of
+from gumption.export.simplify import simplify
+from gumption.export.statements import (
+    Assignment,
     Expression,
     For,
     If,
+    Local,
     Operation,
     Option,
     Statement,
-    Variable,
+    Subroutine,
     each_statement,
     nodes,
 )
-from gumption.export.interface import Choice, Field, Interface
-from gumption.export.names import Namespace, pascal_case, snake_case, words_of
-from gumption.export.parts import Parts
-from gumption.export.remarks import Origins, heading, inert
-from gumption.export.syntax import ATOM, SIGN, SPECIAL_CASES, UNCHANGED, Form, Syntax
+from gumption.export.subroutines import Subroutines
+from gumption.export.syntax import ATOM, SPECIAL_CASES, UNARY, UNCHANGED, Form, Syntax
 from gumption.export.tables import Table
-from gumption.export.tidy import tidy
 from gumption.export.translate import constant_for, translate
 
 
@@ -41,12 +41,16 @@ class Emitter:
         self.prefix = snake_case(words)
         self.type_name = pascal_case(words if words[-1] == "brain" else [*words, "brain"])
 
-        self._origins = Origins(interface.model)
-        statements = translate(interface, self._origins, syntax.operations)
-        statements = tidy(statements, self._origins.remark, self._repeats)
+        self._source_map = SourceMap(interface.model)
+        statements = translate(interface, self._source_map, syntax.operations)
+        statements = simplify(statements, self._source_map.comment_for, self._repeats)
         everything = list(each_statement(statements))
-        self._changing = {s.target for s in everything if isinstance(s, Assign) and not s.declares}
-        found = [node for s in everything if isinstance(s, Assign | If) for node in nodes(s.value)]
+        self._changing = {
+            s.target for s in everything if isinstance(s, Assignment) and not s.declares
+        }
+        found = [
+            node for s in everything if isinstance(s, Assignment | If) for node in nodes(s.value)
+        ]
         self._used = {self._general(node.op) for node in found if isinstance(node, Operation)}
         self.uses_dt = "dt" in (node for node in found if isinstance(node, str))
         tables = dict.fromkeys(node for node in found if isinstance(node, Table))
@@ -63,9 +67,9 @@ class Emitter:
                 if isinstance(statement, For)
                 else getattr(statement, "target", None)
             )
-            if isinstance(variable, Variable) and variable not in self._names:
+            if isinstance(variable, Local) and variable not in self._names:
                 self._names[variable] = self._locals.claim(variable.hint, syntax.locals)
-        self._parts = Parts(statements, syntax)
+        self._parts = Subroutines(statements, syntax)
         self.shared = {variable: number for number, variable in enumerate(self._parts.shared)}
 
     def _name_the_interface(self) -> Namespace:
@@ -84,11 +88,11 @@ class Emitter:
 
     # What a language builds its file from.
 
-    def fill(self, template: str, **values: str | layout.Lines) -> str:
-        """`layout.fill`, with the brain's name as `$brain` and that of its type as `$Brain`."""
-        return layout.fill(template, brain=self.prefix, Brain=self.type_name, **values)
+    def fill(self, template: str, **values: str | formatting.Lines) -> str:
+        """`formatting.fill`, with the brain's name as `$brain` and that of its type as `$Brain`."""
+        return formatting.fill(template, brain=self.prefix, Brain=self.type_name, **values)
 
-    def name(self, thing: Field | Choice | Option | Variable) -> str:
+    def name(self, thing: Field | Choice | Option | Local) -> str:
         return self._names[thing]
 
     def options(self, choice: Choice) -> list[str]:
@@ -101,26 +105,28 @@ class Emitter:
         return self.text(constant_for(field, field.initial))
 
     def comment(self, text: str) -> list[str]:
-        return [self.syntax.comment.format(text=line) for line in layout.prose(inert(text))]
+        return [
+            self.syntax.comment.format(text=line) for line in formatting.wrap_text(escape(text))
+        ]
 
-    def heading(self, usage: Iterable[str]) -> str:
+    def header(self, usage: Iterable[str]) -> str:
         """The comment at the top of the file, around a few lines of code that use it."""
-        first, *others = ("\n".join(self.comment(text)) for text in heading(self.interface))
+        first, *others = ("\n".join(self.comment(text)) for text in header(self.interface))
         example = "\n".join(self.syntax.comment.format(text=f"    {line}") for line in usage)
         empty = " ".join(self.syntax.comment.format(text="").split())
         return f"\n{empty}\n".join([first, example, *others])
 
-    def noted(self, line: str, field: Field) -> str:
+    def with_comment(self, line: str, field: Field) -> str:
         """A field's declaration, with its range, and its name if that has been changed much."""
-        is_evident = field.name.isascii() and words_of(field.name) == words_of(self.name(field))
-        note = ": ".join(filter(None, ["" if is_evident else field.name, field.note]))
-        return f"{line}  {self.syntax.comment.format(text=inert(note))}" if note else line
+        is_same_name = field.name.isascii() and words_of(field.name) == words_of(self.name(field))
+        note = ": ".join(filter(None, ["" if is_same_name else field.name, field.note]))
+        return f"{line}  {self.syntax.comment.format(text=escape(note))}" if note else line
 
-    def starts(self, *sections: str) -> list[str]:
+    def initializers(self, *sections: str) -> list[str]:
         """Statements that give fields the values of a new agent. Seeding is left to the caller."""
         fields = [field for section in sections for field in self.sections.get(section, ())]
         return self.lines(
-            Assign(field, constant_for(field, field.initial))
+            Assignment(field, constant_for(field, field.initial))
             for field in fields
             if field not in self.interface.random_state
         )
@@ -161,7 +167,7 @@ class Emitter:
             return self.text(Operation("gt", (number, 0.0)))
         return self.text(Operation("to_choice", (number, field.choice)) if field.choice else number)
 
-    def main_slots(self, first_index: int = 0) -> dict[str, str | list[str]]:
+    def main_values(self, first_index: int = 0) -> dict[str, str | list[str]]:
         """What a program needs to check a `row` of inputs, set them, and list the outputs."""
         options = [len(field.choice.options) if field.choice else 0 for field in self.inputs]
         names = " ".join(
@@ -170,7 +176,7 @@ class Emitter:
         )
         return {
             "options": ", ".join(map(str, options)),
-            "complaint": f"expected {len(options)} numbers: {names[:300]}",
+            "error": f"expected {len(options)} numbers: {names[:300]}",
             "reading": [
                 self.syntax.assignment.format(
                     name=self.text(field), value=self.from_number(field, f"row[{index}]")
@@ -187,23 +193,23 @@ class Emitter:
         lines: list[str] = []
         last = ""
         for statement in statements:
-            remark = self._origins.remark(statement.origin)
+            comment = self._source_map.comment_for(statement.origin)
             ends_the_step = (
-                isinstance(statement, Assign)
+                isinstance(statement, Assignment)
                 and getattr(statement.target, "section", "") == "memory"
             )
-            if remark != last and (remark or ends_the_step):
-                lines += [""] * bool(lines) + self.comment(remark)
-                last = remark
-            lines += self._statement(statement, depth, remark)
+            if comment != last and (comment or ends_the_step):
+                lines += [""] * bool(lines) + self.comment(comment)
+                last = comment
+            lines += self._statement(statement, depth, comment)
         return lines
 
-    def _statement(self, statement: Statement, depth: int, remark: str) -> list[str]:
+    def _statement(self, statement: Statement, depth: int, comment: str) -> list[str]:
         syntax = self.syntax
         match statement:
-            case Call(number):
+            case Subroutine(number):
                 return [self._format(syntax.part, number=number)]
-            case Assign(target, value):
+            case Assignment(target, value):
                 template, kind = syntax.assignment, target.kind
                 if target in self.shared and kind == "flag":
                     is_known = isinstance(value, bool)
@@ -213,22 +219,22 @@ class Emitter:
                 elif statement.declares and target not in self.shared:
                     template = syntax.variable if target in self._changing else syntax.constant
                 line = template.format(
-                    type=syntax.types.get(kind), name=self._place(target), value=self.text(value)
+                    type=syntax.types.get(kind), name=self._storage(target), value=self.text(value)
                 )
                 return self._wrapped(line, depth)
             case If(value, body):
-                head, inner = (
-                    self._wrapped(syntax.condition.format(value=self.text(value)), depth),
-                    [],
-                )
+                head = self._wrapped(syntax.condition.format(value=self.text(value)), depth)
+                inner = []
             case For(counter, count, body):
                 name = self._names[counter]
                 head = [syntax.loop.format(name=name, count=count, last=count - 1)]
-                inner = [syntax.assignment.format(name=self._place(counter), value=name)] * (
+                inner = [syntax.assignment.format(name=self._storage(counter), value=name)] * (
                     counter in self.shared
                 )
+            case _:
+                assert_never(statement)
         nested = self.lines(body, depth + 1)
-        repeated = self.comment(remark)
+        repeated = self.comment(comment)
         inner += nested[len(repeated) :] if nested[: len(repeated)] == repeated else nested
         head = "\n".join(head).split("\n")
         return [
@@ -238,14 +244,14 @@ class Emitter:
         ]
 
     def _wrapped(self, line: str, depth: int) -> list[str]:
-        first, *others = layout.broken(line, layout.WIDTH - 4 * (depth + 3))
+        first, *others = formatting.wrap_code(line, formatting.WIDTH - 4 * (depth + 3))
         pieces = [first, *(self.syntax.indent + piece for piece in others)]
         return [piece + self.syntax.continuation for piece in pieces[:-1]] + pieces[-1:]
 
     def text(self, expression: Expression) -> str:
         return self._expression(expression)[0]
 
-    def _place(self, target: Variable | Field) -> str:
+    def _storage(self, target: Local | Field) -> str:
         name = self._names[target]
         if isinstance(target, Field):
             return self.syntax.field.format(
@@ -256,34 +262,36 @@ class Emitter:
         return name
 
     def _expression(self, expression: Expression) -> tuple[str, int]:
-        """Its text, and how tightly that binds."""
+        """Its text, and its precedence."""
         match expression:
             case Operation(op, operands):
                 form = self._form(op)
                 if form is UNCHANGED:
                     return self._expression(operands[0])
                 texts = []
-                for position, (operand, need) in enumerate(zip(operands, form.needs, strict=False)):
-                    text, binds = self._expression(operand)
+                for position, (operand, least) in enumerate(
+                    zip(operands, form.operand_precedence, strict=False)
+                ):
+                    text, precedence = self._expression(operand)
                     continues = (
                         op in ("and", "or") and not position and getattr(operand, "op", "") == op
                     )
-                    texts.append(text if binds >= need or continues else f"({text})")
-                return form.template.format(*texts, brain=self.prefix), form.binds
-            case Variable(kind=kind) if expression in self.shared and kind != "number":
-                stored = self._place(expression)  # shared values are all kept as numbers
+                    texts.append(text if precedence >= least or continues else f"({text})")
+                return form.template.format(*texts, brain=self.prefix), form.precedence
+            case Local(kind=kind) if expression in self.shared and kind != "number":
+                stored = self._storage(expression)  # shared values are all kept as numbers
                 return self._expression(
                     Operation("gt", (stored, 0.0))
                     if kind == "flag"
                     else Operation("to_index", (stored,))
                 )
-            case Variable() | Field():
-                return self._place(expression), ATOM
+            case Local() | Field():
+                return self._storage(expression), ATOM
             case bool():
                 return str(expression).lower(), ATOM
             case float() | int():
-                text = layout.literal(float(expression), self.syntax.infinity, self.syntax.nan)
-                return text, SIGN if text[0] == "-" else ATOM
+                text = formatting.literal(float(expression), self.syntax.infinity, self.syntax.nan)
+                return text, UNARY if text[0] == "-" else ATOM
             case Option(choice):
                 return self._format(
                     self.syntax.option, choice=self._names[choice], name=self._names[expression]
@@ -292,7 +300,10 @@ class Emitter:
                 return self._format(self.syntax.table, number=self._tables[expression]), ATOM
             case Choice():
                 return self._names[expression], ATOM
-        return expression, ATOM
+            case str():
+                return expression, ATOM
+            case _:
+                assert_never(expression)
 
     def _format(self, template: str, **values: Any) -> str:
         return template.format(brain=self.prefix, Brain=self.type_name, **values)

@@ -67,7 +67,7 @@ class Interface:
 
 
 def interface_of(model: Model, name: str) -> Interface:
-    fixed = _shaping_params(model)
+    fixed = _constant_params(model)
     values = {p.name: p.value.value for p in model.params if isinstance(p.value, Number)}
     params = [param for param in model.params if param.name not in fixed]
     program = lower(model, varying=[param.name for param in params])
@@ -127,7 +127,7 @@ def _range(part: Part) -> str:
     return f"{number_text(low)} to {number_text(high)}" if isfinite(low) or isfinite(high) else ""
 
 
-def _shaping_params(model: Model) -> set[str]:
+def _constant_params(model: Model) -> set[str]:
     """Params that give a shape which is measured in advance, and so must stay constant.
 
     If they could be set, outputs would have to be sampled, which is slower and less exact.
@@ -148,7 +148,7 @@ def _shaping_params(model: Model) -> set[str]:
             ):
                 shapes.append(term)
 
-    def names_behind(term: Term) -> Iterable[Part | None]:
+    def dependencies(term: Term) -> Iterable[Part | None]:
         names: set[str] = set()
         tested: set[tuple[str, str]] = set()
         pending: list[Part] = [term]
@@ -164,9 +164,9 @@ def _shaping_params(model: Model) -> set[str]:
 
     fixed: set[str] = set()
     for term in shapes:
-        behind = list(names_behind(term))
-        if not any(isinstance(part, Input) for part in behind):  # else it moves in any case
-            fixed.update(part.name for part in behind if isinstance(part, Param))
+        parts = list(dependencies(term))
+        if not any(isinstance(part, Input) for part in parts):  # else it moves in any case
+            fixed.update(part.name for part in parts if isinstance(part, Param))
     return fixed
 
 

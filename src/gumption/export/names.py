@@ -9,18 +9,18 @@ from collections.abc import Sequence
 
 from gumption.export.syntax import Naming
 
-_LONGEST = 48  # characters; C99 tells identifiers apart by their first 63
+_MAX_LENGTH = 48  # characters; C99 tells identifiers apart by their first 63
 _WORD = re.compile(r"u[0-9a-f]{4,5}(?![a-z0-9])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 
 
-def words_of(name: str, stand_in: str = "value") -> list[str]:
+def words_of(name: str, fallback: str = "value") -> list[str]:
     """Lower-case ASCII words, of which the first starts with a letter.
 
     Accents are dropped, and the letters of other scripts are given by number: ж is u0436.
     """
     plain = "".join(map(_in_ascii, unicodedata.normalize("NFKD", name)))
-    words = [word.lower() for word in _WORD.findall(plain[:_LONGEST])]
-    return words if words and words[0][0].isalpha() else [stand_in, *words]
+    words = [word.lower() for word in _WORD.findall(plain[:_MAX_LENGTH])]
+    return words if words and words[0][0].isalpha() else [fallback, *words]
 
 
 def _in_ascii(char: str) -> str:

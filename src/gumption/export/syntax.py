@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from gumption.tape.operations import ROUNDED
 
-# How tightly each kind of expression binds.
-CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(8)
+# Precedence, from the loosest.
+TERNARY, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
 
 
 class Form(NamedTuple):
-    """How an operation is written. An operand that binds less than its need gets brackets.
+    """How an operation is written. An operand below its `operand_precedence` gets brackets.
 
     One that the template mentions twice is always worked out beforehand.
     """
 
     template: str
-    binds: int = ATOM
-    needs: tuple[int, ...] = (CHOICE, CHOICE, CHOICE)
+    precedence: int = ATOM
+    operand_precedence: tuple[int, ...] = (TERNARY, TERNARY, TERNARY)
 
 
 # Operations for which a language may have a better form than the general one.
@@ -40,13 +40,13 @@ CONVERSIONS = (
 )
 
 
-def infix(symbol: str, binds: int) -> Form:
+def infix(symbol: str, precedence: int) -> Form:
     """An operator that groups to the left."""
-    return Form(f"{{0}} {symbol} {{1}}", binds, (binds, binds + 1))
+    return Form(f"{{0}} {symbol} {{1}}", precedence, (precedence, precedence + 1))
 
 
-def prefix(symbol: str, binds: int = SIGN) -> Form:
-    return Form(f"{symbol}{{0}}", binds, (ATOM,))
+def prefix(symbol: str, precedence: int = UNARY) -> Form:
+    return Form(f"{symbol}{{0}}", precedence, (ATOM,))
 
 
 def call(function: str, count: int = 1) -> Form:
@@ -80,14 +80,14 @@ C_FAMILY: dict[str, Form] = {
     "neg": prefix("-"),
     **{op: infix(symbol, COMPARISON) for op, symbol in _COMPARISONS.items()},
     **logic("&&", "||", prefix("!")),
-    "select": Form("{0} ? {1} : {2}", CHOICE, (OR, OR, OR)),
+    "select": Form("{0} ? {1} : {2}", TERNARY, (OR, OR, OR)),
     "lookup": Form("{0}[{1}]"),
     **dict.fromkeys(CONVERSIONS, UNCHANGED),
 }
 CASTS = {
     "from_choice": prefix("(double)"),
     "from_counter": prefix("(double)"),
-    "to_choice": Form("({1})(int){0}", SIGN, (ATOM, ATOM)),
+    "to_choice": Form("({1})(int){0}", UNARY, (ATOM, ATOM)),
     "to_index": prefix("(int)"),
 }
 
@@ -131,7 +131,7 @@ class Syntax:
     continuation: str = ""  # ends a line that goes on in the next
 
     # A step that is too large for one function is cut into parts.
-    most_locals: float = float("inf")
-    most_operations: float = float("inf")
+    max_locals: float = float("inf")
+    max_operations: float = float("inf")
     part: str = ""  # a call of one: {number}
     shared: str = ""  # a value that several parts use: {name}, {number}

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.export.layout import WIDTH, literal
+from gumption.export.formatting import WIDTH, literal
 from gumption.tape import Tape, Value
 from gumption.tape.schedule import each_value
 
 _CURVE_DIGITS = 12  # a curve is good to five, and this keeps a decision within 1e-11 of its range
-_SHORTEST_CURVE = 64
+_MIN_CURVE_LENGTH = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +32,22 @@ class Table:
 
 
 def tables_of(tape: Tape) -> tuple[dict[bytes, Table], dict[bytes, Table]]:
-    """Tables by their contents; and by the rises between a curve's entries, that curve.
+    """Tables by their contents; and by the differences between a curve's entries, that curve.
 
-    Rises are left out of the file. The curve gains a copy of its last entry to work them out from.
+    Differences are worked out from the curve, which gains a copy of its last entry for that.
     """
     lookups = [value for value in each_value(tape.steps) if value.op == "lookup"]
     beside: dict[Value, set[bytes]] = defaultdict(set)
     for lookup in lookups:
         beside[lookup.args[0]].add(lookup.data.tobytes())
     tables: dict[bytes, Table] = {}
-    rises: dict[bytes, Table] = {}
+    differences: dict[bytes, Table] = {}
     for lookup in lookups:
         numbers, key = lookup.data, lookup.data.tobytes()
         tables.setdefault(key, Table(numbers))
-        if len(numbers) >= _SHORTEST_CURVE and np.isfinite(numbers).all():
+        if len(numbers) >= _MIN_CURVE_LENGTH and np.isfinite(numbers).all():
             padded = np.append(numbers, numbers[-1])
             steps = np.diff(padded).tobytes()
-            if steps in beside[lookup.args[0]] and steps not in rises:
-                tables[key] = rises[steps] = Table(padded, is_curve=True)
-    return tables, rises
+            if steps in beside[lookup.args[0]] and steps not in differences:
+                tables[key] = differences[steps] = Table(padded, is_curve=True)
+    return tables, differences

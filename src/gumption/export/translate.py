@@ -7,19 +7,20 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from math import copysign
+from typing import assert_never
 
-from gumption.export.code import (
-    Assign,
+from gumption.export.comments import SourceMap
+from gumption.export.interface import Field, Interface
+from gumption.export.statements import (
+    Assignment,
     Expression,
     For,
     If,
+    Local,
     Operation,
     Option,
     Statement,
-    Variable,
 )
-from gumption.export.interface import Field, Interface
-from gumption.export.remarks import Origins
 from gumption.export.syntax import UNCHANGED, Form
 from gumption.export.tables import tables_of
 from gumption.model import CrispRule, FuzzyOutput, FuzzyRule, Transition
@@ -33,10 +34,10 @@ _OPPOSITE = {"add": "sub", "sub": "add"}
 
 
 def translate(
-    interface: Interface, origins: Origins, operations: Mapping[str, Form]
+    interface: Interface, source_map: SourceMap, operations: Mapping[str, Form]
 ) -> list[Statement]:
     """One step of the brain. Special cases are used only if they are among the `operations`."""
-    return _Translator(interface, origins, operations).step()
+    return _Translator(interface, source_map, operations).step()
 
 
 def constant_for(field: Field, number: float) -> Expression:
@@ -45,7 +46,7 @@ def constant_for(field: Field, number: float) -> Expression:
     return bool(number) if field.kind == "flag" else float(number)
 
 
-def _further_names(interface: Interface, origins: Origins) -> dict[Value, str]:
+def _inferred_names(interface: Interface, source_map: SourceMap) -> dict[Value, str]:
     """Names for values that the tape leaves without, where their purpose can be told."""
     names = {
         value: field.name for field, value in interface.writes.items() if field.section == "memory"
@@ -53,13 +54,13 @@ def _further_names(interface: Interface, origins: Origins) -> dict[Value, str]:
     values = list(each_value(interface.tape.steps))
     # The last thing that a rule works out is the strength of what it concludes.
     for value in {id(value.origin): value for value in values}.values():
-        rule = origins.part_at(value.origin)
+        rule = source_map.part_at(value.origin)
         if isinstance(rule, FuzzyRule) and len(rule.conclusions) == 1:
             variable, term = rule.conclusions[0].variable, rule.conclusions[0].term
             names.setdefault(value, f"{variable} {term if isinstance(term, str) else 'strength'}")
     # The last division of these methods is of one sum by another.
     for value in {id(value.origin): value for value in values if value.op == "div"}.values():
-        output = origins.part_at(value.origin)
+        output = source_map.part_at(value.origin)
         if isinstance(output, FuzzyOutput) and output.method in _QUOTIENTS:
             for operand, role in zip(value.args, _QUOTIENTS[output.method], strict=True):
                 names.setdefault(operand, f"{output.name} {role}")
@@ -68,15 +69,15 @@ def _further_names(interface: Interface, origins: Origins) -> dict[Value, str]:
 
 class _Translator:
     def __init__(
-        self, interface: Interface, origins: Origins, operations: Mapping[str, Form]
+        self, interface: Interface, source_map: SourceMap, operations: Mapping[str, Form]
     ) -> None:
         self._interface = interface
-        self._origins = origins
+        self._source_map = source_map
         self._operations = operations
         self._known: dict[Value, Expression] = {interface.dt: "dt"}
-        self._counters: dict[Value, Variable] = {}
-        self._tables, self._rises = tables_of(interface.tape)
-        self._names = _further_names(interface, origins)
+        self._counters: dict[Value, Local] = {}
+        self._tables, self._differences = tables_of(interface.tape)
+        self._names = _inferred_names(interface, source_map)
         tape, named = interface.tape, interface.model.named
         self._uses = Counter(arg for _, _, args in each_operation(tape.steps) for arg in args)
         self._uses.update(tape.outputs)
@@ -87,8 +88,8 @@ class _Translator:
             and value.op in ("select", "result")
             and 0 <= low <= high <= 1
         }
-        self._homes: dict[Value, Variable] = {}  # results that a guard around them has declared
-        self._holds: dict[Variable, Value] = {}
+        self._homes: dict[Value, Local] = {}  # results that a guard around them has declared
+        self._holds: dict[Local, Value] = {}
 
     def step(self) -> list[Statement]:
         """Outputs are stored as soon as they are known, and memory after all reads of it."""
@@ -107,7 +108,7 @@ class _Translator:
         constants = [(field, value) for value, fields in outputs.items() for field in fields]
         return statements + [self._store(field, value) for field, value in constants + memory]
 
-    def _store(self, field: Field, value: Value) -> Assign:
+    def _store(self, field: Field, value: Value) -> Assignment:
         stored = self._operand(value)
         if value.constant is not None:
             stored = constant_for(field, value.constant)
@@ -115,21 +116,29 @@ class _Translator:
             stored = Operation("to_choice", (stored, field.choice))
         elif field.kind == "flag":
             stored = self._truth(value)
-        return Assign(field, stored)
+        return Assignment(field, stored)
 
     def _statements(self, step: Step) -> Iterator[Statement]:
-        if isinstance(step, Guard):
-            yield from self._guard(step)
-        elif isinstance(step, Loop):
-            yield from self._loop(step)
-        elif field := self._interface.reads.get(step):
-            op, self._known[step] = f"from_{field.kind}", field
+        match step:
+            case Guard():
+                yield from self._guard(step)
+            case Loop():
+                yield from self._loop(step)
+            case Value(op="input"):
+                yield from self._read(step)
+            case Value():
+                local, value = self._variable(step), self._operation(step)
+                yield Assignment(local, value, step.origin, declares=True)
+            case _:
+                assert_never(step)
+
+    def _read(self, value: Value) -> Iterator[Statement]:
+        if field := self._interface.reads.get(value):
+            op, self._known[value] = f"from_{field.kind}", field
             # Memory that is handed to other memory needs a copy, as it may be overwritten first.
-            if self._operations[op] is not UNCHANGED or step in self._names:
-                variable = self._known[step] = Variable(field.name)
-                yield Assign(variable, Operation(op, (field,)), declares=True)
-        elif step.op != "input":
-            yield Assign(self._variable(step), self._operation(step), step.origin, declares=True)
+            if self._operations[op] is not UNCHANGED or value in self._names:
+                local = self._known[value] = Local(field.name)
+                yield Assignment(local, Operation(op, (field,)), declares=True)
 
     def _with_branches(self, steps: list[Step]) -> list[Step]:
         """The selects that make a rule's actions become one guard, where a debugger can stop."""
@@ -137,7 +146,7 @@ class _Translator:
         def rule_of(step: Step) -> tuple[Value, int] | None:
             if not isinstance(step, Value) or step.op != "select":
                 return None
-            actions = getattr(self._origins.part_at(step.origin), "actions", ())
+            actions = getattr(self._source_map.part_at(step.origin), "actions", ())
             is_action = any(action.variable == step.name for action in actions)
             # Lua cannot choose between Booleans in an expression.
             if is_action or (step in self._booleans and not _is_number_of_flag(step)):
@@ -164,8 +173,8 @@ class _Translator:
         for result, inner, otherwise in guard.results:
             variable = self._known[result] = self._homes.get(result) or self._variable(result)
             if self._holds.get(variable) is not otherwise:
-                start = self._like(result, otherwise)
-                yield Assign(variable, start, guard.origin, declares=result not in self._homes)
+                start = self._operand_for(result, otherwise)
+                yield Assignment(variable, start, guard.origin, declares=result not in self._homes)
             self._holds[variable] = otherwise
             variables.append(variable)
             # Guards within this one can write the same variable, if nothing else reads theirs.
@@ -177,32 +186,32 @@ class _Translator:
         body = self._block(steps)
         for variable, (result, inner, _) in zip(variables, guard.results, strict=True):
             if self._holds[variable] is not inner:
-                body.append(Assign(variable, self._like(result, inner)))
+                body.append(Assignment(variable, self._operand_for(result, inner)))
             self._holds[variable] = result
         yield If(self._operand(guard.condition), body, guard.origin)
 
     def _loop(self, loop: Loop) -> Iterator[Statement]:
-        counter = self._counters[loop.counter] = Variable("i", "counter")
+        counter = self._counters[loop.counter] = Local("i", "counter")
         self._known[loop.counter] = Operation("from_counter", (counter,))
         self._known |= {v: self._operand(start) for v, start, new in loop.carried if new is v}
         changing = [(v, start, new) for v, start, new in loop.carried if new is not v]
         carried = [self._variable(variable, "so far") for variable, _, _ in changing]
         for variable, (_, initial, _) in zip(carried, changing, strict=True):
-            yield Assign(variable, self._operand(initial), loop.origin, declares=True)
+            yield Assignment(variable, self._operand(initial), loop.origin, declares=True)
         body = self._block(self._with_branches(loop.steps))
         # All change at once, so each goes by way of a copy. Those not needed are dropped later.
-        copies = [Variable("next") for _ in carried]
+        copies = [Local("next") for _ in carried]
         for copy, (_, _, following) in zip(copies, changing, strict=True):
-            body.append(Assign(copy, self._operand(following), declares=True))
-        body += map(Assign, carried, copies)
+            body.append(Assignment(copy, self._operand(following), declares=True))
+        body += map(Assignment, carried, copies)
         yield For(counter, loop.count, body, loop.origin)
         self._known.update({result: self._known[variable] for result, variable in loop.results})
 
-    def _variable(self, value: Value, stand_in: str | None = None) -> Variable:
+    def _variable(self, value: Value, fallback: str | None = None) -> Local:
         name = value.name or self._names.get(value)
-        hint = name or stand_in or self._hint(value)
+        hint = name or fallback or self._hint(value)
         kind = "flag" if value.is_flag or value in self._booleans else "number"
-        variable = Variable(hint, kind, is_named=name is not None)
+        variable = Local(hint, kind, is_named=name is not None)
         self._known[value] = variable
         return variable
 
@@ -212,7 +221,7 @@ class _Translator:
             bounded = bounded.args[0]
         if bounded is not value and bounded.name:
             return bounded.name
-        part = self._origins.part_at(value.origin)
+        part = self._source_map.part_at(value.origin)
         if isinstance(part, Transition):
             return "holds" if value.is_flag else f"flow to {part.target}"
         if isinstance(part, FuzzyRule | CrispRule) and value.is_flag:
@@ -234,7 +243,7 @@ class _Translator:
             return self._operand(number.args[0])
         return Operation("gt", (self._operand(number), 0.0))
 
-    def _like(self, subject: Value, value: Value) -> Expression:
+    def _operand_for(self, subject: Value, value: Value) -> Expression:
         """`value` in the terms of `subject`: as a Boolean, or as an option of its choice."""
         if subject in self._booleans:
             return self._truth(value)
@@ -252,7 +261,7 @@ class _Translator:
             case "lookup":
                 return self._lookup(value)
             case "select":
-                operands[1:] = [self._like(value, arm) for arm in args[1:]]
+                operands[1:] = [self._operand_for(value, arm) for arm in args[1:]]
             case "lt" | "le" | "eq" if args[0] is args[1]:  # compilers warn of these
                 return op != "lt" and Operation("not", (Operation("is_nan", (operands[0],)),))
             case "lt" | "le" | "eq":
@@ -272,9 +281,11 @@ class _Translator:
     def _lookup(self, value: Value) -> Operation:
         key, (index,) = value.data.tobytes(), value.args
         position = self._counters.get(index) or Operation("to_index", (self._operand(index),))
-        if key in self._rises:
+        if key in self._differences:
             following = Operation("to_index", (Operation("add", (self._operand(index), 1.0)),))
-            ends = (Operation("lookup", (self._rises[key], at)) for at in (following, position))
+            ends = (
+                Operation("lookup", (self._differences[key], at)) for at in (following, position)
+            )
             return Operation("sub", tuple(ends))
         return Operation("lookup", (self._tables[key], position))
 
@@ -288,7 +299,8 @@ class _Translator:
                     return self._known[a] if if_true else Operation("not", (self._known[a],))
             return Operation(op, (self._operand(a), self._operand(b)))
         return Operation(
-            op, (self._operand(a), self._like(a, b) if op in ("eq", "ne") else self._operand(b))
+            op,
+            (self._operand(a), self._operand_for(a, b) if op in ("eq", "ne") else self._operand(b)),
         )
 
     def _sum(self, op: str, a: Value, b: Value) -> Operation:

@@ -1,5 +1,5 @@
 """Machine code for tapes, through LLVM."""
 
-from gumption.native.kernels import BatchKernel, SingleKernel
+from gumption.native.kernels import BatchKernel, ScalarKernel
 
-__all__ = ["BatchKernel", "SingleKernel"]
+__all__ = ["BatchKernel", "ScalarKernel"]

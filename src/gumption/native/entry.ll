@@ -182,8 +182,8 @@ read:
   %object = phi ptr [%argument, %by_position], [%item, %look_up]
   %options = call ptr @field(ptr %input, i64 1)
   %number = call double @number(ptr %object, ptr %options)
-  %is_odd = fcmp uno double %number, %number
-  br i1 %is_odd, label %odd, label %keep
+  %is_unusual = fcmp uno double %number, %number
+  br i1 %is_unusual, label %odd, label %keep
 odd:
   br i1 %takes_sensors, label %ask, label %refuse
 ask:
@@ -266,8 +266,8 @@ read:
   %input = getelementptr %Input, ptr %table, i64 %k
   %options = call ptr @field(ptr %input, i64 1)
   %number = call double @number(ptr %reading, ptr %options)
-  %is_odd = fcmp uno double %number, %number
-  br i1 %is_odd, label %odd, label %keep
+  %is_unusual = fcmp uno double %number, %number
+  br i1 %is_unusual, label %odd, label %keep
 odd:
   %convert = call ptr @field(ptr %plan, i64 9)
   %float = call ptr (ptr, ptr, ...) @PyObject_CallFunction(ptr %convert, ptr @index_and_object,
@@ -298,7 +298,7 @@ done:
 define private ptr @decision(ptr %plan, ptr %results) alwaysinline {
 entry:
   %outputs = call i64 @count(ptr %plan, i64 4)
-  %meanings = call ptr @field(ptr %plan, i64 7)
+  %options_by_output = call ptr @field(ptr %plan, i64 7)
   %class = call ptr @field(ptr %plan, i64 8)
   %tuple = call ptr @PyType_GenericAlloc(ptr %class, i64 %outputs)
   %items = call ptr @items(ptr %tuple)
@@ -311,7 +311,7 @@ next:
 output:
   %at = getelementptr double, ptr %results, i64 %k
   %value = load double, ptr %at
-  %options = call ptr @field(ptr %meanings, i64 %k)
+  %options = call ptr @field(ptr %options_by_output, i64 %k)
   %is_number = icmp eq ptr %options, null
   br i1 %is_number, label %number, label %option
 number:
@@ -355,12 +355,12 @@ entry:
   %results = alloca double, i64 %room
   %given = call i64 @length(ptr %arguments)
   %are_too_many = icmp sgt i64 %given, %inputs
-  br i1 %are_too_many, label %hand_over, label %gather
+  br i1 %are_too_many, label %fall_back, label %gather
 gather:
   %positional = call ptr @items(ptr %arguments)
   %unread = call i64 @gather(ptr %plan, ptr %positional, i64 %given, ptr %named, ptr %row, ptr null)
   %is_refused = icmp slt i64 %unread, 0
-  br i1 %is_refused, label %hand_over, label %decide
+  br i1 %is_refused, label %fall_back, label %decide
 decide:
   %fresh = getelementptr double, ptr %state, i64 1
   call void @copy(ptr %row, ptr %fresh, i64 %inputs, i64 %length)
@@ -368,7 +368,7 @@ decide:
   call void %function(ptr %row, ptr %results)
   %decision = call ptr @decision(ptr %plan, ptr %results)
   ret ptr %decision
-hand_over:
+fall_back:
   %fallback = call ptr @bound(ptr %self, i64 3)
   %answer = call ptr @PyObject_Call(ptr %fallback, ptr %arguments, ptr %named)
   ret ptr %answer
@@ -395,43 +395,43 @@ entry:
   %is_nested = fcmp one double %sensing, 0.0
   %is_slow = or i1 %is_always_slow, %is_nested
   %has_keywords = icmp ne ptr %keywords, null
-  br i1 %is_slow, label %hand_over, label %by_shape
+  br i1 %is_slow, label %fall_back, label %by_shape
 by_shape:
   br i1 %has_keywords, label %keyword, label %plain
 plain:
-  switch i64 %given, label %hand_over [i64 1, label %untimed  i64 2, label %timed]
+  switch i64 %given, label %fall_back [i64 1, label %untimed  i64 2, label %timed]
 untimed:
   %may_omit_dt = fcmp oeq double %slow_steps, 0.0
-  br i1 %may_omit_dt, label %mapping, label %hand_over
+  br i1 %may_omit_dt, label %mapping, label %fall_back
 keyword:
   %keyword_count = call i64 @length(ptr %keywords)
   %has_one_keyword = icmp eq i64 %keyword_count, 1
   %has_one_argument = icmp eq i64 %given, 1
   %has_one_each = and i1 %has_one_keyword, %has_one_argument
-  br i1 %has_one_each, label %keyword_name, label %hand_over
+  br i1 %has_one_each, label %keyword_name, label %fall_back
 keyword_name:
   %names = call ptr @items(ptr %keywords)
   %name = load ptr, ptr %names
   %dt_name = call ptr @field(ptr %plan, i64 10)
   %is_dt = icmp eq ptr %name, %dt_name
-  br i1 %is_dt, label %timed, label %hand_over
+  br i1 %is_dt, label %timed, label %fall_back
 timed:
   %dt_object = call ptr @field(ptr %arguments, i64 1)
   %seconds = call double @number(ptr %dt_object, ptr null)
   %is_forward = fcmp oge double %seconds, 0.0
   %is_finite = fcmp olt double %seconds, 0x7FF0000000000000
   %is_time = and i1 %is_forward, %is_finite
-  br i1 %is_time, label %mapping, label %hand_over
+  br i1 %is_time, label %mapping, label %fall_back
 mapping:
   %dt = phi double [0.0, %untimed], [%seconds, %timed]
   %named = load ptr, ptr %arguments
   %type = call ptr @type(ptr %named)
   %is_dict = icmp eq ptr %type, inttoptr (i64 $dict_type to ptr)
-  br i1 %is_dict, label %gather, label %hand_over
+  br i1 %is_dict, label %gather, label %fall_back
 gather:
   %unread = call i64 @gather(ptr %plan, ptr null, i64 0, ptr %named, ptr %row, ptr %sensors)
   %is_refused = icmp slt i64 %unread, 0
-  br i1 %is_refused, label %hand_over, label %recall
+  br i1 %is_refused, label %fall_back, label %recall
 recall:
   %past_dt = add i64 %inputs, 1
   call void @copy(ptr %row, ptr %coming, i64 %past_dt, i64 %length)
@@ -443,7 +443,7 @@ find_demand:
   %demand_at = call ptr @field(ptr %plan, i64 1)
   %demand = load ptr, ptr %demand_at
   %is_compiled = icmp ne ptr %demand, null
-  br i1 %is_compiled, label %sense, label %hand_over
+  br i1 %is_compiled, label %sense, label %fall_back
 sense:
   store volatile double 1.0, ptr %sensing_at
   %is_sensed = call i1 @sense(ptr %plan, ptr %demand, ptr %row, ptr %sensors)
@@ -456,13 +456,13 @@ decide:
   call void @copy(ptr %last, ptr %row, i64 0, i64 %length)
   %back = sub i64 0, %memory
   %kept = getelementptr double, ptr %last, i64 %back
-  %handed_on = getelementptr double, ptr %results, i64 %outputs
-  call void @copy(ptr %kept, ptr %handed_on, i64 0, i64 %memory)
+  %next_memory = getelementptr double, ptr %results, i64 %outputs
+  call void @copy(ptr %kept, ptr %next_memory, i64 0, i64 %memory)
   %decision = call ptr @decision(ptr %plan, ptr %results)
   ret ptr %decision
 raise:
   ret ptr null
-hand_over:
+fall_back:
   %fallback = call ptr @bound(ptr %self, i64 3)
   %answer = call ptr @PyObject_Vectorcall(ptr %fallback, ptr %arguments, i64 %given, ptr %keywords)
   ret ptr %answer

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
-from gumption.native.jit import Library, with_python
-from gumption.native.kernels import SingleKernel
+from gumption.native.jit import Library, link_with_python
+from gumption.native.kernels import ScalarKernel
 
 _FLAGS = {"call": 0x0001 | 0x0002, "step": 0x0080 | 0x0002}  # VARARGS or FASTCALL, with KEYWORDS
 _BYTES_DATA = bytes.__basicsize__ - 1
 _DT = sys.intern("dt")
-_LONGEST_ROW = 10_000  # rows live on the C stack
+_MAX_ROW_LENGTH = 10_000  # rows live on the C stack
 
 # The entries read CPython's objects directly, and count on the GIL to keep dicts still meanwhile.
 # Raise the ceiling once the tests pass on a newer version; until then it takes the Python path.
@@ -34,10 +34,10 @@ class Parameter(NamedTuple):
     default: float  # NaN if it must be given
 
 
-def can_wrap(kernel: object) -> TypeGuard[SingleKernel]:
-    if not isinstance(kernel, SingleKernel):
+def can_wrap(kernel: object) -> TypeGuard[ScalarKernel]:
+    if not isinstance(kernel, ScalarKernel):
         return False
-    return _IS_SUPPORTED and kernel.inputs + kernel.outputs <= _LONGEST_ROW
+    return _IS_SUPPORTED and kernel.inputs + kernel.outputs <= _MAX_ROW_LENGTH
 
 
 def entry_text() -> str:
@@ -58,7 +58,7 @@ def entry_text() -> str:
 
 @cache
 def _entries() -> Library:
-    return with_python(entry_text(), inline=True)
+    return link_with_python(entry_text(), inline=True)
 
 
 class Plan:
@@ -66,28 +66,33 @@ class Plan:
 
     def __init__(
         self,
-        kernel: SingleKernel,
+        kernel: ScalarKernel,
         parameters: Sequence[Parameter],
-        meanings: Sequence[tuple[object, ...] | None],
+        options_by_output: Sequence[tuple[object, ...] | None],
         decision: type[tuple[Any, ...]],
         convert: Callable[[int, object], float],
     ) -> None:
-        """`meanings` has, for each output, what its indexes stand for, or None for a number."""
+        """`options_by_output` has what each one's indexes stand for, or None for a number."""
         self._library = _entries()
         self._row_length = kernel.inputs
         self._demand = array("Q", [0])
         inputs = b"".join(struct.pack("PPd", id(n), _pointer(o), d) for n, o, d in parameters)
-        outputs = struct.pack(f"{len(meanings)}P", *map(_pointer, meanings))
+        outputs = struct.pack(f"{len(options_by_output)}P", *map(_pointer, options_by_output))
         self._record = struct.pack(
             "PP4q5P",
             *(kernel.address, self._demand.buffer_info()[0]),
-            *(len(parameters), kernel.inputs, len(meanings), kernel.outputs - len(meanings)),
+            *(
+                len(parameters),
+                kernel.inputs,
+                len(options_by_output),
+                kernel.outputs - len(options_by_output),
+            ),
             *(_data(inputs), _data(outputs), id(decision), id(convert), id(_DT)),
         )
-        self._pointed_to = [
+        self._keep_alive = [
             kernel,
             tuple(parameters),
-            tuple(meanings),
+            tuple(options_by_output),
             decision,
             convert,
             inputs,
@@ -95,9 +100,9 @@ class Plan:
         ]
 
     def enable_sensors(self, demand: object) -> None:
-        if not isinstance(demand, SingleKernel) or demand.inputs != self._row_length:
+        if not isinstance(demand, ScalarKernel) or demand.inputs != self._row_length:
             raise TypeError("the demand kernel does not fit the plan")
-        self._pointed_to.append(demand)
+        self._keep_alive.append(demand)
         self._demand[0] = demand.address
 
     def bind(

@@ -13,7 +13,7 @@ import llvmlite.binding as llvm
 from gumption.tape.schedule import Tape, each_value
 
 _MATHS = ("fmod", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2")
-_LONGEST_OPTIMISED = 30_000  # steps
+_MAX_OPTIMISED_SIZE = 30_000  # steps
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Target:
         """Narrower machines than AVX use two registers for each value, which hides latency."""
         return 64 if "+avx512f" in self.features.split(",") else 32
 
-    def machine(self, effort: int) -> llvm.TargetMachine:
+    def machine(self, opt_level: int) -> llvm.TargetMachine:
         return llvm.Target.from_triple(self.triple).create_target_machine(
-            self.cpu, self.features, opt=effort, codemodel="jitdefault", jit=True
+            self.cpu, self.features, opt=opt_level, codemodel="jitdefault", jit=True
         )
 
 
@@ -52,13 +52,13 @@ def host() -> Target:
     return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
-def object_code(text: str, target: Target, effort: int = 2, *, inline: bool = False) -> bytes:
+def object_code(text: str, target: Target, opt_level: int = 2, *, inline: bool = False) -> bytes:
     """Tapes arrive folded and shared, so they go straight to instruction selection."""
     # LLVM keeps every constant for the life of a context, so each module has its own.
     with (
         llvm.create_context() as context,
         llvm.parse_assembly(text, context) as module,
-        target.machine(effort) as machine,
+        target.machine(opt_level) as machine,
     ):
         module.triple = target.triple
         module.data_layout = str(machine.target_data)
@@ -74,8 +74,8 @@ def object_code(text: str, target: Target, effort: int = 2, *, inline: bool = Fa
 class Library:
     """Loaded machine code, freed with this object."""
 
-    def __init__(self, text: str, effort: int = 2, *, inline: bool = False) -> None:
-        code = object_code(text, host(), effort, inline=inline)
+    def __init__(self, text: str, opt_level: int = 2, *, inline: bool = False) -> None:
+        code = object_code(text, host(), opt_level, inline=inline)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine(0))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
@@ -90,20 +90,20 @@ class Library:
 _permanent: list[Library] = []
 
 
-def permanent(text: str, function: str) -> int:
+def compile_once(text: str, function: str) -> int:
     """The address of a small function, which lasts as long as the process."""
-    library = with_python(text)
+    library = link_with_python(text)
     _permanent.append(library)
     return library.address(function)
 
 
-def with_python(text: str, *, inline: bool = False) -> Library:
+def link_with_python(text: str, *, inline: bool = False) -> Library:
     """A library that may call those functions of CPython's that it declares."""
     for name in re.findall(r"declare \w+ @(Py\w+)", text):
         llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
     return Library(text, inline=inline)
 
 
-def effort_for(tape: Tape) -> int:
+def opt_level_for(tape: Tape) -> int:
     """LLVM's optimising code generator takes more than linear time, so huge tapes go without."""
-    return 2 if sum(1 for _ in each_value(tape.steps)) <= _LONGEST_OPTIMISED else 0
+    return 2 if sum(1 for _ in each_value(tape.steps)) <= _MAX_OPTIMISED_SIZE else 0

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.native import staging
-from gumption.native.jit import Library, Target, effort_for, host
-from gumption.native.locate import locator
-from gumption.native.steps import ELEMENTS, StepWriter
-from gumption.native.writer import Writer
+from gumption.native import buffers
+from gumption.native.codegen import ELEMENTS, CodeGenerator
+from gumption.native.ir import IRWriter
+from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.support.threads import spread
 from gumption.tape import Tape, Value
 from gumption.tape.schedule import cost, each_operation
@@ -23,43 +22,45 @@ from gumption.tape.value import Span
 
 _BLOCK_BYTES = 2**14  # of staged numbers, which then stay in the nearest cache
 _AHEAD = 3  # how many vectors ahead to prefetch
-_MOST_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
-_WORK_A_THREAD = 10_000_000  # operations, about half a millisecond: less does not repay a thread
+_MAX_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
+_MIN_WORK_PER_THREAD = (
+    10_000_000  # operations, about half a millisecond: less does not repay a thread
+)
 _Decide = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 _Drive = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)
 
 
 def decide_text(tape: Tape) -> str:
     """`decide(row, results)`, over two arrays of doubles."""
-    out, inputs, outputs = Writer(1), len(tape.inputs), len(tape.outputs)
+    out, inputs, outputs = IRWriter(1), len(tape.inputs), len(tape.outputs)
     parameters = "ptr noalias %row, ptr noalias %results"
 
     def address(column: int, element: str) -> str:
         base, index = ("%row", column) if column < inputs else ("%results", column - inputs)
-        return out.let(f"getelementptr {element}, ptr {base}, i64 {index}")
+        return out.assign(f"getelementptr {element}, ptr {base}, i64 {index}")
 
     integers = worth_bytes(tape, small_integers(tape, {}))
-    steps = StepWriter(out, tape, ["float64"] * (inputs + outputs), integers, parameters, address)
+    code = CodeGenerator(out, tape, ["float64"] * (inputs + outputs), integers, parameters, address)
     # Memory ends both arrays. One copy hands on all of it that skipped guards leave as it was.
     unchanged = {
         column: value
-        for column, value in steps.defaults.items()
+        for column, value in code.defaults.items()
         if column >= outputs and value is tape.inputs[column - outputs]
     }
     if unchanged:
         first, length = min(unchanged), max(unchanged) + 1 - min(unchanged)
         ends = (f"ptr {address(column, 'double')}" for column in (first, first - outputs))
         out.declarations["declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"] = None
-        out.do(f"call void @llvm.memcpy.p0.p0.i64({', '.join(ends)}, i64 {8 * length}, i1 false)")
-        steps.stored.update(unchanged)
-    steps.write()
-    out.do("ret void")
+        out.emit(f"call void @llvm.memcpy.p0.p0.i64({', '.join(ends)}, i64 {8 * length}, i1 false)")
+        code.stored.update(unchanged)
+    code.write()
+    out.emit("ret void")
     return out.module(f"void @decide({parameters})")
 
 
-class SingleKernel:
+class ScalarKernel:
     def __init__(self, tape: Tape) -> None:
-        self._library = Library(decide_text(tape), effort_for(tape))
+        self._library = Library(decide_text(tape), opt_level_for(tape))
         self.address = self._library.address("decide")
         self._decide = _Decide(self.address)
         self.inputs, self.outputs = len(tape.inputs), len(tape.outputs)
@@ -84,31 +85,33 @@ def kernel_text(
     lanes = target.vector_bytes // real.itemsize
     if (widening := min(_widening(tape, integers), real.itemsize)) == 1:
         integers = dict(byte_inputs)  # bytes would only add conversions
-    out, prefetched = Writer(lanes * widening, ELEMENTS[real.name]), set()
+    out, prefetched = IRWriter(lanes * widening, ELEMENTS[real.name]), set()
 
     def address(column: int, element: str) -> str:
-        slot = out.let(f"getelementptr ptr, ptr %columns, i64 {column}")
-        at = out.let(f"getelementptr {element}, ptr {out.let(f'load ptr, ptr {slot}')}, i64 %row")
+        slot = out.assign(f"getelementptr ptr, ptr %columns, i64 {column}")
+        at = out.assign(
+            f"getelementptr {element}, ptr {out.assign(f'load ptr, ptr {slot}')}, i64 %row"
+        )
         # With little to work out, the wait is for memory, in more streams than processors follow.
         if widening > 1 and column not in prefetched:
             prefetched.add(column)
             out.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
             length = out.lanes * np.dtype(dtypes[column]).itemsize
             for offset in range(0, length, 64):
-                ahead = out.let(f"getelementptr i8, ptr {at}, i64 {_AHEAD * length + offset}")
+                ahead = out.assign(f"getelementptr i8, ptr {at}, i64 {_AHEAD * length + offset}")
                 is_write = int(column >= len(tape.inputs))
-                out.do(f"call void @llvm.prefetch.p0(ptr {ahead}, i32 {is_write}, i32 3, i32 1)")
+                out.emit(f"call void @llvm.prefetch.p0(ptr {ahead}, i32 {is_write}, i32 3, i32 1)")
         return at
 
-    out.do("br label %rows")
-    out.start("rows")
+    out.emit("br label %rows")
+    out.start_block("rows")
     head = len(out.lines)
-    StepWriter(out, tape, dtypes, integers, "ptr noalias %columns, i64 %row", address).write()
-    following = out.let(f"add i64 %row, {out.lanes}")
-    out.do(f"br i1 {out.let(f'icmp slt i64 {following}, %count')}, label %rows, label %done")
+    CodeGenerator(out, tape, dtypes, integers, "ptr noalias %columns, i64 %row", address).write()
+    following = out.assign(f"add i64 %row, {out.lanes}")
+    out.emit(f"br i1 {out.assign(f'icmp slt i64 {following}, %count')}, label %rows, label %done")
     out.lines.insert(head, f"  %row = phi i64 [0, %entry], [{following}, %{out.block}]")
-    out.start("done")
-    out.do("ret void")
+    out.start_block("done")
+    out.emit("ret void")
     return out.module("void @kernel(ptr noalias %columns, i64 %count)")
 
 
@@ -126,8 +129,8 @@ def _widening(tape: Tape, integers: Mapping[Value, Span]) -> int:
     return 1 << (narrow // max(wide, 1)).bit_length()
 
 
-class _Job(NamedTuple):
-    """A job (see `staging`) for arrays of certain types, which lacks only where they lie."""
+class _JobTemplate(NamedTuple):
+    """A job (see `buffers`) for arrays of certain types, which lacks only where they lie."""
 
     blank: array[int]
     scratch: int  # bytes
@@ -150,12 +153,12 @@ class BatchKernel:
     ) -> None:
         self._tape, self._stores, self._real, self._checked = tape, list(stores), real, checked
         self._byte_inputs = byte_inputs or {}
-        self._locate, self._drive = locator(), _Drive(staging.driver())
-        self._grain = _WORK_A_THREAD // (
+        self._locate, self._drive = buffers.locator(), _Drive(buffers.driver())
+        self._grain = _MIN_WORK_PER_THREAD // (
             cost(tape.steps) + 8 * (len(tape.inputs) + len(stores)) + 1
         )
         self._libraries: dict[tuple[str, ...], Library] = {}  # by the types of the inputs
-        self._jobs: dict[tuple[Any, ...], _Job] = {}
+        self._jobs: dict[tuple[Any, ...], _JobTemplate] = {}
 
     def run(
         self,
@@ -190,7 +193,7 @@ class BatchKernel:
         """Each set of input types that it has been compiled for."""
         return [[dtype for dtype, _ in arrays[:inputs]] for inputs, *arrays in list(self._jobs)]
 
-    def _job(self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> _Job:
+    def _job(self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> _JobTemplate:
         sources, targets = _column_types(inputs), _column_types(outputs)
         if len(sources) != len(self._tape.inputs):
             raise TypeError(
@@ -203,32 +206,32 @@ class BatchKernel:
                 raise TypeError(f"native code cannot read {source}")
         staged, library = self._variant([source.kind == "b" for source in sources])
         sizes = [np.dtype(dtype).itemsize for dtype in staged]
-        granules = _BLOCK_BYTES // staging.GRANULE // max(sum(s for s in sizes if s > 1), 16)
-        block, total = max(granules, 1) * staging.GRANULE, len(sources) + len(targets)
+        granules = _BLOCK_BYTES // buffers.GRANULE // max(sum(s for s in sizes if s > 1), 16)
+        block, total = max(granules, 1) * buffers.GRANULE, len(sources) + len(targets)
         job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
         for column, (source, dtype) in enumerate(zip(sources, staged, strict=True)):
             is_checked = column < self._checked
-            stage = staging.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
+            stage = buffers.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
             job.extend((0, 0, stage, end))
             end += sizes[column] * block
         for target in targets:  # only the last few rows go by way of an output's buffer
             job.extend((0, 0, 0, end))
-            end += target.itemsize * staging.GRANULE
-        return _Job(job, end)
+            end += target.itemsize * buffers.GRANULE
+        return _JobTemplate(job, end)
 
     def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
         """The code for such columns, and the type in which it takes each."""
         tape, known = self._tape, self._byte_inputs
         general = tuple("int8" if value in known else self._real.name for value in tape.inputs)
         staged = tuple("bool" if b else g for b, g in zip(are_boolean, general, strict=True))
-        if staged not in self._libraries and len(self._libraries) >= _MOST_VARIANTS:
+        if staged not in self._libraries and len(self._libraries) >= _MAX_VARIANTS:
             staged = general
         if staged not in self._libraries:
             bits = {v: BIT for v, dtype in zip(tape.inputs, staged, strict=True) if dtype == "bool"}
             dtypes = [*staged, *(store.name for store in self._stores)]
             text = kernel_text(tape, dtypes, self._real, {**known, **bits}, host())
             # Jobs hold the code's address, so a second thread's copy must not replace the first.
-            self._libraries.setdefault(staged, Library(text, effort_for(tape)))
+            self._libraries.setdefault(staged, Library(text, opt_level_for(tape)))
         return staged, self._libraries[staged]
 
 

@@ -57,9 +57,9 @@ def has_native_code() -> bool:
 
 def single(tape: Tape, *, native: bool) -> Single:
     if native:
-        from gumption.native import SingleKernel
+        from gumption.native import ScalarKernel
 
-        return SingleKernel(tape)
+        return ScalarKernel(tape)
     return lambda row: array("d", map(float, reference.evaluate(tape, row)))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gumption.export.emitter import Emitter
-from gumption.export.layout import paragraphs
+from gumption.export.formatting import paragraphs
 from gumption.export.names import any_of, camel_case, pascal_case
 from gumption.export.syntax import (
     C_FAMILY,
@@ -71,8 +71,8 @@ private static double Raise(double x, double y) =>
     variable="{type} {name} = {value};",
     condition="if ({value})\n{{",
     loop="for (int {name} = 0; {name} < {count}; {name}++)\n{{",
-    most_locals=1000,  # .NET stops optimising a method not far above these
-    most_operations=10_000,
+    max_locals=1000,  # .NET stops optimising a method not far above these
+    max_operations=10_000,
     part="Part{number}(dt);",
     shared="work[{number}]",
 )
@@ -102,7 +102,7 @@ public $Brain() : this(0) { }
 /// <summary>Agents with the same seed draw the same random numbers.</summary>
 public $Brain(long seed)
 {
-    $starts
+    $initializers
     Reset(seed);
 }
 
@@ -145,7 +145,7 @@ public static int Main()
         if (words.Length == 0 && row.Length > 0) continue;
         if (!ReadRow(words, options, row))
         {
-            Console.Error.WriteLine("line " + line + ": $complaint");
+            Console.Error.WriteLine("line " + line + ": $error");
             return 1;
         }
         string printed = string.Join(" ", Array.ConvertAll(
@@ -194,7 +194,7 @@ def write_file(out: Emitter, main: bool) -> str:
         *(
             block(
                 f"[Serializable]\npublic struct {types[section]}",
-                [out.noted(f"public {out.type_of(f)} {out.name(f)};", f) for f in fields],
+                [out.with_comment(f"public {out.type_of(f)} {out.name(f)};", f) for f in fields],
             )
             for section, fields in out.sections.items()
         ),
@@ -202,8 +202,8 @@ def write_file(out: Emitter, main: bool) -> str:
         bool(out.shared) and work,
         out.fill(
             _METHODS,
-            starts=out.starts("inputs", "params", "outputs"),
-            memory=out.starts("memory") + seeding,
+            initializers=out.initializers("inputs", "params", "outputs"),
+            memory=out.initializers("memory") + seeding,
             step=out.step(),
         ),
         *(block(f"private void Part{k}(double dt)", lines) for k, lines in out.parts()),
@@ -212,14 +212,14 @@ def write_file(out: Emitter, main: bool) -> str:
             block(f"private static readonly double[] Table{k} =", rows, ";")
             for k, rows in out.tables()
         ),
-        main and out.fill(_MAIN, **out.main_slots()),
+        main and out.fill(_MAIN, **out.main_values()),
     )
     usage = [
         f"var agent = new {out.type_name}();",
         "agent.Step(dt);",
     ]
     text = paragraphs(
-        out.heading(usage),
+        out.header(usage),
         "using System;" + "\nusing System.Globalization;" * main,
         block(f"[Serializable]\npublic sealed class {out.type_name}", members),
     )

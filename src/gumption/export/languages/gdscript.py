@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from gumption.export.emitter import Emitter
+from gumption.export.formatting import paragraphs
 from gumption.export.interface import Field
-from gumption.export.layout import paragraphs
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.syntax import (
     C_FAMILY,
-    CHOICE,
     COMPARISON,
     OR,
+    TERNARY,
     Form,
     Naming,
     Syntax,
@@ -46,9 +46,9 @@ SYNTAX = Syntax(
         **C_FAMILY,
         **maths(str),
         **logic("and", "or", prefix("not ", COMPARISON)),
-        "select": Form("{1} if {0} else {2}", CHOICE, (OR, OR, OR)),
-        "min": Form("{0} if {0} < {1} else {1}", CHOICE),
-        "max": Form("{0} if {0} > {1} else {1}", CHOICE),
+        "select": Form("{1} if {0} else {2}", TERNARY, (OR, OR, OR)),
+        "min": Form("{0} if {0} < {1} else {1}", TERNARY),
+        "max": Form("{0} if {0} > {1} else {1}", TERNARY),
         "clamp": call("_clamp", 3),
         "div": call("_divide", 2),
         "plain_div": C_FAMILY["div"],
@@ -97,8 +97,8 @@ static func _{name}(x: float) -> float:
     comment="# {text}",
     indent="\t",
     continuation=" \\",
-    most_locals=500,  # they live on the thread's stack
-    most_operations=10_000,
+    max_locals=500,  # they live on the thread's stack
+    max_operations=10_000,
     part="_part_{number}(dt)",
     shared="_work[{number}]",
 )
@@ -149,7 +149,7 @@ func _initialize() -> void:
 		if row.size() == 0 and options.size() > 0:
 			continue
 		if not _is_valid(row, options):
-			printerr("line ", line + 1, ": $complaint")
+			printerr("line ", line + 1, ": $error")
 			quit(1)
 			return
 		$reading
@@ -263,10 +263,10 @@ def write_file(out: Emitter, main: bool) -> str:
     ]
     types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
     state = out.random_state()
-    memory = out.starts("memory") + ([out.fill(_SEEDING, **state)] if state else [])
+    memory = out.initializers("memory") + ([out.fill(_SEEDING, **state)] if state else [])
     members = [f"var {section}: {name} = {name}.new()" for section, name in types.items()]
     declarations = paragraphs(
-        out.heading(usage),
+        out.header(usage),
         main and "extends SceneTree",
         *(
             block(f"enum {out.name(c)} {{", [f"{o}," for o in out.options(c)], "}")
@@ -292,7 +292,7 @@ def write_file(out: Emitter, main: bool) -> str:
         *(block(f"func _part_{k}(dt: float) -> void:", lines) for k, lines in out.parts()),
         *out.helpers(),
         bool(state) and _SHIFTED,
-        main and out.fill(_MAIN, **out.main_slots()),
+        main and out.fill(_MAIN, **out.main_values()),
         gap=2,
     )
     return text + "\n"
@@ -301,4 +301,4 @@ def write_file(out: Emitter, main: bool) -> str:
 def _field(out: Emitter, field: Field) -> str:
     """A degree has no type, so that it takes a bool too."""
     kind = {"degree": "", "choice": ": int", "flag": ": bool", "number": ": float"}[field.kind]
-    return out.noted(f"var {out.name(field)}{kind} = {out.initial(field)}", field)
+    return out.with_comment(f"var {out.name(field)}{kind} = {out.initial(field)}", field)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from gumption.export.emitter import Emitter
+from gumption.export.formatting import paragraphs
 from gumption.export.interface import Choice, Field
-from gumption.export.layout import paragraphs
 from gumption.export.names import any_of, camel_case, pascal_case, upper_case
 from gumption.export.syntax import (
     ATOM,
     C_FAMILY,
-    CHOICE,
     COMPARISON,
     PRODUCT,
+    TERNARY,
     Form,
     Naming,
     Syntax,
@@ -38,8 +38,8 @@ SYNTAX = Syntax(
         **maths("Math.{}".format),
         "eq": infix("===", COMPARISON),
         "ne": infix("!==", COMPARISON),
-        "min": Form("{0} < {1} ? {0} : {1}", CHOICE),
-        "max": Form("{0} > {1} ? {0} : {1}", CHOICE),
+        "min": Form("{0} < {1} ? {0} : {1}", TERNARY),
+        "max": Form("{0} > {1} ? {0} : {1}", TERNARY),
         "plain_min": call("Math.min", 2),
         "plain_max": call("Math.max", 2),
         "pow": call("raise", 2),
@@ -71,8 +71,8 @@ function raise(x, y) {
     variable="/** @type {{{type}}} */ let {name} = {value};",
     loop="for (let {name} = 0; {name} < {count}; {name}++) {{",
     indent="  ",
-    most_locals=500,  # V8 does not optimise a function of over 60 kB of bytecode
-    most_operations=8000,
+    max_locals=500,  # V8 does not optimise a function of over 60 kB of bytecode
+    max_operations=8000,
     part="part{number}(agent, dt);",
     shared="work[{number}]",
 )
@@ -149,7 +149,7 @@ _MAIN = r"""
     const isValid = (x, k) =>
       (options[k] ? x >= 0 && x < options[k] && x % 1 === 0 : !Number.isNaN(x));
     if (row.length !== options.length || !row.every(isValid)) {
-      console.error("line " + line + ": $complaint");
+      console.error("line " + line + ": $error");
       process.exitCode = 1;
       process.stdin.destroy();
       break;
@@ -175,7 +175,7 @@ def write_file(out: Emitter, main: bool) -> str:
     sections = f"const {{ {', '.join(out.sections)} }} ="
     opening = f"{sections} this;" + "\nconst agent = this;" * bool(parts)
     text = paragraphs(
-        out.heading(usage),
+        out.header(usage),
         *(_enum(out, choice) for choice in out.choices),
         *(
             out.fill(_SECTION, name=section.title(), fields=[_field(out, f) for f in fields])
@@ -184,7 +184,7 @@ def write_file(out: Emitter, main: bool) -> str:
         out.fill(
             _CLASS,
             sections=[f"this.{section} = new {section.title()}();" for section in out.sections],
-            memory=[f"this.{line}" for line in out.starts("memory")] + seeding,
+            memory=[f"this.{line}" for line in out.initializers("memory")] + seeding,
             step=paragraphs(opening, "\n".join(out.step())),
         ),
         *(
@@ -197,7 +197,7 @@ def write_file(out: Emitter, main: bool) -> str:
             out.fill("const $name = new Float64Array([\n  $rows\n]);", name=f"TABLE_{k}", rows=rows)
             for k, rows in out.tables()
         ),
-        main and out.fill(_MAIN, **out.main_slots()),
+        main and out.fill(_MAIN, **out.main_values()),
     )
     return text + "\n"
 
@@ -212,5 +212,5 @@ def _enum(out: Emitter, choice: Choice) -> str:
 
 
 def _field(out: Emitter, field: Field) -> str:
-    declaration = out.noted(f"this.{out.name(field)} = {out.initial(field)};", field)
+    declaration = out.with_comment(f"this.{out.name(field)} = {out.initial(field)};", field)
     return f"/** @type {{{out.type_of(field)}}} */\n{declaration}"

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from gumption.export.emitter import Emitter
-from gumption.export.layout import paragraphs, rows
+from gumption.export.formatting import paragraphs, rows
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.syntax import (
     ATOM,
     C_FAMILY,
-    CHOICE,
     COMPARISON,
     PRODUCT,
-    SIGN,
     SUM,
+    TERNARY,
+    UNARY,
     Form,
     Naming,
     Syntax,
@@ -38,13 +38,13 @@ SYNTAX = Syntax(
         **maths("math.{}".format),
         **logic("and", "or", prefix("not ")),
         "ne": infix("~=", COMPARISON),
-        "select": Form("{0} and {1} or {2}", CHOICE, (COMPARISON, SUM, SUM)),  # numbers are true
-        "min": Form("{0} < {1} and {0} or {1}", CHOICE),
-        "max": Form("{0} > {1} and {0} or {1}", CHOICE),
+        "select": Form("{0} and {1} or {2}", TERNARY, (COMPARISON, SUM, SUM)),  # numbers are true
+        "min": Form("{0} < {1} and {0} or {1}", TERNARY),
+        "max": Form("{0} > {1} and {0} or {1}", TERNARY),
         "plain_min": call("min", 2),
         "plain_max": call("max", 2),
         "floor": call("round_down"),
-        "pow": Form("{0} ^ {1}", SIGN, (ATOM, ATOM)),
+        "pow": Form("{0} ^ {1}", UNARY, (ATOM, ATOM)),
         "tanh": call("tanh"),
         "atan2": call("atan2", 2),
         "is_nan": Form("{0} ~= {0}", COMPARISON),
@@ -91,8 +91,8 @@ end""",
     end="end",
     comment="-- {text}",
     indent="  ",
-    most_locals=180,  # a function has 200, and LuaJIT 65,536 constants and jumps of 32,767
-    most_operations=10_000,
+    max_locals=180,  # a function has 200, and LuaJIT 65,536 constants and jumps of 32,767
+    max_operations=10_000,
     part="parts[{number}](self, dt)",
     shared="work.{name}",
 )
@@ -170,7 +170,7 @@ do
     end
     if #row > 0 or #options == 0 then
       if #row ~= #options or not is_valid then
-        io.stderr:write("line ", line, ": $complaint\n")
+        io.stderr:write("line ", line, ": $error\n")
         os.exit(1)
       end
       $reading
@@ -196,7 +196,7 @@ def write_file(out: Emitter, main: bool) -> str:
         "agent:step(dt)",
     ]
     opening = [f"local {section} = self.{section}" for section in out.sections]
-    memory = out.starts("memory")
+    memory = out.initializers("memory")
     if state := out.random_state():
         memory.append(f"{state['first']}, {state['second']} = scrambled(seed or 0)")
     tables = [table("", lines, ",").lstrip() for _, lines in out.tables()]
@@ -210,7 +210,7 @@ def write_file(out: Emitter, main: bool) -> str:
     ]
     work = rows(f"{out.name(variable)} = 0.0" for variable in out.shared)
     text = paragraphs(
-        out.heading(usage),
+        out.header(usage),
         f"local {brain} = {{}}\n{brain}.__index = {brain}",
         *(
             table(
@@ -230,7 +230,7 @@ def write_file(out: Emitter, main: bool) -> str:
             sections=[
                 table(
                     f"{section} =",
-                    [out.noted(f"{out.name(f)} = {out.initial(f)},", f) for f in fields],
+                    [out.with_comment(f"{out.name(f)} = {out.initial(f)},", f) for f in fields],
                     ",",
                 )
                 for section, fields in out.sections.items()
@@ -240,7 +240,7 @@ def write_file(out: Emitter, main: bool) -> str:
                 "\n".join(opening + ["dt = (dt or 0.0) * 1.0"] * out.uses_dt), "\n".join(out.step())
             ),
         ),
-        main and out.fill(_MAIN, **out.main_slots(first_index=1)),
+        main and out.fill(_MAIN, **out.main_values(first_index=1)),
         f"return {brain}",
     )
     return text + "\n"

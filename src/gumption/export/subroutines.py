@@ -1,16 +1,16 @@
-"""Cutting a step that is too large for one function of the language into several."""
+"""Splitting a step that is too large for one function of the language into several."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 
-from gumption.export.code import (
-    Assign,
-    Call,
+from gumption.export.statements import (
+    Assignment,
     For,
     If,
+    Local,
     Statement,
-    Variable,
+    Subroutine,
     each_statement,
     nodes,
     reads,
@@ -20,20 +20,20 @@ from gumption.export.syntax import Syntax
 _LOCALS_OF_A_LOOP = 4  # Lua keeps three beside the counter
 
 
-class Parts:
+class Subroutines:
     """`body` is what is left of the step, and `shared` the variables that cross functions."""
 
     def __init__(self, statements: list[Statement], syntax: Syntax) -> None:
         self._syntax = syntax
-        self.calls: list[Call] = []
-        self.body = self._fitted(statements)
+        self.calls: list[Subroutine] = []
+        self.body = self._split(statements)
         users: dict[object, set[int]] = defaultdict(set)
         for number, function in enumerate([self.body, *(call.statements for call in self.calls)]):
             for variable in (*_written(function), *reads(function)) if self.calls else ():
                 users[variable].add(number)
-        self.shared = [v for v, used in users.items() if isinstance(v, Variable) and len(used) > 1]
+        self.shared = [v for v, used in users.items() if isinstance(v, Local) and len(used) > 1]
 
-    def _share_of_a_function(self, statement: Statement) -> tuple[float, float]:
+    def _load(self, statement: Statement) -> tuple[float, float]:
         """The fractions of a function's locals and operations that it takes."""
         variables = operations = 0
         for inner in each_statement([statement]):
@@ -41,18 +41,18 @@ class Parts:
                 _LOCALS_OF_A_LOOP if isinstance(inner, For) else getattr(inner, "declares", 0)
             )
             operations += 1 + (
-                sum(1 for _ in nodes(inner.value)) if isinstance(inner, Assign | If) else 0
+                sum(1 for _ in nodes(inner.value)) if isinstance(inner, Assignment | If) else 0
             )
-        return variables / self._syntax.most_locals, operations / self._syntax.most_operations
+        return variables / self._syntax.max_locals, operations / self._syntax.max_operations
 
-    def _fitted(self, statements: list[Statement], *, must_move: bool = False) -> list[Statement]:
+    def _split(self, statements: list[Statement], *, must_move: bool = False) -> list[Statement]:
         runs: list[list[Statement]] = [[]]
         variables = operations = 0.0
         for statement in statements:
-            share = self._share_of_a_function(statement)
+            share = self._load(statement)
             if max(share) > 1 and isinstance(statement, If | For):
-                statement.body = self._fitted(statement.body, must_move=True)
-                share = self._share_of_a_function(statement)
+                statement.body = self._split(statement.body, must_move=True)
+                share = self._load(statement)
             if variables + share[0] > 1 or operations + share[1] > 1:
                 runs.append([])
                 variables = operations = 0.0
@@ -60,14 +60,14 @@ class Parts:
             variables, operations = variables + share[0], operations + share[1]
         if len(runs) == 1 and not must_move:
             return statements
-        calls = [Call(number, run) for number, run in enumerate(runs, len(self.calls) + 1)]
+        calls = [Subroutine(number, run) for number, run in enumerate(runs, len(self.calls) + 1)]
         self.calls += calls
-        return self._fitted([*calls])
+        return self._split([*calls])
 
 
 def _written(statements: list[Statement]) -> list[object]:
     return [
-        statement.target if isinstance(statement, Assign) else statement.counter
+        statement.target if isinstance(statement, Assignment) else statement.counter
         for statement in each_statement(statements)
-        if isinstance(statement, Assign | For)
+        if isinstance(statement, Assignment | For)
     ]

@@ -10,7 +10,7 @@ from typing import assert_never
 import numpy as np
 
 from gumption.native import elementary
-from gumption.native.writer import Writer
+from gumption.native.ir import IRWriter
 from gumption.tape import Guard, Loop, Step, Tape, Value
 from gumption.tape.operations import MOST_MULTIPLIED
 from gumption.tape.schedule import cost, each_operation
@@ -19,14 +19,14 @@ from gumption.tape.value import Span
 
 ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
 
-_MOST_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
+_MAX_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
 _ELEMENTARY = {"exp": elementary.exp, "log": elementary.log, "tanh": elementary.tanh}
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor"}
-_WORTH_A_BRANCH = 24  # operations; fewer are quicker to run than to jump over
-_LONGEST_FUNCTION = 1000  # operations; it bounds stack frames, and keeps compile time linear
+_MIN_BRANCH_COST = 24  # operations; fewer are quicker to run than to jump over
+_MAX_FUNCTION_SIZE = 1000  # operations; it bounds stack frames, and keeps compile time linear
 
 
-class StepWriter:
+class CodeGenerator:
     """Writes one pass over a tape, from loading its inputs to storing its outputs.
 
     The columns are the inputs and then the outputs. `dtypes` names the type of each, and
@@ -35,7 +35,7 @@ class StepWriter:
 
     def __init__(
         self,
-        out: Writer,
+        out: IRWriter,
         tape: Tape,
         dtypes: Sequence[str],
         integers: Mapping[Value, Span],
@@ -49,13 +49,13 @@ class StepWriter:
         for column, value in enumerate(tape.outputs, len(tape.inputs)):
             self._targets[value].append(column)
         self._names: dict[Value, str] = {}
-        self._at_hand: dict[tuple[Value, str, str], str] = {}  # by value, element and block
+        self._cache: dict[tuple[Value, str, str], str] = {}  # by value, element and block
         self._tables: dict[bytes, str] = {}
         self._inlined = 0
         self._functions: set[str] = set()
         self._counters: dict[Value, str] = {}  # each loop's counter as an integer
         self._mask: str | None = None  # the lanes for which all the guards now open hold
-        self._is_split = _size(tape.steps) > _LONGEST_FUNCTION
+        self._is_split = _size(tape.steps) > _MAX_FUNCTION_SIZE
         self._sunk: dict[Value, int] = {}
         self.stored: dict[int, Value] = {}  # what each output column holds by now
         self.defaults = self._sink_stores()
@@ -92,13 +92,13 @@ class StepWriter:
             self._store(column, value)
 
     def _write(self, steps: list[Step]) -> None:
-        if not self._is_split or _size(steps) <= _LONGEST_FUNCTION:
+        if not self._is_split or _size(steps) <= _MAX_FUNCTION_SIZE:
             self._write_here(steps)
             return
         runs: list[list[Step]] = [[]]
         length = 0
         for step in steps:
-            if (length := length + _size([step])) > _LONGEST_FUNCTION and runs[-1]:
+            if (length := length + _size([step])) > _MAX_FUNCTION_SIZE and runs[-1]:
                 runs.append([])
                 length = _size([step])
             runs[-1].append(step)
@@ -141,7 +141,7 @@ class StepWriter:
         if value.op == "constant":
             is_integer = element[0] == "i"
             return out.literal(element, int(value.data)) if is_integer else out.pooled(value.data)
-        if (key := (value, element, out.block)) not in self._at_hand:
+        if (key := (value, element, out.block)) not in self._cache:
             if element != own:
                 name = out.convert(self._get(value, own), own, element)
             elif value.op == "input":
@@ -151,18 +151,18 @@ class StepWriter:
                     name = self._truth(name, "i8")  # NumPy counts any byte but 0 as true
             else:
                 name = out.fetch(self._names[value])
-            self._at_hand[key] = name
-        return self._at_hand[key]
+            self._cache[key] = name
+        return self._cache[key]
 
     def _truth(self, name: str, element: str) -> str:
         """1 as a byte wherever the number is not 0."""
         test = f"{'icmp ne' if element[0] == 'i' else 'fcmp one'} {self._out.type(element)}"
-        return self._out.convert(self._out.let(f"{test} {name}, zeroinitializer"), "i1", "i8")
+        return self._out.convert(self._out.assign(f"{test} {name}, zeroinitializer"), "i1", "i8")
 
     def _load(self, column: int) -> str:
         element = ELEMENTS[self._dtypes[column]]
         address = self._address(column, element)
-        return self._out.let(f"load {self._out.type(element)}, ptr {address}, align 1")
+        return self._out.assign(f"load {self._out.type(element)}, ptr {address}, align 1")
 
     def _store(self, column: int, value: Value) -> None:
         if self.stored.get(column) is value:
@@ -174,7 +174,7 @@ class StepWriter:
         name = self._truth(name, own) if is_truth else out.convert(name, own, element)
         if self._mask:
             name = out.select(out.fetch(self._mask), name, self._load(column), element)
-        out.do(f"store {out.type(element)} {name}, ptr {self._address(column, element)}, align 1")
+        out.emit(f"store {out.type(element)} {name}, ptr {self._address(column, element)}, align 1")
         out.break_if_long()
 
     # Operations.
@@ -199,11 +199,11 @@ class StepWriter:
             case "min" | "max":
                 return out.select(out.compare("olt" if op == "min" else "ogt", *args), *args)
             case "and" | "or":
-                return out.let(f"{op} {out.flag} {args[0]}, {args[1]}")
+                return out.assign(f"{op} {out.flag} {args[0]}, {args[1]}")
             case "not":
-                return out.let(f"xor {out.flag} {args[0]}, {out.literal('i1', 'true')}")
+                return out.assign(f"xor {out.flag} {args[0]}, {out.literal('i1', 'true')}")
             case "neg":
-                return out.let(f"fneg {out.number} {args[0]}")
+                return out.assign(f"fneg {out.number} {args[0]}")
         if op in _INTRINSICS:
             return out.intrinsic(_INTRINSICS[op], *args)
         wide = out.in_double()
@@ -215,7 +215,7 @@ class StepWriter:
         if op == "floor":
             return args[0]
         if op not in ("min", "max"):
-            return out.let(f"{op} {out.type('i8')} {args[0]}, {args[1]}")
+            return out.assign(f"{op} {out.type('i8')} {args[0]}, {args[1]}")
         first, second = (self._integers.get(arg, BYTE) for arg in value.args)
         if first[1] <= second[0] or second[1] <= first[0]:  # as when a Boolean column is clamped
             return args[(first[1] <= second[0]) == (op == "max")]
@@ -235,23 +235,23 @@ class StepWriter:
         rounding = (floor, ceil) if op == "lt" else (ceil, floor)
         if all(sides := [*map(as_byte, (a, b), rounding)]):
             predicate = op if op == "eq" else f"s{op}"
-            return out.let(f"icmp {predicate} {out.type('i8')} {sides[0]}, {sides[1]}")
+            return out.assign(f"icmp {predicate} {out.type('i8')} {sides[0]}, {sides[1]}")
         return out.compare(f"o{op}", self._get(a, out.real), self._get(b, out.real))
 
-    def _rounded(self, out: Writer, op: str, args: list[str]) -> str:
+    def _rounded(self, out: IRWriter, op: str, args: list[str]) -> str:
         if op not in _ELEMENTARY:
             return _from_c_library(out, op, args)
-        if self._inlined < _MOST_INLINED:
+        if self._inlined < _MAX_INLINED:
             self._inlined += 1
             return _ELEMENTARY[op](out, *args)
         head = f"{out.number} @shared_{op}"
         if head not in self._functions:
             self._functions.add(head)
-            own = Writer(out.lanes)
-            own.do(f"ret {own.number} {_ELEMENTARY[op](own, '%x')}")
+            own = IRWriter(out.lanes)
+            own.emit(f"ret {own.number} {_ELEMENTARY[op](own, '%x')}")
             out.declarations.update(own.declarations)
             out.declarations[own.function(f"private {head}({own.number} %x)", own.lines)] = None
-        return out.let(f"call {head}({out.number} {args[0]})")
+        return out.assign(f"call {head}({out.number} {args[0]})")
 
     def _lookup(self, value: Value) -> str:
         out, (index,), numbers = self._out, value.args, value.data
@@ -259,22 +259,22 @@ class StepWriter:
             table = self._table(numbers.astype(np.float32 if out.real == "float" else np.float64))
         if index in self._counters:  # the same in every lane
             counter = out.fetch(self._counters[index])
-            address = out.let(f"getelementptr {out.real}, ptr {table}, i32 {counter}")
-            return out.spread(out.real, out.let(f"load {out.real}, ptr {address}"))
+            address = out.assign(f"getelementptr {out.real}, ptr {table}, i32 {counter}")
+            return out.broadcast(out.real, out.assign(f"load {out.real}, ptr {address}"))
         # The builder has bounded the index already. Memory safety does not rest on that.
         integer = out.type("i32")
         position = out.convert(self._get(index, out.real), out.real, "i32")
         position = out.intrinsic(
             "umin", position, out.literal("i32", len(numbers) - 1), element="i32"
         )
-        address = out.let(f"getelementptr {out.real}, ptr {table}, {integer} {position}")
+        address = out.assign(f"getelementptr {out.real}, ptr {table}, {integer} {position}")
         if out.lanes == 1:
-            return out.let(f"load {out.real}, ptr {address}")
+            return out.assign(f"load {out.real}, ptr {address}")
         result = "poison"
         for lane in range(out.lanes):
-            pointer = out.let(f"extractelement {out.type('ptr')} {address}, i32 {lane}")
-            number = out.let(f"load {out.real}, ptr {pointer}")
-            result = out.let(
+            pointer = out.assign(f"extractelement {out.type('ptr')} {address}, i32 {lane}")
+            number = out.assign(f"load {out.real}, ptr {pointer}")
+            result = out.assign(
                 f"insertelement {out.number} {result}, {out.real} {number}, i32 {lane}"
             )
         return result
@@ -301,13 +301,13 @@ class StepWriter:
             unchanged = [self._get(otherwise, element) for _, _, otherwise, element in merged]
             mask = self._get(guard.condition, "i1")
             if outer_mask:
-                mask = out.let(f"and {out.flag} {mask}, {out.fetch(outer_mask)}")
+                mask = out.assign(f"and {out.flag} {mask}, {out.fetch(outer_mask)}")
             if out.lanes > 1:
                 self._share(mask, "i1", out.lanes)
                 self._mask = mask
-            skipped, inside, after = out.block, out.fresh(), out.fresh()
-            out.do(f"br i1 {out.any(mask)}, label %{inside}, label %{after}")
-            out.start(inside)
+            skipped, inside, after = out.block, out.new_name(), out.new_name()
+            out.emit(f"br i1 {out.any(mask)}, label %{inside}, label %{after}")
+            out.start_block(inside)
         self._write(guard.steps)
         for result, inner, _, column in sunk:
             self._store(column, inner)
@@ -322,10 +322,10 @@ class StepWriter:
             names.append(name)
         if branches:
             ran = out.block
-            out.do(f"br label %{after}")
-            out.start(after)
+            out.emit(f"br label %{after}")
+            out.start_block(after)
             names = [
-                out.let(f"phi {out.type(element)} [{new}, %{ran}], [{old}, %{skipped}]")
+                out.assign(f"phi {out.type(element)} [{new}, %{ran}], [{old}, %{skipped}]")
                 for (*_, element), new, old in zip(merged, names, unchanged, strict=True)
             ]
         for (result, *_), name in zip(merged, names, strict=True):
@@ -334,28 +334,28 @@ class StepWriter:
     def _loop(self, loop: Loop) -> None:
         out = self._out
         starts = ["0", *(self._get(initial, out.real) for _, initial, _ in loop.carried)]
-        before, top, after = out.block, out.fresh(), out.fresh()
-        counter, *variables = (f"%{out.fresh()}" for _ in starts)
-        out.do(f"br label %{top}")
-        out.start(top)
+        before, top, after = out.block, out.new_name(), out.new_name()
+        counter, *variables = (f"%{out.new_name()}" for _ in starts)
+        out.emit(f"br label %{top}")
+        out.start_block(top)
         head = len(out.lines)
         self._counters[loop.counter] = counter
         self._share(counter, "i32", 1)
-        number = out.let(f"sitofp i32 {counter} to {out.real}")
-        self._define(loop.counter, out.spread(out.real, number))
+        number = out.assign(f"sitofp i32 {counter} to {out.real}")
+        self._define(loop.counter, out.broadcast(out.real, number))
         for (variable, _, _), name in zip(loop.carried, variables, strict=True):
             self._define(variable, name)
         self._write(loop.steps)
         last = {variable: self._get(following, out.real) for variable, _, following in loop.carried}
-        ends = [out.let(f"add i32 {counter}, 1"), *last.values()]
-        goes_on = out.let(f"icmp ult i32 {ends[0]}, {loop.count}")
-        out.do(f"br i1 {goes_on}, label %{top}, label %{after}")
+        ends = [out.assign(f"add i32 {counter}, 1"), *last.values()]
+        goes_on = out.assign(f"icmp ult i32 {ends[0]}, {loop.count}")
+        out.emit(f"br i1 {goes_on}, label %{top}, label %{after}")
         out.lines[head:head] = [
             f"  {name} = phi {'i32' if name is counter else out.number} "
             f"[{first}, %{before}], [{later}, %{out.block}]"
             for name, first, later in zip((counter, *variables), starts, ends, strict=True)
         ]
-        out.start(after)
+        out.start_block(after)
         for result, variable in loop.results:
             self._define(result, last[variable])
 
@@ -365,13 +365,13 @@ def _size(steps: list[Step]) -> int:
 
 
 def _is_worth_a_branch(guard: Guard) -> bool:
-    return cost(guard.steps) + len(guard.results) >= _WORTH_A_BRANCH
+    return cost(guard.steps) + len(guard.results) >= _MIN_BRANCH_COST
 
 
-def _from_c_library(out: Writer, op: str, args: list[str]) -> str:
+def _from_c_library(out: IRWriter, op: str, args: list[str]) -> str:
     """A call for each lane."""
     if op == "pow":
-        own = Writer(1)
+        own = IRWriter(1)
         _power(own)
         out.declarations.update(own.declarations)
         out.declarations[own.function("private double @power(double %x, double %y)", own.lines)] = (
@@ -380,35 +380,35 @@ def _from_c_library(out: Writer, op: str, args: list[str]) -> str:
     result = "poison"
     for lane in range(out.lanes):
         scalars = [
-            arg if out.lanes == 1 else out.let(f"extractelement {out.number} {arg}, i32 {lane}")
+            arg if out.lanes == 1 else out.assign(f"extractelement {out.number} {arg}, i32 {lane}")
             for arg in args
         ]
         if op == "pow":
-            number = out.let(f"call double @power(double {scalars[0]}, double {scalars[1]})")
+            number = out.assign(f"call double @power(double {scalars[0]}, double {scalars[1]})")
         else:
             number = out.call(f"c_{op}", "double", *(("double", scalar) for scalar in scalars))
         if out.lanes == 1:
             return number
-        result = out.let(f"insertelement {out.number} {result}, double {number}, i32 {lane}")
+        result = out.assign(f"insertelement {out.number} {result}, double {number}, i32 {lane}")
     return result
 
 
-def _power(out: Writer) -> None:
+def _power(out: IRWriter) -> None:
     """The body of `pow(%x, %y)`, as `operations` defines it."""
     bounded = out.intrinsic("minnum", out.intrinsic("maxnum", "%y", "1.0"), f"{MOST_MULTIPLIED}.0")
-    bits = out.let(f"fptosi double {bounded} to i32")
-    is_whole = out.compare("oeq", out.let(f"sitofp i32 {bits} to double"), "%y")
-    out.do(f"br i1 {is_whole}, label %multiply, label %fraction")
-    out.start("multiply")
+    bits = out.assign(f"fptosi double {bounded} to i32")
+    is_whole = out.compare("oeq", out.assign(f"sitofp i32 {bits} to double"), "%y")
+    out.emit(f"br i1 {is_whole}, label %multiply, label %fraction")
+    out.start_block("multiply")
     product = "1.0"
     for bit in reversed(range(MOST_MULTIPLIED.bit_length())):
-        is_set = out.let(f"trunc i32 {out.let(f'lshr i32 {bits}, {bit}')} to i1")
+        is_set = out.assign(f"trunc i32 {out.assign(f'lshr i32 {bits}, {bit}')} to i1")
         square = out.arithmetic("mul", product, product)
         product = out.arithmetic("mul", square, out.select(is_set, "%x", 1))
-    out.do(f"ret double {product}")
-    out.start("fraction")
-    out.do(f"br i1 {out.compare('oeq', '%y', 0.5)}, label %root, label %library")
-    out.start("root")
-    out.do(f"ret double {out.intrinsic('sqrt', '%x')}")
-    out.start("library")
-    out.do(f"ret double {out.call('c_pow', 'double', ('double', '%x'), ('double', '%y'))}")
+    out.emit(f"ret double {product}")
+    out.start_block("fraction")
+    out.emit(f"br i1 {out.compare('oeq', '%y', 0.5)}, label %root, label %library")
+    out.start_block("root")
+    out.emit(f"ret double {out.intrinsic('sqrt', '%x')}")
+    out.start_block("library")
+    out.emit(f"ret double {out.call('c_pow', 'double', ('double', '%x'), ('double', '%y'))}")

@@ -1,4 +1,4 @@
-"""Laying out text: templates with blocks in them, long lines and lists of numbers."""
+"""Formatting text: templates with blocks in them, long lines and lists of numbers."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ WIDTH = 100
 
 _SLOT = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _BREAK = re.compile(r"[(\[]|[)\]]|,(?= )| (\?|:|if|else|\|\|?|or|&&?|and|\+|-|\*|/)(?= )")
-_LOOSENESS = {
+_PRECEDENCE = {
     "?": 0,
     ":": 0,
     "if": 0,
@@ -55,7 +55,7 @@ def paragraphs(*blocks: str | bool | None, gap: int = 1) -> str:
     )
 
 
-def broken(line: str, width: int) -> list[str]:
+def wrap_code(line: str, width: int) -> list[str]:
     """A statement in pieces, cut at the loosest operators that keep them within `width`."""
     cuts, depth = [], 0
     for mark in _BREAK.finditer(line) if len(line) > width else ():
@@ -64,7 +64,7 @@ def broken(line: str, width: int) -> list[str]:
         elif mark[0] == ",":
             cuts.append((mark.end(), (depth, -1)))
         else:
-            cuts.append((mark.start(), (depth, _LOOSENESS.get(mark[1], 3))))
+            cuts.append((mark.start(), (depth, _PRECEDENCE.get(mark[1], 3))))
     pieces, start = [], 0
     while len(line) - start > width:
         near = [(rank, -at) for at, rank in cuts if start + width // 3 < at <= start + width]
@@ -85,7 +85,7 @@ def rows(items: Iterable[str]) -> list[str]:
     return lines
 
 
-def prose(text: str) -> list[str]:
+def wrap_text(text: str) -> list[str]:
     return textwrap.wrap(text, WIDTH - 14, break_long_words=False, break_on_hyphens=False)
 
 

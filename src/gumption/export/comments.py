@@ -1,4 +1,4 @@
-"""The words of comments: where each statement came from, made safe for any language."""
+"""Comments that give each statement's source line, escaped for any language."""
 
 from __future__ import annotations
 
@@ -10,20 +10,20 @@ from gumption.model import CrispRule, FuzzyRule, Model, Part, Transition, walk
 from gumption.model.text import number_text, rule_text
 from gumption.support.errors import Place
 
-_LONGEST = 400  # characters
+_MAX_LENGTH = 400  # characters
 _READS_AS_A_RULE = re.compile(r"\b(then|else|always)\b|->", re.IGNORECASE)
 # The ends of C's comments, its trigraphs, the end of a web page's script, and a comment in HTML.
-_ACTIVE_PAIRS = re.compile(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)|(?<=<)(?=[/!])")
+_UNSAFE_PAIRS = re.compile(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)|(?<=<)(?=[/!])")
 
 
-def inert(text: str) -> str:
+def escape(text: str) -> str:
     """One line that cannot end a comment, or carry it on into the next line."""
     text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
-    text = text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
-    return _ACTIVE_PAIRS.sub(" ", text).replace("\\", "∖").replace("@", "＠")
+    text = text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
+    return _UNSAFE_PAIRS.sub(" ", text).replace("\\", "∖").replace("@", "＠")
 
 
-def heading(interface: Interface) -> list[str]:
+def header(interface: Interface) -> list[str]:
     """Paragraphs for the top of a file. With no date or folder in them, the bytes never vary."""
     source = interface.model.source
     origin = f" from {_file_name(source.path)}" if source and source.path[:1] != "<" else ""
@@ -41,27 +41,27 @@ def _file_name(path: str) -> str:
     return PurePath(path).name
 
 
-class Origins:
-    """Says which part of a brain a place stands for."""
+class SourceMap:
+    """Finds the part of a brain at a place in its source."""
 
     def __init__(self, model: Model) -> None:
         self._source = model.source
         self._parts: dict[int, Part] = {}  # by the id of the place, which is quicker to hash
         for part in walk(model):
             self._parts.setdefault(id(part.place), part)
-        self._remarks: dict[int, str] = {id(None): ""}
+        self._comments: dict[int, str] = {id(None): ""}
 
     def part_at(self, place: Place | None) -> Part | None:
         return self._parts.get(id(place)) if place else None
 
-    def remark(self, place: Place | None) -> str:
+    def comment_for(self, place: Place | None) -> str:
         """The source line, or the rule in words if it is a table's cell or the like."""
-        if place and id(place) not in self._remarks:
-            part, text = self.part_at(place), place.text[:_LONGEST]
+        if place and id(place) not in self._comments:
+            part, text = self.part_at(place), place.text[:_MAX_LENGTH]
             if isinstance(part, FuzzyRule | CrispRule | Transition) and (
                 not _READS_AS_A_RULE.search(text) or text.lstrip().startswith("<")
             ):
                 text = rule_text(part)
             file = "" if place.source is self._source else f"{_file_name(place.source.path)} "
-            self._remarks[id(place)] = f"{file}line {place.line}: {text}"
-        return self._remarks[id(place)]
+            self._comments[id(place)] = f"{file}line {place.line}: {text}"
+        return self._comments[id(place)]

@@ -9,12 +9,12 @@ from itertools import count
 
 import numpy as np
 
-_LONGEST_BLOCK = 400  # instructions
-_MOST_LITERALS = 128
-_MOST_ON_THE_STACK = 2**16  # bytes of workspace
+_MAX_BLOCK_SIZE = 400  # instructions
+_MAX_LITERALS = 128
+_MAX_STACK_WORKSPACE = 2**16  # bytes of workspace
 
 
-class Writer:
+class IRWriter:
     """The text of one function, and the declarations and subroutines that it needs."""
 
     def __init__(self, lanes: int, real: str = "double") -> None:
@@ -34,27 +34,27 @@ class Writer:
         self._saves: dict[str, str] = {}
         self._workspace = 0  # bytes
 
-    def in_double(self) -> Writer:
+    def in_double(self) -> IRWriter:
         """A view that writes to the same function in double precision."""
-        view = Writer(self.lanes)
+        view = IRWriter(self.lanes)
         view.lines, view.declarations, view._names = self.lines, self.declarations, self._names
         return view
 
     def type(self, element: str) -> str:
         return element if self.lanes == 1 else f"<{self.lanes} x {element}>"
 
-    def fresh(self) -> str:
+    def new_name(self) -> str:
         return f"v{next(self._names)}"
 
-    def do(self, instruction: str) -> None:
+    def emit(self, instruction: str) -> None:
         self.lines.append(f"  {instruction}")
 
-    def let(self, instruction: str) -> str:
-        name = f"%{self.fresh()}"
+    def assign(self, instruction: str) -> str:
+        name = f"%{self.new_name()}"
         self.lines.append(f"  {name} = {instruction}")
         return name
 
-    def start(self, block: str) -> None:
+    def start_block(self, block: str) -> None:
         self.lines.append(f"{block}:")
         self.block = block
         self._block_start = len(self.lines)
@@ -64,26 +64,28 @@ class Writer:
 
         It would join blocks up again, but for a test that it cannot tell will never fail.
         """
-        if len(self.lines) - self._block_start > _LONGEST_BLOCK:
-            onward, never = self.fresh(), self.fresh()
-            is_null = self.let(f"icmp eq ptr {self.let('load volatile ptr, ptr @itself')}, null")
+        if len(self.lines) - self._block_start > _MAX_BLOCK_SIZE:
+            onward, never = self.new_name(), self.new_name()
+            is_null = self.assign(
+                f"icmp eq ptr {self.assign('load volatile ptr, ptr @itself')}, null"
+            )
             self.declarations["@itself = private constant ptr @itself"] = None
-            self.do(f"br i1 {is_null}, label %{never}, label %{onward}")
-            self.start(never)
-            self.do("ret void")
-            self.start(onward)
+            self.emit(f"br i1 {is_null}, label %{never}, label %{onward}")
+            self.start_block(never)
+            self.emit("ret void")
+            self.start_block(onward)
 
     @contextmanager
     def subroutine(self, parameters: str) -> Iterator[None]:
         """What the block writes becomes a function of its own, which is called from here."""
-        head = f"void @{self.fresh()}({parameters}, ptr noalias %workspace)"
-        self.do(f"call {head}")
+        head = f"void @{self.new_name()}({parameters}, ptr noalias %workspace)"
+        self.emit(f"call {head}")
         outer = self.lines, self.block, self._block_start
         self.lines = []
-        self.do(f"br label %{(first := self.fresh())}")
-        self.start(first)
+        self.emit(f"br label %{(first := self.new_name())}")
+        self.start_block(first)
         yield
-        self.do("ret void")
+        self.emit("ret void")
         self._subroutines.append((f"private {head}", self.lines))
         self.lines, self.block, self._block_start = outer
 
@@ -109,8 +111,8 @@ class Writer:
                 f"  {name}.stored = {'bitcast' if own == kind else 'sext'} {own} {name} to {kind}\n"
                 f"  store {kind} {name}.stored, ptr {name}.at, align 1"
             )
-        loaded = self.let(f"load {kind}, ptr {self.let(place)}, align 1")
-        return loaded if own == kind else self.let(f"icmp slt {kind} {loaded}, zeroinitializer")
+        loaded = self.assign(f"load {kind}, ptr {self.assign(place)}, align 1")
+        return loaded if own == kind else self.assign(f"icmp slt {kind} {loaded}, zeroinitializer")
 
     def convert(self, name: str, source: str, target: str) -> str:
         """The same number in another type of element, which can hold it."""
@@ -121,9 +123,11 @@ class Writer:
             op = ops[target[0] != "i"]
         else:
             op = "fptosi" if target[0] == "i" else "fpext" if target == "double" else "fptrunc"
-        converted = self.let(f"{op} {self.type(source)} {name} to {self.type(target)}")
+        converted = self.assign(f"{op} {self.type(source)} {name} to {self.type(target)}")
         # The lanes past a crowd's end hold anything, and what does not fit would be poison.
-        return self.let(f"freeze {self.type(target)} {converted}") if op == "fptosi" else converted
+        return (
+            self.assign(f"freeze {self.type(target)} {converted}") if op == "fptosi" else converted
+        )
 
     def literal(self, element: str, text: object) -> str:
         return str(text) if self.lanes == 1 else f"splat ({element} {text})"
@@ -134,10 +138,10 @@ class Writer:
     def pooled(self, number: float) -> str:
         """A constant, read from an array once there are many: LLVM searches its own one by one."""
         index = self._pool.setdefault(self._digits(number), len(self._pool))
-        if index < _MOST_LITERALS:
+        if index < _MAX_LITERALS:
             return self.constant(number)
-        address = self.let(f"getelementptr {self.real}, ptr @pool, i32 {index}")
-        return self.spread(self.real, self.let(f"load {self.real}, ptr {address}"))
+        address = self.assign(f"getelementptr {self.real}, ptr @pool, i32 {index}")
+        return self.broadcast(self.real, self.assign(f"load {self.real}, ptr {address}"))
 
     def _digits(self, number: float) -> str:
         if self.real == "float":
@@ -145,36 +149,36 @@ class Writer:
                 number = float(np.float32(number))
         return f"0x{struct.pack('>d', number).hex()}"
 
-    def spread(self, element: str, scalar: str) -> str:
+    def broadcast(self, element: str, scalar: str) -> str:
         """A scalar in every lane."""
         if self.lanes == 1:
             return scalar
         vector = self.type(element)
-        first = self.let(f"insertelement {vector} poison, {element} {scalar}, i32 0")
+        first = self.assign(f"insertelement {vector} poison, {element} {scalar}, i32 0")
         mask = f"{self.type('i32')} zeroinitializer"
-        return self.let(f"shufflevector {vector} {first}, {vector} poison, {mask}")
+        return self.assign(f"shufflevector {vector} {first}, {vector} poison, {mask}")
 
     def arithmetic(self, op: str, a: str | float, b: str | float) -> str:
-        return self.let(f"f{op} {self.number} {self._operand(a)}, {self._operand(b)}")
+        return self.assign(f"f{op} {self.number} {self._operand(a)}, {self._operand(b)}")
 
     def compare(self, predicate: str, a: str | float, b: str | float) -> str:
-        return self.let(f"fcmp {predicate} {self.number} {self._operand(a)}, {self._operand(b)}")
+        return self.assign(f"fcmp {predicate} {self.number} {self._operand(a)}, {self._operand(b)}")
 
     def select(self, condition: str, yes: str | float, no: str | float, element: str = "") -> str:
         kind = self.type(element or self.real)
         arms = f"{kind} {self._operand(yes)}, {kind} {self._operand(no)}"
-        return self.let(f"select {self.flag} {condition}, {arms}")
+        return self.assign(f"select {self.flag} {condition}, {arms}")
 
     def any(self, flag: str) -> str:
         if self.lanes == 1:
             return flag
-        bits = self.let(f"bitcast {self.flag} {flag} to i{self.lanes}")
-        return self.let(f"icmp ne i{self.lanes} {bits}, 0")
+        bits = self.assign(f"bitcast {self.flag} {flag} to i{self.lanes}")
+        return self.assign(f"icmp ne i{self.lanes} {bits}, 0")
 
     def call(self, function: str, result: str, *arguments: tuple[str, str]) -> str:
         types = ", ".join(kind for kind, _ in arguments)
         self.declarations[f"declare {result} @{function}({types})"] = None
-        return self.let(f"call {result} @{function}({', '.join(map(' '.join, arguments))})")
+        return self.assign(f"call {result} @{function}({', '.join(map(' '.join, arguments))})")
 
     def intrinsic(self, name: str, *arguments: str, element: str | None = None) -> str:
         kind = self.type(element or self.real)
@@ -186,11 +190,11 @@ class Writer:
         return short if self.lanes == 1 else f"v{self.lanes}{short}"
 
     def module(self, signature: str) -> str:
-        if len(self._pool) > _MOST_LITERALS:
+        if len(self._pool) > _MAX_LITERALS:
             numbers = ", ".join(f"{self.real} {digits}" for digits in self._pool)
             pool = f"@pool = private global [{len(self._pool)} x {self.real}] [{numbers}]"
             self.declarations[pool] = None
-        if self._workspace > _MOST_ON_THE_STACK:
+        if self._workspace > _MAX_STACK_WORKSPACE:
             self.declarations["declare ptr @c_malloc(i64)\ndeclare void @c_free(ptr)"] = None
             self.lines.insert(0, f"  %workspace = call ptr @c_malloc(i64 {self._workspace})")
             self.lines.insert(-1, "  call void @c_free(ptr %workspace)")

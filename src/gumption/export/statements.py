@@ -11,7 +11,7 @@ from gumption.support.errors import Place
 
 
 @dataclass(eq=False)
-class Variable:
+class Local:
     """A local. It is called after `hint`, and a single use of it keeps the name if `is_named`."""
 
     hint: str
@@ -34,12 +34,12 @@ class Operation:
 
 
 # A string is code as it stands, such as `dt`; a choice stands for its type.
-Expression = Variable | Field | Table | Option | Choice | Operation | float | str
+Expression = Local | Field | Table | Option | Choice | Operation | float | str
 
 
 @dataclass(eq=False)
-class Assign:
-    target: Variable | Field
+class Assignment:
+    target: Local | Field
     value: Expression
     origin: Place | None = None
     declares: bool = False
@@ -54,14 +54,14 @@ class If:
 
 @dataclass(eq=False)
 class For:
-    counter: Variable
+    counter: Local
     count: int
     body: list[Statement]
     origin: Place | None = None
 
 
 @dataclass(eq=False)
-class Call:
+class Subroutine:
     """A run of statements that has become a function of its own."""
 
     number: int
@@ -69,7 +69,7 @@ class Call:
     origin: Place | None = None
 
 
-Statement = Assign | If | For | Call
+Statement = Assignment | If | For | Subroutine
 
 
 def nodes(expression: Expression) -> Iterator[Expression]:
@@ -89,8 +89,8 @@ def each_statement(statements: Iterable[Statement]) -> Iterator[Statement]:
             yield from each_statement(statement.body)
 
 
-def reads(statements: Iterable[Statement]) -> Iterator[Variable | Field]:
+def reads(statements: Iterable[Statement]) -> Iterator[Local | Field]:
     """Each read of a variable or a field, however deep."""
     for statement in each_statement(statements):
-        if isinstance(statement, Assign | If):
-            yield from (n for n in nodes(statement.value) if isinstance(n, Variable | Field))
+        if isinstance(statement, Assignment | If):
+            yield from (n for n in nodes(statement.value) if isinstance(n, Local | Field))
