@@ -49,6 +49,11 @@ def test_options_and_terms_are_names_too(tmp_path, text):
         gumption.load(path)
 
 
+def test_a_byte_order_mark_counts_only_at_the_start(tmp_path):
+    (path := tmp_path / "a.brain").write_bytes(b"output y = 1 # \xff\xfe\n")
+    assert gumption.load(path)().y == 1
+
+
 def test_a_stray_byte_in_utf_8_is_reported_and_survives_the_studio(tmp_path):
     data = b"# caf\xe9\n" + "param p = 2\noutput épée = p\n".encode()
     (path := tmp_path / "a.brain").write_bytes(data)

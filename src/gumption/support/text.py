@@ -115,7 +115,10 @@ def _detect(data: bytes) -> str:
     if b"\0" in data:
         sample = data[: min(len(data), _SAMPLE_BYTES) // 4 * 4]  # whole UTF-16 or UTF-32 units
     else:  # English keywords would outvote the few words that matter
-        sample = b" ".join(word for word in data.split() if not word.isascii())[:_SAMPLE_BYTES]
+        words = b" ".join(word for word in data.split() if not word.isascii())[:_SAMPLE_BYTES]
+        sample = (
+            b" " + words if data[:1].isascii() else words
+        )  # so as not to fake a byte-order mark
     found = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
