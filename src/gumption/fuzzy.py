@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.builder.names import new_term
+from gumption.builder.values import new_term
 from gumption.model import (
     And,
     Conclusion,

@@ -1,43 +1,120 @@
-"""The builder's rules, state machines and networks, and the brain that it ends in."""
+"""The builder: declarations, rules, state machines and networks from Python calls."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from math import inf
 from random import Random
+from typing import Literal
 
 from gumption import formats
-from gumption.builder.declaring import Declaring
-from gumption.builder.names import NamedValue
-from gumption.builder.rules import Block, OpenChunk, OpenRules, Result, action_of, conclusion_of
-from gumption.builder.values import Value, around, call, expression_of, value_of
+from gumption.builder.values import (
+    Assignment,
+    NamedValue,
+    Value,
+    call,
+    compound,
+    expression_of,
+    option_index,
+    value_of,
+)
+from gumption.formats.brain.declarations import METHOD_WORDS, default_combination
 from gumption.formats.brain.layers import LayerPlan, refuse_too_large
 from gumption.model import (
     Argument,
+    Assign,
     Chunk,
+    Conclusion,
     CrispRule,
     Declaration,
+    Define,
+    FuzzyOutput,
     FuzzyRule,
+    Highest,
+    Input,
     Is,
+    Kind,
     Model,
     Name,
+    Named,
     Network,
+    Not,
+    Number,
+    Option,
+    Param,
     RuleBlock,
+    Score,
     State,
     Statement,
     States,
     TimeIn,
     Transition,
+    Variable,
 )
 from gumption.model.vocabulary import FUNCTIONS
 from gumption.runtime.brain import Brain
 from gumption.support import limits
 from gumption.support.errors import BrainError, Source, suggest
 
+_Start = float | str | None
+"""A number, True or False, or the name of an option."""
+Consequent = Value | Assignment
 
-class Builder(Declaring):
+_FIX = 'Give a term, an option such as move["flee"], a flag, or speed.set(3).'
+
+
+@dataclass
+class OpenRules:
+    heading: RuleBlock
+    items: list[FuzzyRule] = field(default_factory=list)
+
+    def closed(self) -> RuleBlock:
+        return replace(self.heading, rules=tuple(self.items))
+
+
+@dataclass
+class OpenChunk:
+    heading: Chunk
+    items: list[CrispRule | OpenChunk] = field(default_factory=list)
+
+    def closed(self) -> Chunk:
+        items = (item.closed() if isinstance(item, OpenChunk) else item for item in self.items)
+        return replace(self.heading, items=tuple(items))
+
+
+OpenBlock = OpenRules | OpenChunk
+
+
+def _conclusion_of(result: Consequent) -> Conclusion:
+    match result if isinstance(result, Assignment) else expression_of(result):
+        case Assignment(variable, Option(_, option)):
+            return Conclusion(variable, option)
+        case Assignment(variable, value):
+            return Conclusion(variable, value)
+        case Is(variable, term, hedges):
+            return Conclusion(variable, term, hedges)
+        case Name(flag):
+            return Conclusion(flag, None)
+    raise BrainError(f"a fuzzy rule cannot conclude '{result}'", fix=_FIX)
+
+
+def _action_of(result: Consequent) -> Assign:
+    match result if isinstance(result, Assignment) else expression_of(result):
+        case Assignment(variable, value):
+            return Assign(variable, value)
+        case Is(variable, option, ()):
+            return Assign(variable, Option(variable, option))
+        case Name(flag):
+            return Assign(flag, Number(1.0))
+        case Not(Name(flag)):
+            return Assign(flag, Number(0.0))
+    raise BrainError(f"'{result}' is not an action", fix=_FIX)
+
+
+class Builder:
     """Makes a brain from Python calls, which run in the order they were made, like a file's lines.
 
     `dt` is the length of a step, and `x` the argument of a `function` term.
@@ -47,9 +124,129 @@ class Builder(Declaring):
     x = Value(Argument())
 
     def __init__(self, name: str = "unnamed") -> None:
-        super().__init__()
+        self._parts: list[NamedValue | OpenBlock | Network] = []  # a name may still gain terms
+        self._names: dict[str, NamedValue] = {}
+        self._open: list[OpenBlock] = []  # the `with` blocks that have been entered
         self._name = name
         self._loose: OpenRules | None = None  # fuzzy rules given outside any `with`
+
+    def input(
+        self,
+        name: str,
+        low: float = -inf,
+        high: float = inf,
+        *,
+        flag: bool = False,
+        options: Sequence[str] = (),
+        default: _Start = None,
+        bounds: Literal["clamped", "unclamped", "wraps"] = "clamped",
+    ) -> NamedValue:
+        """A number, flag or choice from the game. One with a `default` may be left out."""
+        kind, start = _kind(name, flag, options), _start(name, options, default)
+        return self._declare(Input(name, kind, low, high, bounds, (), tuple(options), start))
+
+    def output(
+        self,
+        name: str,
+        low: float = -inf,
+        high: float = inf,
+        *,
+        flag: bool = False,
+        options: Sequence[str] = (),
+        default: _Start = None,
+        initial: _Start = None,
+        persists: bool = False,
+        clamped: bool = False,
+        private: bool = False,
+    ) -> NamedValue:
+        """A number, flag or choice that rules set. Only later rules see a `private` one."""
+        variable = Variable(
+            name,
+            _kind(name, flag, options),
+            not private,
+            low,
+            high,
+            clamped,
+            options=tuple(options),
+            initial=_start(name, options, initial),
+            default=_start(name, options, default),
+            persists=persists,
+        )
+        return self._declare(variable)
+
+    def fuzzy_output(
+        self,
+        name: str,
+        low: float = -inf,
+        high: float = inf,
+        *,
+        by: str = "centroid",
+        combine: str | None = None,
+        aggregate: str = "max",
+        default: float | None = None,
+        persists: bool = False,
+        clamped: bool = False,
+        private: bool = False,
+    ) -> NamedValue:
+        """An output whose terms fuzzy rules conclude. The words are those of the language."""
+        method = METHOD_WORDS.get(by, by.replace(" ", "_"))
+        combine = None if combine == "none" else combine or default_combination(method)
+        return self._declare(
+            FuzzyOutput(
+                name,
+                low,
+                high,
+                (),
+                method,
+                combine,
+                aggregate,
+                default,
+                persists,
+                clamped,
+                not private,
+            )
+        )
+
+    def memory(
+        self, name: str, initial: float | str = 0.0, *, options: Sequence[str] = ()
+    ) -> NamedValue:
+        """What each agent keeps from step to step. Starting at True or False makes it a flag."""
+        flag = isinstance(initial, bool)
+        return self.output(
+            name, flag=flag, options=options, initial=initial, persists=True, private=True
+        )
+
+    def timer(self, name: str, initial: float = 0.0) -> NamedValue:
+        """Memory that falls by `dt` to 0 as each step begins."""
+        return self._declare(Variable(name, initial=initial, persists=True, timer=True))
+
+    def param(self, name: str, value: float, low: float = -inf, high: float = inf) -> NamedValue:
+        """A constant that evolution, the studio or one agent may change."""
+        return self._declare(Param(name, Number(float(value)), low, high))
+
+    def let(self, name: str, value: Value | float, *, output: bool = False) -> NamedValue:
+        """A value worked out at this point of each step."""
+        self._begin_statement("let")
+        return self._declare(Define(name, expression_of(value), output))
+
+    def highest(
+        self,
+        name: str,
+        scores: Mapping[str, Value | float],
+        *,
+        margin: Value | float | None = None,
+        hold: Value | float | None = None,
+        private: bool = False,
+    ) -> NamedValue:
+        """The option with the best score. A rival must lead by `margin` after `hold` seconds."""
+        self._begin_statement("highest")
+        scored = tuple(Score(option, expression_of(score)) for option, score in scores.items())
+        choice = Highest(name, scored, is_output=not private)
+        if margin is not None:
+            choice = replace(choice, margin=expression_of(margin))
+        if hold is not None:
+            choice = replace(choice, hold=expression_of(hold))
+        return self._declare(choice)
 
     def call(self, function: str, *arguments: Value | float) -> Value:
         """One of the language's functions, such as `call("max", gap, 0)`."""
@@ -60,27 +257,27 @@ class Builder(Declaring):
 
     def time_in(self, subject: Value) -> Value:
         """Seconds for which a condition has held, or since a choice or states last changed."""
-        return around(TimeIn(expression_of(subject)), [value_of(subject)])
+        return compound(TimeIn(expression_of(subject)), [value_of(subject)])
 
     def rule(
-        self, condition: Value | bool, *results: Result, weight: Value | float | None = None
+        self, condition: Value | bool, *results: Consequent, weight: Value | float | None = None
     ) -> None:
         """A crisp rule inside `with chunk(...)`, and anywhere else a fuzzy one."""
         block = self._open[-1] if self._open else self._loose_rules()
         test = expression_of(condition)
         if isinstance(block, OpenRules):
             scale = None if weight is None else expression_of(weight)
-            block.items.append(FuzzyRule(test, tuple(map(conclusion_of, results)), scale))
+            block.items.append(FuzzyRule(test, tuple(map(_conclusion_of, results)), scale))
         elif weight is None:
-            block.items.append(CrispRule(test, tuple(map(action_of, results))))
+            block.items.append(CrispRule(test, tuple(map(_action_of, results))))
         else:
             raise BrainError("a rule in a chunk has no weight", fix="Leave it out.")
 
-    def otherwise(self, *results: Result) -> None:
+    def otherwise(self, *results: Consequent) -> None:
         """A chunk's rule that matches if none above it did."""
         if not self._open or not isinstance(block := self._open[-1], OpenChunk):
             raise BrainError("otherwise() belongs in a chunk", fix="Put it in 'with chunk(...)'.")
-        block.items.append(CrispRule(None, tuple(map(action_of, results))))
+        block.items.append(CrispRule(None, tuple(map(_action_of, results))))
 
     def chunk(
         self, name: str = "", *, when: Value | None = None, fire_all: bool = False
@@ -158,10 +355,22 @@ class Builder(Declaring):
             if isinstance(part, NamedValue):
                 parts.append(part._part)
             else:
-                parts.append(part if isinstance(part, Network) else part.finished())
+                parts.append(part if isinstance(part, Network) else part.closed())
         # Going through text gives errors, explanations and evolution a line for every part.
         text = formats.write(Model(self._name, tuple(parts)), "brain")
         return Brain(formats.read(Source(f"<{self._name}>", text), "brain"))
+
+    def _begin_statement(self, what: str) -> None:
+        if self._open:
+            cause = f"{what}() cannot stand inside this 'with' block"
+            raise BrainError(cause, fix="Move it above or below the block.")
+
+    def _declare(self, part: Named) -> NamedValue:
+        if part.name in self._names:
+            raise BrainError(f"'{part.name}' is already declared", fix="Give it another name.")
+        named = self._names[part.name] = NamedValue(part)
+        self._parts.append(named)
+        return named
 
     def _loose_rules(self) -> OpenRules:
         if self._loose is None or self._parts[-1] is not self._loose:
@@ -170,7 +379,7 @@ class Builder(Declaring):
         return self._loose
 
     @contextmanager
-    def _inside(self, block: Block) -> Iterator[None]:
+    def _inside(self, block: OpenBlock) -> Iterator[None]:
         outer = self._open[-1] if self._open else None
         if isinstance(outer, OpenChunk) and isinstance(block, OpenChunk):
             outer.items.append(block)
@@ -182,3 +391,18 @@ class Builder(Declaring):
             yield
         finally:
             self._open.pop()
+
+
+def _kind(name: str, flag: bool, options: Sequence[str]) -> Kind:
+    if isinstance(options, str) or (flag and options):
+        fix = 'Give either flag=True or a list such as options=["stand", "run"].'
+        raise BrainError(f"'{name}' cannot have the options {options!r}", fix=fix)
+    return "flag" if flag else "choice" if options else "number"
+
+
+def _start(name: str, options: Sequence[str], value: _Start) -> float | None:
+    if isinstance(value, str):
+        return float(option_index(name, tuple(options), value))
+    if options and value is not None and value not in range(len(options)):
+        raise BrainError(f"'{name}' has no option number {value}", fix="Give an option's name.")
+    return None if value is None else float(value)

@@ -1,19 +1,38 @@
-"""Python values that stand for expressions, so that operators build them."""
+"""Python values that stand for expressions and declared names, so that operators build a model."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import NoReturn
 
-from gumption.model import And, Call, Expression, Hedge, Is, Not, Number, Or
+from gumption.model import (
+    And,
+    Call,
+    Define,
+    Expression,
+    FuzzyOutput,
+    Hedge,
+    Input,
+    Is,
+    Name,
+    Named,
+    Not,
+    Number,
+    Option,
+    Or,
+    Term,
+    Variable,
+    options_of,
+)
 from gumption.model.text import expression_text
-from gumption.model.vocabulary import HEDGES
+from gumption.model.vocabulary import HEDGES, SHAPES
 from gumption.support import limits
 from gumption.support.errors import BrainError, suggest
 
 _Operator = Callable[["Value", "Value | float"], "Value"]
+_WithTerms = Input | Variable | Define | FuzzyOutput
 
 
 def _operator(sign: str, *, reflected: bool = False) -> _Operator:
@@ -68,7 +87,7 @@ class Value:
         return call("abs", [self])
 
     def __invert__(self) -> Value:
-        return around(Not(self._expression), [self])
+        return compound(Not(self._expression), [self])
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -91,7 +110,7 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Assignment:
     """The result `variable = value`."""
 
     variable: str
@@ -111,13 +130,13 @@ def expression_of(value: Value | float) -> Expression:
     return value_of(value)._expression
 
 
-def around(expression: Expression, inner: Sequence[Value]) -> Value:
+def compound(expression: Expression, inner: Sequence[Value]) -> Value:
     depth = max((value._depth for value in inner), default=0)
     return Value(expression, depth + 1, 1 + sum(value._size for value in inner))
 
 
 def call(function: str, arguments: Sequence[Value]) -> Value:
-    return around(Call(function, tuple(map(expression_of, arguments))), arguments)
+    return compound(Call(function, tuple(map(expression_of, arguments))), arguments)
 
 
 def _binary(sign: str, left: Value, right: Value) -> Value:
@@ -137,3 +156,50 @@ def _binary(sign: str, left: Value, right: Value) -> Value:
     )
     depth = max(left._depth + (not chain), right._depth + 1)
     return Value(joined, depth, left._size + right._size + 1)
+
+
+class NamedValue(Value):
+    """An input, output or other named value. `it["near"]` is the degree of a term or option."""
+
+    def __init__(self, part: Named) -> None:
+        super().__init__(Name(part.name))
+        self._part = part
+
+    def term(self, name: str, shape: str, *values: Value | float, height: float = 1.0) -> Value:
+        """Add a fuzzy set, such as `term("near", "triangle", 0, 150, 300)`; give its degree."""
+        part = self._part
+        if not isinstance(part, _WithTerms) or getattr(part, "kind", "number") != "number":
+            raise BrainError(f"'{part.name}' cannot have terms", fix="Give them to a number.")
+        self._part = replace(part, terms=(*part.terms, new_term(name, shape, values, height)))
+        return Value(Is(part.name, name))
+
+    def __getitem__(self, label: str) -> Value:
+        part = self._part
+        labels = options_of(part) or [term.name for term in getattr(part, "terms", ())]
+        if label not in labels:
+            cause = f"'{part.name}' has no term or option {label!r}"
+            raise BrainError(cause, fix=suggest(str(label), labels))
+        return Value(Is(part.name, label))
+
+    def set(self, value: Value | float | str) -> Assignment:
+        """The result of giving it a value, or the option of this name."""
+        name = self._part.name
+        if not isinstance(value, str):
+            return Assignment(name, expression_of(value))
+        option_index(name, options_of(self._part), value)
+        return Assignment(name, Option(name, value))
+
+
+def option_index(name: str, options: tuple[str, ...], option: str) -> int:
+    if option not in options:
+        fix = suggest(option, options) if options else "Give it a number."
+        raise BrainError(f"'{name}' has no option '{option}'", fix=fix)
+    return options.index(option)
+
+
+def new_term(name: str, shape: str, values: tuple[Value | float, ...], height: float = 1.0) -> Term:
+    if shape not in SHAPES:
+        raise BrainError(f"there is no shape called {shape!r}", fix=suggest(str(shape), SHAPES))
+    if shape in ("singleton", "function") and len(values) != 1:
+        raise BrainError(f"the {shape} '{name}' takes one value, not {len(values)}")
+    return Term(name, shape, tuple(map(expression_of, values)), height)

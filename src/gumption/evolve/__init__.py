@@ -1,11 +1,10 @@
 """Evolve brains, networks and plain numbers from a fitness function."""
 
 from gumption.evolve.evolution import Evolution
-from gumption.evolve.genes import Genes
+from gumption.evolve.generation import Result, Scored
+from gumption.evolve.genes import Genes, Subject
 from gumption.evolve.gym import GymFitness
 from gumption.evolve.network import Network
-from gumption.evolve.results import Result, Scored
-from gumption.evolve.subjects import Subject
 from gumption.evolve.trials import Trials
 
 __all__ = ["Evolution", "Genes", "GymFitness", "Network", "Result", "Scored", "Subject", "Trials"]

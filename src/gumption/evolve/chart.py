@@ -10,7 +10,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gumption.evolve.results import Result
+from gumption.evolve.generation import Result
 from gumption.support.files import StrPath, replacing
 
 _COLOURS = {"best": "#009e73", "mean": "#0072b2", "worst": "#e69f00"}

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from gumption.evolve.checks import Floats
-from gumption.evolve.method import Arrays
+from gumption.evolve.generation import Arrays
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath, replacing
 

@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from gumption.evolve.checks import Floats
+from gumption.evolve.generation import Arrays, Generation
 from gumption.evolve.genes import Genes, nearest, reflect
-from gumption.evolve.method import Arrays, Generation
 
 _ORTHOGONAL_GENES = 100  # above this, random directions are nearly at right angles anyway
 _FULL_COVARIANCE_GENES = 1_000  # above this only variances adapt, in linear time and memory

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,15 +11,14 @@ import numpy as np
 
 from gumption.evolve import checkpoint as checkpoint_file
 from gumption.evolve import checks
-from gumption.evolve.checks import Floats, whole
+from gumption.evolve.checks import MAX_GENES, Floats, whole
 from gumption.evolve.cma import Cma
-from gumption.evolve.genes import Genes, from_table, table_of
+from gumption.evolve.generation import Arrays, Generation, Method, Result, Scored, summarise
+from gumption.evolve.genes import Genes, Subject, Vector, from_table, table_of
 from gumption.evolve.genetic import Genetic
-from gumption.evolve.method import Arrays, Generation, Method
-from gumption.evolve.recipes import subject_for, subject_from
-from gumption.evolve.results import Result, Scored, summarise
+from gumption.evolve.network import Network, NetworkSubject
 from gumption.evolve.scoring import Fitness, Scorer
-from gumption.evolve.stopping import Stopping
+from gumption.evolve.stopping import StoppingRules
 from gumption.support.errors import BrainError, suggest, warn
 from gumption.support.extras import require
 from gumption.support.files import StrPath, check_not_input
@@ -30,8 +30,8 @@ _METHODS = ("ga", "cma")
 
 
 @dataclass
-class _Moment:
-    """All that a generation changes. One assignment replaces it, so Ctrl-C cannot tear it."""
+class _RunState:
+    """All that a generation changes. One assignment replaces it, so Ctrl-C leaves it whole."""
 
     generation: int
     state: Arrays
@@ -52,7 +52,7 @@ class Evolution:
     changed in a child.
     """
 
-    _now: _Moment
+    _now: _RunState
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Evolution:
         selection: float | None = None,
         mutation: float | None = None,
     ) -> None:
-        self._subject = subject_for(subject, genes)
+        self._subject = _subject_for(subject, genes)
         self._seed = whole("seed", seed, 0)
         self._method_name = method
         given = {"selection": selection, "mutation": mutation}
@@ -108,7 +108,7 @@ class Evolution:
 
     @property
     def best(self) -> Scored:
-        """The fittest of the last generation. It is scored again in the next, so luck runs out."""
+        """The fittest of the last generation. The next scores it again, in case it was lucky."""
         return self.ranked(0)
 
     @property
@@ -161,7 +161,7 @@ class Evolution:
         state = self._method.learn(now.state, notes, values)
         result = summarise(now.generation + 1, values)
         self._history[now.generation :] = [result]
-        self._now = _Moment(result.generation, state, Generation(genomes, values))
+        self._now = _RunState(result.generation, state, Generation(genomes, values))
         return result
 
     def run(
@@ -190,7 +190,7 @@ class Evolution:
         """
         chunk = None if chunk is None else whole("chunk", chunk, 1)
         score = Scorer(self._subject, fitness, crowd=crowd, executor=executor, chunk=chunk)
-        stopping = Stopping(self.generation, generations, target, patience, seconds)
+        stopping = StoppingRules(self.generation, generations, target, patience, seconds)
         del self._history[self.generation :]
         saved = None
 
@@ -222,7 +222,7 @@ class Evolution:
 
     def reset(self) -> None:
         """Forget every score, and begin the same run again."""
-        self._now = _Moment(0, self._method.begin())
+        self._now = _RunState(0, self._method.begin())
         self._history.clear()
 
     def plot(self, path: StrPath) -> None:
@@ -262,14 +262,14 @@ class Evolution:
             header = saved.header
             size = whole("genes", header["genes"], 1, checks.MAX_GENES)
             genes = from_table(saved.array("genes", (5, size), finite=False))
-            revived = subject_from(header["subject"], genes, subject)
-            if revived.genes != genes:
+            restored = _subject_from(header["subject"], genes, subject)
+            if restored.genes != genes:
                 raise BrainError(
                     f"{path}: this checkpoint was made from other genes ({size} of them, against "
-                    f"{len(revived.genes)}), or their starting values or ranges have changed",
+                    f"{len(restored.genes)}), or their starting values or ranges have changed",
                     fix="Resume with the original, or start a new run.",
                 )
-            evolution = cls(revived, **header["settings"])
+            evolution = cls(restored, **header["settings"])
             evolution._restore(saved)
         return evolution
 
@@ -282,7 +282,7 @@ class Evolution:
             for name, array in self._now.state.items()
         }
         # The genomes may have been asked for before the save, and be out being scored.
-        self._now = _Moment(generation, state, was_asked=True)
+        self._now = _RunState(generation, state, was_asked=True)
         if generation:
             self._now.last = Generation(
                 saved.array("genomes", (self.population, len(self.genes))),
@@ -311,3 +311,45 @@ def _method(name: str, genes: Genes, population: int | None, settings: dict[str,
     if settings:
         raise ValueError(f"CMA-ES tunes itself, so leave out {' and '.join(settings)}.")
     return Cma(genes, population)
+
+
+def _subject_for(thing: Any, genes: object) -> Subject:
+    """Brains are imported only when one is met, so that plain vectors load no engine."""
+    if thing is None:
+        if genes is None:
+            raise ValueError("Give a subject to evolve, such as a brain, or a number of genes.")
+        return Vector(Genes(np.zeros(whole("genes", genes, 1, MAX_GENES))))
+    if isinstance(thing, str | os.PathLike):
+        raise ValueError(f"Load the brain first: Evolution(gumption.load({str(thing)!r})).")
+    if hasattr(thing, "model") and not isinstance(thing, Subject):
+        from gumption.evolve.brains.subject import BrainSubject
+
+        return BrainSubject.of(thing, genes)
+    if genes is not None:
+        raise ValueError("This subject has its own genes, so leave out genes.")
+    if isinstance(thing, Network):
+        return NetworkSubject(thing)
+    if isinstance(thing, Subject):
+        return thing
+    if isinstance(thing, int):
+        raise ValueError(f"To evolve {thing} plain numbers, write Evolution(genes={thing}).")
+    return Vector(thing if isinstance(thing, Genes) else Genes(thing))
+
+
+def _subject_from(recipe: dict[str, Any], genes: Genes, given: Any) -> Subject:
+    kind = recipe["kind"]
+    if given is not None:
+        is_brain = kind == "brain" and hasattr(given, "model")
+        return _subject_for(given, recipe["genes"] if is_brain else None)
+    if kind == "vector":
+        return Vector(genes)
+    if kind == "network":
+        return NetworkSubject(Network(**recipe["shape"], weights=genes.start))
+    if kind == "brain":
+        from gumption.evolve.brains.subject import BrainSubject
+
+        return BrainSubject.from_recipe(recipe)
+    raise BrainError(
+        f"this checkpoint's subject is a {recipe['class']}, which a file cannot hold",
+        fix="Pass it too: Evolution.load(path, subject).",
+    )

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from gumption.evolve.checks import Floats, real
+from gumption.evolve.generation import Arrays, Generation
 from gumption.evolve.genes import Genes, nearest, reflect
-from gumption.evolve.method import Arrays, Generation
 
 # A mutation's size, in spreads, is log-uniform over these powers of ten. Bold and fine steps are
 # then both on offer in every generation, and there is no step size to tune.

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.evolve.architecture import Architecture, template_for
 from gumption.evolve.checks import Floats, frozen, whole
-from gumption.evolve.genes import Genes, weight_spread
-from gumption.evolve.subjects import Subject
-from gumption.evolve.wiring import Wiring, family_of
+from gumption.evolve.genes import Genes, Subject, weight_spread
 from gumption.model import Number
 from gumption.support import pickles
 from gumption.support.arrays import masked_as_nan
@@ -41,8 +40,8 @@ class Network:
         weights: ArrayLike | None = None,
         seed: int = 0,
     ) -> None:
-        wiring = self._wiring = Wiring.checked(sizes, activation, biases, feedback)
-        fan_ins, is_bias = wiring.roles()
+        architecture = self._wiring = Architecture.checked(sizes, activation, biases, feedback)
+        fan_ins, is_bias = architecture.roles()
         if weights is None:
             draws = np.random.default_rng(whole("seed", seed, 0)).uniform(-1, 1, len(fan_ins))
             weights = np.where(is_bias, 0, draws / np.sqrt(fan_ins))
@@ -127,7 +126,7 @@ class Network:
     def _member(self) -> Candidate:
         from gumption.evolve.brains.candidate import Candidate
 
-        return Candidate(family_of(self._wiring), self._weights, self.to_brain)
+        return Candidate(template_for(self._wiring), self._weights, self.to_brain)
 
     @cached_property
     def _agent(self) -> Agent:
@@ -137,9 +136,9 @@ class Network:
 class NetworkCrowd:
     """Networks of one shape, each with its own weights."""
 
-    def __init__(self, wiring: Wiring, weights: Floats) -> None:
-        self._wiring = wiring
-        self._crowd = family_of(wiring).crowd(weights, 0)
+    def __init__(self, architecture: Architecture, weights: Floats) -> None:
+        self._wiring = architecture
+        self._crowd = template_for(architecture).crowd(weights, 0)
 
     def __len__(self) -> int:
         return len(self._crowd)

@@ -12,7 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from gumption.evolve.results import Result
+from gumption.evolve.generation import Result
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDTH = 48

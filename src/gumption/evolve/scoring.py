@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gumption.evolve.checks import Floats, as_score, as_scores
-from gumption.evolve.subjects import Subject
+from gumption.evolve.genes import Subject
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 Fitness = Callable[..., Any]
 
-# Chunks depend on the population alone, so results cannot depend on the number of workers.
-_CHUNKS = 32
-_CROWD_CHUNKS = 8  # a crowd pays its overhead once a step, so it gains from being large
+# Batches depend on the population alone, so results cannot depend on the number of workers.
+_BATCHES = 32
+_CROWD_BATCHES = 8  # a crowd pays its overhead once a step, so it gains from being large
 
 
 class Scorer:
@@ -37,7 +37,7 @@ class Scorer:
         self._subject = subject
         self._fitness = fitness
         self._score = _score_crowd if crowd else _score_each
-        self._chunks = _CROWD_CHUNKS if crowd else _CHUNKS
+        self._batches = _CROWD_BATCHES if crowd else _BATCHES
         self._executor = executor
         self._chunk = chunk
 
@@ -46,12 +46,12 @@ class Scorer:
         if self._executor is None:
             return self._score(self._subject, fitness, genomes, 0)
 
-        # Dask would otherwise answer a repeated chunk from its cache, and hide a lucky score.
+        # Dask would otherwise answer a repeated batch from its cache, and hide a lucky score.
         is_dask = any(
             kind.__module__.startswith("distributed.") for kind in type(self._executor).__mro__
         )
         options = {"pure": False} if is_dask else {}
-        size = self._chunk or -(-len(genomes) // self._chunks)
+        size = self._chunk or -(-len(genomes) // self._batches)
         submit: Callable[..., Any] = partial(self._executor.submit, **options)
         futures = []
         try:

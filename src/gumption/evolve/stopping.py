@@ -7,12 +7,12 @@ import time
 from collections.abc import Sequence
 
 from gumption.evolve.checks import real, whole
-from gumption.evolve.results import Result
+from gumption.evolve.generation import Result
 
 USUAL_GENERATIONS = 100
 
 
-class Stopping:
+class StoppingRules:
     """The first rule that holds ends the run.
 
     `target` and `patience` judge the whole history, so a resumed run ends where it would have.

@@ -9,7 +9,7 @@ from typing import Any
 
 from gumption.evolve.checks import Floats, as_score
 from gumption.evolve.evolution import Evolution
-from gumption.evolve.results import Result
+from gumption.evolve.generation import Result
 
 
 class Trials:

@@ -11,13 +11,33 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from gumption import Agent, Brain, BrainError, Crowd, Decision
+from gumption.evolve.brains.sites import GeneSite
 from gumption.evolve.checks import Floats
-from gumption.model import Input, Model, Param
+from gumption.model import (
+    And,
+    Call,
+    Cell,
+    Conclusion,
+    Expression,
+    FuzzyRule,
+    Input,
+    Is,
+    Model,
+    Name,
+    Not,
+    Number,
+    Or,
+    Param,
+    Part,
+    RuleBlock,
+    Table,
+    rewrite,
+)
 from gumption.runtime import arguments
 from gumption.runtime.internal import engine_of, with_genes
 
 
-class Family:
+class BrainTemplate:
     """A model, and the params of it in which members differ."""
 
     def __init__(self, model: Model, names: Sequence[str]) -> None:
@@ -45,7 +65,7 @@ class Candidate:
     Anything else, such as `explain` or `save`, is passed to the real brain, which `build` makes.
     """
 
-    def __init__(self, family: Family, values: Floats, build: Callable[[], Brain]) -> None:
+    def __init__(self, family: BrainTemplate, values: Floats, build: Callable[[], Brain]) -> None:
         self._family = family
         self._params = dict(zip(family.names, values.tolist(), strict=True))
         self._build = build
@@ -95,3 +115,67 @@ class Candidate:
     def _decide(self) -> Callable[..., Decision]:
         engine = engine_of(self._family.brain, self._params)
         return engine.function([self._params[name] for name in engine.program.params])
+
+
+def param_names(sites: Sequence[GeneSite]) -> list[str]:
+    return [site.name if site.kind == "params" else f"(gene {k})" for k, site in enumerate(sites)]
+
+
+def template_model(model: Model, sites: Sequence[GeneSite]) -> Model:
+    """The model with every gene as a param, so that one compile serves every genome."""
+    added = [
+        (name, site)
+        for name, site in zip(param_names(sites), sites, strict=True)
+        if site.kind != "params"
+    ]
+    genes = {
+        place: (Name(name, place=place), site) for name, site in added for place in site.places
+    }
+
+    def with_genes_as_params(part: Part) -> Part:
+        if isinstance(part, Number) and part.place in genes:
+            return genes[part.place][0]
+        if not isinstance(part, RuleBlock) or not part.table:
+            return part
+        rules = []
+        for cell in part.table.cells:
+            if cell.place in genes and (options := genes[cell.place][1].options):
+                rules.append(
+                    _rule_with_gene(model, part.table, cell, genes[cell.place][0], options)
+                )
+            elif cell.rule is not None:
+                rules.append(part.rules[cell.rule])
+        return part if tuple(rules) == part.rules else replace(part, rules=tuple(rules), table=None)
+
+    template = rewrite(model, with_genes_as_params)
+    params = (Param(name, Number(site.start)) for name, site in added)
+    return replace(template, parts=(*template.parts, *params))
+
+
+def _rule_with_gene(
+    model: Model, table: Table, cell: Cell, gene: Name, options: tuple[str | None, ...]
+) -> FuzzyRule:
+    """A rule that concludes every option, with a weight of 1 for the gene's and 0 for the rest."""
+    tests = tuple(
+        _test(model, axis, term) for axis, term in zip(table.axes, cell.terms, strict=True)
+    )
+    condition = tests[0] if len(tests) == 1 else And(tests) if table.join == "and" else Or(tests)
+    is_flag = _is_flag(model, table.output)
+    conclusions = tuple(
+        Conclusion(table.output, None if is_flag else option, weight=Call("==", (gene, Number(k))))
+        for k, option in enumerate(options)
+        if option is not None
+    )
+    # An empty cell must not count among the rules that fired.
+    weight = Call("!=", (gene, Number(options.index(None)))) if None in options else None
+    return FuzzyRule(condition, conclusions, weight, place=cell.place)
+
+
+def _test(model: Model, axis: str, term: str) -> Expression:
+    if not _is_flag(model, axis):
+        return Is(axis, term)
+    return Name(axis) if term == "true" else Not(Name(axis))
+
+
+def _is_flag(model: Model, name: str) -> bool:
+    return getattr(model.named[name], "kind", None) == "flag"

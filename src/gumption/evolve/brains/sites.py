@@ -1,19 +1,27 @@
-"""Finding a brain's genes: the places in its text where evolution may write another value."""
+"""A brain's genes: the places in its text where evolution may write, and the values to write."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
+
+from gumption import Brain
+from gumption.evolve.checks import Floats
 from gumption.evolve.genes import weight_spread
+from gumption.lower.validation import check_points
 from gumption.model import (
+    Call,
     Cell,
     Define,
+    Expression,
     FuzzyOutput,
     Input,
     Model,
+    Name,
     Network,
     Number,
     Param,
@@ -22,18 +30,20 @@ from gumption.model import (
     Term,
     Variable,
     vocabulary,
+    walk,
 )
 from gumption.support.errors import BrainError, Place, suggest
 
 KINDS = ("params", "weights", "terms", "tables")
-USUAL_KINDS = ("params", "weights")
+DEFAULT_KINDS = ("params", "weights")
 
 HasTerms = Input | Variable | FuzzyOutput | Define
 _SIZES = ("deviation", "width", "slope", "gain")  # the shape parameters that are not positions
+_MOST_HALVINGS = 8
 
 
 @dataclass(frozen=True)
-class Site:
+class GeneSite:
     """One gene. Its value is rounded to `decimals`, so that the file is as readable as it was."""
 
     name: str
@@ -45,7 +55,7 @@ class Site:
     high: float = math.inf
     decimals: int = 0
     options: tuple[str | None, ...] = ()  # what a cell may say; None is no rule
-    ladder: str | None = None  # sites with the same ladder keep their order
+    order_group: str | None = None  # sites in one group keep their order
 
 
 def chosen_parts(model: Model, wanted: Sequence[str]) -> list[tuple[str, Part]]:
@@ -71,8 +81,8 @@ def _kind_of(part: Part) -> str | None:
     return {Param: "params", Network: "weights"}.get(type(part))
 
 
-def sites_of(model: Model, wanted: Sequence[str]) -> list[Site]:
-    sites: list[Site] = []
+def sites_of(model: Model, wanted: Sequence[str]) -> list[GeneSite]:
+    sites: list[GeneSite] = []
     for _, part in chosen_parts(model, wanted):
         match part:
             case Param():
@@ -96,20 +106,22 @@ def _decimals(scale: float, digits: int) -> int:
 
 def _number_site(
     name: str, kind: str, number: Number, low: float, high: float, digits: int
-) -> Iterator[Site]:
+) -> Iterator[GeneSite]:
     value = number.value
     if low < high and math.isfinite(value):
         spread = (high - low) / 4 if math.isfinite(high - low) else max(abs(value) / 2, 0.5)
         low, high = min(low, value), max(high, value)
-        yield Site(name, kind, _places(number), value, spread, low, high, _decimals(spread, digits))
+        yield GeneSite(
+            name, kind, _places(number), value, spread, low, high, _decimals(spread, digits)
+        )
 
 
-def _param_sites(param: Param) -> Iterator[Site]:
+def _param_sites(param: Param) -> Iterator[GeneSite]:
     if isinstance(param.value, Number):
         yield from _number_site(param.name, "params", param.value, param.low, param.high, 5)
 
 
-def _weight_sites(network: Network) -> Iterator[Site]:
+def _weight_sites(network: Network) -> Iterator[GeneSite]:
     """A neuron's weights and bias stand together, so that crossover tends to keep it whole."""
     for depth, layer in enumerate(network.layers, 1):
         spread = float(weight_spread(len(layer.weights[0])))
@@ -120,10 +132,12 @@ def _weight_sites(network: Network) -> Iterator[Site]:
             for label, weight in row.items():
                 if isinstance(weight, Number):
                     name = f"{network.name} layer {depth} neuron {neuron + 1} {label}"
-                    yield Site(name, "weights", _places(weight), weight.value, spread, decimals=4)
+                    yield GeneSite(
+                        name, "weights", _places(weight), weight.value, spread, decimals=4
+                    )
 
 
-def _term_sites(owner: HasTerms) -> Iterator[Site]:
+def _term_sites(owner: HasTerms) -> Iterator[GeneSite]:
     """Points that coincide move as one, and no point passes another.
 
     So terms overlap as their author made them, no gap opens, and `near` stays nearer than `far`.
@@ -144,15 +158,17 @@ def _term_sites(owner: HasTerms) -> Iterator[Site]:
     margin = values[-1] - values[0] or max(1.0, abs(values[0]))
     low = owner.low if math.isfinite(owner.low) else values[0] - margin
     high = owner.high if math.isfinite(owner.high) else values[-1] + margin
-    rungs = [low, *values, high]
-    closest = min(above - below for below, above in pairwise(rungs))
+    ordered = [low, *values, high]
+    closest = min(above - below for below, above in pairwise(ordered))
     # Fine enough to tell the author's points apart, but no finer than float64 can count.
     decimals = max(_decimals(high - low, 3), _decimals(closest / 2, 1))
     decimals = min(decimals, _decimals(max(abs(low), abs(high)), 14))
-    for below, value, above in zip(rungs, values, rungs[2:], strict=False):
+    for below, value, above in zip(ordered, values, ordered[2:], strict=False):
         name, places = f"{owner.name} point {value:g}", _places(*points[value])
         spread = (above - below) / 6
-        yield Site(name, "terms", places, value, spread, low, high, decimals, ladder=owner.name)
+        yield GeneSite(
+            name, "terms", places, value, spread, low, high, decimals, order_group=owner.name
+        )
 
 
 def _movable(term: Term) -> list[tuple[str, Number]]:
@@ -165,7 +181,7 @@ def _movable(term: Term) -> list[tuple[str, Number]]:
     return list(zip(roles, numbers, strict=True))
 
 
-def _cell_sites(block: RuleBlock, model: Model) -> Iterator[Site]:
+def _cell_sites(block: RuleBlock, model: Model) -> Iterator[GeneSite]:
     """A cell may come to name any term or option. Only one that began empty may be empty."""
     assert block.table
     output = model.named[block.table.output]
@@ -175,17 +191,17 @@ def _cell_sites(block: RuleBlock, model: Model) -> Iterator[Site]:
     labels = _labels(output, block)
     for cell in block.table.cells:
         name = f"{block.name} cell {' '.join(cell.terms)}"
-        said = None if cell.rule is None else block.rules[cell.rule].conclusions[0]
-        if said and isinstance(said.weight, Number):
-            yield from _number_site(name, "tables", said.weight, 0, 1, 2)
-        elif said and isinstance(said.term, Number):
-            yield from _number_site(name, "tables", said.term, output.low, output.high, 3)
+        conclusion = None if cell.rule is None else block.rules[cell.rule].conclusions[0]
+        if conclusion and isinstance(conclusion.weight, Number):
+            yield from _number_site(name, "tables", conclusion.weight, 0, 1, 2)
+        elif conclusion and isinstance(conclusion.term, Number):
+            yield from _number_site(name, "tables", conclusion.term, output.low, output.high, 3)
         elif is_flag:
-            yield from _option_site(name, cell, "yes" if said else None, [None, "yes"])
-        elif said is None:
+            yield from _option_site(name, cell, "yes" if conclusion else None, [None, "yes"])
+        elif conclusion is None:
             yield from _option_site(name, cell, None, [None, *labels])
-        elif isinstance(said.term, str):
-            yield from _option_site(name, cell, said.term, [*labels, said.term])
+        elif isinstance(conclusion.term, str):
+            yield from _option_site(name, cell, conclusion.term, [*labels, conclusion.term])
 
 
 def _labels(output: Variable | FuzzyOutput, block: RuleBlock) -> list[str]:
@@ -193,15 +209,119 @@ def _labels(output: Variable | FuzzyOutput, block: RuleBlock) -> list[str]:
         return list(output.options)
     # Constants have no area, so they cannot share a table with shapes.
     is_constant = {term.name: term.shape == "singleton" for term in output.terms}
-    said = [rule.conclusions[0].term for rule in block.rules]
-    in_use = {is_constant[term] if isinstance(term, str) else True for term in said} or {False}
+    terms = [rule.conclusions[0].term for rule in block.rules]
+    in_use = {is_constant[term] if isinstance(term, str) else True for term in terms} or {False}
     return [name for name, constant in is_constant.items() if constant in in_use]
 
 
 def _option_site(
     name: str, cell: Cell, start: str | None, labels: list[str | None]
-) -> Iterator[Site]:
+) -> Iterator[GeneSite]:
     options = tuple(dict.fromkeys(labels))
     if len(options) > 1:
         index, last = options.index(start), len(options) - 1
-        yield Site(name, "tables", _places(cell), index, 0.4, 0, last, options=options)
+        yield GeneSite(name, "tables", _places(cell), index, 0.4, 0, last, options=options)
+
+
+class Decoder:
+    """From any genome to values that make a valid brain. The same are scored and written."""
+
+    def __init__(self, model: Model, sites: Sequence[GeneSite]) -> None:
+        self._start, self._low, self._high, decimals = np.array(
+            [(site.start, site.low, site.high, site.decimals) for site in sites]
+        ).T
+        # Powers of ten are exact and their reciprocals are not, so always use a whole one.
+        self._finer, self._coarser = 10 ** decimals.clip(min=0), 10 ** (-decimals).clip(min=0)
+        self._order_groups: dict[str, list[int]] = {}
+        for index, site in enumerate(sites):
+            if site.order_group is not None:
+                self._order_groups.setdefault(site.order_group, []).append(index)
+        self._followers = _DependentTerms(model, sites)
+
+    def __call__(self, genomes: Floats) -> Floats:
+        values = self._rounded(genomes)
+        # Params that would put a term's points out of order move back towards the author's values.
+        columns = self._followers.columns
+        for share in [0.5] * _MOST_HALVINGS + [0.0] if columns else ():
+            if not (broken := self._followers.broken(values)):
+                break
+            at, start = np.ix_(broken, columns), self._start[columns]
+            values[at] = start + share * (values[at] - start)
+            values = self._rounded(values)
+        return values
+
+    def _rounded(self, genomes: Floats) -> Floats:
+        ticks = np.rint(self._ticks(genomes.clip(self._low, self._high)))
+        lowest, highest = np.floor(self._ticks(self._low)) + 1, np.ceil(self._ticks(self._high)) - 1
+        for ordered in self._order_groups.values():
+            # Point k must be k ticks or more above point 0, so that no two points meet.
+            rise = np.arange(len(ordered))
+            level = np.maximum.accumulate(np.sort(ticks[:, ordered]) - rise, axis=1)
+            ticks[:, ordered] = level.clip(lowest[ordered], highest[ordered] - rise[-1]) + rise
+        values: Floats = (ticks / self._finer * self._coarser + 0.0).clip(self._low, self._high)
+        is_unmoved = ticks == np.rint(self._ticks(self._start))
+        np.copyto(values, self._start, where=is_unmoved)
+        return values
+
+    def _ticks(self, values: Floats) -> Floats:
+        ticks: Floats = values * self._finer / self._coarser
+        return ticks
+
+
+class _DependentTerms:
+    """The terms whose points are worked out from evolving params."""
+
+    def __init__(self, model: Model, sites: Sequence[GeneSite]) -> None:
+        evolving = {site.name: index for index, site in enumerate(sites) if site.kind == "params"}
+        self._sources = {param.name: {param.name} for param in model.params}
+        parts: list[Input | Param | Define] = [
+            Input(param.name) if param.name in evolving else param for param in model.params
+        ]
+        for part in model.parts:
+            if isinstance(part, Define) and (sources := self._params_in(part.value)) is not None:
+                self._sources[part.name] = sources
+                parts.append(replace(part, is_output=False, terms=()))
+
+        self._terms: list[tuple[Term, list[str]]] = []
+        self._inputs: dict[str, int] = dict(evolving)
+        involved: set[str] = set()
+        for term in (t for part in model.parts if isinstance(part, HasTerms) for t in part.terms):
+            found = [self._params_in(point) for point in term.parameters]
+            if evolving_here := {
+                name for names in found for name in names or () if name in evolving
+            }:
+                involved |= evolving_here
+                labels = [f"(term {len(self._terms)} point {k})" for k in range(len(found))]
+                self._terms.append((term, labels))
+                parts += [
+                    Define(label, point, is_output=True)
+                    for label, point, names in zip(labels, term.parameters, found, strict=True)
+                    if names is not None
+                ]
+        self.columns = sorted(evolving[name] for name in involved)
+        self._points = Brain(Model("points", tuple(parts))) if involved else None
+
+    def _params_in(self, expression: Expression) -> set[str] | None:
+        """None if it depends on anything else, in which case any value is legal."""
+        names: set[str] = set()
+        for part in walk(expression):
+            if isinstance(part, Name) and part.name in self._sources:
+                names |= self._sources[part.name]
+            elif not isinstance(part, Number | Call) or (
+                isinstance(part, Call) and part.function in ("random", "chance")
+            ):
+                return None
+        return names
+
+    def broken(self, values: Floats) -> list[int]:
+        """The rows in which some term would be refused."""
+        assert self._points
+        points = self._points.evaluate({name: values[:, k] for name, k in self._inputs.items()})
+        rows = []
+        for row in range(len(values)):
+            try:
+                for term, labels in self._terms:
+                    check_points(term, [points[x][row] if x in points else None for x in labels])
+            except BrainError:
+                rows.append(row)
+        return rows

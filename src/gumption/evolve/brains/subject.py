@@ -9,25 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from gumption import Brain, BrainError, Crowd
-from gumption.evolve.brains.candidate import Candidate, Family
-from gumption.evolve.brains.decoding import Decoder
-from gumption.evolve.brains.manuscript import Manuscript
-from gumption.evolve.brains.sites import USUAL_KINDS, sites_of
-from gumption.evolve.brains.template import param_names, template_of
+from gumption.evolve.brains.candidate import BrainTemplate, Candidate, param_names, template_model
+from gumption.evolve.brains.sites import DEFAULT_KINDS, Decoder, sites_of
+from gumption.evolve.brains.source_edit import EditableSource
 from gumption.evolve.checks import Floats
-from gumption.evolve.genes import Genes
-from gumption.evolve.subjects import Subject
+from gumption.evolve.genes import Genes, Subject
 from gumption.formats import source_paths
 from gumption.support.errors import Source
 
 
 class BrainSubject(Subject):
-    def __init__(self, manuscript: Manuscript, wanted: Sequence[str]) -> None:
-        self._manuscript = manuscript
+    def __init__(self, editable: EditableSource, wanted: Sequence[str]) -> None:
+        self._editable = editable
         self._wanted = tuple(wanted)
-        sites = self._sites = sites_of(manuscript.model, wanted)
+        sites = self._sites = sites_of(editable.model, wanted)
         if not sites:
-            raise _nothing_to_evolve(manuscript.model.name, wanted)
+            raise _nothing_to_evolve(editable.model.name, wanted)
         self.genes = Genes(
             [site.start for site in sites],
             spread=[site.spread for site in sites],
@@ -39,24 +36,24 @@ class BrainSubject(Subject):
 
     @classmethod
     def of(cls, brain: Brain, genes: object) -> BrainSubject:
-        wanted = USUAL_KINDS if genes is None else [genes] if isinstance(genes, str) else genes
+        wanted = DEFAULT_KINDS if genes is None else [genes] if isinstance(genes, str) else genes
         if not isinstance(wanted, list | tuple) or not wanted:
             raise ValueError(
                 f"For a brain, genes is a list like ['params', 'terms'], not {genes!r}"
             )
-        return cls(Manuscript.of(brain.model, wanted), wanted)
+        return cls(EditableSource.of(brain.model, wanted), wanted)
 
     @classmethod
     def from_recipe(cls, recipe: dict[str, Any]) -> BrainSubject:
         folder = None if recipe["folder"] is None else Path(recipe["folder"])
         source = Source(str(recipe["path"]), str(recipe["text"]))
-        return cls(Manuscript(source, folder), recipe["genes"])
+        return cls(EditableSource(source, folder), recipe["genes"])
 
     def _source_paths(self) -> list[str]:
-        return source_paths(self._manuscript.model)
+        return source_paths(self._editable.model)
 
     def _recipe(self) -> dict[str, Any]:
-        source, folder = self._manuscript.source, self._manuscript.folder
+        source, folder = self._editable.source, self._editable.folder
         return {
             "kind": "brain",
             "genes": self._wanted,
@@ -67,7 +64,7 @@ class BrainSubject(Subject):
 
     def build(self, genome: Floats) -> Brain:
         values = self._decode(genome[None])[0].tolist()
-        return self._manuscript.rewritten(
+        return self._editable.rewritten(
             {
                 place: site.options[int(value)] if site.options else value
                 for site, value in zip(self._sites, values, strict=True)
@@ -85,18 +82,20 @@ class BrainSubject(Subject):
 
     @cached_property
     def _decode(self) -> Decoder:
-        return Decoder(self._manuscript.model, self._sites)
+        return Decoder(self._editable.model, self._sites)
 
     @cached_property
-    def _family(self) -> Family:
-        return Family(template_of(self._manuscript.model, self._sites), param_names(self._sites))
+    def _family(self) -> BrainTemplate:
+        return BrainTemplate(
+            template_model(self._editable.model, self._sites), param_names(self._sites)
+        )
 
     @cached_property
-    def _parcel(self) -> bytes:
-        return pickle.dumps((self._manuscript, self._wanted))
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self._editable, self._wanted))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpacked, (self._parcel,)
+        return _unpickled, (self._pickled,)
 
 
 def _nothing_to_evolve(name: str, wanted: Sequence[str]) -> BrainError:
@@ -110,6 +109,6 @@ def _nothing_to_evolve(name: str, wanted: Sequence[str]) -> BrainError:
 
 
 @lru_cache(maxsize=4)
-def _unpacked(parcel: bytes) -> BrainSubject:
-    """A worker is sent the subject with every chunk, and compiles it only for the first."""
-    return BrainSubject(*pickle.loads(parcel))
+def _unpickled(pickled: bytes) -> BrainSubject:
+    """A worker is sent the subject with every batch, and compiles it only for the first."""
+    return BrainSubject(*pickle.loads(pickled))

@@ -32,18 +32,18 @@ from gumption.support.errors import suggest
 from gumption.support.limits import NETWORK_WEIGHTS
 
 if TYPE_CHECKING:
-    from gumption.evolve.brains.candidate import Family
+    from gumption.evolve.brains.candidate import BrainTemplate
 
 
 @dataclass(frozen=True)
-class Wiring:
+class Architecture:
     sizes: tuple[int, ...]
     activations: tuple[str, ...]
     biases: tuple[bool, ...]
     feedback: int
 
     @classmethod
-    def checked(cls, sizes: Any, activation: Any, biases: Any, feedback: Any) -> Wiring:
+    def checked(cls, sizes: Any, activation: Any, biases: Any, feedback: Any) -> Architecture:
         if np.ndim(sizes) != 1 or len(sizes) < 2:
             raise ValueError(
                 f"sizes must list the inputs and each layer, like [4, 8, 2]: {sizes!r}"
@@ -55,10 +55,10 @@ class Wiring:
                 fix = suggest(str(name), NEURON_ACTIVATIONS)
                 raise ValueError(f"There is no activation called {name!r}. {fix}")
         flags = tuple(map(bool, _per_layer("biases", biases, len(counts) - 1)))
-        wiring = cls(counts, activations, flags, whole("feedback", feedback, 0, counts[-1]))
-        if sum(fan_in * size for fan_in, size, _ in wiring._plans()) > NETWORK_WEIGHTS:
+        architecture = cls(counts, activations, flags, whole("feedback", feedback, 0, counts[-1]))
+        if sum(fan_in * size for fan_in, size, _ in architecture._plans()) > NETWORK_WEIGHTS:
             raise ValueError(f"The network is over the limit of {NETWORK_WEIGHTS:,} weights.")
-        return wiring
+        return architecture
 
     def arguments(self) -> dict[str, Any]:
         """What `Network` takes to have this shape."""
@@ -124,14 +124,14 @@ class Wiring:
 
 
 @lru_cache(maxsize=16)
-def family_of(wiring: Wiring) -> Family:
+def template_for(architecture: Architecture) -> BrainTemplate:
     """The compiled code that all networks of one shape share."""
-    from gumption.evolve.brains.candidate import Family
+    from gumption.evolve.brains.candidate import BrainTemplate
 
-    names = _names("w", len(wiring.roles()[0]), None)
-    model = wiring.model(map(Name, names))
+    names = _names("w", len(architecture.roles()[0]), None)
+    model = architecture.model(map(Name, names))
     params = (Param(name, Number(0.0)) for name in names)
-    return Family(replace(model, parts=(*model.parts, *params)), names)
+    return BrainTemplate(replace(model, parts=(*model.parts, *params)), names)
 
 
 def _per_layer(name: str, setting: Any, layers: int) -> tuple[Any, ...]:

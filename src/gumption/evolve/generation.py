@@ -1,10 +1,11 @@
-"""What a method of search must do, and the scored generation that it works from."""
+"""A scored generation, its summary, and what a method of search must do with it."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,3 +48,25 @@ class Method(Protocol):
 
     def learn(self, state: Arrays, notes: Arrays, scores: Floats) -> Arrays:
         """The next state."""
+
+
+class Scored(NamedTuple):
+    genome: Floats
+    fitness: float
+
+
+class Result(NamedTuple):
+    """One generation's scores in brief, leaving out NaN. The first generation is 1."""
+
+    generation: int
+    best: float
+    mean: float
+    worst: float
+
+
+def summarise(generation: int, scores: Floats) -> Result:
+    known = scores[~np.isnan(scores)]
+    if not known.size:
+        return Result(generation, math.nan, math.nan, math.nan)
+    with np.errstate(all="ignore"):  # infinite scores are legal
+        return Result(generation, float(known.max()), float(known.mean()), float(known.min()))
