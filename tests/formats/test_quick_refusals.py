@@ -60,3 +60,13 @@ def test_rules_in_other_formats_are_counted_first(format, text, monkeypatch):
 def test_reading_stops_at_the_first_member_too_many(text):
     with pytest.raises(gumption.BrainError, match="limit of"):
         gumption.loads(text)
+
+
+@pytest.mark.parametrize("kind", ["", " by max-min"])
+@pytest.mark.parametrize("when", ["", " when x", " when x > {}"])
+def test_a_thousand_states_that_each_have_any_are_refused_unbuilt(kind, when, monkeypatch):
+    for step in ("_flow", "_max_min"):
+        monkeypatch.delattr(f"gumption.lower.states.{step}")
+    lines = [f"  s{k}\n  any -> s{k}{when.format(k)}\n" for k in range(1000)]
+    with pytest.raises(gumption.BrainError, match="limit of 1,000,000 operations"):
+        gumption.loads(f"input x\nstates s{kind}\n" + "".join(lines))

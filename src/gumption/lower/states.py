@@ -72,7 +72,7 @@ def _state_node(machine: States, state: State, before: Value, after: Value) -> N
 
 
 def _exits(scope: Scope, machine: States, states: list[str]) -> dict[str, list[_Exit]]:
-    tape, exits = scope.tape, defaultdict(list)
+    tape, ways = scope.tape, []
     for transition in machine.transitions:
         tape.origin = transition.place
         source, target = transition.source, transition.target
@@ -83,8 +83,17 @@ def _exits(scope: Scope, machine: States, states: list[str]) -> dict[str, list[_
         flow = tape.clamp(evaluate(scope, transition.when), 0, 1)
         if not machine.max_min:
             flow = flow * tape.clamp(evaluate(scope, transition.rate), 0, _FASTEST)
-        for start in [s for s in states if s != target] if source is None else [source]:
-            exits[start].append(_Exit(transition, target, flow))
+        ways.append(_Exit(transition, target, flow))
+    # An `any` costs every other state one operation, and another unless its flow is shared.
+    from_any = [flow for each, _, flow in ways if each.source is None and flow.constant != 0]
+    varying = {flow for flow in from_any if flow.constant is None}
+    tape.origin = machine.place
+    tape.check_room((len(states) - 1) * (len(from_any) + max(len(varying) - 1, 0)))
+    exits = defaultdict(list)
+    for way in ways:
+        source = way.transition.source
+        for start in [s for s in states if s != way.target] if source is None else [source]:
+            exits[start].append(way)
     return exits
 
 

@@ -145,6 +145,15 @@ class TapeBuilder:
         loop.depth = self._loop_depth
         return [self._new("result", (loop,), index) for index in range(len(starts))]
 
+    def check_room(self, operations: int) -> None:
+        """Refuse now if this many more would pass the limit."""
+        if self._count + operations > self.step_limit:
+            raise BrainError(
+                f"one decision would take more than the limit of {self.step_limit:,} operations",
+                self.origin,
+                "Split it into smaller brains.",
+            )
+
     def _new(
         self,
         op: str,
@@ -153,12 +162,7 @@ class TapeBuilder:
         span: Span | None = None,
         is_flag: bool = False,
     ) -> Value:
-        if self._count >= self.step_limit:
-            raise BrainError(
-                f"one decision would take more than the limit of {self.step_limit:,} operations",
-                self.origin,
-                "Split it into smaller brains.",
-            )
+        self.check_room(1)
         self._count += 1
         value = Value()
         value.tape, value.id, value.op, value.args, value.data = self, self._count, op, args, data
