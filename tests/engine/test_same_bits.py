@@ -1,5 +1,6 @@
 """What must not change a single bit of a decision."""
 
+import math
 import subprocess
 import sys
 
@@ -16,6 +17,11 @@ _CELLS = "".join(
 _WITH_A_PARAM = {
     **{f"power {p}": (p, "input x\noutput y = x ^ p") for p in (0.5, 1, 2, 3, 7, 64, 65, 2.5)},
     "signed zero": (0, "input x -9..9\noutput y = atan2(p * x, -1)\noutput w = 1 / (-0 * x + p)"),
+    "pooled votes": (
+        0.3,
+        "input x 0..10\noutput y 0..1 default 0\nrules\n  if x / 11 then y is 0.3\n"
+        "  if x / 13 then y is 0.7\n  if x / 17 then y is p",
+    ),
     "bell": (1.5, "input x 0..10\n  near bell 5 2 p\noutput y = x is near"),
     "many points": (0, f"input x 0..10\n  t points p 0.3, {_POINTS}\noutput y = x is t"),
     "a degree": (1, "input x 0..10\n  t points 0.3 p, 9.1 0\noutput y = x is t"),
@@ -40,6 +46,29 @@ def test_an_agent_whose_own_param_equals_the_files_gives_the_same_bits(case, eit
     steps = [agent.step({name: x[k] for name, x in columns.items()}) for k in range(20)]
     np.testing.assert_array_equal(found, expected)
     np.testing.assert_array_equal(np.transpose(steps), expected[:, :20])
+
+
+def test_remainders_are_exact(either_back_end):
+    pairs = [
+        (1, 0.1),
+        (1e17, 3),
+        (-1e17, 3),
+        (5.5, -2),
+        (-0.3, 0.1),
+        (1e308, 5e-324),
+        (5, math.inf),
+    ]
+    brain = gumption.loads("input a\ninput b\noutput c = fmod(a, b)\noutput python = a % b")
+    expected = [(math.fmod(a, b), a % b) for a, b in pairs]
+    assert [tuple(brain(a, b)) for a, b in pairs] == expected
+    columns = brain.evaluate(dict(zip("ab", np.transpose(pairs), strict=True)))
+    assert [*zip(*columns.values(), strict=True)] == expected
+    assert gumption.loads("output y = fmod(1, 0.1)")().y == math.fmod(1, 0.1)
+
+
+def test_log10_is_exact_at_powers_of_ten():
+    brain, powers = gumption.loads("input x\noutput y = log10(x)"), range(-307, 309)
+    assert brain.evaluate({"x": [float(f"1e{k}") for k in powers]})["y"].tolist() == [*powers]
 
 
 _AROUND_TERRAIN = """

@@ -113,6 +113,9 @@ output never = odd < odd
 output logic = not (a < b or odd > 1) and b > 0
 output whole = floor(a) * floor(b) * floor(b)
 output size = abs(a)
+output rest = fmod(a, b)
+output modulo = a % b
+output rest_of_sum = 2 * fmod(a + 1e17, 3)
 output raised = a ^ b
 output raised_oddly = b ^ odd
 output turn = atan2(a, b)
@@ -126,7 +129,7 @@ _EDGES += "".join(f"output its_{f} = {f}(clamp(a, -9, 9) / b)\n" for f in ("sin"
 @every_target
 def test_each_operation_agrees_on_zeros_infinities_and_nan(target, tmp_path):
     brain = gumption.loads(_EDGES)
-    assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*MEANING} - {"fmod"}
+    assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*MEANING}
     values = [-inf, -800.0, -2.0, -1.0, -0.5, 0.0, 1e-9, 0.02, 1.0, 3.0, 705.0, 4e9, inf]
     case = Case("edges", brain, np.array(list(product(values, values))))
     assert_conforms(target, [case], tmp_path)
@@ -198,6 +201,23 @@ chunk c all
   always a = b, b = old
   if x > 0 then side = right
 output z = side is right
+""",
+    "flags": """
+input a flag
+input x 0..1
+memory armed = false
+output fire flag
+output calm flag default true
+let close = x < 0.3
+chunk first all
+  if x > 0.6 then wary, not calm
+  if a and close then wary
+  if x > 0.9 then not wary, armed
+chunk second when wary
+  chunk inner when x > 0.2
+    if armed then fire, not armed
+    else calm = close
+output score = wary + 2 * fire + 4 * (calm == 0) + 8 * (wary < close)
 """,
     "params": """
 input x 0..1

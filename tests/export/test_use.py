@@ -215,3 +215,17 @@ def test_the_batch_function_is_vectorised_and_gives_the_bits_of_single_steps(exa
         f"it.h:{loop}:" in line and "loop vectorized" in line for line in report.splitlines()
     )
     run(tmp_path, tmp_path / "crowd")
+
+
+def test_a_rule_is_a_branch_under_its_source_line_and_a_flag_is_a_boolean():
+    brain = gumption.loads(
+        "input x 0..10\nmemory shots = 0\noutput fire flag\n"
+        "chunk c all\n  if x > 1 then fire, shots = 3\n  if x > 9 then not fire"
+    )
+    lines = [line.strip() for line in source_code(brain, "c").splitlines()]
+    first = lines.index("/* line 5: if x > 1 then fire, shots = 3 */")
+    second = lines.index("/* line 6: if x > 9 then not fire */")
+    branch = lines.index("if (x > 1.0) {")
+    assert "bool fire = false;" in lines[first:branch]
+    assert {*lines[branch + 1 : second]} == {"fire = true;", "shots = 3.0;", "}", ""}
+    assert lines[second + 1 : second + 3] == ["if (x > 9.0) {", "fire = false;"]

@@ -70,7 +70,7 @@ def interface_of(model: Model, name: str) -> Interface:
     fixed = _constant_params(model)
     values = {p.name: p.value.value for p in model.params if isinstance(p.value, Number)}
     params = [param for param in model.params if param.name not in fixed]
-    program = lower(model, varying=[param.name for param in params])
+    program = lower(model, varying=[param.name for param in params], keeps_flags=True)
     choices = {
         part.name: Choice(part.name, options_of(part))
         for part in model.named.values()

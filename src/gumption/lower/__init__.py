@@ -28,21 +28,28 @@ from gumption.model import (
     Variable,
 )
 from gumption.support.errors import BrainError
+from gumption.tape import TapeBuilder
 
 __all__ = ["Memory", "Program", "Result", "lower"]
 
 
 def lower(
-    model: Model, *, varying: Collection[str] = (), explained: bool = False, in_range: bool = False
+    model: Model,
+    *,
+    varying: Collection[str] = (),
+    explained: bool = False,
+    in_range: bool = False,
+    keeps_flags: bool = False,
 ) -> Program:
     """One step of the brain, or a `BrainError` at the first part that makes no sense.
 
     The `varying` params become inputs of the tape and the rest constants. An `explained` program
     gives the same results, and its trace has every detail. `in_range` promises that no input that
-    wraps is outside its range, which makes the tape easier to reason about.
+    wraps is outside its range, which makes the tape easier to reason about. `keeps_flags` is the
+    `TapeBuilder`'s.
     """
     validate(model)
-    scope = Scope(model, varying, explained, evaluate)
+    scope = Scope(model, varying, explained, TapeBuilder(keeps_flags=keeps_flags), evaluate)
     try:
         variables.read_inputs(scope, in_range=in_range)
         for part in model.parts:

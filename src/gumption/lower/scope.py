@@ -32,11 +32,12 @@ class Scope:
         model: Model,
         varying: Collection[str],
         explained: bool,
+        tape: TapeBuilder,
         evaluate: Callable[[Scope, Expression, Context], Value],
     ) -> None:
         self.model = model
         self.explained = explained
-        self.tape = tape = TapeBuilder()
+        self.tape = tape
         self.inputs = tuple(tape.input(part.name) for part in model.inputs)
         self.dt = tape.input("dt")
         self.params = {p.name: tape.input(p.name) for p in model.params if p.name in varying}

@@ -105,6 +105,14 @@ def _number(node: Value, op: str, operands: Sequence[Interval]) -> Interval:
             return Interval(ends[0], ends[1], a.nan | (a.low < 0))
         case "sin" | "cos", (a,):
             return Interval(-1.0, 1.0, a.nan | a.is_infinite)
+        case "fmod", (a, b):
+            ends, size = [np.fmod(x, b.low) for x in (a.low, a.high)], np.maximum(-b.low, b.high)
+            in_one_period = b.is_constant & (a.high - a.low < size) & (ends[0] <= ends[1])
+            return Interval(
+                np.where(in_one_period, ends[0], np.clip(a.low, -size, 0)),
+                np.where(in_one_period, ends[1], np.clip(a.high, 0, size)),
+                a.nan | b.nan | a.is_infinite | b.has_zero,
+            )
         case "atan2", (a, b):
             return Interval(-pi, pi, a.nan | b.nan)
         case "lookup", (index,) if node.span:
