@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from gumption.cli.common import FLAG_WORDS, fold_name, option_index
 from gumption.cli.csv_writer import input_cell
 from gumption.model import Input, Model
-from gumption.runtime.arguments import by_name, reading
+from gumption.runtime.arguments import by_name, checked_input
 from gumption.support.errors import BrainError, closest, warn
 from gumption.support.numbers import NumberFormat
 from gumption.support.text import ENCODING_ADVICE, Decoder
@@ -70,7 +70,7 @@ class Reader:
         by_name(model, (), constants)
         self._inputs = model.inputs
         self._fixed = {
-            p.name: reading(p, constants[p.name]) for p in model.inputs if p.name in constants
+            p.name: checked_input(p, constants[p.name]) for p in model.inputs if p.name in constants
         }
         wanted = [part for part in model.inputs if part.name not in self._fixed]
         self._decoder = Decoder(name, encoding, [w for p in wanted for w in (p.name, *p.options)])
@@ -127,7 +127,7 @@ class Reader:
         self._check_numbers(lines, [texts[at] for at in joined])
         for part in self._inputs:
             if part.name not in columns:
-                value = reading(part, self._fixed.get(part.name, part.default))
+                value = checked_input(part, self._fixed.get(part.name, part.default))
                 text = input_cell(part, value)
                 columns[part.name] = np.full(len(lines), value), [text] * len(lines)
         values = {part.name: columns[part.name][0] for part in self._inputs}

@@ -10,7 +10,7 @@ from gumption.analysis.analyser import Analyser, usual_value
 from gumption.analysis.scales import Scale, scales_of
 from gumption.model import FuzzyOutput, Input, Model
 from gumption.plot.style import label
-from gumption.runtime.arguments import by_name, reading
+from gumption.runtime.arguments import by_name, checked_input
 
 
 class Scene:
@@ -18,7 +18,9 @@ class Scene:
         by_name(model, (), given)
         self.model = model
         self.analyser = Analyser(model)
-        self.given = {p.name: reading(p, given[p.name]) for p in model.inputs if p.name in given}
+        self.given = {
+            p.name: checked_input(p, given[p.name]) for p in model.inputs if p.name in given
+        }
         firings = [node.fired for node in self.analyser.nodes if not node.children]
         scales = scales_of(self.analyser, firings).values()
         self.scales = {scale.part.name: scale for scale in scales}

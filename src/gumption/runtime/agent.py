@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.runtime.arguments import NO_DT, checked_seed, keys_of, warn_of_params
+from gumption.runtime.arguments import NO_DT, checked_params, checked_seed, keys_of, warn_of_params
 from gumption.runtime.decision import Decision
+from gumption.runtime.engine import Engine
 from gumption.runtime.hooks import Hooks
-from gumption.runtime.snapshot import EventValue, Snapshot, checked_params, with_values
+from gumption.runtime.snapshot import EventValue, Snapshot, with_values
 from gumption.support import pickles
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
 
 if TYPE_CHECKING:
     from gumption.runtime.brain import Brain
-    from gumption.runtime.engine import Engine
     from gumption.runtime.explain import Explanation
 
 _ONLY_ID = np.zeros(1, dtype=np.int64)
@@ -139,7 +139,7 @@ class Agent:
         If that raises an error, the old brain goes on running.
         """
         saved = self._snapshot().without_params(self._genes)
-        self._rebind(self._brain._successor(source), saved)
+        self._rebind(self._brain._brain_for_reload(source), saved)
         self._genes = frozenset()
 
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:

@@ -1,4 +1,4 @@
-"""Checking what a program passes for one agent: inputs, dt, params and seeds."""
+"""Checking what a program passes: inputs, dt, params and seeds."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from gumption.model import Input, Model, Param
 from gumption.support.arrays import masked_as_nan
@@ -92,7 +93,7 @@ def warn_of_params(model: Model, names: Collection[Any], used: Collection[str] =
             )
 
 
-def reading(part: Input, value: Any) -> float:
+def checked_input(part: Input, value: Any) -> float:
     """One input's value as a number."""
     if part.kind == "choice" and isinstance(value, str):
         if value not in part.options:
@@ -141,9 +142,29 @@ def checked_seed(seed: Any) -> int:
     return int.from_bytes(os.urandom(6)) if seed is None else checked_int(seed, "a seed")
 
 
-def param_called(model: Model, name: str) -> Param:
+def find_param(model: Model, name: str) -> Param:
     part = model.named.get(name)
     if not isinstance(part, Param):
         fix = suggest(str(name), (param.name for param in model.params))
         raise BrainError(f"there is no param called '{name}'", fix=fix)
     return part
+
+
+def checked_params(
+    model: Model, given: Mapping[str, ArrayLike], count: int | None
+) -> dict[str, NDArray[np.float64]]:
+    """Values for some params, inside their ranges: one number each, or `count` (None for any)."""
+    checked = {}
+    for name, values in given.items():
+        param = find_param(model, name)
+        numbers = masked_as_nan(values)
+        fits = count is None or numbers.shape in ((), (count,))
+        if numbers.dtype.kind not in "biuf" or not fits:
+            wanted = "a number" if count in (1, None) else f"a number, or {count:,} of them"
+            raise BrainError(f"the param '{name}' takes {wanted}")
+        is_inside = (numbers >= param.low) & (numbers <= param.high)
+        if not is_inside.all():
+            cause = f"the param '{name}' cannot be {numbers[~is_inside].flat[0]:g}"
+            raise BrainError(cause, fix=f"Keep it from {param.low:g} to {param.high:g}.")
+        checked[name] = numbers.astype(float)
+    return checked

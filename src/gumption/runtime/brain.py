@@ -17,9 +17,10 @@ from gumption import formats
 from gumption.model import Model, Number, options_of
 from gumption.model.serialize import from_data, to_data
 from gumption.runtime import arguments
+from gumption.runtime.agent import Agent
+from gumption.runtime.crowd import Crowd
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
-from gumption.runtime.snapshot import checked_params
 from gumption.support import limits, pickles
 from gumption.support.errors import BrainError, Source, suggest, warn
 from gumption.support.extras import require
@@ -29,8 +30,6 @@ from gumption.support.text import plain_lines
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from gumption.runtime.agent import Agent
-    from gumption.runtime.crowd import Crowd
     from gumption.runtime.explain import Explanation
 
 
@@ -41,10 +40,10 @@ class Brain:
     """
 
     # Python finds `__call__` in its slot, so a call goes straight to native code.
-    __slots__ = ("__call__", "__weakref__", "_engine", "_origin", "_tuned")
+    __slots__ = ("__call__", "__weakref__", "_engine", "_engines", "_origin")
     _engine: Engine
     _origin: dict[str, Any] | None  # the arguments of `load` that read it
-    _tuned: Callable[[frozenset[str]], Engine]
+    _engines: Callable[[frozenset[str]], Engine]
 
     if TYPE_CHECKING:
 
@@ -58,7 +57,7 @@ class Brain:
             warn(*warning)
         self._set("_engine", engine)
         self._set("_origin", None)
-        self._set("_tuned", lru_cache(maxsize=8)(partial(Engine, model)))
+        self._set("_engines", lru_cache(maxsize=8)(partial(Engine, model)))
         self._set("__call__", partial(_first_call, weakref.ref(self), engine))
 
     @property
@@ -117,9 +116,7 @@ class Brain:
         Agents and crowds that have their own values of some `params` run other code: name those.
         """
         names = [params] if isinstance(params, str) else params
-        self._engine_for(
-            [arguments.param_called(self.model, name).name for name in names]
-        ).compile()
+        self._engine_for([arguments.find_param(self.model, name).name for name in names]).compile()
         return self
 
     def evaluate(
@@ -135,7 +132,7 @@ class Brain:
     ) -> dict[str, NDArray[Any]]:
         """One decision for each row, each from a fresh state.
 
-        `columns` is a dict, data frame or structured array; a single number serves every row.
+        `columns` is a dict, data frame or structured array; a single number is used for every row.
         Only `outputs` are computed, if given. `threads=None` uses every core for a large batch.
         Choices come back as indexes, or with `names` as the names of their options. `params` are
         further columns. All rows draw the same random numbers, unless a `seed` is given: then row k
@@ -146,7 +143,7 @@ class Brain:
             raise BrainError(f"arithmetic is in float64 or float32, not {real}")
         if real == np.float32 and self._engine.is_random:
             raise BrainError("random numbers need float64", fix="Leave out dtype.")
-        own = checked_params(self.model, params, None) if params else {}
+        own = arguments.checked_params(self.model, params, None) if params else {}
         start = None if isinstance(seed, str) and seed == "shared" else arguments.checked_seed(seed)
         if self.model.params:
             arguments.warn_of_params(self.model, arguments.keys_of(columns), own)
@@ -156,23 +153,19 @@ class Brain:
 
     def explain(self, /, *values: Any, **named: Any) -> Explanation:
         """Why the same call decides as it does. Print it, or read its fields."""
-        return self._engine.explain(self._engine.fresh_row(values, named))
+        return self._engine.explain(self._engine.call_row(values, named))
 
     def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
         """One character with its own memory.
 
         Agents with the same seed draw the same random numbers, and None picks a fresh seed.
         """
-        from gumption.runtime.agent import Agent
-
         return Agent(self, seed=seed, params=params)
 
     def crowd(
         self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
         """Many characters, with ids from 0. The one with id k is like `agent(seed=seed + k)`."""
-        from gumption.runtime.crowd import Crowd
-
         return Crowd(self, size, seed=seed, params=params)
 
     def plot(
@@ -199,7 +192,7 @@ class Brain:
         return draw(self, path, inputs or {}, show, outputs, across, seconds, dt)
 
     def dumps(self, format: str = "brain") -> str:
-        """The brain as text with the same answers, or an error naming what `format` cannot say."""
+        """The brain as text that gives the same answers, or an error if `format` cannot hold it."""
         return formats.write(self.model, format)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
@@ -234,10 +227,10 @@ class Brain:
         object.__setattr__(self, name, value)
 
     def _engine_for(self, varying: Collection[str]) -> Engine:
-        return self._tuned(frozenset(varying)) if varying else self._engine
+        return self._engines(frozenset(varying)) if varying else self._engine
 
-    def _successor(self, source: Brain | StrPath | None) -> Brain:
-        """What `reload(source)` stands for."""
+    def _brain_for_reload(self, source: Brain | StrPath | None) -> Brain:
+        """The brain that `reload(source)` switches to."""
         if isinstance(source, Brain):
             return source
         if isinstance(source, str | os.PathLike):
@@ -257,7 +250,7 @@ class Brain:
 def _first_call(
     owner: weakref.ref[Brain], engine: Engine, /, *values: Any, **named: Any
 ) -> Decision:
-    call = engine.bind("call", engine.new_state((), engine.fresh[:, 0]), engine.call)
+    call = engine.function()
     if brain := owner():
         brain._set("__call__", call)
     return call(*values, **named)

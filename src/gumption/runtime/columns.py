@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import Input, Model
-from gumption.runtime.arguments import check_names, checked_dt, keys_of, reading
+from gumption.runtime.arguments import check_names, checked_dt, checked_input, keys_of
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
 
@@ -80,7 +80,7 @@ def one_row(inputs: Sequence[Input], given: Any, position: int) -> list[float]:
     for part in inputs:
         column = masked_as_nan(given[part.name] if part.name in names else part.default)
         try:
-            row.append(reading(part, column.item(position if column.ndim else 0)))
+            row.append(checked_input(part, column.item(position if column.ndim else 0)))
         except (BrainError, IndexError):
             row.append(np.nan)
     return row
@@ -118,7 +118,7 @@ def _convert_each(part: Input, column: Array) -> Array:
     for row, value in enumerate(column.reshape(-1).tolist()):
         try:
             is_name = isinstance(value, str) and value in indexes
-            numbers[row] = indexes[value] if is_name else reading(part, value)
+            numbers[row] = indexes[value] if is_name else checked_input(part, value)
         except BrainError as error:
             where = f", in row {row}" if column.ndim else ""
             raise BrainError(error.cause + where, fix=error.fix) from None

@@ -10,10 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.runtime.arguments import NO_DT, checked_int, checked_seed, keys_of, warn_of_params
+from gumption.runtime.arguments import (
+    NO_DT,
+    checked_int,
+    checked_params,
+    checked_seed,
+    keys_of,
+    warn_of_params,
+)
 from gumption.runtime.columns import MemoryTable, dt_column, gather, one_row, refuse_nan
 from gumption.runtime.hooks import Tracker, find_event
-from gumption.runtime.snapshot import Floats, Ids, Snapshot, checked_params, seeds_of, with_values
+from gumption.runtime.snapshot import Floats, Ids, Snapshot, seeds_of, with_values
 from gumption.support import pickles
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
@@ -221,7 +228,7 @@ class Crowd:
         If that raises an error, the old brain goes on running.
         """
         saved = self._snapshot().without_params(self._genes)
-        self._rebind(self._brain._successor(source), saved)
+        self._rebind(self._brain._brain_for_reload(source), saved)
         self._genes = frozenset()
         events = self._engine.program.events
         self._trackers = {name: old for name, old in self._trackers.items() if name in events}

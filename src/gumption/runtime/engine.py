@@ -19,6 +19,8 @@ from gumption.model import Input, Model
 from gumption.runtime import arguments, columns, kernels
 from gumption.runtime.columns import Array, MemoryTable
 from gumption.runtime.decision import Decision, decision_class
+from gumption.runtime.explain import Explanation
+from gumption.runtime.explain.explainer import Explainer
 from gumption.runtime.hooks import values_of
 from gumption.runtime.snapshot import EventValue, seeds_of
 from gumption.support.errors import BrainError, suggest, warn
@@ -29,8 +31,6 @@ from gumption.tape.value import Span
 
 if TYPE_CHECKING:
     from gumption.native.entry import Plan
-    from gumption.runtime.explain import Explanation
-    from gumption.runtime.explain.explainer import Explainer
 
 DOUBLE = np.dtype(np.float64)
 _RESULT_DTYPES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
@@ -121,8 +121,6 @@ class Engine:
 
     @cached_property
     def explainer(self) -> Explainer:
-        from gumption.runtime.explain.explainer import Explainer
-
         return Explainer(self.program, native=self.is_native)
 
     def explain(self, row: Iterable[float]) -> Explanation:
@@ -165,7 +163,7 @@ class Engine:
         return array("d", [0.0, *row, *[nan] * len(row)])
 
     @cached_property
-    def fresh(self) -> Array:
+    def initial_memory(self) -> Array:
         """The memory of a new agent with seed 0, as one column."""
         return self.program.fresh_memory(np.zeros(1, dtype=np.uint64))
 
@@ -185,22 +183,19 @@ class Engine:
             row[int(wanted)] = _input_value(inputs, int(wanted), sensors.pop(int(wanted))())
         return row
 
-    def fresh_row(
+    def call_row(
         self, values: Sequence[Any], named: dict[str, Any], params: Sequence[float] = ()
     ) -> array[float]:
         given = arguments.by_name(self.model, values, named)
-        return self.row(given, 0.0, [*params, *self.fresh[:, 0]])
+        return self.row(given, 0.0, [*params, *self.initial_memory[:, 0]])
 
     def function(self, params: Sequence[float] = ()) -> Callable[..., Decision]:
         """A call of the brain, with these values for the params that vary."""
 
         def checked(*values: Any, **named: Any) -> Decision:
-            return self.decision(self.decide(self.fresh_row(values, named, params)))
+            return self.decision(self.decide(self.call_row(values, named, params)))
 
-        return self.bind("call", self.new_state(params, self.fresh[:, 0]), checked)
-
-    def call(self, /, *values: Any, **named: Any) -> Decision:
-        return self.decision(self.decide(self.fresh_row(values, named)))
+        return self.bind("call", self.new_state(params, self.initial_memory[:, 0]), checked)
 
     def decision(self, numbers: Iterable[float]) -> Decision:
         return self._decision_class(map(Result.interpret, self.program.results, numbers))
@@ -210,7 +205,7 @@ class Engine:
     @cached_property
     def _initial_columns(self) -> list[Array]:
         """dt and the memory, for decisions that are each from a fresh state."""
-        return [np.array(0.0), *map(np.array, self.fresh[:, 0])]
+        return [np.array(0.0), *map(np.array, self.initial_memory[:, 0])]
 
     @cached_property
     def _choices(self) -> dict[Value, Span]:
@@ -221,7 +216,7 @@ class Engine:
     @cached_property
     def byte_rows(self) -> Array:
         """A mask of the memory that no step can make anything but a small integer."""
-        memory, fresh = self.program.memory, self.fresh[:, 0].tolist()
+        memory, fresh = self.program.memory, self.initial_memory[:, 0].tolist()
         small = {
             m.before: m.after for m, start in zip(memory, fresh, strict=True) if is_byte(start)
         }
@@ -290,8 +285,8 @@ class Engine:
         """Make the machine code that another engine has needed so far."""
         for name in vars(other).copy().keys() & {"_plan", "event_kernel", "explainer"}:
             getattr(self, name)
-        for events in list(other._sensor_kernels):
-            self._sensor_kernel(events)
+        for hooked in list(other._sensor_kernels):
+            self._sensor_kernel(hooked)
         for (wanted, *_, tracked), job in list(other._jobs.items()):
             events = tuple(name for name in tracked if name in self.program.events)
             for dtypes in job.kernel.input_dtypes():
@@ -308,7 +303,7 @@ class Engine:
             if part.name in dtypes or part.default is None
         }
         params = np.empty((len(self.program.params), 0))
-        memory = MemoryTable(self.fresh[:, :0], self.byte_rows).blocks
+        memory = MemoryTable(self.initial_memory[:, :0], self.byte_rows).blocks
         self.step(given, outputs, 1, events, [np.array(0.0), params, *memory], memory)
         return given
 
@@ -381,4 +376,4 @@ def _indexes(options: tuple[str, ...]) -> dict[object, float] | None:
 
 
 def _input_value(inputs: Sequence[Input], index: int, value: object) -> float:
-    return arguments.reading(inputs[index], value)
+    return arguments.checked_input(inputs[index], value)

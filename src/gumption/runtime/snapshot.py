@@ -8,11 +8,11 @@ from math import isfinite, isnan
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gumption.lower import Program, Result
 from gumption.model import FuzzyOutput, Input, Model, States, Variable, options_of
-from gumption.runtime.arguments import checked_int, param_called
+from gumption.runtime.arguments import checked_int
 from gumption.runtime.columns import checked_column, refuse_nan
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError, suggest, warn
@@ -246,23 +246,3 @@ def _total(memory: Floats, rows: list[int | None]) -> Floats:
 
 def seeds_of(seed: int, ids: Ids) -> NDArray[np.uint64]:
     return ids.astype(np.uint64) + np.uint64(seed)
-
-
-def checked_params(
-    model: Model, given: Mapping[str, ArrayLike], count: int | None
-) -> dict[str, Floats]:
-    """Values for some params, inside their ranges: one number each, or `count` (None for any)."""
-    checked = {}
-    for name, values in given.items():
-        param = param_called(model, name)
-        numbers = masked_as_nan(values)
-        fits = count is None or numbers.shape in ((), (count,))
-        if numbers.dtype.kind not in "biuf" or not fits:
-            wanted = "a number" if count in (1, None) else f"a number, or {count:,} of them"
-            raise BrainError(f"the param '{name}' takes {wanted}")
-        is_inside = (numbers >= param.low) & (numbers <= param.high)
-        if not is_inside.all():
-            cause = f"the param '{name}' cannot be {numbers[~is_inside].flat[0]:g}"
-            raise BrainError(cause, fix=f"Keep it from {param.low:g} to {param.high:g}.")
-        checked[name] = numbers.astype(float)
-    return checked

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gumption.formats.brain.editing import Value
-from gumption.runtime.arguments import checked_dt, checked_float, checked_int, reading
+from gumption.runtime.arguments import checked_dt, checked_float, checked_input, checked_int
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
 from gumption.studio.views.surface import Axes
@@ -19,7 +19,7 @@ def move(session: Session, inputs: dict[str, Any]) -> None:
     parts = {part.name: part for part in session.document.current.brain.model.inputs}
     for name in inputs.keys() - parts.keys():
         raise BrainError(f"there is no input called '{name}'", fix=suggest(name, parts))
-    session.view.move({name: reading(parts[name], value) for name, value in inputs.items()})
+    session.view.move({name: checked_input(parts[name], value) for name, value in inputs.items()})
 
 
 def scrub(session: Session, step: int | None) -> None:
