@@ -5,6 +5,7 @@ A line may be added to that list, or gain optional arguments. Any other change b
 
 import dataclasses
 import inspect
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
@@ -66,6 +67,22 @@ def surface():
 def test_the_names_arguments_and_flags_are_those_promised():
     promised = Path(__file__).with_name("public_surface.txt").read_text().splitlines()
     assert surface() == promised
+
+
+def test_every_public_function_class_method_and_property_has_a_docstring():
+    bare = []
+    for module in (import_module(f"gumption{suffix}") for suffix in MODULES):
+        for name in module.__all__:
+            thing = getattr(module, name)
+            found = {name: thing} if callable(thing) else {}
+            for member in members(thing) if inspect.isclass(thing) else ():
+                value = getattr(thing, member, None)
+                is_code = inspect.isroutine(value) or isinstance(value, property | cached_property)
+                if is_code and not member.startswith("_"):
+                    found[f"{name}.{member}"] = value
+            # Dataclasses and named tuples make up a docstring from their signature.
+            bare += [k for k, v in found.items() if (v.__doc__ or f"{k}(").startswith(f"{k}(")]
+    assert bare == []
 
 
 def test_a_brain_describes_its_inputs():

@@ -51,6 +51,8 @@ class Method(Protocol):
 
 
 class Scored(NamedTuple):
+    """A genome and the fitness that it scored."""
+
     genome: Floats
     fitness: float
 

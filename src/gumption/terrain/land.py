@@ -137,18 +137,22 @@ class Terrain:
 
     @property
     def cell_size(self) -> tuple[float, float]:
+        """The distance between columns, and between rows."""
         return self._field.cell_size
 
     @property
     def origin(self) -> tuple[float, float]:
+        """Where `heights[0, 0]` lies on the map's two level axes."""
         return self._field.origin
 
     @property
     def up(self) -> str:
+        """The axis of height in points: "z" for (x, y, height), or "y" for (x, height, z)."""
         return self._field.up
 
     @property
     def diagonal(self) -> str:
+        """How each cell is split into two triangles: "main" or "anti"."""
         return self._field.diagonal
 
     @property
@@ -283,6 +287,7 @@ class Terrain:
         self._layers.set_opacity(name, opacity, height)
 
     def remove_layer(self, name: str) -> None:
+        """Drop a layer that `set_layer` or `set_opacity` added."""
         self._layers.remove(name)
 
     def edit(self, row: int, col: int, heights: ArrayLike) -> None:
