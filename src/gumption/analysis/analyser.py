@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gumption.analysis.findings import Example
 from gumption.analysis.memory import memory_domains
-from gumption.analysis.search import Domain, Graph, Verdict, run, settle
+from gumption.analysis.search import Domain, Graph, Verdict, run, solve
 from gumption.lower import lower
 from gumption.lower.program import RANDOM_STATE
 from gumption.lower.trace import each_node
@@ -30,7 +30,7 @@ class Analyser:
 
     def ask(self, goals: Sequence[Value]) -> list[Verdict]:
         """Whether each flag can be true in some step. A witness may need memory that no run has."""
-        return settle(goals, self.domains) if goals else []  # finding the domains is work
+        return solve(goals, self.domains) if goals else []  # finding the domains is work
 
     @cached_property
     def domains(self) -> dict[Value, Domain]:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from math import inf, isfinite, isnan, nextafter
 
-from gumption.analysis.search import Axis, Domain, Graph, Verdict, settle
+from gumption.analysis.search import Axis, Domain, Graph, Verdict, solve
 from gumption.analysis.search.graph import operation
 from gumption.lower import Memory, Program
 from gumption.lower.program import RANDOM_STATE
@@ -45,7 +45,7 @@ def memory_domains(program: Program, given: Mapping[Value, Domain]) -> dict[Valu
         domains |= {slot: _union(cells, is_whole=slot in whole) for slot, cells in reached.items()}
         goals = [goal for _, _, goal in unreached]
         if step < _MOST_STEPS:
-            verdicts = settle(goals, {**given, **domains}, _EFFORT)
+            verdicts = solve(goals, {**given, **domains}, _EFFORT)
         else:
             verdicts = [Verdict()] * len(goals)
         if all(verdict.is_never for verdict in verdicts):

@@ -84,7 +84,7 @@ def _around(centre: Value, scale: Value, steps: Sequence[float]) -> list[Value]:
     return [centre, *(centre + scale * (side * step) for step in steps for side in (-1, 1))]
 
 
-def landmarks(shape: str, p: Sequence[Value]) -> list[Value]:
+def breakpoints(shape: str, p: Sequence[Value]) -> list[Value]:
     """Places to cut the axis so that each piece holds one smooth feature, far tails included."""
     pairs = list(zip(p[::2], p[1::2], strict=False))
     match shape:

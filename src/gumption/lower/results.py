@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from math import isinf
 
-from gumption.lower.defuzzify import Outline
+from gumption.lower.defuzzify import AggregatedSet
 from gumption.lower.program import Program, Result
 from gumption.lower.scope import Scope
 from gumption.lower.terms import degree_in, fuzzy_set
 from gumption.lower.trace import Curves, Node, each_node
-from gumption.lower.variables import read, settle, shares_of
+from gumption.lower.variables import activated_terms_of, read, settle
 from gumption.lower.votes import WEIGHTED
 from gumption.model import (
     Assign,
@@ -76,9 +76,11 @@ def _curves(scope: Scope, part: Termed) -> Curves:
     x, outline = scope.tape.input("x"), None
     terms = {term.name: fuzzy_set(scope, part, term).degree(x) for term in part.terms}
     if scope.explained and isinstance(part, FuzzyOutput) and part.method not in WEIGHTED:
-        shares = shares_of(scope, part)
-        if shares:
-            outline = Outline(shares, part.aggregate, part.low, part.high).height_at(x)
+        activated_terms = activated_terms_of(scope, part)
+        if activated_terms:
+            outline = AggregatedSet(activated_terms, part.aggregate, part.low, part.high).height_at(
+                x
+            )
     return Curves(part.name, x, terms, outline)
 
 
@@ -136,6 +138,7 @@ def _needs_a_rule(scope: Scope, part: Variable | FuzzyOutput) -> bool:
         return part.name in scope.settled
     # A default option that no rule chooses is there for when none fires.
     index = int(part.default or 0)
-    return any(share.set.parameters[0].constant == index for share in shares_of(scope, part)) or (
-        Assign(part.name, Option(part.name, options[index])) in walk(scope.model)
-    )
+    return any(
+        activated.set.parameters[0].constant == index
+        for activated in activated_terms_of(scope, part)
+    ) or (Assign(part.name, Option(part.name, options[index])) in walk(scope.model))

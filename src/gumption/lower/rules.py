@@ -13,7 +13,7 @@ from gumption.lower.terms import term_of
 from gumption.lower.trace import Goal, Node
 from gumption.lower.validation import check_hedges
 from gumption.lower.variables import assign, index_of, read
-from gumption.lower.votes import Subject, Tally
+from gumption.lower.votes import Consequent, Tally
 from gumption.model import Activation, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
 from gumption.model.text import rule_text
 from gumption.support.errors import BrainError
@@ -47,7 +47,7 @@ def _fire(scope: Scope, block: RuleBlock) -> list[Value]:
     strengths = []
     if block.activation:
         strengths = _activated(block.activation, [strength_of(rule) for rule in block.rules])
-    looked_up = tables.look_up(scope, block, lambda c: _ballot(scope, block, c))
+    looked_up = tables.look_up(scope, block, lambda c: _destination(scope, block, c))
     for index, rule in enumerate(block.rules):
         conclusions = [c for k, c in enumerate(rule.conclusions) if (index, k) not in looked_up]
         if conclusions or scope.explained:
@@ -66,14 +66,16 @@ def _conclude(scope: Scope, block: RuleBlock, conclusion: Conclusion, strength: 
         strength = tape.select(strength > 0, tape.max(hedged(strength, conclusion.hedges), 0), 0)
     if conclusion.weight is not None:
         strength = tape.max(strength * evaluate(scope, conclusion.weight), 0)
-    if ballot := _ballot(scope, block, conclusion):
-        ballot[0].add(ballot[1], strength)
+    if destination := _destination(scope, block, conclusion):
+        destination[0].add(destination[1], strength)
     else:
         so_far = read(scope, conclusion.variable, conclusion)
         assign(scope, conclusion.variable, tape.max(so_far, strength), conclusion)
 
 
-def _ballot(scope: Scope, block: RuleBlock, conclusion: Conclusion) -> tuple[Tally, Subject] | None:
+def _destination(
+    scope: Scope, block: RuleBlock, conclusion: Conclusion
+) -> tuple[Tally, Consequent] | None:
     """Where a conclusion is counted, and as what. A flag needs no count: it is simply raised."""
     part, term = scope.find(conclusion.variable, conclusion), conclusion.term
     place = conclusion.place or scope.tape.origin
@@ -94,16 +96,16 @@ def _ballot(scope: Scope, block: RuleBlock, conclusion: Conclusion) -> tuple[Tal
             f"a rule for '{part.name}' takes {wanted}", place, "Check its declaration."
         )
     if kind == "choice" and isinstance(term, str):
-        subject = Subject(scope.tape.value(index_of(part, term, conclusion)))
+        consequent = Consequent(scope.tape.value(index_of(part, term, conclusion)))
     elif isinstance(term, str):
-        subject = Subject(
+        consequent = Consequent(
             term_of(part, term, conclusion), conclusion.shape_hedges, block.implication
         )
     else:
-        subject = Subject(evaluate(scope, term), expression=term)
+        consequent = Consequent(evaluate(scope, term), expression=term)
     if part.name not in scope.tallies:
         scope.tallies[part.name] = Tally(part)
-    return scope.tallies[part.name], subject
+    return scope.tallies[part.name], consequent
 
 
 def _activated(activation: Activation, strengths: list[Value]) -> list[Value]:

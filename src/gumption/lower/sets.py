@@ -12,9 +12,9 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.lower import curves, straight
+from gumption.lower import curves, piecewise_linear
 from gumption.lower.norms import hedged
-from gumption.lower.straight import Points
+from gumption.lower.piecewise_linear import Points
 from gumption.model import Hedge, Number, Term
 from gumption.tape import Tape, TapeBuilder, Value, reference, schedule
 
@@ -38,9 +38,9 @@ class FuzzySet:
         if self.formula:
             degree = tape.max(self.formula(x), 0)
         elif self._corners:
-            degree = straight.trapezoid(x, *self._corners)
+            degree = piecewise_linear.trapezoid(x, *self._corners)
         elif shape == "points":
-            degree = tape.max(straight.through_points(x, p[::2], p[1::2]), 0)
+            degree = tape.max(piecewise_linear.through_points(x, p[::2], p[1::2]), 0)
         else:
             degree = tape.clamp(curves.DEGREES[shape](x, *p), 0, 1)
         return hedged(degree * self.term.height, self.hedges)
@@ -51,7 +51,7 @@ class FuzzySet:
         # A degree that is a param takes one route, whether or not an agent has its own value.
         if self.formula or (shape == "points" and not all(isinstance(y, Number) for y in ys)):
             return None
-        return straight.corners(shape, self.parameters)
+        return piecewise_linear.corners(shape, self.parameters)
 
     @cached_property
     def points(self) -> Points | None:
@@ -60,11 +60,11 @@ class FuzzySet:
             return None
         if self._corners:
             ys = [self.tape.constant(y) for y in (0.0, 1.0, 1.0, 0.0)]
-            points = straight.constant_points(self._corners, ys)
+            points = piecewise_linear.constant_points(self._corners, ys)
             if points:
                 points = [(x, y) for x, y in points if isfinite(x)] or [(0.0, 1.0)]
         elif self.term.shape == "points":
-            points = straight.constant_points(self.parameters[::2], self.parameters[1::2])
+            points = piecewise_linear.constant_points(self.parameters[::2], self.parameters[1::2])
         else:
             return None
         if points is None:
@@ -73,7 +73,7 @@ class FuzzySet:
         return [(x, 1 - y * height if flipped else y * height) for x, y in points]
 
     @cached_property
-    def landmarks(self) -> list[Value]:
+    def breakpoints(self) -> list[Value]:
         """Where the outline bends or changes character, in no order."""
         if self.formula:
             return []
@@ -81,27 +81,27 @@ class FuzzySet:
             return list(dict.fromkeys(self._corners))
         if self.term.shape == "points":
             return list(self.parameters[::2])
-        return curves.landmarks(self.term.shape, self.parameters)
+        return curves.breakpoints(self.term.shape, self.parameters)
 
     @cached_property
-    def _probe(self) -> tuple[Value, Tape]:
+    def _degree_tape(self) -> tuple[Value, Tape]:
         x = self.tape.input("x")
-        return x, schedule([self.degree(x), *self.landmarks])
+        return x, schedule([self.degree(x), *self.breakpoints])
 
     @property
     def is_fixed(self) -> bool:
         """Whether it is the same set in every decision, and so can be measured in advance."""
-        x, probe = self._probe
+        x, probe = self._degree_tape
         return all(slot is x for slot in probe.inputs)
 
     def sample(self, xs: Floats) -> Floats:
         """The degrees of a fixed set."""
-        probe = self._probe[1]
+        probe = self._degree_tape[1]
         return np.broadcast_to(reference.evaluate(probe, [xs] * len(probe.inputs))[0], xs.shape)
 
     @cached_property
-    def fixed_landmarks(self) -> Floats:
-        probe = self._probe[1]
+    def fixed_breakpoints(self) -> Floats:
+        probe = self._degree_tape[1]
         marks = np.array(reference.evaluate(probe, [0.0] * len(probe.inputs))[1:], dtype=float)
         return np.unique(marks[np.isfinite(marks)])
 

@@ -1,8 +1,8 @@
 """Large tables of rules as look-ups, so that their cost stops growing with the number of rules.
 
-An input's terms fall into a few lanes within which none overlap: two, when each term overlaps
-only its neighbours. At most one term of a lane is above 0, so a table over n inputs has at most
-2ⁿ live cells, and a flat array says what each of those concludes.
+An input's terms fall into a few groups within which none overlap: two, when each term overlaps
+only its neighbours. At most one term of a group is above 0, so a table over n inputs has at most
+2ⁿ active cells, and a flat array says what each of those concludes.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from gumption.lower.scope import Scope
 from gumption.lower.sets import FuzzySet
 from gumption.lower.terms import degree_in, fuzzy_set
 from gumption.lower.variables import read
-from gumption.lower.votes import Subject, Tally
+from gumption.lower.votes import Consequent, Tally
 from gumption.model import (
     And,
     Conclusion,
@@ -34,7 +34,7 @@ from gumption.model import (
 )
 from gumption.tape import Value
 
-Ballot = Callable[[Conclusion], tuple[Tally, Subject] | None]
+Destination = Callable[[Conclusion], tuple[Tally, Consequent] | None]
 
 _FEWEST_RULES = 48
 _LOOKUP_COST = 8  # in plain operations, roughly
@@ -50,13 +50,13 @@ class _Table:
     members: list[tuple[int, int]] = field(default_factory=list)
 
 
-def look_up(scope: Scope, block: RuleBlock, ballot: Ballot) -> set[tuple[int, int]]:
-    """Cast the votes that look-ups can, and say which (rule, conclusion) indexes they were."""
+def look_up(scope: Scope, block: RuleBlock, destination: Destination) -> set[tuple[int, int]]:
+    """Accumulate what can be looked up, and return those (rule, conclusion) indexes."""
     if scope.explained or block.activation or len(block.rules) < _FEWEST_RULES:
         return set()
     done = set()
     for table in _tables(scope, block):
-        if _lower_table(scope, block, table, ballot):
+        if _lower_table(scope, block, table, destination):
             done.update(table.members)
     return done
 
@@ -103,21 +103,26 @@ def _fixed_weight(weight: Expression | None) -> float | None:
     return weight.value if isinstance(weight, Number) and 0 <= weight.value < inf else None
 
 
-def _lower_table(scope: Scope, block: RuleBlock, table: _Table, ballot: Ballot) -> bool:
+def _lower_table(scope: Scope, block: RuleBlock, table: _Table, destination: Destination) -> bool:
     tape = scope.tape
     shape = [len(axis.terms) for axis in table.axes]
     if len(table.cells) < _FEWEST_RULES or prod(shape) > _MOST_CELLS_A_RULE * len(table.cells):
         return False
     kinds = {(c.term, c.shape_hedges): c for c, _ in table.cells.values()}
-    lanes = [_lanes([fuzzy_set(scope, axis, term) for term in axis.terms]) for axis in table.axes]
-    if prod(map(len, lanes)) * (_LOOKUP_COST + 2 * len(kinds)) > 2 * len(table.cells):
+    groups = [
+        _disjoint_groups([fuzzy_set(scope, axis, term) for term in axis.terms])
+        for axis in table.axes
+    ]
+    if prod(map(len, groups)) * (_LOOKUP_COST + 2 * len(kinds)) > 2 * len(table.cells):
         return False
-    ballots = [cast for cast in map(ballot, kinds.values()) if cast]
-    norms = {tally.norm_for(subject) for tally, subject in ballots}
-    if len(ballots) < len(kinds) or norms not in ({"max"}, {"sum"}):
+    destinations = [found for found in map(destination, kinds.values()) if found]
+    norms = {tally.norm_for(consequent) for tally, consequent in destinations}
+    if len(destinations) < len(kinds) or norms not in ({"max"}, {"sum"}):
         return False
-    norm = ballots[0][0].norm_for(ballots[0][1])
-    if norm is None or (isinstance(ballots[0][1].what, Term) and norm != ballots[0][0].term_norm):
+    norm = destinations[0][0].norm_for(destinations[0][1])
+    if norm is None or (
+        isinstance(destinations[0][1].what, Term) and norm != destinations[0][0].term_norm
+    ):
         return False
     points = (p for axis in table.axes for term in axis.terms for p in term.parameters)
     if norm == "sum" and not all(isinstance(point, Number) for point in points):
@@ -130,49 +135,49 @@ def _lower_table(scope: Scope, block: RuleBlock, table: _Table, ballot: Ballot) 
         cell = tuple(position[term] for position, term in zip(positions, terms, strict=True))
         codes[cell], weights[cell] = code_of[conclusion.term, conclusion.shape_hedges], weight
 
-    live = [
-        [_live_term(scope, axis, lane, prod(shape[depth + 1 :])) for lane in lanes[depth]]
+    active = [
+        [_active_term(scope, axis, group, prod(shape[depth + 1 :])) for group in groups[depth]]
         for depth, axis in enumerate(table.axes)
     ]
     strengths = [tape.constant(0.0)] * len(kinds)
 
     def visit(depth: int, degree: Value, index: Value) -> None:
-        if depth < len(live):
-            for lane_degree, offset in live[depth]:
-                visit(depth + 1, NORMS[block.conjunction](degree, lane_degree), index + offset)
+        if depth < len(active):
+            for group_degree, offset in active[depth]:
+                visit(depth + 1, NORMS[block.conjunction](degree, group_degree), index + offset)
             return
         code = tape.lookup(codes.ravel(), index)
         strength = tape.max(degree * tape.lookup(weights.ravel(), index), 0)
         for kind, so_far in enumerate(strengths):
             strengths[kind] = tape.select(code.equals(kind), NORMS[norm](strength, so_far), so_far)
 
-    for degree, offset in live[0]:
+    for degree, offset in active[0]:
         visit(1, degree, offset)
-    for (tally, subject), strength in zip(ballots, strengths, strict=True):
-        tally.add(subject, strength)
+    for (tally, consequent), strength in zip(destinations, strengths, strict=True):
+        tally.add(consequent, strength)
     return True
 
 
-def _live_term(
-    scope: Scope, axis: Input | Define, lane: list[int], stride: int
+def _active_term(
+    scope: Scope, axis: Input | Define, group: list[int], stride: int
 ) -> tuple[Value, Value]:
-    """The degree of whichever term of a lane is above 0, and that term's offset in the table."""
+    """The degree of whichever term of a group is above 0, and that term's offset in the table."""
     tape, value = scope.tape, read(scope, axis.name, axis)
-    degrees = [degree_in(scope, axis, axis.terms[position], value) for position in lane]
-    offset = tape.value(lane[0] * stride)
-    for position, degree in zip(lane[1:], degrees[1:], strict=True):
+    degrees = [degree_in(scope, axis, axis.terms[position], value) for position in group]
+    offset = tape.value(group[0] * stride)
+    for position, degree in zip(group[1:], degrees[1:], strict=True):
         offset = tape.select(degree > 0, position * stride, offset)
     return tape.max(*degrees), offset
 
 
-def _lanes(sets: list[FuzzySet]) -> list[list[int]]:
+def _disjoint_groups(sets: list[FuzzySet]) -> list[list[int]]:
     """Indexes of sets, in as few groups as possible such that no two of a group overlap."""
-    lanes: dict[int, list[int]] = defaultdict(list)
+    groups: dict[int, list[int]] = defaultdict(list)
     supports = [_support(fuzzy) for fuzzy in sets]
     for position in sorted(range(len(sets)), key=supports.__getitem__):
-        free = (k for k, lane in lanes.items() if supports[lane[-1]][1] < supports[position][0])
-        lanes[next(free, len(lanes))].append(position)
-    return list(lanes.values())
+        free = (k for k, group in groups.items() if supports[group[-1]][1] < supports[position][0])
+        groups[next(free, len(groups))].append(position)
+    return list(groups.values())
 
 
 def _support(fuzzy: FuzzySet) -> tuple[float, float]:

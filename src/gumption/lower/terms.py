@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from math import inf
 
+from gumption.lower.piecewise_linear import constant_points, flattened_spline
 from gumption.lower.scope import Scope
 from gumption.lower.sets import FuzzySet
-from gumption.lower.straight import constant_points, flattened_spline
 from gumption.lower.validation import check_points
 from gumption.model import Call, Define, Hedge, Input, Named, Number, Part, Term, terms_of
 from gumption.support.errors import BrainError, suggest

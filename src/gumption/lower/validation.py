@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf, isfinite, isnan
 from typing import Protocol, assert_never
 
-from gumption.lower.straight import SPLINE_STEPS
+from gumption.lower.piecewise_linear import SPLINE_STEPS
 from gumption.model import (
     Call,
     Chunk,

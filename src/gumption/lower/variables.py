@@ -6,7 +6,7 @@ from math import nan
 from typing import assert_never
 
 from gumption.lower.clocks import count_down
-from gumption.lower.defuzzify import Answer, Share, defuzzify
+from gumption.lower.defuzzify import ActivatedTerm, CrispResult, defuzzify
 from gumption.lower.defuzzify.weighted import position_of
 from gumption.lower.functions import wrap
 from gumption.lower.scope import Key, Scope
@@ -140,21 +140,23 @@ def settle(scope: Scope, part: Named, user: Part) -> None:
         scope.tape.origin = origin
 
 
-def shares_of(scope: Scope, part: FuzzyOutput | Variable) -> list[Share]:
+def activated_terms_of(scope: Scope, part: FuzzyOutput | Variable) -> list[ActivatedTerm]:
     """The sets that rules have concluded, with their strengths. An option is a singleton."""
     sets: dict[tuple[int, tuple[Hedge, ...]], FuzzySet] = {}
-    shares = []
-    for subject, strength in scope.tallies[part.name].votes() if part.name in scope.tallies else ():
-        what, key = subject.what, (id(subject.what), subject.hedges)
+    activated_terms = []
+    for consequent, strength in (
+        scope.tallies[part.name].totals() if part.name in scope.tallies else ()
+    ):
+        what, key = consequent.what, (id(consequent.what), consequent.hedges)
         if key in sets:
             pass
         elif isinstance(what, Term):
-            sets[key] = fuzzy_set(scope, part, what, subject.hedges)
+            sets[key] = fuzzy_set(scope, part, what, consequent.hedges)
         else:
             label = "a value" if what.constant is None else f"{what.constant:g}"
             sets[key] = FuzzySet(scope.tape, Term(label, "singleton", ()), [what])
-        shares.append(Share(sets[key], strength, subject.implication))
-    return shares
+        activated_terms.append(ActivatedTerm(sets[key], strength, consequent.implication))
+    return activated_terms
 
 
 def method_of(part: FuzzyOutput | Variable) -> str:
@@ -167,7 +169,7 @@ def _conclude(scope: Scope, part: FuzzyOutput | Variable) -> Node:
     """Give a variable the value that fuzzy rules have concluded, or its default if none fired."""
     tape, name = scope.tape, part.name
     conclude = _strongest_option if options_of(part) else _defuzzified
-    answer, terms = conclude(scope, part, shares_of(scope, part))
+    answer, terms = conclude(scope, part, activated_terms_of(scope, part))
     for key, fallback in _fallbacks(scope, part).items():
         value = tape.select(answer.found, answer.value, fallback)
         if part.clamped:  # in this order a NaN default stays NaN
@@ -206,34 +208,34 @@ def _fallbacks(scope: Scope, part: FuzzyOutput | Variable) -> dict[Key, Value]:
 
 
 def _defuzzified(
-    scope: Scope, part: FuzzyOutput | Variable, shares: list[Share]
-) -> tuple[Answer, list[Node]]:
-    if not shares:
-        return Answer(scope.tape.constant(nan), scope.tape.constant(False)), []
+    scope: Scope, part: FuzzyOutput | Variable, activated_terms: list[ActivatedTerm]
+) -> tuple[CrispResult, list[Node]]:
+    if not activated_terms:
+        return CrispResult(scope.tape.constant(nan), scope.tape.constant(False)), []
     output = part
     if isinstance(output, Variable):
         output = FuzzyOutput(part.name, part.low, part.high, method=method_of(part))
-    answer, terms = defuzzify(output, shares), []
-    for share in shares:
-        label = " ".join([*map(str, share.set.hedges), share.set.term.name])
-        terms.append(node := _term(part, label, share.strength))
-        if scope.explained and (output.method in WEIGHTED or share.set.is_singleton):
-            node.value = position = position_of(share, part.low, part.high)
+    answer, terms = defuzzify(output, activated_terms), []
+    for activated in activated_terms:
+        label = " ".join([*map(str, activated.set.hedges), activated.set.term.name])
+        terms.append(node := _term(part, label, activated.strength))
+        if scope.explained and (output.method in WEIGHTED or activated.set.is_singleton):
+            node.value = position = position_of(activated, part.low, part.high)
             if position.constant is None or label != f"{position.constant:g}":
                 node.remark = ["(", position, ") ", *node.remark]
     return answer, terms
 
 
 def _strongest_option(
-    scope: Scope, part: FuzzyOutput | Variable, shares: list[Share]
-) -> tuple[Answer, list[Node]]:
+    scope: Scope, part: FuzzyOutput | Variable, activated_terms: list[ActivatedTerm]
+) -> tuple[CrispResult, list[Node]]:
     options = options_of(part)
     strengths = [scope.tape.constant(0.0)] * len(options)
-    for share in shares:
-        strengths[int(share.set.parameters[0].data)] = share.strength
+    for activated in activated_terms:
+        strengths[int(activated.set.parameters[0].data)] = activated.strength
     index, strength = strongest(strengths)
     terms = [_term(part, *pair) for pair in zip(options, strengths, strict=True)]
-    return Answer(index, strength > 0), terms
+    return CrispResult(index, strength > 0), terms
 
 
 def _term(part: FuzzyOutput | Variable, label: str, strength: Value) -> Node:

@@ -14,7 +14,7 @@ WEIGHTED = ("weighted_average", "weighted_sum")
 
 
 @dataclass(frozen=True)
-class Subject:
+class Consequent:
     """What a rule concluded: a term, or a value such as the index of an option."""
 
     what: Term | Value
@@ -25,13 +25,13 @@ class Subject:
 
 @dataclass
 class _Group:
-    subject: Subject
+    consequent: Consequent
     strengths: list[Value] = field(default_factory=list)
     joined: Value | None = None
 
 
 class Tally:
-    """Strengths gathered by subject, and joined as they arrive wherever that changes nothing."""
+    """Strengths gathered by consequent, and joined as they arrive wherever that changes nothing."""
 
     def __init__(self, target: FuzzyOutput | Variable) -> None:
         self.target = target
@@ -44,9 +44,9 @@ class Tally:
         target = self.target
         return target.combine or target.aggregate if isinstance(target, FuzzyOutput) else "max"
 
-    def norm_for(self, subject: Subject) -> str | None:
-        """How to join the strengths of this subject, or None if each must be kept apart."""
-        target, what = self.target, subject.what
+    def norm_for(self, consequent: Consequent) -> str | None:
+        """How to join the strengths of this consequent, or None if each must be kept apart."""
+        target, what = self.target, consequent.what
         if isinstance(target, Variable):
             return "sum" if target.kind == "number" else "max"
         if target.combine:
@@ -54,38 +54,38 @@ class Tally:
         is_point = not isinstance(what, Term) or what.shape == "singleton"
         if target.method in WEIGHTED or (is_point and target.method == "centroid"):
             return "sum" if is_point else None
-        if target.aggregate == "max" or (target.aggregate, subject.implication) == _LINEAR:
+        if target.aggregate == "max" or (target.aggregate, consequent.implication) == _LINEAR:
             return target.aggregate
         return None
 
-    def add(self, subject: Subject, strength: Value) -> None:
-        what: Hashable = subject.what
-        if isinstance(subject.what, Term):
-            self._by_term.setdefault(subject.what.name, []).append(strength)
-            is_point = subject.what.shape == "singleton"
-            what = subject.what.parameters if is_point else subject.what.name
-        key = (what, subject.hedges, subject.implication, subject.expression)
-        group = self._groups.setdefault(key, _Group(subject))
+    def add(self, consequent: Consequent, strength: Value) -> None:
+        what: Hashable = consequent.what
+        if isinstance(consequent.what, Term):
+            self._by_term.setdefault(consequent.what.name, []).append(strength)
+            is_point = consequent.what.shape == "singleton"
+            what = consequent.what.parameters if is_point else consequent.what.name
+        key = (what, consequent.hedges, consequent.implication, consequent.expression)
+        group = self._groups.setdefault(key, _Group(consequent))
         group.strengths.append(strength)
-        if (norm := self.norm_for(subject)) in NORMS:
+        if (norm := self.norm_for(consequent)) in NORMS:
             group.joined = strength if group.joined is None else NORMS[norm](group.joined, strength)
 
     def strength_of(self, term: str) -> Value | None:
         strengths = self._by_term.get(term)
         return _joined(strengths, self.term_norm) if strengths else None
 
-    def votes(self) -> list[tuple[Subject, Value]]:
-        """Each subject with its strength; one whose rules count apart appears once for each."""
-        votes = []
+    def totals(self) -> list[tuple[Consequent, Value]]:
+        """Each consequent with its strength; one whose rules count apart appears once for each."""
+        totals = []
         for group in self._groups.values():
             if group.joined is not None:
                 strengths = [group.joined]
-            elif norm := self.norm_for(group.subject):
+            elif norm := self.norm_for(group.consequent):
                 strengths = [_joined(group.strengths, norm)]
             else:
                 strengths = group.strengths
-            votes += [(group.subject, strength) for strength in strengths]
-        return votes
+            totals += [(group.consequent, strength) for strength in strengths]
+        return totals
 
 
 _LINEAR = ("sum", "product")  # a·μ + b·μ = (a + b)·μ

@@ -2,6 +2,6 @@
 
 from gumption.analysis.search.axes import Axis, Domain, axes_of
 from gumption.analysis.search.graph import Graph, run
-from gumption.analysis.search.solver import Verdict, settle
+from gumption.analysis.search.solver import Verdict, solve
 
-__all__ = ["Axis", "Domain", "Graph", "Verdict", "axes_of", "run", "settle"]
+__all__ = ["Axis", "Domain", "Graph", "Verdict", "axes_of", "run", "solve"]

@@ -38,7 +38,7 @@ class Verdict:
         return self.witness is None and not self.is_never
 
 
-def settle(
+def solve(
     goals: Sequence[Value], domains: Mapping[Value, Domain], effort: float = _EFFORT
 ) -> list[Verdict]:
     """Whether each flag can be true while the tape's inputs are in their domains."""

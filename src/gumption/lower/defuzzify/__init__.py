@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from math import isfinite
 
 from gumption.lower.defuzzify import bisector, centroid, maxima, sampled, weighted
-from gumption.lower.defuzzify.outline import Answer, Outline, Share
+from gumption.lower.defuzzify.aggregation import ActivatedTerm, AggregatedSet, CrispResult
 from gumption.lower.votes import WEIGHTED, pick, strongest
 from gumption.model import FuzzyOutput
 from gumption.support import limits
 from gumption.support.errors import BrainError
 
-__all__ = ["Answer", "Outline", "Share", "defuzzify"]
+__all__ = ["ActivatedTerm", "AggregatedSet", "CrispResult", "defuzzify"]
 
 
-def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
+def defuzzify(output: FuzzyOutput, terms: Sequence[ActivatedTerm]) -> CrispResult:
     if output.method in ("max_method", "strongest_term"):
-        return _by_strongest(output, shares)
-    outline = Outline(shares, output.aggregate, output.low, output.high)
+        return _by_strongest(output, terms)
+    aggregated = AggregatedSet(terms, output.aggregate, output.low, output.high)
     method = output.method
-    points = [share.set.term for share in shares if share.set.is_singleton]
-    only_points = len(points) == len(shares)
+    points = [activated.set.term for activated in terms if activated.set.is_singleton]
+    only_points = len(points) == len(terms)
     if method in WEIGHTED or (method == "centroid" and only_points):
-        return weighted.weighted(outline, divide=method != "weighted_sum")
+        return weighted.weighted(aggregated, divide=method != "weighted_sum")
     if not only_points and not (isfinite(output.high - output.low) and output.low < output.high):
         raise BrainError(
             f"'{output.name}' needs a finite range for its {method}",
@@ -36,10 +36,10 @@ def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
             output.place,
             "Give it a range that just covers its terms.",
         )
-    if method in maxima.METHODS and (only_points or maxima.applies(outline)):
-        return maxima.maxima(outline, method)
+    if method in maxima.METHODS and (only_points or maxima.applies(aggregated)):
+        return maxima.maxima(aggregated, method)
     if points:
-        shaped = [share.set.term.name for share in shares if not share.set.is_singleton]
+        shaped = [activated.set.term.name for activated in terms if not activated.set.is_singleton]
         beside = f" beside the shape '{shaped[0]}'" if shaped else ""
         raise BrainError(
             f"the constant '{points[0].name}'{beside} has no area, so the {method} of "
@@ -47,18 +47,20 @@ def defuzzify(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
             points[0].place or output.place,
             "Make it a narrow triangle, or use a weighted average.",
         )
-    if method == "centroid" and centroid.applies(outline):
-        return centroid.centroid(outline)
-    if method == "bisector" and bisector.applies(outline):
-        return bisector.bisector(outline)
-    return sampled.sampled(outline, method)
+    if method == "centroid" and centroid.applies(aggregated):
+        return centroid.centroid(aggregated)
+    if method == "bisector" and bisector.applies(aggregated):
+        return bisector.bisector(aggregated)
+    return sampled.sampled(aggregated, method)
 
 
-def _by_strongest(output: FuzzyOutput, shares: Sequence[Share]) -> Answer:
+def _by_strongest(output: FuzzyOutput, terms: Sequence[ActivatedTerm]) -> CrispResult:
     order = {term.name: index for index, term in enumerate(output.terms)}
-    shares = sorted(shares, key=lambda share: order.get(share.set.term.name, len(order)))
-    index, strength = strongest([share.strength for share in shares])
+    terms = sorted(terms, key=lambda activated: order.get(activated.set.term.name, len(order)))
+    index, strength = strongest([activated.strength for activated in terms])
     if output.method == "max_method":
-        return Answer(output.low + strength * (output.high - output.low), strength > 0)
-    middles = [weighted.middle_of_top(share.set, output.low, output.high) for share in shares]
-    return Answer(pick(index, middles), strength > 0)
+        return CrispResult(output.low + strength * (output.high - output.low), strength > 0)
+    middles = [
+        weighted.middle_of_top(activated.set, output.low, output.high) for activated in terms
+    ]
+    return CrispResult(pick(index, middles), strength > 0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from math import inf
 
-from gumption.lower.defuzzify.outline import Answer, Cell, Outline
+from gumption.lower.defuzzify.aggregation import AggregatedSet, Cell, CrispResult
 from gumption.tape import Operand, Value
 
 BALANCE = 1e-12  # halves this close, relatively, are equal
@@ -15,14 +15,16 @@ _HALVINGS = 48
 _Line = tuple[Operand, Operand, Value]  # degree at each end of the cell, and the level over it
 
 
-def applies(outline: Outline) -> bool:
-    return outline.aggregate == "max" and outline.uses("min") and outline.is_straight
+def applies(aggregated: AggregatedSet) -> bool:
+    return (
+        aggregated.aggregate == "max" and aggregated.uses("min") and aggregated.is_piecewise_linear
+    )
 
 
-def bisector(outline: Outline) -> Answer:
-    tape, cells = outline.tape, outline.cells()
+def bisector(aggregated: AggregatedSet) -> CrispResult:
+    tape, cells = aggregated.tape, aggregated.cells()
     zero = tape.constant(0.0)
-    stacks = [_stack(outline, cell) for cell in cells]
+    stacks = [_stack(aggregated, cell) for cell in cells]
     areas = [
         (cell.right - cell.left) * _area(stack, tape.constant(1.0))
         for cell, stack in zip(cells, stacks, strict=True)
@@ -52,11 +54,13 @@ def bisector(outline: Outline) -> Answer:
         is_balanced = abs(start - half) <= BALANCE * half
         first = tape.select(is_balanced, tape.min(first, cell.left), first)
         last = tape.select(is_balanced, cell.left, last)
-    return Answer(tape.select(first <= last, (first + last) / 2, inside), half > 0)
+    return CrispResult(tape.select(first <= last, (first + last) / 2, inside), half > 0)
 
 
-def _stack(outline: Outline, cell: Cell) -> list[_Line]:
-    levels = accumulate((outline.shares[k].strength for k, _, _ in cell.lines), outline.tape.max)
+def _stack(aggregated: AggregatedSet, cell: Cell) -> list[_Line]:
+    levels = accumulate(
+        (aggregated.terms[k].strength for k, _, _ in cell.lines), aggregated.tape.max
+    )
     return [(line.start, line.end, level) for line, level in zip(cell.lines, levels, strict=True)]
 
 

@@ -4,9 +4,9 @@ Where the sets are in the order μ₁ ≥ μ₂ ≥ … ≥ μₙ ≥ μₙ₊�
 
     maxᵢ min(aᵢ, μᵢ) = Σₖ [min(Aₖ, μₖ) − min(Aₖ, μₖ₊₁)]
 
-so the outline is a stack of bands, each filled to the greatest strength among the sets above it.
-The area and moment of all bands under the same sets are functions of that one level: piecewise
-polynomials for straight sides, and tables for curves.
+so the aggregated set is a stack of bands, each filled to the greatest strength among the sets
+above it. The area and moment of all bands under the same sets are functions of that one level:
+piecewise polynomials for straight sides, and tables for curves.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from math import inf
 
 import numpy as np
 
-from gumption.lower.defuzzify.outline import Answer, Integrals, Outline
+from gumption.lower.defuzzify.aggregation import AggregatedSet, CrispResult, Integrals
 from gumption.lower.sets import Floats
 from gumption.tape import Value
 
@@ -30,57 +30,59 @@ _TABLE_SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
 _WEAKEST = 1e-300
 
 
-def applies(outline: Outline) -> bool:
-    if not outline.is_fixed:
+def applies(aggregated: AggregatedSet) -> bool:
+    if not aggregated.is_fixed:
         return False
-    if outline.aggregate == "sum":
-        return outline.uses("min", "product")
-    is_small = outline.is_straight or len(outline.shares) <= _MOST_CURVES
-    return outline.aggregate == "max" and outline.uses("min") and is_small
+    if aggregated.aggregate == "sum":
+        return aggregated.uses("min", "product")
+    is_small = aggregated.is_piecewise_linear or len(aggregated.terms) <= _MOST_CURVES
+    return aggregated.aggregate == "max" and aggregated.uses("min") and is_small
 
 
-def centroid(outline: Outline) -> Answer:
-    tape = outline.tape
+def centroid(aggregated: AggregatedSet) -> CrispResult:
+    tape = aggregated.tape
     area = moment = tape.constant(0.0)
-    for band_area, band_moment in _bands(outline):
+    for band_area, band_moment in _bands(aggregated):
         area, moment = area + band_area, moment + band_moment
-    return Answer((outline.low + outline.high) / 2 + moment / area, area > 0)
+    return CrispResult((aggregated.low + aggregated.high) / 2 + moment / area, area > 0)
 
 
-def _stack(outline: Outline) -> _ExactBands | _TabulatedBands:
-    return _ExactBands(outline) if outline.is_straight else _TabulatedBands(outline)
+def _stack(aggregated: AggregatedSet) -> _ExactBands | _TabulatedBands:
+    return (
+        _ExactBands(aggregated) if aggregated.is_piecewise_linear else _TabulatedBands(aggregated)
+    )
 
 
-def _bands(outline: Outline) -> Iterator[Integrals]:
-    if outline.aggregate == "max":
-        yield from _stack(outline).filled([share.strength for share in outline.shares])
+def _bands(aggregated: AggregatedSet) -> Iterator[Integrals]:
+    if aggregated.aggregate == "max":
+        yield from _stack(aggregated).filled([activated.strength for activated in aggregated.terms])
         return
-    stacks = {}  # a sum separates: each share is an outline of its own
-    for share in outline.shares:
-        if share.set not in stacks:
-            stacks[share.set] = _stack(replace(outline, shares=[share]))
-        if share.implication == "min":
-            yield from stacks[share.set].filled([share.strength])
+    stacks = {}  # a sum separates: each term is an aggregated set of its own
+    for activated in aggregated.terms:
+        if activated.set not in stacks:
+            stacks[activated.set] = _stack(replace(aggregated, terms=[activated]))
+        if activated.implication == "min":
+            yield from stacks[activated.set].filled([activated.strength])
         else:
-            area, moment = stacks[share.set].whole()
-            yield share.strength * area, share.strength * moment
+            area, moment = stacks[activated.set].whole()
+            yield activated.strength * area, activated.strength * moment
 
 
 class _ExactBands:
     """Bands as horizontal slices: between two levels, each slice's ends move in straight lines."""
 
-    def __init__(self, outline: Outline) -> None:
-        self._tape = outline.tape
-        middle = (outline.low + outline.high) / 2
+    def __init__(self, aggregated: AggregatedSet) -> None:
+        self._tape = aggregated.tape
+        middle = (aggregated.low + aggregated.high) / 2
         edges: dict[tuple[int, ...], dict[tuple[int, int], list[_Side]]] = defaultdict(dict)
-        for left, right, lines in outline.cells():
+        for left, right, lines in aggregated.cells():
             if left - middle == right - middle:  # too narrow to survive rounding
                 continue
             for depth, roof in enumerate(lines, 1):
-                band = edges[tuple(sorted(line.share for line in lines[:depth]))]
+                band = edges[tuple(sorted(line.activated for line in lines[:depth]))]
                 for line, sign in zip((roof, *lines[depth : depth + 1]), (1, -1), strict=False):
                     side = (left - middle, line.start, right - middle, line.end, sign)
-                    _extend(band.setdefault((line.share, sign), []), side)
+                    _extend(band.setdefault((line.activated, sign), []), side)
         self._slabs = {
             above: list(_slabs([side for edge in band.values() for side in edge]))
             for above, band in edges.items()
@@ -89,7 +91,7 @@ class _ExactBands:
     def filled(self, strengths: list[Value]) -> Iterator[Integrals]:
         tape = self._tape
         for above, slabs in self._slabs.items():
-            level = tape.max(*(strengths[share] for share in above))
+            level = tape.max(*(strengths[activated] for activated in above))
             for bottom, top, (w0, w1), (m0, m1, m2) in slabs:
                 t = tape.clamp(level - bottom, 0, top - bottom)
                 yield t * (w0 + t * w1), t * (m0 + t * (m1 + t * m2))
@@ -141,19 +143,21 @@ class _TabulatedBands:
     Dividing by the level keeps the relative error small however weak the rules are.
     """
 
-    def __init__(self, outline: Outline) -> None:
-        self._tape = outline.tape
-        edges = np.union1d(outline.grid(512), np.linspace(outline.low, outline.high, 2**13))
+    def __init__(self, aggregated: AggregatedSet) -> None:
+        self._tape = aggregated.tape
+        edges = np.union1d(
+            aggregated.grid(512), np.linspace(aggregated.low, aggregated.high, 2**13)
+        )
         xs, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
-        degrees = np.array([share.set.sample(xs) for share in outline.shares])
-        self._weights = np.array([widths, widths * (xs - (outline.low + outline.high) / 2)])
+        degrees = np.array([activated.set.sample(xs) for activated in aggregated.terms])
+        self._weights = np.array([widths, widths * (xs - (aggregated.low + aggregated.high) / 2)])
         self._whole = self._weights @ degrees[0]
         self._peak = max(float(degrees.max()), _WEAKEST)
         levels = self._peak * _level_at(np.linspace(0, _LAST, 2 * _TABLE_SIZES[-1] + 1))
         alone = [_filled(mu, self._weights, levels)[0] for mu in degrees if mu.any()]
         allowed = _TABLE_ERROR * np.min(alone, axis=0, initial=np.inf) / levels
         # A weak set's own area is small for good reason; it is no yardstick for the others.
-        allowed = np.maximum(allowed, 1e-3 * _TABLE_ERROR * (outline.high - outline.low))
+        allowed = np.maximum(allowed, 1e-3 * _TABLE_ERROR * (aggregated.high - aggregated.low))
         self._tables = {
             above: _downsampled(integrals / levels, allowed)
             for above, integrals in self._measure(degrees, levels).items()
@@ -168,7 +172,9 @@ class _TabulatedBands:
             for mask in np.unique(masks[roof > floor]).tolist():
                 here = (masks == mask) & (roof > floor)
                 weights = self._weights[:, here]
-                above = tuple(share for share in range(len(degrees)) if mask >> share & 1)
+                above = tuple(
+                    activated for activated in range(len(degrees)) if mask >> activated & 1
+                )
                 bands[above] = _filled(roof[here], weights, levels)
                 bands[above] -= _filled(floor[here], weights, levels)
         return bands
@@ -178,9 +184,9 @@ class _TabulatedBands:
         levels = [tape.min(strength, self._peak) for strength in strengths]
         places = [_place_of(level / self._peak) for level in levels]
         for above, table in self._tables.items():
-            level = tape.max(*(levels[share] for share in above))
+            level = tape.max(*(levels[activated] for activated in above))
             steps = table.shape[1] - 1
-            place = tape.min(*(places[share] for share in above)) * (steps / _LAST)
+            place = tape.min(*(places[activated] for activated in above)) * (steps / _LAST)
             index = tape.floor(place)
             area, moment = (
                 tape.lookup(row, index) + (place - index) * tape.lookup(rise, index)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf, isfinite
 from typing import NamedTuple
 
-from gumption.lower.defuzzify.outline import Answer, Outline
+from gumption.lower.defuzzify.aggregation import AggregatedSet, CrispResult
 from gumption.lower.defuzzify.unimodal import crossing_of, unimodal_parts
 from gumption.lower.norms import NORMS
 from gumption.tape import Value
@@ -28,13 +28,13 @@ class _Maximum(NamedTuple):
     right: Value
 
 
-def applies(outline: Outline) -> bool:
-    fixed = all(fuzzy_set.is_singleton or fuzzy_set.is_fixed for fuzzy_set in outline.sets)
-    return fixed and outline.aggregate == "max" and outline.uses("min", "product")
+def applies(aggregated: AggregatedSet) -> bool:
+    fixed = all(fuzzy_set.is_singleton or fuzzy_set.is_fixed for fuzzy_set in aggregated.sets)
+    return fixed and aggregated.aggregate == "max" and aggregated.uses("min", "product")
 
 
-def maxima(outline: Outline, method: str) -> Answer:
-    tape, tops = outline.tape, _maxima_of_terms(outline)
+def maxima(aggregated: AggregatedSet, method: str) -> CrispResult:
+    tape, tops = aggregated.tape, _maxima_of_terms(aggregated)
     highest = tape.max(0, *(top.height for top in tops))
     stretches = []
     for height, left, right in tops:  # a part that is not highest gets an empty stretch
@@ -42,7 +42,7 @@ def maxima(outline: Outline, method: str) -> Answer:
         stretches.append((tape.select(is_highest, left, inf), tape.select(is_highest, right, -inf)))
     smallest = tape.min(inf, *(left for left, _ in stretches))
     largest = tape.max(-inf, *(right for _, right in stretches))
-    tolerance = point_width(outline)
+    tolerance = point_width(aggregated)
     if method == "smallest_of_maxima" or not tops:
         value = smallest
     elif method == "largest_of_maxima":
@@ -64,11 +64,11 @@ def maxima(outline: Outline, method: str) -> Answer:
         value = (smallest + tape.loop(len(stretches), [smallest], extend)[0]) / 2
     else:
         value = _mean(stretches, tolerance)
-    return Answer(value, highest > 0)
+    return CrispResult(value, highest > 0)
 
 
-def point_width(outline: Outline) -> float:
-    width = outline.high - outline.low
+def point_width(aggregated: AggregatedSet) -> float:
+    width = aggregated.high - aggregated.low
     return _POINT * (width if isfinite(width) else 1)
 
 
@@ -80,15 +80,15 @@ def farther_from_zero(lower: Value, upper: Value, tolerance: float) -> Value:
     return lower.tape.select(abs(lower) + tolerance >= abs(upper), lower, upper)
 
 
-def _maxima_of_terms(outline: Outline) -> list[_Maximum]:
-    tape, tops = outline.tape, []
+def _maxima_of_terms(aggregated: AggregatedSet) -> list[_Maximum]:
+    tape, tops = aggregated.tape, []
     points: dict[Value, Value] = {}
-    for fuzzy_set, strength, implication in outline.shares:
+    for fuzzy_set, strength, implication in aggregated.terms:
         if fuzzy_set.is_singleton:
-            at, join = fuzzy_set.parameters[0], NORMS[outline.aggregate]
+            at, join = fuzzy_set.parameters[0], NORMS[aggregated.aggregate]
             points[at] = join(points[at], strength) if at in points else strength
             continue
-        for part in unimodal_parts(fuzzy_set, outline.low, outline.high):
+        for part in unimodal_parts(fuzzy_set, aggregated.low, aggregated.high):
             peak = tape.constant(part.peak)
             height = NORMS[implication](strength, peak)
             level = height if implication == "min" else peak

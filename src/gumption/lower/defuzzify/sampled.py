@@ -1,4 +1,4 @@
-"""The general route: walk across the outline in small cells, for any norms and moving terms."""
+"""Numerical integration: walk across the range in small cells, for any norms and moving terms."""
 
 from __future__ import annotations
 
@@ -9,19 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gumption.lower.defuzzify.aggregation import (
+    THRESHOLDED,
+    ActivatedTerm,
+    AggregatedSet,
+    CrispResult,
+    graded,
+)
 from gumption.lower.defuzzify.bisector import BALANCE
 from gumption.lower.defuzzify.maxima import TIE, farther_from_zero, nearer_to_zero, point_width
-from gumption.lower.defuzzify.outline import THRESHOLDED, Answer, Outline, Share, graded
 from gumption.lower.norms import DISCONTINUOUS
 from gumption.lower.sets import Floats, FuzzySet
 from gumption.lower.votes import pick, strongest
 from gumption.tape import Operand, Value
 
-# (state, x, the cell's width, the outline's height at x) to the next state
+# (state, x, the cell's width, the aggregated set's height at x) to the next state
 _Visit = Callable[[list[Value], Value, Value, Value], list[Value]]
 
 # Cells between two cuts that keep the error under 1e-4 of the range. It falls with their square
-# where the outline only bends, but only in step with them where it jumps or a top is sought.
+# where the aggregated set only bends, but only in step with them where it jumps or a top is sought.
 _FOR_BENDS = 96
 _FOR_JUMPS = 2048
 _LONGEST_TABLE = 8192
@@ -31,33 +37,33 @@ _MOST_SEGMENT_TERMS = 2_000  # summed over all segments, each of which has code 
 _MOST_GAUSS_TERMS = 200
 
 
-def sampled(outline: Outline, method: str) -> Answer:
-    norms = {outline.aggregate, *(share.implication for share in outline.shares)}
+def sampled(aggregated: AggregatedSet, method: str) -> CrispResult:
+    norms = {aggregated.aggregate, *(activated.implication for activated in aggregated.terms)}
     norms -= {*THRESHOLDED}  # the walk stops at their jumps
-    jumps = bool(norms & DISCONTINUOUS) or any(fuzzy_set.formula for fuzzy_set in outline.sets)
+    jumps = bool(norms & DISCONTINUOUS) or any(fuzzy_set.formula for fuzzy_set in aggregated.sets)
     if method == "centroid":
-        return _centroid(outline, _FOR_JUMPS if jumps else _FOR_BENDS)
+        return _centroid(aggregated, _FOR_JUMPS if jumps else _FOR_BENDS)
     if method == "bisector":
-        return _bisector(outline, _FOR_JUMPS if jumps else 6 * _FOR_BENDS)
-    return _maxima(outline, method)
+        return _bisector(aggregated, _FOR_JUMPS if jumps else 6 * _FOR_BENDS)
+    return _maxima(aggregated, method)
 
 
-def _centroid(outline: Outline, cells: int) -> Answer:
-    middle = (outline.low + outline.high) / 2
+def _centroid(aggregated: AggregatedSet, cells: int) -> CrispResult:
+    middle = (aggregated.low + aggregated.high) / 2
 
     def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
         return [state[0] + width * height, state[1] + width * height * (x - middle)]
 
-    if _is_polynomial(outline):
-        area, moment = _walk_precomputed(outline, *_gauss_points(outline), [0, 0], visit)
+    if _is_polynomial(aggregated):
+        area, moment = _walk_precomputed(aggregated, *_gauss_points(aggregated), [0, 0], visit)
     else:
-        area, moment = _walk(outline, cells, [0, 0], visit)
-    return Answer(middle + moment / area, area > 0)
+        area, moment = _walk(aggregated, cells, [0, 0], visit)
+    return CrispResult(middle + moment / area, area > 0)
 
 
-def _bisector(outline: Outline, cells: int) -> Answer:
-    tape = outline.tape
-    (total,) = _walk(outline, cells, [0], lambda state, _, w, height: [state[0] + w * height])
+def _bisector(aggregated: AggregatedSet, cells: int) -> CrispResult:
+    tape = aggregated.tape
+    (total,) = _walk(aggregated, cells, [0], lambda state, _, w, height: [state[0] + w * height])
     # Aiming a hair to each side of half finds both ends of a gap.
     targets = [total * (0.5 + side * 1e3 * BALANCE) for side in (-1, 1)]
 
@@ -66,16 +72,16 @@ def _bisector(outline: Outline, cells: int) -> Answer:
         passed = tape.sum(tape.clamp((goal - area) / (width * height), 0, 1) for goal in targets)
         return [area + width * height, x + width * passed / 2]
 
-    return Answer(_walk(outline, cells, [0, outline.low], visit)[1], total > 0)
+    return CrispResult(_walk(aggregated, cells, [0, aggregated.low], visit)[1], total > 0)
 
 
-def _maxima(outline: Outline, method: str) -> Answer:
-    tape = outline.tape
+def _maxima(aggregated: AggregatedSet, method: str) -> CrispResult:
+    tape = aggregated.tape
 
     def climb(state: list[Value], _: Value, __: Value, height: Value) -> list[Value]:
         return [tape.max(height, state[0])]
 
-    (highest,) = _walk(outline, _FOR_JUMPS, [0], climb, at_edges=True)
+    (highest,) = _walk(aggregated, _FOR_JUMPS, [0], climb, at_edges=True)
 
     def visit(state: list[Value], x: Value, _: Value, height: Value) -> list[Value]:
         previous, first, last, plateau_end, length, moment, count, total, below, above = state
@@ -97,21 +103,21 @@ def _maxima(outline: Outline, method: str) -> Answer:
         ]
 
     _, first, last, plateau_end, length, moment, count, total, below, above = _walk(
-        outline, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0, -inf, inf], visit, at_edges=True
+        aggregated, _FOR_JUMPS, [inf, inf, -inf, -inf, 0, 0, 0, 0, -inf, inf], visit, at_edges=True
     )
     values = {
         "smallest_of_maxima": first,
         "largest_of_maxima": last,
-        "smallest_absolute_maximum": nearer_to_zero(below, above, point_width(outline)),
-        "largest_absolute_maximum": farther_from_zero(first, last, point_width(outline)),
+        "smallest_absolute_maximum": nearer_to_zero(below, above, point_width(aggregated)),
+        "largest_absolute_maximum": farther_from_zero(first, last, point_width(aggregated)),
         "first_plateau": (first + plateau_end) / 2,
         "mean_of_maxima": tape.select(length > 0, moment / length, total / count),
     }
-    return Answer(values[method], highest > 0)
+    return CrispResult(values[method], highest > 0)
 
 
 def _walk(
-    outline: Outline,
+    aggregated: AggregatedSet,
     cells: int,
     initial: Sequence[Operand],
     visit: _Visit,
@@ -119,27 +125,32 @@ def _walk(
     at_edges: bool = False,
 ) -> list[Value]:
     """Visit `cells` cells between each two cuts, left to right, at their middles or left edges."""
-    tape = outline.tape
+    tape = aggregated.tape
     # All that is left of a weak one is a sliver at its top, so the walk must find where that is.
-    thresholded = [share for share in outline.shares if share.implication in THRESHOLDED]
-    is_known = outline.is_fixed and not (thresholded or at_edges)
-    if is_known and len(edges := outline.grid(cells)) <= _LONGEST_TABLE:
+    thresholded = [
+        activated for activated in aggregated.terms if activated.implication in THRESHOLDED
+    ]
+    is_known = aggregated.is_fixed and not (thresholded or at_edges)
+    if is_known and len(edges := aggregated.grid(cells)) <= _LONGEST_TABLE:
         widths = np.diff(edges)
-        return _walk_precomputed(outline, edges[:-1] + widths / 2, widths, initial, visit)
+        return _walk_precomputed(aggregated, edges[:-1] + widths / 2, widths, initial, visit)
 
-    even = np.linspace(outline.low, outline.high, 9 if cells == _FOR_JUMPS else 2)
-    if outline.is_fixed:
-        marks = [tape.constant(x) for x in np.union1d(outline.cuts(), even)[1:]]
+    even = np.linspace(aggregated.low, aggregated.high, 9 if cells == _FOR_JUMPS else 2)
+    if aggregated.is_fixed:
+        marks = [tape.constant(x) for x in np.union1d(aggregated.cuts(), even)[1:]]
     else:
-        marks = [*map(tape.constant, even[1:]), *(m for s in outline.sets for m in s.landmarks)]
-    sets = dict.fromkeys(share.set for share in thresholded)
-    marks += [_top(each, marks, outline) for each in sets if each.term.shape in _TOP_UNKNOWN]
+        marks = [
+            *map(tape.constant, even[1:]),
+            *(m for s in aggregated.sets for m in s.breakpoints),
+        ]
+    sets = dict.fromkeys(activated.set for activated in thresholded)
+    marks += [_top(each, marks, aggregated) for each in sets if each.term.shape in _TOP_UNKNOWN]
     marks = list(dict.fromkeys(marks))
-    crossings = sum(_most_crossings(share.set) for share in thresholded)
+    crossings = sum(_most_crossings(activated.set) for activated in thresholded)
 
     def walk_piece(_: Value, carried: list[Value]) -> list[Value]:
         left, spare, *state = carried
-        right = tape.min(outline.high, *(tape.select(mark > left, mark, inf) for mark in marks))
+        right = tape.min(aggregated.high, *(tape.select(mark > left, mark, inf) for mark in marks))
         if thresholded:
             crossing = _first_crossing(thresholded, left, right)
             stops = (crossing < right) & (spare > 0)
@@ -148,13 +159,13 @@ def _walk(
         def walk_cell(k: Value, state: list[Value]) -> list[Value]:
             start, end = (left + (right - left) * graded(n / cells) for n in (k, k + 1))
             x = start if at_edges else start + 0.5 * (end - start)
-            return visit(state, x, end - start, outline.height_at(x))
+            return visit(state, x, end - start, aggregated.height_at(x))
 
         return [right, spare, *tape.loop(cells, state, walk_cell)]
 
     # Visiting left edges takes one more piece, of no width, to reach the end of the range.
     pieces = len(marks) + crossings + at_edges
-    return tape.loop(pieces, [outline.low, crossings, *initial], walk_piece)[2:]
+    return tape.loop(pieces, [aggregated.low, crossings, *initial], walk_piece)[2:]
 
 
 def _most_crossings(fuzzy_set: FuzzySet) -> int:
@@ -164,12 +175,12 @@ def _most_crossings(fuzzy_set: FuzzySet) -> int:
     return {"function": 8, "sigmoid_difference": 4}.get(fuzzy_set.term.shape, 2)
 
 
-def _first_crossing(shares: Sequence[Share], left: Value, right: Value) -> Value:
-    """Where one of the shares first begins or ends, or else `right`. Each is monotonic here."""
+def _first_crossing(terms: Sequence[ActivatedTerm], left: Value, right: Value) -> Value:
+    """Where one of the terms first begins or ends, or else `right`. Each is monotonic here."""
     tape = left.tape
 
     def present(x: Value) -> list[Value]:
-        return [tape.number(share.height(share.set.degree(x)) > 0) for share in shares]
+        return [tape.number(activated.height(activated.set.degree(x)) > 0) for activated in terms]
 
     at_left = present(left)
 
@@ -182,40 +193,44 @@ def _first_crossing(shares: Sequence[Share], left: Value, right: Value) -> Value
     return tape.loop(_HALVINGS, [left, right], halve)[1]
 
 
-def _top(fuzzy_set: FuzzySet, starts: Sequence[Value], outline: Outline) -> Value:
+def _top(fuzzy_set: FuzzySet, starts: Sequence[Value], aggregated: AggregatedSet) -> Value:
     """Where the set is highest, by climbing in ever shorter steps from the best of `starts`."""
-    tape = outline.tape
+    tape = aggregated.tape
 
     def highest(xs: Sequence[Value]) -> Value:
-        xs = [tape.clamp(x, outline.low, outline.high) for x in xs]
+        xs = [tape.clamp(x, aggregated.low, aggregated.high) for x in xs]
         return pick(strongest([fuzzy_set.degree(x) for x in xs])[0], xs)
 
     def climb(_: Value, state: list[Value]) -> list[Value]:
         x, step = state
         return [highest([x, x - step, x + step]), step / 2]
 
-    return tape.loop(_HALVINGS, [highest(starts), (outline.high - outline.low) / 2], climb)[0]
+    return tape.loop(_HALVINGS, [highest(starts), (aggregated.high - aggregated.low) / 2], climb)[0]
 
 
 def _walk_precomputed(
-    outline: Outline, middles: Floats, widths: Floats, initial: Sequence[Operand], visit: _Visit
+    aggregated: AggregatedSet,
+    middles: Floats,
+    widths: Floats,
+    initial: Sequence[Operand],
+    visit: _Visit,
 ) -> list[Value]:
     """Visit cells at which the sets' degrees can be worked out beforehand."""
-    state = [outline.tape.value(start) for start in initial]
-    for segment in _segments(outline, middles, widths):
-        state = _walk_segment(outline, segment, state, visit)
+    state = [aggregated.tape.value(start) for start in initial]
+    for segment in _segments(aggregated, middles, widths):
+        state = _walk_segment(aggregated, segment, state, visit)
     return state
 
 
 def _walk_segment(
-    outline: Outline, segment: _Segment, state: list[Value], visit: _Visit
+    aggregated: AggregatedSet, segment: _Segment, state: list[Value], visit: _Visit
 ) -> list[Value]:
-    tape = outline.tape
-    # Sets that hold level come first, so that their shares are combined outside the loop.
+    tape = aggregated.tape
+    # Sets that hold level come first, so that their terms are combined outside the loop.
     rows = sorted(segment.degrees.items(), key=lambda item: bool(np.ptp(item[1])))
 
     def look_up(k: Value, state: list[Value]) -> list[Value]:
-        height = outline.height({each: tape.lookup(row, k) for each, row in rows})
+        height = aggregated.height({each: tape.lookup(row, k) for each, row in rows})
         return visit(state, tape.lookup(segment.middles, k), tape.lookup(segment.widths, k), height)
 
     if len(segment.widths) == 1:
@@ -231,9 +246,9 @@ class _Segment(NamedTuple):
     degrees: dict[FuzzySet, Floats]
 
 
-def _segments(outline: Outline, middles: Floats, widths: Floats) -> list[_Segment]:
+def _segments(aggregated: AggregatedSet, middles: Floats, widths: Floats) -> list[_Segment]:
     """Join the cells over which no set changes, and split the range where a set begins or ends."""
-    sets = outline.sets
+    sets = aggregated.sets
     degrees = np.array([each.sample(middles) for each in sets])
     firsts = _changes(degrees)[:-1]
     moments, widths = np.add.reduceat([middles * widths, widths], firsts, axis=1)
@@ -242,8 +257,8 @@ def _segments(outline: Outline, middles: Floats, widths: Floats) -> list[_Segmen
 
     present = degrees != 0
     bounds = _changes(present)
-    shares = [len(outline.shares_by_set[each]) for each in sets]
-    if np.sum(shares @ present[:, bounds[:-1]]) > _MOST_SEGMENT_TERMS:
+    terms = [len(aggregated.terms_by_set[each]) for each in sets]
+    if np.sum(terms @ present[:, bounds[:-1]]) > _MOST_SEGMENT_TERMS:
         bounds = bounds[[0, -1]]
     return [
         _Segment(
@@ -263,22 +278,22 @@ def _changes(table: np.ndarray) -> np.ndarray:
     return np.flatnonzero([True, *(table[:, 1:] != table[:, :-1]).any(axis=0), True])
 
 
-def _is_polynomial(outline: Outline) -> bool:
+def _is_polynomial(aggregated: AggregatedSet) -> bool:
     """Whether it is a polynomial between cuts, so that a few Gauss points integrate it exactly.
 
     Straight sides under product and algebraic sum give 1 − Π(1 − aᵢμᵢ), of degree k where k of the
     μᵢ slope. The moment is of degree k + 1, and n points are exact up to degree 2n − 1.
     """
-    has_norms = outline.aggregate == "algebraic_sum" and outline.uses("product")
-    is_small = len(outline.shares) <= _MOST_GAUSS_TERMS
-    return has_norms and is_small and outline.is_fixed and outline.is_straight
+    has_norms = aggregated.aggregate == "algebraic_sum" and aggregated.uses("product")
+    is_small = len(aggregated.terms) <= _MOST_GAUSS_TERMS
+    return has_norms and is_small and aggregated.is_fixed and aggregated.is_piecewise_linear
 
 
-def _gauss_points(outline: Outline) -> tuple[Floats, Floats]:
+def _gauss_points(aggregated: AggregatedSet) -> tuple[Floats, Floats]:
     """Positions, and the share of the range's width that each stands for."""
     positions, widths = [], []
-    for left, right in pairwise(outline.cuts().tolist()):
-        lines = (share.set.line(left, right) for share in outline.shares)
+    for left, right in pairwise(aggregated.cuts().tolist()):
+        lines = (activated.set.line(left, right) for activated in aggregated.terms)
         sloping = sum(start != end for start, end in lines)
         nodes, weights = np.polynomial.legendre.leggauss((sloping + 3) // 2)
         half = (right - left) / 2

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.lower.defuzzify.outline import Outline, Share
+from gumption.lower.defuzzify.aggregation import ActivatedTerm, AggregatedSet
+from gumption.lower.piecewise_linear import Points
 from gumption.lower.sets import FuzzySet
-from gumption.lower.straight import Points
 from gumption.tape import Value
 
 _ROUNDING = 1e-12  # a smaller relative dip is rounding, not a valley
@@ -53,7 +53,9 @@ def _dips(points: Points, top: int, bottom: int) -> bool:
 
 
 def _profile(fuzzy_set: FuzzySet, low: float, high: float) -> Points:
-    alone = Outline([Share(fuzzy_set, fuzzy_set.tape.constant(1.0), "min")], "max", low, high)
+    alone = AggregatedSet(
+        [ActivatedTerm(fuzzy_set, fuzzy_set.tape.constant(1.0), "min")], "max", low, high
+    )
     if not fuzzy_set.points:
         xs = np.union1d(alone.grid(512), np.linspace(low, high, 2**14))
         return list(zip(xs.tolist(), fuzzy_set.sample(xs).tolist(), strict=True))

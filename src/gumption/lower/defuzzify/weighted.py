@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isfinite
 
 from gumption.lower import curves
-from gumption.lower.defuzzify.outline import Answer, Outline, Share
+from gumption.lower.defuzzify.aggregation import ActivatedTerm, AggregatedSet, CrispResult
 from gumption.lower.defuzzify.unimodal import unimodal_parts
 from gumption.lower.sets import FuzzySet
 from gumption.support.errors import BrainError
@@ -13,20 +13,20 @@ from gumption.tape import Value
 from gumption.tape.spans import is_finite
 
 
-def weighted(outline: Outline, *, divide: bool) -> Answer:
-    tape = outline.tape
+def weighted(aggregated: AggregatedSet, *, divide: bool) -> CrispResult:
+    tape = aggregated.tape
     total = weight = tape.constant(0.0)
-    for share in outline.shares:
-        position = position_of(share, outline.low, outline.high)
-        product = share.strength * position
+    for activated in aggregated.terms:
+        position = position_of(activated, aggregated.low, aggregated.high)
+        product = activated.strength * position
         if not is_finite(position.span):  # a rule that is silent must not add 0 × infinity
-            product = tape.select(share.strength > 0, product, 0)
-        total, weight = total + product, weight + share.strength
-    return Answer(total / weight if divide else total, weight > 0)
+            product = tape.select(activated.strength > 0, product, 0)
+        total, weight = total + product, weight + activated.strength
+    return CrispResult(total / weight if divide else total, weight > 0)
 
 
-def position_of(share: Share, low: float, high: float) -> Value:
-    fuzzy_set, strength, _ = share
+def position_of(activated: ActivatedTerm, low: float, high: float) -> Value:
+    fuzzy_set, strength, _ = activated
     term = fuzzy_set.term
     if fuzzy_set.formula:
         return fuzzy_set.formula(strength)

@@ -25,8 +25,8 @@ _MOST_EXACT_LINES = 200_000  # n terms that overlap make up to n² cells of n li
 _MOST_GRID_CELLS = 200_000
 
 
-class Share(NamedTuple):
-    """One term's part in the outline."""
+class ActivatedTerm(NamedTuple):
+    """A term that rules concluded, with the strength that clips or scales it."""
 
     set: FuzzySet
     strength: Value
@@ -42,15 +42,15 @@ class Share(NamedTuple):
         return height
 
 
-class Answer(NamedTuple):
+class CrispResult(NamedTuple):
     value: Value
-    found: Value  # false if no rule fired or the outline has no area
+    found: Value  # false if no rule fired or the aggregated set has no area
 
 
 class Line(NamedTuple):
-    """A share's degree at the two ends of a cell."""
+    """A term's degree at the two ends of a cell."""
 
-    share: int
+    activated: int
     start: float
     end: float
 
@@ -64,33 +64,35 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outline:
-    shares: Sequence[Share]
+class AggregatedSet:
+    """The activated terms of an output, joined by `aggregate` over low..high."""
+
+    terms: Sequence[ActivatedTerm]
     aggregate: str
     low: float
     high: float
 
     @property
     def tape(self) -> TapeBuilder:
-        return self.shares[0].strength.tape
+        return self.terms[0].strength.tape
 
     @cached_property
-    def shares_by_set(self) -> dict[FuzzySet, list[Share]]:
-        groups: dict[FuzzySet, list[Share]] = {}
-        for share in self.shares:
-            groups.setdefault(share.set, []).append(share)
+    def terms_by_set(self) -> dict[FuzzySet, list[ActivatedTerm]]:
+        groups: dict[FuzzySet, list[ActivatedTerm]] = {}
+        for activated in self.terms:
+            groups.setdefault(activated.set, []).append(activated)
         return groups
 
     @property
     def sets(self) -> list[FuzzySet]:
-        return list(self.shares_by_set)
+        return list(self.terms_by_set)
 
     @property
     def is_fixed(self) -> bool:
         return all(fuzzy_set.is_fixed for fuzzy_set in self.sets)
 
     @cached_property
-    def is_straight(self) -> bool:
+    def is_piecewise_linear(self) -> bool:
         """Whether its sides are straight, and few enough for the exact routes to be the quicker."""
         if not all(s.points and len(s.points) <= _MOST_EXACT_POINTS for s in self.sets):
             return False
@@ -99,31 +101,33 @@ class Outline:
         return bool(np.sum(np.power(overlaps, 3.0)) <= _MOST_EXACT_LINES)
 
     def uses(self, *implications: str) -> bool:
-        return all(share.implication in implications for share in self.shares)
+        return all(activated.implication in implications for activated in self.terms)
 
     def height(self, degrees: dict[FuzzySet, Value]) -> Value:
-        """The outline's height at a point where these sets have these degrees, and the rest 0."""
+        """Its height at a point where these sets have these degrees, and the rest 0."""
         shaped = [
-            share.height(degree)
+            activated.height(degree)
             for fuzzy_set, degree in degrees.items()
-            for share in self.shares_by_set[fuzzy_set]
+            for activated in self.terms_by_set[fuzzy_set]
         ]
-        absent = [self.tape.constant(0.0)] if len(shaped) < len(self.shares) else []
+        absent = [self.tape.constant(0.0)] if len(shaped) < len(self.terms) else []
         return reduce(NORMS[self.aggregate], absent + shaped)
 
     def height_at(self, x: Value) -> Value:
         return self.height({fuzzy_set: fuzzy_set.degree(x) for fuzzy_set in self.sets})
 
     def cuts(self) -> Floats:
-        """The ends of the range and every landmark between them, for fixed sets."""
-        marks = np.concatenate([[self.low, self.high], *(s.fixed_landmarks for s in self.sets)])
+        """The ends of the range and every breakpoint between them, for fixed sets."""
+        marks = np.concatenate([[self.low, self.high], *(s.fixed_breakpoints for s in self.sets)])
         return np.unique(marks[(marks >= self.low) & (marks <= self.high)])
 
     def cells(self) -> list[Cell]:
         """For straight-sided sets, cells that cover the whole range."""
         cells = []
         for left, right in pairwise(self.cuts().tolist()):
-            lines = [Line(k, *share.set.line(left, right)) for k, share in enumerate(self.shares)]
+            lines = [
+                Line(k, *activated.set.line(left, right)) for k, activated in enumerate(self.terms)
+            ]
             lines = [line for line in lines if line.start > 0 or line.end > 0]
             crossings = {0.0, 1.0}
             for a, b in combinations(lines, 2):
@@ -139,12 +143,12 @@ class Outline:
     def grid(self, per_piece: int) -> Floats:
         """Edges of small cells for fixed sets, crowded towards the cuts, where weak rules clip."""
         cuts = self.cuts()
-        if any(fuzzy_set.formula for fuzzy_set in self.sets):  # no landmarks to go by
+        if any(fuzzy_set.formula for fuzzy_set in self.sets):  # no breakpoints to go by
             cuts = np.union1d(cuts, np.linspace(self.low, self.high, 17))
         middles, widths = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
         # A piece that is only a part of the finest feature over it needs fewer cells.
         feature = np.full_like(widths, cuts[-1] - cuts[0])
-        for marks in (fuzzy_set.fixed_landmarks for fuzzy_set in self.sets):
+        for marks in (fuzzy_set.fixed_breakpoints for fuzzy_set in self.sets):
             gaps = np.diff(marks, prepend=-np.inf, append=np.inf) if marks.size else widths[:1]
             feature = np.minimum(feature, gaps[np.searchsorted(marks, middles)])
         wanted = per_piece * np.clip(np.sqrt(widths / feature), 0.1, 1)

@@ -1,4 +1,4 @@
-"""Degrees of the straight-sided shapes."""
+"""Degrees of the piecewise linear shapes."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def through_points(x: Value, xs: Sequence[Value], ys: Sequence[Value]) -> Value:
     tape = x.tape
     points = constant_points(xs, ys)
     if points and len(points) > _LONGEST_CHAIN:
-        degree = _searched(x, points)
+        degree = _by_binary_search(x, points)
     else:
         degree = ys[0]
         for (x0, y0), (x1, y1) in pairwise(zip(xs, ys, strict=True)):
@@ -88,7 +88,7 @@ def through_points(x: Value, xs: Sequence[Value], ys: Sequence[Value]) -> Value:
     return degree
 
 
-def _searched(x: Value, points: Points) -> Value:
+def _by_binary_search(x: Value, points: Points) -> Value:
     tape = x.tape
     xs, ys = np.array(points).T
     runs, rises = np.diff(xs, append=xs[-1]), np.diff(ys, append=ys[-1])
