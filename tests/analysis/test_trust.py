@@ -11,7 +11,7 @@ from gumption.analysis import check
 from gumption.analysis.search.intervals import Interval, interval_of
 from gumption.support.errors import Place
 from gumption.tape import TapeBuilder
-from gumption.tape.operations import GIVES_FLAG, MEANING
+from gumption.tape.operations import FLAG_OPERATIONS, OPERATIONS
 from tests import oracle
 from tests.formats import corpus
 from tests.random_models import random_brain, random_inputs
@@ -19,10 +19,10 @@ from tests.random_models import random_brain, random_inputs
 AWKWARD = np.array([-np.inf, -1e308, -2.5, -1, -5e-324, 0, 5e-324, 0.5, 1, 3, 1e308, np.inf])
 
 
-@pytest.mark.parametrize("op", sorted(MEANING.keys() - {"and", "or", "not", "select"}))
+@pytest.mark.parametrize("op", sorted(OPERATIONS.keys() - {"and", "or", "not", "select"}))
 def test_bounds_hold_every_result_of_an_operation(op):
     rng, tape = np.random.default_rng(0), TapeBuilder()
-    count = 2 if op in ("min", "max") else MEANING[op].nin
+    count = 2 if op in ("min", "max") else OPERATIONS[op].nin
     operands, bounds = [], []
     for _ in range(count):
         low, inside, high = np.sort(rng.choice(AWKWARD, (3, 20_000)), axis=0)
@@ -31,9 +31,11 @@ def test_bounds_hold_every_result_of_an_operation(op):
         bounds.append(Interval(low, high, may_be_nan))
     node = tape.apply(op, *(tape.input("x") for _ in range(count)))
     with np.errstate(all="ignore"):
-        result, (low, high, nan) = MEANING[op](*operands), interval_of(node, op, bounds)
+        result, (low, high, nan) = OPERATIONS[op](*operands), interval_of(node, op, bounds)
     is_inside = (low <= result) & (result <= high)
-    assert (is_inside if op in GIVES_FLAG else np.where(np.isnan(result), nan, is_inside)).all()
+    assert (
+        is_inside if op in FLAG_OPERATIONS else np.where(np.isnan(result), nan, is_inside)
+    ).all()
 
 
 def fired_by_oracle(model, inputs):

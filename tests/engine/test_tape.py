@@ -12,7 +12,7 @@ import pytest
 from gumption.native import BatchKernel, ScalarKernel, codegen
 from gumption.tape import Guard, Loop, TapeBuilder, reference, schedule
 from gumption.tape.demand import Demand
-from gumption.tape.operations import EXACT, MEANING, ROUNDED
+from gumption.tape.operations import APPROXIMATE, EXACT, OPERATIONS
 from gumption.tape.schedule import each_value
 
 DOUBLE = np.dtype(float)
@@ -46,18 +46,18 @@ def test_every_operation_agrees_with_its_definition_on_awkward_numbers():
     tape = TapeBuilder()
     x, y = tape.input("x"), tape.input("y")
     columns = np.array(list(product(EDGES, repeat=2))).T.copy()
-    operations = [op for op in MEANING if op not in ("and", "or", "not", "select")]
-    arities = {op: getattr(MEANING[op], "nin", 2) for op in operations}
+    operations = [op for op in OPERATIONS if op not in ("and", "or", "not", "select")]
+    arities = {op: getattr(OPERATIONS[op], "nin", 2) for op in operations}
     values = [tape.apply(op, *(x, y)[: arities[op]]) for op in operations]
     steps = schedule([tape.number(v) if v.is_flag else v for v in values], [x, y])
     vectors = in_vectors(steps, columns)
     np.testing.assert_array_equal(vectors, one_by_one(steps, columns))
     for op, result in zip(operations, vectors, strict=True):
         with np.errstate(all="ignore"):
-            expected = MEANING[op](*columns[: arities[op]])
+            expected = OPERATIONS[op](*columns[: arities[op]])
             if op == "pow":
                 expected = np.where(columns[1] == 0.5, np.sqrt(columns[0]), expected)
-        np.testing.assert_allclose(result, expected, rtol=1e-15 * (op in ROUNDED), err_msg=op)
+        np.testing.assert_allclose(result, expected, rtol=1e-15 * (op in APPROXIMATE), err_msg=op)
 
 
 @pytest.mark.parametrize("op", ["exp", "log", "tanh"])
@@ -137,7 +137,7 @@ def random_tree(seed, tape, flags, numbers):
         for _ in range(rng.randint(3, 6)):
             k, test = rng.randrange(len(state)), condition(state)
             if depth and rng.random() < 0.5:
-                with tape.apart():
+                with tape.unshared():
                     inner = run(state, depth - 1)
                 changed = [k for k, old in enumerate(state) if inner[k] is not old]
                 merged = tape.guard(test, *([at[k] for k in changed] for at in (inner, state)))

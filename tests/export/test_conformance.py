@@ -10,7 +10,7 @@ import pytest
 import gumption
 from gumption import model as m
 from gumption.lower import lower
-from gumption.tape.operations import MEANING
+from gumption.tape.operations import OPERATIONS
 from gumption.tape.schedule import each_value
 from tests.export.conformance import Case, assert_conforms
 from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
@@ -129,7 +129,7 @@ _EDGES += "".join(f"output its_{f} = {f}(clamp(a, -9, 9) / b)\n" for f in ("sin"
 @every_target
 def test_each_operation_agrees_on_zeros_infinities_and_nan(target, tmp_path):
     brain = gumption.loads(_EDGES)
-    assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*MEANING}
+    assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*OPERATIONS}
     values = [-inf, -800.0, -2.0, -1.0, -0.5, 0.0, 1e-9, 0.02, 1.0, 3.0, 705.0, 4e9, inf]
     case = Case("edges", brain, np.array(list(product(values, values))))
     assert_conforms(target, [case], tmp_path)

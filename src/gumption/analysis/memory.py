@@ -60,7 +60,7 @@ def memory_domains(program: Program, given: Mapping[Value, Domain]) -> dict[Valu
 def _cells(program: Program, memory: Memory, *, is_whole: bool) -> list[_Cell]:
     if memory.options:
         return [(index, index) for index in range(len(memory.options))]
-    low, high = memory.after.span or (-inf, inf)
+    low, high = memory.after.interval or (-inf, inf)
     domain = Domain(min(low, memory.initial), max(high, memory.initial), is_whole)
     is_declared = isinstance(program.model.named.get(memory.name), Variable)
     cuts = _constants_near(memory) if is_declared else set()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gumption.tape.operations import ROUNDED
+from gumption.tape.operations import APPROXIMATE
 
 # Precedence, from the loosest.
 TERNARY, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
@@ -64,7 +64,7 @@ def logic(both: str, either: str, negation: Form) -> dict[str, Form]:
 
 def maths(spell: Callable[[str], str]) -> dict[str, Form]:
     """The standard library's functions, given how it spells their names."""
-    names = (*ROUNDED, "abs", "sqrt", "floor", "fmod")
+    names = (*APPROXIMATE, "abs", "sqrt", "floor", "fmod")
     return {name: call(spell(name), 1 + (name in ("pow", "atan2", "fmod"))) for name in names}
 
 

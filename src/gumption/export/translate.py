@@ -270,11 +270,11 @@ class _Translator:
                 return self._comparison("ne", *args[0].args)
             case "add" | "sub":
                 return self._sum(op, *args)
-            case "div" if args[1].span and not args[1].span[0] <= 0 <= args[1].span[1]:
+            case "div" if args[1].interval and not args[1].interval[0] <= 0 <= args[1].interval[1]:
                 op = "plain_div"
             case "min" if clamp := self._clamp(*args):
                 return clamp
-            case "min" | "max" if args[0].span and args[1].span:
+            case "min" | "max" if args[0].interval and args[1].interval:
                 op = f"plain_{op}"
         return Operation(op, tuple(operands))
 

@@ -9,8 +9,7 @@ from gumption.lower.program import Memory
 from gumption.lower.scope import Scope
 from gumption.model import Expression, Is, Name, options_of, walk
 from gumption.model.text import expression_text
-from gumption.tape import Value
-from gumption.tape.schedule import arms
+from gumption.tape import Value, arms
 
 SLACK = 1e-9  # seconds; thirty steps of 1/60 s must count as half a second
 _ARITHMETIC = frozenset(("add", "sub", "mul", "div", "neg", "abs", "min", "max", "select"))

@@ -8,8 +8,8 @@ from functools import reduce
 
 from gumption.lower.norms import power
 from gumption.tape import Operand, Value
-from gumption.tape.operations import ROUNDED
-from gumption.tape.spans import is_finite
+from gumption.tape.intervals import is_finite
+from gumption.tape.operations import APPROXIMATE
 
 _LARGEST_ANGLE = 2.0**52  # beyond it a float has no fraction left, and infinity has no remainder
 
@@ -47,22 +47,22 @@ def _log10(x: Value) -> Value:
 def _times(a: Value, b: Value) -> Value:
     """a × b, where 0 × ∞ is 0: `seen * distance` must be 0 when nothing is seen."""
     product = a * b
-    if not any(_may_be_zero(x) and not is_finite(y.span) for x, y in ((a, b), (b, a))):
+    if not any(_may_be_zero(x) and not is_finite(y.interval) for x, y in ((a, b), (b, a))):
         return product
     is_kept = product.equals(product)
     for factor in (a, b):
-        if factor.span is None:  # a NaN that was there before stays
+        if factor.interval is None:  # a NaN that was there before stays
             is_kept |= ~factor.equals(factor)
     return a.tape.select(is_kept, product, 0)
 
 
 def _may_be_zero(x: Value) -> bool:
-    return x.span is None or x.span[0] <= 0 <= x.span[1]
+    return x.interval is None or x.interval[0] <= 0 <= x.interval[1]
 
 
 def _lerp(start: Value, end: Value, fraction: Value) -> Value:
     usual = start + (end - start) * fraction
-    if is_finite(start.span) and is_finite(end.span):
+    if is_finite(start.interval) and is_finite(end.interval):
         return usual
     at_infinity = _times(start, 1 - fraction) + _times(end, fraction)
     return start.tape.select(usual.equals(usual), usual, at_infinity)
@@ -106,7 +106,7 @@ _TERNARY: dict[str, Callable[[Value, Value, Value], Value]] = {
 }
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
-    **{op: _direct(op) for op in (*ROUNDED, "abs", "sqrt", "floor", "fmod")},
+    **{op: _direct(op) for op in (*APPROXIMATE, "abs", "sqrt", "floor", "fmod")},
     **_UNARY,
     **_BINARY,
     **_TERNARY,

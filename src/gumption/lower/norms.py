@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from gumption.model import Hedge
 from gumption.tape import Value
-from gumption.tape.operations import MOST_MULTIPLIED
+from gumption.tape.operations import MAX_MULTIPLIED_POWER
 
 Norm = Callable[[Value, Value], Value]
 
@@ -47,7 +47,7 @@ def power(base: Value, exponent: Value) -> Value:
     tape, known = base.tape, exponent.constant
     if known == 0.5:
         return tape.sqrt(base)
-    if known is None or not (1 <= known <= MOST_MULTIPLIED and known.is_integer()):
+    if known is None or not (1 <= known <= MAX_MULTIPLIED_POWER and known.is_integer()):
         return tape.apply("pow", base, exponent)
     result = base
     for bit in f"{int(known):b}"[1:]:

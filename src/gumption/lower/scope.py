@@ -99,7 +99,7 @@ class Scope:
         origin, reached = self.tape.origin, self.reached
         self._outer_values.append(self.values)
         self.values, self.reached = dict(self.values), reached & condition
-        with self.tape.apart():
+        with self.tape.unshared():
             yield
         inner, self.values = self.values, self._outer_values.pop()
         self.tape.origin, self.reached = origin, reached

@@ -11,11 +11,10 @@ import numpy as np
 
 from gumption.native import elementary
 from gumption.native.ir import IRWriter
-from gumption.tape import Guard, Loop, Step, Tape, Value
-from gumption.tape.operations import MOST_MULTIPLIED
+from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
+from gumption.tape.operations import MAX_MULTIPLIED_POWER
 from gumption.tape.schedule import cost, each_operation
 from gumption.tape.types import BYTE, COMPARISONS
-from gumption.tape.value import Span
 
 ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
 
@@ -38,7 +37,7 @@ class CodeGenerator:
         out: IRWriter,
         tape: Tape,
         dtypes: Sequence[str],
-        integers: Mapping[Value, Span],
+        integers: Mapping[Value, Interval],
         parameters: str,
         address: Callable[[int, str], str],
     ) -> None:
@@ -55,7 +54,7 @@ class CodeGenerator:
         self._functions: set[str] = set()
         self._counters: dict[Value, str] = {}  # each loop's counter as an integer
         self._mask: str | None = None  # the lanes for which all the guards now open hold
-        self._is_split = _size(tape.steps) > _MAX_FUNCTION_SIZE
+        self._is_split = _size(tape.steps) > 2 * _MAX_FUNCTION_SIZE
         self._sunk: dict[Value, int] = {}
         self.stored: dict[int, Value] = {}  # what each output column holds by now
         self.defaults = self._sink_stores()
@@ -395,13 +394,15 @@ def _from_c_library(out: IRWriter, op: str, args: list[str]) -> str:
 
 def _power(out: IRWriter) -> None:
     """The body of `pow(%x, %y)`, as `operations` defines it."""
-    bounded = out.intrinsic("minnum", out.intrinsic("maxnum", "%y", "1.0"), f"{MOST_MULTIPLIED}.0")
+    bounded = out.intrinsic(
+        "minnum", out.intrinsic("maxnum", "%y", "1.0"), f"{MAX_MULTIPLIED_POWER}.0"
+    )
     bits = out.assign(f"fptosi double {bounded} to i32")
     is_whole = out.compare("oeq", out.assign(f"sitofp i32 {bits} to double"), "%y")
     out.emit(f"br i1 {is_whole}, label %multiply, label %fraction")
     out.start_block("multiply")
     product = "1.0"
-    for bit in reversed(range(MOST_MULTIPLIED.bit_length())):
+    for bit in reversed(range(MAX_MULTIPLIED_POWER.bit_length())):
         is_set = out.assign(f"trunc i32 {out.assign(f'lshr i32 {bits}, {bit}')} to i1")
         square = out.arithmetic("mul", product, product)
         product = out.arithmetic("mul", square, out.select(is_set, "%x", 1))

@@ -15,12 +15,11 @@ from gumption.native.codegen import ELEMENTS, CodeGenerator
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.support.threads import spread
-from gumption.tape import Tape, Value
+from gumption.tape import Interval, Tape, Value
 from gumption.tape.schedule import cost, each_operation
 from gumption.tape.types import BIT, small_integers, worth_bytes
-from gumption.tape.value import Span
 
-_BLOCK_BYTES = 2**14  # of staged numbers, which then stay in the nearest cache
+_BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
 _AHEAD = 3  # how many vectors ahead to prefetch
 _MAX_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
 _MIN_WORK_PER_THREAD = (
@@ -77,7 +76,7 @@ def kernel_text(
     tape: Tape,
     dtypes: Sequence[str],
     real: np.dtype[Any],
-    byte_inputs: Mapping[Value, Span],
+    byte_inputs: Mapping[Value, Interval],
     target: Target,
 ) -> str:
     """`kernel(pointers, count)`: a pointer for each input, then each output; whole vectors."""
@@ -115,7 +114,7 @@ def kernel_text(
     return out.module("void @kernel(ptr noalias %columns, i64 %count)")
 
 
-def _widening(tape: Tape, integers: Mapping[Value, Span]) -> int:
+def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
     """How many registers a floating-point value should take, so that flags and bytes fill theirs.
 
     It doubles while flags and bytes would still be at least a third of the instructions.
@@ -149,7 +148,7 @@ class BatchKernel:
         stores: Sequence[np.dtype[Any]],
         real: np.dtype[Any],
         checked: int,
-        byte_inputs: Mapping[Value, Span] | None = None,
+        byte_inputs: Mapping[Value, Interval] | None = None,
     ) -> None:
         self._tape, self._stores, self._real, self._checked = tape, list(stores), real, checked
         self._byte_inputs = byte_inputs or {}
@@ -206,7 +205,7 @@ class BatchKernel:
                 raise TypeError(f"native code cannot read {source}")
         staged, library = self._variant([source.kind == "b" for source in sources])
         sizes = [np.dtype(dtype).itemsize for dtype in staged]
-        granules = _BLOCK_BYTES // buffers.GRANULE // max(sum(s for s in sizes if s > 1), 16)
+        granules = _BLOCK_BYTES // buffers.GRANULE // max(sum(s for s in sizes if s > 1), 8)
         block, total = max(granules, 1) * buffers.GRANULE, len(sources) + len(targets)
         job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
         for column, (source, dtype) in enumerate(zip(sources, staged, strict=True)):

@@ -24,10 +24,9 @@ from gumption.runtime.explain.explainer import Explainer
 from gumption.runtime.hooks import values_of
 from gumption.runtime.snapshot import EventValue, seeds_of
 from gumption.support.errors import BrainError, suggest, warn
-from gumption.tape import Value, schedule
+from gumption.tape import Interval, Value, schedule
 from gumption.tape.demand import Demand
 from gumption.tape.types import BYTE, byte_memory, is_byte
-from gumption.tape.value import Span
 
 if TYPE_CHECKING:
     from gumption.native.entry import Plan
@@ -208,7 +207,7 @@ class Engine:
         return [np.array(0.0), *map(np.array, self.initial_memory[:, 0])]
 
     @cached_property
-    def _choices(self) -> dict[Value, Span]:
+    def _choices(self) -> dict[Value, Interval]:
         """The inputs that are indexes of options, and so small."""
         pairs = zip(self.program.inputs, self.model.inputs, strict=True)
         return {v: (0, len(p.options) - 1) for v, p in pairs if 0 < len(p.options) <= BYTE[1]}

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from gumption.support.errors import warn
 from gumption.support.threads import spread
-from gumption.tape import Tape, reference
+from gumption.tape import Interval, Tape, Value, reference
 from gumption.tape.schedule import each_value
-from gumption.tape.value import Span, Value
 
 Single = Callable[["array[float]"], "array[float]"]
 
@@ -68,7 +67,7 @@ def batch(
     dtypes: Sequence[np.dtype[Any]],
     real: np.dtype[Any],
     checked: int,
-    byte_inputs: Mapping[Value, Span] | None = None,
+    byte_inputs: Mapping[Value, Interval] | None = None,
     *,
     native: bool,
 ) -> Batch:

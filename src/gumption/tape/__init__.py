@@ -2,6 +2,17 @@
 
 from gumption.tape.builder import TapeBuilder
 from gumption.tape.schedule import Guard, Loop, Step, Tape, schedule
-from gumption.tape.value import Operand, Value
+from gumption.tape.value import Interval, Operand, Value, arms
 
-__all__ = ["Guard", "Loop", "Operand", "Step", "Tape", "TapeBuilder", "Value", "schedule"]
+__all__ = [
+    "Guard",
+    "Interval",
+    "Loop",
+    "Operand",
+    "Step",
+    "Tape",
+    "TapeBuilder",
+    "Value",
+    "arms",
+    "schedule",
+]

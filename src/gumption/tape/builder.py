@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place
-from gumption.tape.operations import GIVES_FLAG
+from gumption.tape.intervals import hull, interval_of, may_be_minus_zero
+from gumption.tape.operations import FLAG_OPERATIONS
 from gumption.tape.simplify import simplified
-from gumption.tape.spans import hull, may_be_minus_zero, span_of
-from gumption.tape.value import Operand, Span, Value
+from gumption.tape.value import Interval, Operand, Value
 
 LoopBody = Callable[[Value, list[Value]], Sequence[Operand]]
 
@@ -34,7 +34,7 @@ class TapeBuilder:
         self._count = 0
         self._loop_depth = 0
         self._constants: dict[str, Value] = {}
-        self._known: dict[Hashable, Value] = {}
+        self._cache: dict[Hashable, Value] = {}
 
     def input(self, name: str) -> Value:
         return self._new("input", ()).named(name)
@@ -45,25 +45,25 @@ class TapeBuilder:
         number = number if is_flag else float(number)
         key = repr(number)  # tells 0.0 from -0.0, and makes NaN equal to itself
         if key not in self._constants:
-            span = (number, number) if number == number else None
-            self._constants[key] = self._new("constant", (), number, span, is_flag)
+            interval = (number, number) if number == number else None
+            self._constants[key] = self._new("constant", (), number, interval, is_flag)
         return self._constants[key]
 
     def value(self, operand: Operand) -> Value:
         return operand if isinstance(operand, Value) else self.constant(float(operand))
 
     def apply(self, op: str, *operands: Operand) -> Value:
-        """One operation from `operations.MEANING`."""
+        """One operation from `operations.OPERATIONS`."""
         args = tuple(map(self.value, operands))
         key = (op, *args)
-        result = self._known.get(key)
+        result = self._cache.get(key)
         if result is None:
             result = simplified(op, args)
             if result is None:
-                is_flag = op in GIVES_FLAG
-                span = None if is_flag else span_of(op, [arg.span for arg in args])
-                result = self._new(op, args, None, span, is_flag)
-            self._known[key] = result
+                is_flag = op in FLAG_OPERATIONS
+                interval = None if is_flag else interval_of(op, [arg.interval for arg in args])
+                result = self._new(op, args, None, interval, is_flag)
+            self._cache[key] = result
         return result
 
     def min(self, first: Operand, *others: Operand) -> Value:
@@ -106,18 +106,18 @@ class TapeBuilder:
         if low == high or index.constant is not None:
             return self.constant(float(numbers[int(index.constant or 0)]))
         key = ("lookup", numbers.tobytes(), index)
-        if key not in self._known:
-            span = (low, high) if low <= high else None
-            self._known[key] = self._new("lookup", (index,), numbers, span)
-        return self._known[key]
+        if key not in self._cache:
+            interval = (low, high) if low <= high else None
+            self._cache[key] = self._new("lookup", (index,), numbers, interval)
+        return self._cache[key]
 
     @contextmanager
-    def apart(self) -> Iterator[None]:
+    def unshared(self) -> Iterator[None]:
         """Share nothing made in this block with what follows, so a guard can skip all of it."""
-        size = len(self._known)
+        size = len(self._cache)
         yield
-        while len(self._known) > size:
-            self._known.popitem()
+        while len(self._cache) > size:
+            self._cache.popitem()
 
     def guard(
         self, condition: Value, inner: Sequence[Value], otherwise: Sequence[Value]
@@ -127,7 +127,7 @@ class TapeBuilder:
             return list(inner if condition.constant else otherwise)
         guard = self._new("guard", (condition, *inner, *otherwise))
         return [
-            self._new("result", (guard,), index, hull(yes.span, no.span))
+            self._new("result", (guard,), index, hull(yes.interval, no.interval))
             for index, (yes, no) in enumerate(zip(inner, otherwise, strict=True))
         ]
 
@@ -159,14 +159,19 @@ class TapeBuilder:
         op: str,
         args: tuple[Value, ...],
         data: Any = None,
-        span: Span | None = None,
+        interval: Interval | None = None,
         is_flag: bool = False,
     ) -> Value:
         self.check_room(1)
         self._count += 1
         value = Value()
         value.tape, value.id, value.op, value.args, value.data = self, self._count, op, args, data
-        value.span, value.is_flag, value.name, value.origin = span, is_flag, None, self.origin
+        value.interval, value.is_flag, value.name, value.origin = (
+            interval,
+            is_flag,
+            None,
+            self.origin,
+        )
         value.depth = max([arg.depth for arg in args], default=0)
         value.may_be_minus_zero = not is_flag and may_be_minus_zero(value)
         return value

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from math import inf
 
 from gumption.tape.builder import TapeBuilder
-from gumption.tape.spans import is_finite
+from gumption.tape.intervals import is_finite
 from gumption.tape.value import Value, arms
 
 
@@ -48,10 +48,10 @@ class Demand:
         if value.op == "select" or _is_guarded(value):
             taken = tape.select(args[0], waits[1], waits[2])
             return tape.select(waits[0] < inf, waits[0], taken)
-        if len(args) != 2 or waits[0] is waits[1] or not (deciders := _deciders(value)):
+        if len(args) != 2 or waits[0] is waits[1] or not (short_circuits := _short_circuits(value)):
             return self._any(args)
         wait = tape.select(waits[0] < inf, waits[0], waits[1])  # left to right
-        for own, decides in zip(waits, deciders, strict=True):
+        for own, decides in zip(waits, short_circuits, strict=True):
             wait = tape.select(~(own < inf) & decides, inf, wait)
         return wait
 
@@ -64,7 +64,7 @@ def _operands(value: Value) -> tuple[Value, ...]:
     return arms(value) if _is_guarded(value) else value.args
 
 
-def _deciders(value: Value) -> list[Value]:
+def _short_circuits(value: Value) -> list[Value]:
     """For each operand, a flag that says it settles the result without the other."""
     never = value.tape.constant(False)
     pairs = (value.args, value.args[::-1])
@@ -74,9 +74,9 @@ def _deciders(value: Value) -> list[Value]:
         case "or":
             return [own for own, _ in pairs]
         case "min":
-            return [own <= other.span[0] if other.span else never for own, other in pairs]
+            return [own <= other.interval[0] if other.interval else never for own, other in pairs]
         case "max":
-            return [own >= other.span[1] if other.span else never for own, other in pairs]
+            return [own >= other.interval[1] if other.interval else never for own, other in pairs]
         case "mul":
-            return [own.equals(0) if is_finite(other.span) else never for own, other in pairs]
+            return [own.equals(0) if is_finite(other.interval) else never for own, other in pairs]
     return []

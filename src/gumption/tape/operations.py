@@ -36,7 +36,7 @@ EXACT: dict[str, Callable[..., Any]] = {
 
 # Back ends may differ in the last bits of these. They are never folded, so a constant and a
 # parameter of the same value give the same result.
-ROUNDED: dict[str, Callable[..., Any]] = {
+APPROXIMATE: dict[str, Callable[..., Any]] = {
     "exp": np.exp,
     "log": np.log,
     "tanh": np.tanh,
@@ -52,10 +52,10 @@ ROUNDED: dict[str, Callable[..., Any]] = {
 
 # `pow` takes a square root for an exponent of 0.5, and multiplies for a whole one from 1 to this.
 # It does so whether or not the exponent is a constant. Exports may use their library's instead.
-MOST_MULTIPLIED = 64
+MAX_MULTIPLIED_POWER = 64
 
-MEANING = EXACT | ROUNDED
-GIVES_FLAG = frozenset({"lt", "le", "eq", "and", "or", "not"})
+OPERATIONS = EXACT | APPROXIMATE
+FLAG_OPERATIONS = frozenset({"lt", "le", "eq", "and", "or", "not"})
 
 # The rest give the tape its structure:
 #   constant  `data` is the number, or a bool for a flag

@@ -8,22 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.tape.operations import MEANING, MOST_MULTIPLIED
+from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS
 from gumption.tape.schedule import Guard, Step, Tape
 from gumption.tape.value import Value
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    is_whole = (exponent >= 1) & (exponent <= MOST_MULTIPLIED) & (exponent == np.floor(exponent))
+    is_whole = (
+        (exponent >= 1) & (exponent <= MAX_MULTIPLIED_POWER) & (exponent == np.floor(exponent))
+    )
     bits, product = np.where(is_whole, exponent, 0).astype(int), np.ones_like(base)
-    for bit in reversed(range(MOST_MULTIPLIED.bit_length())):
+    for bit in reversed(range(MAX_MULTIPLIED_POWER.bit_length())):
         product = product * product * np.where(bits >> bit & 1, base, 1)
     return np.where(
         is_whole, product, np.where(exponent == 0.5, np.sqrt(base), np.power(base, exponent))
     )
 
 
-_OPERATIONS = MEANING | {"pow": _power}
+_EVALUATORS = OPERATIONS | {"pow": _power}
 
 
 def evaluate(
@@ -47,7 +49,7 @@ def evaluate(
                     if step.op == "lookup":
                         known[step] = real(step.data[get(step.args[0]).astype(np.intp)])
                     elif step.op != "input":
-                        known[step] = _OPERATIONS[step.op](*map(get, step.args))
+                        known[step] = _EVALUATORS[step.op](*map(get, step.args))
                 elif isinstance(step, Guard):
                     run(step.steps)
                     for result, inner, otherwise in step.results:

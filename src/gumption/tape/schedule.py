@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 from gumption.support.errors import Place
-from gumption.tape.value import Value
-from gumption.tape.value import arms as arms
+from gumption.tape.value import Value, arms
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class _Region:
     def child(self, *, is_loop: bool) -> _Region:
         return _Region(self, self.level + 1, self.loops + is_loop)
 
-    def shared_with(self, other: _Region) -> _Region:
+    def common_ancestor(self, other: _Region) -> _Region:
         mine = self
         while mine is not other:
             if mine.level < other.level:
@@ -107,7 +106,7 @@ def schedule(outputs: Sequence[Value], inputs: Sequence[Value] | None = None) ->
 
     def use(value: Value, region: _Region) -> None:
         if value in homes:
-            homes[value] = region.shared_with(homes[value])
+            homes[value] = region.common_ancestor(homes[value])
         elif value.op not in ("constant", "variable"):
             homes[value] = region
             heappush(waiting, (-value.id, value))

@@ -8,8 +8,8 @@ from math import frexp
 
 import numpy as np
 
+from gumption.tape.intervals import is_finite, is_unsigned
 from gumption.tape.operations import EXACT
-from gumption.tape.spans import is_finite, is_unsigned
 from gumption.tape.value import Value
 
 
@@ -22,7 +22,7 @@ def simplified(op: str, args: tuple[Value, ...]) -> Value | None:
         case "add" | "sub" | "mul" | "div":
             return _arithmetic(op, *args)
         case "min" | "max":
-            return _extreme(op, *args)
+            return _min_or_max(op, *args)
         case "lt" | "le" | "eq":
             return _comparison(op, *args)
         case "and" | "or":
@@ -50,11 +50,11 @@ def _as_flag(number: Value) -> Value | None:
 def _arithmetic(op: str, a: Value, b: Value) -> Value | None:
     for x, y in ((a, b), (b, a)) if op in ("add", "mul") else ((a, b),):
         if op in ("add", "sub"):
-            if y.span == (0, 0) and not x.may_be_minus_zero:  # −0 + 0 is 0
+            if y.interval == (0, 0) and not x.may_be_minus_zero:  # −0 + 0 is 0
                 return x
         elif y.constant == 1:
             return x
-        elif op == "mul" and y.constant == 0 and is_finite(x.span) and is_unsigned(x):
+        elif op == "mul" and y.constant == 0 and is_finite(x.interval) and is_unsigned(x):
             return y
     if op == "sub" and a.constant == 1 and (flag := _as_flag(b)) is not None:
         return a.tape.number(~flag)
@@ -63,11 +63,11 @@ def _arithmetic(op: str, a: Value, b: Value) -> Value | None:
     return None
 
 
-def _extreme(op: str, a: Value, b: Value) -> Value | None:
+def _min_or_max(op: str, a: Value, b: Value) -> Value | None:
     if a is b:
         return a
-    if a.span and b.span:
-        low, high = (a.span, b.span) if op == "min" else (b.span, a.span)
+    if a.interval and b.interval:
+        low, high = (a.interval, b.interval) if op == "min" else (b.interval, a.interval)
         if high[1] <= low[0]:
             return b
         # A tie goes to b, which shows only if the two are zeros of different signs.
@@ -83,10 +83,10 @@ def _extreme(op: str, a: Value, b: Value) -> Value | None:
 
 def _comparison(op: str, a: Value, b: Value) -> Value | None:
     tape = a.tape
-    if a.span and b.span:
-        if a.span[1] < b.span[0]:
+    if a.interval and b.interval:
+        if a.interval[1] < b.interval[0]:
             return tape.constant(op != "eq")
-        if a.span[0] > b.span[1]:
+        if a.interval[0] > b.interval[1]:
             return tape.constant(False)
     for position, (chosen, other) in enumerate(((a, b), (b, a))):
         if chosen.op == "select" and other.op == "constant" and not _is_kept(chosen):

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from gumption.tape.intervals import interval_of
 from gumption.tape.schedule import Tape, each_operation
-from gumption.tape.spans import span_of
-from gumption.tape.value import Span, Value
+from gumption.tape.value import Interval, Value
 
 BIT, BYTE = (0, 1), (-128, 127)
 COMPARISONS = ("lt", "le", "eq")
 
-_MOST_ROUNDS = 16  # a long chain of memory, each copied from the last, takes one for each link
+_MAX_ROUNDS = 16  # a long chain of memory, each copied from the last, takes one for each link
 _KEEP_INTEGERS = ("add", "sub", "mul", "min", "max", "floor", "select")
 
 
@@ -23,30 +23,30 @@ def is_byte(number: float) -> bool:
     return BYTE[0] <= number <= BYTE[1] and number % 1 == 0 and str(number) != "-0.0"
 
 
-def small_integers(tape: Tape, inputs: Mapping[Value, Span]) -> dict[Value, Span]:
+def small_integers(tape: Tape, inputs: Mapping[Value, Interval]) -> dict[Value, Interval]:
     """Each value that always fits in a byte, with its bounds, given those of such `inputs`."""
     found = dict(inputs)
     for value in (*tape.outputs, *(a for _, _, args in each_operation(tape.steps) for a in args)):
         if value.op == "constant" and not value.is_flag and is_byte(value.data):
             found[value] = (value.data, value.data)
     for value, op, args in each_operation(tape.steps):
-        span = None
+        interval = None
         if op in _KEEP_INTEGERS and all(arg.is_flag or arg in found for arg in args):
             if op != "mul" or all(found[arg][0] >= 0 for arg in args):  # −1 × 0 is −0
-                span = span_of(op, [found.get(arg) for arg in args])
+                interval = interval_of(op, [found.get(arg) for arg in args])
         elif op == "floor" and not value.may_be_minus_zero:
-            span = value.span
-        if span and BYTE[0] <= span[0] and span[1] <= BYTE[1]:
-            found[value] = span
+            interval = value.interval
+        if interval and BYTE[0] <= interval[0] and interval[1] <= BYTE[1]:
+            found[value] = interval
     return found
 
 
 def byte_memory(
-    tape: Tape, inputs: Mapping[Value, Span], memory: Mapping[Value, Value]
+    tape: Tape, inputs: Mapping[Value, Interval], memory: Mapping[Value, Value]
 ) -> set[Value]:
     """The keys of `memory`, which maps inputs to their next values, that can stay in bytes."""
     kept = set(memory)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         found = small_integers(tape, {**inputs, **dict.fromkeys(kept, BYTE)})
         if not (lost := {before for before in kept if memory[before] not in found}):
             return kept
@@ -54,7 +54,7 @@ def byte_memory(
     return set()
 
 
-def worth_bytes(tape: Tape, integers: Mapping[Value, Span]) -> dict[Value, Span]:
+def worth_bytes(tape: Tape, integers: Mapping[Value, Interval]) -> dict[Value, Interval]:
     """`integers`, less those that floating-point operations need, and would have to convert."""
     kept = dict(integers)
     for value, op, args in reversed([*each_operation(tape.steps)]):

@@ -9,15 +9,24 @@ from gumption.support.errors import Place
 if TYPE_CHECKING:
     from gumption.tape.builder import TapeBuilder
 
-Span = tuple[float, float]
+Interval = tuple[float, float]
 
 
 class Value:
     """A node of the graph. Arithmetic, comparisons and & | ~ on it add operations to its tape."""
 
     __slots__ = (
-        "args", "data", "depth", "id", "is_flag", "may_be_minus_zero", "name", "op", "origin",
-        "span", "tape",
+        "args",
+        "data",
+        "depth",
+        "id",
+        "interval",
+        "is_flag",
+        "may_be_minus_zero",
+        "name",
+        "op",
+        "origin",
+        "tape",
     )  # fmt: skip
 
     tape: TapeBuilder
@@ -26,7 +35,7 @@ class Value:
     args: tuple[Value, ...]
     data: Any
     is_flag: bool
-    span: Span | None  # bounds that always hold, or None if it may be NaN
+    interval: Interval | None  # bounds that always hold, or None if it may be NaN
     may_be_minus_zero: bool
     depth: int  # how many nested loops it varies with
     name: str | None  # what the brain calls it

@@ -128,9 +128,11 @@ class CellFilter:
                 return self._intersection(yes[a], yes[b]), no[a] | no[b]
             case "or", (a, b):
                 return yes[a] | yes[b], self._intersection(no[a], no[b])
-            case "min", (a, b) if a.span:
+            case "min", (a, b) if a.interval:
                 return self._intersection(yes[a], yes[b]), anywhere
-            case "mul", (a, b) if a.span and b.span and min(a.span[0], b.span[0]) >= 0:
+            case "mul", (a, b) if (
+                a.interval and b.interval and min(a.interval[0], b.interval[0]) >= 0
+            ):
                 return self._intersection(yes[a], yes[b]), anywhere
             case "max" | "add", (a, b):
                 return yes[a] | yes[b], anywhere

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.tape import Value, reference, schedule
-from gumption.tape.schedule import arms, each_value
+from gumption.tape import Value, arms, reference, schedule
+from gumption.tape.schedule import each_value
 
 Floats = NDArray[np.float64]
 

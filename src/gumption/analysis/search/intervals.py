@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.tape import Value
-from gumption.tape.operations import MEANING
+from gumption.tape.operations import OPERATIONS
 
 
 class Interval(NamedTuple):
@@ -58,13 +58,13 @@ def _flag(node: Value, op: str, a: Interval, b: Interval = _ANYTHING) -> Interva
         case "not":
             return Interval(~a.high, ~a.low)
         case "and" | "or":
-            return Interval(MEANING[op](a.low, b.low), MEANING[op](a.high, b.high))
+            return Interval(OPERATIONS[op](a.low, b.low), OPERATIONS[op](a.high, b.high))
         case "eq" if node.args[0] is node.args[1]:
             return Interval(~a.nan, np.True_)
         case "eq":
             is_sure = a.is_constant & b.is_constant & (a.low == b.low)
             return Interval(is_sure, np.less_equal(a.low, b.high) & np.less_equal(b.low, a.high))
-    return Interval(MEANING[op](a.high, b.low) & ~(a.nan | b.nan), MEANING[op](a.low, b.high))
+    return Interval(OPERATIONS[op](a.high, b.low) & ~(a.nan | b.nan), OPERATIONS[op](a.low, b.high))
 
 
 def _number(node: Value, op: str, operands: Sequence[Interval]) -> Interval:
@@ -96,10 +96,10 @@ def _number(node: Value, op: str, operands: Sequence[Interval]) -> Interval:
             least = np.maximum(np.maximum(a.low, -a.high), 0)
             return Interval(least, np.maximum(-a.low, a.high), a.nan)
         case "floor" | "exp" | "tanh" | "atan", (a,):
-            return Interval(MEANING[op](a.low), MEANING[op](a.high), a.nan)
+            return Interval(OPERATIONS[op](a.low), OPERATIONS[op](a.high), a.nan)
         case "sqrt" | "log", (a,):
-            least = MEANING[op](np.maximum(a.low, 0))
-            return Interval(least, MEANING[op](a.high), a.nan | (a.low < 0))
+            least = OPERATIONS[op](np.maximum(a.low, 0))
+            return Interval(least, OPERATIONS[op](a.high), a.nan | (a.low < 0))
         case "pow", (a, b) if 0 < (node.args[1].constant or 0) < inf:
             ends = [np.where(a.low < 0, np.nan, np.power(x, b.low)) for x in (a.low, a.high)]
             return Interval(ends[0], ends[1], a.nan | (a.low < 0))
@@ -115,10 +115,10 @@ def _number(node: Value, op: str, operands: Sequence[Interval]) -> Interval:
             )
         case "atan2", (a, b):
             return Interval(-pi, pi, a.nan | b.nan)
-        case "lookup", (index,) if node.span:
+        case "lookup", (index,) if node.interval:
             is_one = np.floor(index.low) == np.floor(index.high)
             entry = node.data.take(np.where(is_one, index.low, 0).astype(int), mode="clip")
-            return Interval(*(np.where(is_one, entry, end) for end in node.span))
+            return Interval(*(np.where(is_one, entry, end) for end in node.interval))
     return _ANYTHING
 
 

@@ -10,7 +10,7 @@ from gumption.lower.defuzzify.unimodal import unimodal_parts
 from gumption.lower.sets import FuzzySet
 from gumption.support.errors import BrainError
 from gumption.tape import Value
-from gumption.tape.spans import is_finite
+from gumption.tape.intervals import is_finite
 
 
 def weighted(aggregated: AggregatedSet, *, divide: bool) -> CrispResult:
@@ -19,7 +19,7 @@ def weighted(aggregated: AggregatedSet, *, divide: bool) -> CrispResult:
     for activated in aggregated.terms:
         position = position_of(activated, aggregated.low, aggregated.high)
         product = activated.strength * position
-        if not is_finite(position.span):  # a rule that is silent must not add 0 × infinity
+        if not is_finite(position.interval):  # a rule that is silent must not add 0 × infinity
             product = tape.select(activated.strength > 0, product, 0)
         total, weight = total + product, weight + activated.strength
     return CrispResult(total / weight if divide else total, weight > 0)

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import copysign, inf, isfinite, sqrt
 
-from gumption.tape.value import Span, Value, arms
+from gumption.tape.value import Interval, Value, arms
 
 
-def span_of(op: str, operands: Sequence[Span | None]) -> Span | None:
+def interval_of(op: str, operands: Sequence[Interval | None]) -> Interval | None:
     """Bounds on the result of `op`, or None where it may be NaN."""
     first, last = operands[0], operands[-1]
     if last is None:
@@ -45,7 +45,7 @@ def span_of(op: str, operands: Sequence[Span | None]) -> Span | None:
 
 def may_be_minus_zero(value: Value) -> bool:
     """Intervals do not tell −0 from 0, but a division or `atan2` does."""
-    if value.span and not value.span[0] <= 0 <= value.span[1]:
+    if value.interval and not value.interval[0] <= 0 <= value.interval[1]:
         return False
     signs = [arg.may_be_minus_zero for arg in value.args]
     match value.op:
@@ -56,7 +56,7 @@ def may_be_minus_zero(value: Value) -> bool:
         case "abs" | "exp":
             return False
         case "variable":
-            return value.span is None
+            return value.interval is None
         case "add":
             return all(signs)
         case "sub" | "sqrt" | "floor":
@@ -74,12 +74,12 @@ def may_be_minus_zero(value: Value) -> bool:
 
 def is_unsigned(value: Value) -> bool:
     """Whether it is always 0 or more, and never −0."""
-    return value.span is not None and value.span[0] >= 0 and not value.may_be_minus_zero
+    return value.interval is not None and value.interval[0] >= 0 and not value.may_be_minus_zero
 
 
-def hull(first: Span | None, second: Span | None) -> Span | None:
+def hull(first: Interval | None, second: Interval | None) -> Interval | None:
     return (min(first[0], second[0]), max(first[1], second[1])) if first and second else None
 
 
-def is_finite(span: Span | None) -> bool:
-    return span is not None and isfinite(span[0]) and isfinite(span[1])
+def is_finite(interval: Interval | None) -> bool:
+    return interval is not None and isfinite(interval[0]) and isfinite(interval[1])
