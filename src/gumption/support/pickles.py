@@ -47,6 +47,9 @@ MOVED = {
     "runtime.brain:_with_origin": "runtime.brain:_from_version_1",
     "runtime.recollection": "runtime.snapshot",
     "runtime.recollection:Recollection": "runtime.snapshot:Snapshot",
+    "terrain.ground": "terrain.heightfield",
+    "terrain.ground:Ground": "terrain.heightfield:Heightfield",
+    "terrain.land": "terrain.terrain",
 }
 
 # The keys are saved, so they never change.
@@ -57,7 +60,7 @@ _KINDS = {
     "decision": "runtime.decision:_rebuilt",
     "evolved brain": "evolve.brains.source_edit:EvolvedBrain",
     "network": "evolve.network:Network",
-    "terrain": "terrain.land:Terrain",
+    "terrain": "terrain.terrain:Terrain",
 }
 
 

@@ -1,6 +1,6 @@
 """Heightmap terrain with exact line of sight, for one character or a crowd."""
 
-from gumption.terrain.land import Hit, Terrain
 from gumption.terrain.perception import Sightings
+from gumption.terrain.terrain import Hit, Terrain
 
 __all__ = ["Hit", "Sightings", "Terrain"]

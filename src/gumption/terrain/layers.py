@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from gumption.support.errors import suggest
 from gumption.support.threads import spread
 from gumption.terrain import arguments
-from gumption.terrain.ground import RAY_GRAIN, Ground
+from gumption.terrain.heightfield import RAY_GRAIN, Heightfield
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.kernels.opacity import attenuate
 
@@ -18,7 +18,7 @@ from gumption.terrain.kernels.opacity import attenuate
 class Layers:
     """A map's named layers, each an array with a value for every cell."""
 
-    def __init__(self, field: Ground) -> None:
+    def __init__(self, field: Heightfield) -> None:
         self._field = field
         self.values: dict[str, Array] = {}
         self.depths: dict[str, Array] = {}  # how far each opacity layer reaches above the ground

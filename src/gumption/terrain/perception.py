@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gumption.support.errors import suggest
 from gumption.support.threads import spread
 from gumption.terrain import arguments
-from gumption.terrain.ground import Ground
+from gumption.terrain.heightfield import Heightfield
 from gumption.terrain.kernels import neighbours
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.layers import Layers
@@ -128,7 +128,7 @@ class Sightings:
 
 
 def perceive(
-    field: Ground,
+    field: Heightfield,
     layers: Layers,
     eyes: ArrayLike,
     targets: ArrayLike | None,

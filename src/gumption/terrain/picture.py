@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.land import Terrain
+from gumption.terrain.terrain import Terrain
 
 _LOW, _HIGH = (96, 116, 140), (188, 198, 212)  # hidden ground is cool, and seen ground warm
 _SEEN, _HOLE, _EYE = (255, 196, 48), (20, 20, 26), (214, 32, 48)

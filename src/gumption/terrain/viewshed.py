@@ -8,7 +8,7 @@ import numpy as np
 
 from gumption.support.threads import spread
 from gumption.terrain import arguments
-from gumption.terrain.ground import Ground
+from gumption.terrain.heightfield import Heightfield
 from gumption.terrain.kernels import horizon
 from gumption.terrain.kernels.grid import LEAF, ROUNDING, Array, Point
 from gumption.terrain.kernels.surface import ground_at
@@ -20,7 +20,7 @@ _RAYS_AT_ONCE = 1 << 18
 _SLICE = 64  # the least that `spread` gives a thread; here it stands for one quadrant
 
 
-def viewshed(field: Ground, eye: Array, lift: float, threads: int | None) -> Array:
+def viewshed(field: Heightfield, eye: Array, lift: float, threads: int | None) -> Array:
     """Whether the eye, of shape (1, 3), sees the point `lift` above each vertex."""
     states = np.zeros(field.heights.size, np.uint8)
     if field.visible(eye, eye, 1, threads)[0]:
@@ -36,7 +36,7 @@ def viewshed(field: Ground, eye: Array, lift: float, threads: int | None) -> Arr
     return states.view(np.bool_).reshape(field.shape)
 
 
-def _targets(field: Ground, vertices: Array, lift: float) -> Array:
+def _targets(field: Heightfield, vertices: Array, lift: float) -> Array:
     rows, cols = np.divmod(vertices, field.shape[1])
     targets = np.empty((len(vertices), 3))
     targets[:, 0] = field.origin[0] + cols * field.cell_size[0]
@@ -45,7 +45,7 @@ def _targets(field: Ground, vertices: Array, lift: float) -> Array:
     return arguments.read_only(targets)
 
 
-def _sweep(field: Ground, eye: Point, lift: float, states: Array, threads: int | None) -> None:
+def _sweep(field: Heightfield, eye: Point, lift: float, states: Array, threads: int | None) -> None:
     frame, (rows, cols) = field.frames[0], field.shape
     col = (eye[0] - field.origin[0]) / field.cell_size[0]
     row = (eye[1] - field.origin[1]) / field.cell_size[1]
@@ -77,7 +77,7 @@ def _sweep(field: Ground, eye: Point, lift: float, states: Array, threads: int |
     states.reshape(rows, cols)[around] = horizon.UNSURE
 
 
-def _near_elevation(field: Ground, eye: Point, around: Array, z_error: float) -> float:
+def _near_elevation(field: Heightfield, eye: Point, around: Array, z_error: float) -> float:
     """A bound on the elevation of ground too near to sweep, from the heights around the eye."""
     known = around[~np.isnan(around)].astype(np.float64)
     if not known.size:

@@ -17,7 +17,7 @@ RAY_GRAIN = 4096
 _MAX_ORIGIN = 1e10  # in cells; beyond it, rounding would blur the grid lines
 
 
-class Ground:
+class Heightfield:
     """Heights, their frames and their pyramid of tiles."""
 
     def __init__(

@@ -16,7 +16,7 @@ from gumption.support.files import StrPath
 from gumption.support.threads import check_threads, spread
 from gumption.terrain import arguments
 from gumption.terrain.generate import fractal
-from gumption.terrain.ground import RAY_GRAIN, Ground
+from gumption.terrain.heightfield import RAY_GRAIN, Heightfield
 from gumption.terrain.kernels import rays, surface
 from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
 from gumption.terrain.layers import Layers
@@ -61,7 +61,7 @@ class Terrain:
         up: Literal["z", "y"] = "z",
         diagonal: Literal["main", "anti"] = "main",
     ) -> None:
-        self._field = Ground(heights, cell_size, origin, up, diagonal)
+        self._field = Heightfield(heights, cell_size, origin, up, diagonal)
         self._layers = Layers(self._field)
 
     @classmethod
