@@ -10,7 +10,7 @@ import pytest
 import gumption
 from gumption import model as m
 from gumption.lower import lower
-from gumption.lower.defuzzify import stretches
+from gumption.lower.defuzzify import sampled
 from gumption.model import vocabulary
 from gumption.tape import reference
 from gumption.tape.schedule import each_value
@@ -80,11 +80,11 @@ def test_unusual_norms(method, implication, aggregate):
     check(random_model(3, shapes=STRAIGHT, **options), 3, in_numpy=False, awkward=False)
 
 
-@pytest.mark.parametrize("most_shares", [0, 2000])
+@pytest.mark.parametrize("most_terms", [0, 2000])
 @pytest.mark.parametrize("method", ["centroid", "bisector"])
 @pytest.mark.parametrize("implication", ["product", "bounded_difference"])
-def test_level_terms_and_strengths_above_one(implication, method, most_shares, monkeypatch):
-    monkeypatch.setattr(stretches, "_MOST_SHARES", most_shares)
+def test_level_terms_and_strengths_above_one(implication, method, most_terms, monkeypatch):
+    monkeypatch.setattr(sampled, "_MOST_SEGMENT_TERMS", most_terms)
     options = {"method": method, "implication": implication, "aggregate": "bounded_sum"}
     model = random_model(5, shapes=("rectangle", "trapezoid"), **options)
     heavy = m.Number(1.8)
