@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 import gumption
-from gumption.plot.response import Responder
 from gumption.plot.scene import Scene
+from gumption.plot.surface import ResponseSampler
 from gumption.plot.terms import curves_of
-from gumption.plot.timeline import degree_name, traced
+from gumption.plot.timeline import degree_name, with_state_outputs
 from gumption.runtime.agent import step_rows
 from tests.cli.helpers import call
 
@@ -43,25 +43,29 @@ def test_a_surface_has_the_brains_answers_and_its_gaps():
     model = gumption.loads(
         soldier.replace("wander, search, attack", "search, wander, attack")
     ).model
-    response = Responder(Scene(model, {}), 2, 0.1).response("tactic", ["distance", "ammo"])
+    response = ResponseSampler(Scene(model, {}), 2, 0.1).response("tactic", ["distance", "ammo"])
     distance, ammo = np.meshgrid(*response.positions, indexing="ij")
     assert np.array_equal(response.gaps, (distance >= 40) & (ammo <= 5))
     assert (response.values[(distance <= 10) & (ammo >= 15)] == 2).all()  # attack
 
 
 def test_a_brain_with_memory_is_asked_after_it_has_had_time():
-    response = Responder(scene_of("guard", health=90), 5, 0.1).response("pace", ["sees_enemy"])
+    response = ResponseSampler(scene_of("guard", health=90), 5, 0.1).response(
+        "pace", ["sees_enemy"]
+    )
     assert response.values == pytest.approx([2, 4 - 2 * math.exp(-1)])
 
 
 def test_the_axes_are_free_inputs_that_matter_to_each_output():
-    chosen = Responder(scene_of("soldier", enemy=1), 1, 0.1).telling_inputs(["weapon", "fire"])
+    chosen = ResponseSampler(scene_of("soldier", enemy=1), 1, 0.1).relevant_inputs(
+        ["weapon", "fire"]
+    )
     assert chosen == {"weapon": ("distance", "ammo"), "fire": ("bearing",)}
 
 
 def test_states_over_time_follow_their_rates():
     inputs = {"sees_enemy": np.ones(9), "distance": np.full(9, 90), "health": np.full(9, 90)}
-    results = step_rows(traced(scene_of("guard")).agent(), inputs, 9, 0.1)
+    results = step_rows(with_state_outputs(scene_of("guard")).agent(), inputs, 9, 0.1)
     assert results[degree_name("mood", "calm")] == pytest.approx(np.exp(-0.2 * np.arange(1, 10)))
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import gumption
 from gumption.analysis import check
-from gumption.plot.response import Responder
 from gumption.plot.scene import Scene
+from gumption.plot.surface import ResponseSampler
 from gumption.runtime.explain.explainer import gaps_of
 from gumption.studio import commands, feed
 from gumption.studio.feed import Feed
@@ -89,7 +89,7 @@ def test_the_surface_finds_the_gaps_of_a_table(ship):
 def test_check_plot_and_the_studio_agree_on_what_a_gap_is(output, is_gap):
     brain = gumption.loads(f"input x 0..10\n{output}\nchunk\n  if x > 5 then y = 1")
     assert [finding.kind for finding in check(brain)] == ["gap"] * is_gap
-    plotted = Responder(Scene(brain.model, {}), 1, 0.1).response("y", ["x"])
+    plotted = ResponseSampler(Scene(brain.model, {}), 1, 0.1).response("y", ["x"])
     (xs,) = plotted.positions
     swept = sweep(brain, Moment.first(), {"x": xs}, "y")
     assert plotted.gaps.tolist() == swept.gaps.tolist() == ((xs <= 5) & is_gap).tolist()

@@ -16,8 +16,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gumption
-from gumption.cli.common import brain_path, check_outputs
-from gumption.cli.rows import check_seconds
+from gumption.cli.common import brain_path, check_outputs, check_seconds
 from gumption.formats import source_paths
 from gumption.support.extras import require
 from gumption.support.files import replacing, write_atomically

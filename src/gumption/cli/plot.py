@@ -10,8 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gumption
-from gumption.cli.common import parse_assignments, protect, takes_brain
-from gumption.cli.rows import check_seconds, decimal_option, given_encoding, split_words
+from gumption.cli.common import (
+    check_seconds,
+    decimal_option,
+    given_encoding,
+    parse_assignments,
+    protect,
+    split_words,
+    takes_brain,
+)
 from gumption.formats import source_paths
 from gumption.support.extras import require
 

@@ -11,8 +11,15 @@ from itertools import chain
 import click
 
 import gumption
-from gumption.cli.common import parse_assignments, protect_brain, takes_brain
-from gumption.cli.rows import check_seconds, decimal_option, given_encoding, split_words
+from gumption.cli.common import (
+    check_seconds,
+    decimal_option,
+    given_encoding,
+    parse_assignments,
+    protect_brain,
+    split_words,
+    takes_brain,
+)
 from gumption.support.files import is_same_file, replacing
 
 _Values = Mapping[str, float | str]

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gumption.cli.common import protect
+from gumption.cli.common import decimal_option, protect
 from gumption.support.files import replacing
 
 if TYPE_CHECKING:
     from gumption.terrain import Terrain
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
-_MARKS = {"point": ".", "comma": ","}
 _LOAD_OPTIONS = r"\b(cell_size|scale|nodata|shape|dtype|byte_order|encoding|band|decimal(?! one))\b"
 
 
@@ -63,9 +62,7 @@ def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[fl
 )
 @click.option("--band", type=int, help="The band or channel that holds the heights, from 1.")
 @click.option("--text-encoding", metavar="NAME", help="Of an .asc file, such as cp1250.")
-@click.option(
-    "--decimal", type=click.Choice(list(_MARKS)), help="The decimal mark of an .asc file."
-)
+@decimal_option
 def command(
     path: Path,
     output: Path | None,
@@ -87,7 +84,7 @@ def command(
         if not 0 <= height < math.inf:
             raise click.BadParameter("it must be zero or more", param_hint=flag)
 
-    terrain = _load(path, options | {"decimal": _MARKS.get(options["decimal"])})
+    terrain = _load(path, options)
     x, y, ground = _standpoint(terrain, at)
     seen = terrain.viewshed((x, y, ground + eye_height), target_height)
     with replacing(output) as stream:

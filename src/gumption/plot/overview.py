@@ -13,7 +13,7 @@ from gumption.plot.scene import Scene
 from gumption.plot.style import Section, draw_sheet
 from gumption.plot.surface import surface_section
 from gumption.plot.terms import terms_section
-from gumption.plot.timeline import timeline_section, traced
+from gumption.plot.timeline import timeline_section, with_state_outputs
 from gumption.runtime.agent import step_rows
 from gumption.runtime.arguments import checked_float
 from gumption.runtime.brain import Brain
@@ -25,7 +25,7 @@ Recording = tuple[dict[str, NDArray[np.float64]], int]  # each input's column, a
 # Each view, and what a brain lacks if it is empty.
 _VIEWS = {"terms": "no terms", "surface": "no free input", "states": "no states or outputs"}
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
-_MOST_STEPS = 10_000
+_MAX_STEPS = 10_000
 
 
 class OptionError(BrainError):
@@ -50,8 +50,8 @@ def draw(
     outputs = _checked_names(outputs, brain.outputs, "output") or brain.outputs
     _checked_names(across, brain.inputs, "input")
     seconds, dt = checked_float(seconds, "seconds"), checked_float(dt, "dt")
-    if not (dt > 0 and 1 <= round(seconds / dt, 0) <= _MOST_STEPS):
-        raise OptionError(f"seconds must be from 1 to {_MOST_STEPS:,} times dt")
+    if not (dt > 0 and 1 <= round(seconds / dt, 0) <= _MAX_STEPS):
+        raise OptionError(f"seconds must be from 1 to {_MAX_STEPS:,} times dt")
     scene, steps = Scene(brain.model, values), round(seconds / dt)
     views = views or (["states"] if recording else list(_VIEWS)[: 3 if scene.changes else 2])
     sections = []
@@ -80,5 +80,5 @@ def _checked_names(names: Sequence[str], known: Sequence[str], noun: str) -> Seq
 
 def _timeline(scene: Scene, outputs: Sequence[str], recording: Recording, dt: float) -> Section:
     inputs, steps = recording
-    results = step_rows(traced(scene).agent(), inputs, steps, dt)
+    results = step_rows(with_state_outputs(scene).agent(), inputs, steps, dt)
     return timeline_section(scene, outputs, inputs, results, np.arange(1.0, steps + 1) * dt)

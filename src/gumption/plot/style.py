@@ -22,10 +22,10 @@ from gumption.support.files import StrPath, replacing
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#333333")
 GREY = "#666666"
-MOST_KEYS = 16  # in a legend
+MAX_LEGEND_ENTRIES = 16  # in a legend
 
 _DASHES = ("-", "--", ":", "-.")
-_LEAST_SPAN = 6.5  # inches
+_MIN_WIDTH = 6.5  # inches
 _SETTINGS = {
     "text.parse_math": False,  # names are the user's own, dollar signs and all
     "svg.fonttype": "none",
@@ -69,14 +69,14 @@ class Section:
     @property
     def cell(self) -> tuple[float, float]:
         left, right, top, bottom = self.margins
-        return left + (self.width or _LEAST_SPAN) + right, top + self.height + bottom
+        return left + (self.width or _MIN_WIDTH) + right, top + self.height + bottom
 
     @property
     def rows(self) -> int:
         return ceil(len(self.panels) / self.across)
 
 
-def room_for(names: Iterable[str]) -> float:
+def label_width(names: Iterable[str]) -> float:
     """About how many inches the longest of some labels takes."""
     return 0.072 * max((len(label(name)) for name in names), default=0)
 
@@ -95,11 +95,11 @@ def label(name: str) -> str:
 def legend(axes: Axes, handles: Sequence[Artist], names: Iterable[str]) -> None:
     # Matplotlib drops a label that starts with an underscore.
     labels = [f" {label(name)}" for name in names]
-    if len(labels) <= MOST_KEYS:
+    if len(labels) <= MAX_LEGEND_ENTRIES:
         axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0.2)
 
 
-def first_few(title: str, items: Sequence[Any], most: int) -> tuple[str, Sequence[Any]]:
+def truncated(title: str, items: Sequence[Any], most: int) -> tuple[str, Sequence[Any]]:
     more = f" (the first {most} of {len(items)})" if len(items) > most else ""
     return title + more, items[:most]
 

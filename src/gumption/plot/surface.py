@@ -1,11 +1,12 @@
-"""Drawing responses: a line over one input or a map over two, with gaps marked."""
+"""Response surfaces: an output over one or two inputs, and the gaps where no rule fires."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,21 +20,21 @@ from numpy.typing import NDArray
 from gumption.analysis.scales import Scale
 from gumption.analysis.search.graph import Floats
 from gumption.lower import Result
-from gumption.plot.response import Responder, Response
 from gumption.plot.scene import Scene, value_text
 from gumption.plot.style import (
     COLOURS,
     GREY,
     Margins,
     Section,
-    first_few,
     label,
+    label_width,
     line_style,
-    room_for,
+    truncated,
 )
+from gumption.runtime.brain import Brain
 
-_MOST_PANELS = 9
-_CROSSES_ALONG_A_SIDE = 20
+_MAX_PANELS = 9
+_CROSSES_PER_SIDE = 20
 _HATCH: dict[str, Any] = {"facecolor": "white", "edgecolor": GREY, "hatch": "////", "linewidth": 0}
 _CROSS: dict[str, Any] = {
     "marker": "X",
@@ -46,19 +47,23 @@ _CROSS: dict[str, Any] = {
     "zorder": 5,
 }
 
+_SAMPLES = {1: 801, 2: 161}  # along each axis, by the number of axes
+_TRIAL_SAMPLES = 9
+_MAX_CANDIDATES = 24
+
 
 def surface_section(
     scene: Scene, outputs: Sequence[str], across: Sequence[str], steps: int, dt: float
 ) -> Section:
     """Each output against the inputs `across`, or else against those that matter to it."""
-    responder = Responder(scene, steps, dt)
-    title = f"Response after {steps * dt:g} s of steady inputs" if responder.steps else "Response"
-    title, outputs = first_few(title, outputs, _MOST_PANELS)
-    inputs = dict.fromkeys(outputs, across) if across else responder.telling_inputs(outputs)
-    responses = [responder.response(name, inputs[name]) for name in outputs if inputs[name]]
+    sampler = ResponseSampler(scene, steps, dt)
+    title = f"Response after {steps * dt:g} s of steady inputs" if sampler.steps else "Response"
+    title, outputs = truncated(title, outputs, _MAX_PANELS)
+    inputs = dict.fromkeys(outputs, across) if across else sampler.relevant_inputs(outputs)
+    responses = [sampler.response(name, inputs[name]) for name in outputs if inputs[name]]
     names = [name for result in scene.analyser.program.results for name in categories_of(result)]
     names += [name for scale in scene.scales.values() for name in scale.part.options]
-    margins = Margins(max(0.75, 0.3 + room_for(names)), 0.75, 0.55, 1.0)
+    margins = Margins(max(0.75, 0.3 + label_width(names)), 0.75, 0.55, 1.0)
     return Section(title, [partial(_draw, scene, each) for each in responses], 3.2, 2.8, margins)
 
 
@@ -69,12 +74,12 @@ def categories_of(result: Result) -> tuple[str, ...]:
 def _draw(scene: Scene, response: Response, axes: Axes) -> None:
     result = next(r for r in scene.analyser.program.results if r.name == response.output)
     places = [
-        _set_out(axis, scale, positions)
+        _label_axis(axis, scale, positions)
         for axis, scale, positions in zip(
             (axes.xaxis, axes.yaxis), response.scales, response.positions, strict=False
         )
     ]
-    narrow = _narrow(response)
+    narrow = _narrow_gaps(response)
     if result.kind == "number":  # or rounding noise in a flat response would fill the scale
         with np.errstate(over="ignore"):
             response = replace(response, values=response.values.astype(np.float32))
@@ -90,7 +95,7 @@ def _draw(scene: Scene, response: Response, axes: Axes) -> None:
             [f" {key}" for key in keys],
             loc="upper center",
             bbox_to_anchor=(0.5, -0.16),
-            ncols=max(2, int(4.2 / (0.45 + room_for(keys)))),
+            ncols=max(2, int(4.2 / (0.45 + label_width(keys)))),
             columnspacing=1,
         )
     varied = [scale.part.name for scale in response.scales]
@@ -100,7 +105,7 @@ def _draw(scene: Scene, response: Response, axes: Axes) -> None:
     axes.text(0, 1.02, others, transform=axes.transAxes, color=GREY, fontsize=8, va="bottom")
 
 
-def _set_out(axis: Axis, scale: Scale, positions: Floats) -> Floats:
+def _label_axis(axis: Axis, scale: Scale, positions: Floats) -> Floats:
     """Label an axis, and say where on it each position stands."""
     axis.set_label_text(label(scale.part.name))
     if scale.levels is None:
@@ -111,8 +116,8 @@ def _set_out(axis: Axis, scale: Scale, positions: Floats) -> Floats:
     return places
 
 
-def _narrow(response: Response) -> NDArray[np.bool_]:
-    """Gaps that are too thin to be seen as an area: in no patch of two samples each way."""
+def _narrow_gaps(response: Response) -> NDArray[np.bool_]:
+    """Gaps too thin to draw as an area: those under two samples wide."""
     axes = [axis for axis, scale in enumerate(response.scales) if scale.levels is None]
     wide = np.pad(response.gaps, 1)
     for axis in axes:
@@ -186,8 +191,95 @@ def _crosses(places: list[Floats], edges: list[Floats], narrow: NDArray[np.bool_
     """One narrow gap from each square of a coarse grid, so that crosses stay apart."""
     points = [along[index] for along, index in zip(places, narrow.nonzero(), strict=True)]
     squares = [
-        np.floor((values - ends[0]) / (ends[-1] - ends[0]) * _CROSSES_ALONG_A_SIDE)
+        np.floor((values - ends[0]) / (ends[-1] - ends[0]) * _CROSSES_PER_SIDE)
         for values, ends in zip(points, edges, strict=True)
     ]
-    firsts = np.unique(squares[0] * (_CROSSES_ALONG_A_SIDE + 1) + squares[1], return_index=True)[1]
+    firsts = np.unique(squares[0] * (_CROSSES_PER_SIDE + 1) + squares[1], return_index=True)[1]
     return [values[firsts] for values in points]
+
+
+@dataclass(frozen=True)
+class Response:
+    """`values` and `gaps` have a dimension for each of `scales`, at the matching `positions`."""
+
+    output: str
+    scales: list[Scale]
+    positions: list[Floats]
+    values: NDArray[Any]
+    gaps: NDArray[np.bool_]
+
+
+class ResponseSampler:
+    """Evaluates a brain on a grid. One with memory first takes `steps` steps of `dt`."""
+
+    def __init__(self, scene: Scene, steps: int, dt: float) -> None:
+        self._scene, self._brain, self._dt = scene, Brain(scene.model), dt
+        self._gaps = {name: gap.name for name, gap in scene.analyser.program.gaps.items()}
+        self.steps = steps if scene.changes else 0
+
+    def response(self, output: str, names: Sequence[str]) -> Response:
+        scales = [self._scene.scales[name] for name in names]
+        positions = [_positions(scale, _SAMPLES[len(names)], with_cuts=True) for scale in scales]
+        grids = np.meshgrid(*positions, indexing="ij")
+        results = self._decide({name: g.ravel() for name, g in zip(names, grids, strict=True)})
+        values = results[output].reshape(grids[0].shape)
+        gaps = results[self._gaps[output]] if output in self._gaps else np.zeros(values.size, bool)
+        return Response(output, scales, positions, values, gaps.reshape(values.shape))
+
+    def relevant_inputs(self, outputs: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """For each output, the one or two free inputs that it is seen to depend on."""
+        scales = self._scene.scales
+        free = [name for name in scales if name not in self._scene.given][:_MAX_CANDIDATES]
+        if len(free) < 2:
+            return dict.fromkeys(outputs, tuple(free))
+        pairs, side = list(combinations(free, 2)), _TRIAL_SAMPLES
+        columns = {
+            name: np.full((len(pairs), side, side), self._scene.values[name]) for name in free
+        }
+        trials = {name: _subsample(_positions(scales[name], side), side) for name in free}
+        for index, (first, second) in enumerate(pairs):
+            columns[first][index], columns[second][index] = trials[first][:, None], trials[second]
+        results = self._decide({name: column.ravel() for name, column in columns.items()})
+
+        def score(names: tuple[str, ...]) -> tuple[int, int]:
+            return len(names), sum(scales[name].levels is None for name in names)
+
+        chosen = {}
+        for output in outputs:
+            tables = np.nan_to_num(results[output] * 1.0, nan=1e300).reshape(-1, side, side)
+            varied = [
+                tuple(name for axis, name in enumerate(pair) if _varies(table, axis))
+                for pair, table in zip(pairs, tables, strict=True)
+            ]
+            chosen[output] = max(varied, key=score) or (free[0],)
+        return chosen
+
+    def _decide(self, varied: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
+        columns = {**self._scene.values, **varied}
+        outputs = [*self._brain.outputs, *self._gaps.values()]
+        if not self.steps:
+            return self._brain.evaluate(columns, outputs=outputs)
+        crowd = self._brain.crowd(len(next(iter(varied.values()))))
+        for _ in range(self.steps - 1):
+            crowd.step(columns, self._dt, outputs=())
+        return crowd.step(columns, self._dt, outputs=outputs)
+
+
+def _positions(scale: Scale, count: int, *, with_cuts: bool = False) -> Floats:
+    """Break points are among them, since a gap may be no wider than one."""
+    if scale.levels is not None:
+        return scale.levels
+    even = np.linspace(scale.points[0], scale.points[-1], count)
+    if not with_cuts:
+        return even
+    cuts = scale.axis.cuts
+    is_apart = np.abs(even[:, None] - cuts).min(axis=1) > 1e-6 * (even[-1] - even[0])
+    return np.union1d(even[is_apart], cuts)
+
+
+def _subsample(values: Floats, count: int) -> Floats:
+    return values.take(np.linspace(0, len(values) - 1, count).round().astype(int))
+
+
+def _varies(table: Floats, axis: int) -> bool:
+    return not np.allclose(table, table.take([0], axis), rtol=1e-9, atol=0)

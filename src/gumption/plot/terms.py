@@ -16,18 +16,18 @@ from gumption.model import FuzzyOutput, Number, Termed
 from gumption.plot.scene import Scene
 from gumption.plot.style import (
     GREY,
-    MOST_KEYS,
+    MAX_LEGEND_ENTRIES,
     Margins,
     Section,
-    first_few,
     label,
+    label_width,
     legend,
     line_style,
-    room_for,
+    truncated,
 )
 from gumption.tape import Value
 
-_MOST_PANELS = 24
+_MAX_PANELS = 24
 _SAMPLES = 600
 
 
@@ -35,12 +35,17 @@ def terms_section(scene: Scene) -> Section:
     drawn = [
         curves for curves in scene.analyser.program.curves.values() if _has_shapes(scene, curves)
     ]
-    title, drawn_first = first_few("Terms", drawn, _MOST_PANELS)
+    title, drawn_first = truncated("Terms", drawn, _MAX_PANELS)
     names = [
-        name for curves in drawn_first if len(curves.terms) <= MOST_KEYS for name in curves.terms
+        name
+        for curves in drawn_first
+        if len(curves.terms) <= MAX_LEGEND_ENTRIES
+        for name in curves.terms
     ]
-    margins = Margins(0.65, 0.55 + room_for([*names, "(result)"]), 0.3, 0.35)
-    height = max(1.5, 0.17 * min(max((len(n.terms) for n in drawn_first), default=0), MOST_KEYS))
+    margins = Margins(0.65, 0.55 + label_width([*names, "(result)"]), 0.3, 0.35)
+    height = max(
+        1.5, 0.17 * min(max((len(n.terms) for n in drawn_first), default=0), MAX_LEGEND_ENTRIES)
+    )
     return Section(title, [partial(_draw, scene, n) for n in drawn_first], 2.9, height, margins)
 
 
@@ -66,10 +71,10 @@ def curves_of(scene: Scene, curves: Curves) -> tuple[Floats, Floats]:
         low, high = max(low, axis.cuts[0] - margin), min(high, axis.cuts[-1] + margin)
     xs = np.unique([*np.linspace(low, high, _SAMPLES), *np.concatenate(axis.cells[:2])])
     xs = xs[(xs >= low) & (xs <= high)]
-    return xs, _along(scene, curves, list(curves.terms.values()), xs)
+    return xs, _evaluate_at(scene, curves, list(curves.terms.values()), xs)
 
 
-def _along(scene: Scene, curves: Curves, values: list[Value], xs: Floats) -> Floats:
+def _evaluate_at(scene: Scene, curves: Curves, values: list[Value], xs: Floats) -> Floats:
     analyser = scene.analyser
     row = analyser.usual_row | {slot: scene.values[p.name] for slot, p in analyser.inputs.items()}
     columns = {slot: np.full(len(xs), number) for slot, number in row.items()}
@@ -90,7 +95,7 @@ def _draw(scene: Scene, curves: Curves, axes: Axes) -> None:
     if curves.name in scene.given:
         axes.axvline(scene.given[curves.name], color=GREY, linewidth=1, linestyle="--")
     if curves.outline is not None and scene.given.keys() == scene.values.keys():
-        outline = _along(scene, curves, [curves.outline], xs)[0]
+        outline = _evaluate_at(scene, curves, [curves.outline], xs)[0]
         handles = [*lines, axes.fill_between(xs, outline, color=GREY, alpha=0.45, linewidth=0)]
         legend(axes, handles, [*names, "(result)"])
     else:

@@ -18,23 +18,23 @@ from gumption.plot.style import (
     GREY,
     Margins,
     Section,
-    first_few,
     label,
+    label_width,
     legend,
     line_style,
-    room_for,
+    truncated,
 )
 from gumption.plot.surface import categories_of
 from gumption.runtime.brain import Brain
 
-_MOST_PANELS = 12
+_MAX_PANELS = 12
 
 
 def degree_name(machine: str, state: str) -> str:
     return f"({machine} is {state})"
 
 
-def traced(scene: Scene) -> Brain:
+def with_state_outputs(scene: Scene) -> Brain:
     """The brain, with the degree of each state as a further output."""
     extras = [
         Define(degree_name(machine.name, state.name), Is(machine.name, state.name), is_output=True)
@@ -51,7 +51,7 @@ def timeline_section(
     results: Mapping[str, NDArray[Any]],
     times: Floats,
 ) -> Section:
-    """`results` are those of the `traced` brain in steps that end at `times`."""
+    """`results` are those of the `with_state_outputs` brain in steps that end at `times`."""
     changing = [name for name, column in inputs.items() if column.min() < column.max()]
     categories = {result.name: categories_of(result) for result in scene.analyser.program.results}
     panels = [partial(_draw_states, times, results, machine) for machine in _machines(scene)]
@@ -61,10 +61,10 @@ def timeline_section(
         categories[name] = ("false", "true") if part.kind == "flag" else part.options
         panels.append(partial(_draw_value, times, inputs[name], name, categories[name], color=GREY))
     setting = scene.setting({name: inputs[name][0] for name in inputs if name not in changing})
-    title, shown = first_few("Over time", panels, _MOST_PANELS)
+    title, shown = truncated("Over time", panels, _MAX_PANELS)
     words = [word for name in (*outputs, *changing) for word in categories[name]]
     states = [state.name for machine in _machines(scene) for state in machine.states]
-    margins = Margins(max(0.65, 0.2 + room_for(words)), 0.55 + room_for(states), 0.27, 0.28)
+    margins = Margins(max(0.65, 0.2 + label_width(words)), 0.55 + label_width(states), 0.27, 0.28)
     return Section(f"{title}, at {setting}" if setting else title, shown, None, 0.95, margins)
 
 

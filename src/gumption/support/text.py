@@ -116,9 +116,8 @@ def _detect(data: bytes) -> str:
         sample = data[: min(len(data), _SAMPLE_BYTES) // 4 * 4]  # whole UTF-16 or UTF-32 units
     else:  # English keywords would outvote the few words that matter
         words = b" ".join(word for word in data.split() if not word.isascii())[:_SAMPLE_BYTES]
-        sample = (
-            b" " + words if data[:1].isascii() else words
-        )  # so as not to fake a byte-order mark
+        is_start = not data[:1].isascii()  # only there can its bytes be a byte-order mark
+        sample = words if is_start else b" " + words
     found = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
