@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gumption.analysis.analyser import Analyser
 from gumption.analysis.def_use import names_read
 from gumption.analysis.findings import Finding, finding, is_own, rule_called
-from gumption.lower.votes import WEIGHTED
+from gumption.lower.accumulation import WEIGHTED
 from gumption.model import (
     And,
     Call,

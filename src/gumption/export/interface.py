@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from gumption.lower import Memory, lower
+from gumption.lower.accumulation import WEIGHTED
 from gumption.lower.program import RANDOM_STATE
-from gumption.lower.votes import WEIGHTED
 from gumption.model import (
     Assign,
     Define,

@@ -110,7 +110,7 @@ def _tested(scope: Scope, clause: Expression) -> Iterator[Expression]:
         yield from (side for side in clause.arguments if not isinstance(side, Number | Option))
     elif not isinstance(clause, Is):
         yield clause
-    elif clause.variable in scope.values and clause.variable not in scope.tallies:
+    elif clause.variable in scope.values and clause.variable not in scope.accumulators:
         yield Name(clause.variable)  # reading any other would settle it too soon
 
 
@@ -127,8 +127,8 @@ def _degree(scope: Scope, test: Is) -> Value:
         return tape.number(read(scope, part.name, test).equals(index))
     term = term_of(part, test.term, test)
     if isinstance(part, FuzzyOutput):
-        tally = scope.tallies.get(part.name)
-        strength = tally.strength_of(term.name) if tally else None
+        accumulator = scope.accumulators.get(part.name)
+        strength = accumulator.strength_of(term.name) if accumulator else None
         return tape.constant(0.0) if strength is None else strength
     return degree_in(scope, part, term, read(scope, part.name, test))
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from math import inf
 
+from gumption.lower.accumulation import pick, strongest
 from gumption.lower.clocks import SLACK
 from gumption.lower.expressions import evaluate
 from gumption.lower.scope import Scope
 from gumption.lower.trace import Goal, Node, When
-from gumption.lower.votes import pick, strongest
 from gumption.model import Highest
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from math import isinf
 
+from gumption.lower.accumulation import WEIGHTED
 from gumption.lower.defuzzify import AggregatedSet
 from gumption.lower.program import Program, Result
 from gumption.lower.scope import Scope
 from gumption.lower.terms import degree_in, fuzzy_set
 from gumption.lower.trace import Curves, Node, each_node
 from gumption.lower.variables import activated_terms_of, read, settle
-from gumption.lower.votes import WEIGHTED
 from gumption.model import (
     Assign,
     FuzzyOutput,
@@ -131,7 +131,7 @@ def _gaps(scope: Scope) -> dict[str, Result]:
 
 def _needs_a_rule(scope: Scope, part: Variable | FuzzyOutput) -> bool:
     """Fuzzy rules should cover every case. Crisp ones often leave a default standing on purpose."""
-    if part.name not in scope.tallies:
+    if part.name not in scope.accumulators:
         is_number = isinstance(part, Variable) and part.kind == "number"
         return is_number and part.default is None and part.name not in scope.memory
     if not (options := options_of(part)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import inf
 
 from gumption.lower import tables
+from gumption.lower.accumulation import Accumulator, Consequent
 from gumption.lower.expressions import evaluate
 from gumption.lower.functions import COMPARISONS
 from gumption.lower.norms import hedged
@@ -13,7 +14,6 @@ from gumption.lower.terms import term_of
 from gumption.lower.trace import Goal, Node
 from gumption.lower.validation import check_hedges
 from gumption.lower.variables import assign, index_of, read
-from gumption.lower.votes import Consequent, Tally
 from gumption.model import Activation, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
 from gumption.model.text import rule_text
 from gumption.support.errors import BrainError
@@ -75,7 +75,7 @@ def _conclude(scope: Scope, block: RuleBlock, conclusion: Conclusion, strength: 
 
 def _destination(
     scope: Scope, block: RuleBlock, conclusion: Conclusion
-) -> tuple[Tally, Consequent] | None:
+) -> tuple[Accumulator, Consequent] | None:
     """Where a conclusion is counted, and as what. A flag needs no count: it is simply raised."""
     part, term = scope.find(conclusion.variable, conclusion), conclusion.term
     place = conclusion.place or scope.tape.origin
@@ -103,9 +103,9 @@ def _destination(
         )
     else:
         consequent = Consequent(evaluate(scope, term), expression=term)
-    if part.name not in scope.tallies:
-        scope.tallies[part.name] = Tally(part)
-    return scope.tallies[part.name], consequent
+    if part.name not in scope.accumulators:
+        scope.accumulators[part.name] = Accumulator(part)
+    return scope.accumulators[part.name], consequent
 
 
 def _activated(activation: Activation, strengths: list[Value]) -> list[Value]:

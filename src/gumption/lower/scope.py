@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
+from gumption.lower.accumulation import Accumulator
 from gumption.lower.program import Memory
 from gumption.lower.trace import Node
-from gumption.lower.votes import Tally
 from gumption.model import Expression, Model, Named, Part, Variable, names_in
 from gumption.support.errors import BrainError, Place, suggest
 from gumption.tape import TapeBuilder, Value
@@ -47,7 +47,7 @@ class Scope:
         self.reached = tape.constant(True)  # every guard that is now open holds
         self.trace: list[Node] = []
         self.warnings: dict[tuple[str, Place | None, str], None] = {}  # cause, place and fix
-        self.tallies: dict[str, Tally] = {}
+        self.accumulators: dict[str, Accumulator] = {}
         self.settled: dict[str, Place | None] = {}  # where each concluded variable was first read
         self.at_end: dict[str, Callable[[], Value]] = {}  # what memories take as the step ends
         self.is_duration: dict[Value, bool] = {}

@@ -14,12 +14,12 @@ from math import inf, prod
 
 import numpy as np
 
+from gumption.lower.accumulation import Accumulator, Consequent
 from gumption.lower.norms import NORMS
 from gumption.lower.scope import Scope
 from gumption.lower.sets import FuzzySet
 from gumption.lower.terms import degree_in, fuzzy_set
 from gumption.lower.variables import read
-from gumption.lower.votes import Consequent, Tally
 from gumption.model import (
     And,
     Conclusion,
@@ -34,7 +34,7 @@ from gumption.model import (
 )
 from gumption.tape import Value
 
-Destination = Callable[[Conclusion], tuple[Tally, Consequent] | None]
+Destination = Callable[[Conclusion], tuple[Accumulator, Consequent] | None]
 
 _FEWEST_RULES = 48
 _LOOKUP_COST = 8  # in plain operations, roughly
@@ -116,7 +116,7 @@ def _lower_table(scope: Scope, block: RuleBlock, table: _Table, destination: Des
     if prod(map(len, groups)) * (_LOOKUP_COST + 2 * len(kinds)) > 2 * len(table.cells):
         return False
     destinations = [found for found in map(destination, kinds.values()) if found]
-    norms = {tally.norm_for(consequent) for tally, consequent in destinations}
+    norms = {accumulator.norm_for(consequent) for accumulator, consequent in destinations}
     if len(destinations) < len(kinds) or norms not in ({"max"}, {"sum"}):
         return False
     norm = destinations[0][0].norm_for(destinations[0][1])
@@ -153,8 +153,8 @@ def _lower_table(scope: Scope, block: RuleBlock, table: _Table, destination: Des
 
     for degree, offset in active[0]:
         visit(1, degree, offset)
-    for (tally, consequent), strength in zip(destinations, strengths, strict=True):
-        tally.add(consequent, strength)
+    for (accumulator, consequent), strength in zip(destinations, strengths, strict=True):
+        accumulator.add(consequent, strength)
     return True
 
 

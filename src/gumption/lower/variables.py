@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import nan
 from typing import assert_never
 
+from gumption.lower.accumulation import WEIGHTED, strongest
 from gumption.lower.clocks import count_down
 from gumption.lower.defuzzify import ActivatedTerm, CrispResult, defuzzify
 from gumption.lower.defuzzify.weighted import position_of
@@ -13,7 +14,6 @@ from gumption.lower.scope import Key, Scope
 from gumption.lower.sets import FuzzySet
 from gumption.lower.terms import fuzzy_set
 from gumption.lower.trace import Goal, Node, When
-from gumption.lower.votes import WEIGHTED, strongest
 from gumption.model import (
     Define,
     FuzzyOutput,
@@ -132,7 +132,7 @@ def index_of(part: Named, option: str, user: Part) -> int:
 
 def settle(scope: Scope, part: Named, user: Part) -> None:
     """Turn what fuzzy rules concluded about a variable into its value, if that is still to do."""
-    is_pending = part.name in scope.tallies or isinstance(part, FuzzyOutput)
+    is_pending = part.name in scope.accumulators or isinstance(part, FuzzyOutput)
     if is_pending and part.name not in scope.settled and isinstance(part, FuzzyOutput | Variable):
         scope.settled[part.name] = user.place
         origin, scope.tape.origin = scope.tape.origin, part.place
@@ -145,7 +145,7 @@ def activated_terms_of(scope: Scope, part: FuzzyOutput | Variable) -> list[Activ
     sets: dict[tuple[int, tuple[Hedge, ...]], FuzzySet] = {}
     activated_terms = []
     for consequent, strength in (
-        scope.tallies[part.name].totals() if part.name in scope.tallies else ()
+        scope.accumulators[part.name].totals() if part.name in scope.accumulators else ()
     ):
         what, key = consequent.what, (id(consequent.what), consequent.hedges)
         if key in sets:

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 
 from gumption.analysis.search import Domain, Graph, axes_of, run
 from gumption.analysis.search.graph import Floats
+from gumption.lower.accumulation import WEIGHTED
 from gumption.lower.trace import Curves
-from gumption.lower.votes import WEIGHTED
 from gumption.model import FuzzyOutput, Number, Termed
 from gumption.plot.scene import Scene
 from gumption.plot.style import (

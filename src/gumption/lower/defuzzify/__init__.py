@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import isfinite
 
+from gumption.lower.accumulation import WEIGHTED, pick, strongest
 from gumption.lower.defuzzify import bisector, centroid, maxima, sampled, weighted
 from gumption.lower.defuzzify.aggregation import ActivatedTerm, AggregatedSet, CrispResult
-from gumption.lower.votes import WEIGHTED, pick, strongest
 from gumption.model import FuzzyOutput
 from gumption.support import limits
 from gumption.support.errors import BrainError

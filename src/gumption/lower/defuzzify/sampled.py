@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gumption.lower.accumulation import pick, strongest
 from gumption.lower.defuzzify.aggregation import (
     THRESHOLDED,
     ActivatedTerm,
@@ -20,7 +21,6 @@ from gumption.lower.defuzzify.bisector import BALANCE
 from gumption.lower.defuzzify.maxima import TIE, farther_from_zero, nearer_to_zero, point_width
 from gumption.lower.norms import DISCONTINUOUS
 from gumption.lower.sets import Floats, FuzzySet
-from gumption.lower.votes import pick, strongest
 from gumption.tape import Operand, Value
 
 # (state, x, the cell's width, the aggregated set's height at x) to the next state

@@ -30,7 +30,7 @@ class _Group:
     joined: Value | None = None
 
 
-class Tally:
+class Accumulator:
     """Strengths gathered by consequent, and joined as they arrive wherever that changes nothing."""
 
     def __init__(self, target: FuzzyOutput | Variable) -> None:
