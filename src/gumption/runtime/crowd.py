@@ -22,9 +22,9 @@ from gumption.runtime.columns import MemoryTable, dt_column, gather, one_row, re
 from gumption.runtime.hooks import Tracker, find_event
 from gumption.runtime.snapshot import Floats, Ids, Snapshot, seeds_of, with_values
 from gumption.support import pickles
-from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
+from gumption.support.ids import rows_of
 
 if TYPE_CHECKING:
     from gumption.runtime.brain import Brain
@@ -321,23 +321,7 @@ class Crowd:
         return Snapshot.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
 
     def _rows(self, ids: ArrayLike | None) -> _Rows:
-        if ids is None:
-            return slice(self._size)
-        wanted = np.atleast_1d(masked_as_nan(ids))
-        if wanted.dtype == bool and wanted.shape == (self._size,):
-            return np.flatnonzero(wanted)
-        if wanted.ndim != 1 or (wanted.size and wanted.dtype.kind not in "iu"):
-            raise BrainError(f"ids must be whole numbers, or a mask of {self._size:,} Booleans")
-        rows = np.searchsorted(self.ids, wanted)
-        is_known = rows < self._size
-        is_known[is_known] = self._ids[rows[is_known]] == wanted[is_known]
-        if not is_known.all():
-            raise BrainError(f"there is no agent with the id {wanted[~is_known][0]}")
-        if not np.all(rows[1:] > rows[:-1]):
-            ordered = np.sort(wanted)
-            if (repeats := ordered[1:][ordered[1:] == ordered[:-1]]).size:
-                raise BrainError(f"the id {repeats[0]} was given twice")
-        return rows
+        return slice(self._size) if ids is None else rows_of(self.ids, ids, "agent")
 
     def _row(self, id: int, columns: Any, dt: Floats, rows: _Rows) -> array[float] | None:
         """One agent's row in a step of `rows`, or None if it takes no part in it."""

@@ -59,8 +59,12 @@ _KINDS = {
     "crowd": "runtime.crowd:Crowd",
     "decision": "runtime.decision:_rebuilt",
     "evolved brain": "evolve.brains.source_edit:EvolvedBrain",
+    "flow field": "navigation.flow:FlowField",
+    "navigation grid": "navigation.grid:NavGrid",
+    "navigation space": "navigation.space:Space",
     "network": "evolve.network:Network",
     "terrain": "terrain.terrain:Terrain",
+    "walkers": "navigation.walkers:Walkers",
 }
 
 

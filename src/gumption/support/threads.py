@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable
 from numbers import Integral
 from typing import TypeVar
@@ -37,6 +38,27 @@ def spread(
     with ThreadPoolExecutor(slices - 1, thread_name_prefix="gumption") as pool:
         rest = [pool.submit(work, edges[index], edges[index + 1]) for index in range(1, slices)]
         return [work(0, edges[1]), *(future.result() for future in rest)]
+
+
+def share_out(
+    work: Callable[[int], T], count: int, *, threads: int | None, grain: int = 4
+) -> list[T]:
+    """`work(index)` for each of `range(count)`, in order, for jobs whose lengths vary widely.
+
+    Each thread takes the next job when it is free. There are at least `grain` jobs to a thread.
+    """
+    results: dict[int, T] = {}
+    indexes = iter(range(count))
+
+    def drain(start: int, stop: int) -> None:
+        try:
+            for index in indexes:
+                results[index] = work(index)
+        finally:
+            deque(indexes, 0)  # after an error, leave the other threads nothing to do
+
+    spread(drain, count * _ALIGNMENT, threads=threads, grain=grain * _ALIGNMENT)
+    return [results[index] for index in range(count)]
 
 
 def check_threads(threads: int) -> None:

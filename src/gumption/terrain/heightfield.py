@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
+from typing import Protocol
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,6 +18,13 @@ from gumption.terrain.limits import MAX_HEIGHT, check_shape
 RAY_GRAIN = 4096
 
 _MAX_ORIGIN = 1e10  # in cells; beyond it, rounding would blur the grid lines
+
+
+class Watcher(Protocol):
+    """Something that is derived from a terrain, and must follow its edits."""
+
+    def notice_heights(self, top: int, bottom: int, left: int, right: int) -> None: ...
+    def notice_layer(self, name: str, values: Array) -> None: ...
 
 
 class Heightfield:
@@ -52,6 +62,7 @@ class Heightfield:
         self.tiles = pyramid.allocate(frame)
         narrow = np.can_cast(given.dtype, np.float32)
         self.heights = np.empty(given.size, np.float32 if narrow else np.float64)
+        self.watchers: weakref.WeakSet[Watcher] = weakref.WeakSet()
         self.write(0, 0, given, np.ma.getmask(heights))
 
     def write(self, row: int, col: int, patch: Array, holes: Array | np.bool_) -> None:
@@ -80,6 +91,8 @@ class Heightfield:
                 -floor, ceiling, 1e-200
             )
         pyramid.refresh(self.heights, self.tiles, self.frames, row, bottom - 1, col, right - 1)
+        for watcher in self.watchers:
+            watcher.notice_heights(row, bottom, col, right)
 
     def visible(self, starts: Array, ends: Array, count: int, threads: int | None) -> Array:
         """Lines of sight for the rays that `arguments.segments` gives."""

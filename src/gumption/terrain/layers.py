@@ -24,7 +24,10 @@ class Layers:
         self.depths: dict[str, Array] = {}  # how far each opacity layer reaches above the ground
 
     def set(self, name: str, values: ArrayLike) -> None:
-        self.values[name] = self._per_cell(name, np.asarray(values))
+        cells = self._per_cell(name, np.asarray(values))
+        for watcher in self._field.watchers:  # first, since one may refuse the values
+            watcher.notice_layer(name, cells)
+        self.values[name] = cells
         self.depths.pop(name, None)
 
     def set_opacity(self, name: str, opacity: ArrayLike, height: ArrayLike) -> None:

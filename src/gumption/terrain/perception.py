@@ -21,8 +21,8 @@ _PAIRS_AT_ONCE = 1 << 15
 _MEASURES = ("distance", "bearing", "visibility")
 
 
-class _Scorer(Protocol):
-    """What `Sightings.best` needs of a brain."""
+class Scorer(Protocol):
+    """What `score_rows` needs of a brain."""
 
     @property
     def inputs(self) -> Sequence[str]: ...
@@ -65,7 +65,7 @@ class Sightings:
 
     def best(
         self,
-        brain: _Scorer,
+        brain: Scorer,
         columns: Mapping[str, ArrayLike] | None = None,
         *,
         output: str | None = None,
@@ -76,28 +76,8 @@ class Sightings:
         any of `columns`, which have a row for each pair, such as `health[sightings.target]`.
         `output` names the score if the brain has several outputs. A NaN score ranks last.
         """
-        if output is None and len(brain.outputs) != 1:
-            raise ValueError(f"give output, the score, as one of: {', '.join(brain.outputs)}")
-        output = brain.outputs[0] if output is None else output
-        if output not in brain.outputs:
-            raise ValueError(
-                f"the brain has no output '{output}'. {suggest(output, brain.outputs)}"
-            )
         known = {name: getattr(self, name) for name in _MEASURES} | dict(columns or {})
-        inputs = {}
-        for name in brain.inputs:
-            if name not in known:
-                raise ValueError(
-                    f"the brain's input '{name}' has no column. {suggest(name, known)}"
-                )
-            if np.shape(known[name]) not in ((), (len(self),)):
-                raise ValueError(
-                    f"'{name}' needs a row for each of the {len(self)} sightings, not shape "
-                    f"{np.shape(known[name])}; index it by their .target or .observer"
-                )
-            inputs[name] = np.broadcast_to(known[name], len(self))
-        scores = np.asarray(brain.evaluate(inputs, outputs=[output])[output], np.float64)
-        scores = np.broadcast_to(np.where(np.isnan(scores), -np.inf, scores), len(self))
+        scores = score_rows(brain, known, output, len(self), "sightings", ".target or .observer")
         chosen = self._highest(scores)
         return self._columns(chosen) | {"score": self._by_observer(scores, chosen, -np.inf)}
 
@@ -125,6 +105,35 @@ class Sightings:
             "bearing": self._by_observer(self.bearing, chosen, 0),
             "visibility": self._by_observer(self.visibility, chosen, 0),
         }
+
+
+def score_rows(
+    brain: Scorer,
+    columns: Mapping[str, ArrayLike],
+    output: str | None,
+    count: int,
+    noun: str,
+    indexes: str,
+) -> Array:
+    """A brain's score for each of `count` rows, with −∞ for NaN. The last two are for messages."""
+    if output is None and len(brain.outputs) != 1:
+        raise ValueError(f"give output, the score, as one of: {', '.join(brain.outputs)}")
+    output = brain.outputs[0] if output is None else output
+    if output not in brain.outputs:
+        raise ValueError(f"the brain has no output '{output}'. {suggest(output, brain.outputs)}")
+    inputs = {}
+    for name in brain.inputs:
+        if name not in columns:
+            raise ValueError(f"the brain's input '{name}' has no column. {suggest(name, columns)}")
+        shape = np.shape(columns[name])
+        if shape not in ((), (count,), (count, 2), (count, 3)):
+            raise ValueError(
+                f"'{name}' needs a row for each of the {count} {noun}, not shape {shape}; "
+                f"index it by their {indexes}"
+            )
+        inputs[name] = np.broadcast_to(columns[name], shape or count)
+    scores = np.asarray(brain.evaluate(inputs, outputs=[output])[output], np.float64)
+    return np.broadcast_to(np.where(np.isnan(scores), -np.inf, scores), count)
 
 
 def perceive(

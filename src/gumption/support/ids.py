@@ -1,0 +1,28 @@
+"""Finding the rows of a crowd's members from their ids."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gumption.support.arrays import masked_as_nan
+from gumption.support.errors import BrainError
+
+
+def rows_of(known: NDArray[np.int64], ids: ArrayLike, noun: str) -> NDArray[np.intp]:
+    """Where `ids`, or the members of a Boolean mask, are among the ascending ids `known`."""
+    wanted = np.atleast_1d(masked_as_nan(ids))
+    if wanted.dtype == bool and wanted.shape == known.shape:
+        return np.flatnonzero(wanted)
+    if wanted.ndim != 1 or (wanted.size and wanted.dtype.kind not in "iu"):
+        raise BrainError(f"ids must be whole numbers, or a mask of {len(known):,} Booleans")
+    rows = np.searchsorted(known, wanted)
+    is_known = rows < len(known)
+    is_known[is_known] = known[rows[is_known]] == wanted[is_known]
+    if not is_known.all():
+        raise BrainError(f"there is no {noun} with the id {wanted[~is_known][0]}")
+    if not np.all(rows[1:] > rows[:-1]):
+        ordered = np.sort(wanted)
+        if (repeats := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+            raise BrainError(f"the id {repeats[0]} was given twice")
+    return rows
