@@ -12,9 +12,9 @@ import numpy as np
 from gumption.native import elementary
 from gumption.native.ir import IRWriter
 from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
-from gumption.tape.operations import MAX_MULTIPLIED_POWER
+from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS
 from gumption.tape.schedule import cost, each_operation
-from gumption.tape.types import BYTE, COMPARISONS
+from gumption.tape.types import BIT, BYTE, COMPARISONS
 
 ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
 
@@ -48,6 +48,7 @@ class CodeGenerator:
         for column, value in enumerate(tape.outputs, len(tape.inputs)):
             self._targets[value].append(column)
         self._names: dict[Value, str] = {}
+        self._aliases: dict[Value, Value] = {}
         self._cache: dict[tuple[Value, str, str], str] = {}  # by value, element and block
         self._tables: dict[bytes, str] = {}
         self._inlined = 0
@@ -110,7 +111,7 @@ class CodeGenerator:
             self._out.break_if_long()
             match step:
                 case Value():
-                    if step.op != "input":
+                    if step.op != "input" and not self._is_alias(step):
                         self._define(step, self._operation(step))
                 case Guard():
                     self._guard(step)
@@ -124,6 +125,15 @@ class CodeGenerator:
     def _element(self, value: Value) -> str:
         return "i1" if value.is_flag else "i8" if value in self._integers else self._out.real
 
+    def _is_alias(self, value: Value) -> bool:
+        """Note a min or max of bytes that their bounds decide, as on a clamped Boolean column."""
+        if value.op in ("min", "max") and all(v in self._integers for v in (value, *value.args)):
+            low, high = sorted(value.args, key=self._integers.__getitem__)
+            if self._integers[low][1] <= self._integers[high][0]:
+                same = low if value.op == "min" else high
+                self._aliases[value] = self._aliases.get(same, same)
+        return value in self._aliases
+
     def _define(self, value: Value, name: str) -> None:
         self._names[value] = name
         self._share(name, self._element(value), self._out.lanes)
@@ -136,6 +146,7 @@ class CodeGenerator:
 
     def _get(self, value: Value, element: str) -> str:
         """The value in this type. Inputs are loaded where they are used."""
+        value = self._aliases.get(value, value)
         out, own = self._out, self._element(value)
         if value.op == "constant":
             is_integer = element[0] == "i"
@@ -200,7 +211,7 @@ class CodeGenerator:
             case "and" | "or":
                 return out.assign(f"{op} {out.flag} {args[0]}, {args[1]}")
             case "not":
-                return out.assign(f"xor {out.flag} {args[0]}, {out.literal('i1', 'true')}")
+                return self._negation(args[0])
             case "neg":
                 return out.assign(f"fneg {out.number} {args[0]}")
         if op in _INTRINSICS:
@@ -209,19 +220,26 @@ class CodeGenerator:
         result = self._rounded(wide, op, [out.convert(arg, out.real, "double") for arg in args])
         return out.convert(result, "double", out.real)
 
+    def _negation(self, flag: str) -> str:
+        return self._out.assign(f"xor {self._out.flag} {flag}, {self._out.literal('i1', 1)}")
+
     def _on_bytes(self, value: Value, args: list[str]) -> str:
         out, op = self._out, value.op
         if op == "floor":
             return args[0]
         if op not in ("min", "max"):
             return out.assign(f"{op} {out.type('i8')} {args[0]}, {args[1]}")
-        first, second = (self._integers.get(arg, BYTE) for arg in value.args)
-        if first[1] <= second[0] or second[1] <= first[0]:  # as when a Boolean column is clamped
-            return args[(first[1] <= second[0]) == (op == "max")]
         return out.intrinsic(f"s{op}", *args, element="i8")
 
     def _comparison(self, op: str, a: Value, b: Value) -> str:
         out = self._out
+        for side, other in ((a, b), (b, a)):
+            if self._integers.get(side) == BIT and other.constant is not None:
+                pairs = [(x, other.data) if side is a else (other.data, x) for x in BIT]
+                if_false, if_true = (bool(OPERATIONS[op](*pair)) for pair in pairs)
+                if if_false != if_true:  # it is that bit, or its opposite
+                    bit = self._get(side, "i1")
+                    return bit if if_true else self._negation(bit)
 
         def as_byte(side: Value, to_whole: Callable[[float], int]) -> str | None:
             if side in self._integers:

@@ -118,7 +118,9 @@ class IRWriter:
         """The same number in another type of element, which can hold it."""
         if source == target:
             return name
-        if source[0] == "i":
+        if target == "i1":
+            op = "trunc"
+        elif source[0] == "i":
             ops = ("zext", "uitofp") if source == "i1" else ("sext", "sitofp")
             op = ops[target[0] != "i"]
         else:

@@ -132,7 +132,8 @@ class _JobTemplate(NamedTuple):
     """A job (see `buffers`) for arrays of certain types, which lacks only where they lie."""
 
     blank: array[int]
-    scratch: int  # bytes
+    scratch_bytes: int
+    pool: list[array[int]]  # scratch that no thread is using
 
 
 class BatchKernel:
@@ -172,9 +173,9 @@ class BatchKernel:
         """
         arrays = [*inputs, *outputs]
         layout = (len(inputs), *[(given.dtype, given.shape[:-1]) for given in arrays])
-        if layout not in self._jobs:
-            self._jobs[layout] = self._job(inputs, outputs)
-        blank, size = self._jobs[layout]
+        blank, size, pool = self._jobs.get(layout) or self._jobs.setdefault(
+            layout, self._job(inputs, outputs)
+        )
         job = blank[:]
         address = job.buffer_info()[0]
         if not self._locate(arrays, count, address):
@@ -183,8 +184,13 @@ class BatchKernel:
         def work(start: int, stop: int) -> bool:
             if not size:  # there are no columns
                 return True
-            scratch = ctypes.byref(ctypes.c_char.from_buffer(np.empty(size, np.uint8).data))
-            return bool(self._drive(address, start, stop, scratch))
+            try:
+                scratch = pool.pop()
+            except IndexError:
+                scratch = array("B", bytes(size))
+            is_clean: bool = self._drive(address, start, stop, scratch.buffer_info()[0])
+            pool.append(scratch)
+            return is_clean
 
         return all(spread(work, count, threads=threads, grain=self._grain))
 
@@ -216,7 +222,7 @@ class BatchKernel:
         for target in targets:  # only the last few rows go by way of an output's buffer
             job.extend((0, 0, 0, end))
             end += target.itemsize * buffers.GRANULE
-        return _JobTemplate(job, end)
+        return _JobTemplate(job, end, [])
 
     def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
         """The code for such columns, and the type in which it takes each."""
