@@ -31,6 +31,7 @@ from gumption.model import (
     Part,
     TimeIn,
     Transition,
+    TreeNode,
     Variable,
     options_of,
     walk,
@@ -80,7 +81,7 @@ def _conditions(model: Model, part: Part) -> Sequence[Expression]:
             return operands
         case Not(condition) | FuzzyRule(condition) | Transition(when=condition):
             return [condition]
-        case CrispRule(optional) | Chunk(context=optional):
+        case CrispRule(optional) | Chunk(context=optional) | TreeNode(condition=optional):
             return [optional] if optional else []
         case Call("choose", arguments):
             return arguments[:1]

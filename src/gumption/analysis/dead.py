@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
@@ -35,11 +35,18 @@ def find_dead(analyser: Analyser) -> Iterator[Finding]:
         tuned = Analyser(model, [param.name for param in model.params])
         still = {case.key: verdict for case, verdict in _unsatisfiable(tuned)}
         dead = [(case, still[case.key]) for case, _ in dead if case.key in still]
+    never_run = {case.node for case, _ in dead if case.goal.verb == "run"}
     idle = {case.node for case, _ in dead}
+    # A node of a subtree is dead only if it is so wherever the subtree runs.
+    copies = Counter((id(node.part), *goal[1:]) for node in analyser.nodes for goal in node.goals)
+    copies.subtract((id(case.node.part), *case.goal[1:]) for case, _ in dead)
     by_chunk = defaultdict(list)
     for case, verdict in dead:
-        if not idle.isdisjoint(case.above):
+        key = (id(case.node.part), *case.goal[1:])
+        is_implied = case.node in never_run and case.goal.verb != "run"
+        if copies[key] or is_implied or not idle.isdisjoint(case.above):
             continue  # one finding speaks for all below it
+        copies[key] = 1
         if isinstance(case.node.part, CrispRule):
             by_chunk[case.above[-1]].append((case, verdict))
         else:

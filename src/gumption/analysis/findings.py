@@ -9,7 +9,14 @@ from typing import Literal
 from gumption.model import Model, Part
 
 Kind = Literal[
-    "gap", "never-fires", "never-wins", "contradiction", "unreachable", "unused", "not-a-condition"
+    "gap",
+    "never-fires",
+    "never-wins",
+    "never-ends",
+    "contradiction",
+    "unreachable",
+    "unused",
+    "not-a-condition",
 ]
 Example = Mapping[str, float | bool | str]
 

@@ -14,14 +14,23 @@ from gumption.model import (
     Output,
     Param,
     States,
+    Subtree,
+    Tree,
+    TreeNode,
     Variable,
     terms_of,
+    walk,
 )
 
 
 def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
+    called = {part.target for part in walk(model) if isinstance(part, TreeNode)}
+    for subtree in model.parts:
+        if isinstance(subtree, Subtree) and subtree.name not in called and is_own(model, subtree):
+            yield finding("unused", subtree, f"nothing runs the subtree '{subtree.name}'")
     for part in model.named.values():
-        if not is_own(model, part):
+        acts = isinstance(part, States) and any(way.actions for way in part.transitions)
+        if acts or isinstance(part, Tree) or not is_own(model, part):
             continue
         is_output = isinstance(part, Output) and part.is_output
         is_settable = isinstance(part, Variable | FuzzyOutput)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import assert_never
 
-from gumption.lower import chunks, highest, networks, rules, states, variables
+from gumption.lower import chunks, crisp_states, highest, networks, rules, states, trees, variables
 from gumption.lower.expressions import evaluate
 from gumption.lower.program import Memory, Program, Result
 from gumption.lower.results import finish
@@ -25,6 +25,8 @@ from gumption.model import (
     RuleBlock,
     Statement,
     States,
+    Subtree,
+    Tree,
     Variable,
 )
 from gumption.support.errors import BrainError
@@ -75,7 +77,9 @@ def _start(scope: Scope, part: Declaration | Statement) -> None:
         case Param() | Variable() | FuzzyOutput():
             variables.start(scope, part)
         case States():
-            states.start(scope, part)
+            (crisp_states if part.crisp else states).start(scope, part)
+        case Tree() | Subtree():
+            trees.start(scope, part)
         case Highest():
             highest.start(scope, part)
         case Input() | Define() | RuleBlock() | Chunk() | Network():
@@ -93,13 +97,17 @@ def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
             return rules.lower_block(scope, part)
         case Chunk():
             return chunks.lower_chunk(scope, part)
+        case States(crisp=True):
+            return crisp_states.lower_states(scope, part)
+        case Tree():
+            return trees.lower_tree(scope, part)
         case States():
             return states.lower_states(scope, part)
         case Highest():
             return highest.lower_highest(scope, part)
         case Network():
             return networks.lower_network(scope, part)
-        case Input() | Param() | Variable() | FuzzyOutput():
+        case Input() | Param() | Variable() | FuzzyOutput() | Subtree():
             return None
         case _:
             assert_never(part)

@@ -12,6 +12,7 @@ from gumption.model.text import expression_text
 from gumption.tape import Value, arms
 
 SLACK = 1e-9  # seconds; thirty steps of 1/60 s must count as half a second
+OWN_CLOCK = -1  # marks the seconds that a crisp state machine has been in its state
 _ARITHMETIC = frozenset(("add", "sub", "mul", "div", "neg", "abs", "min", "max", "select"))
 
 
@@ -22,13 +23,15 @@ def count_down(scope: Scope, seconds: Value) -> Value:
 
 
 def time_in(scope: Scope, subject: Expression) -> Value:
+    if isinstance(subject, Name) and (subject.name, OWN_CLOCK) in scope.values:
+        return _duration(scope, scope.values[subject.name, OWN_CLOCK])
     clock = scope.remember(f"(time in {expression_text(subject)})", -1)
     scope.at_end[clock.name] = lambda: _clock_now(scope, clock, subject)
     names = [part for part in walk(subject) if isinstance(part, Name | Is)]
     late = [part for part in names if scope.is_unfinished(_name_of(part))]
     if not late:
         return _duration(scope, scope.tape.max(_clock_now(scope, clock, subject), 0))
-    seconds = _elapsed(scope, clock)
+    seconds = elapsed(scope, clock)
     if len(late) < len(names):  # what is known by now may already have ended it
         seconds = scope.tape.select(_goes_on(scope, subject, late), seconds, 0)
     return _duration(scope, seconds)
@@ -63,14 +66,14 @@ def _goes_on(scope: Scope, subject: Expression, late: list[Name | Is]) -> Value:
 
 def _clock_now(scope: Scope, clock: Memory, subject: Expression) -> Value:
     """What the clock would hold if the step ended here."""
-    tape, seconds, now = scope.tape, _elapsed(scope, clock), scope.evaluate(subject)
+    tape, seconds, now = scope.tape, elapsed(scope, clock), scope.evaluate(subject)
     part = scope.model.named.get(subject.name) if isinstance(subject, Name) else None
     if part and options_of(part):
         return tape.select(now.equals(last_value(scope, subject)[0]), seconds, 0)
     return tape.select(now >= 0.5, seconds, -1)
 
 
-def _elapsed(scope: Scope, clock: Memory) -> Value:
+def elapsed(scope: Scope, clock: Memory) -> Value:
     """A clock holds the seconds at the end of the last step, or −1 if it was not running."""
     return scope.tape.select(clock.before >= 0, clock.before + scope.dt, 0)
 

@@ -9,7 +9,6 @@ from typing import assert_never
 from gumption.lower import clocks, rng
 from gumption.lower.functions import COMPARISONS, FUNCTIONS
 from gumption.lower.norms import NORMS, hedged
-from gumption.lower.program import RANDOM_STATE
 from gumption.lower.scope import Context, Scope
 from gumption.lower.terms import degree_in, term_of
 from gumption.lower.trace import Condition, Operand
@@ -31,7 +30,6 @@ from gumption.model import (
     States,
     TimeIn,
     options_of,
-    walk,
 )
 from gumption.support.errors import BrainError
 from gumption.tape import Value
@@ -122,7 +120,7 @@ def _degree(scope: Scope, test: Is) -> Value:
     tape, part = scope.tape, scope.find(test.variable, test)
     if options_of(part):
         index = index_of(part, test.term, test)
-        if isinstance(part, States) and part.name not in scope.values:
+        if (part.name, test.term) in scope.values or (isinstance(part, States) and not part.crisp):
             return read_key(scope, (part.name, test.term), part, test)
         return tape.number(read(scope, part.name, test).equals(index))
     term = term_of(part, test.term, test)
@@ -140,7 +138,7 @@ def _call(scope: Scope, call: Call, context: Context) -> Value:
     arguments = [evaluate(scope, argument, context) for argument in call.arguments]
     if call.function in FUNCTIONS:
         return FUNCTIONS[call.function](*arguments)
-    fraction = _draw(scope, call)
+    fraction = rng.draw(scope, call)
     if call.function == "chance":
         return tape.number(fraction < arguments[0])
     low, high = ([tape.value(0), *arguments] if arguments else [tape.value(0), tape.value(1)])[-2:]
@@ -202,16 +200,3 @@ def evaluate_for(
         if (moved := options.index(option) if option in options else spare) != index:
             result = scope.tape.select(value.equals(index), moved, result)
     return result
-
-
-def _draw(scope: Scope, call: Call) -> Value:
-    """Every call in the file draws once a step, reached or not, so skipping changes nothing."""
-    if not scope.draws:
-        memories = [scope.remember(name, 1) for name in RANDOM_STATE]
-        states = [memory.before for memory in memories]
-        for part in walk(scope.model):
-            if isinstance(part, Call) and part.function in ("random", "chance"):
-                scope.draws[id(part)], states = rng.draw(states)
-        for memory, state in zip(memories, states, strict=True):
-            memory.after = state
-    return scope.draws[id(call)]

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.lower.rng import seeded_states
 from gumption.lower.trace import Curves, Node
 from gumption.model import Kind, Model
 from gumption.support.errors import Place
 from gumption.tape import Tape, TapeBuilder, Value, schedule
 
 RANDOM_STATE = ("(random 1)", "(random 2)")
+RANDOM_MODULI = (2147483563, 2147483399)  # see rng.py
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,19 @@ class Program:
         for row, memory in zip(fresh, self.memory, strict=True):
             is_random = memory.name in RANDOM_STATE
             row[:] = (
-                seeded_states(seeds)[RANDOM_STATE.index(memory.name)]
+                _seeded_states(seeds)[RANDOM_STATE.index(memory.name)]
                 if is_random
                 else memory.initial
             )
         return fresh
+
+
+def _seeded_states(seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
+    """Two rows of starting states. SplitMix64 scrambles seeds, so neighbours are unrelated."""
+    mixed = (seeds + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> 31
+    halves = (mixed >> 32, mixed & 0xFFFFFFFF)
+    states = [1 + half % (modulus - 1) for half, modulus in zip(halves, RANDOM_MODULI, strict=True)]
+    return np.array(states, dtype=np.float64)

@@ -119,7 +119,7 @@ def _gaps(scope: Scope) -> dict[str, Result]:
     tape, writers = scope.tape, defaultdict(list)
     for node in each_node(scope.trace):
         for name in node.writes:
-            writers[name].append(node.fired)
+            writers[name].append(node.fired if node.wrote is None else node.wrote)
     return {
         name: Result(
             f"(no rule fired for {name})", "flag", (), tape.number(~scope.any(writers[name]))

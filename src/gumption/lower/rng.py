@@ -1,35 +1,58 @@
 """Random numbers from L'Ecuyer's combined generator (1988), with a period of about 2⁶¹.
 
-Its products stay under 2⁴⁷, so plain float64 arithmetic repeats it exactly in any language.
+Its products stay under 2⁴⁸, so plain float64 arithmetic repeats it exactly in any language.
 """
 
 from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
-
+from gumption.lower.program import RANDOM_MODULI, RANDOM_STATE
+from gumption.lower.scope import Scope
+from gumption.model import Call, Part, Subtree, Tree, walk
 from gumption.tape import Value
 
 _MULTIPLIERS = (40014, 40692)
-_MODULI = (2147483563, 2147483399)
+_HALF = 2**16
 
 
-def seeded_states(seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
-    """Two rows of starting states. SplitMix64 scrambles seeds, so neighbours are unrelated."""
-    mixed = (seeds + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
-    mixed ^= mixed >> 31
-    halves = (mixed >> 32, mixed & 0xFFFFFFFF)
-    states = [1 + half % (modulus - 1) for half, modulus in zip(halves, _MODULI, strict=True)]
-    return np.array(states, dtype=np.float64)
+def is_draw(part: Part) -> bool:
+    return isinstance(part, Call) and part.function in ("random", "chance")
 
 
-def draw(states: list[Value]) -> tuple[Value, list[Value]]:
-    """A number strictly between 0 and 1, and the states that follow."""
-    tape, following = states[0].tape, []
-    for state, multiplier, modulus in zip(states, _MULTIPLIERS, _MODULI, strict=True):
-        product = state * multiplier
-        following.append(product - tape.floor(product / modulus) * modulus)
-    gap = following[0] - following[1]
-    return tape.select(gap < 1, gap + (_MODULI[0] - 1), gap) / _MODULI[0], following
+def draw(scope: Scope, user: Part) -> Value:
+    """A number strictly between 0 and 1.
+
+    Every call in the file draws once a step, reached or not, so skipping changes nothing. Those in
+    trees come last, and each jumps ahead to its own number, so one that is not reached is free.
+    """
+    if not scope.draws:
+        states = [scope.remember(name, 1).before for name in RANDOM_STATE]
+        parts = (part for part in scope.model.parts if not isinstance(part, Tree | Subtree))
+        for call in filter(is_draw, (inner for part in parts for inner in walk(part))):
+            scope.draws[0, id(call)] = _fraction(scope, states := _advanced(states, 1))
+        scope.random_state = states, len(scope.draws)
+    key = (0, id(user)) if (0, id(user)) in scope.draws else (scope.visit, id(user))
+    if key not in scope.draws:
+        states, count = scope.random_state
+        scope.draws[key] = _fraction(scope, _advanced(states, len(scope.draws) + 1 - count))
+    return scope.draws[key]
+
+
+def _advanced(states: list[Value], draws: int) -> list[Value]:
+    following = []
+    for state, multiplier, modulus in zip(states, _MULTIPLIERS, RANDOM_MODULI, strict=True):
+        high, low = divmod(pow(multiplier, draws, modulus), _HALF)
+        product = state * low + _modulo(state * high, modulus) * _HALF if high else state * low
+        following.append(_modulo(product, modulus))
+    return following
+
+
+def _modulo(number: Value, modulus: int) -> Value:
+    return number - number.tape.floor(number / modulus) * modulus
+
+
+def _fraction(scope: Scope, states: list[Value]) -> Value:
+    """The number that these states give. Unless a later draw moves them on, they are kept."""
+    for name, state in zip(RANDOM_STATE, states, strict=True):
+        scope.memory[name].after = state
+    gap, modulus = states[0] - states[1], RANDOM_MODULI[0]
+    return scope.tape.select(gap < 1, gap + (modulus - 1), gap) / modulus

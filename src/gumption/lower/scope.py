@@ -10,6 +10,7 @@ from functools import cached_property, reduce
 from gumption.lower.accumulation import Accumulator
 from gumption.lower.program import Memory
 from gumption.lower.trace import Node
+from gumption.lower.tree_layout import Instance, lay_out
 from gumption.model import Expression, Model, Named, Part, Variable, names_in
 from gumption.support.errors import BrainError, Place, suggest
 from gumption.tape import TapeBuilder, Value
@@ -52,10 +53,19 @@ class Scope:
         self.at_end: dict[str, Callable[[], Value]] = {}  # what memories take as the step ends
         self.is_duration: dict[Value, bool] = {}
         self.stand_ins: dict[int, Value] = {}  # by the id of the name or test that each replaces
-        self.draws: dict[int, Value] = {}  # by the id of the call
+        self.visit = 0  # counts the ticks of trees' nodes
+        self.draws: dict[tuple[int, int], Value] = {}  # by the visit, and the id of the call
+        self.random_state: tuple[list[Value], int] = (
+            [],
+            0,
+        )  # before trees' draws, and after how many
         self.degrees: dict[tuple[int, Value], Value] = {}  # by the id of the term, and the value
         self._evaluate = evaluate
         self._outer_values: list[dict[Key, Value]] = []
+
+    @cached_property
+    def trees(self) -> dict[str, Instance]:
+        return lay_out(self.model)
 
     def evaluate(self, expression: Expression, argument: Value | None = None) -> Value:
         """For terms and clocks, which are both parts of expressions and made of them."""

@@ -46,7 +46,7 @@ class Goal(NamedTuple):
     flag: Value
     noun: str
     verb: str
-    finding: Literal["never-fires", "never-wins", "unreachable"] = "never-fires"
+    finding: Literal["never-fires", "never-wins", "never-ends", "unreachable"] = "never-fires"
 
 
 @dataclass(eq=False, slots=True)
@@ -65,6 +65,8 @@ class Node:
     conditions: Sequence[Condition] = ()  # the first that does not hold is why it did not fire
     remark: Remark = ()
     goals: Sequence[Goal] = ()
+    running: Value | None = None  # a flag: it will go on in the next step
+    wrote: Value | None = None  # a flag, if it writes at other times than when it fires
     winner: Value | None = None  # for hooks: the number, from 1, of the one rule that fired, or 0
 
 

@@ -24,8 +24,10 @@ from gumption.model import (
     Part,
     RuleBlock,
     States,
+    Subtree,
     Term,
     Termed,
+    Tree,
     Variable,
     vocabulary,
 )
@@ -60,9 +62,11 @@ def validate(model: Model) -> None:
                 _known(part.method, vocabulary.METHODS, "way to defuzzify", part)
                 _known(part.combine or "max", vocabulary.COMBINATIONS, "way to combine", part)
                 _known(part.aggregate, vocabulary.DISJUNCTIONS, "way to aggregate", part)
-            case States(states=members) | Highest(scores=members):
-                _check_count(len(members), part)
-                _unique(members)
+            case States():
+                _check_states(part)
+            case Highest():
+                _check_count(len(part.scores), part)
+                _unique(part.scores)
             case RuleBlock():
                 _check_block(part)
                 rules += len(part.rules)
@@ -70,7 +74,7 @@ def validate(model: Model) -> None:
                 rules += _count_rules(part)
             case Network():
                 _check_network(part)
-            case Param() | Define():
+            case Tree() | Subtree() | Param() | Define():
                 pass
             case _:
                 assert_never(part)
@@ -123,6 +127,24 @@ def _check_count(count: int, part: _Labelled) -> None:
     if not 0 < count <= limits.TERMS:
         cause = f"'{part.name}' has {count:,} members; it needs from 1 to {limits.TERMS:,}"
         raise BrainError(cause, part.place, "Split it up." if count else "Add one.")
+
+
+def _check_states(machine: States) -> None:
+    _check_count(len(machine.states), machine)
+    _unique(machine.states)
+    for way in machine.transitions:
+        if machine.crisp and way.rate != Number(1):
+            raise BrainError(
+                "a crisp transition has no rate", way.place, "Use 'after' for a delay."
+            )
+        if not machine.crisp and (way.after or way.actions):
+            cause = "a fuzzy transition flows by degrees, so it cannot have 'after' or actions"
+            raise BrainError(cause, way.place, f"Write 'states {machine.name} crisp'.")
+    starts = [state for state in machine.states if state.initial]
+    for state in machine.states if machine.crisp else ():
+        if state.degree or state.initial not in (0, 1) or state in starts[1:]:
+            cause = "one crisp state holds at a time, so only one can start, and none has a degree"
+            raise BrainError(cause, state.place, "Give just its name, or leave out 'crisp'.")
 
 
 def _check_options(part: Input | Variable) -> None:

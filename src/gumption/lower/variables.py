@@ -103,7 +103,7 @@ def read(scope: Scope, name: str, user: Part) -> Value:
     if name == "dt" and name not in scope.model.named:
         return scope.dt
     part = scope.find(name, user)
-    if isinstance(part, States) and name not in scope.values:
+    if isinstance(part, States) and not part.crisp:
         return strongest([read_key(scope, (name, s.name), part, user) for s in part.states])[0]
     settle(scope, part, user)
     key: Key = (name, _AS_READ) if (name, _AS_READ) in scope.values else name

@@ -19,6 +19,7 @@ from gumption.model.model import (
     Model,
     Named,
     Output,
+    Statement,
     Termed,
     is_flag,
     names_in,
@@ -44,11 +45,11 @@ from gumption.model.statements import (
     RuleBlock,
     Score,
     State,
-    Statement,
     States,
     Table,
     Transition,
 )
+from gumption.model.trees import Subtree, Tree, TreeNode
 from gumption.model.variables import Declaration, FuzzyOutput, Input, Kind, Param, Term, Variable
 
 __all__ = [
@@ -88,11 +89,14 @@ __all__ = [
     "State",
     "Statement",
     "States",
+    "Subtree",
     "Table",
     "Term",
     "Termed",
     "TimeIn",
     "Transition",
+    "Tree",
+    "TreeNode",
     "Variable",
     "is_flag",
     "names_in",

@@ -8,11 +8,13 @@ from functools import cache, cached_property
 from typing import Any, TypeVar, cast, get_type_hints
 
 from gumption.model.expressions import Part, Role
-from gumption.model.statements import Define, Highest, Statement, States
+from gumption.model.statements import Chunk, Define, Highest, Network, RuleBlock, States
+from gumption.model.trees import Subtree, Tree
 from gumption.model.variables import Declaration, FuzzyOutput, Input, Param, Term, Variable
 from gumption.support.errors import Source
 
-Named = Declaration | Define | States | Highest
+Statement = Define | RuleBlock | Chunk | States | Highest | Network | Tree | Subtree
+Named = Declaration | Define | States | Highest | Tree
 Output = Variable | FuzzyOutput | Define | Highest
 Termed = Input | Variable | Define | FuzzyOutput
 P = TypeVar("P", bound=Part)
@@ -71,7 +73,7 @@ def own_names(part: Part, role: Role) -> Iterator[str]:
     for field, roles in _roles(kind).items():
         if role in roles:
             names = getattr(part, field)
-            yield from (names,) if isinstance(names, str) else names
+            yield from (names,) if isinstance(names, str) else names or ()
 
 
 def names_in(root: Part, role: Role) -> Iterator[str]:
@@ -85,6 +87,7 @@ def renamed(root: P, rename: Callable[[str], str]) -> P:
     def change(part: Part) -> Part:
         kind: type = type(part)
         names = {field: getattr(part, field) for field in _roles(kind)}
+        names = {field: old for field, old in names.items() if old is not None}
         for field, old in names.items():
             names[field] = rename(old) if isinstance(old, str) else tuple(map(rename, old))
         return replace(part, **names) if names else part

@@ -130,12 +130,17 @@ class State(Part):
 
 @dataclass(frozen=True)
 class Transition(Part):
-    """A flow of rate × the degree of `when`. A `source` of None is every state but the target."""
+    """A flow of rate × the degree of `when`. A `source` of None is every state but the target.
+
+    In a crisp machine it has no rate, and may wait `after` some seconds and have `actions`.
+    """
 
     source: str | None
     target: str
     when: Expression = Number(1.0)
     rate: Expression = Number(1.0)
+    after: Expression | None = None
+    actions: tuple[Assign, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -146,12 +151,15 @@ class States(Part):
     proportion to the flows. Under `max_min` rates and dt play no part: a state's new degree is the
     greatest min(source's degree, when), and it stays itself by 1 − its strongest way out.
     As a value, the name is the index of the strongest state.
+
+    In a `crisp` one, a single state holds, and the first transition that matches is taken.
     """
 
     name: Computed
     states: tuple[State, ...]
     transitions: tuple[Transition, ...] = ()
     max_min: bool = False
+    crisp: bool = False
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -203,6 +211,3 @@ class Network(Part):
     inputs: tuple[Expression, ...]
     layers: tuple[Layer, ...]
     outputs: Annotated[tuple[str, ...], "writes"]
-
-
-Statement = Define | RuleBlock | Chunk | States | Highest | Network

@@ -21,6 +21,7 @@ from gumption.model.expressions import (
     TimeIn,
 )
 from gumption.model.statements import Assign, Conclusion, CrispRule, FuzzyRule, Transition
+from gumption.model.trees import TreeNode
 from gumption.model.vocabulary import COMPARISONS, HEDGES
 
 # The ranges add the accents and vowel signs that many scripts need and \w leaves out.
@@ -70,9 +71,11 @@ def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = 
         source = "any" if rule.source is None else quoted(rule.source)
         when = "" if rule.when == Number(1) else f" when {expression_text(rule.when)}"
         rate = "" if rule.rate == Number(1) else f" rate {expression_text(rule.rate)}"
-        return f"{source} -> {quoted(rule.target)}{when}{rate}"
+        after = "" if rule.after is None else f" after {expression_text(rule.after)}"
+        actions = f" then {_actions(rule.actions, flags)}" if rule.actions else ""
+        return f"{source} -> {quoted(rule.target)}{after}{when}{rate}{actions}"
     if isinstance(rule, CrispRule):
-        results = ", ".join(_action(action, flags) for action in rule.actions) or "nothing"
+        results = _actions(rule.actions, flags)
     else:
         results = ", ".join(map(_conclusion, rule.conclusions)) or "nothing"
         results += _weight(rule.weight)
@@ -81,6 +84,30 @@ def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = 
     if rule.condition == Number(1):
         return f"always {results}"
     return f"if {expression_text(rule.condition)} then {results}"
+
+
+def node_text(node: TreeNode, flags: Container[str] = ()) -> str:
+    """One line of a tree."""
+    words: list[str] = [node.keyword]
+    if node.keyword == "do":
+        words.append(_actions(node.actions, flags))
+    if node.target is not None:
+        words.append(quoted(node.target))
+    if node.condition is not None:
+        words += ["until"] * (node.keyword in ("do", "wait")) + [_after_keyword(node.condition)]
+    if node.amount is not None:
+        words += {"do": ["for"], "utility": ["margin"]}.get(node.keyword, [])
+        words.append(_after_keyword(node.amount))
+    return " ".join(words if node.label is None else [*words, "as", quoted(node.label)])
+
+
+def _after_keyword(expression: Expression) -> str:
+    text = expression_text(expression)
+    return f"({text})" if text.lower().split()[0] in ("as", "until") else text
+
+
+def _actions(actions: Iterable[Assign], flags: Container[str]) -> str:
+    return ", ".join(_action(action, flags) for action in actions) or "nothing"
 
 
 def _action(action: Assign, flags: Container[str]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.lower import Program, Result
-from gumption.model import FuzzyOutput, Input, Model, States, Variable, options_of
+from gumption.model import FuzzyOutput, Input, Model, States, Tree, Variable, options_of
 from gumption.runtime.arguments import checked_int
 from gumption.runtime.columns import checked_column, refuse_nan
 from gumption.support.arrays import masked_as_nan
@@ -75,7 +75,7 @@ class Snapshot:
             is_initial = values == slot.initial  # which the file may put outside its own range
             rows[slot.name][:] = np.where(is_initial, values, _clamped(program, slot.name, values))
         for machine in program.model.parts:
-            if isinstance(machine, States):
+            if isinstance(machine, States) and not machine.crisp:
                 self._renormalize(machine, rows)
         return fresh
 
@@ -116,7 +116,10 @@ class Snapshot:
 
     def warn_of_dropped_names(self, program: Program) -> None:
         kept = {slot.name for slot in program.memory} | {p.name for p in program.model.params}
-        if lost := [name for name in (*self.memory, *self.params) if name not in kept]:
+        # What trees keep is named after their branches, so any edit to one drops some of it.
+        of_trees = tuple(f"({part.name} " for part in program.model.parts if isinstance(part, Tree))
+        names = (name for name in (*self.memory, *self.params) if not name.startswith(of_trees))
+        if lost := [name for name in names if name not in kept]:
             warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
     def to_dict(self) -> dict[str, Any]:
@@ -199,7 +202,9 @@ def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> F
     machines = {
         part.name: [slots.get(f"{part.name}.{state}") for state in options_of(part)]
         for part in named.values()
-        if isinstance(part, States) and not all(state.degree for state in part.states)
+        if isinstance(part, States)
+        and not part.crisp
+        and not all(state.degree for state in part.states)
     }
     totals = {name: _total(memory, rows) for name, rows in machines.items()}
     for name, values in given.items():

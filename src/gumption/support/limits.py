@@ -9,3 +9,4 @@ RANGE = 1e100  # either end, for shaped output terms: moments hold its square, a
 NETWORK_WEIGHTS = 50_000
 INCLUDES = 64  # files that one brain uses, directly or not
 TAPE_STEPS = 1_000_000  # operations in one decision, after sharing and folding
+TREE_NODES = 10_000  # in a brain, with each subtree counted wherever it is run

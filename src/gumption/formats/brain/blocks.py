@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from gumption.formats.brain.tokens import Cursor, Token, tokens_of
 from gumption.formats.sizes import check_rule_count
@@ -14,6 +15,12 @@ from gumption.support.errors import BrainError, Place, Source
 HEADINGS = (
     *("input", "output", "param", "memory", "counter", "timer", "symbol", "working", "stage"),
     *("let", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
+    *("tree", "subtree"),
+)
+NODE_WORDS = (
+    *("check", "do", "wait", "run", "sequence", "selector", "reactive", "parallel", "race"),
+    *("utility", "score", "random", "weight", "while", "timeout", "cooldown", "repeat", "retry"),
+    *("invert", "optional"),
 )
 
 _FIRST_WORD = re.compile(r"\w*")
@@ -104,13 +111,24 @@ def blocks_of(source: Source) -> list[Block]:
         if not blocks or indent <= blocks[-1].lines[0][1]:
             word = _FIRST_WORD.findall(content[:20])[0].lower()
             any_indent = blocks and (blocks[-1].keyword == "table" or brackets > 0)
-            if word in HEADINGS or not any_indent:
+            if word in ("tree", "subtree") and any_indent:  # either may be a row's label, too
+                any_indent = not (brackets <= 0 and _has_a_node_below(source, line, indent))
+            elif word in HEADINGS:
+                any_indent = False
+            if not any_indent:
                 blocks.append(Block(source, word))
                 brackets = 0
         code = content.partition("#")[0]
         brackets += code.count("(") - code.count(")")
         blocks[-1].lines.append((line, indent))
     return blocks
+
+
+def _has_a_node_below(source: Source, line: int, indent: int) -> bool:
+    below = (text for text in islice(source.lines, line, None) if text.strip()[:1] not in "#")
+    text = next(below, "").expandtabs(_TAB_WIDTH)
+    word = _FIRST_WORD.findall(text.lstrip()[:20])[0].lower()
+    return word in NODE_WORDS and len(text) - len(text.lstrip()) > indent
 
 
 def count_rules(blocks: list[Block]) -> None:

@@ -74,15 +74,20 @@ def read_crisp_rule(cursor: Cursor, symbols: SymbolTable, *, fire_all: bool = Fa
         condition = read_condition(cursor, symbols, "")
     else:
         cursor.accept("then")
+    actions = read_actions(cursor, symbols)
+    cursor.finish("Write actions like 'move = flee, fire', with commas between them.")
+    place = cursor.since(first)
+    symbols.count_rule(place)
+    return CrispRule(condition, actions, place=place)
+
+
+def read_actions(cursor: Cursor, symbols: SymbolTable) -> tuple[Assign, ...]:
     actions = []
     if not cursor.accept("nothing"):
         actions.append(_action(cursor, symbols))
         while cursor.accept(","):
             actions.append(_action(cursor, symbols))
-    cursor.finish("Write actions like 'move = flee, fire', with commas between them.")
-    place = cursor.since(first)
-    symbols.count_rule(place)
-    return CrispRule(condition, tuple(actions), place=place)
+    return tuple(actions)
 
 
 def _action(cursor: Cursor, symbols: SymbolTable) -> Assign:
@@ -92,7 +97,7 @@ def _action(cursor: Cursor, symbols: SymbolTable) -> Assign:
     name, place, sign = target.text, cursor.place(target), cursor.token.key
     if cleared or sign not in ("=", "+=", "-="):
         if sign in ("is", "=="):
-            raise cursor.error("a chunk sets values with '='", f"Write '{name} = ...'.")
+            raise cursor.error("an action sets a value with '='", f"Write '{name} = ...'.")
         symbols.switch(name, place)
         return Assign(name, Number(float(not cleared)), place=cursor.since(first))
     cursor.take()

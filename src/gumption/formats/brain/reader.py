@@ -7,7 +7,14 @@ from dataclasses import replace
 from itertools import tee
 from pathlib import Path
 
-from gumption.formats.brain.blocks import HEADINGS, Block, blocks_of, count_rules, refuse_body
+from gumption.formats.brain.blocks import (
+    HEADINGS,
+    NODE_WORDS,
+    Block,
+    blocks_of,
+    count_rules,
+    refuse_body,
+)
 from gumption.formats.brain.chunks import read_chunk
 from gumption.formats.brain.declarations import (
     VARIABLE_HEADINGS,
@@ -25,6 +32,7 @@ from gumption.formats.brain.states import is_transition, read_states
 from gumption.formats.brain.symbols import Symbol, SymbolTable
 from gumption.formats.brain.tables import read_table
 from gumption.formats.brain.tokens import Cursor
+from gumption.formats.brain.trees import Trees, in_running_order
 from gumption.formats.brain.uses import Files, inline, open_use
 from gumption.model import Declaration, Model, Statement
 from gumption.support.errors import BrainError, Place, Source, suggest
@@ -55,8 +63,9 @@ def _read_model(source: Source, files: Files) -> Model:
     reader = _Reader(source, files)
     count_rules(blocks := blocks_of(source))
     pending = [reader.begin(block) for block in blocks]
+    reader.trees.declare_options()
     reader.copy_options()
-    parts = [part for finish in pending for part in finish()]
+    parts = in_running_order([finish() for finish in pending])
     if not parts:
         cause = "the brain is empty"
         raise BrainError(cause, Place(source, 1), "Start with a line like 'input health 0..100'.")
@@ -68,6 +77,7 @@ class _Reader:
     def __init__(self, source: Source, files: Files) -> None:
         self.files = files
         self.symbols = SymbolTable()
+        self.trees = Trees(self.symbols)
         self.name = source_name(source)
         self._copies: dict[str, str] = {}  # `output feeling = mood`
 
@@ -86,7 +96,11 @@ class _Reader:
             use = open_use(cursor, self.files, _read_model)
             for name, part in use.model.named.items():
                 self.symbols.declare(name, Symbol.of(part), use.place)
+            self.trees.add_used(use.alias, use.model)
             return lambda: inline(use, cursor, body, symbols)
+        if keyword in ("tree", "subtree"):
+            self.trees.begin(block)
+            return lambda: [self.trees.read(cursor, body)]
         if keyword == "net":
             return lambda: [read_network(cursor, body, symbols, self.files)]
         if keyword == "states":
@@ -148,6 +162,8 @@ def _labels(lines: Iterator[Cursor], what: str) -> tuple[str, ...]:
 def _unknown_heading(cursor: Cursor) -> BrainError:
     if cursor.token.key in ("if", "else", "always"):
         return cursor.error("this rule is not in a block", "Indent it under 'rules' or 'chunk'.")
+    if cursor.token.key in NODE_WORDS and cursor.peek().key != "=":
+        return cursor.error("this node is not in a tree", "Indent it under 'tree NAME'.")
     if cursor.token.key == "/":
         return cursor.error("a line cannot start with '/'", "Comments start with '#'.")
     if cursor.peek().key == "=":

@@ -1,10 +1,11 @@
-"""Reading fuzzy state machines."""
+"""Reading state machines, fuzzy and crisp."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from gumption.formats.brain.chunks import read_actions
 from gumption.formats.brain.declarations import new_name
 from gumption.formats.brain.expressions import check_repeatable, expression
 from gumption.formats.brain.symbols import SymbolTable
@@ -19,12 +20,13 @@ def is_transition(cursor: Cursor) -> bool:
 def read_states(cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable) -> States:
     cursor.take()
     name = new_name(cursor)
-    max_min = cursor.accept("by")
+    crisp = cursor.accept("crisp")
+    max_min = not crisp and cursor.accept("by")
     if max_min and not cursor.accept("max_min"):
         cursor.expect("max", "Write 'by max-min'.")
         cursor.accept("-")
         cursor.expect("min", "Write 'by max-min'.")
-    cursor.finish("Only 'by max-min' can follow the name.")
+    cursor.finish("Only 'crisp' or 'by max-min' can follow the name.")
     states: list[State] = []
     transitions: list[Transition] = []
     starts: dict[int, float | None] = {}
@@ -41,7 +43,7 @@ def read_states(cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable) ->
     if not states:
         raise cursor.error(f"'{name.text}' has no states", "List them below, one a line.", name)
     started = _with_initial_degrees(states, starts)
-    return States(name.text, started, tuple(transitions), max_min, place=cursor.place(name))
+    return States(name.text, started, tuple(transitions), max_min, crisp, place=cursor.place(name))
 
 
 def _with_initial_degrees(
@@ -65,10 +67,13 @@ def read_transitions(cursor: Cursor, symbols: SymbolTable) -> list[Transition]:
     cursor.expect("->", "Give each state a line of its own.")
     target = cursor.name("the name of a state").text
     clauses: dict[str, Expression] = {}
-    while (word := cursor.token.key) in ("when", "rate") and word not in clauses:
+    while (word := cursor.token.key) in ("when", "rate", "after") and word not in clauses:
         cursor.take()
         clauses[word] = expression(cursor, symbols)
-    cursor.finish("Write it like 'calm -> alert when sees_enemy rate 2'.")
+    actions = read_actions(cursor, symbols) if cursor.accept("then") else ()
+    cursor.finish(
+        "Write it like 'calm -> alert when seen rate 2' or 'aim -> idle after 1 then fire'."
+    )
     place = cursor.since(first)
     when, rate = (clauses.get(word, Number(1.0)) for word in ("when", "rate"))
     if len(sources) > 1:
@@ -76,7 +81,5 @@ def read_transitions(cursor: Cursor, symbols: SymbolTable) -> list[Transition]:
         check_repeatable(rate)
     for _ in sources:
         symbols.count_rule(place)
-    return [
-        Transition(None if source.key == "any" else source.text, target, when, rate, place=place)
-        for source in sources
-    ]
+    way = Transition(None, target, when, rate, clauses.get("after"), actions, place=place)
+    return [way if source.key == "any" else replace(way, source=source.text) for source in sources]

@@ -42,12 +42,22 @@ from gumption.model import (
     RuleBlock,
     Statement,
     States,
+    Subtree,
     Table,
     Term,
+    Tree,
+    TreeNode,
     Variable,
     rewrite,
 )
-from gumption.model.text import expression_text, function_text, number_text, quoted, rule_text
+from gumption.model.text import (
+    expression_text,
+    function_text,
+    node_text,
+    number_text,
+    quoted,
+    rule_text,
+)
 from gumption.model.vocabulary import SHAPES
 from gumption.support.errors import BrainError, Source
 
@@ -86,11 +96,14 @@ def _lines(part: Declaration | Statement, symbols: SymbolTable) -> list[str]:
         case Chunk():
             return _chunk(part, symbols.flags)
         case States():
-            return _states(part)
+            return _states(part, symbols.flags)
         case Highest():
             return _highest(part)
         case Network():
             return _network(part)
+        case Tree() | Subtree():
+            keyword = "tree" if isinstance(part, Tree) else "subtree"
+            return [f"{keyword} {quoted(part.name)}", *_nodes(part.nodes, symbols.flags)]
         case _:
             assert_never(part)
 
@@ -236,7 +249,12 @@ def _chunk(chunk: Chunk, flags: Container[str]) -> list[str]:
     return lines
 
 
-def _states(machine: States) -> list[str]:
+def _nodes(nodes: Iterable[TreeNode], flags: Container[str]) -> list[str]:
+    lines = ([node_text(node, flags), *_nodes(node.children, flags)] for node in nodes)
+    return _indented(line for node in lines for line in node)
+
+
+def _states(machine: States, flags: Container[str]) -> list[str]:
     starts = [state for state in machine.states if state.initial and state.degree is None]
     lines = []
     for state in machine.states:
@@ -248,8 +266,9 @@ def _states(machine: States) -> list[str]:
         elif state.initial or not starts:
             line += f" start {number_text(state.initial)}"
         lines.append(line)
-    heading = f"states {quoted(machine.name)}{' by max-min' if machine.max_min else ''}"
-    return [heading, *_indented([*lines, *map(rule_text, machine.transitions)])]
+    method = " crisp" if machine.crisp else " by max-min" if machine.max_min else ""
+    lines += (rule_text(transition, flags) for transition in machine.transitions)
+    return [f"states {quoted(machine.name)}{method}", *_indented(lines)]
 
 
 def _highest(part: Highest) -> list[str]:

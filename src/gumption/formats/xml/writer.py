@@ -32,6 +32,7 @@ from gumption.model import (
     Part,
     RuleBlock,
     States,
+    Tree,
     Variable,
 )
 from gumption.model.text import expression_text, number_text
@@ -44,6 +45,7 @@ _UNSUPPORTED = {
     States: "the state machine",
     Highest: "the scored choice",
     Network: "the network",
+    Tree: "the behaviour tree",
 }
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DEEPEST_CONDITION = 4  # elements; what lies deeper is written as one expression

@@ -21,7 +21,7 @@ from gumption.model import (
     Variable,
 )
 from gumption.model.text import expression_text
-from gumption.runtime.explain.trace import TraceNode, part_of
+from gumption.runtime.explain.trace import TraceNode, is_fuzzy, part_of
 
 Degree = float | None
 
@@ -155,12 +155,13 @@ def records_of(node: TraceNode, depth: int = 0) -> Iterator[Step]:
         yield from (record for child in children for record in records_of(child, depth + 1))
     elif isinstance(part, States):
         states = tuple(child for child in children if child.kind == "state")
-        flows = tuple(
-            Flow(transition.source or "", transition.target, child.degree, **_at(child))
-            for child in children
-            if isinstance(transition := part_of(child), Transition)
-        )
         before = {state.label: _number(state) for state in states}
+        held = max(before, key=lambda state: before[state] or 0)
+        flows = tuple(
+            Flow(way.source or held, way.target, _amount(child), **_at(child))
+            for child in children
+            if isinstance(way := part_of(child), Transition)
+        )
         yield StatesRecord(name, before, _degrees(states), flows, **_at(node))
     elif isinstance(part, Highest):
         scores, chosen = _degrees(children), node.value if isinstance(node.value, str) else None
@@ -171,6 +172,10 @@ def records_of(node: TraceNode, depth: int = 0) -> Iterator[Step]:
     elif isinstance(part, Network):
         layers = tuple(tuple(map(_number, layer.children)) for layer in children)
         yield NetworkRecord(name, layers, **_at(node))
+
+
+def _amount(node: TraceNode) -> Degree:
+    return node.degree if is_fuzzy(node) else float(node.status == "fired")
 
 
 def _rule(node: TraceNode) -> RuleRecord:

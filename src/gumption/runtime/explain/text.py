@@ -15,7 +15,7 @@ from gumption.runtime.explain.trace import (
     rounded,
 )
 
-_MARKS = {"fired": "yes", "failed": "no", "skipped": "-"}
+_MARKS = {"fired": "yes", "failed": "no", "skipped": "-", "running": "..."}
 
 
 def describe(step: TracedStep) -> str:

@@ -11,7 +11,7 @@ from gumption.model import Name, Number, Part, Statement, is_flag, options_of, w
 from gumption.model.text import expression_text
 from gumption.tape import Value
 
-Status = Literal["skipped", "failed", "fired"]
+Status = Literal["skipped", "failed", "fired", "running"]
 Numbers = Mapping[Value, float | None]
 
 _ALWAYS_KEPT = 12  # of a long list of fuzzy rules, the later ones are kept only if they fire
@@ -69,7 +69,8 @@ def as_data(node: TraceNode, *, children: bool = True) -> dict[str, Any]:
 def values_in(nodes: Iterable[Node]) -> Iterator[Value]:
     """All that `evaluated` needs the numbers of."""
     for node in each_node(nodes):
-        yield from (v for v in (node.reached, node.fired, node.degree, node.value) if v is not None)
+        yield from (v for v in (node.degree, node.value, node.running) if v is not None)
+        yield from (node.reached, node.fired)
         yield from _values_in_remark(node.remark)
         for condition in node.conditions:
             yield condition.degree
@@ -100,7 +101,10 @@ def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
         status = "fired"
     elif numbers[node.reached]:
         failing = next((c for c in node.conditions if _fails(numbers[c.degree])), None)
-        status = "failed" if failing or not node.conditions else "skipped"
+        if node.running is not None and numbers[node.running]:
+            status = "running"
+        elif failing or numbers[node.fired] is not None or not node.conditions:
+            status = "failed"
     value = None if node.value is None else numbers[node.value]
     options, place = options_of(node.part) if node.degree is None else (), node.part.place
     return TraceNode(
@@ -109,7 +113,7 @@ def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
         status,
         None if node.degree is None else numbers[node.degree],
         options[int(value)] if options and value is not None else value,
-        _remark(node.remark, numbers),
+        _remark(node.remark, numbers) if status != "skipped" or node.degree is not None else "",
         failing and _reason(failing, numbers),
         node.writes,
         evaluated(node.children, numbers),

@@ -24,12 +24,14 @@ def states_panel(machine: TraceNode, *, lit: bool) -> Panel:
     width = max(WIDTH, 2 * reach + 120)
     turns = {name: exp(2j * pi * (k / len(names) - 0.25)) for k, name in enumerate(names)}
     places = {name: complex(width / 2, reach + 36) + reach * turn for name, turn in turns.items()}
+    held = {node.label for node in machine.children if node.kind == "state" and node.value}
     flows: dict[tuple[str, str], bool] = {}
     for node in machine.children:
-        if isinstance(way := part_of(node), Transition) and way.source != way.target:
-            pair = way.source or "", way.target
-            if places.keys() >= {*pair}:
-                flows[pair] = flows.get(pair, False) or node.status == "fired"
+        if isinstance(way := part_of(node), Transition):
+            for source in [way.source] if way.source else names:
+                if source != way.target and places.keys() >= {source, way.target}:
+                    moved = node.status == "fired" and (bool(way.source) or source in held)
+                    flows[source, way.target] = flows.get((source, way.target), False) or moved
     drawing = [_arrow(places[a], places[b], lit and moved) for (a, b), moved in flows.items()]
     for index, (name, at) in enumerate(places.items()):
         degree = (degrees[name] or 0) if lit else 0

@@ -35,6 +35,7 @@ from gumption.model import (
     RuleBlock,
     States,
     Term,
+    Tree,
     Variable,
     rewrite,
     walk,
@@ -53,6 +54,7 @@ _KINDS = {
     States: "state machine",
     Highest: "choice",
     Network: "network",
+    Tree: "behaviour tree",
     Define: "computed value",
 }
 _LET_PARTS = 1_000  # a `let` is written out wherever it is used

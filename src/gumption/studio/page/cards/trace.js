@@ -4,7 +4,7 @@ import { heat } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { card, meter, showLine, swatch } from "../parts/controls.js";
 
-const MARKS = { fired: "✓", failed: "✕", skipped: "·" };
+const MARKS = { fired: "✓", failed: "✕", skipped: "·", running: "▶" };
 const MOST_FUZZY_RULES = 12;
 const LONGEST_NARROW_LINE = 80; // characters
 

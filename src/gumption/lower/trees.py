@@ -1,0 +1,463 @@
+"""Behaviour trees. A node's tick is flags and selects, inside a guard that skips it if not reached.
+
+`go` is the flag that a node is reached, and `at` its thread's position as the last step ended.
+A round of `repeat` that ends may be followed by a new one in the same step, so its body is lowered
+a second time, from a position known to be idle. That copy cannot itself go round again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import NamedTuple, assert_never
+
+from gumption.lower import rng
+from gumption.lower.accumulation import pick, strongest
+from gumption.lower.chunks import changes_by, write_if
+from gumption.lower.clocks import SLACK, count_down
+from gumption.lower.expressions import conditions_of, evaluate, holds
+from gumption.lower.scope import Key, Scope
+from gumption.lower.trace import Condition, Goal, Node, Remark, When
+from gumption.lower.tree_layout import DONE, IDLE, Instance, Thread
+from gumption.lower.variables import index_of
+from gumption.model import Number, Subtree, Tree
+from gumption.model.text import node_text
+from gumption.model.trees import NO_NODE
+from gumption.tape import Value
+
+_WORTH_A_GUARD = 3  # nodes
+_CHILDREN_IN_A_GROUP = 8  # a longer list is cut into groups, which can be skipped
+_UNSET = -1.0  # a count or a length of time, in a node that an edit has put round a running one
+_HEAVIEST = 1e300  # so that a sum of weights is a number
+
+
+class _Status(NamedTuple):
+    """Neither flag is true of a node that is running, or was not reached."""
+
+    success: Value
+    failure: Value
+
+    def running(self, go: Value) -> Value:
+        return go & ~(self.success | self.failure)
+
+
+def start(scope: Scope, tree: Tree | Subtree) -> None:
+    """Make the memory of every tree, and give each tree the value that the last step left."""
+    if any(_position(root.thread) not in scope.values for root in scope.trees.values()):
+        _remember(scope)
+    if isinstance(tree, Tree):
+        _publish(scope, tree)
+
+
+def _remember(scope: Scope) -> None:
+    def add(name: str, initial: float, options: tuple[str, ...] = ()) -> None:
+        scope.values[name] = scope.remember(name, initial, options).before
+        scope.at_end[name] = lambda: scope.values[name]
+
+    for node in (node for root in scope.trees.values() for node in root.each()):
+        part, thread = node.part, node.thread
+        if _position(thread) in scope.values:
+            pass
+        elif thread.parent or thread.stops:
+            add(_position(thread), IDLE, thread.positions)
+        else:
+            scope.values[_position(thread)] = scope.tape.value(IDLE)
+        if part.amount and part.keyword in ("do", "wait"):
+            add(_clock(thread), 0)
+        elif part.amount and part.keyword in ("timeout", "repeat", "retry"):
+            add(_left(node), _UNSET)
+        elif part.keyword == "cooldown":
+            add(_left(node), 0)
+            if not isinstance(part.amount, Number):
+                add(_length(node), _UNSET)
+
+
+def _position(thread: Thread) -> str:
+    return f"({thread.name} position)"
+
+
+def _clock(thread: Thread) -> str:
+    return f"({thread.name} seconds left)"
+
+
+def _left(node: Instance) -> str:
+    return f"({node.name} left)"
+
+
+def _length(node: Instance) -> str:
+    return f"({node.name} length)"
+
+
+def _is_at(at: Value, first: int, end: int) -> Value:
+    if end - first < 2:
+        return at.equals(first) if end > first else at.tape.constant(False)
+    return (at >= first) & (at < end)
+
+
+def _is_running(scope: Scope, node: Instance) -> Value:
+    running = _is_at(scope.values[_position(node.thread)], node.first, node.end)
+    return _is_running(scope, node.thread.parent) & running if node.thread.parent else running
+
+
+def _publish(scope: Scope, tree: Tree) -> None:
+    """Set the tree's value, and the degree of each of its named nodes, from the positions."""
+    tape, value = scope.tape, scope.tape.value(0)
+    running = dict.fromkeys(tree.options, tape.constant(False))
+    pending = list(scope.trees.values())
+    while pending:  # later children first, so that the innermost of the first has the last word
+        node = pending.pop()
+        pending += node.children
+        if node.part.label is not None and tree.name in node.owners:
+            flag, index = _is_running(scope, node), index_of(tree, node.part.label, node.part)
+            value = tape.select(flag, index, value)
+            running[node.part.label] |= flag
+    running[NO_NODE] = value.equals(0)
+    scope.values[tree.name] = value.named(tree.name)
+    scope.values.update({(tree.name, label): tape.number(flag) for label, flag in running.items()})
+
+
+def lower_tree(scope: Scope, tree: Tree) -> Node | None:
+    if (root := scope.trees.get(tree.name)) is None:
+        return None  # it runs where another tree runs it
+    tape, ticker, position = scope.tape, _Ticker(scope), _position(root.thread)
+    for node in root.each():
+        if node.part.keyword == "cooldown":
+            scope.values[_left(node)] = count_down(scope, scope.values[_left(node)])
+    at, scope.values[position] = scope.values[position], tape.value(IDLE)
+    before = {node: _is_running_at(node, at) for node in root.each()} if scope.explained else {}
+    status = ticker.in_turn(root.children, tape.constant(True), at)
+    if root.thread.stops:
+        again = _is_at(at, root.first, root.end) & (status.success | status.failure)
+        ticker.guarded(again, lambda go: ticker.in_turn(root.children, go, tape.value(IDLE)))
+    owners = {owner for node in root.each() for owner in node.owners}
+    for part in scope.model.parts:
+        if isinstance(part, Tree) and part.name in owners:
+            _publish(scope, part)
+    trace = Node("tree", tree, tree.name, scope.reached, scope.reached, writes=(tree.name,))
+    trace.value = scope.values[tree.name]
+    if scope.explained:
+        trace.children = [ticker.trace(child, before) for child in root.children]
+    else:
+        trace.children = list(ticker.nodes.values())
+    return trace
+
+
+def _is_running_at(node: Instance, at: Value) -> Value:
+    """Whether the node, or the outermost `parallel` above it, was running at this root position."""
+    while node.thread.parent:
+        node = node.thread.parent
+    return _is_at(at, node.first, node.end)
+
+
+class _Ticker:
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.tape = scope, scope.tape
+        self.never = scope.tape.constant(False)
+        self.nodes: dict[Instance, Node] = {}
+        self._held: dict[Instance, Value] = {}  # that its condition was tested, and held
+        self._ended: dict[Instance, Value] = {}
+        self._count = 0
+
+    def guarded(self, go: Value, tick: Callable[[Value], _Status]) -> _Status:
+        scope, tape = self.scope, self.tape
+        self._count += 1
+        key: Key = ("status", self._count)
+        scope.values[key] = tape.value(0)
+        with scope.only_if(go):
+            success, failure = tick(tape.constant(True))
+            scope.values[key] = tape.select(success, 1, tape.select(failure, 2, 0))
+        status = scope.values.pop(key)
+        return _Status(status.equals(1), status.equals(2))
+
+    def tick(self, node: Instance, go: Value, at: Value) -> _Status:
+        if node.size >= _WORTH_A_GUARD and go.constant is None:
+            self.tape.origin = node.part.place
+            return self.guarded(go, lambda go: self.tick(node, go, at))
+        visit = _Visit(self, node, go, at)
+        status = visit.run()
+        if self.scope.explained or node.part.actions:
+            self._record(visit, status)
+        return status
+
+    def in_turn(
+        self,
+        children: Sequence[Instance],
+        go: Value,
+        at: Value,
+        *,
+        is_selector: bool = False,
+        is_reactive: bool = False,
+    ) -> _Status:
+        """A sequence goes on to the next child after a success, and a selector after a failure."""
+        size = 1
+        while len(children) > size * _CHILDREN_IN_A_GROUP:
+            size *= _CHILDREN_IN_A_GROUP
+        groups = [children[k : k + size] for k in range(0, len(children), size)]
+        onward, stopped = go, self.never
+        if not is_reactive:
+            onward = go & ~_is_at(at, groups[0][-1].end, children[-1].end)
+        for group in groups:
+            if group is not groups[0] and not is_reactive:
+                onward |= go & _is_at(at, group[0].first, group[-1].end)
+
+            def tick_group(go: Value, group: Sequence[Instance] = group) -> _Status:
+                return self.in_turn(group, go, at, is_selector=is_selector, is_reactive=is_reactive)
+
+            status = (
+                self.guarded(onward, tick_group) if group[1:] else self.tick(group[0], onward, at)
+            )
+            onward, stops = status[::-1] if is_selector else status
+            stopped |= stops
+        return _Status(stopped, onward) if is_selector else _Status(onward, stopped)
+
+    def _record(self, visit: _Visit, status: _Status) -> None:
+        """Add a visit to the node's trace. Of two in one step, the trace shows the later."""
+        scope, instance, part = self.scope, visit.node, visit.node.part
+        here = scope.reached & visit.go
+        if instance not in self.nodes:
+            label = node_text(part, scope.model.flags) if scope.explained else ""
+            node = self.nodes[instance] = Node(part.keyword, part, label, self.never, self.never)
+            node.writes = tuple(action.variable for action in part.actions)
+            node.running = node.wrote = self._held[instance] = self._ended[instance] = self.never
+        node = self.nodes[instance]
+        assert node.running is not None and node.wrote is not None
+        node.wrote |= here & visit.acts
+        if not scope.explained:
+            return
+        node.reached |= here
+        node.fired = (here & status.success) | (~here & node.fired)
+        node.running = (here & status.running(visit.go)) | (~here & node.running)
+        node.remark = [When(here, visit.remark), When(~here, node.remark)] if visit.remark else ()
+        node.conditions = [
+            _merged(here, new, old)
+            for new, old in zip(visit.conditions, node.conditions or visit.conditions, strict=True)
+        ]
+        self._held[instance] |= here & visit.held
+        self._ended[instance] |= here & visit.resumed & (status.success | status.failure)
+
+    def trace(self, instance: Instance, was_running: dict[Instance, Value]) -> Node:
+        node, part = self.nodes[instance], instance.part
+        node.children = [self.trace(child, was_running) for child in instance.children]
+        goals = [Goal(node.reached, "this node", "run")]
+        if part.condition is not None and not isinstance(part.condition, Number):
+            goals.append(Goal(self._held[instance], "this node's condition", "hold"))
+        if not instance.children and instance.first < instance.end:
+            is_interrupted = was_running[instance] & ~_is_running(self.scope, instance)
+            if instance.thread.parent:  # only its own thread's memory can tell if it was running
+                last = self.scope.memory[_position(instance.thread)].before
+                is_interrupted &= last.equals(instance.first)
+            left = self._ended[instance] | is_interrupted
+            goals.append(Goal(left, "the tree", "leave this node", "never-ends"))
+        node.goals = goals
+        return node
+
+
+def _merged(is_new: Value, new: Condition, old: Condition) -> Condition:
+    select = is_new.tape.select
+    operands = [
+        operand._replace(value=select(is_new, operand.value, earlier.value))
+        for operand, earlier in zip(new.operands, old.operands, strict=True)
+    ]
+    return Condition(new.clause, select(is_new, new.degree, old.degree), operands)
+
+
+class _Visit:
+    """One tick of one node, and what the trace should say of it."""
+
+    def __init__(self, ticker: _Ticker, node: Instance, go: Value, at: Value) -> None:
+        self.ticker, self.scope, self.tape = ticker, ticker.scope, ticker.tape
+        self.node, self.go, self.at = node, go, at
+        self.resumed = _is_at(at, node.first, node.end)
+        self.acts = self.held = self.never = ticker.never
+        self.conditions: list[Condition] = []
+        self.remark: Remark = ()
+
+    def run(self) -> _Status:
+        node, go, keyword = self.node, self.go, self.node.part.keyword
+        self._enter()
+        match keyword:
+            case "check":
+                held = go & self._condition(go)
+                return _Status(held, go & ~held)
+            case "do" | "wait":
+                return self._action()
+            case "sequence" | "run" | "score" | "weight":
+                return self._body(go)
+            case "selector" | "reactive selector" | "reactive sequence":
+                kinds = {"is_selector": "selector" in keyword, "is_reactive": "reactive" in keyword}
+                return self.ticker.in_turn(node.children, go, self.at, **kinds)
+            case "parallel" | "race":
+                return self._threads(is_race=keyword == "race")
+            case "utility":
+                return self._one_child(self._highest_score())
+            case "random":
+                return self._one_child(self._weighted_draw())
+            case "while":
+                return self._body_if(go & self._condition(go))
+            case "timeout":
+                return self._timeout()
+            case "cooldown":
+                return self._cooldown()
+            case "repeat" | "retry":
+                return self._rounds(is_retry=keyword == "retry")
+            case "invert":
+                return _Status(*self._body(go)[::-1])
+            case "optional":
+                success, failure = self._body(go)
+                return _Status(success | failure, self.never)
+            case _:
+                assert_never(keyword)
+
+    def _enter(self) -> None:
+        self.tape.origin, self.scope.visit = self.node.part.place, self.scope.visit + 1
+
+    def _condition(self, tested: Value) -> Value:
+        condition = self.node.part.condition
+        assert condition is not None
+        flag = holds(self.scope, condition)
+        self.held = tested & flag
+        self.conditions = [
+            each._replace(degree=self.tape.select(tested, each.degree, 1))
+            for each in conditions_of(self.scope, condition)
+        ]
+        return flag
+
+    def _amount(self, node: Instance | None = None) -> Value:
+        amount = (node or self.node).part.amount
+        assert amount is not None
+        return evaluate(self.scope, amount)
+
+    def _write(self, flag: Value, key: Key, value: Value | float) -> None:
+        self.scope.values[key] = self.tape.select(flag, value, self.scope.values[key])
+
+    def _stop_here(self, flag: Value) -> None:
+        self._write(flag, _position(self.node.thread), self.node.first)
+
+    def _body(self, go: Value, at: Value | None = None) -> _Status:
+        return self.ticker.in_turn(self.node.children, go, self.at if at is None else at)
+
+    def _body_if(self, allowed: Value) -> _Status:
+        """The body's status, or a failure where the node is reached but not `allowed`."""
+        success, failure = self._body(allowed)
+        return _Status(success, (self.go & ~allowed) | failure)
+
+    def _action(self) -> _Status:
+        scope, part, go = self.scope, self.node.part, self.go
+        tested = go & self.resumed if part.keyword == "do" else go
+        done = self.acts = go
+        if part.condition is not None:
+            done = tested & self._condition(tested)
+        elif part.amount is not None:
+            clock = _clock(self.node.thread)
+            left = count_down(scope, scope.memory[clock].before)
+            left = self.tape.select(self.resumed, left, self._amount())
+            done = tested & ~(left > SLACK)
+            self._write(go, clock, left)
+            self.remark = [When(~done, ["(", left, " s left)"])]
+        if self.node.first < self.node.end:
+            self.acts = go & ~done
+            self._stop_here(self.acts)
+        write_if(scope, self.acts, changes_by(scope, part.actions), scope.values)
+        return _Status(done, self.never)
+
+    def _threads(self, *, is_race: bool) -> _Status:
+        scope, tape, go = self.scope, self.tape, self.go
+        success, failure, pending = self.never, self.never, self.never
+        for child in self.node.children:
+            position = _position(child.thread)
+            at = tape.select(self.resumed, scope.memory[position].before, IDLE)
+            runs = go & ~(success | failure) & ~at.equals(DONE)
+            self._write(runs, position, IDLE)
+            status = self.ticker.tick(child, runs, at)
+            failure, pending = failure | status.failure, pending | status.running(runs)
+            if is_race:
+                success |= status.success
+            else:
+                self._write(status.success, position, DONE)
+        status = _Status(success if is_race else go & ~failure & ~pending, failure)
+        self._stop_here(status.running(go))
+        return status
+
+    def _running_child(self) -> Value:
+        index = self.tape.value(0)
+        for k, child in enumerate(self.node.children):
+            index = self.tape.select(_is_at(self.at, child.first, child.end), k, index)
+        return index
+
+    def _highest_score(self) -> Value:
+        scores = [self.tape.max(self._amount(child), -inf) for child in self.node.children]
+        (leader, best), running = strongest(scores), self._running_child()
+        lead = best - pick(running, scores)
+        # A lead of 0.8 over 0.7 is not more than 0.1, though its rounding says so.
+        margin = 0.0 if self.node.part.amount is None else self._amount() + SLACK
+        self.remark = ["(scores", *(piece for score in scores for piece in (" ", score)), ")"]
+        return self.tape.select(self.resumed & ~((lead > 0) & (lead > margin)), running, leader)
+
+    def _weighted_draw(self) -> Value:
+        """The child's index, or −1 if no weight is above 0."""
+        tape, totals = self.tape, [self.tape.value(0)]
+        for child in self.node.children:
+            totals.append(totals[-1] + tape.clamp(self._amount(child), 0, _HEAVIEST))
+        drawn, index = rng.draw(self.scope, self.node.part) * totals[-1], tape.value(-1)
+        for k in reversed(range(len(self.node.children))):
+            index = tape.select(drawn < totals[k + 1], k, index)
+        return tape.select(self.resumed, self._running_child(), index)
+
+    def _one_child(self, index: Value) -> _Status:
+        success, failure = self.never, self.go & (index < 0)
+        for k, child in enumerate(self.node.children):
+            status = self.ticker.tick(child, self.go & index.equals(k), self.at)
+            success, failure = success | status.success, failure | status.failure
+        return _Status(success, failure)
+
+    def _kept(self, key: str) -> tuple[Value, Value]:
+        """A memory of this node, and whether it is from this run of the node."""
+        before = self.scope.memory[key].before
+        return before, self.resumed & (before >= 0)
+
+    def _timeout(self) -> _Status:
+        before, is_kept = self._kept(_left(self.node))
+        left = count_down(self.scope, before)
+        is_over = is_kept & (left <= 0)
+        left = self.tape.select(is_kept, left, self.tape.max(self._amount(), 0))
+        self._write(self.go, _left(self.node), left)
+        self.remark = [When(is_over, ["(time is up)"]), When(~is_over, ["(", left, " s left)"])]
+        return self._body_if(self.go & ~is_over)
+
+    def _cooldown(self) -> _Status:
+        left, length = self.scope.values[_left(self.node)], self.tape.max(self._amount(), 0)
+        allowed = self.go & (left <= SLACK)
+        if not isinstance(self.node.part.amount, Number):
+            before, is_kept = self._kept(_length(self.node))
+            length = self.tape.select(is_kept, before, length)
+            self._write(allowed, _length(self.node), length)
+        status = self._body_if(allowed)
+        self._write(status.success, _left(self.node), length)
+        self.remark = [When(~allowed, ["(ready in ", left, " s)"])]
+        return status
+
+    def _rounds(self, *, is_retry: bool) -> _Status:
+        tape, node, go = self.tape, self.node, self.go
+        left = tape.value(inf)
+        if node.part.amount is not None:
+            before, is_kept = self._kept(_left(node))
+            left = tape.select(is_kept, before, tape.floor(tape.max(self._amount(), 0)))
+
+        def one_round(status: _Status, left: Value) -> tuple[Value, Value, Value]:
+            """That it calls for another round, that it settles the node, and the rounds left."""
+            goes_on, settles = status[::-1] if is_retry else status
+            return goes_on, settles, tape.select(goes_on, left - 1, left)
+
+        goes_on, settles, after = one_round(self._body(go & (left > 0)), left)
+        goes_on |= go & ~(left > 0)
+        if node.end > node.first + 1:
+            again = goes_on & (after > 0) & _is_at(self.at, node.first + 1, node.end)
+            fresh = self.ticker.guarded(again, lambda go: self._body(go, tape.value(IDLE)))
+            goes_on_again, settles_now, after = one_round(fresh, after)
+            goes_on, settles = (goes_on & ~again) | goes_on_again, settles | settles_now
+        self._stop_here(goes_on & (after > 0))
+        if node.part.amount is not None:
+            self._write(go, _left(node), after)
+            self.remark = [When(after > 0, ["(", after, " to go)"])]
+        used_up = goes_on & ~(after > 0)
+        return _Status(settles, used_up) if is_retry else _Status(used_up, settles)
