@@ -1,7 +1,6 @@
 """Behaviour trees, against the manual's meanings, an independent interpreter and py_trees."""
 
 import json
-import random
 from collections import Counter
 
 import numpy as np
