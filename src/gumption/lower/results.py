@@ -13,16 +13,13 @@ from gumption.lower.terms import degree_in, fuzzy_set
 from gumption.lower.trace import Curves, Node, each_node
 from gumption.lower.variables import activated_terms_of, read, settle
 from gumption.model import (
-    Assign,
     FuzzyOutput,
     Named,
-    Option,
     States,
     Termed,
     Variable,
     is_flag,
     options_of,
-    walk,
 )
 
 
@@ -131,14 +128,7 @@ def _gaps(scope: Scope) -> dict[str, Result]:
 
 def _needs_a_rule(scope: Scope, part: Variable | FuzzyOutput) -> bool:
     """Fuzzy rules should cover every case. Crisp ones often leave a default standing on purpose."""
-    if part.name not in scope.accumulators:
-        is_number = isinstance(part, Variable) and part.kind == "number"
-        return is_number and part.default is None and part.name not in scope.memory
-    if not (options := options_of(part)):
+    if part.name in scope.accumulators:
         return part.name in scope.settled
-    # A default option that no rule chooses is there for when none fires.
-    index = int(part.default or 0)
-    return any(
-        activated.set.parameters[0].constant == index
-        for activated in activated_terms_of(scope, part)
-    ) or (Assign(part.name, Option(part.name, options[index])) in walk(scope.model))
+    is_number = isinstance(part, Variable) and part.kind == "number"
+    return is_number and part.default is None and part.name not in scope.memory
