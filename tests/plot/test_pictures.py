@@ -39,7 +39,7 @@ output y = x is hill or x is spike
 
 
 def test_a_surface_has_the_brains_answers_and_its_gaps():
-    response = Responder(scene_of("soldier"), 2, 0.1).response("tactic", ["distance", "ammo"])
+    response = ResponseSampler(scene_of("soldier"), 2, 0.1).response("tactic", ["distance", "ammo"])
     distance, ammo = np.meshgrid(*response.positions, indexing="ij")
     assert np.array_equal(response.gaps, (distance >= 40) & (ammo <= 5))
     assert (response.values[(distance <= 10) & (ammo >= 15)] == 2).all()  # attack
