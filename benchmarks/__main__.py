@@ -6,7 +6,17 @@ from importlib import import_module
 
 from benchmarks.harness import report_versions
 
-SECTIONS = ("fuzzy", "rules", "trees", "terrain", "evolution", "export", "studio", "growth")
+SECTIONS = (
+    "fuzzy",
+    "rules",
+    "trees",
+    "terrain",
+    "first_call",
+    "evolution",
+    "export",
+    "studio",
+    "growth",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of: {', '.join(SECTIONS)}")

@@ -7,10 +7,12 @@ import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
 from gumption.terrain import Terrain
+from gumption.terrain.kernels import pipeline
 from tests.terrain.scenes import awkward_rays, vertices
 
 
@@ -55,3 +57,35 @@ def test_a_terrain_works_in_a_child_process(scene, method):
     land.visible(a, b, threads=2)
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         assert np.array_equal(pool.submit(land.visible, a, b, threads=2).result(300), seen)
+
+
+def test_no_query_compiles_anything_after_compile():
+    # Overloads that this process has already loaded would hide a missing one.
+    program = """
+import numpy as np
+from gumption.terrain import Terrain
+land = Terrain.generate(33, up="y").compile()
+from numba.core.dispatcher import Dispatcher
+Dispatcher.compile = None
+eyes = np.random.default_rng(0).uniform(0, 32, (20, 3))
+land.set_opacity("trees", np.full((33, 33), 0.1), height=np.ones((33, 33)))
+land.crater(9, 9, radius=4, depth=2)
+for a in (eyes, eyes[0], (1, 60, 1)):
+    land.visible(a, eyes[1]), land.visibility(a, eyes[1]), land.raycast(a, eyes[1])
+land.height(3, 4), land.slope(eyes[:, 0], 2), land.viewshed((5, 60, 5), 2)
+land.perceive(eyes, within=9, facing=(1, 0), fov=90, teams=np.arange(20) % 2)
+land.perceive(eyes[:1], eyes)
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=600
+    )
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_compiling_is_announced_once_and_only_on_a_terminal(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    pipeline._announce.cache_clear()
+    for _ in range(2):
+        assert numba.njit(lambda x: x + 1, pipeline_class=pipeline.Compiler)(1) == 2
+    assert capsys.readouterr().err.count("compiling") == is_terminal

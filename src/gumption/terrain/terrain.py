@@ -175,6 +175,21 @@ class Terrain:
         self._layers.depths.update({name: v.copy() for name, v in state["depths"].items()})
         vars(self).update(state["attributes"])
 
+    def compile(self) -> Terrain:
+        """Make or load the machine code of every query now, so that no frame waits for it later.
+
+        Returns the terrain. The code also serves any other whose heights have the same dtype.
+        """
+        sample = Terrain(np.zeros((2, 2), self.heights.dtype))
+        sample.set_opacity("smoke", 0.5, height=2)
+        a, b = points = np.array([(0.0, 0.0, 1.0), (1.0, 1.0, 1.0)])
+        for start in (a, points):  # single points and batches have kernels of their own
+            sample.height(*start.T[:2])
+            sample.raycast(start, b)
+        sample.perceive(points)
+        sample.viewshed(a)
+        return self
+
     def visible(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
         """Whether the segment from a to b nowhere passes strictly under the ground.
 

@@ -21,7 +21,7 @@ from gumption.terrain.kernels.grid import (
     interpolate,
     over_map,
 )
-from gumption.terrain.kernels.jit import inlined, inlined_fma, prefetch, stack
+from gumption.terrain.kernels.jit import inlined, inlined_fma, maximum, minimum, prefetch, stack
 
 #: Rays that are probed together.
 BLOCK = 128
@@ -69,10 +69,10 @@ def cull(heights: Array, frame: Frame, lines: Array, kept: Array, credits: Array
             u, v = x - int(x), y - int(y)
             buried = z < interpolate(heights, int(y) * width + int(x), 1, width, u, v, frame.anti)
             if frame.holes:  # the true point may be over the next cell, and that a hole
-                buried &= max(abs(u - 0.5), abs(v - 0.5)) < 0.5 - frame.xy_error
+                buried &= maximum(abs(u - 0.5), abs(v - 0.5)) < 0.5 - frame.xy_error
             unproven[slot] = not buried
         count = compact(kept, unproven, tried, kept, np.int64(0))
-        credits[probe] = min(credits[probe] + (tried - count) * _WALK_COST - tried, _MAX_CREDIT)
+        credits[probe] = minimum(credits[probe] + (tried - count) * _WALK_COST - tried, _MAX_CREDIT)
     return count
 
 

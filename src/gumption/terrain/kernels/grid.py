@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.terrain.kernels.jit import inlined, inlined_fma
+from gumption.terrain.kernels.jit import inlined, inlined_fma, maximum, minimum
 
 Array = NDArray[Any]
 Frame = Any  # one record of FRAME
@@ -74,7 +74,7 @@ def at(values: Array, index: int) -> float:
 
     Interpolation on the rim of the map names vertices beyond it, but gives them no weight.
     """
-    return np.float64(values[min(np.uint64(index), np.uint64(len(values) - 1))])
+    return np.float64(values[minimum(np.uint64(index), np.uint64(len(values) - 1))])
 
 
 @inlined
@@ -82,18 +82,6 @@ def clamp(value: float, low: float, high: float) -> float:
     """The nearest number from `low` to `high`; `low` for NaN."""
     value = value if value > low else low
     return value if value < high else high
-
-
-@inlined
-def minimum(a: float, b: float) -> float:
-    """The minimum in one instruction; `b` if either is NaN."""
-    return a if a < b else b
-
-
-@inlined
-def maximum(a: float, b: float) -> float:
-    """The maximum in one instruction; `b` if either is NaN."""
-    return a if a > b else b
 
 
 @inlined
@@ -112,7 +100,7 @@ def compact(items: Array, wanted: Array, count: int, chosen: Array, length: Coun
 @inlined
 def point_at(points: Array, index: int, frame: Frame) -> Point:
     """A row of users' points, with z up. A lone row stands for every index."""
-    row = np.uint64(min(index, len(points) - 1))
+    row = np.uint64(minimum(index, len(points) - 1))
     return points[row, 0], points[row, np.uint64(3 - frame.up)], points[row, np.uint64(frame.up)]
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import LEAF, Array, Frame, Point, at, clamp, maximum, minimum
-from gumption.terrain.kernels.jit import inlined_fma, kernel
+from gumption.terrain.kernels.grid import LEAF, Array, Frame, Point, at, clamp
+from gumption.terrain.kernels.jit import inlined_fma, kernel, maximum, minimum
 from gumption.terrain.kernels.octant import into_octant
 
 HIDDEN, SEEN, UNSURE = range(3)
@@ -61,15 +61,15 @@ def sweep(
     rim, end = int(frame.u.first), int(frame.u.last)
     first = int(clamp(u + NEAREST + 1, frame.u.first, frame.u.last + 1))
     while first <= end:
-        last = first if first == rim else min((first - 1 | _WIDTH - 1) + 1, end)
+        last = first if first == rim else minimum((first - 1 | _WIDTH - 1) + 1, end)
         count = _find_active(tiles, frame, view, first, last, active)
         for i in range(first, last + 1):
             low, high = _rows_in_view(frame, view, i)
             for slot in range(count):
-                for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high)):
+                for j in range(maximum(active[slot], low), minimum(active[slot] + _WIDTH, high)):
                     _classify(heights, frame, view, i, j, states)
             for slot in range(count):
-                for j in range(max(active[slot], low), min(active[slot] + _WIDTH, high)):
+                for j in range(maximum(active[slot], low), minimum(active[slot] + _WIDTH, high)):
                     _raise_by_cell(heights, frame, view, i, j)
         first = last + 1
 
@@ -86,11 +86,11 @@ def _find_active(
 ) -> int:
     """List the first row of each tile in these columns that is not wholly under the horizon."""
     near, far = 1.0 / maximum(first - 1 - view.u, NEAREST / 2), 1.0 / (last - view.u)
-    slab = ((max(first - 1, int(frame.u.first)) ^ frame.u.mask) >> LEAF) * frame.u_steps[0]
+    slab = ((maximum(first - 1, int(frame.u.first)) ^ frame.u.mask) >> LEAF) * frame.u_steps[0]
     low, high = _rows_in_view(frame, view, last)
     count = 0
     for j in range(low & -_WIDTH, high, _WIDTH):
-        band = (min(j, int(frame.v.last) - 1) ^ frame.v.mask) >> LEAF
+        band = (minimum(j, int(frame.v.last) - 1) ^ frame.v.mask) >> LEAF
         rise = tiles[slab + band * frame.v_steps[0]].top + view.lift + view.z_error - view.z
         elevation = maximum(rise * near, rise * far)
         left, right = j - view.v - view.xy_error, j + _WIDTH - view.v + view.xy_error

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached, and three primitives that Numba lacks."""
+"""How kernels are compiled and cached, and the primitives that Numba lacks."""
 
 from __future__ import annotations
 
@@ -12,11 +12,19 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from gumption.terrain.kernels.pipeline import Compiler
+
 F = TypeVar("F", bound=Callable[..., Any])
+N = TypeVar("N")
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than a
 # short ray does.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": Compiler,
+}
 
 
 def _checksum() -> int:
@@ -69,6 +77,24 @@ def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return numba.float64(numba.float64, numba.float64, numba.float64), emit
 
 
+def _choose(comparison: str) -> Any:
+    """`a if a < b else b`, or with >. Numba's `min` compiles a function for each pair of types."""
+
+    def choose(typing: Any, a: Any, b: Any) -> Any:
+        kind = typing.unify_types(numba.types.unliteral(a), numba.types.unliteral(b))
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            if isinstance(kind, numba.types.Float):
+                compare = builder.fcmp_ordered
+            else:
+                compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
+            return builder.select(compare(comparison, *arguments), *arguments)
+
+        return kind(kind, kind), emit
+
+    return intrinsic(choose)
+
+
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -99,6 +125,9 @@ def _stack(_: Any, count: Any, kind: Any) -> Any:
     return array_type(count, kind), emit
 
 
+#: The smaller or larger of two numbers, in one instruction; the second if either is NaN.
+minimum: Callable[[N, N], N] = _choose("<")
+maximum: Callable[[N, N], N] = _choose(">")
 #: a × b + c, rounded once.
 fma: Callable[[float, float, float], float] = intrinsic(_fma)
 #: Ask for an element to be cached. It is only a hint, so any index is safe.

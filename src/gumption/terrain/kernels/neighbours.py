@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from gumption.terrain.kernels.grid import Array, clamp
-from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.jit import inlined, kernel, maximum
 
 #: A pair is the number observer << PAIR_BITS | target.
 PAIR_BITS = 32
@@ -69,7 +69,7 @@ def find_pairs(
                 j += 1
             if j == len(keys):
                 break
-            row = max(row + 1, keys[j] >> _KEY_BITS)
+            row = maximum(row + 1, keys[j] >> _KEY_BITS)
     return stop, count
 
 

@@ -20,11 +20,9 @@ from gumption.terrain.kernels.grid import (
     Frame,
     Point,
     clamp,
-    maximum,
-    minimum,
     over_map,
 )
-from gumption.terrain.kernels.jit import inlined
+from gumption.terrain.kernels.jit import inlined, maximum, minimum
 
 _MAX_XY_ERROR = 2.0**-10  # in cells: a ray with more is left wholly to exact arithmetic
 _VERTICAL = 2.0**-30  # in cells: a ray shorter than this in plan has no usable slope

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from gumption.terrain.kernels.grid import Array, Frame, Point, clamp, point_at
-from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum
 from gumption.terrain.kernels.surface import triangle
 
 
@@ -46,16 +46,18 @@ def _transmitted(
     while t < end and 0 <= row < frame.rows and 0 <= col < frame.cols:
         next_col = (col + (across > 0) - x) / across if across else math.inf
         next_row = (row + (along > 0) - y) / along if along else math.inf
-        stop = clamp(min(next_col, next_row), t, end)
+        stop = clamp(minimum(next_col, next_row), t, end)
         cell = row * frame.cols + col
         if opacity[cell] > 0 and stop > t:
             near = (x + t * across - col, y + t * along - row, a[2] + t * up)
             far = (x + stop * across - col, y + stop * along - row, a[2] + stop * up)
-            share = _covered(heights, frame, row, col, near, far, depth[min(cell, len(depth) - 1)])
+            share = _covered(
+                heights, frame, row, col, near, far, depth[minimum(cell, len(depth) - 1)]
+            )
             if share > 0:
                 if opacity[cell] != last_opacity:
                     last_opacity = opacity[cell]
-                    density = -math.log1p(-min(last_opacity, 1.0))
+                    density = -math.log1p(-minimum(last_opacity, 1.0))
                 loss += density * share * (stop - t)
         t = stop
         if next_col < next_row:
@@ -72,7 +74,7 @@ def _within(x: float, rate: float, size: int, start: float, end: float) -> tuple
     if rate == 0:
         return (start, end) if 0 <= x <= size else (1.0, 0.0)
     one, other = -x / rate, (size - x) / rate
-    return max(start, min(one, other)), min(end, max(one, other))
+    return maximum(start, minimum(one, other)), minimum(end, maximum(one, other))
 
 
 @inlined
@@ -93,7 +95,9 @@ def _covered(
         over_b = b[2] - p[2] - _rise(p, q, r, b[0] - corner_u, b[1] - half, corner_u, half) - depth
         near, far = over_a + start * (over_b - over_a), over_a + stop * (over_b - over_a)
         if near < 0 or far < 0:
-            share += (stop - start) * (min(near, 0.0) + min(far, 0.0)) / -(abs(near) + abs(far))
+            share += (
+                (stop - start) * (minimum(near, 0.0) + minimum(far, 0.0)) / -(abs(near) + abs(far))
+            )
     return share
 
 

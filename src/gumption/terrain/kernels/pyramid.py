@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import LEAF, Array, Frame, at, maximum, minimum
-from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.grid import LEAF, Array, Frame, at
+from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum
 
 TILE = np.dtype([(field, "f4") for field in ("per_col", "per_row", "base", "top")], align=True)
 
@@ -35,8 +35,8 @@ def refresh(
 ) -> None:
     """Update the tiles that hold any vertex of these rows and columns, ends included."""
     frame = frames[0]
-    top, bottom = max(top - 1, 0), min(bottom, frame.rows - 1)
-    left, right = max(left - 1, 0), min(right, frame.cols - 1)
+    top, bottom = maximum(top - 1, 0), minimum(bottom, frame.rows - 1)
+    left, right = maximum(left - 1, 0), minimum(right, frame.cols - 1)
     for level in range(frame.levels):
         shift = LEAF + level
         for row in range(top >> shift, (bottom >> shift) + 1):
@@ -57,7 +57,7 @@ _Box = tuple[int, int, int, int]  # first and last row, then column, of a tile's
 
 @inlined
 def _box(frame: Frame, shift: int, row: int, col: int) -> _Box:
-    bottom, right = min(row + 1 << shift, frame.rows), min(col + 1 << shift, frame.cols)
+    bottom, right = minimum(row + 1 << shift, frame.rows), minimum(col + 1 << shift, frame.cols)
     return row << shift, bottom, col << shift, right
 
 
@@ -100,7 +100,7 @@ def _bound_tiles(
     tiles: Array, frame: Frame, level: int, box: _Box, per_col: float, per_row: float
 ) -> tuple[float, float]:
     """Bound the tiles two levels down, which fit the ground more closely than the next do."""
-    level = max(level - 2, 0)
+    level = maximum(level - 2, 0)
     shift = LEAF + level
     base = peak = -math.inf
     for row in range(box[0] >> shift, (box[1] - 1 >> shift) + 1):

@@ -11,7 +11,7 @@ import numpy as np
 
 from gumption.terrain.kernels.culling import BLOCK, LINE, PROBES, cull, init_line
 from gumption.terrain.kernels.grid import FRAME, Array, Frame, Point, is_valid, point_at
-from gumption.terrain.kernels.jit import entry_point, inlined, kernel, stack
+from gumption.terrain.kernels.jit import entry_point, inlined, kernel, minimum, stack
 from gumption.terrain.kernels.octant import RAY, Ray, init_ray
 from gumption.terrain.kernels.pyramid import TILE
 from gumption.terrain.kernels.surface import normal, triangle
@@ -71,7 +71,7 @@ def first_hits(
     frame = frames[0]
     rays = stack(BLOCK, RAY)
     for first in range(0, len(fractions), BLOCK):
-        count = min(BLOCK, len(fractions) - first)
+        count = minimum(BLOCK, len(fractions) - first)
         for i in range(first, first + count):
             a, b = point_at(starts, i, frame), point_at(ends, i, frame)
             if not is_valid(a) & is_valid(b):
@@ -116,7 +116,7 @@ def lines_of_sight(
     for probe in range(PROBES):
         credits[probe] = 0
     for first in range(0, len(seen), BLOCK):
-        count = min(BLOCK, len(seen) - first)
+        count = minimum(BLOCK, len(seen) - first)
         for slot in range(count):
             a, b = _lower_end_first(starts, ends, first + slot, frame)
             if not is_valid(a) & is_valid(b):

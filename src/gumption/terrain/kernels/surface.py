@@ -15,10 +15,9 @@ from gumption.terrain.kernels.grid import (
     Point,
     at,
     clamp,
-    maximum,
     over_map,
 )
-from gumption.terrain.kernels.jit import inlined, kernel, routine
+from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum, routine
 from gumption.terrain.kernels.predicates import side, two_sum, volume
 
 Triangle = tuple[Point, Point, Point]
@@ -56,10 +55,12 @@ def intersect(p: Point, q: Point, r: Point, a: Point, b: Point) -> float:
 
     Whether it does rests on signs alone, so that is exact.
     """
-    if not math.isfinite(p[2] + q[2] + r[2]) or min(a[2], b[2]) >= max(p[2], q[2], r[2]):
+    if not math.isfinite(p[2] + q[2] + r[2]) or minimum(a[2], b[2]) >= maximum(
+        p[2], maximum(q[2], r[2])
+    ):
         return math.inf
     on_p, on_q, on_r = side(a, b, p), side(a, b, q), side(a, b, r)
-    if min(on_p, on_q, on_r) > 0 or max(on_p, on_q, on_r) < 0:
+    if minimum(on_p, minimum(on_q, on_r)) > 0 or maximum(on_p, maximum(on_q, on_r)) < 0:
         return math.inf
     gap_a, gap_b = volume(p, q, r, a), volume(p, q, r, b)
     if gap_a >= 0 and gap_b >= 0:
@@ -119,7 +120,7 @@ def _cells_at(x: float, origin: float, size: float, count: int) -> tuple[int, in
     """The first and last cell that hold a coordinate. They differ on a grid line."""
     line = int(clamp((x - origin) / size + 0.5, 0.0, float(count)))
     position = origin + line * size
-    return max(line - (x <= position), 0), min(line - (x < position), count - 1)
+    return maximum(line - (x <= position), 0), minimum(line - (x < position), count - 1)
 
 
 @inlined

@@ -24,10 +24,16 @@ from gumption.terrain.kernels.grid import (
     clamp,
     compact,
     interpolate,
+)
+from gumption.terrain.kernels.jit import (
+    inlined,
+    inlined_fma,
     maximum,
     minimum,
+    prefetch,
+    routine,
+    stack,
 )
-from gumption.terrain.kernels.jit import inlined, inlined_fma, prefetch, routine, stack
 from gumption.terrain.kernels.octant import Ray, cell_at
 from gumption.terrain.kernels.surface import intersect, triangle
 
@@ -92,7 +98,9 @@ def walk(heights: Array, tiles: Array, frames: Array, rays: Array, locate: Flag)
 def _first_level(frame: Frame, ray: Ray) -> int:
     """A guess by length, as a level too high or too low costs a step or so for each."""
     length = ray.end - ray.start
-    return min(int(length > 12.0) + int(length > 24.0) + 2 * int(length > 200.0), frame.levels - 1)
+    return minimum(
+        int(length > 12.0) + int(length > 24.0) + 2 * int(length > 200.0), frame.levels - 1
+    )
 
 
 @inlined_fma
@@ -110,7 +118,7 @@ def _plan(tiles: Array, frame: Frame, ray: Ray, slab: Any) -> None:
     slab.number = number = int(minimum(ray.u, frame.u.last - 1.0)) >> shift
     slab.stop = stop = minimum(float(number + 1 << shift), ray.end)
     near = cell_at(frame.v, ray.v0 + ray.slope * ray.u) >> shift
-    far = min(cell_at(frame.v, ray.v0 + ray.slope * stop) >> shift, near + 1)
+    far = minimum(cell_at(frame.v, ray.v0 + ray.slope * stop) >> shift, near + 1)
     slab.middle = clamp(((far << shift) - ray.v0) * ray.run, ray.u, stop)
     first = frame.starts[level] + (number ^ frame.u.mask >> shift) * frame.u_steps[level]
     mask, step = frame.v.mask >> shift, frame.v_steps[level]
@@ -141,8 +149,8 @@ def _step(tiles: Array, ray: Ray, slab: Any) -> tuple[bool, bool]:
 def _tile_gap(tile: Any, ray: Ray, start: float, stop: float) -> float:
     offset = ray.z0 - tile.base - tile.per_col * ray.col0 - tile.per_row * ray.row0
     rate = ray.climb - tile.per_col * ray.col_rate - tile.per_row * ray.row_rate
-    over_plane = minimum(offset + rate * start, offset + rate * stop)
-    over_top = minimum(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - tile.top
+    over_plane: float = minimum(offset + rate * start, offset + rate * stop)
+    over_top: float = minimum(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - tile.top
     return maximum(over_plane, over_top)
 
 

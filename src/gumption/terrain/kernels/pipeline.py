@@ -1,0 +1,75 @@
+"""A shorter Numba pipeline, which cuts the wait for the first call, and a notice of that wait.
+
+Numba optimizes every function three times and makes machine code of it, and then does both again
+in each of its callers. Here a routine stays as LLVM IR, and only kernels are optimized, once.
+This relies on Numba's internals, so a version that it has not been tried with uses Numba's own.
+"""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from typing import Any
+
+import numba
+from numba.core import codegen, compiler
+
+_NEWEST_NUMBA = (0, 68)
+# Passes for features that kernels must do without, such as closures and array expressions.
+_UNUSED_PASSES = {
+    "WithLifting",
+    "InlineClosureLikes",
+    "RewriteDynamicRaises",
+    "MakeFunctionToJitFunction",
+    "InlineInlinables",
+    "FindLiterallyCalls",
+    "LiteralUnroll",
+    "LiteralPropagationSubPipelinePass",
+    "NopythonRewrites",
+}
+
+
+@cache
+def _announce() -> None:
+    if sys.stderr is not None and sys.stderr.isatty():
+        notice = "Gumption is compiling its terrain code. This takes some seconds, and is cached."
+        print(notice, file=sys.stderr, flush=True)
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self.codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _RoutineLibrary(_KernelLibrary):
+    def _optimize_final_module(self) -> None:
+        """Give callers a copy to link, and mark the original as needing no machine code."""
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage.name != "internal":
+                    function.linkage = linkage
+
+
+class Compiler(compiler.Compiler):  # type: ignore[misc]
+    """Numba makes one of these for each function that is not in its cache."""
+
+    def define_pipelines(self) -> Any:
+        _announce()
+        pipelines = super().define_pipelines()
+        if numba.version_info.short > _NEWEST_NUMBA:
+            return pipelines
+        state, (pipeline,) = self.state, pipelines
+        kind = _RoutineLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        pipeline.passes = [p for p in pipeline.passes if p[0].__name__ not in _UNUSED_PASSES]
+        pipeline.finalize()
+        return pipelines
