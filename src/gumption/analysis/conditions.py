@@ -13,6 +13,7 @@ from gumption.analysis.search.graph import Floats
 from gumption.lower import lower
 from gumption.model import (
     And,
+    Argument,
     Call,
     Chunk,
     CrispRule,
@@ -52,6 +53,7 @@ def find_numbers_as_conditions(model: Model) -> Iterator[Finding]:
         for part in walk(model)
         for condition in _conditions(model, part)
         if not _is_degree(model, condition) and is_own(model, part)
+        if not any(isinstance(inner, Argument) for inner in walk(condition))
     ]
     declared = {condition: _declared_range(model, condition) for _, condition in uses}
     measured = _measured_ranges(model, [each for each, ends in declared.items() if ends is None])
@@ -101,8 +103,10 @@ def _is_degree(model: Model, expression: Expression) -> bool:
         if not isinstance(part, Define):
             return False
         expression = part.value
+    if isinstance(expression, Call) and expression.function == "previous":
+        return _is_degree(model, expression.arguments[0])
     if isinstance(expression, Call):
-        return expression.function in (*COMPARISONS, "chance")
+        return expression.function in (*COMPARISONS, "in", "chance")
     if isinstance(expression, Number):
         return 0 <= expression.value <= 1
     return isinstance(expression, Is | Not | And | Or)

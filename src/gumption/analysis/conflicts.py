@@ -13,7 +13,6 @@ from gumption.analysis.findings import Finding, finding, is_own, rule_called
 from gumption.lower.accumulation import WEIGHTED
 from gumption.model import (
     And,
-    Call,
     Conclusion,
     Expression,
     FuzzyOutput,
@@ -25,8 +24,8 @@ from gumption.model import (
     RuleBlock,
     Variable,
     names_in,
-    walk,
 )
+from gumption.model.expressions import is_draw
 from gumption.model.text import expression_text
 from gumption.tape import Value
 
@@ -50,16 +49,18 @@ def find_conflicts(analyser: Analyser) -> Iterator[Finding]:
         if not (isinstance(block, RuleBlock) and is_own(analyser.model, block)):
             continue
         if block.enabled and block.activation is None:
-            consequents = list(_consequents(block, [rule.fired for rule in node.children]))
+            consequents = list(
+                _consequents(analyser.model, block, [rule.fired for rule in node.children])
+            )
             yield from _contradictions(analyser, consequents)
             yield from _covered(analyser.model, block, consequents)
 
 
-def _consequents(block: RuleBlock, firings: list[Value]) -> Iterator[_Consequent]:
+def _consequents(model: Model, block: RuleBlock, firings: list[Value]) -> Iterator[_Consequent]:
     """The consequents of rules whose conditions mean the same wherever in the block they stand."""
     concluded = set(names_in(block, "writes"))
     for rule, fired in zip(block.rules, firings, strict=True):
-        keys = [_key(clause, concluded) for clause in _clauses(rule.condition)]
+        keys = [_key(model, clause, concluded) for clause in _clauses(rule.condition)]
         if len(clauses := frozenset(filter(None, keys))) < len(keys):
             continue
         for conclusion in rule.conclusions:
@@ -75,14 +76,13 @@ def _clauses(condition: Expression) -> list[Expression]:
     return [condition]
 
 
-def _key(clause: Expression, concluded: set[str]) -> _Clause | None:
+def _key(model: Model, clause: Expression, concluded: set[str]) -> _Clause | None:
     if isinstance(clause, Is):
         is_steady = clause.variable not in concluded
         return (clause.variable, clause.term, clause.hedges) if is_steady else None
-    for part in walk(clause):
-        if isinstance(part, Call) and part.function in ("random", "chance"):
-            return None
-    return (clause, None) if concluded.isdisjoint(names_read(clause)) else None
+    if any(map(is_draw, model.reach(clause))):
+        return None
+    return (clause, None) if concluded.isdisjoint(names_read(model, clause)) else None
 
 
 def _contradictions(analyser: Analyser, consequents: list[_Consequent]) -> Iterator[Finding]:
@@ -129,7 +129,7 @@ def _covered(model: Model, block: RuleBlock, consequents: list[_Consequent]) -> 
     # Where the block reads what it concludes, it matters which of two rules comes first.
     simple = {id(each.rule) for each in consequents}
     others = (rule for rule in block.rules if id(rule) not in simple)
-    read = {name for rule in others for name in names_read(rule.condition)}
+    read = {name for rule in others for name in names_read(model, rule.condition)}
     covers: dict[int, list[_Consequent]] = defaultdict(list)
     for each in consequents:
         name = each.conclusion.variable

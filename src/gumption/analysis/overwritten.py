@@ -57,6 +57,7 @@ class _Backwards:
         self.writes: list[_Write] = []
         self._rules = {id(n.part): n for n in analyser.nodes if isinstance(n.part, CrispRule)}
         self._pending: dict[str, _Write] = {}
+        self._model = analyser.model
         if self._rules:
             self._unseen = _read_by_terms(analyser.model)
             for part in reversed(analyser.model.parts):
@@ -91,11 +92,13 @@ class _Backwards:
             self.writes.append(write)
 
     def _forget(self, reader: Part) -> None:
-        for name in names_read(reader) if self._pending else ():
+        for name in names_read(self._model, reader) if self._pending else ():
             self._pending.pop(name, None)
+            self._pending.pop(self._model.point_of.get(name, name), None)
 
 
 def _read_by_terms(model: Model) -> set[str]:
     """A term that moves reads its values wherever it is used."""
     terms = (term for part in model.named.values() for term in walk(part) if isinstance(term, Term))
-    return {name for term in terms for name in names_read(term)}
+    names = {name for term in terms for name in names_read(model, term)}
+    return names | {model.point_of[name] for name in names & model.point_of.keys()}

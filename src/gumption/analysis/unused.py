@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding, finding, is_own
 from gumption.model import (
+    FunctionCall,
     FuzzyOutput,
     Input,
     Model,
@@ -28,7 +30,16 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
     for subtree in model.parts:
         if isinstance(subtree, Subtree) and subtree.name not in called and is_own(model, subtree):
             yield finding("unused", subtree, f"nothing runs the subtree '{subtree.name}'")
+    used = {part.function for part in walk(model) if isinstance(part, FunctionCall)}
+    for function in model.functions.values():
+        if function.name not in used and is_own(model, function):
+            yield finding("unused", function, f"nothing calls the function '{function.name}'")
     for part in model.named.values():
+        if part.name in model.point_of:  # one number stands for the point, if it has any use
+            point = model.points[model.point_of[part.name]]
+            if part.name != point.coordinates[0]:
+                continue
+            part = replace(part, name=point.name)
         acts = isinstance(part, States) and any(way.actions for way in part.transitions)
         if acts or isinstance(part, Tree) or not is_own(model, part):
             continue

@@ -99,6 +99,9 @@ def parse_assignments(brain: gumption.Brain, words: Iterable[str]) -> dict[str, 
             raise click.UsageError(f"'{word}' is not of the form name=value")
         if name in values:
             raise click.UsageError(f"'{name}' was given twice")
+        if name in brain.model.points:
+            each = " ".join(f"{coordinate}=..." for coordinate in brain.model.coordinates(name))
+            raise click.UsageError(f"'{name}' is a point: give its numbers as {each}")
         if options := brain.choices.get(name):
             try:
                 values[name] = options[option_index(options, text)]

@@ -89,10 +89,12 @@ def _is_in_place(file: str | None, output: str | None) -> bool:
 def _decision(
     brain: gumption.Brain, values: _Values, dt: float | None
 ) -> Generator[str, None, None]:
+    from gumption.runtime.points import flattened
+
     decision = brain(**values)
     if dt is not None:
         decision = brain.agent().step(values, dt)
-    for name, value in decision._asdict().items():
+    for name, value in flattened(brain.model, decision._asdict()).items():
         text = f"{value + 0.0:.9g}" if isinstance(value, float) else str(value)
         yield f"{name} = {text.lower() if isinstance(value, bool) else text}\n"
 
@@ -110,6 +112,7 @@ def _table(
 ) -> Generator[str, None, None]:
     from gumption.cli import csv_reader, csv_writer
     from gumption.runtime.agent import step_rows
+    from gumption.runtime.points import flattened
 
     with csv_reader.open_chunks(file or "-", progress=progress) as chunks:
         first = next(chunks, b"")
@@ -121,8 +124,9 @@ def _table(
             rows, file or "-", brain.model, values, decimal=decimal, encoding=given_encoding()
         )
         spare = reader.spare if keep or in_place else []
-        kept = _kept_names([reader.header.names[at] for at in spare], brain)
-        heading = csv_writer.header_text([*kept, *brain.inputs, *brain.outputs])
+        own = [part.name for parts in (brain.model.inputs, brain.model.outputs) for part in parts]
+        kept = _kept_names([reader.header.names[at] for at in spare], own)
+        heading = csv_writer.header_text([*kept, *own])
         choices = brain.choices
         agent = brain.agent() if dt is not None else None
         for block in reader:
@@ -130,6 +134,7 @@ def _table(
                 results = step_rows(agent, block.values, block.rows, dt or 0.0)
             else:  # any spare column will do to say how many rows there are
                 results = brain.evaluate(block.values or {"": range(block.rows)})
+                results = flattened(brain.model, results)
             cells = [csv_writer.result_cells(v, choices.get(k, ())) for k, v in results.items()]
             copied = [csv_writer.kept_cells(reader.spare_cells(block, at)) for at in spare]
             yield heading + csv_writer.rows_text([*copied, *block.cells, *cells])
@@ -140,12 +145,12 @@ def _table(
         yield heading
 
 
-def _kept_names(names: list[str], brain: gumption.Brain) -> list[str]:
+def _kept_names(names: list[str], own: list[str]) -> list[str]:
     """A column that shares an output's name, such as a measured value, gets a suffix."""
     kept: list[str] = []
     for name in names:
-        if name in brain.outputs or name in brain.inputs:
-            while name in (*brain.outputs, *brain.inputs, *names, *kept):
+        if name in own:
+            while name in (*own, *names, *kept):
                 name += "_kept"
         kept.append(name)
     return kept

@@ -21,9 +21,9 @@ from gumption.model import (
     Is,
     Model,
     Name,
-    Number,
     Param,
     Part,
+    Point,
     Term,
     options_of,
     walk,
@@ -68,7 +68,7 @@ class Interface:
 
 def interface_of(model: Model, name: str) -> Interface:
     fixed = _constant_params(model)
-    values = {p.name: p.value.value for p in model.params if isinstance(p.value, Number)}
+    values = model.param_values
     params = [param for param in model.params if param.name not in fixed]
     program = lower(model, varying=[param.name for param in params], keeps_flags=True)
     choices = {
@@ -138,8 +138,11 @@ def _constant_params(model: Model) -> set[str]:
     terms: dict[tuple[str, str], Term] = {}
     shapes = []
     for part in walk(model):
-        if isinstance(part, Define | Assign):
-            sources[part.name if isinstance(part, Define) else part.variable].append(part.value)
+        if isinstance(part, Define | Point | Assign) and part.value is not None:
+            for name in model.coordinates(part.variable if isinstance(part, Assign) else part.name):
+                sources[name].append(part.value)
+    for point in model.points.values():
+        sources[point.name] += map(Name, point.coordinates)
     for named in model.named.values():
         for term in getattr(named, "terms", ()):
             terms[named.name, term.name] = term
@@ -153,7 +156,7 @@ def _constant_params(model: Model) -> set[str]:
         tested: set[tuple[str, str]] = set()
         pending: list[Part] = [term]
         while pending:
-            for part in walk(pending.pop()):
+            for part in model.reach(pending.pop()):
                 if isinstance(part, Is) and (key := (part.variable, part.term)) not in tested:
                     tested.add(key)
                     pending += [Name(part.variable), *filter(None, [terms.get(key)])]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import assert_never
 
 from gumption.lower import chunks, crisp_states, highest, networks, rules, states, trees, variables
-from gumption.lower.expressions import evaluate
+from gumption.lower.expressions import evaluate, evaluate_any
 from gumption.lower.program import Memory, Program, Result
 from gumption.lower.results import finish
 from gumption.lower.scope import Scope
@@ -16,12 +16,14 @@ from gumption.model import (
     Chunk,
     Declaration,
     Define,
+    Function,
     FuzzyOutput,
     Highest,
     Input,
     Model,
     Network,
     Param,
+    Point,
     RuleBlock,
     Statement,
     States,
@@ -82,7 +84,7 @@ def _start(scope: Scope, part: Declaration | Statement) -> None:
             trees.start(scope, part)
         case Highest():
             highest.start(scope, part)
-        case Input() | Define() | RuleBlock() | Chunk() | Network():
+        case Input() | Function() | Point() | Define() | RuleBlock() | Chunk() | Network():
             pass
         case _:
             assert_never(part)
@@ -92,6 +94,10 @@ def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
     match part:
         case Define():
             variables.define(scope, part, evaluate(scope, part.value))
+            return None
+        case Point():
+            if part.value is not None:
+                variables.define_point(scope, part, evaluate_any(scope, part.value))
             return None
         case RuleBlock():
             return rules.lower_block(scope, part)
@@ -107,7 +113,7 @@ def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
             return highest.lower_highest(scope, part)
         case Network():
             return networks.lower_network(scope, part)
-        case Input() | Param() | Variable() | FuzzyOutput() | Subtree():
+        case Input() | Param() | Variable() | FuzzyOutput() | Function() | Subtree():
             return None
         case _:
             assert_never(part)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gumption.lower.expressions import conditions_of, evaluate_for, holds
+from gumption.lower.expressions import conditions_of, evaluate_any, evaluate_for, holds
+from gumption.lower.points import check_size
 from gumption.lower.scope import Key, Scope
 from gumption.lower.trace import Goal, Node, When
 from gumption.lower.variables import assign
@@ -99,7 +100,7 @@ def _rules(
         condition = holds(scope, rule.condition) if rule.condition else tape.constant(True)
         fires, matched = reached & condition, matched | condition
         node = Node("rule", rule, "", scope.reached & reached, scope.reached & fires)
-        node.writes = tuple(action.variable for action in rule.actions)
+        node.writes = written_by(scope, rule.actions)
         if scope.explained:
             node.label = rule_text(rule, scope.model.flags)
             node.conditions = conditions_of(scope, rule.condition)
@@ -111,12 +112,21 @@ def _rules(
     return nodes
 
 
+def written_by(scope: Scope, actions: Sequence[Assign]) -> tuple[str, ...]:
+    return tuple(name for action in actions for name in scope.model.coordinates(action.variable))
+
+
 def changes_by(scope: Scope, actions: Sequence[Assign]) -> dict[Key, Value]:
     """What the actions would write. Each sees those before it; the scope is left as it was."""
     before: dict[Key, Value] = {}
     for action in actions:
-        value = evaluate_for(scope, scope.model.named.get(action.variable), action.value)
-        before = assign(scope, action.variable, value, action) | before
+        names = scope.model.coordinates(action.variable)
+        if names[1:]:
+            values = check_size(action.value, evaluate_any(scope, action.value), len(names))
+        else:
+            values = (evaluate_for(scope, scope.model.named.get(action.variable), action.value),)
+        for name, value in zip(names, values, strict=True):
+            before = assign(scope, name, value, action) | before
     changes = {key: scope.values[key] for key in before}
     scope.values.update(before)
     return changes

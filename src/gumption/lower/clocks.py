@@ -7,7 +7,7 @@ from math import nan
 
 from gumption.lower.program import Memory
 from gumption.lower.scope import Scope
-from gumption.model import Expression, Is, Name, options_of, walk
+from gumption.model import Call, Expression, Is, Name, options_of, walk
 from gumption.model.text import expression_text
 from gumption.tape import Value, arms
 
@@ -27,14 +27,23 @@ def time_in(scope: Scope, subject: Expression) -> Value:
         return _duration(scope, scope.values[subject.name, OWN_CLOCK])
     clock = scope.remember(f"(time in {expression_text(subject)})", -1)
     scope.at_end[clock.name] = lambda: _clock_now(scope, clock, subject)
-    names = [part for part in walk(subject) if isinstance(part, Name | Is)]
-    late = [part for part in names if scope.is_unfinished(_name_of(part))]
+    names = [part for part in scope.model.reach(subject) if isinstance(part, Name | Is)]
+    late = late_parts(scope, subject)
     if not late:
         return _duration(scope, scope.tape.max(_clock_now(scope, clock, subject), 0))
     seconds = elapsed(scope, clock)
     if len(late) < len(names):  # what is known by now may already have ended it
         seconds = scope.tape.select(_goes_on(scope, subject, late), seconds, 0)
     return _duration(scope, seconds)
+
+
+def late_parts(scope: Scope, subject: Expression) -> list[Name | Is]:
+    """The names and tests in an expression that statements still to run will work out."""
+    parts = list(scope.model.reach(subject))
+    past = (part for part in parts if isinstance(part, Call) and part.function == "previous")
+    known = {id(inner) for part in past for inner in walk(part)}
+    names = (part for part in parts if isinstance(part, Name | Is) and id(part) not in known)
+    return [part for part in names if scope.is_unfinished(_name_of(part))]
 
 
 def _name_of(part: Name | Is) -> str:
@@ -56,8 +65,12 @@ def _goes_on(scope: Scope, subject: Expression, late: list[Name | Is]) -> Value:
     """Whether `subject` holds, with its `late` parts as the last step left them."""
     is_new = scope.tape.constant(False)
     for part in late:
-        scope.stand_ins[id(part)], is_known = last_value(scope, part)
-        is_new |= ~is_known
+        numbers = (
+            map(Name, scope.model.coordinates(part.name)) if isinstance(part, Name) else [part]
+        )
+        values, known = zip(*(last_value(scope, number) for number in numbers), strict=True)
+        scope.stand_ins[id(part)] = values
+        is_new |= ~known[0]
     goes_on = is_new | (scope.evaluate(subject) >= 0.5)
     for part in late:
         scope.stand_ins.pop(id(part), None)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from math import nan
 
-from gumption.lower.chunks import changes_by, write_if
+from gumption.lower.chunks import changes_by, write_if, written_by
 from gumption.lower.clocks import OWN_CLOCK, SLACK, elapsed
 from gumption.lower.expressions import conditions_of, evaluate, holds
-from gumption.lower.rng import is_draw
 from gumption.lower.scope import Key, Scope
-from gumption.lower.trace import Goal, Node, When
+from gumption.lower.trace import Goal, Node, Remark, When
 from gumption.lower.variables import index_of
 from gumption.model import Name, Number, States, TimeIn, Transition, walk
+from gumption.model.expressions import is_draw
 from gumption.model.text import rule_text
 from gumption.tape import Value
 
@@ -44,7 +44,7 @@ def lower_states(scope: Scope, machine: States) -> Node:
             child.fired &= seconds + SLACK >= delay
             child.remark = [When(reached & ~child.fired, ["(", delay - seconds, " s left)"])]
         child.fired &= holds(scope, way.when)
-        child.writes, taken = tuple(action.variable for action in way.actions), taken | child.fired
+        child.writes, taken = written_by(scope, way.actions), taken | child.fired
         write_if(
             scope, child.fired, changes_by(scope, way.actions) | {name: tape.value(target)}, writes
         )
@@ -63,7 +63,7 @@ def lower_states(scope: Scope, machine: States) -> Node:
     for index, state in enumerate(machine.states if scope.explained else ()):
         was, now = before.equals(index), after.equals(index)
         child = Node("state", state, state.name, was, now, tape.number(now), tape.number(was))
-        lasted = ["holds"] if seconds is None else ["has held for ", seconds, " s"]
+        lasted: Remark = ["holds"] if seconds is None else ["has held for ", seconds, " s"]
         child.remark = [
             When(~now, ["was left"]),
             When(now & taken, ["was entered"]),
@@ -82,7 +82,7 @@ def _delay(
     """The seconds of `after`. A random delay is drawn once for each stay in the state."""
     assert way.after is not None
     delay = evaluate(scope, way.after)
-    if not any(map(is_draw, walk(way.after))):
+    if not any(map(is_draw, scope.model.reach(way.after))):
         return delay
     memory = scope.remember(f"({machine.name} {rule_text(way)})", nan)
     is_due = reached & ~memory.before.equals(memory.before)

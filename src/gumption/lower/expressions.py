@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import assert_never
 
-from gumption.lower import clocks, rng
+from gumption.lower import clocks, points, rng
 from gumption.lower.functions import COMPARISONS, FUNCTIONS
 from gumption.lower.norms import NORMS, hedged
+from gumption.lower.points import Coordinates, check_size
+from gumption.lower.previous import previous
 from gumption.lower.scope import Context, Scope
 from gumption.lower.terms import degree_in, term_of
 from gumption.lower.trace import Condition, Operand
 from gumption.lower.validation import check_call, check_hedges
-from gumption.lower.variables import index_of, read, read_key
+from gumption.lower.variables import index_of, read, read_any, read_key
 from gumption.model import (
     And,
     Argument,
     Call,
     Expression,
+    FunctionCall,
     FuzzyOutput,
     Is,
     Name,
@@ -30,7 +33,10 @@ from gumption.model import (
     States,
     TimeIn,
     options_of,
+    walk,
 )
+from gumption.model.vocabulary import AXES, POINT_FUNCTIONS
+from gumption.support import limits
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
@@ -38,33 +44,40 @@ _PLAIN = Context()
 
 
 def evaluate(scope: Scope, expression: Expression, context: Context = _PLAIN) -> Value:
+    """The value of an expression that must be a number."""
+    return check_size(expression, evaluate_any(scope, expression, context), 1)[0]
+
+
+def evaluate_any(scope: Scope, expression: Expression, context: Context = _PLAIN) -> Coordinates:
     tape = scope.tape
     if scope.stand_ins and id(expression) in scope.stand_ins:
         return scope.stand_ins[id(expression)]
     match expression:
         case Is():
             check_hedges(expression.hedges, expression)
-            return hedged(_degree(scope, expression), expression.hedges)
+            return (hedged(_degree(scope, expression), expression.hedges),)
         case And(operands) | Or(operands):
             norm = context.conjunction if isinstance(expression, And) else context.disjunction
-            return reduce(NORMS[norm], (evaluate(scope, operand, context) for operand in operands))
+            return (reduce(NORMS[norm], (evaluate(scope, each, context) for each in operands)),)
         case Not(operand):
-            return 1 - evaluate(scope, operand, context)
+            return (1 - evaluate(scope, operand, context),)
         case Number(value):
-            return tape.value(value)
+            return (tape.value(value),)
         case Name(name):
-            return read(scope, name, expression)
+            return read_any(scope, name, expression)
         case Option(variable, option):
-            return tape.value(index_of(scope.find(variable, expression), option, expression))
+            return (tape.value(index_of(scope.find(variable, expression), option, expression)),)
         case Call():
             check_call(expression)
             return _call(scope, expression, context)
+        case FunctionCall():
+            return _function_call(scope, expression, context)
         case TimeIn(subject):
-            return clocks.time_in(scope, subject)
-        case Argument():
-            if context.argument is None:
-                raise BrainError("only a function term has an argument", expression.place)
-            return context.argument
+            return (clocks.time_in(scope, subject),)
+        case Argument(name):
+            if name not in context.arguments:
+                raise BrainError("only a function has an argument", expression.place)
+            return context.arguments[name]
         case _:
             assert_never(expression)
 
@@ -104,8 +117,14 @@ def _tested(scope: Scope, clause: Expression) -> Iterator[Expression]:
     if isinstance(clause, Not | And | Or):
         for operand in (clause.operand,) if isinstance(clause, Not) else clause.operands:
             yield from _tested(scope, operand)
-    elif isinstance(clause, Call) and clause.function in COMPARISONS:
-        yield from (side for side in clause.arguments if not isinstance(side, Number | Option))
+    elif isinstance(clause, Call) and clause.function in (*COMPARISONS, "in"):
+        for side in clause.arguments:
+            size = len(evaluate_any(scope, side))
+            numbers: list[Expression] = [Call(axis, (side,)) for axis in AXES[:size] if size > 1]
+            numbers = numbers or [side]
+            if isinstance(side, Call) and side.function == "point":
+                numbers = list(side.arguments)
+            yield from (number for number in numbers if not isinstance(number, Number | Option))
     elif not isinstance(clause, Is):
         yield clause
     elif clause.variable in scope.values and clause.variable not in scope.accumulators:
@@ -131,28 +150,70 @@ def _degree(scope: Scope, test: Is) -> Value:
     return degree_in(scope, part, term, read(scope, part.name, test))
 
 
-def _call(scope: Scope, call: Call, context: Context) -> Value:
-    tape = scope.tape
-    if call.function in COMPARISONS:
-        return tape.number(_comparison(scope, call, context))
-    arguments = [evaluate(scope, argument, context) for argument in call.arguments]
-    if call.function in FUNCTIONS:
-        return FUNCTIONS[call.function](*arguments)
-    fraction = rng.draw(scope, call)
-    if call.function == "chance":
-        return tape.number(fraction < arguments[0])
-    low, high = ([tape.value(0), *arguments] if arguments else [tape.value(0), tape.value(1)])[-2:]
-    return low + (high - low) * fraction
+def _call(scope: Scope, call: Call, context: Context) -> Coordinates:
+    tape, function = scope.tape, call.function
+    if function in COMPARISONS:
+        return (tape.number(_comparison(scope, call, context)),)
+    if function == "in":
+        tests = (Call("==", (call.arguments[0], other)) for other in call.arguments[1:])
+        return (tape.number(scope.any(_comparison(scope, test, context) for test in tests)),)
+    if function == "previous":
+        subject, choice = call.arguments[0], _choice_of(scope, call)
+        if context.arguments and Argument() in walk(subject):
+            raise BrainError("a term's x has no previous value", call.place, "Use an input's.")
+        options = options_of(choice) if choice else ()
+        return previous(scope, subject, options, lambda: _evaluate_as(scope, choice, subject))
+    arguments = [evaluate_any(scope, argument, context) for argument in call.arguments]
+    if function in POINT_FUNCTIONS:
+        return points.geometry(call, arguments)
+    if function in FUNCTIONS:
+        return points.by_coordinate(call, arguments)
+    ends = [check_size(*pair, 1)[0] for pair in zip(call.arguments, arguments, strict=True)]
+    fraction = rng.draw(scope, call, context.calls)
+    if function == "chance":
+        return (tape.number(fraction < ends[0]),)
+    low, high = ([tape.value(0), *ends] if ends else [tape.value(0), tape.value(1)])[-2:]
+    return (low + (high - low) * fraction,)
+
+
+def _function_call(scope: Scope, call: FunctionCall, context: Context) -> Coordinates:
+    """Each argument is worked out once, and so is each function for the same arguments."""
+    function = scope.model.functions[call.function]
+    arguments = tuple(evaluate_any(scope, argument, context) for argument in call.arguments)
+    calls, results = (*context.calls, id(call)), {} if context.results is None else context.results
+    key = calls if function.name in scope.model.random_functions else (function.name, arguments)
+    if key not in results:
+        if len(results) >= limits.FUNCTION_CALLS:
+            cause = f"this leads to more than the limit of {limits.FUNCTION_CALLS:,} calls"
+            raise BrainError(cause, scope.tape.origin, "Nest fewer functions that call others.")
+        named = dict(zip(function.parameters, arguments, strict=True))
+        inside = Context(arguments=named, calls=calls, results=results)
+        results[key] = evaluate_any(scope, function.value, inside)
+    return results[key]
 
 
 def _comparison(scope: Scope, call: Call, context: Context) -> Value:
     sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name))
     choice = next((found for side in sides if (found := _choice_of(scope, side))), None)
-    left, right = (
-        evaluate_for(scope, choice, side, context, is_compared=True) for side in call.arguments
-    )
-    is_timed = clocks.compares_durations(scope, left, right)
-    return (clocks.DURATION_COMPARISONS if is_timed else COMPARISONS)[call.function](left, right)
+    left, right = (_evaluate_as(scope, choice, side, context) for side in call.arguments)
+    size = len(left) if call.function in ("==", "!=") else 1
+    for side, value in zip(call.arguments, (left, right), strict=True):
+        check_size(side, value, size)
+    flags = []
+    for pair in zip(left, right, strict=True):
+        tests = (
+            clocks.DURATION_COMPARISONS if clocks.compares_durations(scope, *pair) else COMPARISONS
+        )
+        flags.append(tests[call.function](*pair))
+    return reduce(Value.__and__ if call.function == "==" else Value.__or__, flags)
+
+
+def _evaluate_as(
+    scope: Scope, choice: Named | None, expression: Expression, context: Context = _PLAIN
+) -> Coordinates:
+    if choice is None:
+        return evaluate_any(scope, expression, context)
+    return (evaluate_for(scope, choice, expression, context, is_compared=True),)
 
 
 def _choice_of(scope: Scope, expression: Expression) -> Named | None:
@@ -163,6 +224,8 @@ def _choice_of(scope: Scope, expression: Expression) -> Named | None:
             return part if part and options_of(part) else None
         case Call("choose", (_, yes, no)):
             return _choice_of(scope, yes) or _choice_of(scope, no)
+        case Call("previous", (subject,)):
+            return _choice_of(scope, subject)
     return None
 
 

@@ -5,20 +5,19 @@ Its products stay under 2⁴⁸, so plain float64 arithmetic repeats it exactly 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from gumption.lower.program import RANDOM_MODULI, RANDOM_STATE
 from gumption.lower.scope import Scope
-from gumption.model import Call, Part, Subtree, Tree, walk
+from gumption.model import Function, FunctionCall, Model, Part, Subtree, Tree, walk
+from gumption.model.expressions import is_draw
 from gumption.tape import Value
 
 _MULTIPLIERS = (40014, 40692)
 _HALF = 2**16
 
 
-def is_draw(part: Part) -> bool:
-    return isinstance(part, Call) and part.function in ("random", "chance")
-
-
-def draw(scope: Scope, user: Part) -> Value:
+def draw(scope: Scope, user: Part, calls: tuple[int, ...] = ()) -> Value:
     """A number strictly between 0 and 1.
 
     Every call in the file draws once a step, reached or not, so skipping changes nothing. Those in
@@ -26,15 +25,28 @@ def draw(scope: Scope, user: Part) -> Value:
     """
     if not scope.draws:
         states = [scope.remember(name, 1).before for name in RANDOM_STATE]
-        parts = (part for part in scope.model.parts if not isinstance(part, Tree | Subtree))
-        for call in filter(is_draw, (inner for part in parts for inner in walk(part))):
-            scope.draws[0, id(call)] = _fraction(scope, states := _advanced(states, 1))
+        parts = (
+            part for part in scope.model.parts if not isinstance(part, Tree | Subtree | Function)
+        )
+        for path in (path for part in parts for path in _draws_in(scope.model, part)):
+            scope.draws[0, *path] = _fraction(scope, states := _advanced(states, 1))
         scope.random_state = states, len(scope.draws)
-    key = (0, id(user)) if (0, id(user)) in scope.draws else (scope.visit, id(user))
+    path = (*calls, id(user))
+    key = (0, *path) if (0, *path) in scope.draws else (scope.visit, *path)
     if key not in scope.draws:
         states, count = scope.random_state
         scope.draws[key] = _fraction(scope, _advanced(states, len(scope.draws) + 1 - count))
     return scope.draws[key]
+
+
+def _draws_in(model: Model, root: Part) -> Iterator[tuple[int, ...]]:
+    """The ids of the calls that lead to each. A function draws afresh wherever it is called."""
+    for part in walk(root):
+        if is_draw(part):
+            yield (id(part),)
+        elif isinstance(part, FunctionCall) and part.function in model.random_functions:
+            inner = _draws_in(model, model.functions[part.function])
+            yield from ((id(part), *path) for path in inner)
 
 
 def _advanced(states: list[Value], draws: int) -> list[Value]:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 from gumption.lower.accumulation import Accumulator
 from gumption.lower.program import Memory
 from gumption.lower.trace import Node
 from gumption.lower.tree_layout import Instance, lay_out
-from gumption.model import Expression, Model, Named, Part, Variable, names_in
+from gumption.model import Expression, Model, Named, Part, Variable
 from gumption.support.errors import BrainError, Place, suggest
 from gumption.tape import TapeBuilder, Value
 
@@ -20,11 +20,13 @@ Key = str | tuple[str, str | int]  # a name, or a name with a state or with a ma
 
 @dataclass(frozen=True)
 class Context:
-    """What `and` and `or` mean in an expression, and the argument of a function term."""
+    """What `and` and `or` mean in an expression, and the arguments of the function it is in."""
 
     conjunction: str = "min"
     disjunction: str = "max"
-    argument: Value | None = None
+    arguments: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # a term's is ""
+    calls: tuple[int, ...] = ()  # the ids of the `FunctionCall`s that led here
+    results: dict[object, tuple[Value, ...]] | None = None  # of those under the outermost
 
 
 class Scope:
@@ -52,9 +54,9 @@ class Scope:
         self.settled: dict[str, Place | None] = {}  # where each concluded variable was first read
         self.at_end: dict[str, Callable[[], Value]] = {}  # what memories take as the step ends
         self.is_duration: dict[Value, bool] = {}
-        self.stand_ins: dict[int, Value] = {}  # by the id of the name or test that each replaces
+        self.stand_ins: dict[int, tuple[Value, ...]] = {}  # by the id of a name or test
         self.visit = 0  # counts the ticks of trees' nodes
-        self.draws: dict[tuple[int, int], Value] = {}  # by the visit, and the id of the call
+        self.draws: dict[tuple[int, ...], Value] = {}  # by the visit, and the ids of the calls
         self.random_state: tuple[list[Value], int] = (
             [],
             0,
@@ -69,7 +71,8 @@ class Scope:
 
     def evaluate(self, expression: Expression, argument: Value | None = None) -> Value:
         """For terms and clocks, which are both parts of expressions and made of them."""
-        return self._evaluate(self, expression, Context(argument=argument))
+        arguments = {} if argument is None else {"": (argument,)}
+        return self._evaluate(self, expression, Context(arguments=arguments))
 
     def remember(self, name: str, initial: float, options: tuple[str, ...] = ()) -> Memory:
         """The memory of this name. It stays as it is unless its `after` is set."""
@@ -79,6 +82,10 @@ class Scope:
         return self.memory[name]
 
     def find(self, name: str, user: Part) -> Named:
+        if name in self.model.points:
+            cause = f"'{name}' is a point, but a number belongs here"
+            fix = f"Use one number of it, such as {name}.x."
+            raise BrainError(cause, user.place or self.tape.origin, fix)
         if name not in self.model.named:
             fix = suggest(name, self.model.named)
             raise BrainError(f"nothing is called '{name}'", user.place or self.tape.origin, fix)
@@ -86,14 +93,16 @@ class Scope:
 
     def is_unfinished(self, name: str) -> bool:
         """Whether a statement still to run works it out. Memory can be read at any time."""
+        if name in self.model.points:
+            return any(map(self.is_unfinished, self.model.coordinates(name)))
         part = self.model.named.get(name)
         is_memory = isinstance(part, Variable) and part.persists
         return not is_memory and self._last_writers.get(name, -1) >= self.position
 
     @cached_property
     def _last_writers(self) -> dict[str, int]:
-        parts = enumerate(self.model.parts)
-        return {name: position for position, part in parts for name in names_in(part, "writes")}
+        written = (self.model.numbers_in(part, "writes") for part in self.model.parts)
+        return {name: position for position, names in enumerate(written) for name in names}
 
     def any(self, flags: Iterable[Value]) -> Value:
         return reduce(Value.__or__, flags, self.tape.constant(False))

@@ -13,7 +13,7 @@ from typing import NamedTuple, assert_never
 
 from gumption.lower import rng
 from gumption.lower.accumulation import pick, strongest
-from gumption.lower.chunks import changes_by, write_if
+from gumption.lower.chunks import changes_by, write_if, written_by
 from gumption.lower.clocks import SLACK, count_down
 from gumption.lower.expressions import conditions_of, evaluate, holds
 from gumption.lower.scope import Key, Scope
@@ -217,7 +217,7 @@ class _Ticker:
         if instance not in self.nodes:
             label = node_text(part, scope.model.flags) if scope.explained else ""
             node = self.nodes[instance] = Node(part.keyword, part, label, self.never, self.never)
-            node.writes = tuple(action.variable for action in part.actions)
+            node.writes = written_by(scope, part.actions)
             node.running = node.wrote = self._held[instance] = self._ended[instance] = self.never
         node = self.nodes[instance]
         assert node.running is not None and node.wrote is not None

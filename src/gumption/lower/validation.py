@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from math import inf, isfinite, isnan
 from typing import Protocol, assert_never
@@ -12,6 +13,8 @@ from gumption.model import (
     Call,
     Chunk,
     Define,
+    Function,
+    FunctionCall,
     FuzzyOutput,
     Hedge,
     Highest,
@@ -22,14 +25,17 @@ from gumption.model import (
     Number,
     Param,
     Part,
+    Point,
     RuleBlock,
     States,
     Subtree,
     Term,
     Termed,
+    TimeIn,
     Tree,
     Variable,
     vocabulary,
+    walk,
 )
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
@@ -47,7 +53,9 @@ class _Labelled(Protocol):
 
 def validate(model: Model) -> None:
     """Check all that can be checked without following a step."""
-    _unique(part for part in model.parts if isinstance(part, Named))
+    _unique(part for part in model.parts if isinstance(part, Named | Point))
+    if model.functions:
+        _check_functions(model)
     rules = 0
     for part in model.parts:
         if isinstance(part, Termed | Param):
@@ -74,13 +82,43 @@ def validate(model: Model) -> None:
                 rules += _count_rules(part)
             case Network():
                 _check_network(part)
-            case Tree() | Subtree() | Param() | Define():
+            case Tree() | Subtree() | Param() | Define() | Point() | Function():
                 pass
             case _:
                 assert_never(part)
         if rules > limits.RULES:
             cause = f"there are more than the limit of {limits.RULES:,} rules"
             raise BrainError(cause, part.place, "Split the brain into smaller ones.")
+
+
+def _check_functions(model: Model) -> None:
+    functions = model.functions
+    _unique(part for part in model.parts if isinstance(part, Function))
+    for call in walk(model):
+        if isinstance(call, FunctionCall):
+            _known(call.function, functions, "function", call)
+            wanted, given = functions[call.function].parameters, len(call.arguments)
+            if given != len(wanted):
+                cause = f"'{call.function}' takes {len(wanted)} arguments, not {given}"
+                raise BrainError(cause, call.place, f"Write {call.function}({', '.join(wanted)}).")
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for name, function in functions.items():
+        if name.lower() in vocabulary.CALLS and name.lower() != "point":
+            raise BrainError(f"'{name}' is already a function", function.place, "Rename this one.")
+        for part in walk(function):
+            if isinstance(part, FunctionCall):
+                order.add(name, part.function)
+            elif isinstance(part, TimeIn) or (
+                isinstance(part, Call) and part.function == "previous"
+            ):
+                cause = "a function has no memory, so it cannot use 'previous' or 'time in'"
+                raise BrainError(cause, part.place, "Pass that value to it as an argument.")
+    try:
+        order.prepare()
+    except CycleError as error:
+        circle = error.args[1][::-1]
+        cause = f"a function cannot call itself: {' -> '.join(circle)}"
+        raise BrainError(cause, functions[circle[0]].place, "Break the circle.") from None
 
 
 def _count_rules(chunk: Chunk) -> int:
@@ -210,8 +248,8 @@ def check_hedges(hedges: Sequence[Hedge], user: Part) -> None:
 
 
 def check_call(call: Call) -> None:
-    _known(call.function, vocabulary.FUNCTIONS, "function", call)
-    least, most = vocabulary.FUNCTIONS[call.function]
+    _known(call.function, vocabulary.CALLS, "function", call)
+    least, most = vocabulary.CALLS[call.function]
     if not least <= len(call.arguments) <= most:
         many = " or more" if most == vocabulary.MANY else f" to {most}" if most > least else ""
         cause = f"'{call.function}' takes {least}{many} arguments, not {len(call.arguments)}"

@@ -10,6 +10,7 @@ from gumption.lower.clocks import count_down
 from gumption.lower.defuzzify import ActivatedTerm, CrispResult, defuzzify
 from gumption.lower.defuzzify.weighted import position_of
 from gumption.lower.functions import wrap
+from gumption.lower.points import Coordinates, check_size
 from gumption.lower.scope import Key, Scope
 from gumption.lower.sets import FuzzySet
 from gumption.lower.terms import fuzzy_set
@@ -22,6 +23,7 @@ from gumption.model import (
     Number,
     Param,
     Part,
+    Point,
     States,
     Term,
     Variable,
@@ -75,6 +77,12 @@ def define(scope: Scope, part: Define, value: Value) -> None:
     scope.values[part.name] = value.named(part.name)
 
 
+def define_point(scope: Scope, part: Point, value: Coordinates) -> None:
+    assert part.value is not None
+    for axis, number in enumerate(check_size(part.value, value, len(part.coordinates))):
+        scope.values[part.name, axis] = number
+
+
 def assign(scope: Scope, name: str, value: Value, user: Part) -> dict[Key, Value]:
     """Write a variable, and return what was overwritten."""
     tape, part = scope.tape, scope.find(name, user)
@@ -110,7 +118,17 @@ def read(scope: Scope, name: str, user: Part) -> Value:
     return read_key(scope, key, part, user)
 
 
-def read_key(scope: Scope, key: Key, part: Named, user: Part) -> Value:
+def read_any(scope: Scope, name: str, user: Part) -> Coordinates:
+    point = scope.model.points.get(name)
+    if point is None:
+        return (read(scope, name, user),)
+    if point.value is None:
+        return tuple(read(scope, number, user) for number in point.coordinates)
+    axes = range(len(point.coordinates))
+    return tuple(read_key(scope, (name, axis), point, user) for axis in axes)
+
+
+def read_key(scope: Scope, key: Key, part: Named | Point, user: Part) -> Value:
     if key in scope.values:
         return scope.values[key]
     if isinstance(part, FuzzyOutput):

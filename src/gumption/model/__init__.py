@@ -5,6 +5,7 @@ from gumption.model.expressions import (
     Argument,
     Call,
     Expression,
+    FunctionCall,
     Hedge,
     Is,
     Name,
@@ -42,6 +43,7 @@ from gumption.model.statements import (
     Highest,
     Layer,
     Network,
+    Point,
     RuleBlock,
     Score,
     State,
@@ -50,7 +52,16 @@ from gumption.model.statements import (
     Transition,
 )
 from gumption.model.trees import Subtree, Tree, TreeNode
-from gumption.model.variables import Declaration, FuzzyOutput, Input, Kind, Param, Term, Variable
+from gumption.model.variables import (
+    Declaration,
+    Function,
+    FuzzyOutput,
+    Input,
+    Kind,
+    Param,
+    Term,
+    Variable,
+)
 
 __all__ = [
     "Activation",
@@ -65,6 +76,8 @@ __all__ = [
     "Declaration",
     "Define",
     "Expression",
+    "Function",
+    "FunctionCall",
     "FuzzyOutput",
     "FuzzyRule",
     "Hedge",
@@ -84,6 +97,7 @@ __all__ = [
     "Output",
     "Param",
     "Part",
+    "Point",
     "RuleBlock",
     "Score",
     "State",

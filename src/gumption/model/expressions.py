@@ -1,7 +1,7 @@
 """The one expression language that conditions, actions and term points share.
 
-Every expression is a number. A comparison is 0 or 1, a degree is anything between, and a
-choice is the index of its option.
+Every expression is a number or a point. A comparison is 0 or 1, a degree is anything between, and
+a choice is the index of its option.
 """
 
 from __future__ import annotations
@@ -49,7 +49,9 @@ class Name(Part):
 
 @dataclass(frozen=True)
 class Argument(Part):
-    """The value at which a `function` term is being evaluated."""
+    """One of a `Function`'s parameters; with no name, where a `function` term is evaluated."""
+
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,17 @@ class Or(Part):
 
 @dataclass(frozen=True)
 class Call(Part):
-    """An operator or function from `vocabulary.FUNCTIONS`."""
+    """An operator or function from `vocabulary.CALLS`."""
 
     function: str
+    arguments: tuple[Expression, ...] = ()
+
+
+@dataclass(frozen=True)
+class FunctionCall(Part):
+    """A use of one of the brain's own `Function`s."""
+
+    function: Mentioned
     arguments: tuple[Expression, ...] = ()
 
 
@@ -112,4 +122,8 @@ class TimeIn(Part):
     subject: Expression
 
 
-Expression = Number | Name | Argument | Option | Is | Not | And | Or | Call | TimeIn
+Expression = Number | Name | Argument | Option | Is | Not | And | Or | Call | FunctionCall | TimeIn
+
+
+def is_draw(part: Part) -> bool:
+    return isinstance(part, Call) and part.function in ("random", "chance")

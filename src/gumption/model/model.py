@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from typing import Any, TypeVar, cast, get_type_hints
 
-from gumption.model.expressions import Part, Role
-from gumption.model.statements import Chunk, Define, Highest, Network, RuleBlock, States
+from gumption.model.expressions import FunctionCall, Number, Part, Role, is_draw
+from gumption.model.statements import Chunk, Define, Highest, Network, Point, RuleBlock, States
 from gumption.model.trees import Subtree, Tree
-from gumption.model.variables import Declaration, FuzzyOutput, Input, Param, Term, Variable
+from gumption.model.variables import (
+    Declaration,
+    Function,
+    FuzzyOutput,
+    Input,
+    Param,
+    Term,
+    Variable,
+)
 from gumption.support.errors import Source
 
-Statement = Define | RuleBlock | Chunk | States | Highest | Network | Tree | Subtree
-Named = Declaration | Define | States | Highest | Tree
+Statement = Define | Point | RuleBlock | Chunk | States | Highest | Network | Tree | Subtree
+Named = Input | Param | Variable | FuzzyOutput | Define | States | Highest | Tree
 Output = Variable | FuzzyOutput | Define | Highest
 Termed = Input | Variable | Define | FuzzyOutput
 P = TypeVar("P", bound=Part)
@@ -33,7 +41,7 @@ class Model(Part):
 
     @cached_property
     def named(self) -> dict[str, Named]:
-        """Everything that an expression can name."""
+        """Every number, flag and choice that an expression can name."""
         parts = self.parts
         return {name: cast(Named, part) for part in parts for name in own_names(part, "defines")}
 
@@ -50,8 +58,59 @@ class Model(Part):
         return tuple(part for part in self.parts if isinstance(part, Param))
 
     @cached_property
+    def param_values(self) -> dict[str, float]:
+        return {p.name: p.value.value for p in self.params if isinstance(p.value, Number)}
+
+    @cached_property
     def outputs(self) -> tuple[Output, ...]:
         return tuple(part for part in self.parts if isinstance(part, Output) and part.is_output)
+
+    @cached_property
+    def points(self) -> dict[str, Point]:
+        """Their coordinates, and not they, are among `named`, `inputs`, `params` and `outputs`."""
+        return {part.name: part for part in self.parts if isinstance(part, Point)}
+
+    @cached_property
+    def point_of(self) -> dict[str, str]:
+        """The name of the point that each coordinate belongs to."""
+        return {name: point.name for point in self.points.values() for name in point.coordinates}
+
+    def coordinates(self, name: str) -> tuple[str, ...]:
+        """The names of a point's numbers; for any other name, itself alone."""
+        return self.points[name].coordinates if name in self.points else (name,)
+
+    def grouped(self, names: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """The names in order, each with its `coordinates`. A point stands for all of its own."""
+        given, groups = dict.fromkeys(names), dict[str, tuple[str, ...]]()
+        for name in given:
+            members = self.coordinates(whole := self.point_of.get(name, name))
+            groups |= {whole: members} if all(m in given for m in members) else {name: (name,)}
+        return groups
+
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        return {part.name: part for part in self.parts if isinstance(part, Function)}
+
+    @cached_property
+    def random_functions(self) -> frozenset[str]:
+        functions = self.functions.items()
+        return frozenset(name for name, part in functions if any(map(is_draw, self.reach(part))))
+
+    def reach(self, root: Part) -> Iterator[Part]:
+        """`walk`, and then once through each function that is called, directly or not."""
+        roots, seen = [root], set()
+        for each in roots:
+            for part in walk(each):
+                yield part
+                name = part.function if isinstance(part, FunctionCall) else None
+                if name in self.functions and name not in seen:
+                    seen.add(name)
+                    roots.append(self.functions[name].value)
+
+    def numbers_in(self, root: Part, role: Role) -> Iterator[str]:
+        """`names_in`, through the functions that it calls, and with coordinates for points."""
+        names = (name for part in self.reach(root) for name in own_names(part, role))
+        return (number for name in names for number in self.coordinates(name))
 
 
 def options_of(part: Part) -> tuple[str, ...]:

@@ -24,6 +24,19 @@ class Define(Part):
 
 
 @dataclass(frozen=True)
+class Point(Part):
+    """A name for two or three numbers, such as `me.x` and `me.y`, whose declarations follow it.
+
+    Expressions and actions may use the name, and all else deals with the coordinates. A `value` is
+    worked out here, and the coordinates are then `Define`s that take their numbers from it.
+    """
+
+    name: Mentioned
+    coordinates: Annotated[tuple[str, ...], "mentions"]
+    value: Expression | None = None
+
+
+@dataclass(frozen=True)
 class Conclusion(Part):
     """`variable is term`, where `term` names a term or option, is a value, or is None for a flag.
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable
 from math import copysign
+from typing import assert_never
 
 from gumption.model.expressions import (
     And,
     Argument,
     Call,
     Expression,
+    FunctionCall,
     Hedge,
     Is,
     Name,
@@ -22,7 +24,7 @@ from gumption.model.expressions import (
 )
 from gumption.model.statements import Assign, Conclusion, CrispRule, FuzzyRule, Transition
 from gumption.model.trees import TreeNode
-from gumption.model.vocabulary import COMPARISONS, HEDGES
+from gumption.model.vocabulary import AXES, COMPARISONS, HEDGES
 
 # The ranges add the accents and vowel signs that many scripts need and \w leaves out.
 _LETTER = r"[\w\u0300-\u036f\u0591-\u167f\u1780-\u17d3\u200c\u200d\u3099\u309a]"
@@ -148,6 +150,15 @@ def _conclusion(conclusion: Conclusion) -> str:
     return text if conclusion.weight is None else f"({text}{_weight(conclusion.weight)})"
 
 
+def choice_named(expression: Expression) -> str | None:
+    """The name whose options, if it has any, may stand bare beside this expression."""
+    while (
+        isinstance(expression, Call) and expression.function == "previous" and expression.arguments
+    ):
+        expression = expression.arguments[0]
+    return expression.name if isinstance(expression, Name) else None
+
+
 def _text(
     expression: Expression, level: int, *, choice: str | None = None, in_function: bool = False
 ) -> str:
@@ -164,8 +175,14 @@ def _text(
             text, binds = number_text(value), _SIGN if copysign(1, value) < 0 else _ATOM
         case Name(name):
             text, binds = name_text(name), _ATOM
-        case Argument():
-            text, binds = "x", _ATOM
+        case Argument(name):
+            text, binds = quoted(name or "x"), _ATOM
+        case Call("in", (subject, *options)) | Not(Call("in", (subject, *options))):
+            listed = ", ".join(inner(part, _OR, choice_named(subject)) for part in options)
+            sign = "not in" if isinstance(expression, Not) else "in"
+            text, binds = inner(subject, _SUM), _COMPARISON
+            text = f"({text})" if re.search(r"(?i)\btime$", text) else text  # not `time in`
+            text = f"{text} {sign} ({listed})"
         case Option(variable, option):
             owner = "" if variable == choice else f" of {quoted(variable)}"
             text, binds = quoted(option) + owner, _ATOM
@@ -180,10 +197,7 @@ def _text(
         case Or(operands):
             text, binds = " or ".join(inner(part, _AND) for part in operands) or "false", _OR
         case Call(function, (left, right)) if function in COMPARISONS:
-            names = [
-                side.name if isinstance(side, Name) and function in ("==", "!=") else None
-                for side in (left, right)
-            ]
+            names = [choice_named(s) if function in ("==", "!=") else None for s in (left, right)]
             text = f"{inner(left, _SUM, names[1])} {function} {inner(right, _SUM, names[0])}"
             binds = _COMPARISON
         case Call("-", (operand,)):
@@ -204,6 +218,12 @@ def _text(
         case Call("choose", (condition, *branches)):
             texts = [inner(condition, _OR), *(inner(part, _OR, choice) for part in branches)]
             text, binds = f"choose({', '.join(texts)})", _ATOM
-        case Call(function, arguments):
-            text, binds = f"{function}({', '.join(inner(part, _OR) for part in arguments)})", _ATOM
+        case Call(axis, (point,)) if axis in AXES:
+            text, binds = inner(point, _ATOM) + axis, _ATOM
+        case Call(function, arguments) | FunctionCall(function, arguments):
+            is_own = isinstance(expression, FunctionCall)
+            name = quoted(function) if is_own else "" if function == "point" else function
+            text, binds = f"{name}({', '.join(inner(part, _OR) for part in arguments)})", _ATOM
+        case _:
+            assert_never(expression)
     return text if binds >= level else f"({text})"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-from gumption.model.expressions import Declared, Expression, Part
+from gumption.model.expressions import Declared, Expression, Mentioned, Part
 
 Kind = Literal["number", "flag", "choice"]
 
@@ -107,4 +107,13 @@ class FuzzyOutput(Part):
     is_output: bool = True  # False for a stage that only later rules read
 
 
-Declaration = Input | Param | Variable | FuzzyOutput
+@dataclass(frozen=True)
+class Function(Part):
+    """An expression with a name and parameters. It reads other names where it is called."""
+
+    name: Mentioned
+    parameters: tuple[str, ...]
+    value: Expression
+
+
+Declaration = Input | Param | Variable | FuzzyOutput | Function

@@ -125,3 +125,25 @@ FUNCTIONS: dict[str, tuple[int, int]] = {
     "random": (0, 2),  # uniform: () in 0..1, (high) in 0..high, or (low, high)
     "chance": (1, 1),  # 1 with this probability, else 0
 }
+
+AXES = (".x", ".y", ".z")
+
+POINT_FUNCTIONS: dict[str, tuple[int, int]] = {
+    "point": (2, 3),  # (x, y) or (x, y, z), which is written with no name
+    **dict.fromkeys(AXES, (1, 1)),
+    "length": (1, 1),
+    "distance": (2, 2),
+    "dot": (2, 2),
+    "direction": (1, 2),  # of a point, or (from, to); its length is 1, or else it is all zeros
+    "bearing": (1, 3),  # the same, in degrees from x towards y; or (from, to, facing)
+}
+
+# Those whose value is a point if an argument is.
+GIVING_POINTS = ("+", "-", "*", "/", "choose", "lerp", "clamp", "wrap", "direction", "previous")
+
+CALLS: dict[str, tuple[int, int]] = {
+    **FUNCTIONS,
+    **POINT_FUNCTIONS,
+    "in": (2, MANY),  # 1 if the first equals any of the others, else 0
+    "previous": (1, 1),  # as the last step ended
+}

@@ -14,17 +14,26 @@
 %Plan = type {
   ptr,  ; 0  decide(row, results)
   ptr,  ; 1  where to find demand(row, result), or null while it is not compiled
-  i64,  ; 2  how many inputs; a row is these, dt, the params and the memory
+  i64,  ; 2  how many numbers the inputs have; a row is these, dt, the params and the memory
   i64,  ; 3  how long a row is
-  i64,  ; 4  how many outputs; the results are these and the memory
+  i64,  ; 4  how many numbers the outputs have; the results are these and the memory
   i64,  ; 5  how much memory
-  ptr,  ; 6  an %Input for each input
-  ptr,  ; 7  for each output: null for a number, else a tuple of what its indexes stand for
+  ptr,  ; 6  an %Input for each of the inputs' numbers
+  ptr,  ; 7  for each output: 1, 2 or 3 for that many numbers, else a tuple of its options
   ptr,  ; 8  the class of a decision
   ptr,  ; 9  convert(index, reading), for a sensor's reading that is not a plain number
-  ptr   ; 10 the string "dt"
+  ptr,  ; 10 the string "dt"
+  i64,  ; 11 how many inputs, with a point as one
+  i64   ; 12 how many outputs, likewise
 }
-%Input = type { ptr, ptr, double }  ; name; a dict of options or null; default or NaN
+%Input = type {
+  ptr,     ; 0  its name, or its point's
+  ptr,     ; 1  a dict of options, or null
+  double,  ; 2  its default, or NaN
+  i64,     ; 3  its position in a call
+  i64,     ; 4  1, or how many numbers its point has
+  i64      ; 5  which of those it is
+}
 ; A %State is doubles: which steps Python must take (0 none, 1 those without dt, 2 all), the
 ; coming row, then the last row. The coming row's dt is 1 while sensors are being read, else 0.
 
@@ -39,6 +48,11 @@ declare ptr @PyObject_Call(ptr, ptr, ptr)
 declare ptr @PyObject_CallNoArgs(ptr)
 declare ptr @PyObject_CallFunction(ptr, ptr, ...)
 declare ptr @PyObject_Vectorcall(ptr, ptr, i64, ptr)
+declare i32 @PySequence_Check(ptr)
+declare ptr @PySequence_GetItem(ptr, i64)
+declare i64 @PySequence_Size(ptr)
+declare ptr @PyTuple_New(i64)
+declare i32 @PyType_GetFlags(ptr)
 declare ptr @PyType_GenericAlloc(ptr, i64)
 declare void @Py_IncRef(ptr)
 declare void @Py_DecRef(ptr)
@@ -140,6 +154,66 @@ other:
   ret double 0x7FF8000000000000
 }
 
+; An input's number in the object that was given for it, or NaN if Python must decide. Tuples and
+; sequences written in C are read, since no Python code can then run and change the arguments.
+define private double @reading(ptr %given, ptr %input) alwaysinline {
+entry:
+  %size = call i64 @count(ptr %input, i64 4)
+  %is_point = icmp ugt i64 %size, 1
+  br i1 %is_point, label %point, label %plain
+plain:
+  %options = call ptr @field(ptr %input, i64 1)
+  %number = call double @number(ptr %given, ptr %options)
+  ret double %number
+point:
+  %axis = call i64 @count(ptr %input, i64 5)
+  %type = call ptr @type(ptr %given)
+  %is_plain_tuple = icmp eq ptr %type, inttoptr (i64 $tuple_type to ptr)
+  br i1 %is_plain_tuple, label %tuple, label %ask
+ask:
+  %callable = call i32 @PyCallable_Check(ptr %given)
+  %is_sensor = icmp ne i32 %callable, 0
+  br i1 %is_sensor, label %other, label %by_flags
+by_flags:
+  %flags = call i32 @PyType_GetFlags(ptr %type)
+  %tuple_flag = and i32 %flags, u0x4000000  ; Py_TPFLAGS_TUPLE_SUBCLASS
+  %is_tuple = icmp ne i32 %tuple_flag, 0
+  br i1 %is_tuple, label %tuple, label %by_protocol
+tuple:
+  %length = call i64 @length(ptr %given)
+  %tuple_fits = icmp eq i64 %length, %size
+  br i1 %tuple_fits, label %tuple_item, label %other
+tuple_item:
+  %items = call ptr @items(ptr %given)
+  %borrowed = call ptr @field(ptr %items, i64 %axis)
+  %from_tuple = call double @number(ptr %borrowed, ptr null)
+  ret double %from_tuple
+by_protocol:
+  %odd_flags = and i32 %flags, u0x8000200  ; Py_TPFLAGS_BYTES_SUBCLASS | Py_TPFLAGS_HEAPTYPE
+  %is_in_c = icmp eq i32 %odd_flags, 0
+  %sequence = call i32 @PySequence_Check(ptr %given)
+  %is_sequence = icmp ne i32 %sequence, 0
+  %is_readable = and i1 %is_in_c, %is_sequence
+  br i1 %is_readable, label %measure, label %other
+measure:
+  %count = call i64 @PySequence_Size(ptr %given)
+  %fits = icmp eq i64 %count, %size
+  br i1 %fits, label %fetch, label %clear
+fetch:
+  %item = call ptr @PySequence_GetItem(ptr %given, i64 %axis)
+  %has_item = icmp ne ptr %item, null
+  br i1 %has_item, label %owned, label %clear
+owned:
+  %from_sequence = call double @number(ptr %item, ptr null)
+  call void @Py_DecRef(ptr %item)
+  ret double %from_sequence
+clear:
+  call void @PyErr_Clear()
+  br label %other
+other:
+  ret double 0x7FF8000000000000
+}
+
 ; Fills the row's inputs from `positional` and then `named`, which may be null. If `sensors` is not
 ; null, a callable leaves NaN in the row and itself there. Returns -1 if Python must take over, or
 ; else how many sensors there were.
@@ -154,15 +228,24 @@ entry:
 next:
   %k = phi i64 [0, %entry], [%k_after, %keep]
   %absent = phi i64 [0, %entry], [%absent_after, %keep]
+  %last_object = phi ptr [null, %entry], [%object_after, %keep]
   %unread = phi i64 [0, %entry], [%unread_after, %keep]
   %is_done = icmp eq i64 %k, %inputs
   br i1 %is_done, label %tally, label %find
 find:
   %input = getelementptr %Input, ptr %table, i64 %k
-  %is_positional = icmp slt i64 %k, %given
+  %axis = call i64 @count(ptr %input, i64 5)
+  %is_first = icmp eq i64 %axis, 0
+  br i1 %is_first, label %first, label %same_point
+same_point:
+  %was_given = icmp ne ptr %last_object, null
+  br i1 %was_given, label %read, label %default
+first:
+  %position = call i64 @count(ptr %input, i64 3)
+  %is_positional = icmp slt i64 %position, %given
   br i1 %is_positional, label %by_position, label %by_name
 by_position:
-  %argument = call ptr @field(ptr %positional, i64 %k)
+  %argument = call ptr @field(ptr %positional, i64 %position)
   br label %read
 by_name:
   br i1 %has_names, label %look_up, label %default
@@ -175,13 +258,13 @@ default:
   call void @PyErr_Clear()
   %default_at = getelementptr %Input, ptr %input, i64 0, i32 2
   %fallback = load double, ptr %default_at
-  %one_more_absent = add i64 %absent, 1
+  %one_if_first = zext i1 %is_first to i64
+  %one_more_absent = add i64 %absent, %one_if_first
   %is_required = fcmp uno double %fallback, %fallback
   br i1 %is_required, label %refuse, label %keep
 read:
-  %object = phi ptr [%argument, %by_position], [%item, %look_up]
-  %options = call ptr @field(ptr %input, i64 1)
-  %number = call double @number(ptr %object, ptr %options)
+  %object = phi ptr [%argument, %by_position], [%item, %look_up], [%last_object, %same_point]
+  %number = call double @reading(ptr %object, ptr %input)
   %is_unusual = fcmp uno double %number, %number
   br i1 %is_unusual, label %odd, label %keep
 odd:
@@ -197,6 +280,7 @@ sensor:
   br label %keep
 keep:
   %value = phi double [%fallback, %default], [%number, %read], [%number, %sensor]
+  %object_after = phi ptr [null, %default], [%object, %read], [%object, %sensor]
   %absent_after = phi i64 [%one_more_absent, %default], [%absent, %read], [%absent, %sensor]
   %unread_after = phi i64 [%unread, %default], [%unread, %read], [%one_more_unread, %sensor]
   %at = getelementptr double, ptr %row, i64 %k
@@ -211,7 +295,8 @@ tally:  ; spare names are fine in a step, unless one might be a misspelling of a
 compare:
   %names = call i64 @PyDict_Size(ptr %named)
   %arguments = add i64 %names, %given
-  %used = sub i64 %inputs, %absent
+  %wanted = call i64 @count(ptr %plan, i64 11)
+  %used = sub i64 %wanted, %absent
   %all_used = icmp eq i64 %arguments, %used
   br i1 %all_used, label %accept, label %refuse
 accept:
@@ -257,15 +342,20 @@ next:
   %is_waiting = fcmp olt double %wanted, 0x7FF0000000000000
   br i1 %is_waiting, label %ask, label %done
 ask:
-  %k = fptosi double %wanted to i64
-  %sensor = call ptr @field(ptr %sensors, i64 %k)
+  %index = fptosi double %wanted to i64
+  %asked = getelementptr %Input, ptr %table, i64 %index
+  %size = call i64 @count(ptr %asked, i64 4)
+  %axis = call i64 @count(ptr %asked, i64 5)
+  %start = sub i64 %index, %axis
+  %stop = add i64 %start, %size
+  %sensor = call ptr @field(ptr %sensors, i64 %index)
   %reading = call ptr @PyObject_CallNoArgs(ptr %sensor)
   %has_raised = icmp eq ptr %reading, null
   br i1 %has_raised, label %done, label %read
-read:
+read:  ; one reading gives all the numbers of a point
+  %k = phi i64 [%start, %ask], [%k_after, %keep]
   %input = getelementptr %Input, ptr %table, i64 %k
-  %options = call ptr @field(ptr %input, i64 1)
-  %number = call double @number(ptr %reading, ptr %options)
+  %number = call double @reading(ptr %reading, ptr %input)
   %is_unusual = fcmp uno double %number, %number
   br i1 %is_unusual, label %odd, label %keep
 odd:
@@ -285,8 +375,12 @@ keep:
   %value = phi double [%number, %read], [%converted_number, %converted]
   %at = getelementptr double, ptr %row, i64 %k
   store double %value, ptr %at
-  call void @Py_DecRef(ptr %reading)
   call void @Py_DecRef(ptr %sensor)
+  %k_after = add i64 %k, 1
+  %is_whole = icmp eq i64 %k_after, %stop
+  br i1 %is_whole, label %release, label %read
+release:
+  call void @Py_DecRef(ptr %reading)
   br label %next
 done:
   %is_fine = phi i1 [true, %next], [false, %ask], [false, %refused]
@@ -294,10 +388,37 @@ done:
   ret i1 %is_fine
 }
 
+; A tuple of `size` numbers, or null if memory ran out.
+define private ptr @point(ptr %numbers, i64 %size) {
+entry:
+  %tuple = call ptr @PyTuple_New(i64 %size)
+  %items = call ptr @items(ptr %tuple)
+  %has_no_tuple = icmp eq ptr %tuple, null
+  br i1 %has_no_tuple, label %done, label %next
+next:
+  %k = phi i64 [0, %entry], [%k_after, %keep]
+  %at = getelementptr double, ptr %numbers, i64 %k
+  %value = load double, ptr %at
+  %float = call ptr @PyFloat_FromDouble(double %value)
+  %has_no_float = icmp eq ptr %float, null
+  br i1 %has_no_float, label %fail, label %keep
+keep:
+  %item_at = getelementptr ptr, ptr %items, i64 %k
+  store ptr %float, ptr %item_at
+  %k_after = add i64 %k, 1
+  %is_done = icmp eq i64 %k_after, %size
+  br i1 %is_done, label %done, label %next
+fail:
+  call void @Py_DecRef(ptr %tuple)
+  ret ptr null
+done:
+  ret ptr %tuple
+}
+
 ; The outputs as a tuple with named fields, or null if memory ran out.
 define private ptr @decision(ptr %plan, ptr %results) alwaysinline {
 entry:
-  %outputs = call i64 @count(ptr %plan, i64 4)
+  %outputs = call i64 @count(ptr %plan, i64 12)
   %options_by_output = call ptr @field(ptr %plan, i64 7)
   %class = call ptr @field(ptr %plan, i64 8)
   %tuple = call ptr @PyType_GenericAlloc(ptr %class, i64 %outputs)
@@ -306,14 +427,18 @@ entry:
   br i1 %has_no_tuple, label %done, label %next
 next:
   %k = phi i64 [0, %entry], [%k_after, %keep]
+  %at = phi ptr [%results, %entry], [%at_after, %keep]
   %is_done = icmp eq i64 %k, %outputs
   br i1 %is_done, label %done, label %output
 output:
-  %at = getelementptr double, ptr %results, i64 %k
   %value = load double, ptr %at
   %options = call ptr @field(ptr %options_by_output, i64 %k)
-  %is_number = icmp eq ptr %options, null
-  br i1 %is_number, label %number, label %option
+  %size = ptrtoint ptr %options to i64
+  switch i64 %size, label %option [i64 1, label %number  i64 2, label %point  i64 3, label %point]
+point:
+  %point_tuple = call ptr @point(ptr %at, i64 %size)
+  %has_no_point = icmp eq ptr %point_tuple, null
+  br i1 %has_no_point, label %fail, label %keep
 number:
   %float = call ptr @PyFloat_FromDouble(double %value)
   %has_no_float = icmp eq ptr %float, null
@@ -329,7 +454,9 @@ option:
   call void @Py_IncRef(ptr %name)
   br label %keep
 keep:
-  %item = phi ptr [%float, %number], [%name, %option]
+  %item = phi ptr [%float, %number], [%name, %option], [%point_tuple, %point]
+  %used = phi i64 [1, %number], [1, %option], [%size, %point]
+  %at_after = getelementptr double, ptr %at, i64 %used
   %item_at = getelementptr ptr, ptr %items, i64 %k
   store ptr %item, ptr %item_at
   %k_after = add i64 %k, 1
@@ -354,7 +481,8 @@ entry:
   %row = alloca double, i64 %length
   %results = alloca double, i64 %room
   %given = call i64 @length(ptr %arguments)
-  %are_too_many = icmp sgt i64 %given, %inputs
+  %most = call i64 @count(ptr %plan, i64 11)
+  %are_too_many = icmp sgt i64 %given, %most
   br i1 %are_too_many, label %fall_back, label %gather
 gather:
   %positional = call ptr @items(ptr %arguments)

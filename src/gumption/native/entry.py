@@ -31,7 +31,7 @@ _IS_SUPPORTED = sys.version_info < (3, 15) and not sysconfig.get_config_var("Py_
 class Parameter(NamedTuple):
     name: str
     options: Mapping[object, float] | None  # a dict, for a choice
-    default: float  # NaN if it must be given
+    defaults: Sequence[float]  # one, or one for each number of a point; NaN if it must be given
 
 
 def can_wrap(kernel: object) -> TypeGuard[ScalarKernel]:
@@ -48,6 +48,7 @@ def entry_text() -> str:
         tuple_items=tuple.__basicsize__,
         bytes_data=_BYTES_DATA,
         true=id(True),
+        tuple_type=id(tuple),
         bool_type=id(bool),
         dict_type=id(dict),
         float_type=id(float),
@@ -68,35 +69,37 @@ class Plan:
         self,
         kernel: ScalarKernel,
         parameters: Sequence[Parameter],
-        options_by_output: Sequence[tuple[object, ...] | None],
+        outputs: Sequence[tuple[object, ...] | int],
         decision: type[tuple[Any, ...]],
         convert: Callable[[int, object], float],
     ) -> None:
-        """`options_by_output` has what each one's indexes stand for, or None for a number."""
+        """`outputs` has what each one's indexes stand for, or else how many numbers it is."""
         self._library = _entries()
         self._row_length = kernel.inputs
         self._demand = array("Q", [0])
-        inputs = b"".join(struct.pack("PPd", id(n), _pointer(o), d) for n, o, d in parameters)
-        outputs = struct.pack(f"{len(options_by_output)}P", *map(_pointer, options_by_output))
+        numbers = [
+            struct.pack("PPd3q", id(name), _pointer(options), default, at, len(defaults), axis)
+            for at, (name, options, defaults) in enumerate(parameters)
+            for axis, default in enumerate(defaults)
+        ]
+        results = sum(each if isinstance(each, int) else 1 for each in outputs)
+        inputs = b"".join(numbers)
+        kinds = b"".join(struct.pack("P", k if isinstance(k, int) else id(k)) for k in outputs)
         self._record = struct.pack(
-            "PP4q5P",
+            "PP4q5P2q",
             *(kernel.address, self._demand.buffer_info()[0]),
-            *(
-                len(parameters),
-                kernel.inputs,
-                len(options_by_output),
-                kernel.outputs - len(options_by_output),
-            ),
-            *(_data(inputs), _data(outputs), id(decision), id(convert), id(_DT)),
+            *(len(numbers), kernel.inputs, results, kernel.outputs - results),
+            *(_data(inputs), _data(kinds), id(decision), id(convert), id(_DT)),
+            *(len(parameters), len(outputs)),
         )
         self._keep_alive = [
             kernel,
             tuple(parameters),
-            tuple(options_by_output),
+            tuple(outputs),
             decision,
             convert,
             inputs,
-            outputs,
+            kinds,
         ]
 
     def enable_sensors(self, demand: object) -> None:

@@ -47,8 +47,11 @@ def draw(
     if path is not None and Path(path).suffix.lower() not in _FORMATS:
         raise OptionError(f"the picture's name must end in one of {', '.join(_FORMATS)}")
     views = _checked_names(views, list(_VIEWS), "view")
-    outputs = _checked_names(outputs, brain.outputs, "output") or brain.outputs
-    _checked_names(across, brain.inputs, "input")
+    model = brain.model
+    known = list(dict.fromkeys([*brain.outputs, *(part.name for part in model.outputs)]))
+    outputs = _checked_names(outputs, known, "output") or brain.outputs
+    outputs = list(dict.fromkeys(number for name in outputs for number in model.coordinates(name)))
+    _checked_names(across, [part.name for part in model.inputs], "input")
     seconds, dt = checked_float(seconds, "seconds"), checked_float(dt, "dt")
     if not (dt > 0 and 1 <= round(seconds / dt, 0) <= _MAX_STEPS):
         raise OptionError(f"seconds must be from 1 to {_MAX_STEPS:,} times dt")

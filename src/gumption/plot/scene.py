@@ -11,11 +11,13 @@ from gumption.analysis.scales import Scale, scales_of
 from gumption.model import FuzzyOutput, Input, Model
 from gumption.plot.style import label
 from gumption.runtime.arguments import by_name, checked_input
+from gumption.runtime.points import split
 
 
 class Scene:
     def __init__(self, model: Model, given: Mapping[str, float | str]) -> None:
         by_name(model, (), given)
+        given = split(model, given, "the input")
         self.model = model
         self.analyser = Analyser(model)
         self.given = {

@@ -256,7 +256,7 @@ class ResponseSampler:
 
     def _decide(self, varied: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
         columns = {**self._scene.values, **varied}
-        outputs = [*self._brain.outputs, *self._gaps.values()]
+        outputs = [*(part.name for part in self._brain.model.outputs), *self._gaps.values()]
         if not self.steps:
             return self._brain.evaluate(columns, outputs=outputs)
         crowd = self._brain.crowd(len(next(iter(varied.values()))))

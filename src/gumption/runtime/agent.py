@@ -9,12 +9,13 @@ from math import isnan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gumption.runtime.arguments import NO_DT, checked_params, checked_seed, keys_of, warn_of_params
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.hooks import Hooks
+from gumption.runtime.points import flattened, joined
 from gumption.runtime.snapshot import EventValue, Snapshot, with_values
 from gumption.support import pickles
 from gumption.support.errors import BrainError
@@ -62,7 +63,7 @@ class Agent:
         def step(self, inputs: Mapping[str, Any], dt: float = 0.0) -> Decision: ...
 
     def __init__(
-        self, brain: Brain, *, seed: int | None = 0, params: Mapping[str, float] | None = None
+        self, brain: Brain, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> None:
         self._hooks = Hooks()
         self._watcher: Callable[[Explanation], object] | None = None
@@ -70,7 +71,10 @@ class Agent:
         self._earlier_step: tuple[Engine, array[float]] | None = None  # from before `_rebind`
         self._restored_events: dict[str, list[EventValue]] | None = None
         self._genes: frozenset[str] = frozenset()  # params that stand for a candidate's genes
-        self._has_warned_of_dt, self._needs_name_check = False, bool(brain.model.params)
+        self._has_warned_of_dt, self._needs_name_check = (
+            False,
+            bool(brain.model.params or brain.model.points),
+        )
         own = {
             name: row.reshape(1)
             for name, row in checked_params(brain.model, params or {}, 1).items()
@@ -89,15 +93,15 @@ class Agent:
         memory: dict[str, Any] = {k: row.item() for k, row in saved.memory.items() if k[:1] != "("}
         for name in memory.keys() & saved.options.keys():
             memory[name] = saved.options[name][max(0, int(memory[name]))]
-        return memory
+        return joined(self._brain.model, memory)
 
     @property
-    def params(self) -> dict[str, float]:
+    def params(self) -> dict[str, Any]:
         """A copy of every param's value for this agent."""
         own = {name: row.item() for name, row in self._snapshot().params.items()}
-        return {**self._brain.params, **own}
+        return joined(self._brain.model, self._brain.model.param_values | own)
 
-    def set_params(self, params: Mapping[str, float]) -> None:
+    def set_params(self, params: Mapping[str, ArrayLike]) -> None:
         """Give this agent its own values for some params."""
         saved = self._snapshot()
         own = {k: row.reshape(1) for k, row in checked_params(self._brain.model, params, 1).items()}
@@ -288,10 +292,10 @@ class Agent:
 def step_rows(
     agent: Agent, columns: Mapping[str, NDArray[Any]], rows: int, dt: float
 ) -> dict[str, NDArray[Any]]:
-    """Step an agent through some rows. The results are arrays, as from `evaluate`."""
+    """Step an agent through some rows. The results are arrays, with one for each coordinate."""
     table = zip(range(rows), *(column.tolist() for column in columns.values()), strict=True)
     decisions = [agent.step(dict(zip(columns, row, strict=True)), dt) for _, *row in table]
     results, choices = {}, agent.brain.choices
     for name, values in zip(agent.brain.outputs, zip(*decisions, strict=True), strict=True):
         results[name] = np.array([*map(choices[name].index, values)] if name in choices else values)
-    return results
+    return flattened(agent.brain.model, results)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gumption.model import Input, Model, Param
+from gumption.runtime.points import coordinates_of, refuse_both, split
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError, closest, suggest, warn
 
@@ -40,28 +41,45 @@ def keys_of(given: Any) -> Collection[Any]:
     return dict.fromkeys(names)
 
 
-def check_names(model: Model, needed: Iterable[Input], names: Collection[Any]) -> None:
-    """Spare names are fine, unless one looks like a misspelling of an input that is absent."""
+def input_names(model: Model) -> tuple[str, ...]:
+    return tuple(model.grouped(part.name for part in model.inputs))
+
+
+def keys_for(model: Model, needed: Iterable[Input], names: Collection[Any]) -> list[str | None]:
+    """Which of `names` has each input: its own, its point's, or None if it takes its default."""
+    keys: list[str | None] = []
     for part in needed:
-        if part.name in names:
-            continue
-        known = {other.name for other in model.inputs}
-        unknown = [name for name in names if isinstance(name, str) and name not in known]
-        if part.default is None:
-            if typo := closest(part.name, unknown):
-                fix = f"'{typo}' was given: is it a misspelling?"
-            else:
-                fix = f"The inputs are: {', '.join(other.name for other in model.inputs)}."
-            raise BrainError(f"the input '{part.name}' is missing", fix=fix)
-        if typo := closest(part.name, unknown, likeness=0.8):
-            raise BrainError(
-                f"there is no input called '{typo}'", fix=f"Did you mean '{part.name}'?"
-            )
+        if (point := model.point_of.get(part.name)) and point in names:
+            refuse_both(model, point, names)
+            keys.append(point)
+        elif part.name in names:
+            keys.append(part.name)
+        else:
+            _check_absent(model, part, names)
+            keys.append(None)
+    return keys
+
+
+def _check_absent(model: Model, part: Input, names: Collection[Any]) -> None:
+    """Spare names are fine, unless one looks like a misspelling of an input that is absent."""
+    absent = model.point_of.get(part.name, part.name)
+    if any(name in names for name in model.coordinates(absent)):
+        absent = part.name
+    known = {*input_names(model), *(other.name for other in model.inputs)}
+    unknown = [name for name in names if isinstance(name, str) and name not in known]
+    if part.default is None:
+        if typo := closest(absent, unknown):
+            fix = f"'{typo}' was given: is it a misspelling?"
+        else:
+            fix = f"The inputs are: {', '.join(input_names(model))}."
+        raise BrainError(f"the input '{absent}' is missing", fix=fix)
+    if typo := closest(absent, unknown, likeness=0.8) or closest(part.name, unknown, likeness=0.8):
+        raise BrainError(f"there is no input called '{typo}'", fix=f"Did you mean '{absent}'?")
 
 
 def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of a call as a mapping. Here, as in any call, an unknown name is an error."""
-    names = [part.name for part in model.inputs]
+    names = input_names(model)
     given: dict[str, Any] = {}
     if len(values) == 1 and hasattr(values[0], "keys"):  # a mapping, as `step` takes
         given, values = {name: values[0][name] for name in keys_of(values[0])}, ()
@@ -73,11 +91,11 @@ def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> di
     for name in named:
         if name in given:
             raise BrainError(f"the input '{name}' was given twice", fix="Give it once.")
-        if name not in names:
+        if name not in names and model.point_of.get(name) not in names:
             fix = suggest(name, names)
             if name == "dt":
                 fix = "No time passes in a call. Write brain.agent().step({...}, dt=...)."
-            elif isinstance(model.named.get(name), Param):
+            elif isinstance(model.named.get(model.coordinates(name)[0]), Param):
                 fix = f"It is a param. Write brain.agent(params={{'{name}': ...}})."
             raise BrainError(f"there is no input called '{name}'", fix=fix)
     return {**given, **named}
@@ -86,11 +104,21 @@ def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> di
 def warn_of_params(model: Model, names: Collection[Any], used: Collection[str] = ()) -> None:
     """A spare name is ignored, which is not what someone who names a param expects."""
     for param in model.params:
-        if param.name in names and param.name not in used:
+        name = param.name if param.name in names else model.point_of.get(param.name, param.name)
+        if name in names and param.name not in used:
             warn(
-                f"'{param.name}' is a param, so the value given for it among the inputs is ignored",
-                fix=f"Pass params={{'{param.name}': ...}} to evaluate, or use set_params.",
+                f"'{name}' is a param, so the value given for it among the inputs is ignored",
+                fix=f"Pass params={{'{name}': ...}} to evaluate, or use set_params.",
             )
+
+
+def checked_reading(model: Model, index: int, value: Any, *, is_whole: bool = True) -> float:
+    """The number for one of the model's inputs, where a coordinate is given as a whole point."""
+    part = model.inputs[index]
+    if is_whole and (point := model.point_of.get(part.name)):
+        names = model.coordinates(point)
+        value = coordinates_of(value, len(names), point)[names.index(part.name)]
+    return checked_input(part, value)
 
 
 def checked_input(part: Input, value: Any) -> float:
@@ -145,7 +173,7 @@ def checked_seed(seed: Any) -> int:
 def find_param(model: Model, name: str) -> Param:
     part = model.named.get(name)
     if not isinstance(part, Param):
-        fix = suggest(str(name), (param.name for param in model.params))
+        fix = suggest(str(name), model.grouped(model.param_values))
         raise BrainError(f"there is no param called '{name}'", fix=fix)
     return part
 
@@ -155,7 +183,7 @@ def checked_params(
 ) -> dict[str, NDArray[np.float64]]:
     """Values for some params, inside their ranges: one number each, or `count` (None for any)."""
     checked = {}
-    for name, values in given.items():
+    for name, values in split(model, given, "the param").items():
         param = find_param(model, name)
         numbers = masked_as_nan(values)
         fits = count is None or numbers.shape in ((), (count,))

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gumption import formats
-from gumption.model import Model, Number, options_of
+from gumption.model import Model, options_of
 from gumption.model.serialize import from_data, to_data
 from gumption.runtime import arguments
 from gumption.runtime.agent import Agent
 from gumption.runtime.crowd import Crowd
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
+from gumption.runtime.points import joined
 from gumption.support import limits, pickles
 from gumption.support.errors import BrainError, Source, suggest, warn
 from gumption.support.extras import require
@@ -73,12 +74,12 @@ class Brain:
     @property
     def inputs(self) -> tuple[str, ...]:
         """Their names, in the order of the file and of a call's arguments."""
-        return tuple(part.name for part in self.model.inputs)
+        return arguments.input_names(self.model)
 
     @property
     def outputs(self) -> tuple[str, ...]:
         """Their names, in the order of the file and of a decision."""
-        return tuple(part.name for part in self.model.outputs)
+        return tuple(self.model.grouped(part.name for part in self.model.outputs))
 
     @property
     def choices(self) -> Mapping[str, tuple[str, ...]]:
@@ -87,10 +88,9 @@ class Brain:
         return {part.name: options_of(part) for part in parts if options_of(part)}
 
     @property
-    def params(self) -> Mapping[str, float]:
+    def params(self) -> Mapping[str, Any]:
         """Each param's value in the file. Agents and crowds can have their own."""
-        values = {p.name: p.value.value for p in self.model.params if isinstance(p.value, Number)}
-        return MappingProxyType(values)
+        return MappingProxyType(joined(self.model, self.model.param_values))
 
     @property
     def is_native(self) -> bool:
@@ -116,7 +116,8 @@ class Brain:
         Agents and crowds that have their own values of some `params` run other code: name those.
         """
         names = [params] if isinstance(params, str) else params
-        self._engine_for([arguments.find_param(self.model, name).name for name in names]).compile()
+        numbers = (number for name in names for number in self.model.coordinates(name))
+        self._engine_for([arguments.find_param(self.model, n).name for n in numbers]).compile()
         return self
 
     def evaluate(
@@ -155,7 +156,9 @@ class Brain:
         """Why the same call decides as it does. Print it, or read its fields."""
         return self._engine.explain(self._engine.call_row(values, named))
 
-    def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
+    def agent(
+        self, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
+    ) -> Agent:
         """One character with its own memory.
 
         Agents with the same seed draw the same random numbers, and None picks a fresh seed.
@@ -207,8 +210,8 @@ class Brain:
         from gumption.runtime.pictures import picture
         from gumption.runtime.pictures.ranges import resting_value
 
-        inputs = (resting_value(part, self.model) for part in self.model.inputs)
-        return picture(self.explain(*inputs), lit=False)
+        inputs = {part.name: resting_value(part, self.model) for part in self.model.inputs}
+        return picture(self.explain(**inputs), lit=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickles.reduce("brain", {"model": to_data(self.model), "origin": self._origin})

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import Input, Model
-from gumption.runtime.arguments import check_names, checked_dt, checked_input, keys_of
+from gumption.runtime.arguments import checked_dt, checked_input, keys_for, keys_of
+from gumption.runtime.points import columns_of
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError
 
@@ -22,12 +23,10 @@ def gather(
     model: Model, needed: Sequence[Input], given: Any, agents: int | None = None
 ) -> tuple[list[Array], tuple[int, ...]]:
     """A flat array or a scalar for each input, and the shape that the arrays share."""
-    names = keys_of(given)
-    check_names(model, needed, names)
     columns, first = [], None
     shape: tuple[int, ...] = ()
-    for part in needed:
-        column = checked_column(part, given[part.name] if part.name in names else _default(part))
+    for part, value in zip(needed, _values(model, needed, given), strict=True):
+        column = checked_column(part, value)
         if column.ndim and first is None:
             first, shape = part.name, column.shape
         elif column.ndim and column.shape != shape:
@@ -38,11 +37,23 @@ def gather(
             )
         columns.append(column.reshape(-1) if column.ndim > 1 else column)
     if agents is None:
-        return columns, shape or _shape_of(given)
+        return columns, shape or _shape_of(model, given)
     if shape not in ((), (agents,)):
         cause = f"the input '{first}' has {_size(shape)}, for {agents:,} agents"
         raise BrainError(cause, fix="Give one value for each agent, or a single number for all.")
     return columns, (agents,)
+
+
+def _values(model: Model, needed: Sequence[Input], given: Any) -> list[Any]:
+    values: dict[str, Any] = {}
+    for part, key in zip(needed, keys_for(model, needed, keys_of(given)), strict=True):
+        if key is None or key == part.name:
+            values[part.name] = _default(part) if key is None else given[key]
+        elif part.name not in values:
+            names = model.coordinates(key)
+            columns = columns_of(given[key], len(names), f"the input '{key}'")
+            values.update(zip(names, columns, strict=True))
+    return [values[part.name] for part in needed]
 
 
 def shared_shape(what: str, column: Array, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -74,12 +85,12 @@ def _default(part: Input) -> float | None:
     return bool(part.default) if part.kind == "flag" and part.default in (0, 1) else part.default
 
 
-def one_row(inputs: Sequence[Input], given: Any, position: int) -> list[float]:
+def one_row(model: Model, given: Any, position: int) -> list[float]:
     """One row of columns that a step has accepted. An input that it did without is NaN."""
-    names, row = keys_of(given), []
-    for part in inputs:
-        column = masked_as_nan(given[part.name] if part.name in names else part.default)
+    row = []
+    for part in model.inputs:
         try:
+            column = masked_as_nan(_values(model, [part], given)[0])
             row.append(checked_input(part, column.item(position if column.ndim else 0)))
         except (BrainError, IndexError):
             row.append(np.nan)
@@ -140,9 +151,9 @@ def refuse_nan(needed: Sequence[Input], columns: Sequence[Array]) -> None:
         )
 
 
-def _shape_of(given: Any) -> tuple[int, ...]:
+def _shape_of(model: Model, given: Any) -> tuple[int, ...]:
     """The shape of a table none of whose arrays was needed, so that outputs still have its rows."""
-    shapes = (np.shape(given[name]) for name in keys_of(given))
+    shapes = (np.shape(given[n])[: -1 if n in model.points else None] for n in keys_of(given))
     return next((shape for shape in shapes if shape), ())
 
 

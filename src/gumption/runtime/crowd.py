@@ -20,6 +20,7 @@ from gumption.runtime.arguments import (
 )
 from gumption.runtime.columns import MemoryTable, dt_column, gather, one_row, refuse_nan
 from gumption.runtime.hooks import Tracker, find_event
+from gumption.runtime.points import joined, stacked
 from gumption.runtime.snapshot import Floats, Ids, Snapshot, seeds_of, with_values
 from gumption.support import pickles
 from gumption.support.errors import BrainError
@@ -82,17 +83,19 @@ class Crowd:
     def memory(self) -> dict[str, NDArray[Any]]:
         """Copies of what the agents remember. A choice is an index; a state is `machine.state`."""
         saved = self._snapshot()
-        return {
+        memory = {
             name: np.maximum(row, 0).astype(np.int32) if name in saved.options else row.copy()
             for name, row in saved.memory.items()
             if not name.startswith("(")
         }
+        return joined(self._brain.model, memory, stacked)
 
     @property
     def params(self) -> dict[str, Floats]:
         """Copies of every param's value for each agent."""
-        values: dict[str, Any] = {**self._brain.params, **self._snapshot().params}
-        return {name: np.full(self._size, value, dtype=float) for name, value in values.items()}
+        values: dict[str, Any] = {**self._brain.model.param_values, **self._snapshot().params}
+        rows = {name: np.full(self._size, value, dtype=float) for name, value in values.items()}
+        return joined(self._brain.model, rows, stacked)
 
     def step(
         self,
@@ -148,7 +151,7 @@ class Crowd:
                 *(np.pad(table, ((0, 0), (0, room))) for table in (self._params, self._memory[:])),
             )
         ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
-        program, defaults = self._engine.program, self._brain.params
+        program, defaults = self._engine.program, self._brain.model.param_values
         self._ids[start:stop] = ids
         self._params[:, start:stop] = np.reshape(
             [defaults[name] for name in program.params], (-1, 1)
@@ -184,7 +187,7 @@ class Crowd:
         rows = self._rows(ids)
         values = checked_params(self._brain.model, params, len(self._ids[rows]))
         if not values.keys() <= self._engine.program.params.keys():
-            saved, defaults = self._snapshot(), self._brain.params
+            saved, defaults = self._snapshot(), self._brain.model.param_values
             added = {name: np.array(defaults[name], dtype=float) for name in values}
             self._rebind(self._brain, replace(saved, params=added | saved.params))
         for name, row in zip(self._engine.program.params, self._params, strict=True):
@@ -332,7 +335,7 @@ class Crowd:
             if not (found := np.flatnonzero(rows == column)).size:
                 return None
             position = int(found[0])
-        inputs = one_row(self._brain.model.inputs, columns, position)
+        inputs = one_row(self._brain.model, columns, position)
         return array(
             "d",
             [

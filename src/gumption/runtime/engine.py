@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from math import inf, isnan, nan, prod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from gumption.runtime.decision import Decision, decision_class
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import Explainer
 from gumption.runtime.hooks import values_of
+from gumption.runtime.points import joined, stacked
 from gumption.runtime.snapshot import EventValue, seeds_of
 from gumption.support.errors import BrainError, suggest, warn
 from gumption.tape import Interval, Value, schedule
@@ -38,8 +39,14 @@ _RESULT_DTYPES = {"flag": np.dtype(np.bool_), "choice": np.dtype(np.int32)}
 class _Job(NamedTuple):
     kernel: kernels.Batch
     needed: list[Input]
-    names: list[str]  # of the outputs, which the events follow
-    dtypes: list[np.dtype[Any]]
+    outputs: dict[str, list[int]]  # where each one's numbers are among the results
+    dtypes: list[np.dtype[Any]]  # of the results, which end with the events
+
+    def named(self, results: list[Array]) -> dict[str, Array]:
+        return {
+            name: stacked([results[k] for k in at]) if at[1:] else results[at[0]]
+            for name, at in self.outputs.items()
+        }
 
 
 class Engine:
@@ -136,19 +143,19 @@ class Engine:
         kernel = self.decide
         if not can_wrap(kernel):
             return None
-        parameters = [
-            Parameter(
-                sys.intern(p.name), _indexes(p.options), nan if p.default is None else p.default
-            )
-            for p in self.model.inputs
-        ]
-        possible = [result.possible_values for result in self.program.results]
-        convert = partial(_input_value, self.model.inputs)
-        return Plan(kernel, parameters, possible, self._decision_class, convert)
+        model, parameters = self.model, []
+        for name, members in model.grouped(part.name for part in model.inputs).items():
+            parts = [cast(Input, model.named[member]) for member in members]
+            defaults = [nan if part.default is None else part.default for part in parts]
+            parameters.append(Parameter(sys.intern(name), _indexes(parts[0].options), defaults))
+        possible = {result.name: result.possible_values for result in self.program.results}
+        outputs = [possible[m[0]] or len(m) for m in model.grouped(possible).values()]
+        convert = partial(arguments.checked_reading, model)
+        return Plan(kernel, parameters, outputs, self._decision_class, convert)
 
     @cached_property
     def _decision_class(self) -> type[Decision]:
-        return decision_class(tuple(result.name for result in self.program.results))
+        return decision_class(tuple(self.model.grouped(r.name for r in self.program.results)))
 
     def bind(
         self, entry: str, state: array[float], fallback: Callable[..., Decision]
@@ -170,16 +177,21 @@ class Engine:
         self, given: Any, dt: Any, kept: Iterable[float], events: frozenset[str] = frozenset()
     ) -> array[float]:
         """A checked row, in which sensors that neither the step nor `events` need are NaN."""
-        inputs, names = self.model.inputs, arguments.keys_of(given)
-        arguments.check_names(self.model, inputs, names)
-        values: list[Any] = [given[p.name] if p.name in names else p.default for p in inputs]
+        model, inputs = self.model, self.model.inputs
+        keys = arguments.keys_for(model, inputs, arguments.keys_of(given))
+        values = [p.default if k is None else given[k] for p, k in zip(inputs, keys, strict=True)]
+
+        def number(k: int, value: Any) -> float:
+            return arguments.checked_reading(model, k, value, is_whole=keys[k] in model.points)
+
         sensors = {k: value for k, value in enumerate(values) if callable(value)}
-        numbers = [
-            nan if k in sensors else _input_value(inputs, k, v) for k, v in enumerate(values)
-        ]
+        numbers = [nan if k in sensors else number(k, value) for k, value in enumerate(values)]
         row = array("d", [*numbers, arguments.checked_dt(dt), *kept])
         while sensors and (wanted := self._sensor_kernel(events)(row)[0]) < inf:
-            row[int(wanted)] = _input_value(inputs, int(wanted), sensors.pop(int(wanted))())
+            reading = sensors[int(wanted)]()
+            for k in [k for k in sensors if keys[k] == keys[int(wanted)]]:
+                row[k] = number(k, reading)
+                del sensors[k]
         return row
 
     def call_row(
@@ -197,7 +209,11 @@ class Engine:
         return self.bind("call", self.new_state(params, self.initial_memory[:, 0]), checked)
 
     def decision(self, numbers: Iterable[float]) -> Decision:
-        return self._decision_class(map(Result.interpret, self.program.results, numbers))
+        values: Iterable[Any] = map(Result.interpret, self.program.results, numbers)
+        if self.model.points:
+            names = (result.name for result in self.program.results)
+            values = joined(self.model, dict(zip(names, values, strict=True))).values()
+        return self._decision_class(values)
 
     # Many agents.
 
@@ -244,7 +260,7 @@ class Engine:
         targets = self._run(job, inputs, [dt, *own, *memory], [], prod(shape), threads)
         if len(shape) != 1:
             targets = [target.reshape(shape) for target in targets]
-        return dict(zip(job.names, targets, strict=True))
+        return job.named(targets)
 
     def step(
         self,
@@ -260,13 +276,13 @@ class Engine:
         job = self._job(outputs, DOUBLE, in_bytes, bool(next_memory), events)
         inputs, (count,) = columns.gather(self.model, job.needed, given, rest[1].shape[1])
         targets = self._run(job, inputs, rest, next_memory, count, threads)
-        return dict(zip(job.names, targets, strict=False)), targets[len(job.names) :]
+        return job.named(targets), targets[len(targets) - len(events) :]
 
     def with_names(self, results: dict[str, Array]) -> dict[str, Array]:
         """The results, with each choice's indexes turned into the names of its options."""
         options = {result.name: result.options for result in self.program.results}
         return {
-            name: np.asarray(np.array(options[name])[column]) if options[name] else column
+            name: np.asarray(np.array(options[name])[column]) if options.get(name) else column
             for name, column in results.items()
         }
 
@@ -345,12 +361,16 @@ class Engine:
         program = self.program
         by_name = {result.name: result for result in program.results}
         known = by_name | {gap.name: gap for gap in program.gaps.values()}  # for check and plot
+        outputs = self.model.grouped(by_name)
         for name in wanted or ():
-            if name not in known:
+            if name not in known and name not in outputs:
                 raise BrainError(
-                    f"there is no output called '{name}'", fix=suggest(str(name), by_name)
+                    f"there is no output called '{name}'", fix=suggest(str(name), outputs)
                 )
-        names = list(dict.fromkeys(by_name if wanted is None else wanted))
+        chosen = outputs if wanted is None else {n: self.model.coordinates(n) for n in wanted}
+        numbers = dict.fromkeys(name for members in chosen.values() for name in members)
+        names = {name: position for position, name in enumerate(numbers)}
+        positions = {name: [names[m] for m in members] for name, members in chosen.items()}
         results = [*(known[name] for name in names), *(program.events[name] for name in events)]
         small = {m.before: BYTE for m in compress(program.memory, self.byte_rows) if in_bytes}
         # A crowd has its floats in one block, and then its bytes in another.
@@ -367,12 +387,8 @@ class Engine:
         kernel = kernels.batch(
             tape, dtypes + blocks, real, len(needed), self._choices | small, native=self.is_native
         )
-        return _Job(kernel, list(needed.values()), names, dtypes)
+        return _Job(kernel, list(needed.values()), positions, dtypes)
 
 
 def _indexes(options: tuple[str, ...]) -> dict[object, float] | None:
     return {key: float(k) for k, option in enumerate(options) for key in (option, k)} or None
-
-
-def _input_value(inputs: Sequence[Input], index: int, value: object) -> float:
-    return arguments.checked_input(inputs[index], value)

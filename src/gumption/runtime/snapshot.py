@@ -14,6 +14,7 @@ from gumption.lower import Program, Result
 from gumption.model import FuzzyOutput, Input, Model, States, Tree, Variable, options_of
 from gumption.runtime.arguments import checked_int
 from gumption.runtime.columns import checked_column, refuse_nan
+from gumption.runtime.points import split
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError, suggest, warn
 
@@ -207,7 +208,7 @@ def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> F
         and not all(state.degree for state in part.states)
     }
     totals = {name: _total(memory, rows) for name, rows in machines.items()}
-    for name, values in given.items():
+    for name, values in split(program.model, given, "the memory").items():
         if name not in slots and name not in machines:
             fix = suggest(str(name), [*slots, *machines]) if slots else "This brain has none."
             raise BrainError(f"there is no memory called '{name}'", fix=fix)

@@ -9,6 +9,7 @@ from gumption.runtime.crowd import Crowd
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import gaps_of, program_of
 from gumption.runtime.explain.explanation import for_json
+from gumption.runtime.points import flattened
 from gumption.studio.editing.document import Document, LoadFailure
 from gumption.studio.live.batch import tracks
 from gumption.studio.live.timeline import Step
@@ -105,10 +106,11 @@ class Feed:
         return data | {
             "trace": for_json([describe_node(node, model) for node in explanation.trace]),
             "steps": [step for step in data["steps"] if step["kind"] in ("outcome", "states")],
+            "outputs": flattened(model, data["outputs"]),
             "gaps": gaps_of(explanation),
             "step": step and step.number,
             "seconds": step and finite(step.seconds),
-            "recorded": recorded and recorded.to_dict()["outputs"],
+            "recorded": recorded and flattened(recorded.model, recorded.to_dict()["outputs"]),
             "ownParams": {name: finite(row.item()) for name, row in own.items()},
             "curves": self._curves.terms(explanation, moving=True),
             "outlines": self._curves.outlines(explanation),
@@ -116,7 +118,8 @@ class Feed:
 
     def _tracks(self) -> Data | None:
         """Each output over the timeline: all of it if `isWhole`, or else the steps to add."""
-        timeline, names = self._session.view.timeline, self._session.document.current.brain.outputs
+        timeline, model = self._session.view.timeline, self._session.document.current.brain.model
+        names = [part.name for part in model.outputs]
         is_whole = self._is_new("tracks", (timeline, names))
         steps = timeline.steps(0 if is_whole else self._tracked)
         if not (steps or is_whole):

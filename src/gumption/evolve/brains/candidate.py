@@ -35,6 +35,7 @@ from gumption.model import (
 )
 from gumption.runtime import arguments
 from gumption.runtime.internal import engine_of, with_genes
+from gumption.runtime.points import joined, split
 
 
 class BrainTemplate:
@@ -86,8 +87,9 @@ class Candidate:
         return self._real.__reduce__()
 
     @property
-    def params(self) -> Mapping[str, float]:
-        params = {**self._family.brain.params, **self._params}
+    def params(self) -> Mapping[str, Any]:
+        model = self._family.brain.model
+        params = joined(model, model.param_values | self._params)
         return {name: value for name, value in params.items() if not name.startswith("(gene ")}
 
     def evaluate(self, columns: Any, **options: Any) -> dict[str, NDArray[Any]]:
@@ -97,15 +99,19 @@ class Candidate:
                 return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
         return self._real.evaluate(columns, **options)  # its error names only the author's inputs
 
-    def agent(self, *, seed: int | None = 0, params: Mapping[str, float] | None = None) -> Agent:
-        agent = self._family.brain.agent(seed=seed, params={**self._params, **(params or {})})
-        return with_genes(agent, self._params.keys() - (params or {}).keys())
+    def agent(
+        self, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
+    ) -> Agent:
+        own = split(self._family.brain.model, params or {}, "the param")
+        agent = self._family.brain.agent(seed=seed, params=self._params | own)
+        return with_genes(agent, self._params.keys() - own.keys())
 
     def crowd(
         self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
-        crowd = self._family.brain.crowd(size, seed=seed, params={**self._params, **(params or {})})
-        return with_genes(crowd, self._params.keys() - (params or {}).keys())
+        own = split(self._family.brain.model, params or {}, "the param")
+        crowd = self._family.brain.crowd(size, seed=seed, params=self._params | own)
+        return with_genes(crowd, self._params.keys() - own.keys())
 
     @cached_property
     def _real(self) -> Brain:

@@ -14,10 +14,13 @@ from gumption.evolve.checks import Floats
 from gumption.evolve.genes import weight_spread
 from gumption.lower.validation import check_points
 from gumption.model import (
+    Argument,
     Call,
     Cell,
     Define,
     Expression,
+    Function,
+    FunctionCall,
     FuzzyOutput,
     Input,
     Model,
@@ -26,12 +29,13 @@ from gumption.model import (
     Number,
     Param,
     Part,
+    Point,
     RuleBlock,
     Term,
     Variable,
     vocabulary,
-    walk,
 )
+from gumption.model.expressions import is_draw
 from gumption.support.errors import BrainError, Place, suggest
 
 KINDS = ("params", "weights", "terms", "tables")
@@ -61,7 +65,7 @@ class GeneSite:
 def chosen_parts(model: Model, wanted: Sequence[str]) -> list[tuple[str, Part]]:
     """The parts that `wanted` names, each with its kind. Those of used files are left alone."""
     parts = [
-        (kind, part.name, part)
+        (kind, model.point_of.get(part.name, part.name), part)
         for part in model.parts
         if (kind := _kind_of(part)) and part.place and part.place.source == model.source
     ]
@@ -274,10 +278,19 @@ class _DependentTerms:
     def __init__(self, model: Model, sites: Sequence[GeneSite]) -> None:
         evolving = {site.name: index for index, site in enumerate(sites) if site.kind == "params"}
         self._sources = {param.name: {param.name} for param in model.params}
-        parts: list[Input | Param | Define] = [
+        parts: list[Input | Param | Define | Point | Function] = [
             Input(param.name) if param.name in evolving else param for param in model.params
         ]
+        parts += model.functions.values()
+        self._model = model
         for part in model.parts:
+            if isinstance(part, Point):
+                sources = self._params_in(
+                    part.value or Call("point", tuple(map(Name, part.coordinates)))
+                )
+                if sources is not None:
+                    self._sources[part.name] = sources
+                    parts.append(part)
             if isinstance(part, Define) and (sources := self._params_in(part.value)) is not None:
                 self._sources[part.name] = sources
                 parts.append(replace(part, is_output=False, terms=()))
@@ -304,11 +317,12 @@ class _DependentTerms:
     def _params_in(self, expression: Expression) -> set[str] | None:
         """None if it depends on anything else, in which case any value is legal."""
         names: set[str] = set()
-        for part in walk(expression):
+        for part in self._model.reach(expression):
             if isinstance(part, Name) and part.name in self._sources:
                 names |= self._sources[part.name]
-            elif not isinstance(part, Number | Call) or (
-                isinstance(part, Call) and part.function in ("random", "chance")
+            elif is_draw(part) or not (
+                isinstance(part, Number | Call | FunctionCall)
+                or (isinstance(part, Argument) and part.name)
             ):
                 return None
         return names

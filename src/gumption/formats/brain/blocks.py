@@ -14,7 +14,7 @@ from gumption.support.errors import BrainError, Place, Source
 
 HEADINGS = (
     *("input", "output", "param", "memory", "counter", "timer", "symbol", "working", "stage"),
-    *("let", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
+    *("let", "function", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
     *("tree", "subtree"),
 )
 NODE_WORDS = (
@@ -25,6 +25,7 @@ NODE_WORDS = (
 
 _FIRST_WORD = re.compile(r"\w*")
 _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|“[^“”]*+”|#.*')
+_FUNCTION = re.compile(r"function\s+(?:[^\s(]+|\"[^\"]*\")\s*\([^()]*\)\s*=(?!=)", re.I)
 _RULE = re.compile(r"\s*(?:if|else|always)\b", re.I)
 _WHEN = re.compile(r"\bwhen\b", re.I)
 _BLEND = re.compile(r"\s(?:blend|sum)\b", re.I)
@@ -113,7 +114,7 @@ def blocks_of(source: Source) -> list[Block]:
             any_indent = blocks and (blocks[-1].keyword == "table" or brackets > 0)
             if word in ("tree", "subtree") and any_indent:  # either may be a row's label, too
                 any_indent = not (brackets <= 0 and _has_a_node_below(source, line, indent))
-            elif word in HEADINGS:
+            elif word in HEADINGS and (word != "function" or _FUNCTION.match(content)):
                 any_indent = False
             if not any_indent:
                 blocks.append(Block(source, word))

@@ -116,7 +116,7 @@ def assigned_value(name: str, place: Place, cursor: Cursor, symbols: SymbolTable
     value = value_for(name, cursor, symbols)
     match value:
         case Call(function):
-            is_degree = function in (*COMPARISONS, "chance")
+            is_degree = function in (*COMPARISONS, "in", "chance")
         case Name(other):
             is_degree = symbols[other].is_flag
         case _:

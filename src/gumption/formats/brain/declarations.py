@@ -10,7 +10,7 @@ from math import inf
 from typing import Literal
 
 from gumption.formats.brain.blocks import refuse_body
-from gumption.formats.brain.expressions import arithmetic, atom, expression
+from gumption.formats.brain.expressions import arithmetic, atom, expression, function_body
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import CONSTANTS, Cursor, Token
 from gumption.formats.sizes import check_point_count
@@ -22,6 +22,7 @@ from gumption.model import (
     Declaration,
     Define,
     Expression,
+    Function,
     FuzzyOutput,
     FuzzyRule,
     Highest,
@@ -35,6 +36,7 @@ from gumption.model import (
     Term,
     Variable,
 )
+from gumption.model.points import KIND_NAMES, Parts, declared_point, defined_point
 from gumption.model.vocabulary import COMBINATIONS, DISJUNCTIONS, METHODS, SHAPES
 from gumption.support import limits
 from gumption.support.errors import Place, suggest
@@ -46,13 +48,17 @@ METHOD_WORDS = {
     "strongest": "strongest_term",
 }
 # The words that may follow a name. `range` stands for `0..10`, and `one` for `one of a, b`.
-_KINDS = ("flag", "range", "one")
+_POINTS = ("point", "point3")
+_KINDS = ("flag", "range", "one", *_POINTS)
 _CRISP = (*_KINDS, "default", "initial", "clamped", "persists", "keep", "timer")
 _FUZZY = ("range", "default", "clamped", "persists", "keep", "by", "combine", "aggregate")
 _WORDS = {
     "input": (*_KINDS, "default", "optional", "clamped", "unclamped", "wraps"),
     "output": (*_CRISP, *_FUZZY, "crisp", "highest", "blend", "sum", "="),
-    "let": ("flag", "range", "default", "clamped", "persists", "highest", "blend", "sum", "="),
+    "let": (
+        *("flag", "range", *_POINTS, "default", "clamped", "persists"),
+        *("highest", "blend", "sum", "="),
+    ),
     "stage": _FUZZY,
     "working": _CRISP,
     "symbol": (*_KINDS, "default", "initial", "clamped"),
@@ -74,8 +80,17 @@ class Heading:
     low: float = -inf
     high: float = inf
     options: tuple[str, ...] = ()
+    size: int = 1  # a point's 2 or 3
     values: dict[str, float] = field(default_factory=dict)  # default and initial
+    points: dict[str, list[Number]] = field(default_factory=dict)  # the same, for a point
     methods: dict[str, str] = field(default_factory=dict)  # by, combine and aggregate
+
+    def coordinates(self) -> list[Heading]:
+        """A heading for each of its numbers."""
+        return [
+            replace(self, values={word: point[k].value for word, point in self.points.items()})
+            for k in range(self.size)
+        ]
 
     def only(self, cursor: Cursor, allowed: Collection[str], what: str) -> None:
         for word, token in self.given.items():
@@ -131,14 +146,49 @@ def read_heading(cursor: Cursor) -> Heading:
         if word == "highest" or (word == "=" and keyword in ("output", "let")):
             break
         _read_detail(cursor, heading, word)
-    _refuse_both(cursor, heading, ("flag", "one"), ("clamped", "unclamped", "wraps"))
+    _refuse_both(cursor, heading, ("flag", "one", *_POINTS), ("clamped", "unclamped", "wraps"))
     _refuse_both(cursor, heading, ("initial", "="), ("blend", "sum", "by"))
+    if heading.points or heading.size > 1:
+        _check_point(cursor, heading)
     return heading
+
+
+def _check_point(cursor: Cursor, heading: Heading) -> None:
+    for point in heading.points.values():
+        heading.size = len(point) if heading.size == 1 else heading.size
+    kind, zero = KIND_NAMES[heading.size], (0,) * heading.size
+    refused = ("flag", "one", "timer", "crisp", "highest", *_FUZZY_WORDS)
+    heading.only(cursor, heading.given.keys() - refused, f"a {kind}")
+    if heading.keyword in ("counter", "timer", "stage"):
+        cause = f"a {heading.keyword} cannot be a {kind}"
+        raise cursor.error(cause, "Use 'memory'.", cursor.tokens[0])
+    for word in (*heading.values, *heading.points):
+        if len(heading.points.get(word, ())) != heading.size:
+            cause = (
+                f"'{heading.name}' is a {kind}, so its {word} value needs {heading.size} numbers"
+            )
+            raise cursor.error(cause, f"Write it like {zero}.", cursor.tokens[1])
+
+
+def _read_point(cursor: Cursor) -> list[Number]:
+    fix = "Write a point like (3, 4), or (3, 4, 0)."
+    cursor.expect("(", fix)
+    numbers = [cursor.number()]
+    cursor.expect(",", fix)
+    numbers.append(cursor.number())
+    if cursor.accept(","):
+        numbers.append(cursor.number())
+    cursor.expect(")", fix)
+    return numbers
 
 
 def _read_detail(cursor: Cursor, heading: Heading, word: str) -> None:
     if word == "flag":
         heading.kind = "flag"
+    elif word in _POINTS:
+        heading.size = 2 + _POINTS.index(word)
+    elif word in ("default", "initial", "=") and cursor.token.key == "(":
+        heading.points["initial" if word == "=" else word] = _read_point(cursor)
     elif word == "one":
         cursor.expect("of", "Write 'one of' and then the options.")
         heading.kind = "choice"
@@ -187,16 +237,52 @@ def default_combination(method: str) -> str | None:
     return None if method.startswith("weighted") else "max"
 
 
-def read_param(cursor: Cursor, body: Iterator[Cursor]) -> Param:
+def read_param(cursor: Cursor, body: Iterator[Cursor]) -> list[Param]:
+    """One param, or one for each number of a point."""
     cursor.take()
     name = new_name(cursor)
+    kind = cursor.take() if cursor.token.key in _POINTS else None
     example = f"Write it like 'param {name.text} = 30 in 0..100'."
     cursor.expect("=", example)
-    value = cursor.number()
+    values = _read_point(cursor) if kind or cursor.token.key == "(" else [cursor.number()]
+    if kind and kind.key != KIND_NAMES[len(values)]:
+        cause = f"a {kind.key} cannot have {len(values)} numbers"
+        raise cursor.error(cause, f"Write '{KIND_NAMES[len(values)]}'.", kind)
     low, high = _read_range(cursor) if cursor.accept("in") else (-inf, inf)
     cursor.finish(example)
     refuse_body(body, "a param")
-    return Param(name.text, value, low, high, place=cursor.place(name))
+    return [Param(name.text, value, low, high, place=cursor.place(name)) for value in values]
+
+
+def begin_function(cursor: Cursor) -> Function:
+    """Read `function falloff(d, reach) =`, and leave its value to `read_function`."""
+    example = "Write it like 'function falloff(d, reach) = 1 - d / reach'."
+    cursor.take()
+    name, parameters = new_name(cursor), list[str]()
+    cursor.expect("(", example)
+    while not cursor.accept(")"):
+        if parameters:
+            cursor.expect(",", example)
+        if (token := new_name(cursor)).text in parameters:
+            raise cursor.error(f"two arguments are called '{token.text}'", "Rename one.", token)
+        parameters.append(token.text)
+    cursor.expect("=", example)
+    return Function(name.text, tuple(parameters), Number(0.0), place=cursor.place(name))
+
+
+def read_function(
+    function: Function, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
+) -> Function:
+    value = function_body(cursor, symbols, function.parameters)
+    cursor.finish("To compare, write '=='." if cursor.token.key == "=" else None)
+    refuse_body(body, "a function")
+    return replace(function, value=value)
+
+
+def read_point(heading: Heading, body: Iterator[Cursor]) -> Parts:
+    refuse_body(body, "a point, which has no terms")
+    declare = _input if heading.keyword == "input" else _variable
+    return declared_point([declare(number, ()) for number in heading.coordinates()])
 
 
 def read_variable(
@@ -262,7 +348,8 @@ def _variable(heading: Heading, terms: tuple[Term, ...]) -> Variable:
     persists = timer or keyword in ("memory", "counter") or "persists" in given or "keep" in given
     if keyword == "symbol":
         persists = "default" not in given
-        kind = "flag" if kind == "number" and "range" not in given and not terms else kind
+        is_plain = kind == "number" and "range" not in given and not terms and heading.size == 1
+        kind = "flag" if is_plain else kind
     return Variable(
         heading.name,
         kind,
@@ -358,7 +445,7 @@ def defined_choice(
 def _define(
     heading: Heading, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
 ) -> list[Declaration | Statement]:
-    heading.only(cursor, ("flag", "range", "="), "a value given with '='")
+    heading.only(cursor, ("flag", "range", *_POINTS, "="), "a value given with '='")
     value = expression(cursor, symbols)
     cursor.finish("To compare, write '=='." if cursor.token.key == "=" else None)
     is_output = heading.keyword == "output"
@@ -375,7 +462,7 @@ def _define(
         _read_terms(body, symbols),
         place=heading.place,
     )
-    return [define]
+    return defined_point(define, heading.size) if heading.size > 1 else [define]
 
 
 def _highest(

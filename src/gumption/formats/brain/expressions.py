@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import pairwise
 from math import pi
 
@@ -12,6 +13,7 @@ from gumption.model import (
     Argument,
     Call,
     Expression,
+    FunctionCall,
     Hedge,
     Is,
     Name,
@@ -22,7 +24,8 @@ from gumption.model import (
     TimeIn,
     walk,
 )
-from gumption.model.vocabulary import COMPARISONS, FUNCTIONS, HEDGES
+from gumption.model.text import choice_named
+from gumption.model.vocabulary import AXES, CALLS, COMPARISONS, HEDGES
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
 
@@ -35,11 +38,19 @@ _LEVELS = {
     **dict.fromkeys("*/%", _PRODUCT),
     "^": _POWER,
 }
+_FUNCTION_NAMES = tuple(
+    name for name in CALLS if name.isidentifier() and name not in ("in", "point")
+)
+_UNCLOSED = {"=": "To compare, write '=='.", ",": "A point has two or three numbers."}
 _CONNECTIVES = frozenset(("and", "or", "then", "with", "is"))
 
 
 def expression(cursor: Cursor, symbols: SymbolTable, *, in_function: bool = False) -> Expression:
     return _Parser(cursor, symbols, in_function).whole(_OR)
+
+
+def function_body(cursor: Cursor, symbols: SymbolTable, parameters: Collection[str]) -> Expression:
+    return _Parser(cursor, symbols, parameters=parameters).whole(_OR)
 
 
 def arithmetic(cursor: Cursor, symbols: SymbolTable) -> Expression:
@@ -105,7 +116,7 @@ def check_repeatable(value: Expression) -> None:
         if isinstance(part, Call) and part.function in ("random", "chance"):
             cause = "this random number would be used more than once"
             raise BrainError(cause, part.place, "Give it a name with 'let'.")
-        if id(part) in seen and isinstance(part, Call | And | Or | Not | TimeIn):
+        if id(part) in seen and isinstance(part, Call | FunctionCall | And | Or | Not | TimeIn):
             cause = "this is in the middle of two chains of comparisons"
             raise BrainError(cause, part.place, "Give it a name with 'let'.")
         seen.add(id(part))
@@ -121,7 +132,7 @@ def _too_deep(place: Place | None) -> BrainError:
 
 def _operands(value: Expression) -> tuple[Expression, ...]:
     match value:
-        case And(operands) | Or(operands) | Call(_, operands):
+        case And(operands) | Or(operands) | Call(_, operands) | FunctionCall(_, operands):
             return operands
         case Not(operand) | TimeIn(operand):
             return (operand,)
@@ -129,7 +140,14 @@ def _operands(value: Expression) -> tuple[Expression, ...]:
 
 
 class _Parser:
-    def __init__(self, cursor: Cursor, symbols: SymbolTable, in_function: bool = False) -> None:
+    def __init__(
+        self,
+        cursor: Cursor,
+        symbols: SymbolTable,
+        in_function: bool = False,
+        parameters: Collection[str] = (),
+    ) -> None:
+        self.parameters = parameters
         self.cursor = cursor
         self.symbols = symbols
         self.in_function = in_function
@@ -153,7 +171,12 @@ class _Parser:
         if self.depth > 2 * limits.NESTING + 2:  # an operator and its brackets make one level
             raise _too_deep(cursor.place(first))
         left = self.operand()
-        while (found := _LEVELS.get(cursor.token.key, -1)) >= level:
+        while (found := _LEVELS.get(cursor.token.key, -1)) >= level or (
+            level <= _COMPARISON and self.at_in()
+        ):
+            if found < 0:
+                left = self.membership(left, first)
+                continue
             signs, operands = [], [left]
             while _LEVELS.get(cursor.token.key) == found:
                 signs.append(cursor.take().key)
@@ -161,6 +184,31 @@ class _Parser:
             left = self.joined(found, signs, operands, cursor.since(first))
         self.depth -= 1
         return left
+
+    def at_in(self) -> bool:
+        return self.cursor.peek(int(self.cursor.token.key == "not")).key == "in"
+
+    def membership(self, subject: Expression, first: Token) -> Expression:
+        """`task in (search, look)`, or `not in`."""
+        cursor = self.cursor
+        is_negated = cursor.accept("not")
+        cursor.take()
+        cursor.expect("(", "List the values in brackets, as in 'task in (search, look)'.")
+        choice = choice_named(subject) or ""
+        listed = [self.symbols.as_option(choice, value) for value in self.listed()]
+        if not listed:
+            raise cursor.error("this list is empty", "Put values in the brackets.", first)
+        test = Call("in", (subject, *listed), place=cursor.since(first))
+        return Not(test, place=test.place) if is_negated else test
+
+    def listed(self, fix: str = "Put commas between the values.") -> list[Expression]:
+        """What follows an opening bracket."""
+        cursor = self.cursor
+        values = [] if cursor.token.key == ")" else [self.climb(_OR)]
+        while cursor.accept(","):
+            values.append(self.climb(_OR))
+        cursor.expect(")", fix)
+        return values
 
     def joined(
         self, level: int, signs: list[str], operands: list[Expression], place: Place
@@ -189,12 +237,12 @@ class _Parser:
 
     def comparison(self, sign: str, left: Expression, right: Expression, place: Place) -> Call:
         if sign in ("==", "!="):
-            right_options = self.symbols[right.name].options if isinstance(right, Name) else ()
-            is_choice = isinstance(left, Name) and self.symbols[left.name].options
-            if isinstance(left, Name) and is_choice and left.name not in right_options:
-                right = self.symbols.as_option(left.name, right)
-            elif isinstance(right, Name):
-                left = self.symbols.as_option(right.name, left)
+            one, other = choice_named(left), choice_named(right)
+            right_options = () if other is None else self.symbols[other].options
+            if one is not None and self.symbols[one].options and one not in right_options:
+                right = self.symbols.as_option(one, right)
+            elif other is not None:
+                left = self.symbols.as_option(other, left)
         return Call(sign, (left, right), place=place)
 
     def operand(self) -> Expression:
@@ -202,16 +250,24 @@ class _Parser:
         if cursor.at_number and not (first.kind == "sign" and cursor.peek(2).key == "^"):
             return cursor.number()
         if first.kind == "name" and first.key not in _CONNECTIVES:
-            return self.word(cursor.take())
+            return self.coordinate(self.word(cursor.take()), first)
         if cursor.accept("("):
-            value = self.climb(_OR)
-            cursor.expect(")", "To compare, write '=='." if cursor.token.key == "=" else None)
-            return value
+            values = [self.climb(_OR)]
+            while len(values) < len(AXES) and cursor.accept(","):
+                values.append(self.climb(_OR))
+            cursor.expect(")", _UNCLOSED.get(cursor.token.key))
+            point = Call("point", tuple(values), place=cursor.since(first))
+            return self.coordinate(point if values[1:] else values[0], first)
         if cursor.accept("-"):
             return Call("-", (self.climb(_SIGN),), place=cursor.since(first))
         if cursor.accept("+"):
             return self.climb(_SIGN)
         raise cursor.expected("a value", "Put a number, a name or a condition here.")
+
+    def coordinate(self, value: Expression, first: Token) -> Expression:
+        if self.cursor.token.key not in AXES:
+            return value
+        return Call(self.cursor.take().key, (value,), place=self.cursor.since(first))
 
     def word(self, first: Token) -> Expression:
         cursor, following = self.cursor, self.cursor.token.key
@@ -234,6 +290,10 @@ class _Parser:
         place = self.cursor.place(token)
         if self.in_function and token.key == "x":
             return Argument(place=place)
+        if token.text in self.parameters:
+            return Argument(token.text, place=place)
+        if token.text[-2:] in AXES and token.text[:-2] in self.parameters:
+            return Call(token.text[-2:], (Argument(token.text[:-2], place=place),), place=place)
         if token.text not in self.symbols.declared:
             if token.key == "dt":
                 return Name("dt", place=place)
@@ -244,6 +304,9 @@ class _Parser:
 
     def degree(self, variable: Token) -> Expression:
         cursor = self.cursor
+        if variable.text in self.parameters:
+            cause = f"'{variable.text}' is an argument, so it has no terms or options"
+            raise cursor.error(cause, "Pass the function the degree itself.", variable)
         cursor.take()
         words = hedges(cursor)
         if cursor.token.kind != "name" or cursor.token.key in _CONNECTIVES:
@@ -258,20 +321,21 @@ class _Parser:
         self.symbols.read(variable.text, cursor.place(variable))
         return Is(variable.text, term.text, words, place=place)
 
-    def call(self, function: Token) -> Call:
-        cursor = self.cursor
-        if function.key not in FUNCTIONS:
+    def call(self, function: Token) -> Expression:
+        cursor, own = self.cursor, self.symbols.functions
+        if function.key not in _FUNCTION_NAMES and function.text not in own:
             raise cursor.error(
                 f"there is no function called '{function.text}'",
-                suggest(function.text, (name for name in FUNCTIONS if name.isidentifier())),
+                "A point needs only its brackets, as in (3, 4)."
+                if function.key in ("point", "point3")
+                else suggest(function.text, (*_FUNCTION_NAMES, *sorted(own))),
                 function,
             )
         cursor.take()
-        arguments = [] if cursor.token.key == ")" else [self.climb(_OR)]
-        while cursor.accept(","):
-            arguments.append(self.climb(_OR))
-        cursor.expect(")", "Put commas between the arguments.")
-        return Call(function.key, tuple(arguments), place=cursor.since(function))
+        arguments = tuple(self.listed("Put commas between the arguments."))
+        if function.text in own:
+            return FunctionCall(function.text, arguments, place=cursor.since(function))
+        return Call(function.key, arguments, place=cursor.since(function))
 
 
 def _product(factors: list[Expression], place: Place) -> Expression:

@@ -18,11 +18,14 @@ from gumption.formats.brain.blocks import (
 from gumption.formats.brain.chunks import read_chunk
 from gumption.formats.brain.declarations import (
     VARIABLE_HEADINGS,
+    begin_function,
     is_definition,
     new_name,
     read_definition,
+    read_function,
     read_heading,
     read_param,
+    read_point,
     read_variable,
     refuse_too_many,
 )
@@ -35,6 +38,7 @@ from gumption.formats.brain.tokens import Cursor
 from gumption.formats.brain.trees import Trees, in_running_order
 from gumption.formats.brain.uses import Files, inline, open_use
 from gumption.model import Declaration, Model, Statement
+from gumption.model.points import declared_point
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 VERSION = 1
@@ -69,8 +73,7 @@ def _read_model(source: Source, files: Files) -> Model:
     if not parts:
         cause = "the brain is empty"
         raise BrainError(cause, Place(source, 1), "Start with a line like 'input health 0..100'.")
-    parts += reader.symbols.working_variables()
-    return Model(reader.name, tuple(parts), place=Place(source, 1))
+    return Model(reader.name, tuple(reader.symbols.completed(parts)), place=Place(source, 1))
 
 
 class _Reader:
@@ -89,13 +92,19 @@ class _Reader:
         if keyword in VARIABLE_HEADINGS:
             return self._begin_variable(block)
         if keyword == "param":
-            param = read_param(cursor, body)
-            self.symbols.declare(param.name, Symbol(), cursor.place(cursor.tokens[1]))
-            return lambda: [param]
+            params, place = read_param(cursor, body), cursor.place(cursor.tokens[1])
+            symbols.declare(params[0].name, Symbol(size=len(params)), place)
+            return lambda: declared_point(params) if params[1:] else [*params]
+        if keyword == "function":
+            function = begin_function(cursor)
+            symbols.functions.add(function.name)
+            return lambda: [read_function(function, cursor, body, symbols)]
         if keyword == "use":
             use = open_use(cursor, self.files, _read_model)
-            for name, part in use.model.named.items():
-                self.symbols.declare(name, Symbol.of(part), use.place)
+            symbols.functions.update(use.model.functions)
+            for name, part in (use.model.named | use.model.points).items():
+                if name not in use.model.point_of:
+                    self.symbols.declare(name, Symbol.of(part), use.place)
             self.trees.add_used(use.alias, use.model)
             return lambda: inline(use, cursor, body, symbols)
         if keyword in ("tree", "subtree"):
@@ -126,7 +135,9 @@ class _Reader:
         cursor, _ = next(first_pass), next(lines)
         heading = read_heading(cursor)
         given = heading.given
-        if "highest" in given:
+        if heading.size > 1:
+            symbol = Symbol(size=heading.size)
+        elif "highest" in given:
             symbol = Symbol(options=_labels(first_pass, "options"))
         elif "blend" in given or "sum" in given:
             symbol = Symbol()
@@ -137,10 +148,14 @@ class _Reader:
             )
             symbol = Symbol(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
         self.symbols.declare(heading.name, symbol, heading.place)
+        if heading.size > 1 and not is_definition(heading):
+            return lambda: read_point(heading, lines)
         if not is_definition(heading):
             return lambda: [read_variable(heading, cursor, lines, self.symbols)]
-        if list(given) == ["="] and cursor.token.kind == "name" and cursor.peek().kind == "end":
-            self._copies[heading.name] = cursor.token.text
+        rest = cursor.tokens[cursor.position : -1]
+        rest = rest[2:-1] if [token.key for token in rest[:2]] == ["previous", "("] else rest
+        if list(given) == ["="] and [token.kind for token in rest] == ["name"]:
+            self._copies[heading.name] = rest[0].text
         return lambda: read_definition(heading, cursor, lines, self.symbols)
 
     def copy_options(self) -> None:

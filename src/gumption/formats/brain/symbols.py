@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gumption.formats.sizes import check_rule_count
 from gumption.model import (
     Call,
+    Declaration,
     Define,
     Expression,
     FuzzyOutput,
@@ -16,9 +18,13 @@ from gumption.model import (
     Name,
     Named,
     Option,
+    Point,
+    Statement,
     Variable,
     options_of,
 )
+from gumption.model.points import coordinate_names, with_defined_points
+from gumption.model.vocabulary import AXES
 from gumption.support.errors import BrainError, Place, closest, suggest
 
 
@@ -29,9 +35,12 @@ class Symbol:
     is_flag: bool = False
     terms: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
+    size: int = 1  # a point's 2 or 3
 
     @classmethod
-    def of(cls, part: Named) -> Symbol:
+    def of(cls, part: Named | Point) -> Symbol:
+        if isinstance(part, Point):
+            return cls(size=len(part.coordinates))
         terms = part.terms if isinstance(part, Input | Variable | FuzzyOutput | Define) else ()
         is_flag = isinstance(part, Input | Variable | Define) and part.kind == "flag"
         return cls(is_flag, tuple(term.name for term in terms), options_of(part))
@@ -44,6 +53,7 @@ _WORKING_FLAG = Symbol(is_flag=True)
 class SymbolTable:
     declared: dict[str, Symbol] = field(default_factory=dict)
     rules: int = 0
+    functions: set[str] = field(default_factory=set)
     _reads: dict[tuple[Place | None, str], None] = field(default_factory=dict)  # of unknown names
     _places: dict[str, Place] = field(default_factory=dict)
     _writes: dict[str, Place] = field(default_factory=dict)
@@ -51,7 +61,8 @@ class SymbolTable:
 
     @classmethod
     def of(cls, model: Model) -> SymbolTable:
-        return cls({name: Symbol.of(part) for name, part in model.named.items()})
+        symbols = {name: Symbol.of(part) for name, part in (model.named | model.points).items()}
+        return cls(symbols, functions=set(model.functions))
 
     @cached_property
     def flags(self) -> frozenset[str]:
@@ -63,6 +74,8 @@ class SymbolTable:
             raise BrainError(cause, place, "Give one of them another name.")
         self._places[name] = place
         self.declared[name] = symbol
+        for coordinate in coordinate_names(name, symbol.size) if symbol.size > 1 else ():
+            self.declare(coordinate, Symbol(), place)
 
     def __getitem__(self, name: str) -> Symbol:
         return self.declared.get(name, _WORKING_FLAG)
@@ -120,6 +133,13 @@ class SymbolTable:
                 return Call("choose", (condition, *resolved), place=value.place)
         return value
 
+    def completed(self, parts: Sequence[Declaration | Statement]) -> list[Declaration | Statement]:
+        """A file's parts, with what they leave unsaid: which lets are points, and working flags."""
+        whole = with_defined_points(parts)
+        known = {name for part in whole if isinstance(part, Point) for name in part.coordinates}
+        self._reads = {read: None for read in self._reads if read[1] not in known}
+        return [*whole, *self.working_variables()]
+
     def working_variables(self) -> list[Variable]:
         """Declare whatever is both written and read, and refuse every other unknown name."""
         read = {name for _, name in self._reads}
@@ -144,6 +164,10 @@ class SymbolTable:
         ]
 
     def _fix(self, name: str, known: list[str], declaration: str) -> str:
+        if name in self.functions:
+            return f"It is a function: write {name}(...)."
+        if name[-2:] in AXES and name[:-2] in self.declared:
+            return f"Declare '{name[:-2]}' as a {'point3' if name[-1] == 'z' else 'point'}."
         for owner, symbol in self.declared.items():
             if name in symbol.terms or name in symbol.options:
                 return f"Did you mean '{owner} is {name}'?"

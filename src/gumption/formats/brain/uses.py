@@ -22,9 +22,11 @@ from gumption.model import (
     Name,
     Number,
     Output,
+    Point,
     Statement,
     renamed,
 )
+from gumption.model.points import defined_point
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, suggest
 
@@ -69,16 +71,24 @@ def inline(
     use: Use, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
 ) -> list[Declaration | Statement]:
     """The used brain's parts, after definitions that stand in for its inputs."""
-    inputs = {part.name.removeprefix(f"{use.alias}."): part for part in use.model.inputs}
+    model, numbers = use.model, {part.name: part for part in use.model.inputs}
+    groups = model.grouped(numbers)
+    inputs = {
+        name.removeprefix(f"{use.alias}."): replace(numbers[members[0]], name=name)
+        for name, members in groups.items()
+    }
     values: dict[str, Expression] = {}
     for line in (cursor, *body) if cursor.accept("with") else body:
         _read_bindings(line, symbols, inputs, values)
     parts: list[Declaration | Statement] = []
     for name, part in inputs.items():
-        value = values.get(name) or _unbound(name, part, symbols, use.place)
+        defaults = [numbers[member].default for member in groups[part.name]]
+        value = values.get(name) or _unbound(name, defaults, symbols, use.place)
         _check_options(value, part, symbols)
-        parts += _input_definition(part, value, use.place)
-    return parts + [part for part in use.model.parts if not isinstance(part, Input)]
+        parts += _input_definition(part, len(defaults), value, use.place)
+    bound = (part for part in model.parts if isinstance(part, Input | Point))
+    replaced = {id(part) for part in bound if part.name in numbers or part.name in groups}
+    return parts + [part for part in model.parts if id(part) not in replaced]
 
 
 def _read_bindings(
@@ -97,11 +107,13 @@ def _read_bindings(
             return cursor.finish(_EXAMPLE)
 
 
-def _unbound(name: str, part: Input, symbols: SymbolTable, place: Place) -> Expression:
+def _unbound(
+    name: str, defaults: list[float | None], symbols: SymbolTable, place: Place
+) -> Expression:
     if name in symbols.declared:
         return Name(name, place=place)
-    if part.default is not None:
-        return Number(part.default)
+    if numbers := tuple(Number(default) for default in defaults if default is not None):
+        return Call("point", numbers) if numbers[1:] else numbers[0]
     raise BrainError(
         f"that brain needs a value for its input '{name}'",
         place,
@@ -118,7 +130,7 @@ def _check_options(value: Expression, part: Input, symbols: SymbolTable) -> None
 
 
 def _input_definition(
-    part: Input, value: Expression, place: Place
+    part: Input, size: int, value: Expression, place: Place
 ) -> list[Declaration | Statement]:
     if part.kind == "choice":
         return defined_choice(part.name, part.options, value, place, is_output=False)
@@ -126,9 +138,10 @@ def _input_definition(
     if part.bounds != "unclamped" and (low, high) != (-inf, inf):
         function = "wrap" if part.bounds == "wraps" else "clamp"
         value = Call(function, (value, Number(low), Number(high)), place=place)
-    return [
-        Define(part.name, value, False, part.kind, part.low, part.high, part.terms, place=place)
-    ]
+    define = Define(
+        part.name, value, False, part.kind, part.low, part.high, part.terms, place=place
+    )
+    return defined_point(define, size) if size > 1 else [define]
 
 
 def _renamed(model: Model, alias: str) -> Model:

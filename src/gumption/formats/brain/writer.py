@@ -27,6 +27,7 @@ from gumption.model import (
     Declaration,
     Define,
     Expression,
+    Function,
     FuzzyOutput,
     FuzzyRule,
     Highest,
@@ -34,11 +35,13 @@ from gumption.model import (
     Is,
     Model,
     Name,
+    Named,
     Network,
     Number,
     Or,
     Param,
     Part,
+    Point,
     RuleBlock,
     Statement,
     States,
@@ -50,7 +53,9 @@ from gumption.model import (
     Variable,
     rewrite,
 )
+from gumption.model.points import KIND_NAMES
 from gumption.model.text import (
+    choice_named,
     expression_text,
     function_text,
     node_text,
@@ -70,7 +75,9 @@ def write(model: Model) -> str:
     lines = [f"version {VERSION}", f"brain {quoted(model.name)}"]
     wants_blank_line = True
     for part in unambiguous(model, symbols).parts:
-        block = _lines(part, symbols)
+        if isinstance(part, Named) and part.name in model.point_of:
+            continue
+        block = _lines(part, model, symbols)
         if wants_blank_line or len(block) > 1:
             lines.append("")
         lines += block
@@ -78,7 +85,7 @@ def write(model: Model) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _lines(part: Declaration | Statement, symbols: SymbolTable) -> list[str]:
+def _lines(part: Declaration | Statement, model: Model, symbols: SymbolTable) -> list[str]:
     match part:
         case Input():
             return [_input(part), *_terms(part.terms)]
@@ -91,6 +98,11 @@ def _lines(part: Declaration | Statement, symbols: SymbolTable) -> list[str]:
             return [_fuzzy_output(part), *_terms(part.terms)]
         case Define():
             return [_define(part, symbols), *_terms(part.terms)]
+        case Point():
+            return [_point(part, model)]
+        case Function(name, parameters, value):
+            listed = ", ".join(map(quoted, parameters))
+            return [f"function {quoted(name)}({listed}) = {expression_text(value)}"]
         case RuleBlock():
             return _rule_block(part, symbols)
         case Chunk():
@@ -140,6 +152,26 @@ def _value(word: str, value: float | None, part: Input | Variable | FuzzyOutput)
     return [word, number_text(value)]
 
 
+def _point(point: Point, model: Model) -> str:
+    """Its coordinates' lines, which differ only in their numbers, as one."""
+    numbers = [model.named[name] for name in point.coordinates]
+    plain = [replace(number, name="_") for number in numbers]
+    if point.value is not None:
+        plain = [replace(part, value=Number(0)) for part in plain if isinstance(part, Define)]
+    keyword, _, *words = zip(
+        *(_lines(part, model, SymbolTable())[0].split() for part in plain), strict=True
+    )
+    line = [keyword[0], quoted(point.name), KIND_NAMES[len(numbers)]]
+    for word in words:
+        if line[-1] == "=" and point.value is not None:
+            line.append(expression_text(point.value))
+        else:
+            line.append(
+                f"({', '.join(word)})" if line[-1] in ("=", "default", "initial") else word[0]
+            )
+    return " ".join(line)
+
+
 def _input(part: Input) -> str:
     bounds = [] if part.bounds == "clamped" else [part.bounds]
     default = _value("default", part.default, part)
@@ -179,7 +211,7 @@ def _fuzzy_output(part: FuzzyOutput) -> str:
 
 def _define(part: Define, symbols: SymbolTable) -> str:
     value = expression_text(part.value)
-    if isinstance(part.value, Name) and symbols[part.value.name].options:
+    if (name := choice_named(part.value)) is not None and symbols[name].options:
         value = f"({value})"  # the option's index; without brackets it would be a choice
     keyword = "output" if part.is_output else "let"
     return " ".join([keyword, quoted(part.name), *_kind(part), "=", value])
@@ -365,7 +397,7 @@ def unambiguous(model: Model, symbols: SymbolTable) -> Model:
         match choice, value:
             case _, Call("choose", (condition, *branches)):
                 return Call("choose", (condition, *(beside(choice, it) for it in branches)))
-            case Name(owner), Name(name) if name in symbols[owner].options:
+            case _, Name(name) if name in symbols[choice_named(choice) or ""].options:
                 return Call("+", (value, Number(0.0)))
         return value
 
@@ -377,6 +409,8 @@ def unambiguous(model: Model, symbols: SymbolTable) -> Model:
                 return replace(part, term=beside(Name(variable), value))
             case Call("==" | "!=", (left, right)):
                 return replace(part, arguments=(beside(right, left), beside(left, right)))
+            case Call("in", (subject, *listed)):
+                return replace(part, arguments=(subject, *(beside(subject, it) for it in listed)))
         return part
 
     return rewrite(model, change)

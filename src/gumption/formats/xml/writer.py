@@ -17,6 +17,7 @@ from gumption.model import (
     Chunk,
     Define,
     Expression,
+    Function,
     FuzzyOutput,
     Highest,
     Input,
@@ -30,6 +31,7 @@ from gumption.model import (
     Or,
     Param,
     Part,
+    Point,
     RuleBlock,
     States,
     Tree,
@@ -46,6 +48,8 @@ _UNSUPPORTED = {
     Highest: "the scored choice",
     Network: "the network",
     Tree: "the behaviour tree",
+    Point: "the point",
+    Function: "the function",
 }
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DEEPEST_CONDITION = 4  # elements; what lies deeper is written as one expression

@@ -17,6 +17,7 @@ from gumption.lower.trace import Curves
 from gumption.model import Model
 from gumption.runtime import kernels
 from gumption.runtime.explain.trace import Numbers, TraceNode, evaluated, values_in
+from gumption.runtime.points import joined
 from gumption.support.errors import BrainError, suggest
 from gumption.tape import Value, reference, schedule
 from gumption.tape.demand import Demand
@@ -117,7 +118,8 @@ class TracedStep:
     def outputs(self) -> dict[str, Any]:
         """The decision, by name."""
         numbers = {r.name: (r, self._numbers[r.value]) for r in self._explainer.explained.results}
-        return {name: None if n is None else r.interpret(n) for name, (r, n) in numbers.items()}
+        values = {name: None if n is None else r.interpret(n) for name, (r, n) in numbers.items()}
+        return joined(self.model, values)
 
     def degrees(self, name: str, xs: ArrayLike) -> dict[str, Floats]:
         """Each term of a variable at `xs`, as it stood in this decision."""

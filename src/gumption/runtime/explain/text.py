@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gumption.model import Model
 from gumption.runtime.explain.explainer import TracedStep, readings_of
 from gumption.runtime.explain.trace import (
     TraceNode,
@@ -14,6 +15,7 @@ from gumption.runtime.explain.trace import (
     part_of,
     rounded,
 )
+from gumption.runtime.points import joined
 
 _MARKS = {"fired": "yes", "failed": "no", "skipped": "-", "running": "..."}
 
@@ -21,22 +23,24 @@ _MARKS = {"fired": "yes", "failed": "no", "skipped": "-", "running": "..."}
 def describe(step: TracedStep) -> str:
     readings, outputs = readings_of(step), step.outputs
     inputs = [readings.pop(part.name) for part in step.model.inputs]
-    values = [node for node in readings.values() if node.label not in outputs or node.children]
+    shown = {part.name for part in step.model.outputs}
+    values = [node for node in readings.values() if node.label not in shown or node.children]
     sections = [
-        _readings("Inputs", inputs),
+        _readings("Inputs", inputs, step.model),
         *(_statement(node, "") for node in step.trace),
-        _readings("Values", values),
+        _readings("Values", values, step.model),
         ["Outputs", *(f"  {name} = {_shown(value)}" for name, value in outputs.items())],
     ]
     return "\n\n".join("\n".join(map(str.rstrip, lines)) for lines in sections if lines)
 
 
-def _readings(title: str, nodes: list[TraceNode]) -> list[str]:
-    heads = [f"{node.label} = {_shown(node.value)}" for node in nodes]
+def _readings(title: str, nodes: list[TraceNode], model: Model) -> list[str]:
+    values = joined(model, {node.label: node.value for node in nodes})
+    terms = {node.label: node.children for node in nodes if node.value is not None}
+    heads = [f"{name} = {_shown(value)}" for name, value in values.items()]
     lines = [title] if nodes else []
-    for head, node in zip(heads, nodes, strict=True):
-        terms = node.children if node.value is not None else ()
-        degrees = ", ".join(f"{term.label} {rounded(term.degree)}" for term in terms)
+    for head, name in zip(heads, values, strict=True):
+        degrees = ", ".join(f"{term.label} {rounded(term.degree)}" for term in terms.get(name, ()))
         lines.append(f"  {head:{max(map(len, heads))}}  {degrees}")
     return lines
 
@@ -78,7 +82,9 @@ def _lead(node: TraceNode) -> str:
 
 
 def _shown(value: object) -> str:
-    if value is None:
+    if isinstance(value, tuple) and any(number is not None for number in value):
+        return f"({', '.join(map(_shown, value))})"
+    if value is None or isinstance(value, tuple):
         return "(not read)"
     if isinstance(value, bool):
         return str(value).lower()

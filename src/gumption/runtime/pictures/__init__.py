@@ -28,7 +28,8 @@ def picture(decision: TracedStep, *, lit: bool) -> str:
     if lit:
         summary = ", ".join(f"{name} = {shown(v)}" for name, v in decision.outputs.items())
     else:
-        summary = " → ".join(", ".join(p.name for p in ps) for ps in (model.inputs, model.outputs))
+        sides = (model.grouped(p.name for p in parts) for parts in (model.inputs, model.outputs))
+        summary = " → ".join(map(", ".join, sides))
     panels = list(islice(_panels(decision, lit), _MOST_PANELS + 1))
     if len(panels) > _MOST_PANELS:
         panels[-1] = Panel("and more", "gumption studio shows it all", [], 0)

@@ -56,6 +56,8 @@ def glow(x: float, y: float, width: float, height: float, strength: float | None
 
 
 def shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(shown, value))})"
     if isinstance(value, float):
         return f"{value + 0.0:.4g}"
     return "?" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

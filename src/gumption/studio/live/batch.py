@@ -43,8 +43,8 @@ def inputs_behind(brain: Brain, output: str) -> frozenset[str]:
     """The inputs that can change an output within one step."""
     program = engine_of(brain).program
     read = set(schedule([r.value for r in program.results if r.name == output]).inputs)
-    pairs = zip(brain.inputs, program.inputs, strict=True)
-    return frozenset(name for name, value in pairs if value in read)
+    pairs = zip(brain.model.inputs, program.inputs, strict=True)
+    return frozenset(part.name for part, value in pairs if value in read)
 
 
 def tracks(explanations: Iterable[Explanation], names: Sequence[str]) -> Floats:

@@ -29,7 +29,8 @@ def axes_for(brain: Brain, wish: Axes | None) -> Axes | None:
     """What was asked for if the brain has it, or else the inputs that are likely to show most."""
     if not (brain.inputs and brain.outputs):
         return None
-    output = wish.output if wish and wish.output in brain.outputs else brain.outputs[0]
+    outputs = [part.name for part in brain.model.outputs]
+    output = wish.output if wish and wish.output in outputs else outputs[0]
     behind = inputs_behind(brain, output)
     ranked = sorted(
         brain.model.inputs, key=lambda p: (p.name not in behind, not p.terms, p.kind != "number")

@@ -18,6 +18,7 @@ from gumption.model import (
     Conclusion,
     Define,
     Expression,
+    Function,
     FuzzyOutput,
     FuzzyRule,
     Hedge,
@@ -32,6 +33,7 @@ from gumption.model import (
     Or,
     Param,
     Part,
+    Point,
     RuleBlock,
     States,
     Term,
@@ -40,6 +42,8 @@ from gumption.model import (
     rewrite,
     walk,
 )
+from gumption.model.text import expression_text
+from gumption.model.vocabulary import FUNCTIONS
 from gumption.support.errors import BrainError
 
 _FOLDS: dict[str, Callable[[float, float], float]] = {
@@ -55,6 +59,8 @@ _KINDS = {
     Highest: "choice",
     Network: "network",
     Tree: "behaviour tree",
+    Point: "point",
+    Function: "function",
     Define: "computed value",
 }
 _LET_PARTS = 1_000  # a `let` is written out wherever it is used
@@ -84,6 +90,9 @@ class FuzzySystem:
 
 
 def as_fuzzy_system(model: Model) -> FuzzySystem:
+    for inner in walk(model):
+        if isinstance(inner, Call) and inner.function not in FUNCTIONS:
+            raise Unsupported(f"'{expression_text(inner)}'", inner)
     model = _without_names(model)
     variables: dict[str, Input | FuzzyOutput] = {}
     for part in model.parts:
