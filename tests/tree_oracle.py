@@ -209,9 +209,19 @@ def random_tree(seed, size=30, kinds=KINDS):
         )
         return [grow(end - start) for start, end in zip([0, *cuts], [*cuts, room], strict=True)]
 
+    def lively(node, parent):
+        """Wrapped, more often than not, so that the nodes after it get their turn."""
+        if node.kind == "repeat":
+            node = Node("timeout", [node], amount="0.45")
+        if rng.random() < 0.4:
+            return node
+        if "selector" in parent:
+            return Node("sequence", [node, Node("check", condition=rng.choice(FLAGS))])
+        return Node("optional", [node])
+
     def grow(room):
         kind = rng.choice([kind for kind in kinds if (kind in LEAVES) == (room == 1)])
-        node = Node(kind, code=next(codes), label=rng.choice([None] * 9 + ["p", "q", "r"]))
+        node = Node(kind, code=next(codes), label=rng.choice([None] * 6 + ["p", "q", "r"]))
         if kind in ("check", "while") or kind.endswith("until"):
             node.condition = rng.choice(list(CONDITIONS))
         if kind in ("do for", "wait", "timeout", "cooldown"):
@@ -223,6 +233,7 @@ def random_tree(seed, size=30, kinds=KINDS):
             node.children = list(map(copy, bodies[node.code]))
         elif room > 1:
             node.children = several(room - 1, 11 if kind in BLOCKS and rng.random() < 0.2 else 2)
+            node.children = [lively(child, kind) for child in node.children]
         if kind == "run":
             bodies[node.code] = node.children
         if kind == "utility":
@@ -230,7 +241,7 @@ def random_tree(seed, size=30, kinds=KINDS):
             node.children = [Node("score", [c], amount=rng.choice(WHOLE)) for c in node.children]
         return node
 
-    return Node("tree", [Node("optional", [child]) for child in several(size, 1)])
+    return Node("tree", [lively(child, "tree") for child in several(size, 2)])
 
 
 def random_steps(seed, count):

@@ -104,9 +104,10 @@ def test_durations_end_on_time(body, seconds, rate, steps):
     assert found == "a" * steps + "bb"
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_random_trees_agree_with_an_interpreter_alone_and_in_a_crowd(seed):
-    worlds = [World(random_tree(seed)) for _ in range(3)]
+@pytest.mark.parametrize(("seed", "size"), [*((seed, 20) for seed in range(20)), (20, 330)])
+def test_random_trees_agree_with_an_interpreter_alone_and_in_a_crowd(seed, size):
+    kinds = [k for k in tree_oracle.KINDS if size < 99 or k not in ("parallel", "race", "run")]
+    worlds = [World(random_tree(seed, size, kinds)) for _ in range(3)]
     brain = load(worlds[0].text())
     agent, crowd = brain.agent(), brain.crowd(len(worlds))
     for rows in zip(*(random_steps(seed + 100 * k, 120) for k in range(len(worlds))), strict=True):

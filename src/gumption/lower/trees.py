@@ -7,7 +7,8 @@ a second time, from a position known to be idle. That copy cannot itself go roun
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from math import inf
 from typing import NamedTuple, assert_never
 
@@ -27,6 +28,7 @@ from gumption.tape import Value
 
 _WORTH_A_GUARD = 3  # nodes
 _CHILDREN_IN_A_GROUP = 8  # a longer list is cut into groups, which can be skipped
+_POSITIONS_IN_A_BYTE = 126
 _UNSET = -1.0  # a count or a length of time, in a node that an edit has put round a running one
 _HEAVIEST = 1e300  # so that a sum of weights is a number
 
@@ -39,6 +41,21 @@ class _Status(NamedTuple):
 
     def running(self, go: Value) -> Value:
         return go & ~(self.success | self.failure)
+
+
+class _Position(NamedTuple):
+    """Where a thread was as the last step ended, and the key of where it is now, less `base`."""
+
+    last: Value
+    key: Key
+    size: int  # how many positions there are
+    base: int = 0
+
+    def is_in(self, first: int, end: int) -> Value:
+        return _is_at(self.last, first - self.base, end - self.base)
+
+    def idle(self) -> _Position:
+        return self._replace(last=self.last.tape.value(IDLE))
 
 
 def start(scope: Scope, tree: Tree | Subtree) -> None:
@@ -123,12 +140,15 @@ def lower_tree(scope: Scope, tree: Tree) -> Node | None:
     for node in root.each():
         if node.part.keyword == "cooldown":
             scope.values[_left(node)] = count_down(scope, scope.values[_left(node)])
-    at, scope.values[position] = scope.values[position], tape.value(IDLE)
-    before = {node: _is_running_at(node, at) for node in root.each()} if scope.explained else {}
+    at = _Position(scope.values[position], position, root.end)
+    scope.values[position] = tape.value(IDLE)
+    before = (
+        {node: _is_running_at(node, at.last) for node in root.each()} if scope.explained else {}
+    )
     status = ticker.in_turn(root.children, tape.constant(True), at)
     if root.thread.stops:
-        again = _is_at(at, root.first, root.end) & (status.success | status.failure)
-        ticker.guarded(again, lambda go: ticker.in_turn(root.children, go, tape.value(IDLE)))
+        again = at.is_in(root.first, root.end) & (status.success | status.failure)
+        ticker.guarded(again, lambda go: ticker.in_turn(root.children, go, at.idle()))
     owners = {owner for node in root.each() for owner in node.owners}
     for part in scope.model.parts:
         if isinstance(part, Tree) and part.name in owners:
@@ -158,10 +178,12 @@ class _Ticker:
         self._ended: dict[Instance, Value] = {}
         self._count = 0
 
-    def guarded(self, go: Value, tick: Callable[[Value], _Status]) -> _Status:
-        scope, tape = self.scope, self.tape
+    def _new_key(self) -> Key:
         self._count += 1
-        key: Key = ("status", self._count)
+        return "(tree)", self._count
+
+    def guarded(self, go: Value, tick: Callable[[Value], _Status]) -> _Status:
+        scope, tape, key = self.scope, self.tape, self._new_key()
         scope.values[key] = tape.value(0)
         with scope.only_if(go):
             success, failure = tick(tape.constant(True))
@@ -169,7 +191,7 @@ class _Ticker:
         status = scope.values.pop(key)
         return _Status(status.equals(1), status.equals(2))
 
-    def tick(self, node: Instance, go: Value, at: Value) -> _Status:
+    def tick(self, node: Instance, go: Value, at: _Position) -> _Status:
         if node.size >= _WORTH_A_GUARD and go.constant is None:
             self.tape.origin = node.part.place
             return self.guarded(go, lambda go: self.tick(node, go, at))
@@ -183,25 +205,30 @@ class _Ticker:
         self,
         children: Sequence[Instance],
         go: Value,
-        at: Value,
+        at: _Position,
         *,
         is_selector: bool = False,
         is_reactive: bool = False,
     ) -> _Status:
         """A sequence goes on to the next child after a success, and a selector after a failure."""
+        base, count = children[0].first - 1, children[-1].end - children[0].first
+        kinds = {"is_selector": is_selector, "is_reactive": is_reactive}
+        if at.size > _POSITIONS_IN_A_BYTE >= count:
+            with self._counting_from(base, count, at) as local:
+                return self.in_turn(children, go, local, **kinds)
         size = 1
         while len(children) > size * _CHILDREN_IN_A_GROUP:
             size *= _CHILDREN_IN_A_GROUP
         groups = [children[k : k + size] for k in range(0, len(children), size)]
         onward, stopped = go, self.never
         if not is_reactive:
-            onward = go & ~_is_at(at, groups[0][-1].end, children[-1].end)
+            onward = go & ~at.is_in(groups[0][-1].end, children[-1].end)
         for group in groups:
             if group is not groups[0] and not is_reactive:
-                onward |= go & _is_at(at, group[0].first, group[-1].end)
+                onward |= go & at.is_in(group[0].first, group[-1].end)
 
             def tick_group(go: Value, group: Sequence[Instance] = group) -> _Status:
-                return self.in_turn(group, go, at, is_selector=is_selector, is_reactive=is_reactive)
+                return self.in_turn(group, go, at, **kinds)
 
             status = (
                 self.guarded(onward, tick_group) if group[1:] else self.tick(group[0], onward, at)
@@ -209,6 +236,15 @@ class _Ticker:
             onward, stops = status[::-1] if is_selector else status
             stopped |= stops
         return _Status(stopped, onward) if is_selector else _Status(onward, stopped)
+
+    @contextmanager
+    def _counting_from(self, base: int, count: int, at: _Position) -> Iterator[_Position]:
+        """A part of a large tree counts its positions from 1, so that crowds work in bytes."""
+        scope, tape, key = self.scope, self.tape, self._new_key()
+        scope.values[key] = tape.value(IDLE)
+        yield _Position(tape.floor(tape.clamp(at.last - base, 0, count + 1)), key, count, base)
+        now = scope.values.pop(key)
+        scope.values[at.key] = tape.select(now > IDLE, now + base, scope.values[at.key])
 
     def _record(self, visit: _Visit, status: _Status) -> None:
         """Add a visit to the node's trace. Of two in one step, the trace shows the later."""
@@ -264,10 +300,10 @@ def _merged(is_new: Value, new: Condition, old: Condition) -> Condition:
 class _Visit:
     """One tick of one node, and what the trace should say of it."""
 
-    def __init__(self, ticker: _Ticker, node: Instance, go: Value, at: Value) -> None:
+    def __init__(self, ticker: _Ticker, node: Instance, go: Value, at: _Position) -> None:
         self.ticker, self.scope, self.tape = ticker, ticker.scope, ticker.tape
         self.node, self.go, self.at = node, go, at
-        self.resumed = _is_at(at, node.first, node.end)
+        self.resumed = at.is_in(node.first, node.end)
         self.acts = self.held = self.never = ticker.never
         self.conditions: list[Condition] = []
         self.remark: Remark = ()
@@ -331,9 +367,9 @@ class _Visit:
         self.scope.values[key] = self.tape.select(flag, value, self.scope.values[key])
 
     def _stop_here(self, flag: Value) -> None:
-        self._write(flag, _position(self.node.thread), self.node.first)
+        self._write(flag, self.at.key, self.node.first - self.at.base)
 
-    def _body(self, go: Value, at: Value | None = None) -> _Status:
+    def _body(self, go: Value, at: _Position | None = None) -> _Status:
         return self.ticker.in_turn(self.node.children, go, self.at if at is None else at)
 
     def _body_if(self, allowed: Value) -> _Status:
@@ -368,7 +404,7 @@ class _Visit:
             at = tape.select(self.resumed, scope.memory[position].before, IDLE)
             runs = go & ~(success | failure) & ~at.equals(DONE)
             self._write(runs, position, IDLE)
-            status = self.ticker.tick(child, runs, at)
+            status = self.ticker.tick(child, runs, _Position(at, position, child.end))
             failure, pending = failure | status.failure, pending | status.running(runs)
             if is_race:
                 success |= status.success
@@ -381,7 +417,7 @@ class _Visit:
     def _running_child(self) -> Value:
         index = self.tape.value(0)
         for k, child in enumerate(self.node.children):
-            index = self.tape.select(_is_at(self.at, child.first, child.end), k, index)
+            index = self.tape.select(self.at.is_in(child.first, child.end), k, index)
         return index
 
     def _highest_score(self) -> Value:
@@ -451,8 +487,8 @@ class _Visit:
         goes_on, settles, after = one_round(self._body(go & (left > 0)), left)
         goes_on |= go & ~(left > 0)
         if node.end > node.first + 1:
-            again = goes_on & (after > 0) & _is_at(self.at, node.first + 1, node.end)
-            fresh = self.ticker.guarded(again, lambda go: self._body(go, tape.value(IDLE)))
+            again = goes_on & (after > 0) & self.at.is_in(node.first + 1, node.end)
+            fresh = self.ticker.guarded(again, lambda go: self._body(go, self.at.idle()))
             goes_on_again, settles_now, after = one_round(fresh, after)
             goes_on, settles = (goes_on & ~again) | goes_on_again, settles | settles_now
         self._stop_here(goes_on & (after > 0))

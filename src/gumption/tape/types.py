@@ -55,12 +55,15 @@ def byte_memory(
 
 
 def worth_bytes(tape: Tape, integers: Mapping[Value, Interval]) -> dict[Value, Interval]:
-    """`integers`, less those that floating-point operations need, and would have to convert."""
+    """`integers`, less those that floating-point operations need, and would have to convert.
+
+    A guard's result is converted, since that is cheaper than doing all of the guard in floats.
+    """
     kept = dict(integers)
     for value, op, args in reversed([*each_operation(tape.steps)]):
         if op in COMPARISONS and all(arg in kept or arg.op == "constant" for arg in args):
             continue
         for arg in args if value not in kept else ():
-            if arg.op not in ("input", "constant"):
+            if arg.op not in ("input", "constant", "result"):
                 kept.pop(arg, None)
     return kept
