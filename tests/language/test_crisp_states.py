@@ -98,7 +98,7 @@ def test_it_explains_each_transition():
     why = agent.explain()
     assert why.states["gun"].after == {"idle": 0, "aiming": 1}
     assert "'not sees_enemy' is false: sees_enemy is true" in str(why)
-    assert "ammo = ammo - 1 (0.5 s left)" in str(why)
+    assert "ammo -= 1 (0.5 s left)" in str(why)
     assert "states gun" in why._repr_svg_()
 
 

@@ -3,6 +3,7 @@
 Weights and checkpoints are kept in `tests/evolve/saved`, and snapshots in `tests/engine`.
 """
 
+import json
 import math
 from pathlib import Path
 
@@ -54,3 +55,14 @@ def test_version_1_of_the_xml_schema():
         (True, "stand", 20),
         (False, "stand", 20),
     ]
+
+
+def test_a_tree_carries_on_from_a_saved_snapshot():
+    """Its state is named after the text of its branches, so those names must never change."""
+    saved = Path(__file__).with_name("saved")
+    agent = gumption.load(saved / "trees-1.brain").agent()
+    agent.restore(json.loads((saved / "trees-1.json").read_text(encoding="utf-8")))
+    # It was saved 1 s into the second of three rounds, each of which takes 2 s.
+    steps = [agent.step({"alarm": False}, 1) for _ in range(5)]
+    assert [step.act for step in steps] == ["work", "work", "rest", "rest", "rest"]
+    assert [step.greets for step in steps] == [False, False, True, False, False]

@@ -116,6 +116,9 @@ def _action(action: Assign, flags: Container[str]) -> str:
     name = quoted(action.variable)
     if action.variable in flags and action.value in (Number(0), Number(1)):
         return name if action.value == Number(1) else f"not {name}"
+    match action.value:
+        case Call("+" | "-" as sign, (Name(action.variable), change)):
+            return f"{name} {sign}= {_text(change, _OR)}"
     return f"{name} = {_text(action.value, _OR, choice=action.variable)}"
 
 

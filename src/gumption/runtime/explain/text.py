@@ -17,7 +17,7 @@ from gumption.runtime.explain.trace import (
 )
 from gumption.runtime.points import joined
 
-_MARKS = {"fired": "yes", "failed": "no", "skipped": "-", "running": "..."}
+_MARKS = {"fired": "yes", "failed": "no", "skipped": "-", "running": "run"}
 
 
 def describe(step: TracedStep) -> str:

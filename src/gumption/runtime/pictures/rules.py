@@ -15,7 +15,7 @@ _MOST_LISTED = 48
 _LINE = 14
 _INDENT = 8
 _NARROWEST_CELL = 22
-_CRISP_GLOW = 0.4
+_GLOWS = {"fired": 0.3, "running": 0.8}
 
 
 def table_panel(block: RuleBlock, table: Table, fired: Iterable[TraceNode]) -> Panel:
@@ -56,8 +56,8 @@ def node_panels(node: TraceNode, *, lit: bool) -> Iterator[Panel]:
             words += f" ({shown(row.degree)})" if row.status != "skipped" else ""
             strength = row.degree if row.status == "fired" else None
         elif lit:
-            words += f" ({row.reason or row.remark})" if row.reason or row.remark else ""
-            strength = None if row.status in ("skipped", "failed") else _CRISP_GLOW
+            words = f"{words} {row.remark}" + (f" ({row.reason})" if row.reason else "")
+            strength = _GLOWS.get(row.status)
         x = _INDENT * min(depth, 12)
         lines = wrap(words, int((WIDTH - x - 8) / LETTER), max_lines=4, placeholder=" …")
         drawing.append(glow(x, y, WIDTH - x, _LINE * len(lines) + 5, strength))
