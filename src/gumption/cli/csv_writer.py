@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from gumption.model import Input
-from gumption.model.text import number_text
+from gumption.model.text import value_text
 
 # A formula, or what would be taken for a number or a date.
 _MISREAD_AS_VALUE = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.(][\d\s.,:/%()eE+-]*$)|[\t\r\n]")
@@ -31,11 +31,8 @@ def _quoted(text: str) -> str:
 
 
 def input_cell(part: Input, value: float) -> str:
-    if part.options:
-        return text_cell(part.options[int(value)])
-    if part.kind == "flag" and value in (0, 1):
-        return "true" if value else "false"
-    return number_text(value)
+    text = value_text(part, value)
+    return text_cell(text) if part.options else text
 
 
 def result_cells(values: NDArray[Any], options: Sequence[str]) -> Sequence[str]:

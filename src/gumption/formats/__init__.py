@@ -6,11 +6,11 @@ Each format is a package here, with `reader.read(source, **options) -> Model` an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from gumption.model import Model, walk
+from gumption.model import Model, options_of, walk
 from gumption.support import limits
 from gumption.support.errors import BrainError, Source, suggest, warn
 from gumption.support.files import StrPath
@@ -69,16 +69,12 @@ def parse_file(path: StrPath, encoding: str | None, parse: Callable[[Source], Mo
         raise
     for part in walk(model) if decoder.guess else ():
         place = part.place or model.place
-        for name in _names(part) if place and place.source is source else ():
+        names = (getattr(part, "name", None) or "", *options_of(part))
+        for name in names if place and place.source is source else ():
             if not name.isascii() and name in text:
                 warn(f"{guess}, which gives the name '{name}'", place, ENCODING_ADVICE)
                 return model
     return model
-
-
-def _names(part: object) -> Iterator[str]:
-    yield getattr(part, "name", None) or ""
-    yield from getattr(part, "options", ())
 
 
 def source_paths(model: Model) -> list[str]:

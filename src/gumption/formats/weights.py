@@ -8,7 +8,7 @@ layer 1 tanh
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import isfinite
 
 from gumption.formats.brain.blocks import blocks_of
@@ -23,6 +23,8 @@ from gumption.support.text import read_text
 
 VERSION = 1
 
+_FIRST_LINE = f"A weights file begins 'gumption weights {VERSION}'."
+
 
 def read_layers(path: StrPath) -> tuple[Layer, ...]:
     """The layers in a weights file. Every weight and bias is a finite `Number`."""
@@ -31,10 +33,15 @@ def read_layers(path: StrPath) -> tuple[Layer, ...]:
     if not blocks or blocks[0].keyword != "gumption":
         raise BrainError(f"{path}: this is not a weights file", fix=_FIRST_LINE)
     lines = (line for block in blocks for line in block.statements())
-    _read_version(next(lines))
-    plans = read_plans(lines, SymbolTable(), _read_inputs(lines, source))
+    first = next(lines)
+    first.take()
+    first.expect("weights", _FIRST_LINE)
+    first.version(VERSION)
+    second = next(lines, None)
+    plans = read_plans(lines, SymbolTable(), _read_inputs(second)) if second else []
     if not plans:
-        raise BrainError("the file has no layers", _end(source), "It may have been cut short.")
+        end = Place(source, len(source.lines))
+        raise BrainError("the file has no layers", end, "It may have been cut short.")
     layers = tuple(plan.layer() for plan in plans)
     _check_numbers(layers)
     return layers
@@ -51,23 +58,7 @@ def write_layers(path: StrPath, layers: Sequence[Layer]) -> None:
     write_atomically(path, "\n".join(lines) + "\n")
 
 
-_FIRST_LINE = f"A weights file begins 'gumption weights {VERSION}'."
-
-
-def _end(source: Source) -> Place:
-    return Place(source, len(source.lines))
-
-
-def _read_version(line: Cursor) -> None:
-    line.take()
-    line.expect("weights", _FIRST_LINE)
-    line.version(VERSION)
-
-
-def _read_inputs(lines: Iterator[Cursor], source: Source) -> int:
-    line = next(lines, None)
-    if line is None:
-        raise BrainError("the file has no layers", _end(source), "It may have been cut short.")
+def _read_inputs(line: Cursor) -> int:
     line.expect("inputs", "Say how many there are, like 'inputs 6'.")
     count = line.whole_number("the number of inputs", 1, limits.NETWORK_WEIGHTS)
     line.finish()

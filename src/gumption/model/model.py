@@ -27,6 +27,19 @@ Output = Variable | FuzzyOutput | Define | Highest
 Termed = Input | Variable | Define | FuzzyOutput
 P = TypeVar("P", bound=Part)
 
+_NOUNS = {
+    Chunk: "chunk",
+    Define: "computed value",
+    Function: "function",
+    FuzzyOutput: "fuzzy output",
+    Highest: "scored choice",
+    Network: "network",
+    Point: "point",
+    RuleBlock: "fuzzy rules",
+    States: "state machine",
+    Tree: "behaviour tree",
+}
+
 
 @dataclass(frozen=True)
 class Model(Part):
@@ -111,6 +124,12 @@ class Model(Part):
         """`names_in`, through the functions that it calls, and with coordinates for points."""
         names = (name for part in self.reach(root) for name in own_names(part, role))
         return (number for name in names for number in self.coordinates(name))
+
+
+def noun_phrase(part: Declaration | Statement) -> str:
+    """What a message calls it, such as "the network 'driver'"."""
+    noun = _NOUNS.get(type(part), "statement")
+    return f"the {noun} '{part.name}'" if part.name else f"the {noun}"
 
 
 def options_of(part: Part) -> tuple[str, ...]:

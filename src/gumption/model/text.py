@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from math import copysign
 from typing import assert_never
 
@@ -24,6 +24,7 @@ from gumption.model.expressions import (
 )
 from gumption.model.statements import Assign, Conclusion, CrispRule, FuzzyRule, Transition
 from gumption.model.trees import TreeNode
+from gumption.model.variables import Input, Variable
 from gumption.model.vocabulary import AXES, COMPARISONS, HEDGES
 
 # The ranges add the accents and vowel signs that many scripts need and \w leaves out.
@@ -56,6 +57,15 @@ def quoted(name: str, *, always: bool = False) -> str:
 def number_text(value: float) -> str:
     """The shortest text that reads back as exactly this number."""
     return repr(float(value)).removesuffix(".0")
+
+
+def value_text(
+    part: Input | Variable, value: float, number: Callable[[float], str] = number_text
+) -> str:
+    """A choice's option, a flag's true or false, or else the `number`."""
+    if part.options:
+        return part.options[int(value)]
+    return str(bool(value)).lower() if part.kind == "flag" and value in (0, 1) else number(value)
 
 
 def expression_text(expression: Expression) -> str:

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from gumption.plot.scene import Scene
-from gumption.plot.style import Section, draw_sheet
+from gumption.plot.style import draw_sheet
 from gumption.plot.surface import surface_section
 from gumption.plot.terms import terms_section
-from gumption.plot.timeline import timeline_section, with_state_outputs
-from gumption.runtime.agent import step_rows
+from gumption.plot.timeline import timeline_section
 from gumption.runtime.arguments import checked_float
 from gumption.runtime.brain import Brain
 from gumption.support.errors import BrainError, suggest
@@ -64,7 +63,8 @@ def draw(
         sections.append(surface_section(scene, outputs, across, steps, dt))
     if "states" in views:
         steady = {name: np.full(steps, value) for name, value in scene.values.items()}, steps
-        sections.append(_timeline(scene, outputs, recording(scene) if recording else steady, dt))
+        inputs, steps = recording(scene) if recording else steady
+        sections.append(timeline_section(scene, outputs, inputs, steps, dt))
     if not (sections := [section for section in sections if section.panels]):
         reasons = " and ".join(_VIEWS[view] for view in views)
         raise BrainError(f"there is nothing to draw, with {reasons}")
@@ -79,9 +79,3 @@ def _checked_names(names: Sequence[str], known: Sequence[str], noun: str) -> Seq
         if noun != "view" and names.count(name) > 1:
             raise OptionError(f"the {noun} '{name}' was given twice")
     return names
-
-
-def _timeline(scene: Scene, outputs: Sequence[str], recording: Recording, dt: float) -> Section:
-    inputs, steps = recording
-    results = step_rows(with_state_outputs(scene).agent(), inputs, steps, dt)
-    return timeline_section(scene, outputs, inputs, results, np.arange(1.0, steps + 1) * dt)

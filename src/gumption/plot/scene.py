@@ -9,6 +9,7 @@ import numpy as np
 from gumption.analysis.analyser import Analyser, usual_value
 from gumption.analysis.scales import Scale, scales_of
 from gumption.model import FuzzyOutput, Input, Model
+from gumption.model.text import value_text
 from gumption.plot.style import label
 from gumption.runtime.arguments import by_name, checked_input
 from gumption.runtime.points import split
@@ -36,7 +37,7 @@ class Scene:
 
     def setting(self, values: Mapping[str, float]) -> str:
         """Some inputs' values, in words."""
-        texts = {name: value_text(self.scales[name].part, value) for name, value in values.items()}
+        texts = {name: value_label(self.scales[name].part, x) for name, x in values.items()}
         return ", ".join(f"{label(name)}={text}" for name, text in texts.items())
 
 
@@ -47,9 +48,5 @@ def _usual(part: Input, scale: Scale) -> float:
     return float(levels[np.abs(levels - value).argmin()])
 
 
-def value_text(part: Input, value: float) -> str:
-    if part.options:
-        return label(part.options[int(value)])
-    if part.kind == "flag" and value in (0, 1):
-        return "true" if value else "false"
-    return f"{value:.4g}"
+def value_label(part: Input, value: float) -> str:
+    return label(value_text(part, value, "{:.4g}".format))

@@ -22,7 +22,7 @@ from gumption.support.files import StrPath, replacing
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#333333")
 GREY = "#666666"
-MAX_LEGEND_ENTRIES = 16  # in a legend
+MAX_LEGEND_ENTRIES = 16
 
 _DASHES = ("-", "--", ":", "-.")
 _MIN_WIDTH = 6.5  # inches

@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 from gumption.analysis.scales import Scale
 from gumption.analysis.search.graph import Floats
 from gumption.lower import Result
-from gumption.plot.scene import Scene, value_text
+from gumption.model import Input
+from gumption.plot.scene import Scene, value_label
 from gumption.plot.style import (
     COLOURS,
     GREY,
@@ -67,8 +68,8 @@ def surface_section(
     return Section(title, [partial(_draw, scene, each) for each in responses], 3.2, 2.8, margins)
 
 
-def categories_of(result: Result) -> tuple[str, ...]:
-    return ("false", "true") if result.kind == "flag" else result.options
+def categories_of(value: Result | Input) -> tuple[str, ...]:
+    return ("false", "true") if value.kind == "flag" else value.options
 
 
 def _draw(scene: Scene, response: Response, axes: Axes) -> None:
@@ -112,7 +113,7 @@ def _label_axis(axis: Axis, scale: Scale, positions: Floats) -> Floats:
         return positions
     places = np.arange(len(positions), dtype=float)
     step = -(-len(places) // 16)
-    axis.set_ticks(places[::step], [value_text(scale.part, x) for x in positions[::step]])
+    axis.set_ticks(places[::step], [value_label(scale.part, x) for x in positions[::step]])
     return places
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import chain
 from math import isfinite
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from gumption.analysis.search import Domain, Graph, axes_of, run
@@ -32,21 +34,13 @@ _SAMPLES = 600
 
 
 def terms_section(scene: Scene) -> Section:
-    drawn = [
-        curves for curves in scene.analyser.program.curves.values() if _has_shapes(scene, curves)
-    ]
-    title, drawn_first = truncated("Terms", drawn, _MAX_PANELS)
-    names = [
-        name
-        for curves in drawn_first
-        if len(curves.terms) <= MAX_LEGEND_ENTRIES
-        for name in curves.terms
-    ]
-    margins = Margins(0.65, 0.55 + label_width([*names, "(result)"]), 0.3, 0.35)
-    height = max(
-        1.5, 0.17 * min(max((len(n.terms) for n in drawn_first), default=0), MAX_LEGEND_ENTRIES)
-    )
-    return Section(title, [partial(_draw, scene, n) for n in drawn_first], 2.9, height, margins)
+    every = scene.analyser.program.curves.values()
+    title, drawn = truncated("Terms", [c for c in every if _has_shapes(scene, c)], _MAX_PANELS)
+    legends = [curves.terms for curves in drawn if len(curves.terms) <= MAX_LEGEND_ENTRIES]
+    margins = Margins(0.65, 0.55 + label_width(chain(*legends, ["(result)"])), 0.3, 0.35)
+    entries = min(max((len(curves.terms) for curves in drawn), default=0), MAX_LEGEND_ENTRIES)
+    panels = [partial(_draw, scene, curves) for curves in drawn]
+    return Section(title, panels, 2.9, max(1.5, 0.17 * entries), margins)
 
 
 def _has_shapes(scene: Scene, curves: Curves) -> bool:
@@ -83,7 +77,7 @@ def _evaluate_at(scene: Scene, curves: Curves, values: list[Value], xs: Floats) 
 
 def _draw(scene: Scene, curves: Curves, axes: Axes) -> None:
     xs, degrees = curves_of(scene, curves)
-    lines = []
+    lines: list[Artist] = []
     for index, row in enumerate(degrees):
         style, raised = line_style(index), row > 0
         # A term is drawn only down to its feet, so that it hides no other along the floor.
@@ -96,10 +90,9 @@ def _draw(scene: Scene, curves: Curves, axes: Axes) -> None:
         axes.axvline(scene.given[curves.name], color=GREY, linewidth=1, linestyle="--")
     if curves.outline is not None and scene.given.keys() == scene.values.keys():
         outline = _evaluate_at(scene, curves, [curves.outline], xs)[0]
-        handles = [*lines, axes.fill_between(xs, outline, color=GREY, alpha=0.45, linewidth=0)]
-        legend(axes, handles, [*names, "(result)"])
-    else:
-        legend(axes, lines, names)
+        lines.append(axes.fill_between(xs, outline, color=GREY, alpha=0.45, linewidth=0))
+        names.append("(result)")
+    legend(axes, lines, names)
     axes.set_title(label(curves.name))
     axes.set_xlim(*((xs[0], xs[-1]) if len(xs) > 1 else (None, None)))
     axes.set_ylim(0, 1.05 * max(1, degrees[np.isfinite(degrees)].max(initial=0)))

@@ -25,6 +25,7 @@ from gumption.plot.style import (
     truncated,
 )
 from gumption.plot.surface import categories_of
+from gumption.runtime.agent import step_rows
 from gumption.runtime.brain import Brain
 
 _MAX_PANELS = 12
@@ -45,20 +46,17 @@ def with_state_outputs(scene: Scene) -> Brain:
 
 
 def timeline_section(
-    scene: Scene,
-    outputs: Sequence[str],
-    inputs: Mapping[str, Floats],
-    results: Mapping[str, NDArray[Any]],
-    times: Floats,
+    scene: Scene, outputs: Sequence[str], inputs: Mapping[str, Floats], steps: int, dt: float
 ) -> Section:
-    """`results` are those of the `with_state_outputs` brain in steps that end at `times`."""
+    """One agent takes a step of `dt` for each row of `inputs`."""
+    results = step_rows(with_state_outputs(scene).agent(), inputs, steps, dt)
+    times = np.arange(1.0, steps + 1) * dt
     changing = [name for name, column in inputs.items() if column.min() < column.max()]
     categories = {result.name: categories_of(result) for result in scene.analyser.program.results}
     panels = [partial(_draw_states, times, results, machine) for machine in _machines(scene)]
     panels += [partial(_draw_value, times, results[n], n, categories[n]) for n in outputs]
     for name in changing:
-        part = scene.scales[name].part
-        categories[name] = ("false", "true") if part.kind == "flag" else part.options
+        categories[name] = categories_of(scene.scales[name].part)
         panels.append(partial(_draw_value, times, inputs[name], name, categories[name], color=GREY))
     setting = scene.setting({name: inputs[name][0] for name in inputs if name not in changing})
     title, shown = truncated("Over time", panels, _MAX_PANELS)

@@ -42,6 +42,11 @@ class Place:
         lines = self.source.lines
         return lines[self.line - 1] if 0 < self.line <= len(lines) else ""
 
+    @property
+    def span(self) -> str:
+        """The part of the line that it covers."""
+        return self.text[self.column - 1 : self.column - 1 + self.length]
+
     def __str__(self) -> str:
         return f"{self.source.path}:{self.line}:{self.column}"
 

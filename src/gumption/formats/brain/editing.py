@@ -62,7 +62,7 @@ def _check_source(source: Source, place: Place | None) -> Place:
 
 def _value_text(value: Value, place: Place) -> str:
     """The new text, or the old if it says the same."""
-    old = place.text[place.column - 1 :][: place.length]
+    old = place.span
     if value is None:
         return "-"
     if isinstance(value, str):
@@ -122,8 +122,7 @@ def _edit_table(
         row = []
         for _, place in entries_of(cursor):
             change = changes.get(place.line, {}).pop(place.column, None)
-            old = place.text[place.column - 1 :][: place.length]
-            row.append(_CellText(place, _value_text(change[1], place) if change else old))
+            row.append(_CellText(place, _value_text(change[1], place) if change else place.span))
         rows.append(row)
     texts = [row[0].place.text[: row[0].place.column - 1] for row in rows]
     shift = 0

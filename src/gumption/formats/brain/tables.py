@@ -156,9 +156,8 @@ def _label(axis: str, entry: Entry, symbols: SymbolTable) -> _Label:
         return ("true", flag) if _TRUTH[name.lower()] else ("false", Not(flag, place=place))
     symbols.require(axis, place)
     if not isinstance(name, str) or name not in _labels(axis, symbols):
-        text = place.text[place.column - 1 :][: place.length]
-        fix = suggest(text, _labels(axis, symbols))
-        raise BrainError(f"'{axis}' has no term or option '{text}'", place, fix)
+        fix = suggest(place.span, _labels(axis, symbols))
+        raise BrainError(f"'{axis}' has no term or option '{place.span}'", place, fix)
     return name, Is(axis, name, place=place)
 
 

@@ -69,12 +69,8 @@ METHODS = Names(
 )
 WEIGHTED = ("weighted_average", "weighted_sum")
 ABSOLUTE = ("smallest_absolute_maximum", "largest_absolute_maximum")
-INEXACT_INVERSES = (
-    "sigmoid",
-    "concave",
-    "s_shape",
-    "z_shape",
-)  # by fuzzylite 6, in Tsukamoto's method
+# The shapes that fuzzylite 6 inverts wrongly, in Tsukamoto's method.
+INEXACT_INVERSES = ("sigmoid", "concave", "s_shape", "z_shape")
 MONOTONIC = ("ramp", "arc", *INEXACT_INVERSES)
 
 # Each conjunction's partner under De Morgan's law.
@@ -96,10 +92,6 @@ _HALF_INVERSES = {
 }
 # It puts a sigmoid at the end of the range from a millionth below full strength.
 _SIGMOID_INVERSE = "gt(x, full) * end + le(x, full) * (a - log(1 / min(x, full) - 1) / b)"
-
-
-def has_argument(expression: Expression) -> bool:
-    return any(isinstance(part, Argument) for part in walk(expression))
 
 
 def as_degree(term: Term) -> Term:
@@ -134,7 +126,7 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
     terms, suspects = [], {}
     for term in output.terms:
         position: Expression | None = None
-        if term.shape == "function" and not has_argument(term.parameters[0]):
+        if term.shape == "function" and Argument() not in walk(term):
             term = replace(term, shape="singleton")
         elif tsukamoto and term.shape in MONOTONIC:
             position = None if exact else _inexact_inverse(term, output)
@@ -163,18 +155,17 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
 
 
 def _inexact_inverse(term: Term, output: FuzzyOutput) -> Expression | None:
+    letters = parameters_by_letter(term)
     if term.shape == "sigmoid" and (values := constants(term)):
         end = output.high if values[1] >= 0 else output.low
         if isfinite(end):
-            return formula(_SIGMOID_INVERSE, end=end, full=0.999999, **parameters_by_letter(term))
+            return formula(_SIGMOID_INVERSE, end=end, full=0.999999, **letters)
     if term.shape == "concave":
         degree = degree_formula(term, Argument())
         assert degree is not None
-        return formula("(a - b) / degree + 2 * b - a", degree=degree, **parameters_by_letter(term))
+        return formula("(a - b) / degree + 2 * b - a", degree=degree, **letters)
     if term.shape in _HALF_INVERSES:
-        near, far = (
-            formula(each, **parameters_by_letter(term)) for each in _HALF_INVERSES[term.shape]
-        )
+        near, far = (formula(each, **letters) for each in _HALF_INVERSES[term.shape])
         degree = degree_formula(term, near)
         assert degree is not None
         beyond = term.height * (term.shape == "s_shape")
@@ -209,7 +200,7 @@ def shared_terms(blocks: Iterable[RuleBlock]) -> set[str]:
 
 def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock]) -> FuzzyOutput:
     """An output whose rules each shape their own term, before `aggregate` joins the shapes."""
-    # Under max and one implication, aggregation a term's strengths first gives the same shape.
+    # Under max and one implication, joining a term's strengths first gives the same shape.
     alike = aggregate == "max" and len({block.implication for block in blocks}) <= 1
     return replace(output, aggregate=aggregate, combine="max" if alike else None)
 

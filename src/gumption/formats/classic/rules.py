@@ -20,6 +20,7 @@ from gumption.model import (
     Number,
     Or,
     Param,
+    terms_of,
 )
 from gumption.model.vocabulary import HEDGES
 from gumption.support import limits
@@ -37,15 +38,19 @@ class RuleVariable:
     terms: Names[str]
     is_output: bool
 
+    def read_term(self, words: Words) -> str:
+        if (term := self.terms.get(words.peek())) is None:
+            cause = f"{quoted(self.name)} has no term called {quoted(words.peek())}"
+            raise BrainError(cause, words.place(), suggest(words.peek(), self.terms))
+        words.take()
+        return term
+
 
 def rule_variables(variables: Iterable[Input | FuzzyOutput | Param]) -> Names[RuleVariable]:
     by_name = {}
-    for variable in variables:
-        terms = () if isinstance(variable, Param) else variable.terms
-        names = Names({term.name: term.name for term in terms})
-        by_name[variable.name] = RuleVariable(
-            variable.name, names, isinstance(variable, FuzzyOutput)
-        )
+    for each in variables:
+        terms = Names({term.name: term.name for term in terms_of(each)})
+        by_name[each.name] = RuleVariable(each.name, terms, isinstance(each, FuzzyOutput))
     return Names(by_name)
 
 
@@ -181,11 +186,7 @@ class RuleReader:
             raise words.unexpected(
                 f"a term of {quoted(variable.name)}", suggest("", variable.terms)
             )
-        if (term := variable.terms.get(words.peek())) is None:
-            cause = f"{quoted(variable.name)} has no term called {quoted(words.peek())}"
-            raise BrainError(cause, words.place(), suggest(words.peek(), variable.terms))
-        words.take()
-        return tuple(hedges), term
+        return tuple(hedges), variable.read_term(words)
 
     def _weight(self, words: Words) -> Expression:
         variable = self.variables.get(words.peek())

@@ -25,11 +25,6 @@ def to_number(word: str) -> float | None:
     return float(word.replace(",", ".")) if _NUMBER.fullmatch(word) else None
 
 
-def numeral(value: float) -> str:
-    """The shortest text that reads back as `value`."""
-    return repr(float(value)).removesuffix(".0")
-
-
 def quoted(word: str) -> str:
     return f"'{word}'" if len(word) <= 60 else f"'{word[:57]}...'"
 
@@ -65,7 +60,7 @@ class Words:
     @classmethod
     def at(cls, place: Place, pattern: re.Pattern[str] = BETWEEN_BLANKS) -> Words:
         """The words in the segment that `place` covers."""
-        return cls(place.source, pattern, [(place.line, place.column - 1, text_at(place))])
+        return cls(place.source, pattern, [(place.line, place.column - 1, place.span)])
 
     def peek(self, ahead: int = 0) -> str:
         """A word to come, or "" past the end."""
@@ -99,6 +94,11 @@ class Words:
             raise self.unexpected("a number", "Write a number, such as 0.5 or -2e3.")
         self.index += 1
         return Number(value, place=self.since(start))
+
+    def number_or_none(self) -> float | None:
+        """The tools write NaN for a value that is not set."""
+        value = self.number(nan=True).value
+        return None if isnan(value) else value
 
     def choose(self, names: Names[T], what: str) -> T:
         """What the next word stands for."""
@@ -142,10 +142,6 @@ class Words:
         first, last = self.place(index), self.place(max(index, self.index - 1))
         stop = last.column + last.length if last.line == first.line else len(first.text) + 1
         return Place(self.source, first.line, first.column, stop - first.column)
-
-
-def text_at(place: Place) -> str:
-    return place.text[place.column - 1 : place.column - 1 + place.length]
 
 
 def trimmed(source: Source, line: int, start: int, stop: int) -> Place:

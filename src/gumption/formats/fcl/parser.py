@@ -9,11 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import isnan
 from typing import TypeVar
 
 from gumption.formats.classic.dialects import warn_of_title
-from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, to_number
+from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, to_number
 from gumption.formats.sizes import (
     check_rule_count,
     check_section_count,
@@ -179,7 +178,7 @@ class ParsedFile:
             words.take()  # a name on the next line
         if start == words.index:
             return "", words.place(keyword)
-        return text_at(words.since(start)).strip(), words.since(start)
+        return words.since(start).span.strip(), words.since(start)
 
     def _at_statement(self) -> bool:
         word = self.words.peek().lower()
@@ -337,10 +336,10 @@ class Settings:
         def read(words: Words) -> tuple[float | None, bool]:
             if words.accept("nc"):
                 return None, True
-            value = words.number(nan=True).value
+            value = words.number_or_none()
             if keeps := words.accept("|"):
                 words.expect("NC")
-            return None if isnan(value) else value, keeps
+            return value, keeps
 
         return self._read("default", read)
 

@@ -4,24 +4,65 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import inf
+from math import inf, isfinite
 from pathlib import PurePath
 
 from gumption.formats.classic import fuzzylite
 from gumption.formats.classic.dialects import stated_dialect, written_by_fuzzylite
-from gumption.formats.classic.rules import rule_variables
-from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, constants, distinct, numbers
-from gumption.formats.classic.words import Names, quoted
+from gumption.formats.classic.formulas import (
+    JFUZZYLOGIC_FUNCTIONS,
+    FuzzyliteFormulas,
+    formula,
+    read_formula,
+)
+from gumption.formats.classic.fuzzylite import DUALS, with_carried_hedges
+from gumption.formats.classic.rules import (
+    RuleReader,
+    RuleVariable,
+    rule_variables,
+    with_rule_weight,
+)
+from gumption.formats.classic.shapes import (
+    FUZZYLITE_SHAPES,
+    constants,
+    distinct,
+    make_term,
+    numbers,
+)
+from gumption.formats.classic.words import SIGNS, Names, Words, quoted, to_number
 from gumption.formats.fcl import keywords
-from gumption.formats.fcl.keywords import JFUZZYLOGIC_SHAPES
-from gumption.formats.fcl.parser import Declared, FunctionBlock, ParsedFile, Section, Settings
-from gumption.formats.fcl.rules import BlockReader
-from gumption.formats.fcl.terms import TermReader, span_of
-from gumption.model import FuzzyOutput, Input, Model, Number, Param, RuleBlock
+from gumption.formats.fcl.keywords import JFUZZYLOGIC_SHAPES, SHAPES
+from gumption.formats.fcl.parser import (
+    Declared,
+    FunctionBlock,
+    ParsedFile,
+    Section,
+    Settings,
+    WordRange,
+)
+from gumption.formats.sizes import check_point_count
+from gumption.model import (
+    And,
+    Call,
+    Conclusion,
+    Expression,
+    FuzzyOutput,
+    FuzzyRule,
+    Input,
+    Is,
+    Model,
+    Name,
+    Number,
+    Param,
+    RuleBlock,
+    Term,
+)
 from gumption.support.errors import BrainError, Place, Source, closest, suggest, warn
 
 _JFUZZYLOGIC_NAMES = {"dmin", "dmax", "nipmin", "nipmax", "hamacher", "einstein", "probor", "cogf"}
 _FUZZYLITE_NAMES = {"dprod", "eprod", "hprod", "nmin", "dsum", "esum", "hsum", "nmax", "cogss", "|"}
+_POINT_FIX = "Write a point as (2.5, 1), with a decimal point."
+_FFLL_SHAPES = {3: ("triangle", [0, 1, 0]), 4: ("trapezoid", [0, 1, 1, 0])}
 _IN_BOTH = {"cosine", "function"}
 Concluding = Sequence[tuple[RuleBlock, Settings]]
 """The rule blocks that conclude an output, each with its settings."""
@@ -48,14 +89,14 @@ def read(source: Source, *, dialect: str | None = None, block: str | None = None
     variables = _variables(chosen, dialect)
     # fuzzylite orders a linear term's inputs as their FUZZIFY sections stand.
     inputs = [each.name for each in chosen.of_kind("FUZZIFY")]
-    terms = TermReader(words, dialect, list(variables), inputs)
+    terms = _TermReader(words, dialect, list(variables), inputs)
     settings = {
         name: [Settings(words, section) for section in variable.sections]
         for name, variable in variables.items()
     }
     parts = [_declaration(each, settings[name], terms, dialect) for name, each in variables.items()]
 
-    reader = BlockReader(words, dialect, rule_variables(parts))
+    reader = _BlockReader(words, dialect, rule_variables(parts))
     sections = chosen.of_kind("RULEBLOCK")
     if dialect == "ffll" and len(sections) > 1:
         warn("FFLL reads only the first rule block", sections[1].place, "Merge the blocks.")
@@ -136,7 +177,7 @@ def _check_undeclared(section: Section, block: FunctionBlock) -> None:
 
 
 def _declaration(
-    variable: _Variable, settings: list[Settings], reader: TermReader, dialect: str | None
+    variable: _Variable, settings: list[Settings], reader: _TermReader, dialect: str | None
 ) -> Input | Param | FuzzyOutput:
     declared = variable.declared
     name, place, initial = declared.name, declared.place, declared.initial
@@ -156,7 +197,7 @@ def _declaration(
         )
     if declared.role == "local":
         return Param(name, Number(initial or 0.0), low, high, place=place)
-    if bounds is None and (span := span_of(terms))[0] < span[1]:
+    if bounds is None and (span := _span_of(terms))[0] < span[1]:
         low, high = span
     clamps = dialect == "ffll" or any("range" in each.locks() for each in settings)
     return Input(
@@ -301,7 +342,7 @@ def _with_range(output: FuzzyOutput, blocks: Sequence[RuleBlock]) -> FuzzyOutput
     """An output with no RANGE covers its terms."""
     if (output.low, output.high) != (-inf, inf):
         return output
-    low, high = span_of(output.terms)
+    low, high = _span_of(output.terms)
     moving = [term for term in output.terms if constants(term) is None]
     if moving and blocks and any(term.shape != "singleton" for term in moving):
         cause = f"{quoted(output.name)} has no RANGE, and its terms do not show one"
@@ -312,3 +353,272 @@ def _with_range(output: FuzzyOutput, blocks: Sequence[RuleBlock]) -> FuzzyOutput
         terms = [replace(t, shape="singleton", parameters=numbers(low)) for t in output.terms]
         return replace(output, terms=tuple(terms))
     return output  # nothing concludes it, or only moving singletons do
+
+
+class _TermReader:
+    def __init__(
+        self, words: Words, dialect: str | None, variables: Sequence[str], inputs: Sequence[str]
+    ) -> None:
+        self._words = words
+        self._dialect = dialect
+        self._inputs = inputs
+        self._variables: Names[Expression] = Names({name: Name(name) for name in variables})
+        self._formulas = FuzzyliteFormulas(variables)
+
+    def read(self, span: WordRange, *, of_output: bool) -> Term:
+        words = self._words
+        words.index = span.stop
+        place = words.since(span.keyword + 1)
+        words.index = span.start
+        term = self._term(words.all[span.keyword + 1], span, place, of_output)
+        if words.index != span.stop:
+            raise words.unexpected("';'", "End the term here; write numbers with a decimal point.")
+        return term
+
+    def _term(self, name: str, span: WordRange, place: Place, of_output: bool) -> Term:
+        words = self._words
+        if words.peek() == "(":
+            values = self._points()
+            if words.index < span.stop and self._dialect == "fuzzylite":
+                values.append(words.number())
+            term = make_term(name, ("points", ()), values, place, may_have_height=True)
+            return _as_in_ffll(term) if self._dialect == "ffll" else term
+        if (
+            span.stop - span.start == 1
+            or words.peek() in SIGNS
+            or to_number(words.peek()) is not None
+        ):
+            return Term(name, "singleton", (self._value(),), place=place)
+        own = FUZZYLITE_SHAPES if self._dialect == "fuzzylite" else JFUZZYLOGIC_SHAPES
+        shapes = own if own.get(words.peek()) else SHAPES
+        is_fuzzylites = shapes is not JFUZZYLOGIC_SHAPES and bool(
+            FUZZYLITE_SHAPES.get(words.peek())
+        )
+        layout = words.choose(shapes, "shape")
+        if layout[0] == "function" and is_fuzzylites:
+            degree = self._formulas.read(words)
+            return Term(name, "function", (degree,), place=place)
+        if layout[0] == "function":
+            position = read_formula(words, self._variables, JFUZZYLOGIC_FUNCTIONS)
+            return Term(name, "singleton", (position,), place=place)
+        if layout[0] == "singletons":
+            return _singletons(name, self._points(), place, of_output)
+        values = self._points() if layout[0] == "points" and words.peek() == "(" else []
+        values = values or self._parameters(span)
+        term = make_term(
+            name, layout, values, place, inputs=self._inputs, may_have_height=is_fuzzylites
+        )
+        if term.shape == "cosine" and not is_fuzzylites:
+            centre, half = term.parameters
+            width = Number(2 * half.value) if isinstance(half, Number) else formula("2*x", x=half)
+            return replace(term, parameters=(centre, width))
+        return term
+
+    def _points(self) -> list[Expression]:
+        words, values, place = self._words, [], self._words.place()
+        while words.accept("("):
+            values.append(self._value())
+            words.expect(",", _POINT_FIX)
+            values.append(self._value())
+            words.expect(")", _POINT_FIX)
+            check_point_count(len(values), place)
+            words.accept(",")
+        return values
+
+    def _parameters(self, span: WordRange) -> list[Expression]:
+        words, values = self._words, []
+        bracketed = words.accept("(")
+        while words.index < span.stop and words.peek() != ")":
+            values.append(self._value())
+            if bracketed:
+                words.accept(",")
+        if bracketed:
+            words.expect(")", "Close the bracket.")
+        return values
+
+    def _value(self) -> Expression:
+        words = self._words
+        word = words.peek()
+        if not (word[:1].isalpha() or word[:1] == "_") or to_number(word) is not None:
+            return words.number()
+        known = self._variables.get(word)
+        if not isinstance(known, Name):
+            cause = f"{quoted(word)} is neither a number nor a variable"
+            raise BrainError(cause, words.place(), "Write a number, or declare it in VAR_INPUT.")
+        words.take()
+        return replace(known, place=words.place(words.index - 1))
+
+
+def _singletons(name: str, points: list[Expression], place: Place, of_output: bool) -> Term:
+    if len(points) == 2 and points[1] == Number(1.0):
+        return Term(name, "singleton", (points[0],), place=place)
+    if of_output or not points:
+        cause = f"{quoted(name)} must be a single spike of degree 1 to be concluded"
+        raise BrainError(cause, place, "Give each spike a term of its own, and weight its rules.")
+    pairs = zip(points[::2], points[1::2], strict=True)
+    singletons = [formula("eq(x, at) * degree", at=at, degree=degree) for at, degree in pairs]
+    return Term(name, "function", (Call("max", (Number(0.0), *singletons)),), place=place)
+
+
+def _as_in_ffll(term: Term) -> Term:
+    """FFLL tells a shape by its number of points, and reads degrees only on an S-curve."""
+    xs, degrees = term.parameters[::2], term.parameters[1::2]
+    if len(xs) == 1:
+        return replace(term, shape="singleton", parameters=xs)
+    if len(xs) == 7:
+        return replace(term, shape="spline")
+    if len(xs) not in _FFLL_SHAPES:
+        return term
+    shape, implied = _FFLL_SHAPES[len(xs)]
+    if list(degrees) != [Number(degree) for degree in implied]:
+        cause = f"FFLL takes any {len(xs)} points as a {shape}, whatever their degrees"
+        warn(cause, term.place, f"Write the degrees as {implied}, or use the dialect 'iec'.")
+    return replace(term, shape=shape, parameters=xs)
+
+
+def _span_of(terms: Sequence[Term]) -> tuple[float, float]:
+    """The range that jFuzzyLogic gives these terms. If all of them move, low is above high."""
+    xs = [x for term in terms for x in _extent(term) if isfinite(x)]
+    return min(xs, default=inf), max(xs, default=-inf)
+
+
+def _extent(term: Term) -> list[float]:
+    match term.shape, constants(term):
+        case "gaussian", [centre, deviation]:
+            return [centre - 4 * deviation, centre + 4 * deviation]
+        case "gaussian_product", [left, rise, right, fall]:
+            return [left - 4 * rise, right + 4 * fall]
+        case "bell", [centre, width, slope] if slope > 0.01:
+            reach = width * 999 ** (0.5 / slope)  # to a degree of 0.001
+            return [centre - reach, centre + reach]
+        case "sigmoid" | "sigmoid_difference" | "sigmoid_product", values:
+            pairs = zip(values[::2], values[1::2], strict=True) if values else ()
+            return [centre + side / gain for centre, gain in pairs if gain for side in (-9, 9)]
+        case "cosine" | "spike", [centre, width]:
+            return [centre - width / 2, centre + width / 2]
+        case "points" | "spline", _:
+            return [x.value for x in term.parameters[::2] if isinstance(x, Number)]
+        case "function" | "bell" | "gaussian" | "gaussian_product" | "cosine" | "spike", _:
+            return []
+    return [x.value for x in term.parameters if isinstance(x, Number)]
+
+
+class _BlockReader:
+    def __init__(self, words: Words, dialect: str | None, variables: Names[RuleVariable]) -> None:
+        self._words = words
+        self._dialect = dialect
+        self._rules = RuleReader(variables, left_to_right=dialect == "jfuzzylogic")
+        self._inputs = [each for each in variables.exact.values() if not each.is_output]
+        self._outputs = [each for each in variables.exact.values() if each.is_output]
+        self._first_shared_weight: Place | None = None
+
+    def read(self, section: Section) -> RuleBlock:
+        settings = Settings(self._words, section)
+        rules = [self._rule(span) for span in section.items]
+        return RuleBlock(
+            section.name,
+            tuple(_latest(rules) if self._dialect == "ffll" else rules),
+            *self._connectives(settings),
+            settings.choice("act", keywords.CONJUNCTIONS, "kind of ACT") or "min",
+            enabled=settings.is_enabled(),
+            place=section.place,
+        )
+
+    def warn_of_ambiguities(self) -> None:
+        if self._dialect is None and self._rules.first_mixed:
+            warn(
+                "AND binds tighter than OR here, as the standard has it; jFuzzyLogic would go "
+                "from left to right",
+                self._rules.first_mixed,
+                "Add brackets, or give the dialect: 'iec' or 'jfuzzylogic'.",
+            )
+        if self._dialect is None and self._first_shared_weight:
+            warn(
+                "this one WITH weights all the rule's conclusions, as in jFuzzyLogic and "
+                "fuzzylite; under the standard it would weight only the last",
+                self._first_shared_weight,
+                "Give each conclusion its own WITH, or give the dialect: 'iec' or 'jfuzzylogic'.",
+            )
+        if self._dialect == "jfuzzylogic" and self._rules.first_chained:
+            warn(
+                "an output in a condition gives the strength that its term has gathered so far; "
+                "jFuzzyLogic would use the value left by its previous run",
+                self._rules.first_chained,
+                "Put the rules that conclude it first.",
+            )
+
+    def _connectives(self, settings: Settings) -> tuple[str, str]:
+        conjunction = settings.choice("and", keywords.CONJUNCTIONS, "kind of AND")
+        disjunction = settings.choice("or", keywords.DISJUNCTIONS, "kind of OR")
+        if self._dialect == "fuzzylite":
+            return conjunction or "min", disjunction or "max"
+        if self._dialect == "ffll" and conjunction not in (None, "min"):
+            warn("FFLL takes the minimum whatever AND says", settings.place("and"), "Write MIN.")
+            conjunction = "min"
+        pairs = keywords.JFUZZYLOGIC_DUALS if self._dialect == "jfuzzylogic" else DUALS
+        partners = {second: first for first, second in pairs.items()}
+        if (
+            self._dialect == "jfuzzylogic"
+            and conjunction
+            and disjunction not in (None, pairs[conjunction])
+        ):
+            last = [key for key in settings.section.settings if key in ("and", "or")][-1]
+            cause = "in jFuzzyLogic this line sets both AND and OR, and overrides the other's"
+            warn(cause, settings.place(last), "Name a matching pair, or use the dialect 'iec'.")
+            conjunction, disjunction = (conjunction, None) if last == "and" else (None, disjunction)
+        conjunction = conjunction or partners.get(disjunction or "max", "min")
+        return conjunction, disjunction or pairs[conjunction]
+
+    def _rule(self, span: WordRange) -> FuzzyRule:
+        words = self._words
+        words.index = span.stop
+        place = words.since(span.keyword)
+        words.index = span.start
+        rule = self._by_position(span, place) or self._rules.read(words, place)
+        if words.index != span.stop:
+            raise words.unexpected("';'", "Join conclusions with ',' and give a weight after WITH.")
+        weighted = with_rule_weight(rule)
+        if self._dialect == "ffll" and weighted.weight is not None:
+            warn("FFLL ignores WITH", place, "Remove it, or use the dialect 'iec'.")
+            return replace(weighted, weight=None)
+        if weighted is not rule and len(rule.conclusions) > 1:
+            self._first_shared_weight = self._first_shared_weight or place
+            return rule if self._dialect == "iec" else with_carried_hedges(weighted)
+        return with_carried_hedges(weighted)
+
+    def _by_position(self, span: WordRange, place: Place) -> FuzzyRule | None:
+        """FFLL's `IF Good AND Poor THEN Run`, which names a term of each input in turn."""
+        words = self._words
+        if words.peek(2).lower() not in ("and", "then") or len(self._outputs) != 1:
+            return None
+        if any(word.lower() == "is" for word in words.all[span.start : span.stop]):
+            return None
+        words.expect("IF")
+        fix = f"Name one term for each input, in order: {', '.join(i.name for i in self._inputs)}."
+        clauses: list[Expression] = []
+        for variable in self._inputs:
+            if clauses:
+                words.expect("AND", fix)
+            term = variable.read_term(words)
+            clauses.append(Is(variable.name, term, place=words.place(words.index - 1)))
+        words.expect("THEN", fix)
+        if not clauses:
+            raise BrainError("there are no inputs for this rule to name", place, "Declare some.")
+        output = self._outputs[0]
+        term = output.read_term(words)
+        conclusion = Conclusion(output.name, term, place=words.place(words.index - 1))
+        weight = words.number() if words.accept("with") else None
+        condition = And(tuple(clauses)) if len(clauses) > 1 else clauses[0]
+        return FuzzyRule(condition, (conclusion,), weight, place=place)
+
+
+def _latest(rules: list[FuzzyRule]) -> list[FuzzyRule]:
+    """FFLL holds one rule for each combination of terms, so a later one replaces an earlier."""
+    kept: dict[Expression, FuzzyRule] = {}
+    for rule in rules:
+        earlier = kept.get(rule.condition)
+        if earlier and earlier.place and earlier.conclusions != rule.conclusions:
+            cause = f"in FFLL this rule replaces the one on line {earlier.place.line}"
+            warn(cause, rule.place, "Remove one of them.")
+        kept[rule.condition] = rule
+    return list(kept.values())

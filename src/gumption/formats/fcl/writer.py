@@ -7,7 +7,7 @@ from math import inf, isfinite, nan
 
 from gumption.formats.classic import fuzzylite
 from gumption.formats.classic.shapes import constants
-from gumption.formats.classic.words import numeral, to_number
+from gumption.formats.classic.words import to_number
 from gumption.formats.classic.writing.outputs import (
     Aggregation,
     aggregations,
@@ -43,16 +43,17 @@ from gumption.model import (
     RuleBlock,
     Term,
 )
+from gumption.model.text import number_text
 
 _FFLL_DEGREES = {"triangle": (0, 1, 0), "trapezoid": (0, 1, 1, 0)}
 
 
 def write(model: Model) -> str:
-    return in_first_dialect(model, "FCL", ("fuzzylite", "iec", "ffll"), _write)
+    return in_first_dialect(model, "FCL", ("fuzzylite", "iec", "ffll"), _lines)
 
 
-def _write(model: FuzzySystem, dialect: str) -> str:
-    return "\n".join(_Writer(model, dialect).lines()) + "\n"
+def _lines(model: FuzzySystem, dialect: str) -> list[str]:
+    return _Writer(model, dialect).lines()
 
 
 class _Writer:
@@ -103,8 +104,9 @@ class _Writer:
                 continue
             line = f"  {name} : REAL;"
             is_input = isinstance(variable, Input)
-            if initial is not None and not self._is_fuzzylite and (is_input or _keeps(variable)):
-                line = f"  {name} : REAL := {numeral(initial)};"
+            has_start = isinstance(variable, Input) or variable.persists
+            if initial is not None and has_start and not self._is_fuzzylite:
+                line = f"  {name} : REAL := {number_text(initial)};"
             if is_input and not self._is_fuzzylite and _has_range(variable):
                 line += f" (* RANGE{_range(variable)} *)"
             lines.append(line)
@@ -129,10 +131,8 @@ class _Writer:
         elif aggregation.is_weighted and not aggregation.has_only_singletons:
             raise Unsupported(f"positions of '{output.name}' that follow a rule's strength", output)
         else:
-            method, norm = (
-                output.method,
-                aggregation.one_norm(combines=aggregation.has_only_singletons),
-            )
+            method = output.method
+            norm = aggregation.one_norm(combines=aggregation.has_only_singletons)
         return keyword_for(method, keywords.METHODS, "method", output), norm
 
     def _defuzzify(self, aggregation: Aggregation, method: str, norm: str | None) -> list[str]:
@@ -144,7 +144,7 @@ class _Writer:
         lines = [f"DEFUZZIFY {output.name}", *terms, f"  METHOD : {method};"]
         if norm:
             lines.append(f"  ACCU : {self._disjunction(norm, output)};")
-        default = numeral(nan if output.default is None else output.default)
+        default = number_text(nan if output.default is None else output.default)
         if output.persists:
             lines.append(f"  DEFAULT := {f'{default} | ' * self._is_fuzzylite}NC;")
         elif output.default is not None or self._is_fuzzylite:
@@ -185,7 +185,7 @@ class _Writer:
         if term.shape == "points":
             return self._points(term)
         if term.shape == "cosine" and (values := constants(term)):
-            return f"COSINE {numeral(values[1] / 2)} {numeral(values[0])}"
+            return f"COSINE {number_text(values[1] / 2)} {number_text(values[0])}"
         layouts = {
             n: shape for n, shape in keywords.JFUZZYLOGIC_SHAPES.exact.items() if n != "COSINE"
         }
@@ -209,7 +209,7 @@ class _Writer:
 
     def _value(self, value: Expression, term: Term) -> str:
         if isinstance(value, Number):
-            return numeral(value.value)
+            return number_text(value.value)
         names = [variable.name for variable in self._model.variables]
         if isinstance(value, Name) and value.name in names and self._dialect == "iec":
             return value.name
@@ -283,9 +283,5 @@ def _has_range(variable: Input | FuzzyOutput) -> bool:
     return (variable.low, variable.high) != (-inf, inf)
 
 
-def _keeps(variable: Input | FuzzyOutput) -> bool:
-    return isinstance(variable, FuzzyOutput) and variable.persists
-
-
 def _range(variable: Input | FuzzyOutput) -> str:
-    return f"({numeral(variable.low)} .. {numeral(variable.high)})"
+    return f"({number_text(variable.low)} .. {number_text(variable.high)})"

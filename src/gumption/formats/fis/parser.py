@@ -12,7 +12,7 @@ from math import isfinite
 
 from gumption.formats.classic.dialects import warn_of_title
 from gumption.formats.classic.fuzzylite import WEIGHTED, with_carried_hedges
-from gumption.formats.classic.words import Words, quoted, text_at, trimmed
+from gumption.formats.classic.words import Words, quoted, trimmed
 from gumption.formats.fis.keywords import FUZZYLITE_ANY, FUZZYLITE_HEDGES
 from gumption.formats.sizes import check_rule_count, check_section_count, check_term_count
 from gumption.model import (
@@ -60,7 +60,7 @@ class Section:
     items: dict[int, Place] = field(default_factory=dict)
 
     def text(self, key: str) -> str:
-        return unquoted(text_at(self.settings[key])) if key in self.settings else ""
+        return unquoted(self.settings[key].span) if key in self.settings else ""
 
 
 def unquoted(text: str) -> str:
@@ -71,7 +71,7 @@ def numbers_at(place: Place) -> Words:
     """The numbers in `[...]`. A comma separates them, or is a decimal comma if spaces do
     and no number has a decimal point.
     """
-    text = text_at(place)
+    text = place.span
     decimal = re.search(r"\d\s+[-+\d]", text) and not re.search(r"\.|,\D|\D,", text)
     return Words.at(place, _NUMBERS_WITH_DECIMAL_COMMAS if decimal else _NUMBERS)
 
@@ -106,10 +106,10 @@ def read_sections(source: Source) -> list[Section]:
 
 
 def _begin(place: Place) -> Section:
-    heading = _HEADING.fullmatch(text_at(place))
+    heading = _HEADING.fullmatch(place.span)
     if heading is None:
-        fix = suggest(text_at(place), ("[System]", "[Input1]", "[Output1]", "[Rules]"))
-        raise BrainError(f"there is no section called {quoted(text_at(place))}", place, fix)
+        fix = suggest(place.span, ("[System]", "[Input1]", "[Output1]", "[Rules]"))
+        raise BrainError(f"there is no section called {quoted(place.span)}", place, fix)
     kind = heading[1].lower()
     return Section(kind, int(heading[2] or 1) if kind.endswith("put") else 0, place)
 

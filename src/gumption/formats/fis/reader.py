@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from math import inf, isnan
+from math import inf
 from pathlib import PurePath
 
 from gumption.formats.classic import fuzzylite
 from gumption.formats.classic.dialects import stated_dialect, written_by_fuzzylite
 from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.shapes import make_term, numbers
-from gumption.formats.classic.words import Names, Words, quoted, text_at, to_number, trimmed
+from gumption.formats.classic.words import Names, Words, quoted, to_number, trimmed
 from gumption.formats.fis import keywords
 from gumption.formats.fis.parser import (
     IndexRuleReader,
@@ -31,6 +31,7 @@ _SIGNS_OF_FUZZYLITE = re.compile(
     re.I | re.M,
 )
 _SIGNS_OF_OCTAVE = re.compile(r"^[ \t]*##|'(?:algebraic_\w+|centroid_integral)'", re.I | re.M)
+_GIVE_DIALECT = "Give the dialect: 'matlab', 'octave' or 'fuzzylite'."
 _AS_MATLAB_SAVES = re.compile(r"\s*\[System\]\s+Name='", re.I)
 
 
@@ -122,15 +123,13 @@ class _Reader:
         method = self._setting("DefuzzMethod", methods, usual)
         if self._dialect != "fuzzylite" and method in ("centroid", "weighted_average"):
             method = usual  # Octave takes either name for either kind of output
-        default = float("nan")
-        if place := section.settings.get("default"):
-            default = Words.at(place).number(nan=True).value
+        default = section.settings.get("default")
         return FuzzyOutput(
             name,
             *_range(section),
             terms,
             method,
-            default=None if isnan(default) else default,
+            default=Words.at(default).number_or_none() if default else None,
             persists=_is_on(section, "lockprevious") or _is_on(section, "lockvalid"),
             clamped=_is_on(section, "lockrange"),
             place=section.settings.get("name", section.place),
@@ -150,7 +149,7 @@ class _Reader:
         return tuple(terms)
 
     def _term(self, place: Place) -> Term:
-        text = text_at(place)
+        text = place.span
         match = _TERM.fullmatch(text) if text.count(":") < 20 else None
         if match is None:
             raise BrainError("this is not a term", place, "Write: MF1='low':'trimf',[0 5 10]")
@@ -167,7 +166,7 @@ class _Reader:
         words = numbers_at(inside)
         check_point_count(words.count, place)
         values = [words.number() for _ in range(words.count)]
-        if layout[0] == "singleton" and re.fullmatch(r"-?\d+,\d+", text_at(inside)):
+        if layout[0] == "singleton" and re.fullmatch(r"-?\d+,\d+", inside.span):
             values = [Words.at(inside).number()]
         needed = len(layout[1]) or (len(self._input_names) + 1 if layout[0] == "linear" else inf)
         is_fuzzylite = self._dialect == "fuzzylite"  # where one more number is a height
@@ -194,11 +193,7 @@ class _Reader:
             )
         if self._dialect is None and reader.first_ambiguous:
             cause = "this index is read as MATLAB and Octave read it; fuzzylite's meaning differs"
-            warn(
-                cause,
-                reader.first_ambiguous,
-                "Give the dialect: 'matlab', 'octave' or 'fuzzylite'.",
-            )
+            warn(cause, reader.first_ambiguous, _GIVE_DIALECT)
         return RuleBlock(
             "rules",
             tuple(rules),
@@ -219,7 +214,7 @@ class _Reader:
                     f"for {quoted(output.name)} this goes by absolute value, as in MATLAB and "
                     "Octave; fuzzylite goes by signed value",
                     self._system.settings["defuzzmethod"],
-                    "Give the dialect: 'matlab', 'octave' or 'fuzzylite'.",
+                    _GIVE_DIALECT,
                 )
             return fuzzylite.aggregated(fuzzylite.with_plain_method(output), aggregate, [block])
         combine = aggregate if self._dialect == "octave" else None

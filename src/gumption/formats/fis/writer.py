@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
 from gumption.formats.classic.fuzzylite import absolute_methods
-from gumption.formats.classic.words import Names, numeral
+from gumption.formats.classic.words import Names
 from gumption.formats.classic.writing.outputs import (
     Aggregation,
     aggregations,
@@ -52,6 +52,7 @@ from gumption.model import (
     Part,
     Term,
 )
+from gumption.model.text import number_text
 from gumption.support.errors import warn
 
 _MATLAB_NORMS = ("min", "product", "max", "algebraic_sum", "sum")
@@ -60,17 +61,18 @@ _FRACTIONS: dict[tuple[Hedge, ...], int] = {
     **{hedges: fraction for fraction, hedges in keywords.FUZZYLITE_HEDGES.items()},
     (4.0,): 40,
 }
+_Uses = Sequence[tuple[str, Part]]  # values of one setting, each with the part that needs it
 
 
 def write(model: Model) -> str:
-    text = in_first_dialect(model, "FIS", keywords.DIALECTS, _write)
+    text = in_first_dialect(model, "FIS", keywords.DIALECTS, _lines)
     for part in model.parts:
         if not getattr(part, "enabled", True):
             warn("FIS has no disabled rules, so these are left out", part.place, "Enable them.")
     return text
 
 
-def _write(model: FuzzySystem, dialect: str) -> str:
+def _lines(model: FuzzySystem, dialect: str) -> list[str]:
     model = replace(
         model,
         inputs=tuple(unclamped(variable, model) for variable in model.inputs),
@@ -78,7 +80,7 @@ def _write(model: FuzzySystem, dialect: str) -> str:
     )
     if not model.inputs or not model.outputs:
         raise Unsupported("a model without both inputs and outputs", model.variables[0])
-    return "\n".join(_Writer(model, dialect).lines()) + "\n"
+    return _Writer(model, dialect).lines()
 
 
 class _Writer:
@@ -143,10 +145,7 @@ class _Writer:
             f"DefuzzMethod='{keyword_for(method, methods, 'method', model.outputs[0])}'",
         ]
 
-    def _norm(
-        self, what: str, uses: Iterable[tuple[str, Part]], names: Names[str], usual: str
-    ) -> str:
-        uses = list(uses)
+    def _norm(self, what: str, uses: _Uses, names: Names[str], usual: str) -> str:
         norm, part = _only(uses, what, usual), uses[0][1] if uses else self._model.outputs[0]
         if self._dialect == "matlab" and norm not in _MATLAB_NORMS:
             raise Unsupported(f"the norm '{norm}'", part)
@@ -168,11 +167,11 @@ class _Writer:
         if _label(variable.name) != variable.name or not variable.name:
             raise Unsupported(f"the name {variable.name!r}", variable)
         lines = ["", f"[{heading}]", f"Name='{variable.name}'"]
-        lines.append(f"Range=[{numeral(variable.low)} {numeral(variable.high)}]")
+        lines.append(f"Range=[{number_text(variable.low)} {number_text(variable.high)}]")
         extras = []
         if isinstance(variable, FuzzyOutput):
             if variable.default is not None:
-                extras.append((f"Default={numeral(variable.default)}", "has a default"))
+                extras.append((f"Default={number_text(variable.default)}", "has a default"))
             if variable.persists:
                 extras.append(("LockPrevious=1", "keeps its last value"))
         is_clamped = (
@@ -238,7 +237,7 @@ class _Writer:
             raise Unsupported("hedges on conclusions in this order", rule)
         if not isinstance(weight := rule.weight or Number(1.0), Number):
             raise Unsupported("a weight that varies", rule)
-        ending = f"({numeral(weight.value)}) : {2 if isinstance(condition, Or) else 1}"
+        ending = f"({number_text(weight.value)}) : {2 if isinstance(condition, Or) else 1}"
         return f"{' '.join(inputs.values())}, {' '.join(outputs.values())} {ending}"
 
     def _conclusion_hedges(self, conclusion: Conclusion, rule: FuzzyRule) -> tuple[Hedge, ...]:
@@ -275,7 +274,7 @@ class _Writer:
         return round(tenths) if is_exact and self._dialect == "octave" else None
 
 
-def _only(uses: list[tuple[str, Part]], what: str, usual: str) -> str:
+def _only(uses: _Uses, what: str, usual: str) -> str:
     """A setting that the whole file shares."""
     for value, part in uses:
         if value != uses[0][0]:

@@ -6,13 +6,14 @@ import re
 from dataclasses import dataclass, field, replace
 from math import inf, isnan
 from pathlib import PurePath
+from typing import TypeVar
 
 from gumption.formats.classic import fuzzylite
 from gumption.formats.classic.dialects import stated_dialect, warn_of_title, written_by_fuzzylite
 from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.rules import RuleReader, rule_variables, with_rule_weight
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, distinct, make_term
-from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, text_at, trimmed
+from gumption.formats.classic.words import TRUTHS, Names, Words, quoted, trimmed
 from gumption.formats.sizes import (
     check_point_count,
     check_rule_count,
@@ -32,6 +33,8 @@ from gumption.model import (
 )
 from gumption.model.vocabulary import COMPARISONS
 from gumption.support.errors import BrainError, Place, Source, suggest, warn
+
+T = TypeVar("T")
 
 DIALECTS = ("fuzzylite", "pyfuzzylite")
 
@@ -88,7 +91,7 @@ def _read_sections(source: Source) -> list[_Section]:
         value = trimmed(source, number, len(head) + 1, len(line))
         if key in _KINDS:
             place = value if value.length else trimmed(source, number, 0, len(head))
-            sections.append(_Section(_KINDS[key], text_at(value), place))
+            sections.append(_Section(_KINDS[key], value.span, place))
             check_section_count(len(sections), place)
             continue
         if key.startswith(("//", "%")):
@@ -106,7 +109,7 @@ def _read_sections(source: Source) -> list[_Section]:
             section.items.append(value)
         else:
             earlier = section.settings.get(key)
-            if earlier and key != "description" and text_at(earlier) != text_at(value):
+            if earlier and key != "description" and earlier.span != value.span:
                 warn(f"this replaces the {key} on line {earlier.line}", value, "Remove one.")
             section.settings[key] = value
     if title and sections:
@@ -115,7 +118,7 @@ def _read_sections(source: Source) -> list[_Section]:
 
 
 def _unknown_key(section: _Section | None, place: Place) -> BrainError:
-    key = text_at(place)
+    key = place.span
     if section is None:
         return Names(_KEYS).unknown(key, "kind of section", place)
     fix = suggest(key, (*_KEYS[section.kind], *_KEYS))
@@ -129,10 +132,9 @@ def read(source: Source, *, dialect: str | None = None) -> Model:
 class _Reader:
     def __init__(self, source: Source, dialect: str | None) -> None:
         self._source = source
-        self._dialect = stated_dialect(source, dialect, DIALECTS)
+        stated = stated_dialect(source, dialect, DIALECTS)
         self._sections = _read_sections(source)
-        if self._dialect is None:
-            self._dialect = self._recognise()
+        self._dialect = stated or self._recognise()
         variables = [each for each in self._sections if each.kind.endswith("Variable")]
         for section in variables:
             if not section.name:
@@ -190,17 +192,15 @@ class _Reader:
         )
 
     def _output(self, section: _Section) -> FuzzyOutput:
-        low, high = _range(section)
         default = None
         if words := _setting(section, "default"):
-            default = words.number(nan=True).value
+            default = words.number_or_none()
             words.expect_end()
         return FuzzyOutput(
             section.name,
-            low,
-            high,
+            *_range(section),
             self._terms(section),
-            default=None if default is None or isnan(default) else default,
+            default=default,
             persists=_truth(section, "lock-previous", False),
             clamped=_truth(section, "lock-range", False),
             place=section.place,
@@ -233,16 +233,16 @@ class _Reader:
             words.expect_end("Join conclusions with 'and', and give a weight after 'with'.")
             rules.append(fuzzylite.with_carried_hedges(with_rule_weight(rule)))
         settings = section.settings
-        if "activation" in settings and fuzzylite.CONJUNCTIONS.get(text_at(settings["activation"])):
+        if "activation" in settings and fuzzylite.CONJUNCTIONS.get(settings["activation"].span):
             settings.setdefault("implication", settings.pop("activation"))  # its name before 6.0
-        conjunction = _norm(section, "conjunction", fuzzylite.CONJUNCTIONS)
-        disjunction = _norm(section, "disjunction", fuzzylite.DISJUNCTIONS)
+        conjunction = _choice(section, "conjunction", fuzzylite.CONJUNCTIONS)
+        disjunction = _choice(section, "disjunction", fuzzylite.DISJUNCTIONS)
         block = RuleBlock(
             section.name,
             tuple(rules),
             conjunction or "min",
             disjunction or "max",
-            _norm(section, "implication", fuzzylite.CONJUNCTIONS) or "min",
+            _choice(section, "implication", fuzzylite.CONJUNCTIONS) or "min",
             _activation(section),
             _truth(section, "enabled", True),
             place=section.place,
@@ -258,7 +258,7 @@ class _Reader:
     ) -> FuzzyOutput:
         method, weighting = _defuzzifier(section, output)
         place = section.settings.get("defuzzifier")
-        aggregate = _norm(section, "aggregation", fuzzylite.DISJUNCTIONS)
+        aggregate = _choice(section, "aggregation", fuzzylite.DISJUNCTIONS)
         is_python = self._dialect == "pyfuzzylite"
         if method not in fuzzylite.WEIGHTED:
             if method == "mean_of_maxima" and not is_python:
@@ -295,23 +295,20 @@ class _Reader:
 def _setting(section: _Section, key: str) -> Words | None:
     """The words of a setting, unless it is absent, empty or `none`."""
     place = section.settings.get(key)
-    return Words.at(place) if place and text_at(place).lower() not in ("", "none") else None
+    return Words.at(place) if place and place.span.lower() not in ("", "none") else None
 
 
-def _truth(section: _Section, key: str, default: bool) -> bool:
+def _choice(section: _Section, key: str, names: Names[T], what: str = "") -> T | None:
     if (words := _setting(section, key)) is None:
-        return default
-    value = words.choose(TRUTHS, "truth value")
+        return None
+    value = words.choose(names, what or key)
     words.expect_end()
     return value
 
 
-def _norm(section: _Section, key: str, norms: Names[str]) -> str | None:
-    if (words := _setting(section, key)) is None:
-        return None
-    norm = words.choose(norms, key)
-    words.expect_end()
-    return norm
+def _truth(section: _Section, key: str, default: bool) -> bool:
+    value = _choice(section, key, TRUTHS, "truth value")
+    return default if value is None else value
 
 
 def _range(section: _Section) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from math import nan
 
 from gumption.formats.classic import fuzzylite
 from gumption.formats.classic.fuzzylite import MONOTONIC
-from gumption.formats.classic.words import Names, numeral
+from gumption.formats.classic.words import Names
 from gumption.formats.classic.writing.outputs import (
     Aggregation,
     aggregations,
@@ -23,15 +23,16 @@ from gumption.formats.classic.writing.system import (
 )
 from gumption.formats.fll.reader import DIALECTS
 from gumption.model import Activation, FuzzyOutput, Input, Model, RuleBlock
+from gumption.model.text import number_text
 
 _SAMPLES = 1000  # for the tools, which sample
 
 
 def write(model: Model) -> str:
-    return in_first_dialect(model, "FLL", DIALECTS, _write)
+    return in_first_dialect(model, "FLL", DIALECTS, _lines)
 
 
-def _write(model: FuzzySystem, dialect: str) -> str:
+def _lines(model: FuzzySystem, dialect: str) -> list[str]:
     printer = Printer(model, _spellings(model), standard=False)
     is_python = dialect == "pyfuzzylite"
     lines = [f"# dialect: {dialect}", f"Engine: {word(model.name)}"]
@@ -44,7 +45,7 @@ def _write(model: FuzzySystem, dialect: str) -> str:
         lines += _terms(aggregation.output, printer, are_positions=aggregation.is_weighted)
     for block in model.blocks:
         lines += _block(block, printer)
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def _spellings(model: FuzzySystem) -> dict[str, str]:
@@ -65,7 +66,7 @@ def _heading(kind: str, variable: Input | FuzzyOutput, clamped: bool) -> list[st
     return [
         f"{kind}: {variable.name}",
         "  enabled: true",
-        f"  range: {numeral(variable.low)} {numeral(variable.high)}",
+        f"  range: {number_text(variable.low)} {number_text(variable.high)}",
         f"  lock-range: {str(clamped).lower()}",
     ]
 
@@ -90,7 +91,7 @@ def _output(aggregation: Aggregation, is_python: bool) -> list[str]:
         *_heading("OutputVariable", output, output.clamped),
         f"  aggregation: {keyword}",
         f"  defuzzifier: {keyword_for(method, fuzzylite.METHODS, 'method', output)} {option}",
-        f"  default: {numeral(nan if output.default is None else output.default)}",
+        f"  default: {number_text(nan if output.default is None else output.default)}",
         f"  lock-previous: {str(output.persists).lower()}",
     ]
 
@@ -110,7 +111,7 @@ def _block(block: RuleBlock, printer: Printer) -> list[str]:
 def _activation(activation: Activation | None) -> str:
     if activation is None:
         return "General"
-    name, threshold = activation.method.title(), numeral(activation.threshold)
+    name, threshold = activation.method.title(), number_text(activation.threshold)
     match activation.method:
         case "first" | "last":
             return f"{name} {activation.count} {threshold}"

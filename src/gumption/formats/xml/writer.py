@@ -17,40 +17,23 @@ from gumption.model import (
     Chunk,
     Define,
     Expression,
-    Function,
-    FuzzyOutput,
-    Highest,
     Input,
     Is,
     Model,
     Name,
-    Network,
     Not,
     Number,
     Option,
     Or,
     Param,
     Part,
-    Point,
-    RuleBlock,
-    States,
-    Tree,
     Variable,
 )
-from gumption.model.text import expression_text, number_text
+from gumption.model.model import noun_phrase
+from gumption.model.text import expression_text, number_text, value_text
 from gumption.support import limits
 from gumption.support.errors import BrainError
 
-_UNSUPPORTED = {
-    FuzzyOutput: "the fuzzy output",
-    RuleBlock: "the fuzzy rules",
-    States: "the state machine",
-    Highest: "the scored choice",
-    Network: "the network",
-    Tree: "the behaviour tree",
-    Point: "the point",
-    Function: "the function",
-}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DEEPEST_CONDITION = 4  # elements; what lies deeper is written as one expression
 
@@ -65,12 +48,7 @@ def write(model: Model) -> str:
             value = expression_text(part.value)
             SubElement(root, "param", {"name": part.name, "value": value, **_range(part)})
         elif not isinstance(part, Input | Variable | Define):
-            _refuse(
-                f"{_UNSUPPORTED.get(type(part), 'the statement')} '{part.name}'".removesuffix(
-                    " ''"
-                ),
-                part,
-            )
+            _refuse(noun_phrase(part), part)
         elif part.terms:
             _refuse(f"the terms of '{part.name}'", part)
         elif isinstance(part, Variable) and part.timer and part.kind != "number":
@@ -113,7 +91,7 @@ def _declaration(parent: Element, part: Input | Variable) -> None:
     starts = {"initial": part.initial if isinstance(part, Variable) else None}
     for name, value in (starts | {"default": part.default}).items():
         if value is not None:
-            element.set(name, _start(part, value))
+            element.set(name, value_text(part, value))
     if isinstance(part, Input):
         if part.bounds != "clamped":
             element.set("bounds", part.bounds)
@@ -124,14 +102,6 @@ def _declaration(parent: Element, part: Input | Variable) -> None:
             element.set("clamped", "true")
     for option in part.options:
         SubElement(element, "option", name=option)
-
-
-def _start(part: Input | Variable, value: float) -> str:
-    if part.kind == "choice":
-        return part.options[int(value)]
-    if part.kind == "flag" and value in (0, 1):
-        return str(bool(value)).lower()
-    return number_text(value)
 
 
 def _chunk(parent: Element, chunk: Chunk, symbols: SymbolTable, depth: int) -> None:
@@ -158,8 +128,8 @@ def _chunk(parent: Element, chunk: Chunk, symbols: SymbolTable, depth: int) -> N
 
 def _conditions(parent: Element, condition: Expression, symbols: SymbolTable, depth: int) -> None:
     """Fill an element whose children must all hold."""
-    is_list = isinstance(condition, And) and condition.operands
-    for operand in condition.operands if isinstance(condition, And) and is_list else (condition,):
+    operands = condition.operands if isinstance(condition, And) else ()
+    for operand in operands or (condition,):
         _condition(parent, operand, symbols, depth)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from gumption.formats.classic.fuzzylite import INEXACT_INVERSES, MONOTONIC, WEIGHTED, shared_terms
 from gumption.formats.classic.shapes import constants, numbers
 from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
-from gumption.model import And, Expression, FuzzyOutput, Input, Is, Not, Or, Term
+from gumption.model import Expression, FuzzyOutput, Input, Is, Term, walk
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,7 @@ def aggregations(model: FuzzySystem) -> list[Aggregation]:
 
 
 def clauses(condition: Expression) -> list[Is]:
-    match condition:
-        case And(operands) | Or(operands):
-            return [clause for operand in operands for clause in clauses(operand)]
-        case Not(operand):
-            return clauses(operand)
-    return [condition] if isinstance(condition, Is) else []
+    return [part for part in walk(condition) if isinstance(part, Is)]
 
 
 def _aggregation(
@@ -73,11 +68,11 @@ def _aggregation(
         shared or moving or max(Counter(t.parameters for t in singletons).values(), default=0) > 1
     )
     combine = output.combine if shared else None
+    may_combine = combine is not None or not shared
     if output.method in WEIGHTED:
         # A sum of strengths is the same as counting each, unless positions follow the strength.
         if shared and has_only_singletons and combine in (None, "sum"):
             return Aggregation(output, "sum", None, reading, True, True)
-        may_combine = combine is not None or not shared
         return Aggregation(
             output, combine, None, reading, has_only_singletons, combine is None, may_combine
         )
@@ -86,7 +81,6 @@ def _aggregation(
         return Aggregation(output, combine, None, reading, True, combine is None)
     adds_up = combine == "max" or (combine == "sum" and implications <= {"product"})
     may_count_each = combine is None or (combine == output.aggregate and adds_up)
-    may_combine = combine is not None or not shared
     return Aggregation(
         output, combine, output.aggregate, reading, False, may_count_each, may_combine
     )

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
-from math import isfinite
+from math import inf, isfinite
 
 from gumption.formats.classic.formulas import COMPARING, SAME_NAME
-from gumption.formats.classic.shapes import FUZZYLITE_SHAPES
-from gumption.formats.classic.words import numeral
+from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, constants
 from gumption.formats.classic.writing.outputs import clauses
 from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
 from gumption.formats.classic.writing.terms import (
@@ -37,6 +36,7 @@ from gumption.model import (
     RuleBlock,
     Term,
 )
+from gumption.model.text import number_text
 from gumption.model.vocabulary import HEDGES
 
 RESERVED = frozenset((*HEDGES, "any", "if", "is", "then", "and", "or", "with", "rule", "term"))
@@ -84,12 +84,11 @@ class Printer:
             if factors:
                 return " ".join(("Linear", *factors))
         elif term.shape == "step" and isinstance(value, Number):
-            return " ".join(("Binary", *numerals((value, Number(float("inf"))), term)))
+            return " ".join(("Binary", *numerals((value, Number(inf)), term)))
         elif term.shape == "points":
-            term = _if_finite(as_trapezoid(term), term)
-        if term.shape == "function" or (
-            term.shape == "singleton" and not isinstance(value, Number)
-        ):
+            trapezoid = as_trapezoid(term)
+            term = trapezoid if all(map(isfinite, constants(trapezoid) or [inf])) else term
+        if term.shape == "function" or (term.shape == "singleton" and constants(term) is None):
             if term.height != 1:
                 value = Call("*", (Number(term.height), value))
             return f"Function {self.formula(value, term)}"
@@ -103,7 +102,7 @@ class Printer:
             case Number(number) if number < 0:  # fuzzylite has no minus sign in a formula
                 return f"(0 - {self.formula(Number(-number), owner)})"
             case Number(number):
-                text = numeral(abs(number))
+                text = number_text(abs(number))
                 return f"{Decimal(text):f}" if isfinite(number) else text
             case Argument() if not self._standard:
                 return "x"
@@ -144,7 +143,7 @@ class Printer:
         joint = ", " if self._standard else " and "
         weight = ""
         if isinstance(rule.weight, Number):
-            weight = f" {self._keyword('with')} {numeral(rule.weight.value)}"
+            weight = f" {self._keyword('with')} {number_text(rule.weight.value)}"
         elif (
             self._standard and isinstance(rule.weight, Name) and rule.weight.name in self._spellings
         ):
@@ -185,11 +184,6 @@ class Printer:
                 raise Unsupported(f"a hedge that is a power of {hedge:g}", rule)
             words.append(self._keyword(hedge) if isinstance(hedge, str) else "very very")
         return " ".join((*words, self._terms[clause.variable, clause.term]))
-
-
-def _if_finite(preferred: Term, otherwise: Term) -> Term:
-    is_finite = all(isinstance(p, Number) and isfinite(p.value) for p in preferred.parameters)
-    return preferred if is_finite else otherwise
 
 
 def _carries(earlier: tuple[Hedge, ...], later: tuple[Hedge, ...]) -> bool:

@@ -10,39 +10,35 @@ from math import inf
 
 from gumption.formats.classic.fuzzylite import DUALS, with_plain_method
 from gumption.formats.classic.shapes import constants, numbers
-from gumption.formats.classic.words import Names, numeral
+from gumption.formats.classic.words import Names
 from gumption.model import (
     And,
     Call,
-    Chunk,
     Conclusion,
+    Declaration,
     Define,
     Expression,
-    Function,
     FuzzyOutput,
     FuzzyRule,
     Hedge,
-    Highest,
     Input,
     Is,
     Model,
     Name,
-    Network,
     Not,
     Number,
     Or,
     Param,
     Part,
-    Point,
     RuleBlock,
-    States,
+    Statement,
     Term,
-    Tree,
     Variable,
     rewrite,
     walk,
 )
-from gumption.model.text import expression_text
+from gumption.model.model import noun_phrase
+from gumption.model.text import expression_text, number_text
 from gumption.model.vocabulary import FUNCTIONS
 from gumption.support.errors import BrainError
 
@@ -53,16 +49,6 @@ _FOLDS: dict[str, Callable[[float, float], float]] = {
     "/": operator.truediv,
 }
 _NAMED_POWERS: dict[Hedge, tuple[Hedge, ...]] = {1.0: (), 2.0: ("very",), 0.5: ("somewhat",)}
-_KINDS = {
-    Chunk: "chunk",
-    States: "state machine",
-    Highest: "choice",
-    Network: "network",
-    Tree: "behaviour tree",
-    Point: "point",
-    Function: "function",
-    Define: "computed value",
-}
 _LET_PARTS = 1_000  # a `let` is written out wherever it is used
 
 
@@ -93,16 +79,16 @@ def as_fuzzy_system(model: Model) -> FuzzySystem:
     for inner in walk(model):
         if isinstance(inner, Call) and inner.function not in FUNCTIONS:
             raise Unsupported(f"'{expression_text(inner)}'", inner)
-    model = _without_names(model)
+    model = _inlined(model)
     variables: dict[str, Input | FuzzyOutput] = {}
     for part in model.parts:
         if not isinstance(part, RuleBlock):
             variables[part.name] = _variable(part)
     if not variables:
         raise Unsupported("a model with no variables", model)
-    rules = _Rules(variables)
+    rules = _RuleSimplifier(variables)
     blocks = tuple(
-        replace(block, table=None, rules=tuple(rules.plain(rule, block) for rule in block.rules))
+        replace(block, table=None, rules=tuple(rules.simplify(rule, block) for rule in block.rules))
         for block in model.parts
         if isinstance(block, RuleBlock)
     )
@@ -113,7 +99,7 @@ def as_fuzzy_system(model: Model) -> FuzzySystem:
     return FuzzySystem(model.name, inputs, outputs, blocks)
 
 
-def _without_names(model: Model) -> Model:
+def _inlined(model: Model) -> Model:
     """Each param and each `let` of inputs replaced by its value."""
     values: dict[str, Expression] = {param.name: param.value for param in model.params}
     inputs = {each.name for each in model.inputs}
@@ -147,7 +133,7 @@ def _without_names(model: Model) -> Model:
     )
 
 
-def _variable(part: Part) -> Input | FuzzyOutput:
+def _variable(part: Declaration | Statement) -> Input | FuzzyOutput:
     match part:
         case Input(bounds="wraps"):
             raise Unsupported(f"that '{part.name}' wraps round", part)
@@ -170,17 +156,16 @@ def _variable(part: Part) -> Input | FuzzyOutput:
         case Input() | Variable():
             what = "remembered value" if part.kind == "number" else part.kind
             raise Unsupported(f"the {what} '{part.name}'", part)
-    kind = _KINDS.get(type(part), "statement")
-    raise Unsupported(f"the {kind} '{getattr(part, 'name', '')}'", part)
+    raise Unsupported(noun_phrase(part), part)
 
 
-class _Rules:
-    """Makes rules plain, adding to `variables` the terms that this needs."""
+class _RuleSimplifier:
+    """Simplifies rules for a `FuzzySystem`, adding to `variables` the terms that this needs."""
 
     def __init__(self, variables: dict[str, Input | FuzzyOutput]) -> None:
         self._variables = variables
 
-    def plain(self, rule: FuzzyRule, block: RuleBlock) -> FuzzyRule:
+    def simplify(self, rule: FuzzyRule, block: RuleBlock) -> FuzzyRule:
         condition = self._condition(rule.condition, block, rule, negated=False)
         conclusions = tuple(map(self._conclusion, rule.conclusions))
         return replace(rule, condition=condition, conclusions=conclusions)
@@ -219,7 +204,7 @@ class _Rules:
                 isinstance(self._variables.get(name), Input)
             ):
                 upwards = comparison in (">=", "<")
-                label = f"{'from' if upwards else 'up_to'}_{numeral(edge)}"
+                label = f"{'from' if upwards else 'up_to'}_{number_text(edge)}"
                 ends = numbers(edge, inf) if upwards else numbers(-inf, edge)
                 is_negated = negated != (comparison in ("<", ">"))
                 return Is(name, self._term(name, label, "rectangle", ends), ("not",) * is_negated)
@@ -236,7 +221,7 @@ class _Rules:
         if term is None:
             raise Unsupported(f"the flag '{conclusion.variable}'", conclusion)
         if not isinstance(term, str):
-            label = f"value_{numeral(term.value)}" if isinstance(term, Number) else "value"
+            label = f"value_{number_text(term.value)}" if isinstance(term, Number) else "value"
             term = self._term(conclusion.variable, label, "singleton", (term,))
         elif not conclusion.hedges and not conclusion.shape_hedges:
             return conclusion
@@ -260,7 +245,10 @@ def _named(hedges: tuple[Hedge, ...]) -> tuple[Hedge, ...]:
 
 
 def in_first_dialect(
-    model: Model, format: str, dialects: Sequence[str], write: Callable[[FuzzySystem, str], str]
+    model: Model,
+    format: str,
+    dialects: Sequence[str],
+    lines: Callable[[FuzzySystem, str], list[str]],
 ) -> str:
     """The text in the first dialect that can say it all."""
     refusals: dict[str, Unsupported] = {}
@@ -270,7 +258,7 @@ def in_first_dialect(
         raise _error(format, refusal, "") from None
     for dialect in dialects:
         try:
-            return write(simplified, dialect)
+            return "\n".join(lines(simplified, dialect)) + "\n"
         except Unsupported as refusal:
             refusals[dialect] = refusal
     main = refusals["fuzzylite"]  # in each format, the dialect that can say the most

@@ -8,9 +8,9 @@ from itertools import pairwise
 from math import inf, isfinite, nan
 
 from gumption.formats.classic.shapes import Layout, constants, degree_formula, numbers
-from gumption.formats.classic.words import numeral
 from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
 from gumption.model import Argument, Call, Expression, Input, Name, Number, Term, walk
+from gumption.model.text import number_text
 
 _LEVEL_OUTSIDE = ("s_shape", "z_shape", "pi_shape", "arc", "semi_ellipse")  # their own numbers
 
@@ -124,9 +124,8 @@ def name_and_parameters(term: Term, layouts: Mapping[str, Layout]) -> tuple[str,
     """A tool's name for the term's shape, and the parameters in that tool's order."""
     for name, (shape, order) in layouts.items():
         if shape == term.shape:
-            return name, [term.parameters[order.index(at)] for at in range(len(order))] or [
-                *term.parameters
-            ]
+            ordered = [term.parameters[order.index(at)] for at in range(len(order))]
+            return name, ordered or list(term.parameters)
     raise Unsupported(f"the {term.shape} '{term.name}'", term)
 
 
@@ -135,7 +134,7 @@ def numerals(values: Sequence[Expression], term: Term) -> list[str]:
     if not all(isinstance(value, Number) for value in values):
         raise Unsupported(f"that the points of '{term.name}' move", term)
     height = [term.height] * (term.height != 1)
-    return [numeral(n) for n in (*(v.value for v in values if isinstance(v, Number)), *height)]
+    return [number_text(n) for n in (*(v.value for v in values if isinstance(v, Number)), *height)]
 
 
 def linear_factors(value: Expression, inputs: Sequence[str]) -> list[str] | None:
@@ -159,4 +158,4 @@ def linear_factors(value: Expression, inputs: Sequence[str]) -> list[str] | None
         if name in factors or (name is not None and name not in inputs):
             return None
         factors[name] = factor
-    return [numeral(factors.get(name, 0.0)) for name in (*inputs, None)]
+    return [number_text(factors.get(name, 0.0)) for name in (*inputs, None)]
