@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -27,18 +28,17 @@ _OPTIONS = {
 }
 
 
-def _checksum() -> int:
+@functools.cache
+def _checksum(folder: Path) -> int:
     """A checksum of what Numba's cache overlooks: callees in other files, and bounds checks."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")})
     return zlib.crc32(b"".join(map(Path.read_bytes, sources)), bool(numba.config.BOUNDSCHECK))
-
-
-_CHECKSUM = _checksum()
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    function.__qualname__ += f"_{_CHECKSUM:08x}"  # names the cache file
+    checksum = _checksum(Path(function.__code__.co_filename).parent)
+    function.__qualname__ += f"_{checksum:08x}"  # names the cache file
     try:
         return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
     except RuntimeError:  # no folder can be written to

@@ -14,15 +14,17 @@ from gumption.terrain.kernels.jit import inlined, kernel, maximum
 #: A pair is the number observer << PAIR_BITS | target.
 PAIR_BITS = 32
 
-_KEY_BITS = 31
-_MIDDLE = 2.0 ** (_KEY_BITS - 1)
+#: A bucket's key is its row << KEY_BITS | its column.
+KEY_BITS = 31
+
+_MIDDLE = 2.0 ** (KEY_BITS - 1)
 _EDGE = 1e-12  # keeps a target that is on the cone's edge from being rounded out of it
 
 
 @kernel
 def bucket_keys(points: Array, size: float, keys: Array) -> None:
     for i in range(len(keys)):
-        keys[i] = _bucket(points[i, 1], size) << _KEY_BITS | _bucket(points[i, 0], size)
+        keys[i] = _bucket(points[i, 1], size) << KEY_BITS | _bucket(points[i, 0], size)
 
 
 @kernel
@@ -58,8 +60,8 @@ def find_pairs(
         row, last_row = _bucket(y - reach, size), _bucket(y + reach, size)
         j = 0
         while row <= last_row:
-            j = _lower_bound(keys, j, row << _KEY_BITS | left)
-            while j < len(keys) and keys[j] <= row << _KEY_BITS | right:
+            j = lower_bound(keys, j, row << KEY_BITS | left)
+            while j < len(keys) and keys[j] <= row << KEY_BITS | right:
                 dx, dy, dz = targets[j, 0] - x, targets[j, 1] - y, targets[j, 2] - z
                 distance = math.sqrt(dx * dx + dy * dy + dz * dz)
                 length = math.sqrt(dx * dx + dy * dy) if flat else distance
@@ -69,7 +71,7 @@ def find_pairs(
                 j += 1
             if j == len(keys):
                 break
-            row = maximum(row + 1, keys[j] >> _KEY_BITS)
+            row = maximum(row + 1, keys[j] >> KEY_BITS)
     return stop, count
 
 
@@ -79,7 +81,7 @@ def _bucket(position: float, size: float) -> int:
 
 
 @inlined
-def _lower_bound(keys: Array, low: int, key: int) -> int:
+def lower_bound(keys: Array, low: int, key: int) -> int:
     """The first index from `low` whose key is at least `key`."""
     high = len(keys)
     while low < high:
