@@ -14,9 +14,20 @@ import click
 import gumption
 from gumption.cli import main
 
-MODULES = ("", ".analysis", ".evolve", ".export", ".ffll", ".fuzzy", ".studio", ".terrain")
+MODULES = (
+    "",
+    ".analysis",
+    ".evolve",
+    ".export",
+    ".ffll",
+    ".fuzzy",
+    ".navigation",
+    ".studio",
+    ".terrain",
+)
 # These come from other calls, so their constructors are not part of the interface.
 NEVER_CONSTRUCTED = {"Agent", "Brain", "Crowd", "Decision", "Explanation", "Sightings", "Studio"}
+NEVER_CONSTRUCTED |= {"FlowField", "Path", "Paths", "Spots", "Walkers"}
 
 
 def arguments(function):

@@ -1,0 +1,102 @@
+"""Flow fields: the cheapest way from everywhere to the nearest of some goals."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.navigation.kernels.search import SOURCE
+from gumption.navigation.space import Body, Space, pairs
+from gumption.support import pickles
+from gumption.terrain.kernels.grid import Array
+
+
+class Flood(NamedTuple):
+    """The search's nodes, in a window of the graph that holds all that it reached."""
+
+    nodes: Array
+    top: int
+    left: int
+    #: For each node's `source`, the place where the body stands at that goal.
+    ends: Array
+
+
+class FlowField:
+    """Made by `NavGrid.flow_field`. After an edit it is worked out again when it is next read."""
+
+    def __init__(self, space: Space, goals: Array, limit: float) -> None:
+        self._space, self._goals, self._limit = space, goals, limit
+        self._floods: dict[float, tuple[int, Flood]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {"space": self._space, "goals": self._goals, "limit": self._limit}
+        return pickles.reduce("flow field", state)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        FlowField.__init__(self, **state)
+
+    def __repr__(self) -> str:
+        return f"<FlowField: {len(self._goals):,} goals, limit {self._limit:g}>"
+
+    def cost(self, points: ArrayLike) -> Any:
+        """The cost from each point's cell to the nearest goal's, or infinity if there is no way."""
+        given = self._space.points("points", points)
+        costs = self._read(np.atleast_1d(given))[1]["cost"].copy()
+        return costs if given.ndim else costs.item()
+
+    def direction(self, points: ArrayLike) -> Array:
+        """Unit vectors to the next cell on the way. Zero at a goal, or if there is no way."""
+        given, body = self._space.points("points", points), self._space.body
+        cells, nodes = self._read(np.atleast_1d(given))
+        offsets = np.append(body.graph.directions["offset"], 0)
+        targets = body.centres(cells - offsets[nodes["direction"]])
+        is_reached = nodes["cost"] < np.inf
+        is_last = is_reached & (nodes["direction"] == SOURCE)
+        targets[is_last] = self._flood(body).ends[nodes["source"][is_last]]
+        ahead = targets - given
+        lengths = np.abs(ahead)
+        is_moving = is_reached & (lengths > 4 * self._space.epsilon * max(self._space.cell_size))
+        units = np.divide(ahead, lengths, out=np.zeros_like(ahead), where=is_moving)
+        return pairs(units.reshape(given.shape))
+
+    def _is_like(self, other: FlowField) -> bool:
+        return self._limit == other._limit and np.array_equal(self._goals, other._goals)
+
+    def _read(self, points: Array) -> tuple[Array, Array]:
+        body = self._space.body
+        cells, (nodes, top, left, _) = body.cells(points), self._flood(body)
+        rows, cols = np.divmod(cells, body.graph.width)
+        rows, cols = rows - top, cols - left
+        inside = (rows >= 0) & (rows < nodes.shape[0]) & (cols >= 0) & (cols < nodes.shape[1])
+        found = nodes[rows * inside, cols * inside]
+        found["cost"][~inside] = np.inf
+        return cells, found
+
+    def _flood(self, body: Body) -> Flood:
+        edits, flood = self._floods.get(body.radius, (None, None))
+        if flood is None or edits != self._space.edits:
+            flood = _flood(body, self._goals, self._limit)
+            self._floods[body.radius] = self._space.edits, flood
+        return flood
+
+
+def _flood(body: Body, goals: Array, limit: float) -> Flood:
+    graph, cells = body.graph, body.cells(goals)
+    sources, firsts = np.unique(cells[cells >= 0], return_index=True)
+    ends = goals[cells >= 0][firsts]
+    for index in np.flatnonzero(ends != body.centres(sources)):
+        ends[index] = body.fit(complex(ends[index]), int(sources[index]))
+    window = []
+    for indices, size in zip(np.divmod(sources, graph.width), graph.cell_size[::-1], strict=True):
+        reach = math.ceil(min(limit / (graph.lowest * size), graph.costs.size)) + 1
+        low, high = (int(indices.min()), int(indices.max())) if len(sources) else (0, 0)
+        window.append(slice(max(low - reach, 0), high + reach + 1))
+    with graph.searching() as search:
+        graph.flood(search, sources, limit)
+        # Plain numbers copy many times as fast as records do.
+        words = search.nodes.view(np.complex128).reshape(graph.costs.shape)
+        nodes = words[window[0], window[1]].copy().view(search.nodes.dtype)
+    return Flood(nodes, window[0].start, window[1].start, ends)

@@ -1,0 +1,316 @@
+"""Moving walkers so that they avoid each other and the walls.
+
+This is ORCA: van den Berg, Guy, Lin and Manocha, "Reciprocal n-Body Collision Avoidance" (2011).
+Each neighbour allows a half-plane of velocities, normal · velocity ≥ bound, and a walker takes the
+allowed velocity that is nearest to the one it prefers. If there is none, the half-planes all give
+way by the same amount.
+
+Plain ORCA deadlocks and lets bodies sink into each other, so three things are added.
+
+- Hard half-planes, which never give way and always allow standing still, keep bodies out of walls
+  and limit their overlap.
+- Of two who touch, the one behind defers to the one ahead, or the one that has settled to the one
+  still walking. Without this, pressure builds at a door until an arch blocks it.
+- A hindered walker looks less far ahead, veers round those who oppose it, and then casts about.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gumption.navigation.kernels.lines import Frame
+from gumption.navigation.kernels.walker import IDLE, SEEK, dot, length
+from gumption.terrain.kernels.grid import Array, clamp
+from gumption.terrain.kernels.jit import kernel, minimum, routine
+from gumption.terrain.kernels.neighbours import KEY_BITS, lower_bound
+
+NEIGHBOURS = 10
+#: A walker heeds those whose centres are within so many of its own radius and of the largest.
+OWN_REACH, LARGEST_REACH = 5.5, 2.5
+#: Seconds without progress before a walker settles for the edge of a crowd round its goal.
+PATIENCE = 0.4
+
+HALF_PLANE = np.dtype([("normal", "c16"), ("bound", "f8"), ("give", "f8")])
+
+_CLOSEST = 0.85  # of the sum of two radii
+_HORIZON = 3.0  # in the time that it takes to walk the sum of two radii
+_VEER = 1.3  # radians, at full hindrance
+_QUEUEING, _MAKING_WAY = 0.15, 0.6  # deference, as shares of the speed
+_STUCK_SECONDS = 3.0
+_LONG_PATIENCE = 10.0  # for a crowd that walls keep from being round
+
+
+@kernel
+def find_neighbours(
+    positions: Array,
+    radii: Array,
+    keys: Array,
+    largest: float,
+    start: int,
+    stop: int,
+    near: Array,
+    gaps: Array,
+    found: Array,
+) -> None:
+    """For walkers sorted by their buckets' `keys`, list the nearest in a row of `found` each.
+
+    A list ends with −1. `near` and `gaps` are scratch, with room for every walker.
+    """
+    first = second = third = 0  # where the three rows of buckets begin, which only moves on
+    for i in range(start, stop):
+        here, reach = positions[i], OWN_REACH * radii[i] + LARGEST_REACH * largest
+        count = 0
+        for row in range(-1, 2):
+            key = keys[i] + (row << KEY_BITS)
+            j = first if i > start and keys[i] == keys[i - 1] else lower_bound(keys, first, key - 1)
+            first, second, third = second, third, j
+            while j < len(keys) and keys[j] <= key + 1:
+                offset = positions[j] - here
+                near[count], gaps[count] = j, dot(offset, offset)
+                count += (gaps[count] < reach * reach) & (j != i)
+                j += 1
+        widest, slot = 0.0, 0
+        for j in range(count):
+            gap = math.sqrt(gaps[j]) - radii[near[j]]
+            if j < NEIGHBOURS or gap < widest:
+                slot = j if j < NEIGHBOURS else slot
+                found[i, slot], gaps[slot] = near[j], gap
+                if j >= NEIGHBOURS - 1:
+                    widest = -math.inf
+                    for k in range(NEIGHBOURS):
+                        slot = k if gaps[k] > widest else slot
+                        widest = gaps[k] if gaps[k] > widest else widest
+        found[i, count if count < NEIGHBOURS else NEIGHBOURS] = -1
+
+
+@kernel
+def move(
+    before: Array,
+    neighbours: Array,
+    rows: Array,
+    start: int,
+    stop: int,
+    walkers: Array,
+    walls: Array,
+    frame: Frame,
+    planes: Array,
+    dt: float,
+) -> None:
+    """Step `before[start:stop]`, which are copies of `walkers[rows]`, so order cannot matter."""
+    for i in range(start, stop):
+        walker = before[i]
+        here, radius, speed, waited = walker.position, walker.radius, walker.speed, walker.waited
+        heading, left = walker.heading, length(walker.end - here)
+        distance = length(walker.target - here)
+        has_end = (walker.mode > IDLE) & (walker.mode <= SEEK)
+        may_settle = (waited > _LONG_PATIENCE) | (
+            left < 1.2 * walker.room
+            if walker.settled
+            else (left < walker.room) & (waited > PATIENCE)
+        )
+
+        count, aside = 0, 0j
+        is_opposed = is_beside_rival = is_crowded_out = False
+        for slot in range(NEIGHBOURS):
+            if neighbours[i, slot] < 0:
+                break
+            other = before[neighbours[i, slot]]
+            offset, radii = other.position - here, radius + other.radius
+            is_fixed = other.speed == 0
+            is_walking = not (is_fixed | other.settled)
+            # A rival is going to the same place, or is in a crowd that covers it.
+            spread = length(other.end - other.position) if other.arrived else 0.0
+            spread = radii + spread * (spread > 2 * radii)
+            ends = other.end - walker.end
+            is_rival = has_end & (other.mode != IDLE) & (dot(ends, ends) < spread * spread)
+            is_opposed |= (dot(offset, heading) > 0) & (
+                dot(other.heading, heading) < 0 if is_walking else is_fixed | is_rival
+            )
+            deference = _QUEUEING * is_walking * dot(offset, other.heading + heading) / radii
+            if walker.settled != other.settled:
+                deference = other.hindrance if walker.settled else -walker.hindrance
+                deference *= _MAKING_WAY * (not is_rival)
+            count = _avoid(walker, other, deference, dt, planes, count)
+            if dot(offset, offset) < 0.5 * radii * radii:  # they were put on top of each other
+                aside += planes[count - 1].normal * radii
+            if (may_settle | walker.settled) and length(offset) < radii + 1.5 * radius:
+                beyond = length(other.position - walker.end)
+                is_beside_rival |= is_rival
+                is_crowded_out |= may_settle & (
+                    (is_fixed & (beyond < radii))
+                    | (is_rival & (beyond < left) & (other.arrived | walker.arrived))
+                )
+                across = -dot(offset, other.heading * 1j)  # from the other's line
+                is_in_the_way = (dot(offset, other.heading) < 0) & (abs(across) < radii)
+                if walker.settled & is_walking & is_in_the_way & (not is_rival):
+                    aside += other.heading * complex(0, math.copysign(radii, across) - across)
+
+        wanted = speed if distance > speed * dt else distance / dt
+        is_resting = walker.settled & (is_beside_rival | is_crowded_out | (aside != 0))
+        wanted *= not (is_resting | (walker.mode == IDLE) | (distance < 1e-9 * radius))
+        turn = _VEER * walker.hindrance * (is_opposed & (left > 2 * radius) & (not walker.settled))
+        if (waited > 1) & (count > 0):
+            turn += clamp(waited - 1, 0.0, 1.0) * math.sin(2 * waited + 2.4 * walker.id)
+        preferred = heading * complex(wanted * math.cos(turn), wanted * math.sin(turn))
+        if aside != 0:
+            preferred = aside * (0.7 * speed / (length(aside) + radius))
+        count = _keep_off_walls(walker, preferred, walls, frame, dt, planes, count)
+        velocity = _solve(planes, count, preferred, speed)
+
+        after, pace = walkers[rows[i]], length(velocity)
+        after.position, after.velocity = here + velocity * dt, velocity
+        if pace > 0.05 * speed:
+            after.facing = velocity * (1 / pace)
+        hindrance = clamp(1 - dot(velocity, heading) / wanted, 0.0, 1.0) if wanted else 0.0
+        after.hindrance += (hindrance - walker.hindrance) * dt / (dt + 0.3)
+        progress = walker.progress + distance - length(walker.target - after.position)
+        after.progress = clamp(progress, -2 * radius, radius)
+        after.waited += dt * wanted / (speed + 1e-100)
+        if (
+            (progress > radius / 2) | (progress > speed / 4) | (wanted == 0)
+        ) and not is_crowded_out:
+            after.progress = after.waited = 0.0
+
+        left = length(walker.end - after.position)
+        tolerance = 1.5 if is_beside_rival else 1.0 if walker.settled & (count > 0) else 1e-3
+        is_there = has_end & ((left < tolerance * radius) | is_crowded_out)
+        is_only_displaced = walker.settled & (left < 6 * radius) & (waited < 2)
+        after.settled = is_there | is_only_displaced | (walker.mode == IDLE)
+        after.arrived = (is_there & (not walker.cut_off)) | (walker.mode == IDLE)
+        after.stuck = (not after.arrived) & (is_there | (after.waited > _STUCK_SECONDS))
+
+
+@routine
+def _avoid(walker: Any, other: Any, deference: float, dt: float, planes: Array, count: int) -> int:
+    """Add the half-planes for one neighbour, and give their new count."""
+    offset, closing = other.position - walker.position, walker.velocity - other.velocity
+    distance, radii, speed = length(offset), walker.radius + other.radius, walker.speed
+    away = offset * (-1 / distance)
+    if distance <= 1e-9 * radii:  # as if they stood on a tiny circle, at angles set by their ids
+        own, its = 2.4 * walker.id, 2.4 * other.id
+        away = complex(math.cos(own) - math.cos(its), math.sin(own) - math.sin(its))
+        away *= 1 / (length(away) + 1e-100)
+    share = 0.5 if other.speed else 1.0
+    fastest = (distance - _CLOSEST * radii) * share
+    if fastest < speed * dt:
+        plane = planes[count]
+        plane.normal, plane.bound, plane.give = away, -fastest / dt * (fastest > 0), 0.0
+        count += 1
+
+    # `change` is the least change of relative velocity, along `normal`, that avoids a collision.
+    if distance <= radii:
+        normal, change = away, (radii - distance) / dt - dot(closing, away)
+    else:
+        haste = 4.0 if walker.settled & other.settled else 1.0
+        haste *= speed if speed > other.speed else other.speed
+        per_horizon = haste / (_HORIZON * radii * (1 - 0.8 * walker.hindrance))
+        per_horizon = per_horizon if per_horizon * dt < 1 else 1 / dt
+        beyond = closing - offset * per_horizon  # from the centre of the cone's round tip
+        size = length(beyond)
+        if dot(beyond, offset) < -radii * size:
+            normal, change = beyond * (1 / size), radii * per_horizon - size
+        else:
+            side = math.copysign(
+                math.sqrt(distance * distance - radii * radii), dot(beyond, offset * 1j)
+            )
+            normal = away * complex(radii / distance, -side / distance)
+            change = -dot(closing, normal)
+        if walker.settled != other.settled:  # going round is up to the one who is walking
+            share = 1.0
+            change = minimum(change, -dot(walker.velocity, normal)) if walker.settled else change
+    deference *= (distance < 1.05 * radii) * (speed if speed < other.speed else other.speed)
+    bound = dot(walker.velocity, normal) + share * change + deference
+    plane = planes[count]
+    plane.normal, plane.bound, plane.give = (
+        normal,
+        bound if bound < 0.9 * speed else 0.9 * speed,
+        1.0,
+    )
+    return count + 1
+
+
+@routine
+def _keep_off_walls(
+    walker: Any,
+    preferred: complex,
+    walls: Array,
+    frame: Frame,
+    dt: float,
+    planes: Array,
+    count: int,
+) -> int:
+    """Add half-planes for each side and outer corner of a wall that this step could reach."""
+    left, top, dx, dy, _, _ = frame
+    x, y, radius = walker.position.real - left, walker.position.imag - top, walker.radius
+    reach = radius + walker.speed * dt
+    own_col, own_row = int(x / dx), int(y / dy)
+    for row in range(int((y - reach) / dy), int((y + reach) / dy) + 1):
+        for col in range(int((x - reach) / dx), int((x + reach) / dx) + 1):
+            if not (0 <= row < walls.shape[0] and 0 <= col < walls.shape[1]):
+                continue
+            if walls[row, col] < math.inf:
+                continue
+            sign_x, sign_y = (col < own_col) - (col > own_col), (row < own_row) - (row > own_row)
+            if sign_x and walls[row, col + sign_x] == math.inf:
+                continue
+            if (sign_y and walls[row + sign_y, col] == math.inf) or not (sign_x or sign_y):
+                continue
+            gap_x = (x - (col + (sign_x > 0)) * dx) * sign_x
+            gap_y = (y - (row + (sign_y > 0)) * dy) * sign_y
+            distance = math.hypot(gap_x, gap_y)
+            normal = complex(sign_x * (gap_x + 1e-100), sign_y * (gap_y + 1e-100))
+            normal *= 1 / length(normal)
+            # A body that is level with a side slides along it, where the tangent would slow it.
+            if dot(preferred, normal) * dt < radius - distance:
+                if gap_x > 0.999 * radius and preferred.real * sign_x * dt > 0.998 * radius - gap_x:
+                    normal, distance = complex(sign_x, 0), gap_x
+                elif (
+                    gap_y > 0.999 * radius and preferred.imag * sign_y * dt > 0.998 * radius - gap_y
+                ):
+                    normal, distance = complex(0, sign_y), gap_y
+            bound = (radius - distance) / dt
+            plane = planes[count]
+            plane.normal, plane.bound, plane.give = normal, bound if bound < 0 else 0.0, 0.0
+            count += 1
+            if distance < 0.998 * radius:  # it was put there
+                plane = planes[count]
+                plane.normal, plane.give = normal, 1.0
+                plane.bound = bound if bound < walker.speed / 2 else walker.speed / 2
+                count += 1
+    return count
+
+
+@routine
+def _solve(planes: Array, count: int, preferred: complex, speed: float) -> complex:
+    """The allowed velocity nearest to `preferred`, by incremental linear programming."""
+    slack, tolerance = 0.0, 1e-9 * speed
+    while slack < 4 * speed:
+        velocity, is_feasible = preferred, True
+        for i in range(count):
+            normal, bound = planes[i].normal, planes[i].bound - slack * planes[i].give
+            if dot(normal, velocity) >= bound - tolerance:
+                continue
+            # The answer is on this half-plane's edge: normal × (bound + i t), for some t.
+            along = normal * 1j
+            high = math.sqrt(abs(speed * speed - bound * bound))
+            low = -high
+            for j in range(i):
+                plane = planes[j]
+                rate = dot(plane.normal, along)
+                need = (
+                    plane.bound - slack * plane.give - bound * dot(plane.normal, normal) - tolerance
+                )
+                if rate * low < need or rate * high < need:
+                    low, high = (need / rate, high) if rate >= 0 else (low, need / rate)
+            is_feasible = low <= high
+            if not is_feasible:
+                break
+            t = dot(preferred, along)
+            velocity = normal * complex(bound, clamp(t, low, high))
+        if is_feasible:
+            return velocity
+        slack = 2 * slack + 0.03 * speed
+    return 0j

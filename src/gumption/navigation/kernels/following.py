@@ -1,0 +1,119 @@
+"""Choosing each walker's target, from its path or its flow field."""
+
+from __future__ import annotations
+
+import math
+
+from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
+from gumption.navigation.kernels.search import SOURCE
+from gumption.navigation.kernels.walker import NONE, NOW, SOON, length
+from gumption.terrain.kernels.grid import Array
+from gumption.terrain.kernels.jit import kernel
+
+_LOOK_EVERY = 8  # steps; walkers take turns, since a long line is dear
+_LOOK_AHEAD = 8  # cells
+_DRIFT = 0.1  # a goal may move this share of its distance before the path is planned again
+
+
+@kernel
+def follow_routes(
+    walkers: Array,
+    rows: Array,
+    corners: Array,
+    costs: Array,
+    frame: Frame,
+    slim: Frame,
+    walls: Array,
+    point: Frame,
+    lowest: float,
+    steps: int,
+    dt: float,
+) -> None:
+    """`slim` is for a body that may brush a wall, and `point` for the line of sight in `walls`."""
+    for row in rows:
+        walker = walkers[row]
+        here, goal, planned = walker.position, walker.goal, walker.planned_goal
+        if length(goal - planned) > _DRIFT * length(planned - here):
+            walker.request = NOW
+        if walker.request == NOW:
+            if line_cost(costs, frame, here, goal) <= lowest * length(goal - here) * SAME_COST:
+                walker.end = walker.planned_goal = walker.target = goal
+                walker.next, walker.request, walker.cut_off = walker.stop, NONE, False
+            continue
+        target = walker.target
+        distance, stride = length(target - here), walker.speed * dt
+        is_due = (steps + walker.id) % _LOOK_EVERY == 0
+        if walker.next < walker.stop and (is_due or distance < stride + walker.radius):
+            following = corners[walker.next + 1] if walker.next + 1 < walker.stop else walker.end
+            direct = line_cost(costs, slim, here, following)
+            if distance < stride / 2 or (
+                direct < math.inf
+                and direct
+                <= line_cost(costs, slim, here, target) + line_cost(costs, slim, target, following)
+            ):
+                walker.next += 1
+                walker.target = following
+                continue
+        if is_due and distance > 0 and walker.request == NONE:
+            share = (walker.radius * 2 + stride * _LOOK_EVERY) / distance
+            ahead = here + (target - here) * share if share < 1 else target
+            if line_cost(walls, point, here, ahead) == math.inf:  # it was pushed behind a wall
+                walker.request = SOON
+
+
+@kernel
+def follow_field(
+    walkers: Array,
+    rows: Array,
+    nodes: Array,
+    top: int,
+    left: int,
+    ends: Array,
+    directions: Array,
+    costs: Array,
+    slim: Frame,
+    steps: int,
+    dt: float,
+) -> None:
+    """Aim at the furthest of the next few cells that a straight line reaches as cheaply."""
+    dx, dy = slim[2], slim[3]
+    first = complex(slim[0] + (left + 0.5) * dx, slim[1] + (top + 0.5) * dy)  # node [0, 0]'s centre
+    for row in rows:
+        walker = walkers[row]
+        here = walker.position
+        is_near = length(walker.target - here) < 2 * walker.speed * dt
+        if not (is_near or walker.request != NONE or (steps + walker.id) % _LOOK_EVERY == 0):
+            continue
+        # A round body can stand a little outside the cells of its square one.
+        own_x, own_y = (here.real - first.real) / dx, (here.imag - first.imag) / dy
+        x = y = 0
+        nearest = math.inf
+        for j in range(math.floor(own_y), math.floor(own_y) + 2):
+            for i in range(math.floor(own_x), math.floor(own_x) + 2):
+                apart = (i - own_x) * (i - own_x) + (j - own_y) * (j - own_y)
+                is_inside = 0 <= j < nodes.shape[0] and 0 <= i < nodes.shape[1]
+                if is_inside and apart < nearest and costs[top + j, left + i] < math.inf:
+                    x, y, nearest = i, j, apart
+        walker.request = NONE
+        walker.cut_off = nearest == math.inf or nodes[y, x].cost == math.inf
+        if walker.cut_off:
+            walker.target = walker.end = here
+            continue
+        walker.end = ends[nodes[y, x].source]
+        walker.target = first + complex(x * dx, y * dy)
+        budget = nodes[y, x].cost + costs[top + y, left + x] * 2 * length(walker.target - here)
+        for count in range(_LOOK_AHEAD):
+            if nodes[y, x].direction != SOURCE:
+                way = directions[nodes[y, x].direction]
+                x, y = x - way.x, y - way.y
+            is_last = nodes[y, x].direction == SOURCE
+            if is_last or count & count + 1 == 0:
+                ahead = walker.end if is_last else first + complex(x * dx, y * dy)
+                cost = line_cost(costs, slim, here, ahead)
+                if (
+                    cost < math.inf
+                    and (count == 0 or cost <= budget * SAME_COST - nodes[y, x].cost)
+                ) or (count == 0 and length(walker.target - here) < walker.radius / 4):
+                    walker.target = ahead
+                if is_last:
+                    break

@@ -1,0 +1,67 @@
+"""Walkers' paths: keeping their corners, planning them, and finding those that an edit spoils."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gumption.navigation.kernels.walker import NONE
+from gumption.navigation.paths import find_path
+from gumption.navigation.space import Body, Space
+from gumption.terrain.kernels.grid import Array
+
+
+class Routes:
+    """The corners of every path in one array, of which each walker names a stretch."""
+
+    def __init__(self, corners: Array) -> None:
+        self.corners, self._used = corners, len(corners)
+
+    def plan(self, walkers: Array, row: int, space: Space, body: Body, clock: float) -> None:
+        walker = walkers[row]
+        goal = complex(walker["goal"])
+        path = find_path(body, complex(walker["position"]), goal, smooth=True, repeatable=True)
+        points = path.points.view(np.complex128)[:, 0]
+        corners, end = points[1:-1], complex(points[-1])
+        is_cut_off = not path.found
+        if is_cut_off and path.cost < np.inf and space.point.cell(goal) < 0:
+            # Nobody can stand in a wall, so the place beside it counts as the goal.
+            beside = body.centres(np.array([body.graph.nearest(*body.in_cells(goal))]))[0]
+            is_cut_off = abs(end - goal) > abs(beside - goal) + max(space.cell_size)
+
+        if self._used + len(corners) > len(self.corners):
+            kept, counts = self.ahead(walkers)
+            walkers["stop"] = np.cumsum(counts)
+            walkers["next"] = walkers["stop"] - counts
+            room = len(kept) + len(corners) + len(walkers)
+            self.corners, self._used = np.pad(kept, (0, room)), len(kept)
+        start, self._used = self._used, self._used + len(corners)
+        self.corners[start : self._used] = corners
+        walker["next"], walker["stop"] = start, self._used
+        walker["target"], walker["end"] = corners[0] if len(corners) else end, end
+        walker["planned_goal"], walker["planned_at"] = goal, clock
+        walker["cut_off"], walker["request"] = is_cut_off, NONE
+
+    def ahead(self, walkers: Array) -> tuple[Array, Array]:
+        """The corners still to come, walker after walker, and how many each has."""
+        counts = walkers["stop"] - walkers["next"]
+        shifts = np.repeat(walkers["stop"] - np.cumsum(counts), counts)
+        return self.corners[shifts + np.arange(len(shifts))], counts
+
+    def crossing(self, walkers: Array, boxes: list[tuple[complex, complex]]) -> Array:
+        """Whether each walker's body would touch any of the boxes on the rest of its way."""
+        corners, counts = self.ahead(walkers)
+        stops = np.cumsum(counts)
+        starts = np.insert(corners, stops - counts, walkers["position"])
+        ends = np.insert(corners, stops, walkers["end"])
+        owners = np.repeat(np.arange(len(walkers)), counts + 1)
+        radii, middles, halves = walkers["radius"][owners], (starts + ends) / 2, (ends - starts) / 2
+        run, rise = np.abs(halves.real), np.abs(halves.imag)
+        is_crossing = np.zeros(len(walkers), bool)
+        for low, high in boxes:
+            # A segment misses a box if x, y or its own normal separates them.
+            apart = (low + high) / 2 - middles
+            across, down = (high - low).real / 2 + radii, (high - low).imag / 2 + radii
+            touches = (np.abs(apart.real) < across + run) & (np.abs(apart.imag) < down + rise)
+            touches &= np.abs((apart * halves.conj()).imag) <= across * rise + down * run
+            is_crossing[owners[touches]] = True
+        return is_crossing

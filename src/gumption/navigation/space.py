@@ -1,0 +1,313 @@
+"""A grid's place in the world, and how it looks to bodies of each size.
+
+A body that is k cells wide stands on blocks of k × k open cells, as in Harabor and Botea,
+"Hierarchical Path Planning for Multi-Size Agents in Heterogeneous Environments" (2008). Each
+size has a graph whose cells are those blocks. For an even k their centres are corners of the grid.
+"""
+
+from __future__ import annotations
+
+import math
+import weakref
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.navigation.costs import TerrainCosts
+from gumption.navigation.graph import Graph
+from gumption.navigation.kernels.lines import Frame, line_cost, lines_are_clear
+from gumption.support import pickles
+from gumption.terrain import Terrain, arguments
+from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
+
+MAX_BODY_CELLS = 64
+MIN_RADIUS, MAX_RADIUS, MAX_SPEED = 1e-12, 1e15, 1e15
+
+_FURTHEST_ORIGIN = 1e10  # in cells
+
+
+class Watcher(Protocol):
+    def notice_edit(self, low: complex, high: complex, is_cheaper: bool) -> None:
+        """Costs changed in the box between two corners, and some of them fell if `is_cheaper`."""
+
+
+class Space:
+    """What a grid shares with its fields, walkers and spots."""
+
+    def __init__(
+        self, costs: Array, cell_size: ArrayLike, origin: ArrayLike, radius: float
+    ) -> None:
+        dx, dy = arguments.broadcast("cell_size", cell_size, 2, 1e-12, 1e12).tolist()
+        x, y = arguments.broadcast("origin", origin, 2, -np.inf, np.inf).tolist()
+        offset = abs(x) / dx + abs(y) / dy
+        if offset > _FURTHEST_ORIGIN:
+            raise ValueError(f"origin must be within {_FURTHEST_ORIGIN:g} cells of zero")
+        self.shape: tuple[int, int] = costs.shape
+        self.cell_size, self.origin = (dx, dy), (x, y)
+        self.radius = arguments.number("radius", radius, 0, MAX_RADIUS)
+        self.bounds = x, y, x + self.shape[1] * dx, y + self.shape[0] * dy
+        #: In cells: more than rounding can move a point.
+        self.epsilon = 1e-9 + 4e-15 * offset
+        self.source: TerrainCosts | None = None
+        self.edits = 0
+        self.watchers: weakref.WeakSet[Watcher] = weakref.WeakSet()
+        self.walls = Graph(costs, self.cell_size)
+        self._graphs = {(1, 1): self.walls}
+        self._in_use: set[tuple[int, int]] = set()
+        #: For a body with no size, and for one of the grid's own radius.
+        self.point = Body(self, 0.0)
+        self._in_use.clear()
+        self.body = Body(self, self.radius)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: getattr(self, name) for name in ("cell_size", "origin", "radius")}
+        state |= {"costs": self.costs.copy(), "prepared": self.body.graph.is_prepared}
+        if source := self.source:
+            state["terrain"] = source.terrain, source.max_slope, source.layer, source.overrides
+        return pickles.reduce("navigation space", state)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Space.__init__(self, state["costs"], state["cell_size"], state["origin"], state["radius"])
+        if "terrain" in state:
+            self.follow(TerrainCosts(*state["terrain"]))
+        if state["prepared"]:
+            self.body.graph.prepare()
+
+    @property
+    def terrain(self) -> Terrain | None:
+        return self.source.terrain if self.source else None
+
+    def follow(self, source: TerrainCosts) -> None:
+        self.source = source
+        source.terrain._field.watchers.add(self)
+
+    def notice_heights(self, top: int, bottom: int, left: int, right: int) -> None:
+        assert self.source
+        top, left = max(top - 1, 0), max(left - 1, 0)  # a height is a corner of four cells
+        bottom, right = min(bottom, self.shape[0]), min(right, self.shape[1])
+        self.write(top, left, self.source.block(top, bottom, left, right))
+
+    def notice_layer(self, name: str, values: Array) -> None:
+        if self.source and name == self.source.layer:
+            self.write(0, 0, self.source.block(0, self.shape[0], 0, self.shape[1], values))
+
+    @property
+    def costs(self) -> Array:
+        return self.walls.costs[1 : self.shape[0] + 1, 1 : self.shape[1] + 1]
+
+    def graphs_in_use(self) -> list[Graph]:
+        """Those of the grid's own radius and of its walkers'."""
+        return [self._graphs[footprint] for footprint in self._in_use]
+
+    def footprint(self, radius: float) -> tuple[int, int]:
+        """The number of cells that a body needs across and down."""
+        across, down = (max(math.ceil(2 * radius / size - 1e-9), 1) for size in self.cell_size)
+        if max(across, down) > MAX_BODY_CELLS:
+            raise ValueError(
+                f"a body of radius {radius:g} is {max(across, down):,} cells wide, over the limit "
+                f"of {MAX_BODY_CELLS}; use a grid with larger cells"
+            )
+        return across, down
+
+    def graph(self, footprint: tuple[int, int]) -> Graph:
+        if footprint not in self._graphs:
+            costs = np.full(self.shape, np.inf)
+            blocks = _block_costs(self.costs, *footprint)
+            costs[: blocks.shape[0], : blocks.shape[1]] = blocks
+            self._graphs[footprint] = Graph(costs, self.cell_size)
+        self._in_use.add(footprint)
+        return self._graphs[footprint]
+
+    def write(self, row: int, col: int, block: Array) -> None:
+        """Replace checked costs that lie within the grid."""
+        old = self.costs[row : row + block.shape[0], col : col + block.shape[1]]
+        rows, cols = np.nonzero(block != old)
+        if not len(rows):
+            return
+        is_cheaper = bool((block < old).any())
+        top, bottom, left, right = (
+            int(rows[0]),
+            int(rows[-1]) + 1,
+            int(cols.min()),
+            int(cols.max()) + 1,
+        )
+        self.walls.write(row + top + 1, col + left + 1, block[top:bottom, left:right])
+        top, bottom, left, right = row + top, row + bottom, col + left, col + right
+        for (across, down), graph in self._graphs.items():
+            if graph is not self.walls:
+                row, col = max(top - down + 1, 0), max(left - across + 1, 0)
+                cells = self.costs[row : bottom + down - 1, col : right + across - 1]
+                if (blocks := _block_costs(cells, across, down)).size:
+                    graph.write(row + 1, col + 1, blocks)
+        self.edits += 1
+        (x, y), (dx, dy) = self.origin, self.cell_size
+        low, high = complex(x + left * dx, y + top * dy), complex(x + right * dx, y + bottom * dy)
+        for watcher in self.watchers:
+            watcher.notice_edit(low, high, is_cheaper)
+
+    def points(self, name: str, values: ArrayLike) -> Array:
+        """A user's point or points, as a new array of complex numbers with no dimension or one."""
+        array = arguments.numbers(name, values)
+        if array.shape == (0,):
+            array = array.reshape(0, 2)
+        if array.ndim not in (1, 2) or array.shape[-1] not in ((2, 3) if self.terrain else (2,)):
+            extra = ", or 3 in place of 2" if self.terrain else ""
+            raise ValueError(f"{name} must have shape (2,) or (n, 2){extra}, not {array.shape}")
+        array = array.astype(np.float64, order="C")
+        arguments.check_coordinates(**{name: array.reshape(-1, array.shape[-1])})
+        if self.terrain and array.shape[-1] == 3:
+            array = array.take([0, 1] if self.terrain.up == "z" else [0, 2], -1)
+        return array.view(np.complex128)[..., 0]
+
+    def one_point(self, name: str, value: Any) -> complex:
+        pair = value.tolist() if type(value) is np.ndarray else value
+        if type(pair) in (tuple, list) and len(pair) == 2:  # arrays cost as much as a short path
+            x, y = pair
+            are_numbers = isinstance(x, int | float) and isinstance(y, int | float)
+            if are_numbers and abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE:
+                return complex(x, y)
+        point = self.points(name, value)
+        if point.ndim:
+            raise ValueError(f"{name} must be one point, not {len(point)}; `paths` takes many")
+        return complex(point)
+
+    def check_on_map(self, name: str, points: Array) -> None:
+        left, top, right, bottom = self.bounds
+        x, y = points.real, points.imag
+        for index in np.flatnonzero((x < left) | (x > right) | (y < top) | (y > bottom))[:1]:
+            raise ValueError(
+                f"{name}[{index}] is ({x[index]:g}, {y[index]:g}), which is off the map: x runs "
+                f"from {left:g} to {right:g}, and y from {top:g} to {bottom:g}"
+            )
+
+    def out_of_walls(self, points: Array) -> Array:
+        """The points, with any in a blocked cell moved to the centre of the nearest open one."""
+        body, points = self.point, points.copy()
+        for index in np.flatnonzero(~self.are_clear(points, points)):
+            point = complex(points[index])
+            if (cell := body.cell(point)) >= 0:  # it is only touching one
+                points[index] = body.fit(point, cell)
+            elif (cell := body.graph.nearest(*body.in_cells(point))) >= 0:
+                points[index] = body.centres(np.array([cell]))[0]
+        return points
+
+    def are_clear(self, starts: Array, ends: Array) -> Array:
+        """Whether each line touches no blocked cell."""
+        is_clear = np.empty(len(starts), bool)
+        lines_are_clear(self.walls.costs, self.point.frame, starts, ends, is_clear)
+        return is_clear
+
+    def above(self, points: Array, height: ArrayLike) -> Array:
+        """The terrain's three-number points, at a height above its ground."""
+        if not self.terrain:
+            raise ValueError("this grid has no heights; make it with NavGrid.from_terrain")
+        x, y = points.real, points.imag
+        z = np.asarray(self.terrain.height(x, y) + height)
+        return np.stack([x, y, z] if self.terrain.up == "z" else [x, z, y], -1)
+
+
+class Body:
+    """Goes between points and the cells of the graph for one radius."""
+
+    def __init__(self, space: Space, radius: float) -> None:
+        self.radius = radius
+        self.footprint = across, down = space.footprint(radius)
+        self.graph = space.graph(self.footprint)
+        self._walls, self._epsilon = space.walls.costs, space.epsilon
+        self._bounds = space.bounds
+        self._shape = space.shape
+        (x, y), (dx, dy) = space.origin, space.cell_size
+        # The cells allow for all of the body but a box of up to one cell, which lines must clear.
+        margin_x, margin_y = (
+            min(
+                max(radius / size - (cells - 1) / 2 - self._epsilon, self._epsilon),
+                0.5 - 2 * self._epsilon,
+            )
+            for size, cells in ((dx, across), (dy, down))
+        )
+        left, top = x + (across - 3) / 2 * dx, y + (down - 3) / 2 * dy
+        self.frame: Frame = left, top, dx, dy, margin_x, margin_y
+        #: For a walker on its way, which may brush a wall and slide along it.
+        self.slim_frame: Frame = left, top, dx, dy, 0.8 * margin_x, 0.8 * margin_y
+
+    def in_cells(self, point: complex) -> tuple[float, float]:
+        left, top, dx, dy, _, _ = self.frame
+        return (point.real - left) / dx, (point.imag - top) / dy
+
+    def cell(self, point: complex) -> int:
+        """The nearest cell where the body would cover a point, or −1 if there is none."""
+        left, top, right, bottom = self._bounds
+        if not (left <= point.real <= right and top <= point.imag <= bottom):
+            return -1
+        col = min(int((point.real - left) / self.frame[2]), self._shape[1] - 1) + 1
+        row = min(int((point.imag - top) / self.frame[3]), self._shape[0] - 1) + 1
+        if self._walls.item(row, col) == math.inf:
+            return -1
+        if self.footprint == (1, 1):
+            return row * self.graph.width + col
+        x, y = self.in_cells(point)
+        if x >= 1 and y >= 1 and self.graph.costs.item(int(y), int(x)) < math.inf:
+            return int(y) * self.graph.width + int(x)
+        top, left = max(row - self.footprint[1] + 1, 0), max(col - self.footprint[0] + 1, 0)
+        rows, cols = np.nonzero(self.graph.costs[top : row + 1, left : col + 1] < np.inf)
+        cells = (rows + top) * self.graph.width + cols + left
+        return int(cells[np.abs(self.centres(cells) - point).argmin()]) if len(cells) else -1
+
+    def cells(self, points: Array) -> Array:
+        """`cell`, for an array of points."""
+        left, top, right, bottom = self._bounds
+        (x, y), (across, down) = (points.real, points.imag), self.footprint
+        inside = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+        cols = np.clip((x - left) / self.frame[2] - (across - 1) / 2, 0, self._shape[1] - 1)
+        rows = np.clip((y - top) / self.frame[3] - (down - 1) / 2, 0, self._shape[0] - 1)
+        cells = (rows.astype(np.int64) + 1) * self.graph.width + cols.astype(np.int64) + 1
+        is_open = inside & (self.graph.costs.take(cells) < np.inf)
+        cells[~is_open] = -1
+        if self.footprint != (1, 1):
+            for index in np.flatnonzero(inside & ~is_open):
+                cells[index] = self.cell(complex(points[index]))
+        return cells
+
+    def centres(self, cells: Array) -> Array:
+        left, top, dx, dy, _, _ = self.frame
+        rows, cols = np.divmod(cells, self.graph.width)
+        centres = np.empty(len(cells), np.complex128)
+        centres.real, centres.imag = cols * dx + (left + dx / 2), rows * dy + (top + dy / 2)
+        return centres
+
+    def fit(self, point: complex, cell: int) -> complex:
+        """A point at which the body is clear of walls: this one, or else one near it in `cell`."""
+        left, top, dx, dy, margin_x, margin_y = self.frame
+        row, col = divmod(cell, self.graph.width)
+        x, y = left + (col + 0.5) * dx, top + (row + 0.5) * dy
+        play_x, play_y = (
+            (0.5 - margin_x - self._epsilon) * dx,
+            (0.5 - margin_y - self._epsilon) * dy,
+        )
+        x = min(max(point.real, x - play_x), x + play_x)
+        y = min(max(point.imag, y - play_y), y + play_y)
+        inner = complex(x, y)
+        for candidate in (point, complex(x, point.imag), complex(point.real, y)):
+            if candidate == inner or self.line_cost(candidate, inner) < math.inf:
+                return candidate
+        return inner
+
+    def line_cost(self, a: complex, b: complex) -> float:
+        return line_cost(self.graph.costs, self.frame, a, b)
+
+
+def pairs(points: Array) -> Array:
+    """Complex numbers as a new array with a last axis of (x, y)."""
+    return np.array(points, np.complex128)[..., None].view(np.float64)
+
+
+def _block_costs(costs: Array, across: int, down: int) -> Array:
+    """For each block of cells, the cost at its centre, or infinity if any of it is blocked."""
+    for size in (down, across):
+        count = max(len(costs) - size + 1, 0)
+        blocks = (costs[(size - 1) // 2 :][:count] + costs[size // 2 :][:count]) / 2
+        for shift in range(size):
+            blocks[costs[shift:][:count] == np.inf] = np.inf
+        costs = blocks.T
+    return costs

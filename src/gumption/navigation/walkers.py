@@ -1,0 +1,277 @@
+"""`Walkers`: round bodies that go where they are told, and keep apart on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.navigation.flow import FlowField
+from gumption.navigation.kernels.walker import (
+    FIELD,
+    FLEE,
+    IDLE,
+    NOW,
+    ROUTE,
+    SEEK,
+    STEER,
+    WALKER,
+    WANDER,
+)
+from gumption.navigation.simulation import Simulation
+from gumption.navigation.snapshots import from_snapshot, to_snapshot
+from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space, pairs
+from gumption.support import pickles
+from gumption.support.ids import rows_of
+from gumption.support.threads import check_threads
+from gumption.terrain import arguments
+from gumption.terrain.kernels.grid import Array
+
+_SHORTEST_STEP, _LONGEST_STEP = 1e-12, 1e12  # seconds
+
+
+class Walkers:
+    """Made by `NavGrid.walkers`. Use it from one thread at a time.
+
+    Rows are in the order of `ids`, and an id is never used again. Wherever `ids` is an argument,
+    it may also be a Boolean mask. An order takes one point or speed for all, or one for each, and
+    stands until the next order. So does a `speed`, and a walker whose speed is 0 does not move.
+    """
+
+    def __init__(
+        self, space: Space, positions: ArrayLike, radius: ArrayLike, speed: ArrayLike, seed: int
+    ) -> None:
+        if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+            raise ValueError(f"seed must be a whole number from 0 to 2**63 - 1, not {seed!r:.60}")
+        self._simulation = simulation = Simulation(space, int(seed))
+        self.add(positions, radius=radius, speed=speed)
+        if np.size(radius):
+            simulation.usual_radius = float(np.ravel(radius)[0])
+        if np.size(speed):
+            simulation.usual_speed = float(np.ravel(speed)[0])
+
+    def __len__(self) -> int:
+        return len(self._simulation.walkers)
+
+    def __repr__(self) -> str:
+        return f"<Walkers: {len(self):,}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickles.reduce("walkers", (self._simulation.space, self.snapshot()))
+
+    def __setstate__(self, state: tuple[Space, dict[str, Any]]) -> None:
+        self._simulation = from_snapshot(*state)
+
+    @property
+    def ids(self) -> Array:
+        """The id of the walker in each row, in ascending order."""
+        return self._column("id")
+
+    @property
+    def position(self) -> Array:
+        return self._column("position")
+
+    @property
+    def velocity(self) -> Array:
+        return self._column("velocity")
+
+    @property
+    def facing(self) -> Array:
+        """Unit vectors: the way that each walker last moved, and at first (1, 0)."""
+        return self._column("facing")
+
+    @property
+    def arrived(self) -> Array:
+        """On its goal, or against others who have filled that place. True with no order."""
+        return self._column("arrived")
+
+    @property
+    def stuck(self) -> Array:
+        """As near as it can get to a goal that is cut off, or without progress for 3 seconds."""
+        return self._column("stuck")
+
+    def step(self, dt: float, *, threads: int | None = None) -> dict[str, Array]:
+        """Let `dt` seconds pass. The columns are `position`, `velocity`, `arrived` and `stuck`."""
+        dt = arguments.number("dt", dt, 0, _LONGEST_STEP)
+        if threads is not None:
+            check_threads(threads)
+        if dt >= _SHORTEST_STEP:
+            self._simulation.step(dt, threads)
+        return {name: self._column(name) for name in ("position", "velocity", "arrived", "stuck")}
+
+    def go_to(
+        self,
+        goals: ArrayLike | FlowField,
+        speed: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
+    ) -> None:
+        """Walk to points by the cheapest path, or along a flow field. It is cheap to repeat."""
+        rows, simulation = self._rows(ids), self._simulation
+        if not isinstance(goals, FlowField):
+            self._order(ROUTE, self._points("goals", goals, rows), speed, rows)
+            return
+        if goals._space is not simulation.space:
+            raise ValueError("the flow field is of another grid")
+        fields, numbers = simulation.fields, simulation.walkers["field"]
+        same = (n for n, field in fields.items() if field._is_like(goals))
+        number = next(same, max(fields, default=0) + 1)
+        self._order(FIELD, np.full(len(rows), complex(number)), speed, rows)
+        fields[number], numbers[rows] = goals, number
+        in_use = np.unique(numbers[simulation.walkers["mode"] == FIELD]).tolist()
+        simulation.fields = {number: fields[number] for number in in_use}
+
+    def seek(
+        self, points: ArrayLike, speed: ArrayLike | None = None, ids: ArrayLike | None = None
+    ) -> None:
+        """Head straight for points with no path, sliding along any wall, and stop on them."""
+        rows = self._rows(ids)
+        goals, walkers = self._points("points", points, rows), self._simulation.walkers
+        self._order(SEEK, goals, speed, rows)
+        walkers["target"][rows] = walkers["end"][rows] = goals
+
+    def flee(
+        self, points: ArrayLike, speed: ArrayLike | None = None, ids: ArrayLike | None = None
+    ) -> None:
+        """Head straight away from points, sliding along any wall."""
+        rows = self._rows(ids)
+        self._order(FLEE, self._points("points", points, rows), speed, rows)
+
+    def pursue(
+        self,
+        points: ArrayLike,
+        velocities: ArrayLike,
+        speed: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
+    ) -> None:
+        """`go_to` where moving targets can be met, unless a wall is in the targets' way."""
+        rows, walkers = self._rows(ids), self._simulation.walkers
+        targets, drift = (
+            self._points("points", points, rows),
+            self._points("velocities", velocities, rows),
+        )
+        speeds, apart = self._speeds(speed, rows), targets - walkers["position"][rows]
+        # The first root of |apart + drift × t| = speed × t, up to twice the time to get there.
+        distance, receding = np.abs(apart), (apart * drift.conj()).real
+        square = receding**2 + distance**2 * (speeds**2 - np.abs(drift) ** 2)
+        rate = np.maximum(np.sqrt(np.maximum(square, 0)) - receding, distance * speeds / 2)
+        ahead = targets + drift * np.divide(
+            distance**2, rate, out=np.zeros(len(rows)), where=rate > 1e-40
+        )
+        is_clear = self._simulation.space.are_clear(targets, ahead)
+        self._order(ROUTE, np.where(is_clear, ahead, targets), speeds, rows)
+
+    def wander(self, speed: ArrayLike | None = None, ids: ArrayLike | None = None) -> None:
+        """Stroll in a direction that drifts at random, turning away from whatever is in the way."""
+        rows, walkers = self._rows(ids), self._simulation.walkers
+        is_new = walkers["mode"][rows] != WANDER
+        headings = np.where(is_new, walkers["facing"][rows], walkers["goal"][rows])
+        self._order(WANDER, headings, speed, rows)
+
+    def steer(
+        self, velocities: ArrayLike, speed: ArrayLike | None = None, ids: ArrayLike | None = None
+    ) -> None:
+        """Move at these velocities as far as speed, walls and others allow, as a player does."""
+        rows = self._rows(ids)
+        self._order(STEER, self._points("velocities", velocities, rows), speed, rows)
+
+    def stop(self, ids: ArrayLike | None = None) -> None:
+        """Drop the order. An idle walker still steps aside for others."""
+        rows = self._rows(ids)
+        self._order(IDLE, self._simulation.walkers["position"][rows], None, rows)
+
+    def place(self, positions: ArrayLike, ids: ArrayLike | None = None) -> None:
+        """Put walkers somewhere else at once. They keep their orders."""
+        rows, walkers = self._rows(ids), self._simulation.walkers
+        walkers["position"][rows] = self._standing(self._points("positions", positions, rows))
+        walkers["velocity"][rows], walkers["request"][rows] = 0, NOW
+        self._start_afresh(rows)
+
+    def add(
+        self,
+        positions: ArrayLike,
+        *,
+        radius: ArrayLike | None = None,
+        speed: ArrayLike | None = None,
+    ) -> Array:
+        """Append idle walkers, and return their ids. By default they are like the first one."""
+        simulation = self._simulation
+        places = self._standing(simulation.space.points("positions", positions).ravel())
+        count, new = len(places), np.zeros(len(places), WALKER)
+        radius = simulation.usual_radius if radius is None else radius
+        speed = simulation.usual_speed if speed is None else speed
+        new["radius"] = arguments.broadcast("radius", radius, count, MIN_RADIUS, MAX_RADIUS)
+        new["speed"] = arguments.broadcast("speed", speed, count, 0, MAX_SPEED)
+        new["id"] = ids = np.arange(simulation.next_id, simulation.next_id + count, dtype=np.int64)
+        new["position"] = new["end"] = places
+        new["room"] = 2.5 * new["radius"]
+        new["facing"], new["arrived"], new["settled"] = 1, True, True
+        simulation.set_walkers(np.concatenate([simulation.walkers, new], dtype=WALKER))
+        simulation.next_id += count
+        return ids
+
+    def remove(self, ids: ArrayLike) -> None:
+        """The rest keep their ids and their order, and close up."""
+        self._simulation.set_walkers(np.delete(self._simulation.walkers, self._rows(ids)))
+
+    def snapshot(self) -> dict[str, Any]:
+        """Every walker, with its order and path, as plain data that JSON can hold."""
+        return to_snapshot(self._simulation)
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Become the walkers of a snapshot. On a grid of the same costs they go on as before."""
+        self._simulation = from_snapshot(self._simulation.space, snapshot)
+
+    def _column(self, name: str) -> Array:
+        column: Array = self._simulation.walkers[name]
+        return pairs(column) if column.dtype.kind == "c" else column.copy()
+
+    def _rows(self, ids: ArrayLike | None) -> Array:
+        known = self._simulation.walkers["id"]
+        return np.arange(len(known)) if ids is None else rows_of(known, ids, "walker")
+
+    def _points(self, name: str, values: ArrayLike, rows: Array) -> Array:
+        points = self._simulation.space.points(name, values)
+        if points.size not in (1, len(rows)):
+            raise ValueError(
+                f"{name} must be one point, or one for each of {len(rows)} walkers, "
+                f"not {points.size}"
+            )
+        return np.full(len(rows), points) if points.size == 1 else points
+
+    def _speeds(self, speed: ArrayLike | None, rows: Array) -> Array:
+        if speed is None:
+            return np.asarray(self._simulation.walkers["speed"][rows])
+        return arguments.broadcast("speed", speed, len(rows), 0, MAX_SPEED)
+
+    def _standing(self, points: Array) -> Array:
+        self._simulation.space.check_on_map("positions", points)
+        return self._simulation.space.out_of_walls(points)
+
+    def _order(self, mode: int, goals: Array, speed: ArrayLike | None, rows: Array) -> None:
+        walkers = self._simulation.walkers
+        if speed is not None:
+            walkers["speed"][rows] = self._speeds(speed, rows)
+        is_new = walkers["mode"][rows] != mode
+        shifts = np.abs(goals - walkers["goal"][rows])
+        walkers["goal"][rows] = goals
+        if is_new.any():
+            new = rows[is_new]
+            walkers["mode"][new], walkers["request"][new] = mode, NOW
+            walkers["next"][new] = walkers["stop"][new]
+            walkers["target"][new] = walkers["end"][new] = walkers["position"][new]
+            self._start_afresh(new)
+        if mode == FIELD:
+            changed = rows[shifts > 0]
+            walkers["request"][changed] = NOW
+            walkers["arrived"][changed] = walkers["settled"][changed] = False
+        elif mode in (ROUTE, SEEK) and shifts.any():
+            self._start_afresh(rows[shifts > walkers["radius"][rows]])
+
+    def _start_afresh(self, rows: Array) -> None:
+        walkers = self._simulation.walkers
+        walkers["arrived"][rows] = walkers["settled"][rows] = walkers["mode"][rows] == IDLE
+        for name in ("stuck", "cut_off", "waited", "progress"):
+            walkers[name][rows] = 0

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+import gumption
+from gumption.navigation import NavGrid, spots
+from gumption.terrain import Terrain
+from tests.navigation.reference import cells, cheapest, random_costs
+
+SCORER = gumption.loads("input cost\ninput exposure\noutput score = -cost - 1000 * exposure")
+
+
+def one_by_one(found, order, spacing):
+    """The plain rule: in this order, take each spot whose agent has none and that has room."""
+    chosen = {}
+    for index in order:
+        gaps = [np.linalg.norm(found.point[index] - point) for point in chosen.values()]
+        if found.agent[index] not in chosen and all(gap >= max(spacing, 1e-9) for gap in gaps):
+            chosen[found.agent[index]] = found.point[index]
+    return {agent: point.tolist() for agent, point in chosen.items()}
+
+
+def test_the_candidates_are_the_cells_within_a_cost():
+    costs = random_costs(np.random.default_rng(1), "any", (25, 25))
+    starts = np.argwhere(np.isfinite(costs))[::100]
+    positions = starts[:, ::-1] + 0.3
+    found = NavGrid(costs).spots(positions, within=20)
+    for agent, start in enumerate(starts):
+        expected, own = cheapest(costs, [start]), found.agent == agent
+        assert np.array_equal(found.point[own], np.argwhere(expected <= 20)[:, ::-1] + 0.5)
+        assert found.cost[own] == pytest.approx(expected[expected <= 20])
+    assert found.distance == pytest.approx(np.hypot(*(found.point - positions[found.agent]).T))
+    assert not found.exposure.any()
+    sparse = NavGrid(costs).spots(positions, within=20, stride=3)
+    assert np.array_equal(sparse.point, found.point[(found.point % 3 == 0.5).all(1)])
+
+
+def test_exposure_is_the_terrains_line_of_sight():
+    land = Terrain.generate(33, relief=12, roughness=1, seed=2)
+    land.set_opacity("mist", 0.02, height=50)
+    grid = NavGrid.from_terrain(land, max_slope=80)
+    eyes = grid.above([(2, 2), (30, 20)], 0.2)
+    found = grid.spots((16, 16), within=14, threats=eyes, height=1)
+    x, y = found.point.T
+    heads = np.column_stack([x, y, land.height(x, y) + 1])
+    assert np.array_equal(found.exposure, np.max([land.visibility(eye, heads) for eye in eyes], 0))
+    assert 0.05 < (found.exposure == 0).mean() < 0.95
+
+
+def test_walls_hide_on_a_plain_grid():
+    grid = NavGrid(cells("...../..#../....."))
+    found = grid.spots((0.5, 0.5), threats=(0.5, 1.5))
+    assert found.point[found.exposure == 0].tolist() == [
+        [3.5, 0.5],
+        [4.5, 0.5],
+        [3.5, 1.5],
+        [4.5, 1.5],
+        [3.5, 2.5],
+        [4.5, 2.5],
+    ]
+
+
+@pytest.mark.parametrize("spacing", [0, 1, 2.5])
+def test_no_two_agents_get_the_same_place(spacing):
+    rng = np.random.default_rng(0)
+    costs = rng.uniform(1, 2, (30, 30))
+    costs[12:18, 22] = np.inf
+    grid, options = NavGrid(costs), {"within": 25, "threats": [(3, 15)]}
+    positions = rng.uniform(8, 20, (14, 2))
+    found = grid.spots(positions, **options)
+    order = np.argsort(found.cost + 1000 * found.exposure, kind="stable")
+    best = found.best(SCORER, spacing=spacing)
+    assert dict(enumerate(best["point"].tolist())) == one_by_one(found, order, spacing)
+    assert pdist(best["point"]).min() >= max(spacing, 1)
+    assert best["score"] == pytest.approx(-best["cost"] - 1000 * best["exposure"])
+
+    cover = grid.cover(positions, spacing=spacing, **options)
+    expected = one_by_one(found, order[found.exposure[order] == 0], spacing)
+    assert len(expected) > 3
+    assert cover["found"].tolist() == [agent in expected for agent in range(14)]
+    assert cover["point"].tolist() == [expected.get(i, p) for i, p in enumerate(positions.tolist())]
+
+
+def test_an_agent_with_nowhere_to_go_keeps_its_place():
+    grid, positions = NavGrid(cells("..#")), [[0.25, 0.5], [2.5, 0.5], [9, 9]]
+    cover = grid.cover(positions, threats=(1.5, 0.5))
+    assert cover["point"].tolist() == positions and not cover["found"].any()
+    assert grid.spots(positions).best(SCORER)["found"].tolist() == [True, False, False]
+    assert grid.cover([], threats=[])["point"].shape == (0, 2)
+    assert grid.spots([]).best(SCORER)["score"].shape == (0,)
+
+
+def test_bad_input_is_named(monkeypatch):
+    grid = NavGrid(np.ones((5, 5)))
+    for options, message in [
+        ({"within": np.nan}, "within"),
+        ({"threats": [(1, np.nan)]}, "threats"),
+        ({"threats": [(1, 1), (9, 1)]}, "threats\\[1\\].*off the map"),
+        ({"stride": 0}, "stride"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            grid.spots((1, 1), **options)
+    with pytest.raises(ValueError, match=r"each of the 25 spots.*\.agent"):
+        grid.spots((1, 1)).best(SCORER, {"cost": [1, 2]})
+    monkeypatch.setattr(spots, "MAX_SPOTS", 30)
+    with pytest.raises(ValueError, match="over 30 spots"):
+        grid.spots([(1, 1), (2, 2)])

@@ -1,0 +1,297 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+import gumption
+from gumption.navigation import NavGrid, simulation
+from gumption.terrain import Terrain
+from tests.navigation.reference import cells, centres, clearance
+
+
+def walk(walkers, seconds, dt=0.1, until="arrived"):
+    """Every position, from the start until all have arrived or the time is up."""
+    trail = [walkers.position]
+    for _ in range(round(seconds / dt)):
+        moved = walkers.step(dt)
+        trail.append(moved["position"])
+        if until and moved[until].all():
+            break
+    return np.array(trail)
+
+
+def check_trail(trail, is_open, radius=0.5, speed=1.5, dt=0.1, cell_size=1):
+    if trail.shape[1] > 1:
+        assert min(pdist(points).min() for points in trail) >= 0.8 * 2 * radius
+    assert np.linalg.norm(np.diff(trail, axis=0), axis=2).max() <= speed * dt * (1 + 1e-6)
+    # Only those near a wall need the exact distance.
+    points, padded = trail.reshape(-1, 2), np.pad(is_open, 1)
+    is_near = np.zeros(len(points), bool)
+    for corner in [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]:
+        cols, rows = ((points + 0.995 * radius * np.array(corner)) // cell_size + 1).astype(int).T
+        is_near |= ~padded[rows, cols]
+    assert clearance(is_open, points[is_near], cell_size).min(initial=radius) >= 0.99 * radius
+
+
+def room_with_door(width=3):
+    is_open = np.ones((41, 60), bool)
+    is_open[:19, 25] = is_open[19 + width :, 25] = False
+    return is_open
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("scene", ["circle of 8", "circle of 250", "door"])
+def test_crowds_arrive_and_keep_apart(scene, seed):
+    rng = np.random.default_rng(seed)
+    if scene == "door":
+        is_open, starts = (
+            room_with_door(),
+            centres(*np.indices((20, 10)), 1.5, (8, 5)).reshape(-1, 2),
+        )
+        goals = rng.permutation(starts + np.array([24, 0]))
+    else:
+        count = int(scene.split()[-1])
+        radius, turns = max(5, count * 0.21), np.exp(2j * np.pi * np.arange(count) / count)
+        ring, is_open = (
+            radius * np.c_[turns.real, turns.imag],
+            np.ones((int(2 * radius + 8),) * 2, bool),
+        )
+        starts, goals = radius + 4 + ring, radius + 4 - ring
+    walkers = NavGrid(is_open).walkers(starts + rng.uniform(-0.1, 0.1, starts.shape) * (seed > 0))
+    walkers.go_to(goals)
+    trail = walk(walkers, 30 if len(starts) == 8 else 240)
+    assert walkers.arrived.all() and not walkers.stuck.any()
+    assert np.linalg.norm(trail[-1] - goals, axis=1).max() <= 0.5
+    check_trail(trail, is_open)
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+def test_a_crowd_with_one_goal_gathers_round_it_and_rests(by_field):
+    grid = NavGrid(room_with_door())
+    walkers = grid.walkers(centres(*np.indices((8, 5)), 1.5, (10, 10)).reshape(-1, 2))
+    walkers.go_to(grid.flow_field((45, 10)) if by_field else (45, 10))
+    check_trail(walk(walkers, 90), room_with_door())
+    assert walkers.arrived.all() and np.linalg.norm(walkers.position - (45, 10), axis=1).max() < 7
+    walk(walkers, 15, until=None)
+    assert walkers.arrived.all() and np.abs(walkers.velocity).max() < 0.05
+
+
+@pytest.mark.parametrize("dt", [1 / 60, 0.1, 7])
+def test_a_walker_stops_on_its_goal_and_stays_still(dt):
+    walkers = NavGrid(np.ones((9, 9))).walkers((1, 1), speed=9)
+    walkers.go_to((4.3, 2.2))
+    assert walk(walkers, 7, dt)[-1, 0] == pytest.approx((4.3, 2.2), abs=1e-9)
+    for _ in range(3):
+        moved = walkers.step(dt)
+        assert moved["arrived"].all() and not moved["velocity"].any()
+
+
+def test_two_walkers_swap_places_along_one_line():
+    ends = np.array([(2, 5), (8, 5)])
+    walkers = NavGrid(np.ones((10, 10))).walkers(ends)
+    walkers.go_to(ends[::-1])
+    trail = walk(walkers, 10)
+    assert trail[-1] == pytest.approx(ends[::-1]) and min(map(pdist, trail)) >= 1 - 1e-6
+
+
+@pytest.mark.parametrize("idler_speed", [0, 1.5])
+@pytest.mark.parametrize(("rows", "side"), [(1, 0.5), (2, 1.7), (11, 0.5), (11, 1.7)])
+def test_a_walker_passes_an_idler_in_a_corridor(rows, side, idler_speed):
+    is_open, size = np.ones((rows, rows * 6), bool), 2.2 / rows
+    walkers = NavGrid(is_open, size).walkers([(1, 1.1), (6, side)], speed=[1.5, idler_speed])
+    walkers.go_to((12, 1.1), ids=0)
+    trail = walk(walkers, 25)
+    assert trail[-1, 0] == pytest.approx((12, 1.1)) and trail[-1, 1, 0] < 9
+    check_trail(trail, is_open, cell_size=size)
+
+
+@pytest.mark.parametrize("count", [2, 30])
+def test_stacked_walkers_part(count):
+    walkers = NavGrid(np.ones((20, 20))).walkers([(10, 10)] * count)
+    trail = walk(walkers, 15, until=None)
+    assert np.isfinite(trail).all() and pdist(trail[-1]).min() > 0.95
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+@pytest.mark.parametrize(("gap", "radius"), [(1, 0.4), (1, 0.5), (1, 0.6), (2, 0.6), (2, 1)])
+def test_a_walker_passes_only_a_gap_that_is_as_wide(gap, radius, by_field):
+    grid = NavGrid(room_with_door(gap))
+    walkers = grid.walkers((21.3, 13.7), radius=radius)
+    walkers.go_to(grid.flow_field((29, 14)) if by_field else (29, 14))
+    check_trail(walk(walkers, 15), room_with_door(gap), radius)
+    assert walkers.arrived[0] == (2 * radius <= gap) != walkers.stuck[0]
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+@pytest.mark.parametrize("dt", [1 / 30, 0.25])
+def test_a_walker_threads_a_cluttered_map_without_dawdling(by_field, dt):
+    rng = np.random.default_rng(7)
+    is_open = rng.random((25, 25)) > 0.25
+    grid = NavGrid(is_open)
+    for a, b in centres(*rng.choice(np.argwhere(is_open), (2, 5)).T):
+        if (path := grid.path(a, b, smooth=False)).found:
+            walkers = grid.walkers(a, speed=4)
+            walkers.go_to(grid.flow_field(b) if by_field else b)
+            check_trail(walk(walkers, 0.5 + 1.2 * path.cost / 4, dt), is_open, speed=4, dt=dt)
+            assert walkers.position[0] == pytest.approx(b)
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+def test_a_door_shuts_and_opens_again(by_field):
+    grid = NavGrid(room_with_door())
+    walkers = grid.walkers((20, 20.5))
+    walkers.go_to(grid.flow_field((30, 20.5)) if by_field else (30, 20.5))
+    walk(walkers, 1)
+    for _ in range(41):  # more edits than are kept apart
+        grid.edit(19, 25, ~np.isfinite(grid.costs[19:22, 25:26]))
+    walk(walkers, 3, until="stuck")
+    assert walkers.stuck[0] and not walkers.arrived[0] and walkers.position[0, 0] <= 24.5 + 1e-6
+    grid.edit(23, 25, True)
+    walk(walkers, 10)
+    assert walkers.position[0] == pytest.approx((30, 20.5)) and not walkers.stuck[0]
+
+
+def test_a_walker_goes_round_a_new_crater_and_climbs_out_of_one():
+    land = Terrain(np.zeros((31, 31)))
+    grid = NavGrid.from_terrain(land, max_slope=30)
+    walkers = grid.walkers([(2, 15, 0), (17.5, 15, 0)])
+    walkers.go_to([(28, 15), (28, 28)])
+    land.crater(15, 15, radius=4, depth=9)
+    trail = walk(walkers, 25)
+    assert trail[-1] == pytest.approx(np.array([(28, 15), (28, 28)]))
+    check_trail(trail[5:], np.isfinite(grid.costs))
+
+
+def test_a_goal_in_a_wall_is_reached_beside_it_and_a_start_in_one_is_moved():
+    walkers = NavGrid(cells("#...##")).walkers((0.2, 0.5))
+    assert walkers.position.tolist() == [[1.5, 0.5]]
+    walkers.go_to((4.5, 0.5))
+    assert walk(walkers, 3)[-1, 0] == pytest.approx((3.5, 0.5)) and walkers.arrived[0]
+
+
+def test_walkers_who_cannot_pass_are_stuck_but_one_told_to_stand_is_not():
+    walkers = NavGrid(np.ones((1, 12))).walkers([(3, 0.5), (7, 0.5)])
+    walkers.go_to((11, 0.5), speed=[2, 0])
+    walk(walkers, 8)
+    assert walkers.stuck.tolist() == [True, False] and walkers.position[1].tolist() == [7, 0.5]
+
+
+def test_a_goal_that_moves_in_every_frame_is_caught_with_few_searches(monkeypatch):
+    walkers, plans, plan = (
+        NavGrid(room_with_door()).walkers((5, 5), speed=4),
+        [],
+        simulation.Routes.plan,
+    )
+    monkeypatch.setattr(simulation.Routes, "plan", lambda *a: plans.append(plan(*a)))
+    for frame in range(500):
+        walkers.go_to(goal := (40, 5 + frame / 30))
+        walkers.step(1 / 30)
+    assert walkers.position[0] == pytest.approx(goal) and len(plans) < 10
+
+
+def test_seek_flee_steer_pursue_and_wander():
+    is_open = np.ones((40, 40), bool)
+    walkers = NavGrid(is_open).walkers([(5, 5), (20, 5), (5, 30), (30, 10), (20, 37)], speed=2)
+    walkers.seek((8, 9), ids=0)
+    walkers.flee((21, 5), ids=1)
+    walkers.steer((0, -0.5), ids=2)
+    walkers.pursue((34, 10), (0, 1.2), ids=3)  # a 3-4-5 triangle, whose sides take 2.5 seconds
+    walkers.wander(ids=4)
+    expected = np.array([(8, 9), (15, 5), (5, 28.75), (34, 13)])
+    assert walk(walkers, 2.5, until=None)[-1, :4] == pytest.approx(expected)
+    assert walkers.facing[:2] == pytest.approx(np.array([(0.6, 0.8), (-1, 0)]))
+    walkers.stop([0, 1, 2, 3])
+    trail = walk(walkers, 60, until=None)
+    check_trail(trail, is_open, speed=2)
+    assert np.linalg.norm(np.diff(trail[:, 4], axis=0), axis=1).sum() > 90
+    assert np.ptp(trail[:, 4], axis=0).min() > 8
+
+
+def busy_walkers(count=120):
+    rng = np.random.default_rng(0)
+    grid = NavGrid(np.where(rng.random((40, 40)) < 0.05, np.inf, 1))
+    walkers = grid.walkers(rng.uniform(0, 40, (count, 2)), radius=rng.uniform(0.2, 0.7, count))
+    walkers.go_to(rng.uniform(0, 40, (count, 2)))
+    walkers.go_to(grid.flow_field([(3, 3), (30, 9)]), ids=walkers.ids % 3 == 0)
+    walkers.wander(ids=walkers.ids % 7 == 0)
+    return grid, walkers
+
+
+def test_the_number_of_threads_and_preparation_change_nothing(monkeypatch):
+    monkeypatch.setattr(simulation, "_WALKER_GRAIN", 64)
+    (_, one), (grid, many) = busy_walkers(200), busy_walkers(200)
+    grid.prepare()
+    for _ in range(20):
+        one.step(0.1, threads=1)
+        many.step(0.1, threads=3)
+    assert one.snapshot() == many.snapshot()
+
+
+def test_a_snapshot_or_a_pickle_goes_on_identically():
+    grid, walkers = busy_walkers()
+    walk(walkers, 2)
+    walkers.remove([3, 50])
+    grid.edit(10, 10, np.zeros((3, 9), bool))
+    restored = NavGrid(grid.costs).walkers([])
+    restored.restore(json.loads(json.dumps(walkers.snapshot(), allow_nan=False)))
+    copies = [walkers, restored, pickle.loads(pickle.dumps(walkers))]
+    for each in copies:
+        each.go_to((20, 20), ids=each.add((1, 1)))
+        walk(each, 4)
+    assert copies[0].snapshot() == copies[1].snapshot() == copies[2].snapshot()
+
+
+def test_walkers_come_and_go():
+    walkers = NavGrid(np.ones((20, 20))).walkers([], radius=0.25, speed=3)
+    assert walkers.step(0.1)["position"].shape == (0, 2)
+    assert walkers.add([(2, 2), (2, 5), (2, 8)]).tolist() == [0, 1, 2]
+    walkers.go_to([(9, 8), (9, 2)], ids=[2, 0])
+    walkers.remove(1)
+    assert walkers.add((15, 15), radius=2).tolist() == [3] and walkers.ids.tolist() == [0, 2, 3]
+    walkers.step(1)
+    walkers.place((9, 5), ids=0)
+    assert walk(walkers, 1.5)[-1] == pytest.approx(np.array([(9, 2), (9, 8), (15, 15)]))
+
+
+def test_the_columns_go_into_a_crowd_and_its_pace_comes_back():
+    crowd = gumption.loads("input arrived flag\noutput pace = 2 * (not arrived)").crowd(1)
+    walkers = NavGrid(np.ones((9, 9))).walkers((1, 1))
+    walkers.go_to((5, 1))
+    for _ in range(20):
+        walkers.go_to((5, 1), crowd.step(walkers.step(0.1), 0.1)["pace"])
+    assert walk(walkers, 1)[-1, 0] == pytest.approx((5, 1))
+
+
+def test_bad_input_is_named_and_changes_nothing():
+    grid, walkers = busy_walkers(4)
+    walkers.step(0.1)
+    saved = walkers.snapshot()
+
+    def damaged(name, value):
+        return saved | {"walkers": saved["walkers"] | {name: [value] * 4}}
+
+    for call, message in [
+        (lambda: walkers.go_to((np.nan, 1)), "goals is \\[NaN"),
+        (lambda: walkers.go_to([(1, 1)] * 3), "each of 4 walkers, not 3"),
+        (lambda: walkers.go_to((1, 1), -1), "speed"),
+        (lambda: walkers.go_to((1, 1), ids=9), "no walker with the id 9"),
+        (lambda: walkers.go_to(NavGrid([[1]]).flow_field([])), "another grid"),
+        (lambda: walkers.add([(1, 1), (-1, 1)]), "positions\\[1\\].*off the map"),
+        (lambda: walkers.add((1, 1), radius=0), "radius"),
+        (lambda: walkers.add((1, 1), radius=99), "cells wide"),
+        (lambda: walkers.step(np.nan), "dt"),
+        (lambda: walkers.step(1e9), "several steps"),
+        (lambda: grid.walkers((1, 1), seed=-1), "seed"),
+        (lambda: walkers.restore({}), "not a snapshot"),
+        (lambda: walkers.restore(saved | {"version": 2}), "upgrade"),
+        (lambda: walkers.restore(saved | {"corner_counts": [99] * 4}), "corners"),
+        (lambda: walkers.restore(saved | {"fields": [], "walkers": {}}), "is missing"),
+        (lambda: walkers.restore(damaged("position", [1, 1e9])), "off the map"),
+        (lambda: walkers.restore(damaged("radius", -1)), "radius"),
+        (lambda: walkers.restore(damaged("mode", "field")), "follows a field"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+    assert walkers.snapshot() == saved
