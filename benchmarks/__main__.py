@@ -11,6 +11,7 @@ SECTIONS = (
     "rules",
     "trees",
     "terrain",
+    "navigation",
     "first_call",
     "evolution",
     "export",

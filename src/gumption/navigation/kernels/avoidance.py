@@ -136,7 +136,8 @@ def move(
             count = _avoid(walker, other, deference, dt, planes, count)
             if dot(offset, offset) < 0.5 * radii * radii:  # they were put on top of each other
                 aside += planes[count - 1].normal * radii
-            if (may_settle | walker.settled) and length(offset) < radii + 1.5 * radius:
+            touching = radii + radius * (1.5 if walker.settled else 0.3)
+            if (may_settle | walker.settled) and length(offset) < touching:
                 beyond = length(other.position - walker.end)
                 is_beside_rival |= is_rival
                 is_crowded_out |= may_settle & (
