@@ -23,13 +23,13 @@ from gumption.model import (
     Name,
     Number,
     Or,
-    Param,
+    Point,
     RuleBlock,
     Term,
     Variable,
-    walk,
 )
 from gumption.runtime.brain import Brain
+from gumption.runtime.points import split
 from gumption.support.errors import BrainError, suggest
 
 __all__ = ["FuzzySet", "fuzzify"]
@@ -120,23 +120,27 @@ def fuzzify(
     the terms; an input is then clamped or wrapped as usual. If those terms move, `given` holds
     the values that they follow, other than params.
     """
-    params: tuple[Param, ...] = ()
+    model = Model("", ())
     if isinstance(terms, Brain):
-        subject, params = _owner(terms.model, variable or ""), terms.model.params
+        subject, model = _owner(terms.model, variable or ""), terms.model
     else:
         made = tuple(new_term(name, shape, tuple(rest)) for name, (shape, *rest) in terms.items())
         subject = Input(variable or "value", terms=made)
-    values = {**(given or {}), subject.name: value}
-    followed = {part.name for part in walk(subject) if isinstance(part, Name)} - {subject.name}
-    fixed = {param.name: param for param in params if param.name not in values}
-    parts: list[Declaration | Define] = [subject]
+    values = {**split(model, given or {}, "the value"), subject.name: value}
+    read = {part.name for part in model.reach(subject) if isinstance(part, Name)}
+    followed = {number for name in read for number in model.coordinates(name)} - {subject.name}
+    fixed = {param.name: param for param in model.params if param.name not in values}
+    parts: list[Declaration | Define | Point] = [subject, *model.functions.values()]
+    parts += [Point(name, model.coordinates(name)) for name in sorted(read & model.points.keys())]
     parts += [fixed.get(name, Input(name)) for name in sorted(followed)]
     parts += [
         Define(f"{subject.name} is {term.name}", Is(subject.name, term.name), is_output=True)
         for term in subject.terms
     ]
     brain = _compiled(Model("degrees", tuple(parts)))
-    degrees = brain(**{name: values[name] for name in brain.inputs if name in values})
+    degrees = brain(
+        **{name: values[name] for name in (p.name for p in brain.model.inputs) if name in values}
+    )
     return FuzzySet(
         {term.name: degree for term, degree in zip(subject.terms, degrees, strict=True)}
     )

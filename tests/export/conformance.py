@@ -30,7 +30,7 @@ class Case:
             for part in brain.model.inputs
         )
         columns = random_inputs(replace(brain.model, parts=tuple(ranged)), steps // hold)
-        rows = np.array([columns[name] for name in brain.inputs], dtype=float)
+        rows = np.array([columns[part.name] for part in brain.model.inputs], dtype=float)
         return cls(
             label, brain, np.repeat(rows.reshape(len(columns), steps // hold).T, hold, axis=0)
         )
@@ -64,8 +64,10 @@ class Case:
 
 def decisions(brain, agent, rows):
     """The library's outputs for each row, with choices as indexes."""
-    options = [brain.choices.get(name) for name in brain.outputs]
-    steps = [agent.step(dict(zip(brain.inputs, row, strict=True)), 1 / 60) for row in rows.tolist()]
+    options = [brain.choices.get(part.name) for part in brain.model.outputs]
+    names = [part.name for part in brain.model.inputs]
+    steps = [agent.step(dict(zip(names, row, strict=True)), 1 / 60) for row in rows.tolist()]
+    steps = [[x for it in step for x in (it if type(it) is tuple else [it])] for step in steps]
     return np.array(
         [[o.index(x) if o else x for o, x in zip(options, step, strict=True)] for step in steps],
         dtype=float,

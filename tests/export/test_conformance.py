@@ -14,6 +14,7 @@ from gumption.tape.operations import OPERATIONS
 from gumption.tape.schedule import each_value
 from tests.export.conformance import Case, assert_conforms
 from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
+from tests.point_oracle import FOLLOWER, random_points
 from tests.random_models import random_brain, random_model, random_table
 from tests.required import npm_package
 
@@ -57,6 +58,8 @@ def test_typescript_accepts_the_modules_and_catches_a_misuse(examples, tmp_path)
 def random_cases():
     cases = [Case.of(f"model {k}", gumption.Brain(random_model(k)), 12) for k in range(30)]
     cases += [Case.of(f"table {k}", gumption.Brain(random_table(k)), 40) for k in range(2)]
+    cases += [Case.of(f"points {k}", gumption.loads(random_points(k).text), 30) for k in range(3)]
+    cases.append(Case.of("follower", gumption.loads(FOLLOWER), 1200, 10))
     return cases + [
         Case.of(f"brain {k}", gumption.Brain(random_brain(k)), 2000, 10) for k in range(8)
     ]

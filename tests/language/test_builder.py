@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -142,3 +144,143 @@ def test_fuzzifying_follows_a_variables_bounds_params_and_moving_terms():
         fuzzify(0, brain, "bearing")
     with pytest.raises(gumption.BrainError, match="Did you mean 'bearing'"):
         fuzzify(0, brain, "baring")
+
+
+def assert_same_as(b, text):
+    assert b.build().dumps() == gumption.loads("brain unnamed\n" + dedent(text)).dumps()
+
+
+def test_points_in_previous_and_functions():
+    b = gumption.Builder()
+    me, sky = b.input("me", 0, 9, point=True), b.input("sky", default=(1, 2, 3))
+    task = b.input("task", options=["rest", "look", "search"])
+    home, lead = b.param("home", (1, 2), 0, 5), b.memory("lead", (0, 1))
+    goal = b.output("goal", point=True, persists=True)
+    flat = b.function("flat", lambda p: (p.x, p.y))
+    way = b.let("way", b.call("direction", me, flat(sky)) * 2 + (1, sky.z))
+    with b.chunk():
+        b.rule(task.is_in("look", "search"), goal.set((goal.y, way.x)))
+        b.rule(~b.call("previous", task).is_in("rest"), lead.set((1, 1) - home))
+    assert_same_as(
+        b,
+        """
+        input me point 0..9
+        input sky point3 default (1, 2, 3)
+        input task one of rest, look, search
+        param home = (1, 2) in 0..5
+        memory lead = (0, 1)
+        output goal point persists
+        function flat(p) = (p.x, p.y)
+        let way = direction(me, flat(sky)) * 2 + (1, sky.z)
+        chunk
+          if task in (look, search) then goal = (goal.y, way.x)
+          if previous(task) not in (rest) then lead = (1, 1) - home
+        """,
+    )
+    outer = me
+    with pytest.raises(gumption.BrainError, match="would hide"):
+        b.function("gap", lambda me: me - outer)
+    with pytest.raises(gumption.BrainError, match="cannot be a point"):
+        b.input("wrong", point3=True, default=(1, 2))
+
+
+def test_tables_and_states():
+    b = gumption.Builder()
+    gap, armed = b.input("gap", 0, 9), b.input("armed", flag=True)
+    near = gap.term("near", "ramp", 9, 0)
+    gap.term("far", "ramp", 0, 9)
+    move, fire = b.output("move", options=["flee", "fight"]), b.output("fire", flag=True)
+    b.table(move, [gap, armed], {"near": {True: "fight", False: "flee"}, "far": {False: "flee"}})
+    b.table(fire, [gap], {"near": True, "far": 0.5}, and_by="product")
+    b.states("body", {"close": near, "calm": 0.25, "wary": 0.75})
+    gun = b.states("gun", ["idle", "aiming"], crisp=True)
+    b.transition(gun["idle"], gun["aiming"], when=armed)
+    b.transition(gun["aiming"], gun["idle"], fire, after=0.6)
+    assert_same_as(
+        b,
+        """
+        input gap 0..9
+          near ramp 9 0
+          far ramp 0 9
+        input armed flag
+        output move one of flee, fight
+        output fire flag
+        table move from gap, armed
+               true  false
+          near fight flee
+          far  -     flee
+        table fire from gap and by product
+          near true
+          far  0.5
+        states body
+          close = gap is near
+          calm start 0.25
+          wary start 0.75
+        states gun crisp
+          idle
+          aiming
+          idle -> aiming when armed
+          aiming -> idle after 0.6 then fire
+        """,
+    )
+    with pytest.raises(gumption.BrainError, match="one level of dicts"):
+        b.table(move, [gap, armed], {"near": "flee"})
+
+
+def test_trees():
+    b = gumption.Builder()
+    seen, pace = b.input("seen", flag=True), b.output("pace", default=0)
+    with b.subtree("rest"):
+        b.wait(2, name="resting")
+        b.wait(until=seen)
+    with b.tree("duty") as duty, b.node("reactive selector"):
+        with b.node("while", seen, name="chasing"), b.node("timeout", 5):
+            b.do(pace.set(4), until=~seen)
+            b.check(duty["resting"])
+        b.do(pace.set(1), seconds=3)
+        b.run("rest")
+    b.let("doing", duty, output=True)
+    assert_same_as(
+        b,
+        """
+        input seen flag
+        output pace default 0
+        subtree rest
+          wait 2 as resting
+          wait until seen
+        tree duty
+          reactive selector
+            while seen as chasing
+              timeout 5
+                do pace = 4 until not seen
+                check duty is resting
+            do pace = 1 for 3
+            run rest
+        output doing = duty
+        """,
+    )
+    with pytest.raises(gumption.BrainError, match="not in a tree"):
+        b.wait(1)
+    with pytest.raises(gumption.BrainError, match="Did you mean 'selector'"):
+        b.node("selecter")
+    with b.subtree("other"), pytest.raises(gumption.BrainError, match="not both"):
+        b.wait(1, until=seen)
+
+
+def test_use_runs_another_brain_and_its_tree():
+    legs = gumption.loads(
+        "input me point\ninput goal point\ninput gait one of walk, run\ninput k default 1\n"
+        "output pace default 0\ntree moving\n  do pace = choose(gait == run, 2, k)\n"
+        "output stride = direction(me, goal) * pace"
+    )
+    b = gumption.Builder()
+    me, go = b.input("me", point=True), b.input("go", flag=True)
+    with pytest.raises(gumption.BrainError, match="is given a point"):
+        b.use(legs, "legs", {"goal": me, "gait": "run", "k": me})
+    used = b.use(legs, "legs", {"goal": me + (0, 5), "gait": "run"})  # noqa: RUF005
+    with b.tree("duty"):
+        b.check(go)
+        b.run("legs.moving")
+    b.let("stride", used["stride"], output=True)
+    brain = b.build()
+    assert [brain((1, 1), go).stride for go in (True, False)] == [(0, 2), (0, 0)]

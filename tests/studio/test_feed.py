@@ -124,3 +124,13 @@ def test_a_term_that_moves_is_drawn_where_it_stands():
 def test_the_barest_brains_can_be_shown(text):
     update = sent(Session.of_brain(gumption.loads(text), history=1))
     assert update["sheet"]["text"] == text
+
+
+def test_a_point_is_shown_as_its_coordinates():
+    brain = gumption.loads("input me point 0..9\nparam k = (1, 2)\noutput goal = me + k")
+    session = Session.of_brain(brain, history=10)
+    commands.move(session, {"me.x": 3, "me.y": 4})
+    commands.advance(session, dt=0.1, count=1)
+    update = sent(session)
+    assert update["frame"]["outputs"] == {"goal.x": 4, "goal.y": 6}
+    assert [track[-1] for track in update["tracks"]["values"]] == [4, 6]

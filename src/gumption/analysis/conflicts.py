@@ -23,7 +23,6 @@ from gumption.model import (
     Number,
     RuleBlock,
     Variable,
-    names_in,
 )
 from gumption.model.expressions import is_draw
 from gumption.model.text import expression_text
@@ -58,7 +57,7 @@ def find_conflicts(analyser: Analyser) -> Iterator[Finding]:
 
 def _consequents(model: Model, block: RuleBlock, firings: list[Value]) -> Iterator[_Consequent]:
     """The consequents of rules whose conditions mean the same wherever in the block they stand."""
-    concluded = set(names_in(block, "writes"))
+    concluded = set(model.numbers_in(block, "writes"))
     for rule, fired in zip(block.rules, firings, strict=True):
         keys = [_key(model, clause, concluded) for clause in _clauses(rule.condition)]
         if len(clauses := frozenset(filter(None, keys))) < len(keys):
@@ -93,7 +92,7 @@ def _contradictions(analyser: Analyser, consequents: list[_Consequent]) -> Itera
         name, term = each.conclusion.variable, each.conclusion.term
         other = first.setdefault((each.clauses, name, each.weight), each)
         if other.rule is not each.rule and not _concludes(other.rule, name, term):
-            part = analyser.model.named[name]
+            part = analyser.model.named[analyser.model.coordinates(name)[0]]
             if not (isinstance(part, FuzzyOutput) and part.method == "weighted_sum"):
                 clashes.append((each, other))
     goals = [each.fired for each, _ in clashes]
@@ -172,7 +171,7 @@ def _only_weakens(model: Model, block: RuleBlock, each: _Consequent) -> bool:
 
 
 def _takes_the_greatest(model: Model, name: str) -> bool:
-    part = model.named[name]
+    part = model.named[model.coordinates(name)[0]]
     if isinstance(part, Variable):
         return part.kind != "number"
     assert isinstance(part, FuzzyOutput)

@@ -36,8 +36,14 @@ def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Fin
         if part.name in def_use.written and is_own(model, part) and not _is_meant(part, def_use)
     ]
     outputs = [gaps[part.name].name for part in wanted]
+    searched = set()
     for part in wanted:
-        yield from _GapSearch(analyser, brain, outputs, part).findings()
+        point = model.point_of.get(part.name, part.name)
+        gap = gaps[part.name].value
+        is_whole = all(n in gaps and gaps[n].value is gap for n in model.coordinates(point))
+        if (name := point if is_whole else part.name) not in searched:
+            searched.add(name)
+            yield from _GapSearch(analyser, brain, outputs, part).findings(name)
 
 
 def _is_meant(part: Variable | FuzzyOutput, def_use: DefUse) -> bool:
@@ -59,8 +65,9 @@ class _GapSearch:
         self._scales = {slot: scales[slot] for slot in read if slot in scales}
         self._remembers = len(self._scales) < len(read)
 
-    def findings(self) -> Iterator[Finding]:
-        name, outcome = self._part.name, _outcome(self._part)
+    def findings(self, name: str) -> Iterator[Finding]:
+        """`name` is the output's, or its point's if all the coordinates have the same gaps."""
+        outcome = _outcome(self._part, name)
         grid, scattered = self._grid(), self._scattered()
         on_grid, at_random = self._gaps(grid), self._gaps(scattered)
         if on_grid.any() or at_random.any():
@@ -70,17 +77,19 @@ class _GapSearch:
             row = dict(zip(self._scales, self._plainest(found), strict=True))
             yield finding("gap", self._part, message, self._analyser.named(row))
         elif self._remembers:
-            yield from self._later(grid[:, self._random.integers(grid.shape[1], size=_AGENTS)])
+            yield from self._later(
+                name, grid[:, self._random.integers(grid.shape[1], size=_AGENTS)]
+            )
 
-    def _later(self, trials: Floats) -> Iterator[Finding]:
+    def _later(self, name: str, trials: Floats) -> Iterator[Finding]:
         """A gap that opens only once memory has changed."""
-        crowd, name = self._brain.crowd(_AGENTS), self._part.name
+        crowd = self._brain.crowd(_AGENTS)
         for step in range(1, _STEPS + 1):
             gaps = crowd.step(self._columns(trials), _DT, outputs=self._outputs)[self._gap.name]
             if gaps.any():
                 message = (
                     f"no rule fires for '{name}' in step {step} of an agent whose inputs stay the "
-                    f"same, with dt = {_DT}, so it {_outcome(self._part)}"
+                    f"same, with dt = {_DT}, so it {_outcome(self._part, name)}"
                 )
                 row = dict(zip(self._scales, self._plainest(trials[:, gaps]), strict=True))
                 yield finding("gap", self._part, message, self._analyser.named(row))
@@ -170,11 +179,11 @@ def _stretch(axis: Axis, cells: list[int]) -> str:
     return f"at {start}" if start == end else f"between {start} and {end}"
 
 
-def _outcome(part: Variable | FuzzyOutput) -> str:
+def _outcome(part: Variable | FuzzyOutput, name: str) -> str:
     if part.persists:
         return "keeps its last value"
     if isinstance(part, Variable) and part.options:
         return f"is '{part.options[int(part.default or 0)]}'"
     if part.default is None or isnan(part.default):
         return "is NaN"
-    return f"takes its default, {part.default:g}"
+    return "takes its default" + f", {part.default:g}" * (name == part.name)

@@ -1,19 +1,21 @@
-"""The builder: declarations, rules, state machines and networks from Python calls."""
+"""The builder: declarations, rules, state machines, trees and networks from Python calls."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from inspect import signature
+from itertools import pairwise, product
 from math import inf
 from random import Random
-from typing import Literal
+from typing import Any, Literal, cast, get_args
 
 from gumption import formats
 from gumption.builder.values import (
     Assignment,
     NamedValue,
+    Operand,
     Value,
     call,
     compound,
@@ -23,14 +25,21 @@ from gumption.builder.values import (
 )
 from gumption.formats.brain.declarations import METHOD_WORDS, default_combination
 from gumption.formats.brain.layers import LayerPlan, refuse_too_large
+from gumption.formats.brain.symbols import SymbolTable
+from gumption.formats.brain.trees import in_running_order
+from gumption.formats.brain.uses import Use, bound_parts, with_alias
 from gumption.model import (
+    And,
     Argument,
     Assign,
+    Cell,
     Chunk,
     Conclusion,
     CrispRule,
-    Declaration,
     Define,
+    Expression,
+    Function,
+    FunctionCall,
     FuzzyOutput,
     FuzzyRule,
     Highest,
@@ -44,23 +53,32 @@ from gumption.model import (
     Not,
     Number,
     Option,
+    Or,
     Param,
+    Point,
     RuleBlock,
     Score,
     State,
-    Statement,
     States,
+    Subtree,
+    Table,
     TimeIn,
     Transition,
+    Tree,
+    TreeNode,
     Variable,
+    is_flag,
+    walk,
 )
-from gumption.model.vocabulary import FUNCTIONS
+from gumption.model.points import Parts, declared_point
+from gumption.model.trees import Composite, Decorator
+from gumption.model.vocabulary import AXES, NAMED_CALLS
 from gumption.runtime.brain import Brain
 from gumption.support import limits
 from gumption.support.errors import BrainError, Source, suggest
 
-_Start = float | str | None
-"""A number, True or False, or the name of an option."""
+_Start = float | str | Sequence[float] | None
+"""A number, True or False, the name of an option, or a point."""
 Consequent = Value | Assignment
 
 _FIX = 'Give a term, an option such as move["flee"], a flag, or speed.set(3).'
@@ -85,7 +103,25 @@ class OpenChunk:
         return replace(self.heading, items=tuple(items))
 
 
-OpenBlock = OpenRules | OpenChunk
+@dataclass
+class OpenNode:
+    heading: TreeNode
+    items: list[OpenNode] = field(default_factory=list)
+
+    def closed(self) -> TreeNode:
+        return replace(self.heading, children=tuple(item.closed() for item in self.items))
+
+
+@dataclass
+class OpenTree:
+    heading: Tree | Subtree
+    items: list[OpenNode] = field(default_factory=list)
+
+    def closed(self) -> Tree | Subtree:
+        return replace(self.heading, nodes=tuple(item.closed() for item in self.items))
+
+
+OpenBlock = OpenRules | OpenChunk | OpenTree
 
 
 def _conclusion_of(result: Consequent) -> Conclusion:
@@ -124,9 +160,9 @@ class Builder:
     x = Value(Argument())
 
     def __init__(self, name: str = "unnamed") -> None:
-        self._parts: list[NamedValue | OpenBlock | Network] = []  # a name may still gain terms
+        self._parts: list[NamedValue | OpenBlock | Network | Parts] = []  # a name may gain terms
         self._names: dict[str, NamedValue] = {}
-        self._open: list[OpenBlock] = []  # the `with` blocks that have been entered
+        self._open: list[OpenBlock | OpenNode] = []  # the `with` blocks that have been entered
         self._name = name
         self._loose: OpenRules | None = None  # fuzzy rules given outside any `with`
 
@@ -140,10 +176,13 @@ class Builder:
         options: Sequence[str] = (),
         default: _Start = None,
         bounds: Literal["clamped", "unclamped", "wraps"] = "clamped",
+        point: bool = False,
+        point3: bool = False,
     ) -> NamedValue:
-        """A number, flag or choice from the game. One with a `default` may be left out."""
-        kind, start = _kind(name, flag, options), _start(name, options, default)
-        return self._declare(Input(name, kind, low, high, bounds, (), tuple(options), start))
+        """A number, flag, choice or point from the game. One with a `default` may be left out."""
+        part = Input(name, _kind(name, flag, options), low, high, bounds, (), tuple(options))
+        starts = _starts(part, 3 if point3 else 2 if point else 1, default)
+        return self._declare(*(replace(part, default=start) for (start,) in starts))
 
     def output(
         self,
@@ -158,8 +197,10 @@ class Builder:
         persists: bool = False,
         clamped: bool = False,
         private: bool = False,
+        point: bool = False,
+        point3: bool = False,
     ) -> NamedValue:
-        """A number, flag or choice that rules set. Only later rules see a `private` one."""
+        """A number, flag, choice or point that rules set. Only later rules see a `private` one."""
         variable = Variable(
             name,
             _kind(name, flag, options),
@@ -168,11 +209,10 @@ class Builder:
             high,
             clamped,
             options=tuple(options),
-            initial=_start(name, options, initial),
-            default=_start(name, options, default),
             persists=persists,
         )
-        return self._declare(variable)
+        starts = _starts(variable, 3 if point3 else 2 if point else 1, initial, default)
+        return self._declare(*(replace(variable, initial=a, default=b) for a, b in starts))
 
     def fuzzy_output(
         self,
@@ -208,7 +248,11 @@ class Builder:
         )
 
     def memory(
-        self, name: str, initial: float | str = 0.0, *, options: Sequence[str] = ()
+        self,
+        name: str,
+        initial: float | str | Sequence[float] = 0.0,
+        *,
+        options: Sequence[str] = (),
     ) -> NamedValue:
         """What each agent keeps from step to step. Starting at True or False makes it a flag."""
         flag = isinstance(initial, bool)
@@ -220,11 +264,14 @@ class Builder:
         """Memory that falls by `dt` to 0 as each step begins."""
         return self._declare(Variable(name, initial=initial, persists=True, timer=True))
 
-    def param(self, name: str, value: float, low: float = -inf, high: float = inf) -> NamedValue:
+    def param(
+        self, name: str, value: float | Sequence[float], low: float = -inf, high: float = inf
+    ) -> NamedValue:
         """A constant that evolution, the studio or one agent may change."""
-        return self._declare(Param(name, Number(float(value)), low, high))
+        starts = _starts(Input(name), 1, value)
+        return self._declare(*(Param(name, Number(cast(float, n)), low, high) for (n,) in starts))
 
-    def let(self, name: str, value: Value | float, *, output: bool = False) -> NamedValue:
+    def let(self, name: str, value: Operand, *, output: bool = False) -> NamedValue:
         """A value worked out at this point of each step."""
         self._begin_statement("let")
         return self._declare(Define(name, expression_of(value), output))
@@ -248,12 +295,29 @@ class Builder:
             choice = replace(choice, hold=expression_of(hold))
         return self._declare(choice)
 
-    def call(self, function: str, *arguments: Value | float) -> Value:
+    def call(self, function: str, *arguments: Operand) -> Value:
         """One of the language's functions, such as `call("max", gap, 0)`."""
-        if function not in FUNCTIONS or not function.isidentifier():
-            fix = suggest(function, filter(str.isidentifier, FUNCTIONS))
+        if function not in NAMED_CALLS:
+            fix = suggest(function, NAMED_CALLS)
             raise BrainError(f"there is no function called '{function}'", fix=fix)
         return call(function, list(map(value_of, arguments)))
+
+    def function(self, name: str, body: Callable[..., Operand]) -> Callable[..., Value]:
+        """Declare a function, as in `function("half", lambda a: a / 2)`, and give what calls it."""
+        names = tuple(signature(body).parameters)
+        value = expression_of(body(*(Value(Argument(each)) for each in names)))
+        for part in walk(value):
+            hidden = part.name if isinstance(part, Name) else "x" if part == Argument() else ""
+            if hidden in names or (hidden[-2:] in AXES and hidden[:-2] in names):
+                cause = f"an argument of '{name}' would hide the value '{hidden}' that it reads"
+                raise BrainError(cause, fix="Rename the argument.")
+        self._parts.append([Function(name, names, value)])
+
+        def use(*arguments: Operand) -> Value:
+            values = list(map(value_of, arguments))
+            return compound(FunctionCall(name, tuple(map(expression_of, values))), values)
+
+        return use
 
     def time_in(self, subject: Value) -> Value:
         """Seconds for which a condition has held, or since a choice or states last changed."""
@@ -268,6 +332,8 @@ class Builder:
         if isinstance(block, OpenRules):
             scale = None if weight is None else expression_of(weight)
             block.items.append(FuzzyRule(test, tuple(map(_conclusion_of, results)), scale))
+        elif not isinstance(block, OpenChunk):
+            raise BrainError("rule() cannot stand in a tree", fix="Use check() and do().")
         elif weight is None:
             block.items.append(CrispRule(test, tuple(map(_action_of, results))))
         else:
@@ -294,21 +360,70 @@ class Builder:
         """A `with` block of fuzzy rules that have a name or norms of their own."""
         return self._inside(OpenRules(RuleBlock(name, (), and_by, or_by, then_by)))
 
-    def states(self, name: str, states: Sequence[str], *, max_min: bool = False) -> NamedValue:
-        """A fuzzy state machine that starts in its first state. It runs at its last transition."""
+    def table(
+        self,
+        output: NamedValue,
+        inputs: Sequence[NamedValue],
+        cells: Mapping[str | bool, Any],
+        *,
+        join: Literal["and", "or"] = "and",
+        and_by: str = "min",
+        or_by: str = "max",
+        then_by: str = "min",
+    ) -> None:
+        """Fuzzy rules from a dict inside a dict for each input: `{"near": {"low": "flee"}}`."""
+        self._begin_statement("table")
+        filled, rules, grid = dict(_cells(cells, len(inputs))), list[FuzzyRule](), []
+        rows, columns = ({key[at]: None for key in filled} for at in (slice(-1), slice(-1, None)))
+        for row, column in product(rows, columns):
+            labels = row + column
+            conclusion = _cell_conclusion(output, filled.get(labels))
+            words = tuple(str(it).lower() if isinstance(it, bool) else it for it in labels)
+            grid.append(Cell(words, len(rules) if conclusion else None))
+            tests = tuple(map(_label_test, inputs, labels))
+            if conclusion:
+                joined = (Or if join == "or" else And)(tests) if tests[1:] else tests[0]
+                rules.append(FuzzyRule(joined, (conclusion,)))
+        name, axes = output._part.name, tuple(each._part.name for each in inputs)
+        layout = Table(name, axes, tuple(grid), join)
+        self._parts.append([RuleBlock(name, tuple(rules), and_by, or_by, then_by, table=layout)])
+
+    def states(
+        self,
+        name: str,
+        states: Sequence[str] | Mapping[str, Value | float],
+        *,
+        max_min: bool = False,
+        crisp: bool = False,
+    ) -> NamedValue:
+        """A state machine, which runs at its last transition.
+
+        It starts in the first of a list of states. A dict gives each state the number that it
+        starts at, or a value that is its degree in every step.
+        """
         self._begin_statement("states")
-        members = tuple(State(state, float(index == 0)) for index, state in enumerate(states))
-        return self._declare(States(name, members, max_min=max_min))
+        if not isinstance(states, Mapping):
+            members = [State(state, float(index == 0)) for index, state in enumerate(states)]
+        else:
+            members = [
+                State(state, degree=expression_of(v)) if isinstance(v, Value) else State(state, v)
+                for state, v in states.items()
+            ]
+        return self._declare(States(name, tuple(members), max_min=max_min, crisp=crisp))
 
     def transition(
         self,
         source: Value | None,
         target: Value,
-        *,
+        *actions: Consequent,
         when: Value | bool = True,
         rate: Value | float = 1.0,
+        after: Value | float | None = None,
     ) -> None:
-        """A flow such as `mood["calm"]` to `mood["alert"]`. A source of None is any other."""
+        """A flow such as `mood["calm"]` to `mood["alert"]`. A source of None is any other.
+
+        In a crisp machine it has no rate, and may wait `after` some seconds and have `actions`.
+        """
         self._begin_statement("transition")
         end = expression_of(target)
         start = end if source is None else expression_of(source)
@@ -316,7 +431,14 @@ class Builder:
             named = self._names.get(end.variable)
             if named is not None and isinstance(machine := named._part, States):
                 origin = None if source is None else start.term
-                flow = Transition(origin, end.term, expression_of(when), expression_of(rate))
+                flow = Transition(
+                    origin,
+                    end.term,
+                    expression_of(when),
+                    expression_of(rate),
+                    _optional(after),
+                    tuple(map(_action_of, actions)),
+                )
                 named._part = replace(machine, transitions=(*machine.transitions, flow))
                 self._parts = [*(part for part in self._parts if part is not named), named]
                 return
@@ -324,6 +446,86 @@ class Builder:
             "a transition joins two states of one machine",
             fix='Write it like transition(mood["calm"], mood["alert"]).',
         )
+
+    @contextmanager
+    def tree(self, name: str) -> Iterator[NamedValue]:
+        """A `with` block of a behaviour tree's nodes. It gives the tree, which is a choice."""
+        self._begin_statement("tree")
+        tree = Tree(name, (), ())  # its options are found when its text is read
+        with self._inside(OpenTree(tree)):
+            yield self._named(tree)
+
+    def subtree(self, name: str) -> AbstractContextManager[None]:
+        """A `with` block of nodes that run wherever `run(name)` stands."""
+        return self._inside(OpenTree(Subtree(name, ())))
+
+    def node(
+        self, keyword: str, value: Value | float | None = None, *, name: str | None = None
+    ) -> AbstractContextManager[None]:
+        """A `with` block for a node with children: `node("selector")` or `node("timeout", 20)`."""
+        known = (*get_args(Composite), *get_args(Decorator))
+        if keyword not in known:
+            cause = f"there is no block or decorator called '{keyword}'"
+            raise BrainError(cause, fix=suggest(keyword, known))
+        if len(self._open) > limits.NESTING:
+            raise BrainError(f"nodes are nested over the limit of {limits.NESTING} levels")
+        given: dict[str, Any] = {"condition" if keyword == "while" else "amount": _optional(value)}
+        return self._inside(OpenNode(TreeNode(cast(Composite, keyword), label=name, **given)))
+
+    def check(self, condition: Value | bool, *, name: str | None = None) -> None:
+        """A leaf that succeeds if the condition holds, and otherwise fails."""
+        self._add_node(OpenNode(TreeNode("check", (), expression_of(condition), label=name)))
+
+    def do(
+        self,
+        *actions: Consequent,
+        until: Value | None = None,
+        seconds: Value | float | None = None,
+        name: str | None = None,
+    ) -> None:
+        """A leaf that does the actions: once, or `until` a condition holds, or for `seconds`."""
+        done = tuple(map(_action_of, actions))
+        leaf = TreeNode("do", (), _optional(until), _optional(seconds), done, label=name)
+        self._add_node(OpenNode(leaf))
+
+    def wait(
+        self,
+        seconds: Value | float | None = None,
+        *,
+        until: Value | None = None,
+        name: str | None = None,
+    ) -> None:
+        """A leaf that is running for `seconds`, or `until` a condition holds."""
+        leaf = TreeNode("wait", (), _optional(until), _optional(seconds), label=name)
+        self._add_node(OpenNode(leaf))
+
+    def run(self, target: str, *, name: str | None = None) -> None:
+        """A leaf that runs a subtree, or a used brain's tree such as "legs.duty"."""
+        self._add_node(OpenNode(TreeNode("run", target=target, label=name)))
+
+    def use(
+        self, brain: Brain, alias: str, bindings: Mapping[str, Operand | str] | None = None
+    ) -> dict[str, NamedValue]:
+        """Run another brain here, and give its values by their own names.
+
+        An input that `bindings` leaves out takes the value of the same name, or else its default.
+        """
+        self._begin_statement("use")
+        if not isinstance(brain, Brain):
+            raise TypeError(f"use takes a Brain, not {type(brain).__name__}; for a file, use load")
+        used, values = Use(alias, with_alias(brain.model, alias), None), {}
+        for name, value in (bindings or {}).items():
+            if name not in used.inputs:
+                raise BrainError(
+                    f"that brain has no input '{name}'", fix=suggest(name, used.inputs)
+                )
+            values[name] = NamedValue(used.inputs[name][0]).set(value).value
+        before = self._model()
+        parts = bound_parts(used, values, symbols := SymbolTable.of(before))
+        symbols.completed([*before.parts, *parts])  # which refuses a point for a number
+        self._parts.append(parts)
+        named = (used.model.named | used.model.points).items()
+        return {name.removeprefix(f"{alias}."): self._named(part) for name, part in named}
 
     def net(
         self,
@@ -350,27 +552,47 @@ class Builder:
 
     def build(self) -> Brain:
         """The brain as it stands. The builder can go on to make a larger one."""
-        parts: list[Declaration | Statement] = []
-        for part in self._parts:
-            if isinstance(part, NamedValue):
-                parts.append(part._part)
-            else:
-                parts.append(part if isinstance(part, Network) else part.closed())
         # Going through text gives errors, explanations and evolution a line for every part.
-        text = formats.write(Model(self._name, tuple(parts)), "brain")
+        text = formats.write(self._model(), "brain")
         return Brain(formats.read(Source(f"<{self._name}>", text), "brain"))
+
+    def _model(self) -> Model:
+        blocks: list[Parts] = []
+        for part in self._parts:
+            if isinstance(part, list):
+                blocks.append(part)
+            elif isinstance(part, NamedValue):
+                blocks.append([part._part])
+            else:
+                blocks.append([part if isinstance(part, Network) else part.closed()])
+        return Model(self._name, tuple(in_running_order(blocks)))
 
     def _begin_statement(self, what: str) -> None:
         if self._open:
             cause = f"{what}() cannot stand inside this 'with' block"
             raise BrainError(cause, fix="Move it above or below the block.")
 
-    def _declare(self, part: Named) -> NamedValue:
+    def _declare(self, *numbers: Any) -> NamedValue:
+        """One part, or one for each number of a point."""
+        parts = declared_point(numbers) if numbers[1:] else None
+        named = self._named(cast(Point, parts[0]) if parts else numbers[0])
+        self._parts.append(parts or named)
+        return named
+
+    def _named(self, part: Named | Point) -> NamedValue:
         if part.name in self._names:
             raise BrainError(f"'{part.name}' is already declared", fix="Give it another name.")
         named = self._names[part.name] = NamedValue(part)
-        self._parts.append(named)
         return named
+
+    def _add_node(self, node: OpenNode) -> None:
+        if not self._open or not isinstance(parent := self._open[-1], OpenTree | OpenNode):
+            cause = f"the node '{node.heading.keyword}' is not in a tree"
+            raise BrainError(cause, fix="Put it in 'with tree(...)'.")
+        if node.heading.condition and node.heading.amount:
+            cause = f"{node.heading.keyword}() takes seconds or until, not both"
+            raise BrainError(cause, fix="Put it in 'with node(\"timeout\", seconds)'.")
+        parent.items.append(node)
 
     def _loose_rules(self) -> OpenRules:
         if self._loose is None or self._parts[-1] is not self._loose:
@@ -379,12 +601,16 @@ class Builder:
         return self._loose
 
     @contextmanager
-    def _inside(self, block: OpenBlock) -> Iterator[None]:
+    def _inside(self, block: OpenBlock | OpenNode) -> Iterator[None]:
         outer = self._open[-1] if self._open else None
         if isinstance(outer, OpenChunk) and isinstance(block, OpenChunk):
             outer.items.append(block)
+        elif isinstance(block, OpenNode):
+            self._add_node(block)
         else:
-            self._begin_statement("chunk" if isinstance(block, OpenChunk) else "rules")
+            self._begin_statement(
+                {OpenChunk: "chunk", OpenRules: "rules"}.get(type(block), "subtree")
+            )
             self._parts.append(block)
         self._open.append(block)
         try:
@@ -400,7 +626,50 @@ def _kind(name: str, flag: bool, options: Sequence[str]) -> Kind:
     return "flag" if flag else "choice" if options else "number"
 
 
-def _start(name: str, options: Sequence[str], value: _Start) -> float | None:
+def _optional(value: Value | float | None) -> Expression | None:
+    return None if value is None else expression_of(value)
+
+
+def _cells(cells: Any, depth: int) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each cell of a table, with its labels."""
+    if isinstance(cells, Mapping) != (depth > 0):
+        fix = "With two inputs, write it like {'near': {'low': 'flee'}}."
+        raise BrainError("a table needs one level of dicts for each input", fix=fix)
+    if not depth:
+        yield (), cells
+    for label, inner in cells.items() if depth else ():
+        yield from (((label, *labels), cell) for labels, cell in _cells(inner, depth - 1))
+
+
+def _label_test(axis: NamedValue, label: str | bool) -> Expression:
+    return expression_of(axis[label] if isinstance(label, str) else axis if label else ~axis)
+
+
+def _cell_conclusion(output: NamedValue, cell: Operand | str | None) -> Conclusion | None:
+    if cell is None or (is_flag(output._part) and cell is False):
+        return None
+    if is_flag(output._part) and not isinstance(cell, str):
+        return Conclusion(
+            output._part.name, None, (), None if cell is True else expression_of(cell)
+        )
+    return _conclusion_of(output[cell] if isinstance(cell, str) else output.set(cell))
+
+
+def _starts(part: Input | Variable, size: int, *values: _Start) -> list[tuple[float | None, ...]]:
+    """For each of a declaration's numbers, its share of these values. A tuple makes it a point."""
+    points = [value for value in values if isinstance(value, tuple | list)]
+    if size == 1 and not points:
+        return [tuple(_start(part.name, part.options, cast(float | str, v)) for v in values)]
+    size = len(points[0]) if size == 1 else size
+    given = [(None,) * size if value is None else value for value in values]
+    fits = all(isinstance(value, tuple | list) and len(value) == size for value in given)
+    if not (fits and size in (2, 3) and part.kind == "number"):
+        cause = f"'{part.name}' cannot be a point with these values or options"
+        raise BrainError(cause, fix="Give it two or three numbers, such as (0, 0).")
+    return [tuple(_start(part.name, (), n) for n in each) for each in zip(*given, strict=True)]
+
+
+def _start(name: str, options: Sequence[str], value: float | str | None) -> float | None:
     if isinstance(value, str):
         return float(option_index(name, tuple(options), value))
     if options and value is not None and value not in range(len(options)):

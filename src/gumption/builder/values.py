@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import NoReturn
+from typing import NoReturn, Union
 
 from gumption.model import (
     And,
@@ -22,21 +22,25 @@ from gumption.model import (
     Number,
     Option,
     Or,
+    Point,
     Term,
+    Tree,
     Variable,
     options_of,
 )
-from gumption.model.text import expression_text
+from gumption.model.text import choice_named, expression_text
 from gumption.model.vocabulary import HEDGES, SHAPES
 from gumption.support import limits
 from gumption.support.errors import BrainError, suggest
 
-_Operator = Callable[["Value", "Value | float"], "Value"]
+Operand = Union["Value", float, Sequence["Value | float"]]
+"""A value from the builder, a number, or two or three of those for a point."""
+_Operator = Callable[["Value", Operand], "Value"]
 _WithTerms = Input | Variable | Define | FuzzyOutput
 
 
 def _operator(sign: str, *, reflected: bool = False) -> _Operator:
-    def apply(self: Value, other: Value | float) -> Value:
+    def apply(self: Value, other: Operand) -> Value:
         return (
             _binary(sign, value_of(other), self)
             if reflected
@@ -47,7 +51,7 @@ def _operator(sign: str, *, reflected: bool = False) -> _Operator:
 
 
 class Value:
-    """A number or a degree in a brain that is being built.
+    """A number, a degree or a point in a brain that is being built.
 
     Arithmetic and comparisons work as usual, and `&`, `|` and `~` are and, or and not.
     """
@@ -98,6 +102,27 @@ class Value:
     def __repr__(self) -> str:
         return expression_text(self._expression)
 
+    @property
+    def x(self) -> Value:
+        """A point's first number."""
+        return call(".x", [self])
+
+    @property
+    def y(self) -> Value:
+        """A point's second number."""
+        return call(".y", [self])
+
+    @property
+    def z(self) -> Value:
+        """A point3's third number."""
+        return call(".z", [self])
+
+    def is_in(self, *values: Operand | str) -> Value:
+        """Whether it equals one of these values, or of the options with these names."""
+        choice = choice_named(self._expression) or str(self)
+        listed = [Value(Option(choice, v)) if isinstance(v, str) else value_of(v) for v in values]
+        return call("in", [self, *listed])
+
     def hedged(self, *hedges: Hedge) -> Value:
         """A term or state with hedges before it: names such as "very", or powers."""
         test = self._expression
@@ -117,16 +142,18 @@ class Assignment:
     value: Expression
 
 
-def value_of(value: Value | float) -> Value:
+def value_of(value: Operand) -> Value:
     if isinstance(value, Value):
         return value
+    if isinstance(value, tuple | list) and len(value) in (2, 3):
+        return call("point", list(map(value_of, value)))
     if not isinstance(value, Real):
         fix = 'Use a number, or a value from the builder; an option is written move["flee"].'
         raise BrainError(f"{value!r} is not a value", fix=fix)
     return Value(Number(float(value)))
 
 
-def expression_of(value: Value | float) -> Expression:
+def expression_of(value: Operand) -> Expression:
     return value_of(value)._expression
 
 
@@ -161,7 +188,7 @@ def _binary(sign: str, left: Value, right: Value) -> Value:
 class NamedValue(Value):
     """An input, output or other named value. `it["near"]` is the degree of a term or option."""
 
-    def __init__(self, part: Named) -> None:
+    def __init__(self, part: Named | Point) -> None:
         super().__init__(Name(part.name))
         self._part = part
 
@@ -176,12 +203,12 @@ class NamedValue(Value):
     def __getitem__(self, label: str) -> Value:
         part = self._part
         labels = options_of(part) or [term.name for term in getattr(part, "terms", ())]
-        if label not in labels:
+        if label not in labels and not isinstance(part, Tree):  # whose nodes may be still to come
             cause = f"'{part.name}' has no term or option {label!r}"
             raise BrainError(cause, fix=suggest(str(label), labels))
         return Value(Is(part.name, label))
 
-    def set(self, value: Value | float | str) -> Assignment:
+    def set(self, value: Operand | str) -> Assignment:
         """The result of giving it a value, or the option of this name."""
         name = self._part.name
         if not isinstance(value, str):

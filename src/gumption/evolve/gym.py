@@ -11,6 +11,8 @@ import numpy as np
 
 from gumption.evolve.checks import whole
 from gumption.evolve.network import Network
+from gumption.runtime.agent import Agent
+from gumption.runtime.points import flattened
 from gumption.support.extras import require
 
 if TYPE_CHECKING:
@@ -54,16 +56,17 @@ class GymFitness:
 
         seen = environment.observation_space
         is_network = isinstance(subject, Network)
-        inputs = subject.sizes[0] if is_network else len(subject.inputs)
+        agent: Any = None if is_network else subject.agent(seed=seed)
+        inputs = subject.sizes[0] if is_network else len(agent.brain.model.inputs)
         if inputs != flatdim(seen):
             raise ValueError(f"{self.name} gives {flatdim(seen)} inputs, but there are {inputs}.")
         if is_network:
             subject.reset()
             decide, act = subject, self._actor(environment.action_space, subject.sizes[-1], ())
         else:
-            decide = _stepper(subject, seed, environment)
+            decide = _stepper(agent, environment)
             options = subject.choices.get(subject.outputs[0], ()) if subject.outputs else ()
-            act = self._actor(environment.action_space, len(subject.outputs), options)
+            act = self._actor(environment.action_space, len(agent.brain.model.outputs), options)
 
         observation, _ = environment.reset(seed=seed)
         total = 0.0
@@ -104,7 +107,13 @@ class GymFitness:
         )
 
 
-def _stepper(brain: Any, seed: int, environment: Env[Any, Any]) -> Callable[[list[float]], Any]:
-    step, names = brain.agent(seed=seed).step, brain.inputs
+def _stepper(agent: Agent, environment: Env[Any, Any]) -> Callable[[list[float]], Any]:
+    model = agent.brain.model
+    step, names = agent.step, [part.name for part in model.inputs]
     dt = getattr(environment.unwrapped, "dt", 1 / (environment.metadata.get("render_fps") or 50))
-    return lambda values: step(dict(zip(names, values, strict=True)), dt)
+
+    def decide(values: list[float]) -> Any:
+        decision = step(dict(zip(names, values, strict=True)), dt)
+        return [*flattened(model, decision._asdict()).values()] if model.points else decision
+
+    return decide

@@ -15,24 +15,30 @@ from gumption.tape import Value
 Coordinates = tuple[Value, ...]
 """Any value: a point's numbers, or one number alone."""
 
+_FARTHEST = 1e150  # so that infinity has a direction: the square of this does not overflow
+
 # The arguments that stay plain numbers when the others are points.
 _NUMBERS = {"+": (), "-": (), "/": (1,), "choose": (0,), "lerp": (2,), "clamp": (1, 2)}
 _NUMBERS["wrap"] = _NUMBERS["clamp"]
 
 
 def check_size(expression: Expression, value: Coordinates, size: int) -> Coordinates:
-    if len(value) == size:
-        return value
+    if len(value) != size:
+        raise wrong_size(expression, len(value), size)
+    return value
+
+
+def wrong_size(expression: Expression, found: int, size: int) -> BrainError:
     text = expression_text(expression)
     whole = text if isinstance(expression, Name) or text.endswith(")") else f"({text})"
     if size == 1:
         fix = f"Use one number of it, such as {whole}.x or length({text})."
-    elif len(value) == 1:
+    elif found == 1:
         fix = f"Make one with brackets, as in ({text}{', 0' * (size - 1)})."
     else:
         fix = f"Write ({whole}.x, {whole}.y{', 0' * (size - 2)})."
-    cause = f"'{text}' is a {KIND_NAMES[len(value)]}, but a {KIND_NAMES[size]} belongs here"
-    raise BrainError(cause, expression.place, fix)
+    cause = f"'{text}' is a {KIND_NAMES[found]}, but a {KIND_NAMES[size]} belongs here"
+    return BrainError(cause, expression.place, fix)
 
 
 def _sized(call: Call, arguments: Sequence[Coordinates], sizes: Sequence[int]) -> list[Coordinates]:
@@ -71,9 +77,11 @@ def geometry(call: Call, arguments: Sequence[Coordinates]) -> Coordinates:
         for facing in arguments[2:]:
             ahead_x, ahead_y = check_size(call.arguments[2], facing, max(len(facing), 2))[:2]
             x, y = ahead_x * x + ahead_y * y, ahead_x * y - ahead_y * x
-        # Adding 0 clears the sign of a zero, which would make 0° into 180° or 180° into −180°.
-        return (FUNCTIONS["degrees"](FUNCTIONS["atan2"](y + 0.0, x + 0.0)),)
-    length = FUNCTIONS["hypot"](*offset)
+        # A negative zero would make 0° into 180°, or 180° into −180°.
+        y, x = (tape.select(value.equals(0), 0, value) for value in (y, x))
+        return (FUNCTIONS["degrees"](FUNCTIONS["atan2"](y, x)),)
     if function == "direction":
+        offset = tuple(tape.min(_FARTHEST, tape.max(-_FARTHEST, value)) for value in offset)
+        length = FUNCTIONS["hypot"](*offset)
         return tuple(tape.select(length.equals(0), 0, value / length) for value in offset)
-    return (length,)
+    return (FUNCTIONS["hypot"](*offset),)

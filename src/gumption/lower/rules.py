@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from math import inf
 
 from gumption.lower import tables
@@ -9,13 +11,16 @@ from gumption.lower.accumulation import Accumulator, Consequent
 from gumption.lower.expressions import evaluate
 from gumption.lower.functions import COMPARISONS
 from gumption.lower.norms import hedged
+from gumption.lower.points import wrong_size
 from gumption.lower.scope import Context, Scope
 from gumption.lower.terms import term_of
 from gumption.lower.trace import Goal, Node
 from gumption.lower.validation import check_hedges
 from gumption.lower.variables import assign, index_of, read
-from gumption.model import Activation, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
+from gumption.model import Activation, Call, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
+from gumption.model.points import Sizes
 from gumption.model.text import rule_text
+from gumption.model.vocabulary import AXES
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
@@ -23,7 +28,9 @@ from gumption.tape import Value
 def lower_block(scope: Scope, block: RuleBlock) -> Node:
     """Its rules only add to the strengths of terms. The outcome's node is what writes a value."""
     tape, name = scope.tape, "" if block.name == "rules" else block.name
-    strengths = _fire(scope, block) if block.enabled else [tape.value(0)] * len(block.rules)
+    strengths = [tape.value(0)] * len(block.rules)
+    if block.enabled:
+        strengths = _fire(scope, _by_coordinate(scope, block) if scope.model.points else block)
     node = Node("rules", block, name, scope.reached, tape.constant(block.enabled))
     node.remark = () if block.enabled else ["disabled"]
     for rule, strength in zip(block.rules, strengths, strict=True) if scope.explained else ():
@@ -33,6 +40,27 @@ def lower_block(scope: Scope, block: RuleBlock) -> Node:
             Node("rule", rule, rule_text(rule), fired, fired, strength, goals=goals)
         )
     return node
+
+
+def _by_coordinate(scope: Scope, block: RuleBlock) -> RuleBlock:
+    """The block, with each conclusion about a point made into one for each of its numbers."""
+    sizes = Sizes(scope.model.parts)
+
+    def split(whole: Conclusion) -> Iterator[Conclusion]:
+        names, value = scope.model.coordinates(whole.variable), whole.term
+        if not names[1:] or value is None or isinstance(value, str):
+            yield whole
+        elif (size := sizes.of(value)) != len(names):
+            raise wrong_size(value, size, len(names))
+        else:
+            for name, axis in zip(names, AXES, strict=False):
+                yield replace(whole, variable=name, term=Call(axis, (value,)))
+
+    rules = (
+        replace(rule, conclusions=tuple(each for c in rule.conclusions for each in split(c)))
+        for rule in block.rules
+    )
+    return replace(block, rules=tuple(rules))
 
 
 def _fire(scope: Scope, block: RuleBlock) -> list[Value]:

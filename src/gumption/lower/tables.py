@@ -30,7 +30,6 @@ from gumption.model import (
     Number,
     RuleBlock,
     Term,
-    names_in,
 )
 from gumption.tape import Value
 
@@ -80,7 +79,7 @@ def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
             or weight is None
             or not known.keys() >= {*tests}
         ):
-            if not concluded.isdisjoint(names_in(rule, "reads")):
+            if not concluded.isdisjoint(scope.model.numbers_in(rule, "reads")):
                 return []  # the order of the rules matters
             continue
         names, terms = zip(*tests, strict=True)
@@ -92,7 +91,7 @@ def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
                 if terms not in tables[key].cells:
                     tables[key].cells[terms] = conclusion, weight
                     tables[key].members.append((index, position))
-            elif not concluded.isdisjoint(names_in(rule, "reads")):
+            elif not concluded.isdisjoint(scope.model.numbers_in(rule, "reads")):
                 return []
     return list(tables.values())
 

@@ -103,7 +103,7 @@ def _check_functions(model: Model) -> None:
                 raise BrainError(cause, call.place, f"Write {call.function}({', '.join(wanted)}).")
     order: TopologicalSorter[str] = TopologicalSorter()
     for name, function in functions.items():
-        if name.lower() in vocabulary.CALLS and name.lower() != "point":
+        if name.lower() in vocabulary.NAMED_CALLS:
             raise BrainError(f"'{name}' is already a function", function.place, "Rename this one.")
         for part in walk(function):
             if isinstance(part, FunctionCall):

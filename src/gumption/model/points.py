@@ -57,6 +57,9 @@ def defined_point(part: Define, size: int) -> Parts:
 def with_defined_points(parts: Sequence[Declaration | Statement]) -> Parts:
     """The parts, with each `Define` whose value turns out to be a point made into one."""
     sizes, result = Sizes(parts), Parts()
+    for part in parts:  # `previous` can look at a later one
+        if isinstance(part, Define):
+            sizes.define(part)
     for part in parts:
         if isinstance(part, Define) and (size := sizes.define(part)) > 1:
             result += defined_point(part, size)
@@ -80,9 +83,10 @@ class Sizes:
 
     def define(self, part: Define) -> int:
         try:
-            return self._names.setdefault(part.name, self.of(part.value))
+            size = self._names[part.name] = self.of(part.value)
         except RecursionError:  # which lowering reports
             return 1
+        return size
 
     def of(self, expression: Expression, arguments: Mapping[str, int] = {}) -> int:
         match expression:

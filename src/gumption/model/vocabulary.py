@@ -147,3 +147,5 @@ CALLS: dict[str, tuple[int, int]] = {
     "in": (2, MANY),  # 1 if the first equals any of the others, else 0
     "previous": (1, 1),  # as the last step ended
 }
+
+NAMED_CALLS = tuple(name for name in CALLS if name.isidentifier() and name not in ("in", "point"))

@@ -126,7 +126,7 @@ def score_rows(
         if name not in columns:
             raise ValueError(f"the brain's input '{name}' has no column. {suggest(name, columns)}")
         shape = np.shape(columns[name])
-        if shape not in ((), (count,), (count, 2), (count, 3)):
+        if shape not in ((), (2,), (3,), (count,), (count, 2), (count, 3)):
             raise ValueError(
                 f"'{name}' needs a row for each of the {count} {noun}, not shape {shape}; "
                 f"index it by their {indexes}"

@@ -188,7 +188,7 @@ def _movable(term: Term) -> list[tuple[str, Number]]:
 def _cell_sites(block: RuleBlock, model: Model) -> Iterator[GeneSite]:
     """A cell may come to name any term or option. Only one that began empty may be empty."""
     assert block.table
-    output = model.named[block.table.output]
+    output = model.named.get(block.table.output)
     if not isinstance(output, Variable | FuzzyOutput):
         return
     is_flag = isinstance(output, Variable) and output.kind == "flag"

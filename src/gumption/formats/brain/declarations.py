@@ -59,7 +59,7 @@ _WORDS = {
         *("flag", "range", *_POINTS, "default", "clamped", "persists"),
         *("highest", "blend", "sum", "="),
     ),
-    "stage": _FUZZY,
+    "stage": (*_FUZZY, *_POINTS),
     "working": _CRISP,
     "symbol": (*_KINDS, "default", "initial", "clamped"),
     "memory": (*_KINDS, "default", "initial", "clamped", "="),
@@ -157,11 +157,15 @@ def _check_point(cursor: Cursor, heading: Heading) -> None:
     for point in heading.points.values():
         heading.size = len(point) if heading.size == 1 else heading.size
     kind, zero = KIND_NAMES[heading.size], (0,) * heading.size
-    refused = ("flag", "one", "timer", "crisp", "highest", *_FUZZY_WORDS)
+    refused = ("flag", "one", "timer", "crisp", "highest", "aggregate")
     heading.only(cursor, heading.given.keys() - refused, f"a {kind}")
-    if heading.keyword in ("counter", "timer", "stage"):
+    if heading.keyword in ("counter", "timer"):
         cause = f"a {heading.keyword} cannot be a {kind}"
         raise cursor.error(cause, "Use 'memory'.", cursor.tokens[0])
+    is_fuzzy = heading.keyword == "stage" or any(word in heading.given for word in _FUZZY_WORDS)
+    if is_fuzzy and not heading.methods.get("by", "").startswith("weighted"):
+        cause = f"a {kind} has no terms to defuzzify"
+        raise cursor.error(cause, "Write 'by average' or 'by sum'.", cursor.tokens[1])
     for word in (*heading.values, *heading.points):
         if len(heading.points.get(word, ())) != heading.size:
             cause = (
@@ -279,10 +283,12 @@ def read_function(
     return replace(function, value=value)
 
 
-def read_point(heading: Heading, body: Iterator[Cursor]) -> Parts:
+def read_point(
+    heading: Heading, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
+) -> Parts:
     refuse_body(body, "a point, which has no terms")
-    declare = _input if heading.keyword == "input" else _variable
-    return declared_point([declare(number, ()) for number in heading.coordinates()])
+    numbers = heading.coordinates()
+    return declared_point([read_variable(number, cursor, body, symbols) for number in numbers])
 
 
 def read_variable(
@@ -300,7 +306,7 @@ def read_variable(
         or fuzzy_by_default
         or any(word in given for word in _FUZZY_WORDS)
     ):
-        allowed = ("range", "default", "clamped", "persists", "keep", *_FUZZY_WORDS)
+        allowed = ("range", "default", "clamped", "persists", "keep", *_FUZZY_WORDS, *_POINTS)
         heading.only(cursor, allowed, "a fuzzy output")
         return _fuzzy_output(heading, terms, heading.methods.get("by", "centroid"))
     return _variable(heading, terms)
@@ -499,11 +505,12 @@ def _highest(
 def _blend(
     heading: Heading, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
 ) -> list[Declaration | Statement]:
-    allowed = ("range", "default", "clamped", "persists", "keep", "blend", "sum")
+    allowed = ("range", "default", "clamped", "persists", "keep", "blend", "sum", *_POINTS)
     heading.only(cursor, allowed, "a blend or a sum")
-    output = _fuzzy_output(heading, (), "weighted_average")
+    numbers = heading.coordinates() if heading.size > 1 else [heading]
+    outputs = [_fuzzy_output(number, (), "weighted_average") for number in numbers]
     if "sum" in heading.given:
-        output = replace(output, method="weighted_sum", default=heading.values.get("default", 0.0))
+        outputs = [replace(o, method="weighted_sum", default=o.default or 0.0) for o in outputs]
     rules = []
     for line in body:
         first = line.token
@@ -515,4 +522,5 @@ def _blend(
         symbols.count_rule(place)
         conclusion = Conclusion(heading.name, value, place=value.place)
         rules.append(FuzzyRule(condition, (conclusion,), place=place))
-    return [output, RuleBlock(heading.name, tuple(rules), place=heading.place)]
+    declared = declared_point(outputs) if heading.size > 1 else outputs
+    return [*declared, RuleBlock(heading.name, tuple(rules), place=heading.place)]

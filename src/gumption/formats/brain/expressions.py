@@ -25,7 +25,7 @@ from gumption.model import (
     walk,
 )
 from gumption.model.text import choice_named
-from gumption.model.vocabulary import AXES, CALLS, COMPARISONS, HEDGES
+from gumption.model.vocabulary import AXES, COMPARISONS, HEDGES, NAMED_CALLS
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
 
@@ -38,9 +38,6 @@ _LEVELS = {
     **dict.fromkeys("*/%", _PRODUCT),
     "^": _POWER,
 }
-_FUNCTION_NAMES = tuple(
-    name for name in CALLS if name.isidentifier() and name not in ("in", "point")
-)
 _UNCLOSED = {"=": "To compare, write '=='.", ",": "A point has two or three numbers."}
 _CONNECTIVES = frozenset(("and", "or", "then", "with", "is"))
 
@@ -323,12 +320,12 @@ class _Parser:
 
     def call(self, function: Token) -> Expression:
         cursor, own = self.cursor, self.symbols.functions
-        if function.key not in _FUNCTION_NAMES and function.text not in own:
+        if function.key not in NAMED_CALLS and function.text not in own:
             raise cursor.error(
                 f"there is no function called '{function.text}'",
                 "A point needs only its brackets, as in (3, 4)."
                 if function.key in ("point", "point3")
-                else suggest(function.text, (*_FUNCTION_NAMES, *sorted(own))),
+                else suggest(function.text, (*NAMED_CALLS, *sorted(own))),
                 function,
             )
         cursor.take()

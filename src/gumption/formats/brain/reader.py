@@ -104,7 +104,7 @@ class _Reader:
             symbols.functions.update(use.model.functions)
             for name, part in (use.model.named | use.model.points).items():
                 if name not in use.model.point_of:
-                    self.symbols.declare(name, Symbol.of(part), use.place)
+                    self.symbols.declare(name, Symbol.of(part), cursor.since(cursor.tokens[0]))
             self.trees.add_used(use.alias, use.model)
             return lambda: inline(use, cursor, body, symbols)
         if keyword in ("tree", "subtree"):
@@ -149,7 +149,7 @@ class _Reader:
             symbol = Symbol(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
         self.symbols.declare(heading.name, symbol, heading.place)
         if heading.size > 1 and not is_definition(heading):
-            return lambda: read_point(heading, lines)
+            return lambda: read_point(heading, cursor, lines, self.symbols)
         if not is_definition(heading):
             return lambda: [read_variable(heading, cursor, lines, self.symbols)]
         rest = cursor.tokens[cursor.position : -1]

@@ -54,6 +54,7 @@ class SymbolTable:
     declared: dict[str, Symbol] = field(default_factory=dict)
     rules: int = 0
     functions: set[str] = field(default_factory=set)
+    bound: set[str] = field(default_factory=set)  # the used brains' inputs that are numbers
     _reads: dict[tuple[Place | None, str], None] = field(default_factory=dict)  # of unknown names
     _places: dict[str, Place] = field(default_factory=dict)
     _writes: dict[str, Place] = field(default_factory=dict)
@@ -136,7 +137,11 @@ class SymbolTable:
     def completed(self, parts: Sequence[Declaration | Statement]) -> list[Declaration | Statement]:
         """A file's parts, with what they leave unsaid: which lets are points, and working flags."""
         whole = with_defined_points(parts)
-        known = {name for part in whole if isinstance(part, Point) for name in part.coordinates}
+        points = [part for part in whole if isinstance(part, Point)]
+        for point in (point for point in points if point.name in self.bound):
+            cause = f"'{point.name}' is a number, but is given a point"
+            raise BrainError(cause, point.place, "Give it one number, such as a point's .x.")
+        known = {name for point in points for name in point.coordinates}
         self._reads = {read: None for read in self._reads if read[1] not in known}
         return [*whole, *self.working_variables()]
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 from pathlib import Path, PureWindowsPath
 
@@ -37,7 +38,16 @@ _EXAMPLE = 'Write it like: use "thrust.brain" as engine with distance = gap'
 class Use:
     alias: str
     model: Model  # already renamed
-    place: Place
+    place: Place | None
+
+    @cached_property
+    def inputs(self) -> dict[str, list[Input]]:
+        """Each one's numbers, by the name that it has in its own brain."""
+        numbers = {part.name: part for part in self.model.inputs}
+        return {
+            name.removeprefix(f"{self.alias}."): [numbers[member] for member in members]
+            for name, members in self.model.grouped(numbers).items()
+        }
 
 
 def open_use(cursor: Cursor, files: Files, read_brain: Callable[[Source, Files], Model]) -> Use:
@@ -64,36 +74,39 @@ def open_use(cursor: Cursor, files: Files, read_brain: Callable[[Source, Files],
         if error.path is not None:
             raise
         raise BrainError(error.cause, cursor.place(name), error.fix) from None
-    return Use(alias, _renamed(model, alias), cursor.since(first))
+    return Use(alias, with_alias(model, alias), cursor.since(first))
 
 
 def inline(
     use: Use, cursor: Cursor, body: Iterator[Cursor], symbols: SymbolTable
 ) -> list[Declaration | Statement]:
-    """The used brain's parts, after definitions that stand in for its inputs."""
-    model, numbers = use.model, {part.name: part for part in use.model.inputs}
-    groups = model.grouped(numbers)
-    inputs = {
-        name.removeprefix(f"{use.alias}."): replace(numbers[members[0]], name=name)
-        for name, members in groups.items()
-    }
     values: dict[str, Expression] = {}
     for line in (cursor, *body) if cursor.accept("with") else body:
-        _read_bindings(line, symbols, inputs, values)
+        _read_bindings(line, symbols, use, values)
+    return bound_parts(use, values, symbols)
+
+
+def bound_parts(
+    use: Use, values: Mapping[str, Expression], symbols: SymbolTable
+) -> list[Declaration | Statement]:
+    """The used brain's parts, after definitions that stand in for its inputs."""
     parts: list[Declaration | Statement] = []
-    for name, part in inputs.items():
-        defaults = [numbers[member].default for member in groups[part.name]]
-        value = values.get(name) or _unbound(name, defaults, symbols, use.place)
+    for name, numbers in use.inputs.items():
+        part = replace(numbers[0], name=f"{use.alias}.{name}")
+        value = values.get(name) or _unbound(name, numbers, symbols, use.place)
         _check_options(value, part, symbols)
-        parts += _input_definition(part, len(defaults), value, use.place)
-    bound = (part for part in model.parts if isinstance(part, Input | Point))
-    replaced = {id(part) for part in bound if part.name in numbers or part.name in groups}
-    return parts + [part for part in model.parts if id(part) not in replaced]
+        parts += _input_definition(part, len(numbers), value, use.place)
+        if len(numbers) == 1:
+            symbols.bound.add(part.name)
+    replaced = {part.name for part in parts if isinstance(part, Point)}
+    kept = (p for p in use.model.parts if not (isinstance(p, Point) and p.name in replaced))
+    return parts + [part for part in kept if not isinstance(part, Input)]
 
 
 def _read_bindings(
-    cursor: Cursor, symbols: SymbolTable, inputs: dict[str, Input], values: dict[str, Expression]
+    cursor: Cursor, symbols: SymbolTable, use: Use, values: dict[str, Expression]
 ) -> None:
+    inputs = use.inputs
     while True:
         name = cursor.name("the name of an input")
         if name.text not in inputs:
@@ -102,18 +115,18 @@ def _read_bindings(
         if name.text in values:
             raise cursor.error(f"'{name.text}' has a value already", "Keep one of the two.", name)
         cursor.expect("=", _EXAMPLE)
-        values[name.text] = value_for(inputs[name.text].name, cursor, symbols)
+        values[name.text] = value_for(f"{use.alias}.{name.text}", cursor, symbols)
         if not cursor.accept(","):
             return cursor.finish(_EXAMPLE)
 
 
 def _unbound(
-    name: str, defaults: list[float | None], symbols: SymbolTable, place: Place
+    name: str, numbers: list[Input], symbols: SymbolTable, place: Place | None
 ) -> Expression:
     if name in symbols.declared:
         return Name(name, place=place)
-    if numbers := tuple(Number(default) for default in defaults if default is not None):
-        return Call("point", numbers) if numbers[1:] else numbers[0]
+    if defaults := tuple(Number(part.default) for part in numbers if part.default is not None):
+        return Call("point", defaults) if defaults[1:] else defaults[0]
     raise BrainError(
         f"that brain needs a value for its input '{name}'",
         place,
@@ -130,7 +143,7 @@ def _check_options(value: Expression, part: Input, symbols: SymbolTable) -> None
 
 
 def _input_definition(
-    part: Input, size: int, value: Expression, place: Place
+    part: Input, size: int, value: Expression, place: Place | None
 ) -> list[Declaration | Statement]:
     if part.kind == "choice":
         return defined_choice(part.name, part.options, value, place, is_output=False)
@@ -144,7 +157,7 @@ def _input_definition(
     return defined_point(define, size) if size > 1 else [define]
 
 
-def _renamed(model: Model, alias: str) -> Model:
+def with_alias(model: Model, alias: str) -> Model:
     def new(name: str) -> str:
         if name == "dt" and name not in model.named:
             return name

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gumption.model import FuzzyOutput, Is, Model, Name, Termed, TimeIn, walk
+from gumption.model import FunctionCall, FuzzyOutput, Is, Model, Name, Termed, TimeIn, walk
 from gumption.runtime.explain import Explanation
 from gumption.runtime.pictures.ranges import drawn_range, sample_points
 from gumption.studio.views.json_data import Data, path_of
@@ -32,4 +32,6 @@ class Curves:
 
 def _moves(part: Termed) -> bool:
     shaped = (term for term in part.terms if term.shape != "singleton")
-    return any(isinstance(p, Name | Is | TimeIn) for term in shaped for p in walk(term))
+    return any(
+        isinstance(p, Name | Is | TimeIn | FunctionCall) for term in shaped for p in walk(term)
+    )
