@@ -178,6 +178,19 @@ def test_walkers_who_cannot_pass_are_stuck_but_one_told_to_stand_is_not():
     assert walkers.stuck.tolist() == [True, False] and walkers.position[1].tolist() == [7, 0.5]
 
 
+def test_a_goal_that_is_not_reached_is_never_reported_as_reached():
+    grid = NavGrid(room_with_door(0))
+    walkers = grid.walkers([(24, 5.5), (5, 30)], speed=[2, 0])
+    for shift in range(4):
+        walkers.go_to((55, 5.5 + shift))
+        walk(walkers, 1)
+        assert not walkers.arrived.any()
+    grid.edit(0, 0, np.zeros((41, 60), bool))
+    before = walkers.position
+    walkers.steer((-9, 0))
+    assert walkers.step(1)["stuck"].all() and np.array_equal(walkers.position, before)
+
+
 def test_a_goal_that_moves_in_every_frame_is_caught_with_few_searches(monkeypatch):
     walkers, plans, plan = (
         NavGrid(room_with_door()).walkers((5, 5), speed=4),

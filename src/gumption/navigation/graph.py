@@ -24,6 +24,7 @@ def _successors(jumping: bool) -> Array:
     """The moves worth trying from a cell, by the way it was entered and the moves that it has."""
     moves = np.arange(256)
     table = np.tile(moves, (SOURCE + 1, 1))
+    wanted: int | Array
     for k in range(8):
         if k % 2 and jumping:
             wanted = 1 << k - 1 | 1 << k | 1 << (k + 1) % 8
@@ -63,7 +64,8 @@ class Graph:
         height, width = (rows + 9) // 8 * 8, (cols + 9) // 8 * 8  # whole bytes of `_stops`
         self.costs = np.full((height, width), np.inf)
         self.costs[1 : rows + 1, 1 : cols + 1] = costs
-        self.width = width
+        self.width: int = width
+        self.lowest = 1.0  # the least cost of any cell
         self._flat_costs = self.costs.ravel()
         self._moves = np.zeros(height * width, np.uint8)  # a bit for each move that is allowed
         self._stops = np.full(4 * height * width // 64, -1, np.int64)
@@ -90,6 +92,10 @@ class Graph:
     @property
     def is_uniform(self) -> bool:
         return self._cheapest == self._open
+
+    @property
+    def is_all_blocked(self) -> bool:
+        return not self._open
 
     @property
     def is_prepared(self) -> bool:
@@ -225,9 +231,19 @@ class Graph:
         while True:
             if len(sources) <= len(search.queue):
                 count = kernels.search(
-                    *(self._flat_costs, self._moves, successors, stops, self.directions, landmarks),
-                    *(search.nodes, search.reached, search.queue, search.buckets, search.count),
-                    *(sources, *rest),
+                    self._flat_costs,
+                    self._moves,
+                    successors,
+                    stops,
+                    self.directions,
+                    landmarks,
+                    search.nodes,
+                    search.reached,
+                    search.queue,
+                    search.buckets,
+                    search.count,
+                    sources,
+                    *rest,
                 )
                 search.count = max(count, ~count)
                 if count >= 0:

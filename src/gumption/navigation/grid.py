@@ -95,14 +95,17 @@ class NavGrid:
 
     @property
     def cell_size(self) -> tuple[float, float]:
+        """A cell's width along x and along y."""
         return self._space.cell_size
 
     @property
     def origin(self) -> tuple[float, float]:
+        """Where cell (0, 0) starts."""
         return self._space.origin
 
     @property
     def radius(self) -> float:
+        """How far paths, fields and spots keep from blocked cells."""
         return self._space.radius
 
     @property

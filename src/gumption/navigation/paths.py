@@ -32,10 +32,12 @@ class Paths(list[Path]):
 
     @property
     def found(self) -> Array:
+        """Whether each path reaches its goal."""
         return np.array([path.found for path in self], bool)
 
     @property
     def cost(self) -> Array:
+        """Each path's cost."""
         return np.array([path.cost for path in self], float)
 
 

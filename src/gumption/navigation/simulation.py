@@ -84,6 +84,9 @@ class Simulation:
                 f"in a dt of {dt:g} a walker would cover {strides:,.0f} times its radius, over the "
                 f"limit of {MAX_SUBSTEPS:,}; give dt in seconds, or take several steps"
             )
+        if self.space.walls.is_all_blocked:  # so there is nowhere to put those who are in a wall
+            walkers["velocity"], walkers["stuck"] = 0, ~walkers["arrived"]
+            return
         if self.edits:
             self._take_in_edits()
         count = max(math.ceil(strides), 1)
@@ -128,7 +131,7 @@ class Simulation:
     def _plan(self, body: Body, rows: Array) -> None:
         walkers = self.walkers
         is_held_up = walkers["stuck"] & (walkers["planned_at"] < self.clock - _REPLAN_SECONDS)
-        rows = rows[((is_held_up | (walkers["request"] != NONE)) & (walkers["speed"] > 0))[rows]]
+        rows = rows[(is_held_up | (walkers["request"] != NONE))[rows]]
         if len(rows):
             is_urgent = walkers["request"][rows] == NOW
             waiting = rows[~is_urgent]
@@ -178,11 +181,11 @@ class Simulation:
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
 
     def _measure_crowds(self, rows: Array, radius: float) -> None:
-        """Discs that cover seven tenths of a circle fill one 1.2 √n times as wide."""
+        """A loose crowd covers 55% of a circle, which is then 1.35 √n times as wide as one body."""
         walkers = self.walkers
         _, places = np.unique(np.round(walkers["end"][rows] / (2 * radius)), return_inverse=True)
         company = np.bincount(places, walkers["settled"][rows])[places]
-        walkers["room"][rows] = radius * (2.5 + 1.2 * np.sqrt(company))
+        walkers["room"][rows] = radius * (2.5 + 1.35 * np.sqrt(company))
 
 
 def _noise(seed: int, ids: Array, step: int) -> Array:

@@ -72,10 +72,12 @@ class Walkers:
 
     @property
     def position(self) -> Array:
+        """A copy of where each walker is, of shape (n, 2)."""
         return self._column("position")
 
     @property
     def velocity(self) -> Array:
+        """A copy of each walker's velocity at the end of the last step, of shape (n, 2)."""
         return self._column("velocity")
 
     @property
@@ -187,6 +189,8 @@ class Walkers:
         rows, walkers = self._rows(ids), self._simulation.walkers
         walkers["position"][rows] = self._standing(self._points("positions", positions, rows))
         walkers["velocity"][rows], walkers["request"][rows] = 0, NOW
+        idle = rows[walkers["mode"][rows] == IDLE]
+        walkers["end"][idle] = walkers["position"][idle]
         self._start_afresh(rows)
 
     def add(
@@ -260,7 +264,7 @@ class Walkers:
         if is_new.any():
             new = rows[is_new]
             walkers["mode"][new], walkers["request"][new] = mode, NOW
-            walkers["next"][new] = walkers["stop"][new]
+            walkers["next"][new], walkers["cut_off"][new] = walkers["stop"][new], False
             walkers["target"][new] = walkers["end"][new] = walkers["position"][new]
             self._start_afresh(new)
         if mode == FIELD:
@@ -273,5 +277,5 @@ class Walkers:
     def _start_afresh(self, rows: Array) -> None:
         walkers = self._simulation.walkers
         walkers["arrived"][rows] = walkers["settled"][rows] = walkers["mode"][rows] == IDLE
-        for name in ("stuck", "cut_off", "waited", "progress"):
+        for name in ("stuck", "waited", "progress"):
             walkers[name][rows] = 0
