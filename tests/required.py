@@ -19,6 +19,7 @@ DEBIAN = {
     "g++": "g++",
     "gcc": "gcc",
     "godot3-server": "godot3-server",
+    "localedef": "locales",
     "lua5.4": "lua5.4",
     "luajit": "luajit",
     "mcs": "mono-mcs",

@@ -16,7 +16,7 @@ from gumption.support.errors import describe
 from gumption.support.extras import MissingExtra
 
 _COMMANDS = (
-    *("run", "explain", "check", "convert", "plot", "export", "evolve"),
+    *("run", "explain", "check", "convert", "plot", "export", "replay", "evolve"),
     *("viewshed", "studio", "demo"),
 )
 

@@ -160,7 +160,8 @@ class Emitter:
     def as_number(self, field: Field) -> str:
         if field.kind == "flag":
             return self.text(Operation("select", (field, 1.0, 0.0)))
-        return self.text(Operation("from_choice", (field,)) if field.choice else field)
+        is_plain = field.kind == "number"
+        return self.text(field if is_plain else Operation(f"from_{field.kind}", (field,)))
 
     def from_number(self, field: Field, number: str) -> str:
         if field.kind == "flag":

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from gumption.lower import Memory, lower
+from gumption.lower import Memory, Program, lower
 from gumption.lower.accumulation import WEIGHTED
 from gumption.lower.program import RANDOM_STATE
 from gumption.model import (
@@ -56,6 +56,7 @@ class Field:
 class Interface:
     name: str
     model: Model
+    program: Program
     tape: Tape
     dt: Value
     sections: dict[str, list[Field]]  # only those that have fields
@@ -96,6 +97,7 @@ def interface_of(model: Model, name: str) -> Interface:
     return Interface(
         name,
         model,
+        program,
         program.step_tape(),
         program.dt,
         sections,
@@ -118,7 +120,8 @@ def _input(part: Input, choice: Choice | None) -> Field:
 def _memory(memory: Memory, initial: float, choice: Choice | None) -> Field:
     if choice and initial >= 0:
         return Field("memory", memory.name, "choice", initial, choice=choice)
-    note = "the index of an option, or -1 before the first step" if memory.options else ""
+    note = "the index of an option" * bool(memory.options)
+    note += ", or -1 before the first step" * (bool(note) and initial < 0)
     return Field("memory", memory.name, "number", initial, note)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.lower import Program, Result
-from gumption.model import FuzzyOutput, Input, Model, States, Tree, Variable, options_of
+from gumption.model import FuzzyOutput, Input, Model, Param, States, Tree, Variable, options_of
 from gumption.runtime.arguments import checked_int
 from gumption.runtime.columns import checked_column, refuse_nan
 from gumption.runtime.points import split
@@ -85,7 +85,7 @@ class Snapshot:
         initial = {
             f"{machine.name}.{s.name}": s.initial for s in machine.states if s.degree is None
         }
-        before = {name for name in self.memory if name.rpartition(".")[0] == machine.name}
+        before = {name for name in self.memory if name.startswith(f"{machine.name}.")}
         if not before or before == initial.keys():
             return
         total = sum(
@@ -187,13 +187,19 @@ def _floats(row: Any) -> Floats:
     return masked_as_nan(row).astype(float)
 
 
-def _clamped(program: Program, name: str, values: Floats) -> Floats:
-    """Values for a memory, within the limits that a rule's write would be held to."""
-    part = program.model.named.get(name)
+def limits_of(model: Model, name: str) -> tuple[float, float] | None:
+    """The range of a param, or the limits that a rule's write to a memory would be held to."""
+    part = model.named.get(name)
     if isinstance(part, Variable) and part.kind == "flag":
-        return values.clip(0, 1)
-    is_clamped = isinstance(part, Variable | FuzzyOutput) and part.clamped
-    return values.clip(part.low, part.high) if is_clamped else values  # type: ignore[union-attr]
+        return 0.0, 1.0
+    if isinstance(part, Param) or (isinstance(part, Variable | FuzzyOutput) and part.clamped):
+        return part.low, part.high
+    return None
+
+
+def _clamped(program: Program, name: str, values: Floats) -> Floats:
+    limits = limits_of(program.model, name)
+    return values.clip(*limits) if limits else values
 
 
 def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> Floats:

@@ -19,6 +19,7 @@ if sys.platform != "win32":
     import fcntl
 
 StrPath = str | os.PathLike[str]
+Stamp = tuple[tuple[int, ...], ...]
 
 _RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, *[0.5] * 9)
 
@@ -74,6 +75,18 @@ def is_same_file(first: StrPath | int, second: StrPath | int) -> bool:
         return os.path.samefile(first, second) and os.path.isfile(first)  # noqa: PTH113, PTH121
     except (OSError, ValueError):
         return False
+
+
+def stamp_of(paths: Iterable[StrPath]) -> Stamp:
+    """Something that changes whenever one of the files does."""
+    stamps: list[tuple[int, ...]] = []
+    for path in paths:
+        try:
+            status = Path(path).stat()
+            stamps.append((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+        except OSError:
+            stamps.append(())
+    return tuple(stamps)
 
 
 def check_not_input(output: StrPath, inputs: Iterable[StrPath], what: str = "an input") -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,9 +29,15 @@ _EVALUATORS = OPERATIONS | {"pow": _power}
 
 
 def evaluate(
-    tape: Tape, inputs: Sequence[ArrayLike], real: type[np.floating[Any]] = np.float64
+    tape: Tape,
+    inputs: Sequence[ArrayLike],
+    real: type[np.floating[Any]] = np.float64,
+    adjust: Callable[[Value, Any], Any] = lambda _, number: number,
 ) -> list[NDArray[Any]]:
-    """The tape's outputs. Inputs broadcast, and an output has the shape of those it depends on."""
+    """The tape's outputs. Inputs broadcast, and an output has the shape of those it depends on.
+
+    `adjust` may change each constant and each operation's result, to try out other roundings.
+    """
     with np.errstate(all="ignore"):
         known: dict[Value, Any] = {
             slot: np.asarray(given, dtype=real)
@@ -40,16 +46,17 @@ def evaluate(
 
         def get(value: Value) -> Any:
             if value.op == "constant":
-                return np.bool_(value.data) if value.is_flag else real(value.data)
+                return np.bool_(value.data) if value.is_flag else adjust(value, real(value.data))
             return known[value]
 
         def run(steps: list[Step]) -> None:
             for step in steps:
                 if isinstance(step, Value):
                     if step.op == "lookup":
-                        known[step] = real(step.data[get(step.args[0]).astype(np.intp)])
+                        found = real(step.data[get(step.args[0]).astype(np.intp)])
+                        known[step] = adjust(step, found)
                     elif step.op != "input":
-                        known[step] = _EVALUATORS[step.op](*map(get, step.args))
+                        known[step] = adjust(step, _EVALUATORS[step.op](*map(get, step.args)))
                 elif isinstance(step, Guard):
                     run(step.steps)
                     for result, inner, otherwise in step.results:

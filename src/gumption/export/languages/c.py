@@ -5,6 +5,7 @@ from __future__ import annotations
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
+from gumption.export.saving import c as saving
 from gumption.export.syntax import (
     AND,
     ATOM,
@@ -259,9 +260,6 @@ $second = (double)(1 + (mixed & 0xFFFFFFFF) % 2147483398);
 """
 
 _MAIN = r"""
-#include <stdio.h>
-#include <stdlib.h>
-
 /* Reads a line's numbers, and returns how many there were, or -1 if anything else is there. */
 static int ${brain}_read_row(double *row, int room) {
     int count = 0, next = getchar();
@@ -348,7 +346,7 @@ def write_file(out: Emitter, main: bool) -> str:
             )
             for section, fields in out.sections.items()
         ),
-        "/* One character. It holds no pointers, so a copy of it is a saved game. */\n"
+        "/* One character. It holds no pointers, so it can be copied. */\n"
         + out.fill(_STRUCT, type=agent, fields=sections or "char unused;"),
         *(
             out.fill(
@@ -368,6 +366,7 @@ def write_file(out: Emitter, main: bool) -> str:
             **macros,
         ),
         out.fill(_BOTTOM, **macros),
+        saving.code(out),
         main and _main(out),
         "#endif",
     )

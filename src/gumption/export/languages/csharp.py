@@ -5,6 +5,7 @@ from __future__ import annotations
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.names import any_of, camel_case, pascal_case
+from gumption.export.saving import csharp as saving
 from gumption.export.syntax import (
     C_FAMILY,
     CASTS,
@@ -204,14 +205,16 @@ def write_file(out: Emitter, main: bool) -> str:
             _METHODS,
             initializers=out.initializers("inputs", "params", "outputs"),
             memory=out.initializers("memory") + seeding,
-            step=out.step(),
+            step=paragraphs(saving.BEFORE_STEP, "\n".join(out.step()), saving.AFTER_STEP),
         ),
+        saving.methods(out),
         *(block(f"private void Part{k}(double dt)", lines) for k, lines in out.parts()),
         *out.helpers(),
         *(
             block(f"private static readonly double[] Table{k} =", rows, ";")
             for k, rows in out.tables()
         ),
+        saving.code(out),
         main and out.fill(_MAIN, **out.main_values()),
     )
     usage = [
@@ -220,7 +223,7 @@ def write_file(out: Emitter, main: bool) -> str:
     ]
     text = paragraphs(
         out.header(usage),
-        "using System;" + "\nusing System.Globalization;" * main,
+        "using System;\nusing System.Globalization;",
         block(f"[Serializable]\npublic sealed class {out.type_name}", members),
     )
     return text + "\n"

@@ -6,6 +6,7 @@ from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.interface import Field
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
+from gumption.export.saving import gdscript as saving
 from gumption.export.syntax import (
     C_FAMILY,
     COMPARISON,
@@ -86,6 +87,7 @@ static func _{name}(x: float) -> float:
     choices=Naming(pascal_case, "{name}_choice"),  # no class of Godot's ends so
     options=Naming(upper_case),
     reserved=any_of(_KEYWORDS + _LIBRARY + _OWN),
+    functions="save|record",
     field="{section}.{name}",
     table="_TABLE_{number}",
     constant="var {name}: {type} = {value}",
@@ -116,7 +118,7 @@ func reset($seed: int = 0) -> void:
 
 
 # Sets the outputs from the inputs, dt seconds after the last step.
-func step($dt: float = 0.0) -> void:
+func step(dt: float = 0.0) -> void:
 	$step
 """
 
@@ -180,76 +182,12 @@ static func _standard_input() -> String:
 	return str(output[0])
 
 
-# Godot 3's own to_float keeps only seven digits.
-static func _number(word: String) -> float:
-	if word == "inf" or word == "-inf":
-		return INF if word == "inf" else -INF
-	if not word.to_lower().is_valid_float():
-		return NAN
-	var pieces: Array = Array((word.to_lower().lstrip("+-") + "e0").split("e"))
-	var halves: Array = Array((pieces[0] + ".").split("."))
-	var digits: String = (halves[0] + halves[1]).lstrip("0")
-	var kept: String = digits.substr(0, 18).rstrip("0")
-	var tens: int = pieces[1].to_int() - halves[1].length() + digits.length() - kept.length()
-	var x: float = 0.0
-	for k in range(0, kept.length(), 9):  # its to_int has only 32 bits
-		var group: String = kept.substr(k, 9)
-		x = x * pow(10.0, group.length()) + group.to_int()
-	if tens < -300:
-		x /= 1.0e300
-		tens += 300
-	x = x / pow(10.0, -tens) if tens < 0 or x == 0.0 else x * pow(10.0, tens)
-	return -x if word.begins_with("-") else x
-
-
 static func _is_valid(row: Array, options: Array) -> bool:
 	for k in range(min(row.size(), options.size())):
 		var x: float = row[k]
 		if is_nan(x) or (options[k] > 0 and not (x >= 0 and x < options[k] and x == floor(x))):
 			return false
 	return row.size() == options.size()
-
-
-# Enough digits to give back every bit, which Godot's own formats do not print.
-static func _in_full(x: float) -> String:
-	if is_nan(x) or is_inf(x):
-		return "nan" if is_nan(x) else ("inf" if x > 0.0 else "-inf")
-	if x == floor(x) and abs(x) < 1e15:
-		return str(int(x))
-	var whole: float = abs(x)
-	var twos: int = 0
-	while whole != floor(whole) or whole > 1e16:
-		twos += 1 if whole > 1e16 else -1
-		whole *= 0.5 if whole > 1e16 else 2.0
-	# x is whole * 2^twos, and 2^-n is 5^n / 10^n. Multiply in groups of nine digits.
-	var groups: Array = [int(whole)]
-	var left: int = int(abs(twos)) + 1
-	while left > 0:
-		var power: int = 0 if groups[0] > 999999999 else int(min(left - 1, 12))
-		var factor: int = int(pow(2.0 if twos > 0 else 5.0, power) + 0.5)
-		var carry: int = 0
-		var k: int = 0
-		while k < groups.size() or carry > 0:
-			if k == groups.size():
-				groups.append(0)
-			var product: int = groups[k] * factor + carry
-			groups[k] = product % 1000000000
-			carry = (product - groups[k]) / 1000000000
-			k += 1
-		left -= power if left > 1 else 1
-	var digits: String = ""
-	for group in groups:
-		digits = "%09d" % group + digits
-	digits = digits.lstrip("0")
-	var point: int = digits.length() + int(min(twos, 0))
-	digits = digits.substr(0, 18).rstrip("0")
-	if point > 0 and point < digits.length():
-		digits = digits.insert(point, ".")
-	elif point <= 0 and point > -4:
-		digits = "0." + "0".repeat(-point) + digits
-	else:
-		digits = digits.insert(1, "." if digits.length() > 1 else "") + "e" + str(point - 1)
-	return digits if x > 0.0 else "-" + digits
 """
 
 
@@ -265,6 +203,7 @@ def write_file(out: Emitter, main: bool) -> str:
     state = out.random_state()
     memory = out.initializers("memory") + ([out.fill(_SEEDING, **state)] if state else [])
     members = [f"var {section}: {name} = {name}.new()" for section, name in types.items()]
+    members += ["var _work: Array = []  # between parts"] * bool(out.shared)
     declarations = paragraphs(
         out.header(usage),
         main and "extends SceneTree",
@@ -273,6 +212,7 @@ def write_file(out: Emitter, main: bool) -> str:
             for c in out.choices
         ),
         *(block(f"const _TABLE_{k} = [", rows, "]") for k, rows in out.tables()),
+        saving.constants(out),
     )
     text = paragraphs(
         declarations,
@@ -280,18 +220,18 @@ def write_file(out: Emitter, main: bool) -> str:
             block(f"class {types[s]}:", [_field(out, f) for f in fields])
             for s, fields in out.sections.items()
         ),
-        "\n".join(members + ["var _work: Array = []  # between parts"] * bool(out.shared)),
+        "\n".join([*members, saving.FIELDS]),
         out.fill(
             _METHODS,
             work=[f"_work.resize({len(out.shared)})"] * bool(out.shared),
             seed="random_seed" if state else "_random_seed",
             memory=memory or "pass",
-            dt="dt" if out.uses_dt or any(out.parts()) else "_dt",
-            step=out.step() or "pass",
+            step=paragraphs(saving.BEFORE_STEP, "\n".join(out.step()), saving.AFTER_STEP),
         ),
         *(block(f"func _part_{k}(dt: float) -> void:", lines) for k, lines in out.parts()),
         *out.helpers(),
         bool(state) and _SHIFTED,
+        saving.code(out),
         main and out.fill(_MAIN, **out.main_values()),
         gap=2,
     )

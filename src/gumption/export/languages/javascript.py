@@ -6,6 +6,7 @@ from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.interface import Choice, Field
 from gumption.export.names import any_of, camel_case, pascal_case, upper_case
+from gumption.export.saving import javascript as saving
 from gumption.export.syntax import (
     ATOM,
     C_FAMILY,
@@ -97,6 +98,7 @@ export class $Brain {
   /** @param {number | bigint} [seed] Agents with the same seed draw the same random numbers. */
   constructor(seed = 0) {
     $sections
+    $recorder
     this.reset(seed);
   }
 
@@ -115,6 +117,8 @@ export class $Brain {
   step(dt = 0) {
     $step
   }
+
+  $saving
 }
 """
 
@@ -185,7 +189,9 @@ def write_file(out: Emitter, main: bool) -> str:
             _CLASS,
             sections=[f"this.{section} = new {section.title()}();" for section in out.sections],
             memory=[f"this.{line}" for line in out.initializers("memory")] + seeding,
-            step=paragraphs(opening, "\n".join(out.step())),
+            step=paragraphs(opening, saving.BEFORE_STEP, "\n".join(out.step()), saving.AFTER_STEP),
+            recorder=saving.FIELD,
+            saving=saving.METHODS.strip(),
         ),
         *(
             out.fill(_PART, number=str(k), lines=[f"{sections} agent;", *lines])
@@ -197,6 +203,7 @@ def write_file(out: Emitter, main: bool) -> str:
             out.fill("const $name = new Float64Array([\n  $rows\n]);", name=f"TABLE_{k}", rows=rows)
             for k, rows in out.tables()
         ),
+        saving.code(out),
         main and out.fill(_MAIN, **out.main_values()),
     )
     return text + "\n"

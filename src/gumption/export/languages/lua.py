@@ -5,6 +5,7 @@ from __future__ import annotations
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs, rows
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
+from gumption.export.saving import lua as saving
 from gumption.export.syntax import (
     ATOM,
     C_FAMILY,
@@ -108,7 +109,9 @@ _METHODS = """
 function $Brain.new(seed)
   local self = setmetatable({
     $sections
+    $recorder
   }, $Brain)
+  $check
   self:reset(seed)
   return self
 end
@@ -225,6 +228,7 @@ def write_file(out: Emitter, main: bool) -> str:
         bool(parts) and "local parts = {} -- of a step that is too large for one function",
         bool(out.shared) and table("local work =", work),
         *parts,
+        bool(out.inputs) and saving.spelling_check(out),
         out.fill(
             _METHODS,
             sections=[
@@ -237,9 +241,15 @@ def write_file(out: Emitter, main: bool) -> str:
             ],
             memory=["local memory = self.memory", *memory] if memory else [],
             step=paragraphs(
-                "\n".join(opening + ["dt = (dt or 0.0) * 1.0"] * out.uses_dt), "\n".join(out.step())
+                "\n".join(opening + ["dt = (dt or 0.0) * 1.0"] * out.uses_dt),
+                saving.BEFORE_STEP,
+                "\n".join(out.step()),
+                saving.AFTER_STEP,
             ),
+            recorder=saving.FIELD,
+            check=["setmetatable(self.inputs, CHECKED_INPUTS)"] * bool(out.inputs),
         ),
+        saving.code(out),
         main and out.fill(_MAIN, **out.main_values(first_index=1)),
         f"return {brain}",
     )

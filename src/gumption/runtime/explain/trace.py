@@ -38,6 +38,7 @@ class TraceNode:
     index: int  # among its parent's children, of which idle fuzzy rules may have been left out
     _node: Node = field(repr=False, compare=False)
     _clause: tuple[str, float] | None = field(repr=False)  # that of `reason`, and its degree
+    _wrote: bool = field(repr=False)
 
 
 def part_of(node: TraceNode) -> Part:
@@ -50,6 +51,11 @@ def is_fuzzy(node: TraceNode) -> bool:
 
 def has_value(node: TraceNode) -> bool:
     return node._node.value is not None
+
+
+def has_written(node: TraceNode) -> bool:
+    """Whether it gave values to its `writes` in this step."""
+    return node._wrote
 
 
 def is_line(node: TraceNode) -> bool:
@@ -69,7 +75,7 @@ def as_data(node: TraceNode, *, children: bool = True) -> dict[str, Any]:
 def values_in(nodes: Iterable[Node]) -> Iterator[Value]:
     """All that `evaluated` needs the numbers of."""
     for node in each_node(nodes):
-        yield from (v for v in (node.degree, node.value, node.running) if v is not None)
+        yield from (v for v in (node.degree, node.value, node.running, node.wrote) if v is not None)
         yield from (node.reached, node.fired)
         yield from _values_in_remark(node.remark)
         for condition in node.conditions:
@@ -122,6 +128,7 @@ def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
         index,
         node,
         failing and (expression_text(failing.clause), numbers[failing.degree] or 0.0),
+        bool(numbers[node.fired if node.wrote is None else node.wrote]),
     )
 
 

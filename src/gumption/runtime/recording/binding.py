@@ -1,0 +1,122 @@
+"""A recording's values matched by name to a brain, which may have been edited since."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.lower.program import RANDOM_STATE
+from gumption.runtime.brain import Brain
+from gumption.runtime.internal import engine_of
+from gumption.runtime.recording.reader import Header, Steps
+from gumption.runtime.saves import Column, brain_name
+from gumption.runtime.snapshot import Floats, Ids, Snapshot
+from gumption.support.errors import BrainError
+
+_UNKNOWN = np.copysign(np.nan, -1)
+
+
+class Binding:
+    """Turns steps under one header into the rows and the results of the brain's `engine`."""
+
+    def __init__(self, brain: Brain, header: Header) -> None:
+        model = brain.model
+        self.header, self._values = header, model.param_values
+        self.engine = engine_of(brain, [c.name for c in header.params if c.name in self._values])
+        program = self.engine.program
+        self._inputs = [_place(header.inputs, p.name, p.options) for p in model.inputs]
+        self.outputs = [_place(header.outputs, r.name, r.options) for r in program.results]
+        self.memory = [_place(header.memory, m.name, m.options) for m in program.memory]
+        self.lost_outputs = [c.name for k, c in enumerate(header.outputs) if k not in self.outputs]
+        has_lost_inputs = any(k not in self._inputs for k in range(len(header.inputs)))
+        if header.brain != brain_name(model) and (self.lost_outputs or has_lost_inputs):
+            raise BrainError(
+                f"the recording is of another brain: {header.brain!r:.60}, and not '{model.name}'",
+                fix="If the brain was renamed, give it its old name in a 'brain' line.",
+            )
+        for part, place in zip(model.inputs, self._inputs, strict=True):
+            if place is None and part.default is None:
+                cause = f"the recording does not have the input '{part.name}'"
+                raise BrainError(cause, part.place, "Give it a default, or record again.")
+
+    def given(self, steps: Steps) -> Floats:
+        """Each row up to its memory: the inputs, dt and the params."""
+        model, header, columns = self.engine.model, self.header, []
+        for part, place in zip(model.inputs, self._inputs, strict=True):
+            if place is None:
+                columns.append(np.full(len(steps.ids), part.default, float))
+                continue
+            column, recorded = header.inputs[place], steps.inputs[:, place]
+            columns.append(_reindexed(recorded, column, part.options))
+            if part.options and (lost := np.flatnonzero(columns[-1] < 0)).size:
+                option = column.options[int(recorded[lost[0]])]
+                cause = (
+                    f"the input '{part.name}' has no option {option!r:.60}, "
+                    f"which the recording gives it on line {steps.lines[lost[0]]}"
+                )
+                raise BrainError(cause, part.place, "Put the option back, or record again.")
+        columns.append(steps.dt)
+        params = {}
+        for column, row in zip(header.params, steps.before.T[len(header.memory) :], strict=True):
+            if column.name in self._values:  # one that the game left alone follows the file
+                params[column.name] = np.where(
+                    row == column.initial, self._values[column.name], row
+                )
+        own = Snapshot(0, steps.ids, 0, {}, {}, params).params_in(model)
+        return np.column_stack([*columns, *own.values()])
+
+    def memory_before(self, steps: Steps) -> Floats:
+        """The memory with which each step began. A new agent's is a new agent's of this brain."""
+        program, recorded = self.engine.program, steps.before[:, : len(self.header.memory)]
+        memory = self._converted(steps.ids, recorded)
+        is_new = self.is_new(steps)
+        for k, slot in enumerate(program.memory):
+            if slot.name not in RANDOM_STATE:
+                memory[is_new, k] = slot.initial
+        return memory
+
+    def is_new(self, steps: Steps) -> NDArray[np.bool_]:
+        """Which steps are the first of a new agent, or the first after a reset."""
+        columns = self.header.memory
+        recorded, initial = steps.before[:, : len(columns)], np.array([c.initial for c in columns])
+        is_initial = (recorded == initial) | (np.isnan(recorded) & np.isnan(initial))
+        is_initial[:, [c.name in RANDOM_STATE for c in columns]] = True
+        was_set = steps.is_first | steps.changed[:, : len(columns)].any(axis=1)
+        is_new: NDArray[np.bool_] = was_set & is_initial.all(axis=1)
+        return is_new
+
+    def results(self, steps: Steps) -> Floats:
+        """The recorded outputs and next memory. An option that the brain has lost is −1."""
+        program = self.engine.program
+        outputs = np.full((len(steps.ids), len(self.outputs)), _UNKNOWN)
+        for k, (result, place) in enumerate(zip(program.results, self.outputs, strict=True)):
+            if place is not None:
+                column = self.header.outputs[place]
+                outputs[:, k] = _reindexed(steps.outputs[:, place], column, result.options)
+        memory = self._converted(steps.ids, steps.after)
+        memory[:, [place is None for place in self.memory]] = _UNKNOWN
+        return np.hstack([outputs, memory])
+
+    def _converted(self, ids: Ids, memory: Floats) -> Floats:
+        columns = self.header.memory
+        rows = {column.name: row for column, row in zip(columns, memory.T, strict=True)}
+        options = {c.name: c.options for c in {c.name: c for c in columns}.values() if c.options}
+        with np.errstate(all="ignore"):
+            return Snapshot(0, ids, 0, rows, options, {}).memory_in(self.engine.program).T
+
+
+def _place(columns: tuple[Column, ...], name: str, options: tuple[str, ...]) -> int | None:
+    """Where the recording has a value of this name, if it is a choice in both or in neither."""
+    matches = (
+        k for k, c in enumerate(columns) if (c.name, bool(c.options)) == (name, bool(options))
+    )
+    return next(matches, None)
+
+
+def _reindexed(values: Floats, column: Column, options: tuple[str, ...]) -> Floats:
+    """A recorded column, with each option's index now, or −1 for one that is gone."""
+    if not options:
+        return values
+    index = {option: float(k) for k, option in enumerate(options)}
+    moved = np.array([index.get(option, -1.0) for option in column.options])
+    return np.where(np.isnan(values), values, moved[np.nan_to_num(values).astype(np.intp)])
