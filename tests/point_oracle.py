@@ -93,7 +93,9 @@ def _expression(rng, size, depth):
 
 def random_points(seed, outputs=24):
     rng, meanings = random.Random(seed), {}
-    lines = [f"input {name} {['', 'point', 'point3'][size - 1]}" for name, size in SIZES.items()]
+    lines = [
+        f"input {name} {['', 'point', 'point3'][size - 1]} -3..3" for name, size in SIZES.items()
+    ]
     lines.append("function mix(p, q) = p / 2 - q")
     for k in range(outputs):
         text, meanings[f"o{k}"] = _expression(rng, 1 + k % 3, 4)

@@ -14,6 +14,7 @@ import gumption
 from gumption.cli import main
 from gumption.evolve import Evolution
 from gumption.fuzzy import fuzzify
+from gumption.navigation import NavGrid
 from tests.point_oracle import FOLLOWER
 
 TEXT = """
@@ -229,3 +230,16 @@ def test_evolution_writes_a_point_param_back():
     assert best.model.source.text.startswith(
         "param home = ({}, {}) in -9..9".format(*best.params["home"])
     )
+
+
+def test_navigations_columns_go_straight_in_and_goals_straight_back():
+    brain = gumption.loads(
+        "input position point\ninput arrived flag\noutput goal point persists\n"
+        "tree going\n  do goal = position + (0, 3)\n  wait 99"
+    )
+    starts = np.array([[1.5, 1.5], [6.5, 2.5]])
+    walkers, crowd = NavGrid(np.ones((9, 9))).walkers(starts, speed=3), brain.crowd(2)
+    for _ in range(30):
+        moved = walkers.step(0.1)
+        walkers.go_to(crowd.step(moved, 0.1)["goal"])
+    np.testing.assert_allclose(moved["position"], starts + np.array([0, 3]), atol=0.5)
