@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import gumption
+from gumption.native.kernels import BatchKernel
+from gumption.tape import TapeBuilder, schedule
 
 _POINTS = ", ".join(f"{k * 0.53:.2f} {k * 7 % 10 / 10}" for k in range(1, 19))
 _GRID = "".join(f"  t{k} triangle {k - 1.3:.1f} {k}.1 {k + 1.1:.1f}\n" for k in range(1, 9))
@@ -64,6 +66,43 @@ def test_remainders_are_exact(either_back_end):
     columns = brain.evaluate(dict(zip("ab", np.transpose(pairs), strict=True)))
     assert [*zip(*columns.values(), strict=True)] == expected
     assert gumption.loads("output y = fmod(1, 0.1)")().y == math.fmod(1, 0.1)
+
+
+def test_remainders_near_multiples_of_the_divisor_are_exact():
+    rng = np.random.default_rng(0)
+    b = rng.normal(size=20_000) * 2.0 ** rng.integers(-1074, 960, 20_000)
+    a = b * np.floor(2 ** np.sort(rng.uniform(-1, 56, b.size))) * rng.choice([-1, 1], b.size)
+    a = np.nextafter(a, a * rng.integers(0, 3, b.size))
+    found = gumption.loads("input a\ninput b\noutput c = fmod(a, b)").evaluate({"a": a, "b": b})
+    with np.errstate(invalid="ignore"):
+        expected = np.fmod(a, b)
+    np.testing.assert_array_equal(found["c"], expected)
+    np.testing.assert_array_equal(*(np.signbit(x[b != 0]) for x in (found["c"], expected)))
+
+
+def _nearest_to_ties(divisor):
+    """Dividends x for which x 2ˢ is within 20 of a multiple of the divisor's significand."""
+    odd = abs(divisor).as_integer_ratio()[0]
+    odd //= odd & -odd
+    found = [r * pow(2, -shift, odd) % odd for shift in range(48, 56) for r in range(-20, 21)]
+    return [float(x + (2**53 - 1 - x) // odd * odd) for x in found]
+
+
+def test_division_by_a_constant_is_correctly_rounded():
+    rng = np.random.default_rng(0)
+    divisors = [3.0, -150.0, -4.0, 0.1, 0.3, 1e-70, 1e70, *rng.uniform(-9, 9, 300).tolist()]
+    edges = [1, np.inf, -np.inf, 1.7e308, -1.7e308, 5e-324, 1e-305, -0.0, 1 + 2**-52, 1 - 2**-53]
+    tape = TapeBuilder()
+    xs = [tape.input(f"x{k}") for k in range(len(divisors))]
+    columns = np.array([[*edges, *(x + 1 for x in _nearest_to_ties(d))] for d in divisors])
+    for offset, count in ((1, len(divisors)), (0, 7)):
+        quotients = [(x - offset) / d for x, d in zip(xs[:count], divisors, strict=False)]
+        found, real = np.empty_like(columns[:count]), columns.dtype
+        kernel = BatchKernel(schedule(quotients, xs[:count]), [real] * count, real, 0)
+        kernel.run([columns[:count]], [found], columns.shape[1], 1)
+        with np.errstate(over="ignore"):
+            expected = (columns[:count] - offset) / np.array(divisors)[:count, None]
+        np.testing.assert_array_equal(found.view(np.int64), expected.view(np.int64))
 
 
 def test_log10_is_exact_at_powers_of_ten():

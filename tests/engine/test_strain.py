@@ -113,7 +113,7 @@ def test_code_compiles_for_other_processors(triple, cpu):
         bits = dict.fromkeys(tape.inputs[::2], (0, 1))
         dtypes = ["bool" if value in bits else "float64" for value in tape.inputs]
         dtypes += (("float64", "bool", "int32", "int8") * 20)[: len(tape.outputs)]
-        texts.append(kernels.decide_text(tape))
+        texts.append(kernels.decide_text(tape, target))
         texts.append(kernels.kernel_text(tape, dtypes, np.dtype(float), bits, target))
     for text in texts:
         llvm.parse_assembly(text).verify()

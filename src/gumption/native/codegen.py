@@ -9,8 +9,9 @@ from typing import assert_never
 
 import numpy as np
 
-from gumption.native import elementary
+from gumption.native import division, elementary
 from gumption.native.ir import IRWriter
+from gumption.native.jit import Target
 from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
 from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS
 from gumption.tape.schedule import cost, each_operation
@@ -35,6 +36,7 @@ class CodeGenerator:
     def __init__(
         self,
         out: IRWriter,
+        target: Target,
         tape: Tape,
         dtypes: Sequence[str],
         integers: Mapping[Value, Interval],
@@ -43,6 +45,7 @@ class CodeGenerator:
     ) -> None:
         self._out, self._tape, self._dtypes, self._integers = out, tape, dtypes, integers
         self._parameters, self._address = parameters, address
+        self._has_fma = target.has_fma
         self._sources = {value: column for column, value in enumerate(tape.inputs)}
         self._targets: dict[Value, list[int]] = defaultdict(list)
         for column, value in enumerate(tape.outputs, len(tape.inputs)):
@@ -198,6 +201,10 @@ class CodeGenerator:
         if op == "floor" and element == "i8" and value.args[0] not in self._integers:
             whole = out.intrinsic("floor", self._get(value.args[0], out.real))
             return out.convert(whole, out.real, element)
+        may_fuse = op == "div" and self._has_fma and element == "double"
+        if may_fuse and (parts := division.reciprocal_for(*value.args)):
+            x, (high, low) = self._get(value.args[0], element), map(out.pooled, parts)
+            return out.intrinsic("fma", x, high, out.arithmetic("mul", x, low))
         args = [self._get(arg, "i1" if arg.is_flag else element) for arg in value.args]
         if op == "select":
             return out.select(args[0], args[1], args[2], element)
@@ -256,19 +263,27 @@ class CodeGenerator:
         return out.compare(f"o{op}", self._get(a, out.real), self._get(b, out.real))
 
     def _rounded(self, out: IRWriter, op: str, args: list[str]) -> str:
-        if op not in _ELEMENTARY:
+        is_remainder = op == "fmod" and self._has_fma
+        if op not in _ELEMENTARY and not is_remainder:
             return _from_c_library(out, op, args)
-        if self._inlined < _MAX_INLINED:
+        if op in _ELEMENTARY and self._inlined < _MAX_INLINED:
             self._inlined += 1
             return _ELEMENTARY[op](out, *args)
-        head = f"{out.number} @shared_{op}"
-        if head not in self._functions:
-            self._functions.add(head)
-            own = IRWriter(out.lanes)
-            own.emit(f"ret {own.number} {_ELEMENTARY[op](own, '%x')}")
+
+        def head(arguments: list[str]) -> str:
+            return f"{out.number} @shared_{op}({', '.join(f'{out.number} {a}' for a in arguments)})"
+
+        if op not in self._functions:
+            self._functions.add(op)
+            own, names = IRWriter(out.lanes), [f"%x{k}" for k in range(len(args))]
+            if is_remainder:
+                result = division.remainder(own, lambda: _from_c_library(own, op, names))
+            else:
+                result = _ELEMENTARY[op](own, *names)
+            own.emit(f"ret {own.number} {result}")
             out.declarations.update(own.declarations)
-            out.declarations[own.function(f"private {head}({own.number} %x)", own.lines)] = None
-        return out.assign(f"call {head}({out.number} {args[0]})")
+            out.declarations[own.function(f"private {head(names)}", own.lines)] = None
+        return out.assign(f"call {head(args)}")
 
     def _lookup(self, value: Value) -> str:
         out, (index,), numbers = self._out, value.args, value.data

@@ -27,6 +27,11 @@ class Target:
         """Narrower machines than AVX use two registers for each value, which hides latency."""
         return 64 if "+avx512f" in self.features.split(",") else 32
 
+    @property
+    def has_fma(self) -> bool:
+        """Whether fused multiply-add is an instruction, and not a call."""
+        return "+fma" in self.features.split(",") or self.triple.startswith(("aarch64", "arm64"))
+
     def machine(self, opt_level: int) -> llvm.TargetMachine:
         return llvm.Target.from_triple(self.triple).create_target_machine(
             self.cpu, self.features, opt=opt_level, codemodel="jitdefault", jit=True

@@ -21,6 +21,7 @@ from gumption.tape.types import BIT, small_integers, worth_bytes
 
 _BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
 _AHEAD = 3  # how many vectors ahead to prefetch
+_LONG_LOOPS = 32  # how many times the average operation runs
 _MAX_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
 _MIN_WORK_PER_THREAD = (
     10_000_000  # operations, about half a millisecond: less does not repay a thread
@@ -29,7 +30,7 @@ _Decide = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 _Drive = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)
 
 
-def decide_text(tape: Tape) -> str:
+def decide_text(tape: Tape, target: Target) -> str:
     """`decide(row, results)`, over two arrays of doubles."""
     out, inputs, outputs = IRWriter(1), len(tape.inputs), len(tape.outputs)
     parameters = "ptr noalias %row, ptr noalias %results"
@@ -39,7 +40,8 @@ def decide_text(tape: Tape) -> str:
         return out.assign(f"getelementptr {element}, ptr {base}, i64 {index}")
 
     integers = worth_bytes(tape, small_integers(tape, {}))
-    code = CodeGenerator(out, tape, ["float64"] * (inputs + outputs), integers, parameters, address)
+    dtypes = ["float64"] * (inputs + outputs)
+    code = CodeGenerator(out, target, tape, dtypes, integers, parameters, address)
     # Memory ends both arrays. One copy hands on all of it that skipped guards leave as it was.
     unchanged = {
         column: value
@@ -59,7 +61,7 @@ def decide_text(tape: Tape) -> str:
 
 class ScalarKernel:
     def __init__(self, tape: Tape) -> None:
-        self._library = Library(decide_text(tape), opt_level_for(tape))
+        self._library = Library(decide_text(tape, host()), opt_level_for(tape))
         self.address = self._library.address("decide")
         self._decide = _Decide(self.address)
         self.inputs, self.outputs = len(tape.inputs), len(tape.outputs)
@@ -105,7 +107,8 @@ def kernel_text(
     out.emit("br label %rows")
     out.start_block("rows")
     head = len(out.lines)
-    CodeGenerator(out, tape, dtypes, integers, "ptr noalias %columns, i64 %row", address).write()
+    parameters = "ptr noalias %columns, i64 %row"
+    CodeGenerator(out, target, tape, dtypes, integers, parameters, address).write()
     following = out.assign(f"add i64 %row, {out.lanes}")
     out.emit(f"br i1 {out.assign(f'icmp slt i64 {following}, %count')}, label %rows, label %done")
     out.lines.insert(head, f"  %row = phi i64 [0, %entry], [{following}, %{out.block}]")
@@ -117,7 +120,8 @@ def kernel_text(
 def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
     """How many registers a floating-point value should take, so that flags and bytes fill theirs.
 
-    It doubles while flags and bytes would still be at least a third of the instructions.
+    It doubles while flags and bytes would still be at least a third of the instructions. Long loops
+    get at least two, which share each pass's loads and cost little to compile.
     """
     narrow = wide = 0
     for value, _, args in each_operation(tape.steps):
@@ -125,7 +129,8 @@ def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
             narrow += 1
         else:
             wide += 1
-    return 1 << (narrow // max(wide, 1)).bit_length()
+    least = 2 if cost(tape.steps) > _LONG_LOOPS * (narrow + wide) else 1
+    return max(least, 1 << (narrow // max(wide, 1)).bit_length())
 
 
 class _JobTemplate(NamedTuple):

@@ -50,7 +50,8 @@ def _as_flag(number: Value) -> Value | None:
 def _arithmetic(op: str, a: Value, b: Value) -> Value | None:
     for x, y in ((a, b), (b, a)) if op in ("add", "mul") else ((a, b),):
         if op in ("add", "sub"):
-            if y.interval == (0, 0) and not x.may_be_minus_zero:  # −0 + 0 is 0
+            keeps_sign = op == "sub" and not y.may_be_minus_zero  # −0 − 0 is −0, but −0 + 0 is 0
+            if y.interval == (0, 0) and (keeps_sign or not x.may_be_minus_zero):
                 return x
         elif y.constant == 1:
             return x
