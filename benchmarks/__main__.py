@@ -8,6 +8,7 @@ from benchmarks.harness import report_versions
 
 SECTIONS = (
     "fuzzy",
+    "fuzzy_routes",
     "rules",
     "trees",
     "terrain",

@@ -22,9 +22,8 @@ def run() -> None:
         "grid625": (fuzzy_models.grid625(), 1_000),
         "Gaussian thrust": (fuzzy_models.gaussian(), 10_000),
         "15,625 rules": (fuzzy_models.table(6), 20),
-        "thrust under product": (fuzzy_models.larsen(), 10_000),
     }
-    if game := fuzzy_models.shipped_game():
+    if game := fuzzy_models.real_file("vcmi_object_priorities"):
         models["VCMI's object priorities"] = (game, 2_000)
     columns = ["fuzzylite C++", "evaluate", "One call", "float32", "Two threads", "First answer"]
     rows = (_beside_cpp(title, *model) for title, model in models.items())

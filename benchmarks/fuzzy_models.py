@@ -35,13 +35,13 @@ def gaussian() -> str:
 
 
 def larsen() -> str:
-    """The thrust model with its terms scaled instead of clipped, which has no closed form."""
+    """The thrust model with its terms scaled instead of clipped."""
     return thrust().replace("implication: Minimum", "implication: AlgebraicProduct")
 
 
-def shipped_game() -> str | None:
-    """How VCMI's computer players rank places on the map, if the file is at hand."""
-    path = SHARED / "fuzzy" / "corpus" / "vcmi_object_priorities.fll"
+def real_file(name: str) -> str | None:
+    """One of other people's FLL files, if it is at hand."""
+    path = SHARED / "fuzzy" / "corpus" / f"{name}.fll"
     return path.read_text() if path.exists() else None
 
 

@@ -119,7 +119,7 @@ def test_output_terms_that_move_match_the_same_terms_fixed(seed):
     )
 
 
-def driven(terms, method="centroid", low=0, high=10):
+def driven(terms, method="centroid", implication="min", aggregate="max"):
     """A model whose inputs are the strengths of the terms themselves."""
     inputs = [m.Input(f"a{k}") for k in range(len(terms))]
     sets = tuple(m.Term(f"t{k}", shape, numbers(*p)) for k, (shape, *p) in enumerate(terms))
@@ -127,8 +127,9 @@ def driven(terms, method="centroid", low=0, high=10):
         m.FuzzyRule(m.Name(a.name), (m.Conclusion("y", t.name),))
         for a, t in zip(inputs, sets, strict=True)
     )
-    output = m.FuzzyOutput("y", low, high, sets, method)
-    return m.Model("driven", (*inputs, output, m.RuleBlock("rules", rules)))
+    output = m.FuzzyOutput("y", 0, 10, sets, method, aggregate=aggregate)
+    block = m.RuleBlock("rules", rules, implication=implication)
+    return m.Model("driven", (*inputs, output, block))
 
 
 @pytest.mark.parametrize(
@@ -136,11 +137,15 @@ def driven(terms, method="centroid", low=0, high=10):
     [
         [("gaussian", 1, 0.3), ("gaussian", 4, 0.5), ("gaussian", 9, 0.15)],
         [("bell", 2, 0.5, 4), ("gaussian", 5, 1.5), ("sigmoid", 8, 9)],
+        [("arc", 3, 1), ("sigmoid_difference", 4, 9, 5, 2), ("gaussian", 13, 0.5)],
         [("gaussian", 2, 0.02), ("triangle", 3, 4, 9), ("cosine", 8, 3)],
     ],
 )
-def test_curved_centroids_hold_for_the_weakest_rules(terms):
-    model, rng = driven(terms), np.random.default_rng(0)
+@pytest.mark.parametrize(
+    "norms", [("min", "max"), ("min", "bounded_sum"), ("einstein_product", "einstein_sum")]
+)
+def test_curved_centroids_hold_for_the_weakest_rules(terms, norms):
+    model, rng = driven(terms, "centroid", *norms), np.random.default_rng(0)
     brain = gumption.Brain(model)
     for scale in (1, 0.1, 1e-3, 1e-6, 1e-9, 1e-12, 1e-40, 1e-200):
         for spread in (1, 8):
@@ -190,6 +195,37 @@ def test_straight_sides_are_exact_against_rational_arithmetic(seed):
     assert float(area_before(Fraction(ours("bisector"))) / total) == pytest.approx(0.5, abs=1e-12)
     assert ours("smallest_of_maxima") == pytest.approx(float(top[0]), abs=1e-12)
     assert ours("largest_of_maxima") == pytest.approx(float(top[-1]), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_scaled_straight_sides_are_exact_against_rational_arithmetic(seed):
+    rng = np.random.default_rng(seed)
+    corners = [sorted(rng.choice(np.arange(-8, 88), 3, replace=False) / 8) for _ in range(3)]
+    corners += corners[:1]  # which ties with the first at equal strengths
+    brain = gumption.Brain(driven([("triangle", *c) for c in corners], implication="product"))
+    for strengths in (np.ones(4), rng.random(4), rng.random(4) * 1e-200, np.array([0, 1e-9, 0, 1])):
+        sides = [
+            [(s / (b - a), s * a / (a - b)), (s / (b - c), s * c / (c - b))]
+            for a, b, c, s in (map(Fraction, row) for row in np.c_[corners, strengths].tolist())
+        ]
+        lines = [(0, 0), *(line for pair in sides for line in pair)]
+        xs = {(q - p) / (j - k) for j, p in lines for k, q in lines if j != k}
+        points = [
+            (x, max(0, *(min(k * x + p for k, p in pair) for pair in sides)))
+            for x in sorted({0, 10, *(x for x in xs if 0 < x < 10)})
+        ]
+        area = moment = Fraction(0)
+        for (x0, y0), (x1, y1) in pairwise(points):
+            area += (x1 - x0) * (y0 + y1) / 2
+            moment += (x1 - x0) * (x0 * (2 * y0 + y1) + x1 * (y0 + 2 * y1)) / 6
+        assert brain(*strengths).y == pytest.approx(float(moment / area), abs=1e-12)
+
+
+@pytest.mark.parametrize("strength", [1e-9, 1e-17, 1e-200])
+def test_the_bisector_of_weak_rules_is_the_middle_of_their_terms_feet(strength):
+    brain = gumption.Brain(driven([("triangle", 1, 2, 7), ("triangle", 6, 8, 9)], "bisector"))
+    found = [brain(strength * a, strength * b).y for a, b in ((1, 0), (0, 1), (1, 1))]
+    assert found == pytest.approx([4, 7.5, 5], abs=1e-8)
 
 
 def test_separate_equal_shapes_have_their_bisector_and_mean_between_them():

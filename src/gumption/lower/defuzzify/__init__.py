@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import isfinite
 
 from gumption.lower.accumulation import WEIGHTED, pick, strongest
-from gumption.lower.defuzzify import bisector, centroid, maxima, sampled, weighted
+from gumption.lower.defuzzify import bisector, centroid, envelope, maxima, sampled, weighted
 from gumption.lower.defuzzify.aggregation import ActivatedTerm, AggregatedSet, CrispResult
 from gumption.model import FuzzyOutput
 from gumption.support import limits
@@ -49,6 +49,8 @@ def defuzzify(output: FuzzyOutput, terms: Sequence[ActivatedTerm]) -> CrispResul
         )
     if method == "centroid" and centroid.applies(aggregated):
         return centroid.centroid(aggregated)
+    if method == "centroid" and envelope.applies(aggregated):
+        return envelope.centroid(aggregated)
     if method == "bisector" and bisector.applies(aggregated):
         return bisector.bisector(aggregated)
     return sampled.sampled(aggregated, method)

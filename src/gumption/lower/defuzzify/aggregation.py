@@ -121,14 +121,16 @@ class AggregatedSet:
         marks = np.concatenate([[self.low, self.high], *(s.fixed_breakpoints for s in self.sets)])
         return np.unique(marks[(marks >= self.low) & (marks <= self.high)])
 
+    def lines(self, left: float, right: float) -> list[Line]:
+        """The straight-sided terms that are above 0 between two neighbouring cuts."""
+        lines = (Line(k, *term.set.line(left, right)) for k, term in enumerate(self.terms))
+        return [line for line in lines if line.start > 0 or line.end > 0]
+
     def cells(self) -> list[Cell]:
         """For straight-sided sets, cells that cover the whole range."""
         cells = []
         for left, right in pairwise(self.cuts().tolist()):
-            lines = [
-                Line(k, *activated.set.line(left, right)) for k, activated in enumerate(self.terms)
-            ]
-            lines = [line for line in lines if line.start > 0 or line.end > 0]
+            lines = self.lines(left, right)
             crossings = {0.0, 1.0}
             for a, b in combinations(lines, 2):
                 before, after = a.start - b.start, a.end - b.end
@@ -158,6 +160,18 @@ class AggregatedSet:
             for left, width, count in zip(cuts, widths, counts, strict=False)
         ]
         return np.concatenate([*pieces, cuts[-1:]])
+
+
+def clipped_integrals(degrees: Floats, weights: Floats, levels: Floats) -> Floats:
+    """Σ weight × min(level, degree), for each row of weights and each level."""
+    order = np.argsort(degrees)
+    degrees, weights = degrees[order], weights[:, order]
+    none = np.zeros((len(weights), 1))
+    under = np.hstack([none, np.cumsum(weights * degrees, axis=1)])
+    over = np.hstack([np.cumsum(weights[:, ::-1], axis=1)[:, ::-1], none])
+    split = np.searchsorted(degrees, levels)
+    result: Floats = under[:, split] + levels * over[:, split]
+    return result
 
 
 def graded(t: T) -> T:

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
 from math import inf
+from typing import NamedTuple
 
+from gumption.lower.accumulation import pick
 from gumption.lower.defuzzify.aggregation import AggregatedSet, Cell, CrispResult
 from gumption.tape import Operand, Value
 
 BALANCE = 1e-12  # halves this close, relatively, are equal
-_HALVINGS = 48
+_FLAT = 1e-300  # a smaller rise has no reciprocal
 
-_Line = tuple[Operand, Operand, Value]  # degree at each end of the cell, and the level over it
+
+class _Line(NamedTuple):
+    """A degree across a cell of width 1, and the level that clips it."""
+
+    start: Value
+    rise: Value
+    level: Value
 
 
 def applies(aggregated: AggregatedSet) -> bool:
@@ -26,13 +35,13 @@ def bisector(aggregated: AggregatedSet) -> CrispResult:
     zero = tape.constant(0.0)
     stacks = [_stack(aggregated, cell) for cell in cells]
     areas = [
-        (cell.right - cell.left) * _area(stack, tape.constant(1.0))
+        tape.value(cell.right - cell.left) * _area(stack, _under_all)
         for cell, stack in zip(cells, stacks, strict=True)
     ]
     before = list(accumulate(areas, initial=zero))
     half = before[-1] / 2
 
-    # Take the cell in which the area reaches half, then close in on the place within it.
+    # Take the cell in which the area reaches half, then find the place within it.
     depth = max(map(len, stacks))
     chosen = [zero] * (3 + 3 * depth)
     for cell, stack, start in zip(cells, stacks, before, strict=False):
@@ -40,14 +49,8 @@ def bisector(aggregated: AggregatedSet) -> CrispResult:
         fields += [zero] * (len(chosen) - len(fields))
         chosen = [tape.select(start < half, *pair) for pair in zip(fields, chosen, strict=True)]
     left, width, start, *flat = chosen
-    lines = list(zip(flat[::3], flat[1::3], flat[2::3], strict=True))
-
-    def halve(_: Value, state: list[Value]) -> list[Value]:
-        fraction, step = state
-        is_short = start + width * _area(lines, fraction + step) < half
-        return [tape.select(is_short, fraction + step, fraction), step / 2]
-
-    inside = left + width * tape.loop(_HALVINGS, [0, 0.5], halve)[0]
+    lines = list(map(_Line, flat[::3], flat[1::3], flat[2::3]))
+    inside = left + width * _reach(lines, (half - start) / width)
 
     first, last = tape.constant(inf), tape.constant(-inf)
     for cell, start in zip(cells, before, strict=False):
@@ -58,27 +61,79 @@ def bisector(aggregated: AggregatedSet) -> CrispResult:
 
 
 def _stack(aggregated: AggregatedSet, cell: Cell) -> list[_Line]:
-    levels = accumulate(
-        (aggregated.terms[k].strength for k, _, _ in cell.lines), aggregated.tape.max
+    tape = aggregated.tape
+    levels = accumulate((aggregated.terms[k].strength for k, _, _ in cell.lines), tape.max)
+    return [
+        _Line(tape.constant(start), tape.constant(end - start), level)
+        for (_, start, end), level in zip(cell.lines, levels, strict=True)
+    ]
+
+
+def _reach(stack: Sequence[_Line], goal: Value) -> Value:
+    """The fraction of a cell over which the area comes to `goal`."""
+    tape = goal.tape
+    corners = [tape.clamp(_meeting(line), 0, 1) for line, _ in _signed(stack)]
+
+    def narrow(index: Value, state: list[Value]) -> list[Value]:
+        left, right, before = state
+        corner = pick(index, corners)
+        area = _area(stack, partial(_under, fraction=corner))
+        is_short = area < goal
+        advances = is_short & (corner > left)
+        return [
+            tape.select(advances, corner, left),
+            tape.select(is_short, right, tape.min(corner, right)),
+            tape.select(advances, area, before),
+        ]
+
+    left, right, before = tape.loop(len(corners), [0, 1, 0], narrow)
+    # The outline is straight between two corners. It is measured away from them, since rounding
+    # can put a weak rule's corner on the foot of its term.
+    width = right - left
+    first, second = (
+        tape.max(*(tape.min(y + rise * (left + width * t), level) for y, rise, level in stack))
+        for t in (0.25, 0.75)
     )
-    return [(line.start, line.end, level) for line, level in zip(cell.lines, levels, strict=True)]
+    mean = (first + second) / 2
+    tilt, share = (second - first) / mean, (goal - before) / (mean * width)
+    # The root of (1 − tilt) u + tilt u² = share, in the form that does not cancel.
+    root = tape.sqrt(tape.max((1 - tilt) * (1 - tilt) + 4 * tilt * share, 0))
+    return left + width * tape.clamp(2 * share / (1 - tilt + root), 0, 1)
 
 
-def _area(stack: Sequence[_Line], fraction: Value) -> Value:
-    """The area over the first `fraction` of a cell of width 1, band by band as for the centroid."""
-    area = fraction.tape.constant(0.0)
-    for depth, (start, end, level) in enumerate(stack):
-        area += _under(start, end, level, fraction)
-        if depth:
-            area -= _under(start, end, stack[depth - 1][2], fraction)
+def _signed(stack: Sequence[_Line]) -> list[tuple[_Line, int]]:
+    """Clipped lines to add and to take away, band by band as for the centroid."""
+    lower = [line._replace(level=above.level) for above, line in pairwise(stack)]
+    return [*((line, 1) for line in stack), *((line, -1) for line in lower)]
+
+
+def _area(stack: Sequence[_Line], under: Callable[[_Line], Value]) -> Operand:
+    area: Operand = 0.0
+    for line, sign in _signed(stack):
+        area = area + under(line) if sign > 0 else area - under(line)
     return area
 
 
-def _under(start: Operand, end: Operand, level: Value, fraction: Value) -> Value:
+def _meeting(line: _Line) -> Value:
+    return (line.level - line.start) / line.rise
+
+
+def _under_all(line: _Line) -> Value:
+    """∫ min(level, line) over the whole cell, for a line that is known: a block and a wedge."""
+    tape, rise = line.level.tape, line.rise.data
+    lowest = line.start.data + min(rise, 0)
+    block = tape.min(line.level, lowest)
+    if abs(rise) < _FLAT:
+        return block
+    wedge = tape.clamp(line.level - lowest, 0, abs(rise))
+    return block + wedge * (1 - wedge * (0.5 / abs(rise)))
+
+
+def _under(line: _Line, fraction: Value) -> Value:
     """∫ min(level, line) from 0 to `fraction`: a trapezium on each side of where they meet."""
-    tape = level.tape
-    rise = tape.value(end) - start
-    meet = tape.clamp((level - start) / rise, 0, fraction)
-    at_start, at_meet, at_end = (tape.min(start + rise * t, level) for t in (0, meet, fraction))
-    at_meet = tape.select((meet > 0) & (meet < fraction), level, at_meet)
-    return (meet * (at_start + at_meet) + (fraction - meet) * (at_meet + at_end)) / 2
+    tape, (start, rise, level) = fraction.tape, line
+    meet = tape.clamp(_meeting(line), 0, fraction)
+    first, second = (
+        tape.min(start + rise * middle, level) for middle in (meet / 2, (meet + fraction) / 2)
+    )
+    return meet * first + (fraction - meet) * second

@@ -19,7 +19,12 @@ from math import inf
 
 import numpy as np
 
-from gumption.lower.defuzzify.aggregation import AggregatedSet, CrispResult, Integrals
+from gumption.lower.defuzzify.aggregation import (
+    AggregatedSet,
+    CrispResult,
+    Integrals,
+    clipped_integrals,
+)
 from gumption.lower.sets import Floats
 from gumption.tape import Value
 
@@ -154,7 +159,7 @@ class _TabulatedBands:
         self._whole = self._weights @ degrees[0]
         self._peak = max(float(degrees.max()), _WEAKEST)
         levels = self._peak * _level_at(np.linspace(0, _LAST, 2 * _TABLE_SIZES[-1] + 1))
-        alone = [_filled(mu, self._weights, levels)[0] for mu in degrees if mu.any()]
+        alone = [clipped_integrals(mu, self._weights, levels)[0] for mu in degrees if mu.any()]
         allowed = _TABLE_ERROR * np.min(alone, axis=0, initial=np.inf) / levels
         # A weak set's own area is small for good reason; it is no yardstick for the others.
         allowed = np.maximum(allowed, 1e-3 * _TABLE_ERROR * (aggregated.high - aggregated.low))
@@ -175,8 +180,8 @@ class _TabulatedBands:
                 above = tuple(
                     activated for activated in range(len(degrees)) if mask >> activated & 1
                 )
-                bands[above] = _filled(roof[here], weights, levels)
-                bands[above] -= _filled(floor[here], weights, levels)
+                bands[above] = clipped_integrals(roof[here], weights, levels)
+                bands[above] -= clipped_integrals(floor[here], weights, levels)
         return bands
 
     def filled(self, strengths: list[Value]) -> Iterator[Integrals]:
@@ -196,18 +201,6 @@ class _TabulatedBands:
 
     def whole(self) -> tuple[float, float]:
         return float(self._whole[0]), float(self._whole[1])
-
-
-def _filled(degrees: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Σ weight × min(level, degree), for each row of weights and each level."""
-    order = np.argsort(degrees)
-    degrees, weights = degrees[order], weights[:, order]
-    none = np.zeros((len(weights), 1))
-    under = np.hstack([none, np.cumsum(weights * degrees, axis=1)])
-    over = np.hstack([np.cumsum(weights[:, ::-1], axis=1)[:, ::-1], none])
-    split = np.searchsorted(degrees, levels)
-    result: Floats = under[:, split] + levels * over[:, split]
-    return result
 
 
 def _downsampled(table: Floats, allowed: Floats) -> Floats:

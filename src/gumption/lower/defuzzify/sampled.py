@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.lower.accumulation import pick, strongest
+from gumption.lower.defuzzify import quadrature
 from gumption.lower.defuzzify.aggregation import (
     THRESHOLDED,
     ActivatedTerm,
@@ -34,7 +35,6 @@ _LONGEST_TABLE = 8192
 _HALVINGS = 54  # from the width of a piece to the last bit
 _TOP_UNKNOWN = ("gaussian_product", "sigmoid_product", "sigmoid_difference", "function")
 _MOST_SEGMENT_TERMS = 2_000  # summed over all segments, each of which has code of its own
-_MOST_GAUSS_TERMS = 200
 
 
 def sampled(aggregated: AggregatedSet, method: str) -> CrispResult:
@@ -54,8 +54,9 @@ def _centroid(aggregated: AggregatedSet, cells: int) -> CrispResult:
     def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
         return [state[0] + width * height, state[1] + width * height * (x - middle)]
 
-    if _is_polynomial(aggregated):
-        area, moment = _walk_precomputed(aggregated, *_gauss_points(aggregated), [0, 0], visit)
+    if quadrature.is_smooth(aggregated):
+        rule = quadrature.gauss_rule(aggregated)
+        area, moment = _walk_precomputed(aggregated, *rule, [0, 0], visit)
     else:
         area, moment = _walk(aggregated, cells, [0, 0], visit)
     return CrispResult(middle + moment / area, area > 0)
@@ -132,6 +133,8 @@ def _walk(
     ]
     is_known = aggregated.is_fixed and not (thresholded or at_edges)
     if is_known and len(edges := aggregated.grid(cells)) <= _LONGEST_TABLE:
+        if cells == _FOR_BENDS:
+            edges = quadrature.respaced(aggregated, edges)
         widths = np.diff(edges)
         return _walk_precomputed(aggregated, edges[:-1] + widths / 2, widths, initial, visit)
 
@@ -276,27 +279,3 @@ def _segments(aggregated: AggregatedSet, middles: Floats, widths: Floats) -> lis
 def _changes(table: np.ndarray) -> np.ndarray:
     """The index of each column that differs from the one before it, and then their number."""
     return np.flatnonzero([True, *(table[:, 1:] != table[:, :-1]).any(axis=0), True])
-
-
-def _is_polynomial(aggregated: AggregatedSet) -> bool:
-    """Whether it is a polynomial between cuts, so that a few Gauss points integrate it exactly.
-
-    Straight sides under product and algebraic sum give 1 − Π(1 − aᵢμᵢ), of degree k where k of the
-    μᵢ slope. The moment is of degree k + 1, and n points are exact up to degree 2n − 1.
-    """
-    has_norms = aggregated.aggregate == "algebraic_sum" and aggregated.uses("product")
-    is_small = len(aggregated.terms) <= _MOST_GAUSS_TERMS
-    return has_norms and is_small and aggregated.is_fixed and aggregated.is_piecewise_linear
-
-
-def _gauss_points(aggregated: AggregatedSet) -> tuple[Floats, Floats]:
-    """Positions, and the share of the range's width that each stands for."""
-    positions, widths = [], []
-    for left, right in pairwise(aggregated.cuts().tolist()):
-        lines = (activated.set.line(left, right) for activated in aggregated.terms)
-        sloping = sum(start != end for start, end in lines)
-        nodes, weights = np.polynomial.legendre.leggauss((sloping + 3) // 2)
-        half = (right - left) / 2
-        positions.append(left + half * (nodes + 1))
-        widths.append(half * weights)
-    return np.concatenate(positions), np.concatenate(widths)
