@@ -19,7 +19,6 @@ from gumption.model import (
     CrispRule,
     Define,
     Expression,
-    FuzzyOutput,
     FuzzyRule,
     Input,
     Is,
@@ -30,10 +29,10 @@ from gumption.model import (
     Or,
     Param,
     Part,
+    Termed,
     TimeIn,
     Transition,
     TreeNode,
-    Variable,
     options_of,
     walk,
 )
@@ -98,10 +97,8 @@ def _is_degree(model: Model, expression: Expression) -> bool:
     """Whether it is a degree by its form. The operands of logic are examined in their turn."""
     while isinstance(expression, Name):
         part = model.named.get(expression.name)
-        if isinstance(part, Input | Variable | Define) and part.kind == "flag":
-            return True
-        if not isinstance(part, Define):
-            return False
+        if not isinstance(part, Define) or part.kind == "flag":
+            return expression.name in model.flags
         expression = part.value
     if isinstance(expression, Call) and expression.function == "previous":
         return _is_degree(model, expression.arguments[0])
@@ -116,8 +113,8 @@ def _declared_range(model: Model, expression: Expression) -> _Range | None:
     part = model.named.get(expression.name) if isinstance(expression, Name) else None
     if part and (options := options_of(part)):
         return 0, len(options) - 1
-    if isinstance(part, Input | Param | Variable | FuzzyOutput | Define) and (
-        isinstance(part, Input) or isfinite(part.high - part.low)
+    if isinstance(part, Input) or (
+        isinstance(part, Termed | Param) and isfinite(part.high - part.low)
     ):
         return part.low, part.high
     return None
@@ -142,7 +139,7 @@ def _measured_ranges(model: Model, expressions: list[Expression]) -> dict[Expres
 
 
 def _random_column(part: Input, random: np.random.Generator) -> Floats:
-    """Half are at an end of the range. An endless range is taken to be 1 wide, to blame nothing."""
+    """Half are at an end of the range. An unbounded one is 1 wide, to avoid false alarms."""
     if part.options:
         return random.integers(len(part.options), size=_AGENTS).astype(float)
     low, high = part.low, part.high

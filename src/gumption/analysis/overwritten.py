@@ -23,7 +23,7 @@ class _Write(NamedTuple):
 
 
 def find_overwritten(analyser: Analyser) -> Iterator[Finding]:
-    writes = [w for w in _Backwards(analyser).writes if is_own(analyser.model, w.rule.part)]
+    writes = [w for w in _BackwardScan(analyser).writes if is_own(analyser.model, w.rule.part)]
     lasts = analyser.ask([w.rule.fired & ~w.later.any_fires for w in writes if w.later])
     undone = [write for write, verdict in zip(writes, lasts, strict=True) if verdict.is_never]
     goals = [write.rule.fired for write in undone]
@@ -50,7 +50,7 @@ def _chain(write: _Write | None) -> Iterator[_Write]:
         write = write.later
 
 
-class _Backwards:
+class _BackwardScan:
     """Goes through a model from its end, and gathers the `writes` that have later writes."""
 
     def __init__(self, analyser: Analyser) -> None:
@@ -59,13 +59,13 @@ class _Backwards:
         self._pending: dict[str, _Write] = {}
         self._model = analyser.model
         if self._rules:
-            self._unseen = _read_by_terms(analyser.model)
+            self._always_live = _read_by_terms(analyser.model)
             for part in reversed(analyser.model.parts):
                 self._visit(part)
 
     def _visit(self, part: Part) -> None:
         if not isinstance(part, Chunk):
-            self._forget(part)
+            self._mark_read(part)
             return
         # First-match rules exclude one another, so only what follows their chunk undoes a write.
         following = dict(self._pending)
@@ -78,20 +78,20 @@ class _Backwards:
             for action in reversed(item.actions):
                 self._add(rule, action, part.fire_all or action.variable in {*following, *acted_on})
                 acted_on.add(action.variable)
-                self._forget(action.value)
+                self._mark_read(action.value)
             if item.condition:
-                self._forget(item.condition)
+                self._mark_read(item.condition)
         if part.context:
-            self._forget(part.context)
+            self._mark_read(part.context)
 
     def _add(self, rule: Node, action: Assign, can_be_undone: bool) -> None:
         later, fires = self._pending.get(action.variable), rule.fired
         write = _Write(rule, action, later, fires | later.any_fires if later else fires)
         self._pending[action.variable] = write
-        if later and can_be_undone and action.variable not in self._unseen:
+        if later and can_be_undone and action.variable not in self._always_live:
             self.writes.append(write)
 
-    def _forget(self, reader: Part) -> None:
+    def _mark_read(self, reader: Part) -> None:
         for name in names_read(self._model, reader) if self._pending else ():
             self._pending.pop(name, None)
             self._pending.pop(self._model.point_of.get(name, name), None)

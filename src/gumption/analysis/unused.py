@@ -40,8 +40,10 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
             if part.name != point.coordinates[0]:
                 continue
             part = replace(part, name=point.name)
-        acts = isinstance(part, States) and any(way.actions for way in part.transitions)
-        if acts or isinstance(part, Tree) or not is_own(model, part):
+        has_actions = isinstance(part, States) and any(
+            transition.actions for transition in part.transitions
+        )
+        if has_actions or isinstance(part, Tree) or not is_own(model, part):
             continue
         is_output = isinstance(part, Output) and part.is_output
         is_settable = isinstance(part, Variable | FuzzyOutput)
@@ -75,17 +77,17 @@ def _terms(model: Model, part: Named, def_use: DefUse) -> Iterator[Finding]:
 
 def _options(model: Model, part: Variable, def_use: DefUse) -> Iterator[Finding]:
     # Choices with one list of options share a type, as a weapon and its backup do.
-    kin = [
+    same_type = [
         other.name
         for other in (model.named.values() if part.options else ())
         if isinstance(other, Variable) and other.options == part.options
     ]
     start = next(index for index in (part.initial, part.default, 0) if index is not None)
-    resting = [start] if part.persists else [start, part.default or 0]
+    defaults = [start] if part.persists else [start, part.default or 0]
     for index, option in enumerate(part.options):
         # That excuses a spare option, but not one that a condition waits for.
-        owners = [part.name] if (part.name, option) in def_use.tested else kin
-        if index not in resting and not any(
+        owners = [part.name] if (part.name, option) in def_use.tested else same_type
+        if index not in defaults and not any(
             name in def_use.computed or (name, option) in def_use.given for name in owners
         ):
             yield finding("unused", part, f"no rule chooses the option '{option}' of '{part.name}'")

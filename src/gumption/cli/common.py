@@ -163,13 +163,12 @@ def _is_file(word: str) -> bool:
     return word.lower().endswith((".csv", ".tsv", ".txt")) and Path(word).is_file()
 
 
-def decimal_option(command: Callable[..., None]) -> Callable[..., None]:
-    return click.option(
-        "--decimal",
-        type=click.Choice(list(_MARKS)),
-        callback=lambda _context, _option, word: _MARKS.get(word),
-        help="The decimal mark of a CSV or .asc file, if its numbers are ambiguous.",
-    )(command)
+decimal_option = click.option(
+    "--decimal",
+    type=click.Choice(list(_MARKS)),
+    callback=lambda _context, _option, word: _MARKS.get(word),
+    help="The decimal mark of a CSV or .asc file, if its numbers are ambiguous.",
+)
 
 
 def given_encoding() -> str | None:

@@ -8,7 +8,6 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from math import inf
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
@@ -67,7 +66,7 @@ def match_options(*, bots: str, minutes: float) -> Callable[[_Command], _Command
         click.option("--json", "as_json", is_flag=True, help="Print the results as JSON."),
         click.option(
             "--record",
-            type=click.Path(dir_okay=False, path_type=Path),
+            type=_FILE,
             help="Save the first 45 seconds as a .gif, .webp or .png animation.",
         ),
     )
@@ -95,7 +94,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> No
 
 
 @command.command("health")
-@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=_FILE)
 def health(file: Path | None) -> None:
     """Ask for two healths, then say whether to run, guard or attack.
 
@@ -172,9 +171,9 @@ def race(
 
     screen = Screen("Gumption: race", SIZE, headless=headless, fps=FPS, record=record)
     with recorded(screen):
-        show = Playback(screen, training)
+        playback = Playback(screen, training)
         try:
-            for generation, best, mean, worst in show.train(training) if training else ():
+            for generation, best, mean, worst in playback.train(training) if training else ():
                 assert training
                 click.echo(
                     f"generation {generation:2}  difficulty {training.difficulties[-1]}  "
@@ -189,10 +188,9 @@ def race(
         results = validation_race(brain).run()
         click.echo(results.summary())
         if screen.is_open:
-            show.show_winner(brain, results)
+            playback.show_winner(brain, results)
         if picture:
             save_picture(screen, picture)
-            click.echo(f"The picture is in {picture}.")
 
 
 @command.command("arena")
@@ -295,7 +293,8 @@ def doom(
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
     with recorded(window.screen):
         for name, number in ((name, number) for name in brains for number in range(matches)):
-            with started(brains[name], setup, seed + number, pictures=window.is_wanted) as match:
+            is_shown = window.screen.is_open and window.screen.needs_frames
+            with started(brains[name], setup, seed + number, pictures=is_shown) as match:
                 window.show(match, name)
                 while headless and not match.is_over:
                     match.step()
@@ -354,7 +353,7 @@ def crowd(
     if picture:
         picture_format(picture)
     if seconds is None:
-        seconds = inf if is_interactive else _HEADLESS_SECONDS
+        seconds = math.inf if is_interactive else _HEADLESS_SECONDS
     path = brain_path(file)
     check_outputs((picture, record), [path, heightmap or ""])
     check_brain(gumption.load(path))
@@ -380,7 +379,6 @@ def crowd(
         click.echo(f"{count:,} guards: senses {senses:.2f} ms, thought {thought:.2f} ms a frame")
         if picture:
             save_picture(screen, picture)
-            click.echo(f"The picture is in {picture}.")
 
 
 @contextmanager
@@ -400,6 +398,7 @@ def save_picture(screen: Screen, path: Path) -> None:
 
     with replacing(path) as stream:
         screen.picture().save(stream, picture_format(path), optimize=True)
+    click.echo(f"The picture is in {path}.")
 
 
 def editable_copy(path: Path) -> Path:

@@ -85,7 +85,7 @@ def command(
             raise click.BadParameter("it must be zero or more", param_hint=flag)
 
     terrain = _load(path, options)
-    x, y, ground = _standpoint(terrain, at)
+    x, y, ground = _observer(terrain, at)
     seen = terrain.viewshed((x, y, ground + eye_height), target_height)
     with replacing(output) as stream:
         draw_viewshed(terrain, seen, x, y).save(stream, _FORMATS[output.suffix.lower()])
@@ -117,7 +117,7 @@ def _with_flags(message: str) -> str:
     return cause + give + advice
 
 
-def _standpoint(terrain: Terrain, at: tuple[float, float] | None) -> tuple[float, float, float]:
+def _observer(terrain: Terrain, at: tuple[float, float] | None) -> tuple[float, float, float]:
     """The observer's x and y, and the ground's height there."""
     import numpy as np
 

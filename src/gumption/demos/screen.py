@@ -120,6 +120,11 @@ class Screen:
     def is_recording(self) -> bool:
         return self.record is not None and len(self.frames) < _RECORDED_FRAMES
 
+    @property
+    def needs_frames(self) -> bool:
+        """Whether a window or a recording would show what is drawn."""
+        return self.is_recording or not self.headless
+
     def show(self) -> None:
         """Finish a frame. A window waits until the next one is due."""
         if self.is_recording and not self.paused:

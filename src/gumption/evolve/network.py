@@ -2,24 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from gumption.evolve.architecture import Architecture, template_for
 from gumption.evolve.checks import Floats, frozen, whole
 from gumption.evolve.genes import Genes, Subject, weight_spread
-from gumption.model import Number
+from gumption.model import (
+    Declaration,
+    Define,
+    Expression,
+    Input,
+    Layer,
+    Model,
+    Name,
+    Number,
+    Param,
+    Statement,
+    Variable,
+)
+from gumption.model import Network as NetworkStatement
+from gumption.model.vocabulary import NEURON_ACTIVATIONS
 from gumption.support import pickles
 from gumption.support.arrays import masked_as_nan
+from gumption.support.errors import suggest
 from gumption.support.files import StrPath
+from gumption.support.limits import NETWORK_WEIGHTS
 
 if TYPE_CHECKING:
     from gumption import Agent, Brain
-    from gumption.evolve.brains.candidate import Candidate
+    from gumption.evolve.brains.candidate import BrainTemplate, Candidate
 
 
 class Network:
@@ -40,7 +57,9 @@ class Network:
         weights: ArrayLike | None = None,
         seed: int = 0,
     ) -> None:
-        architecture = self._wiring = Architecture.checked(sizes, activation, biases, feedback)
+        architecture = self._architecture = Architecture.checked(
+            sizes, activation, biases, feedback
+        )
         fan_ins, is_bias = architecture.roles()
         if weights is None:
             draws = np.random.default_rng(whole("seed", seed, 0)).uniform(-1, 1, len(fan_ins))
@@ -50,16 +69,17 @@ class Network:
             raise ValueError(f"weights must be a flat list of {len(fan_ins)} finite numbers")
 
     def __call__(self, inputs: ArrayLike) -> Floats:
-        row = self._wiring.rows(inputs, ndim=1).tolist()
-        if not self._wiring.feedback:
-            return np.array(self._member(*row))
-        return np.array(self._agent.step(dict(zip(self._wiring.inputs, row, strict=True))))
+        row = self._architecture.rows(inputs, ndim=1).tolist()
+        if not self._architecture.feedback:
+            return np.array(self._candidate(*row))
+        return np.array(self._agent.step(dict(zip(self._architecture.inputs, row, strict=True))))
 
     def __repr__(self) -> str:
-        return f"<Network {'-'.join(map(str, self.sizes))} {', '.join(self._wiring.activations)}>"
+        sizes = "-".join(map(str, self.sizes))
+        return f"<Network {sizes} {', '.join(self._architecture.activations)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {**self._wiring.arguments(), "weights": self._weights}
+        state = {**self._architecture.arguments(), "weights": self._weights}
         return pickles.reduce("network" if type(self) is Network else type(self), state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -70,7 +90,7 @@ class Network:
     @property
     def sizes(self) -> tuple[int, ...]:
         """The number of inputs, then of the neurons in each layer."""
-        return self._wiring.sizes
+        return self._architecture.sizes
 
     @property
     def weights(self) -> Floats:
@@ -79,12 +99,14 @@ class Network:
 
     def evaluate(self, rows: ArrayLike) -> Floats:
         """A row of outputs for each row of inputs, each with nothing fed back yet."""
-        columns = dict(zip(self._wiring.inputs, self._wiring.rows(rows, ndim=2).T, strict=True))
-        return np.column_stack(list(self._member.evaluate(columns).values()))
+        columns = dict(
+            zip(self._architecture.inputs, self._architecture.rows(rows, ndim=2).T, strict=True)
+        )
+        return np.column_stack(list(self._candidate.evaluate(columns).values()))
 
     def reset(self) -> None:
         """Forget what was fed back."""
-        if self._wiring.feedback:
+        if self._architecture.feedback:
             self._agent.reset()
 
     def to_brain(
@@ -93,13 +115,13 @@ class Network:
         """The same network as a brain to explain, save or export, by default x1... to y1..."""
         from gumption import Brain
 
-        return Brain(self._wiring.model(map(Number, self._weights.tolist()), inputs, outputs))
+        return Brain(self._architecture.model(map(Number, self._weights.tolist()), inputs, outputs))
 
     def save(self, path: StrPath) -> None:
         """Write a weights file, which a `net` block can name too."""
         from gumption.formats.weights import write_layers
 
-        write_layers(path, self._wiring.layers(map(Number, self._weights.tolist())))
+        write_layers(path, self._architecture.layers(map(Number, self._weights.tolist())))
 
     @classmethod
     def load(cls, path: StrPath, *, feedback: int = 0) -> Network:
@@ -123,22 +145,22 @@ class Network:
         )
 
     @cached_property
-    def _member(self) -> Candidate:
+    def _candidate(self) -> Candidate:
         from gumption.evolve.brains.candidate import Candidate
 
-        return Candidate(template_for(self._wiring), self._weights, self.to_brain)
+        return Candidate(_template_for(self._architecture), self._weights, self.to_brain)
 
     @cached_property
     def _agent(self) -> Agent:
-        return self._member.agent()
+        return self._candidate.agent()
 
 
 class NetworkCrowd:
     """Networks of one shape, each with its own weights."""
 
     def __init__(self, architecture: Architecture, weights: Floats) -> None:
-        self._wiring = architecture
-        self._crowd = template_for(architecture).crowd(weights, 0)
+        self._wiring = architecture  # saved pickles have this name, here and in the subject
+        self._crowd = _template_for(architecture).crowd(weights, 0)
 
     def __len__(self) -> int:
         return len(self._crowd)
@@ -155,7 +177,7 @@ class NetworkCrowd:
 
 class NetworkSubject(Subject):
     def __init__(self, network: Network) -> None:
-        self._wiring = network._wiring
+        self._wiring = network._architecture
         self.genes = Genes(network.weights, spread=weight_spread(self._wiring.roles()[0]))
 
     def _recipe(self) -> dict[str, Any]:
@@ -166,3 +188,119 @@ class NetworkSubject(Subject):
 
     def crowd(self, genomes: Floats, seed: int) -> NetworkCrowd:
         return NetworkCrowd(self._wiring, genomes)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    sizes: tuple[int, ...]
+    activations: tuple[str, ...]
+    biases: tuple[bool, ...]
+    feedback: int
+
+    @classmethod
+    def checked(cls, sizes: Any, activation: Any, biases: Any, feedback: Any) -> Architecture:
+        if np.ndim(sizes) != 1 or len(sizes) < 2:
+            raise ValueError(
+                f"sizes must list the inputs and each layer, like [4, 8, 2]: {sizes!r}"
+            )
+        counts = tuple(whole("each size", size, 1, NETWORK_WEIGHTS) for size in sizes)
+        activations = _per_layer("activation", activation, len(counts) - 1)
+        for name in activations:
+            if name not in NEURON_ACTIVATIONS:
+                fix = suggest(str(name), NEURON_ACTIVATIONS)
+                raise ValueError(f"There is no activation called {name!r}. {fix}")
+        flags = tuple(map(bool, _per_layer("biases", biases, len(counts) - 1)))
+        architecture = cls(counts, activations, flags, whole("feedback", feedback, 0, counts[-1]))
+        if sum(fan_in * size for fan_in, size, _ in architecture._layer_shapes()) > NETWORK_WEIGHTS:
+            raise ValueError(f"The network is over the limit of {NETWORK_WEIGHTS:,} weights.")
+        return architecture
+
+    def arguments(self) -> dict[str, Any]:
+        """What `Network` takes to have this shape."""
+        return {
+            "sizes": self.sizes,
+            "activation": self.activations,
+            "biases": self.biases,
+            "feedback": self.feedback,
+        }
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        return _names("x", self.sizes[0], None)
+
+    def rows(self, inputs: ArrayLike, ndim: int) -> Floats:
+        array = masked_as_nan(inputs).astype(np.float64, copy=False)
+        if array.ndim != ndim or array.shape[-1] != self.sizes[0]:
+            raise ValueError(
+                f"This takes {'a row' if ndim == 1 else 'rows'} of {self.sizes[0]} inputs, "
+                f"not an array of shape {array.shape}."
+            )
+        return array
+
+    def roles(self) -> tuple[Floats, NDArray[np.bool_]]:
+        """For each weight in order, how many inputs its neuron has, and whether it is a bias."""
+        fan_ins = [
+            np.full((fan_in + bias) * size, fan_in) for fan_in, size, bias in self._layer_shapes()
+        ]
+        is_bias = [
+            np.tile(np.arange(fan_in + bias) == fan_in, size)
+            for fan_in, size, bias in self._layer_shapes()
+        ]
+        return np.concatenate(fan_ins), np.concatenate(is_bias)
+
+    def layers(self, weights: Iterable[Expression]) -> tuple[Layer, ...]:
+        supply, layers = iter(weights), []
+        for (fan_in, size, bias), activation in zip(
+            self._layer_shapes(), self.activations, strict=True
+        ):
+            rows = [tuple(islice(supply, fan_in + bias)) for _ in range(size)]
+            biases = tuple(row[-1] for row in rows) if bias else None
+            layers.append(Layer(tuple(row[:fan_in] for row in rows), biases, activation))
+        return tuple(layers)
+
+    def model(
+        self,
+        weights: Iterable[Expression],
+        inputs: Sequence[str] | None = None,
+        outputs: Sequence[str] | None = None,
+    ) -> Model:
+        inputs, outputs = _names("x", self.sizes[0], inputs), _names("y", self.sizes[-1], outputs)
+        plain = outputs[: len(outputs) - self.feedback]
+        kept = {name: f"last_{name}" for name in outputs[len(plain) :]}
+        sources = tuple(map(Name, (*inputs, *kept.values())))
+        parts: tuple[Declaration | Statement, ...] = (
+            *map(Input, inputs),
+            *(Variable(name, is_output=True) for name in plain),
+            *(Variable(memory, initial=0.0, persists=True) for memory in kept.values()),
+            NetworkStatement("network", sources, self.layers(weights), (*plain, *kept.values())),
+            *(Define(name, Name(memory), is_output=True) for name, memory in kept.items()),
+        )
+        return Model("network", parts)
+
+    def _layer_shapes(self) -> list[tuple[int, int, bool]]:
+        fan_ins = (self.sizes[0] + self.feedback, *self.sizes[1:-1])
+        return list(zip(fan_ins, self.sizes[1:], self.biases, strict=True))
+
+
+@lru_cache(maxsize=16)
+def _template_for(architecture: Architecture) -> BrainTemplate:
+    """The compiled code that all networks of one shape share."""
+    from gumption.evolve.brains.candidate import BrainTemplate
+
+    names = _names("w", len(architecture.roles()[0]), None)
+    model = architecture.model(map(Name, names))
+    params = (Param(name, Number(0.0)) for name in names)
+    return BrainTemplate(replace(model, parts=(*model.parts, *params)), names)
+
+
+def _per_layer(name: str, setting: Any, layers: int) -> tuple[Any, ...]:
+    settings = tuple(setting) if np.ndim(setting) else (setting,) * layers
+    if len(settings) != layers:
+        raise ValueError(f"Give {name} once, or for each of {layers} layers, not {len(settings)}.")
+    return settings
+
+
+def _names(letter: str, count: int, given: Sequence[str] | None) -> tuple[str, ...]:
+    if given is not None and (isinstance(given, str) or len(given) != count):
+        raise ValueError(f"Give a list of {count} names, not {given!r}.")
+    return tuple(given or (f"{letter}{index + 1}" for index in range(count)))

@@ -39,7 +39,7 @@ DT = 0.05
 EYE = 1.5
 
 _TOP_SPEED = 8.0
-_GRIP = 10.0  # a second, at a friction of 1
+_GRIP = 10.0  # per second, at a friction of 1
 _GRAVITY = 25.0
 _MAX_SLOPE = 62.0  # degrees on which a body can stand
 _SAFE_DROP = 1.5
@@ -111,13 +111,8 @@ class Match:
 
     def step(self, person: Controls | None = None) -> None:
         """Everyone decides, then fires, then moves, so that the order of entry favours nobody."""
-        orders = [
-            (
-                fighter,
-                self.bots[fighter].think(DT) if fighter in self.bots else person or Controls(),
-            )
-            for fighter in self.living
-        ]
+        person = person or Controls()
+        orders = [(f, self.bots[f].think(DT) if f in self.bots else person) for f in self.living]
         self._random.shuffle(orders)
         for fighter, controls in orders:
             self._use_weapon(fighter, controls)

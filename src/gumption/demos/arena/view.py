@@ -23,7 +23,7 @@ from gumption.demos.deathmatch.body import (
     vector,
     wrapped,
 )
-from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
+from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, Colour, Screen, pygame
 from gumption.terrain import Terrain
 
 _WATCHING = "Space: pause     N: one step     Tab or click: select a bot     Esc: leave"
@@ -31,12 +31,12 @@ _PLAYING = "WASD: run     Mouse: aim and fire     1-4: weapon     Tab: select   
 _RESULT_TIME = 3.0  # seconds for which a finished match stays up
 
 _SCALE = 13  # pixels to a step
-_HEAD, _FOOT = 56, 30
-_TEAMS = [
+_HEADER, _FOOTER = 56, 30
+_FIGHTER_COLOURS = [
     *(COLOURS[name] for name in ("sky", "orange", "pink", "green", "yellow", "red", "blue")),
     INK,
 ]
-_SHOTS = {
+_WEAPON_COLOURS = {
     "rocket_launcher": (255, 120, 60),
     "railgun": (130, 255, 210),
     "chaingun": (255, 240, 190),
@@ -64,8 +64,9 @@ _SURFACES = {ICE: (66, 98, 122), MUD: (66, 58, 48)}
 
 class Window:
     def __init__(self, *, headless: bool, playing: bool, record: Path | None) -> None:
-        self._frames_a_tick = 1 if headless else 3
-        size, fps = window_size(layout_of()), self._frames_a_tick / DT
+        self._frames_per_tick = 1 if headless else 3
+        (width, height), fps = _map_size(layout_of()), self._frames_per_tick / DT
+        size = width + panel.WIDTH, _HEADER + height + _FOOTER
         self.screen = Screen("Gumption arena", size, headless=headless, fps=fps, record=record)
         self._view = View(self.screen, layout_of(), _PLAYING if playing else _WATCHING)
         self._selected = 0
@@ -77,14 +78,14 @@ class Window:
         """Play the match until it ends, the window is closed or a headless recording is full."""
         screen, frames_left = self.screen, 0
         person = next((fighter for fighter in match.fighters if fighter not in match.bots), None)
-        while screen.is_open and not match.is_over and (screen.is_recording or not screen.headless):
+        while screen.is_open and not match.is_over and screen.needs_frames:
             stepping = self._read_input(match, person is not None)
             if stepping or not (screen.paused or frames_left):
                 match.step(self._controls(person) if person else None)
-                frames_left = self._frames_a_tick
+                frames_left = self._frames_per_tick
             frames_left = 0 if screen.paused else frames_left - 1
-            self._draw(match, frames_left / self._frames_a_tick)
-        for _ in range(0 if screen.headless else round(_RESULT_TIME * self._frames_a_tick / DT)):
+            self._draw(match, frames_left / self._frames_per_tick)
+        for _ in range(0 if screen.headless else round(_RESULT_TIME * self._frames_per_tick / DT)):
             if screen.is_open:
                 self._read_input(match, person is not None)
                 self._draw(match, 0)
@@ -149,17 +150,12 @@ def _map_size(layout: Layout) -> tuple[int, int]:
     return round(cols * CELL * _SCALE), round(rows * CELL * _SCALE)
 
 
-def window_size(layout: Layout) -> tuple[int, int]:
-    width, height = _map_size(layout)
-    return width + panel.WIDTH, _HEAD + height + _FOOT
-
-
 class View:
     def __init__(self, screen: Screen, layout: Layout, hint: str) -> None:
         self._screen, self._land, self._hint = screen, layout.land, hint
-        self._map = pygame.Rect((0, _HEAD), _map_size(layout))
-        self._scenery = scenery(layout.land, self._map.size, _SCALE)
-        self._glass = pygame.Surface(screen.surface.get_size(), pygame.SRCALPHA)
+        self._map = pygame.Rect((0, _HEADER), _map_size(layout))
+        self._ground = _terrain_picture(layout.land, self._map.size, _SCALE)
+        self._overlay = pygame.Surface(screen.surface.get_size(), pygame.SRCALPHA)
         self._cone_mask = _cone_mask()
 
     def place_of(self, pixel: Pixel) -> tuple[float, float]:
@@ -168,19 +164,19 @@ class View:
     def draw(self, match: Match, selected: Fighter, lag: float) -> None:
         """`lag` is the share of the latest tick that has yet to be shown."""
         surface = self._screen.surface
-        colours = dict(zip(match.fighters, cycle(_TEAMS)))
+        colours = dict(zip(match.fighters, cycle(_FIGHTER_COLOURS)))
         surface.fill(BACKGROUND)
-        surface.blit(self._scenery, self._map)
+        surface.blit(self._ground, self._map)
         surface.set_clip(self._map)
         poses = {fighter: _pose(fighter, lag) for fighter in match.living}
         for fighter, pose in poses.items():
             self._cone(fighter, pose, colours[fighter], 120 if fighter is selected else 85)
         for pickup in match.pickups:
             self._pickup(pickup, match.time)
-        self._glass.fill((0, 0, 0, 0))
+        self._overlay.fill((0, 0, 0, 0))
         for shot in match.shots:
             self._shot(shot, match.time - (1 + lag) * DT, lag)
-        surface.blit(self._glass, (0, 0))
+        surface.blit(self._overlay, (0, 0))
         for fighter in match.fighters:
             self._fighter(fighter, poses.get(fighter), colours[fighter], fighter is selected)
         surface.set_clip(None)
@@ -200,11 +196,11 @@ class View:
         hit = self._land.raycast(eye, ends)
         rim = np.where(hit.found[:, None], hit.point, ends)
         outline = [self._pixel(*point[:2]) for point in (eye, *rim)]
-        self._glass.fill((0, 0, 0, 0))
-        touched = pygame.draw.polygon(self._glass, (*colour, alpha), outline)
+        self._overlay.fill((0, 0, 0, 0))
+        touched = pygame.draw.polygon(self._overlay, (*colour, alpha), outline)
         lit = self._cone_mask.get_rect(center=outline[0])
-        self._glass.blit(self._cone_mask, lit, special_flags=pygame.BLEND_RGBA_MULT)
-        self._screen.surface.blit(self._glass, touched.clip(lit), touched.clip(lit))
+        self._overlay.blit(self._cone_mask, lit, special_flags=pygame.BLEND_RGBA_MULT)
+        self._screen.surface.blit(self._overlay, touched.clip(lit), touched.clip(lit))
 
     def _pickup(self, pickup: Pickup, now: float) -> None:
         surface, kind = self._screen.surface, pickup.item.kind
@@ -212,7 +208,7 @@ class View:
         if pickup.back_at > now:
             pygame.draw.aacircle(surface, (88, 96, 110), centre, 6, 1)
         elif pickup.weapon:
-            box, colour = pygame.Rect(x - 13, y - 9, 26, 18), _SHOTS[pickup.weapon]
+            box, colour = pygame.Rect(x - 13, y - 9, 26, 18), _WEAPON_COLOURS[pickup.weapon]
             pygame.draw.rect(surface, BACKGROUND, box, border_radius=4)
             pygame.draw.rect(surface, colour, box, 1, border_radius=4)
             initials = _INITIALS[pickup.weapon]
@@ -228,22 +224,22 @@ class View:
                 pygame.draw.rect(surface, (214, 184, 110), (x + offset, y - 6, 3, 12), 0, 2)
 
     def _shot(self, shot: Shot, now: float, lag: float) -> None:
-        gun, colour = GUNS[shot.weapon], _SHOTS[shot.weapon]
+        gun, colour = GUNS[shot.weapon], _WEAPON_COLOURS[shot.weapon]
         tail, head = (pygame.Vector2(self._pixel(*p[:2])) for p in (shot.tail, shot.position))
         if shot.ended_at is None:
             nose = head.lerp(tail, lag)
             wake = nose + (tail - head) * (1.5 if gun.splash else 0.4)
-            pygame.draw.line(self._glass, (*colour, 130 if gun.splash else 255), wake, nose, 3)
-            pygame.draw.circle(self._glass, colour, nose, 4 if gun.splash else 2)
+            pygame.draw.line(self._overlay, (*colour, 130 if gun.splash else 255), wake, nose, 3)
+            pygame.draw.circle(self._overlay, colour, nose, 4 if gun.splash else 2)
             return
         age = min(max((now - shot.ended_at) / TRAIL_TIME, 0), 1)
         if gun.splash:
             radius = gun.splash * _SCALE * (0.4 + 0.6 * age)
-            pygame.draw.circle(self._glass, (*colour, int(170 * (1 - age))), head, radius)
+            pygame.draw.circle(self._overlay, (*colour, int(170 * (1 - age))), head, radius)
         elif gun.speed == math.inf:
             width, alpha = (3, 255 * (1 - age)) if gun.reload > 1 else (1, 220 * (1 - age) ** 3)
-            pygame.draw.line(self._glass, (*colour, int(alpha)), tail, head, width)
-        pygame.draw.circle(self._glass, (*colour, int(255 * (1 - age))), head, 3)
+            pygame.draw.line(self._overlay, (*colour, int(alpha)), tail, head, width)
+        pygame.draw.circle(self._overlay, (*colour, int(255 * (1 - age))), head, 3)
 
     def _fighter(
         self, fighter: Fighter, pose: tuple[float, float, float] | None, colour: Colour, ring: bool
@@ -267,7 +263,7 @@ class View:
         surface.fill(INK, (x - 15, y - 18, 0.3 * fighter.armour, 2))
 
     def _scores(self, match: Match, colours: dict[Fighter, Colour]) -> None:
-        screen, x, middle = self._screen, 18, _HEAD // 2 + 1
+        screen, x, middle = self._screen, 18, _HEADER // 2 + 1
         size = 34 if len(colours) <= 4 else 20
         for fighter, colour in colours.items():
             x = screen.text(
@@ -275,42 +271,37 @@ class View:
             ).right
             x = screen.text(str(fighter.score), (x + 10, middle), size=size, anchor="midleft").right
             x += size
-        clock = "paused" if screen.paused else panel.time_text(match.seconds - match.time)
+        clock = panel.clock_text(screen, match.seconds - match.time)
         if match.is_over:
             clock = f"{match.winner.name} wins" if match.winner else "a draw"
         right = self._map.right - 18
         screen.text(clock, (right, middle), size=30, anchor="midright")
-        foot = self._map.bottom + _FOOT // 2
+        foot = self._map.bottom + _FOOTER // 2
         screen.text(self._hint, (18, foot), size=17, colour=FAINT, anchor="midleft")
         if match.deaths and match.time < match.deaths[-1][0] + _KILL_FEED_TIME:
             _, victim, killer = match.deaths[-1]
-            news = "loses a point" if killer is victim else f"frags {victim.name}"
-            words, colour = f"{killer.name} {news}", colours[killer]
+            event = "loses a point" if killer is victim else f"frags {victim.name}"
+            words, colour = f"{killer.name} {event}", colours[killer]
             screen.text(words, (right, foot), size=19, colour=colour, anchor="midright")
 
     def _panel(self, match: Match, fighter: Fighter, colour: Colour) -> None:
-        screen, left = self._screen, self._map.right
-        screen.surface.fill(PANEL, (left, 0, panel.WIDTH, screen.surface.get_height()))
-        screen.text(fighter.name, (left + 16, 14), size=30, colour=colour)
         status = (
             f"health {max(0, math.ceil(fighter.health))}    armour {fighter.armour:.0f}    "
             f"{fighter.weapon.replace('_', ' ')} {fighter.rounds[fighter.weapon]}"
         )
-        screen.text(status, (left + 16, 42), size=19, colour=FAINT)
-        if fighter in match.bots:
-            area = pygame.Rect(left, 74, panel.WIDTH, screen.surface.get_height() - 74)
-            panel.draw_decision(screen, area, match.bots[fighter].agent, colour)
+        bot = match.bots.get(fighter)
+        panel.draw(self._screen, fighter.name, status, bot.agent if bot else None, colour)
 
 
 def _cone_mask() -> pygame.Surface:
     """A mask that fades a view cone with distance, so that the ground still shows."""
     radius = _CONE_LENGTH * _SCALE
-    lamp = pygame.Surface((2 * radius, 2 * radius), pygame.SRCALPHA)
-    lamp.fill((255, 255, 255))
+    mask = pygame.Surface((2 * radius, 2 * radius), pygame.SRCALPHA)
+    mask.fill((255, 255, 255))
     offsets = np.linspace(-1, 1, 2 * radius)
     fade = (1 - np.hypot(offsets[:, None], offsets)).clip(0) ** 1.5
-    pygame.surfarray.pixels_alpha(lamp)[...] = 255 * fade
-    return lamp
+    pygame.surfarray.pixels_alpha(mask)[...] = 255 * fade
+    return mask
 
 
 def _pose(fighter: Fighter, lag: float) -> tuple[float, float, float]:
@@ -322,7 +313,7 @@ def _pose(fighter: Fighter, lag: float) -> tuple[float, float, float]:
     )
 
 
-def scenery(land: Terrain, size: tuple[int, int], scale: float) -> pygame.Surface:
+def _terrain_picture(land: Terrain, size: tuple[int, int], scale: float) -> pygame.Surface:
     """With `scale` pixels to a step and north at the top. Shadows are real lines of sight."""
     across, down = ((np.arange(count) + 0.5) / scale for count in size)
     x, y = np.meshgrid(across, down[::-1], indexing="ij")

@@ -20,7 +20,7 @@ def generated(seed: int) -> Terrain:
     heights = Terrain.generate((217, 301), roughness=0.25, seed=seed).heights
     frequency = np.hypot(np.fft.fftfreq(217)[:, None], np.fft.rfftfreq(301))
     kept = 1 - np.exp(-((frequency * _LONGEST_HILL) ** 4))
-    return Terrain(_levelled(np.fft.irfft2(np.fft.rfft2(heights) * kept, heights.shape)))
+    return Terrain(_rescaled(np.fft.irfft2(np.fft.rfft2(heights) * kept, heights.shape)))
 
 
 def loaded(path: Path) -> Terrain:
@@ -31,10 +31,10 @@ def loaded(path: Path) -> Terrain:
     if np.isnan(heights).all():
         raise ValueError(f"{path}: the map is all holes")
     extent = (np.array(heights.shape[::-1]) - 1) * land.cell_size
-    return Terrain(_levelled(heights), np.multiply(land.cell_size, np.min([WIDTH, DEPTH] / extent)))
+    return Terrain(_rescaled(heights), np.multiply(land.cell_size, np.min([WIDTH, DEPTH] / extent)))
 
 
-def _levelled(heights: NDArray[np.float64]) -> NDArray[np.float64]:
+def _rescaled(heights: NDArray[np.float64]) -> NDArray[np.float64]:
     above = heights - float(np.nanmin(heights))
     return above * (RELIEF / float(np.nanmax(above) or 1))
 

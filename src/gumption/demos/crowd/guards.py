@@ -102,11 +102,11 @@ class Guards:
         towards = self._last_seen - self.posts
         gap = np.abs(towards)
         towards /= np.maximum(gap, 1e-9)
-        beat = self.posts + _PATROL_RADIUS * np.exp(1j * (self._phases + 0.6 * self.time))
+        patrol = self.posts + _PATROL_RADIUS * np.exp(1j * (self._phases + 0.6 * self.time))
         goals = {
-            "patrol": beat,
-            "chase": beat + towards * np.clip(gap - 1.5 * REACH, -_LEASH, _LEASH),
-            "flee": beat - towards * 2 * _LEASH,
+            "patrol": patrol,
+            "chase": patrol + towards * np.clip(gap - 1.5 * REACH, -_LEASH, _LEASH),
+            "flee": patrol - towards * 2 * _LEASH,
         }
         stride = np.zeros_like(self.places)  # any other move is to stand still
         for index, move in enumerate(self.crowd.brain.choices["move"]):

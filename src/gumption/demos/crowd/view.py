@@ -65,7 +65,7 @@ def play(
                 is_pointing = not screen.headless and pygame.mouse.get_focused()
                 guards.step(view.place_at(pygame.mouse.get_pos()) if is_pointing else None, dt)
                 reloader.reject_unfit()
-            if not screen.headless or screen.is_recording:
+            if screen.needs_frames:
                 view.draw()
                 screen.show()
             elif on_select:  # someone is watching, so keep to real time
@@ -78,7 +78,7 @@ def play(
 class View:
     def __init__(self, screen: Screen, guards: Guards, reloader: HotReloader) -> None:
         self.watched: int | None = None  # the guard that the studio shows
-        self._screen, self._garrison, self._live = screen, guards, reloader
+        self._screen, self._guards, self._reloader = screen, guards, reloader
         size = extent_of(guards.land) * _SCALE
         self._map = pygame.Rect(0, 0, max(round(size.real), 1), max(round(size.imag), 1))
         self._map.center = _FIELD.center
@@ -89,17 +89,17 @@ class View:
         return (complex(*pixel) - self._corner) / _SCALE if self._map.collidepoint(pixel) else None
 
     def draw(self) -> None:
-        moods = moods_of(self._garrison)
+        moods = moods_of(self._guards)
         self._screen.surface.fill(BACKGROUND)
         self._draw_ground()
         self._draw_guards(moods)
         self._draw_markers()
         self._draw_panel(moods)
-        if self._live.error:
-            self._draw_error(self._live.error)
+        if self._reloader.error:
+            self._draw_error(self._reloader.error)
 
     def _draw_ground(self) -> None:
-        seen = self._garrison.land.viewshed(self._garrison.intruder_eye, EYE_HEIGHT)
+        seen = self._guards.land.viewshed(self._guards.intruder_eye, EYE_HEIGHT)
         light = pygame.surfarray.make_surface(seen.T[..., None] * np.array(_SEEN, np.uint8))
         light = pygame.transform.smoothscale(light.convert(self._relief), self._map.size)
         self._screen.surface.blit(self._relief, self._map)
@@ -110,7 +110,7 @@ class View:
         degrees = np.column_stack(list(moods.values())) * 1.0
         colours = degrees @ np.resize(_MOODS, (len(moods), 3))
         colours = (colours / np.maximum(degrees.sum(axis=1, keepdims=True), 1)).astype(np.uint8)
-        spots = self._garrison.places * _SCALE + self._corner
+        spots = self._guards.places * _SCALE + self._corner
         xs = spots.real.astype(int).clip(1, _FIELD.right - 4)
         ys = spots.imag.astype(int).clip(1, _FIELD.bottom - 4)
         pixels, least = pygame.surfarray.pixels3d(self._screen.surface), 2 + (len(xs) <= _MANY)
@@ -122,12 +122,12 @@ class View:
                     pixels[xs[chosen] + dx - 1, ys[chosen] + dy - 1] = colours[chosen]
 
     def _draw_markers(self) -> None:
-        surface, centre = self._screen.surface, self._pixel(self._garrison.intruder)
+        surface, centre = self._screen.surface, self._pixel(self._guards.intruder)
         pygame.draw.aacircle(surface, INK, centre, REACH * _SCALE, 1)
         pygame.draw.aacircle(surface, BACKGROUND, centre, 10)
         pygame.draw.aacircle(surface, INK, centre, 7)
         if self.watched is not None:
-            watched = self._pixel(self._garrison.places[self.watched])
+            watched = self._pixel(self._guards.places[self.watched])
             pygame.draw.aacircle(surface, INK, watched, 8, 2)
 
     def _pixel(self, place: complex) -> tuple[float, float]:
@@ -135,7 +135,7 @@ class View:
         return spot.real, spot.imag
 
     def _draw_panel(self, moods: dict[str, NDArray[Any]]) -> None:
-        screen, guards, count = self._screen, self._garrison, len(self._garrison.crowd)
+        screen, guards, count = self._screen, self._guards, len(self._guards.crowd)
         screen.surface.fill(PANEL, (_FIELD.right, 0, SIZE[0], SIZE[1]))
         screen.text(f"{count:,} guard{'s' * (count > 1)}", (_LEFT, 24), size=40)
         self._note(f"{guards.sees.sum():,} can see the intruder", 62)
@@ -150,12 +150,10 @@ class View:
         hints += ["Click a guard to study it."] if self.watched is not None else []
         for index, hint in enumerate(hints):
             self._note(hint, SIZE[1] - 96 - 20 * (len(hints) - index))
-        reloads = self._live.reloads
-        self._note(
-            f"Changed live {reloads}×" if reloads else "Save to change them live:",
-            SIZE[1] - 66,
-        )
-        screen.text(self._live.path.name[-26:], (_LEFT, SIZE[1] - 44), size=24)
+        reloads = self._reloader.reloads
+        status = f"Changed live {reloads}×" if reloads else "Save to change them live:"
+        self._note(status, SIZE[1] - 66)
+        screen.text(self._reloader.path.name[-26:], (_LEFT, SIZE[1] - 44), size=24)
 
     def _note(self, words: str, top: int) -> None:
         self._screen.text(words, (_LEFT, top), size=21, colour=FAINT)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.demos.deathmatch.body import STEP_HEIGHT, vector
+from gumption.demos.deathmatch.body import STEP_HEIGHT, direction, vector
 from gumption.terrain import Terrain
 
 _SURVEY_REACH = 5.0
@@ -72,4 +72,4 @@ def _nearest(obstacles: list[Obstacle]) -> Obstacle:
         return _NOTHING
     pulls = [vector(each.direction, each.distance**-3) for each in obstacles]
     x, y = map(sum, zip(*pulls, strict=True))
-    return closest._replace(direction=math.degrees(math.atan2(y, x)))
+    return closest._replace(direction=direction(x, y))

@@ -14,9 +14,23 @@ _LETTERS = 49  # that fit on a line of a rule
 _TRACK: Colour = (48, 55, 68)
 
 
-def draw_decision(screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: Colour) -> None:
+def draw(
+    screen: Screen, name: str, status: str, agent: gumption.Agent | None, colour: Colour
+) -> None:
+    """At the right of the screen. A person has no `agent`."""
+    width, height = screen.surface.get_size()
+    left = width - WIDTH
+    screen.surface.fill(PANEL, (left, 0, WIDTH, height))
+    screen.text(name, (left + _MARGIN, 14), size=30, colour=colour)
+    screen.text(status, (left + _MARGIN, 42), size=19, colour=FAINT)
+    if agent is not None:
+        _draw_decision(screen, pygame.Rect(left, 74, WIDTH, height - 74), agent, colour)
+
+
+def _draw_decision(
+    screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: Colour
+) -> None:
     """The rule that fired in each chunk, then each state's degree and each option's score."""
-    screen.surface.fill(PANEL, area)
     try:
         explanation = agent.explain()
     except gumption.BrainError:  # it has not taken a step in this life
@@ -27,10 +41,10 @@ def draw_decision(screen: Screen, area: pygame.Rect, agent: gumption.Agent, colo
     # Every chunk has the same height, so that rows hold still while rules come and go.
     pitch = min(max(room // max(len(chunks), 1), _LINE), 2 * _LINE + 6)
     left = area.left + _MARGIN
-    for top, (name, search) in zip(range(0, room - _LINE, pitch), chunks.items(), strict=False):
+    for top, (name, chunk) in zip(range(0, room - _LINE, pitch), chunks.items(), strict=False):
         screen.text(name, (left, area.top + top), size=18, colour=colour)
-        fired = "; ".join(rule.text for rule in search.rules if rule.status == "fired")
-        words = fired or ("no rule fires" if search.searched else "not searched")
+        fired = "; ".join(rule.text for rule in chunk.rules if rule.status == "fired")
+        words = fired or ("no rule fires" if chunk.searched else "not searched")
         lines = textwrap.wrap(words, _LETTERS, max_lines=pitch // _LINE, placeholder=" ...")
         for row, line in enumerate(lines):
             place = left + _INDENT, area.top + top + row * _LINE
@@ -42,10 +56,10 @@ def _draw_gauges(
     screen: Screen, area: pygame.Rect, explanation: gumption.Explanation, colour: Colour
 ) -> int:
     """Bars from the foot of the area upwards. Gives the height at which they end."""
-    states = [(name, shift.after, None) for name, shift in explanation.states.items()]
-    contests = [(name, c.scores, c.chosen) for name, c in explanation.contests.items()]
+    states = [(name, record.after, None) for name, record in explanation.states.items()]
+    choices = [(name, r.scores, r.chosen) for name, r in explanation.contests.items()]
     left, y = area.left + _MARGIN, area.bottom - 6
-    for name, degrees, chosen in reversed([*states, *contests]):
+    for name, degrees, chosen in reversed([*states, *choices]):
         y -= _LINE * len(degrees) + 8
         screen.text(name, (left, y), size=18, colour=colour)
         leader = chosen or max(degrees, key=lambda option: degrees[option] or 0)
@@ -63,5 +77,5 @@ def draw_bar(screen: Screen, bar: pygame.Rect, share: float, colour: Colour) -> 
         screen.surface.fill(colour, (*bar.topleft, bar.width * min(share, 1), bar.height))
 
 
-def time_text(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(max(0, round(seconds)), 60))
+def clock_text(screen: Screen, seconds: float) -> str:
+    return "paused" if screen.paused else "{}:{:02}".format(*divmod(max(0, round(seconds)), 60))

@@ -91,10 +91,10 @@ class Marine:
 
     def _collision(self, dx: float, dy: float) -> float | None:
         """Doom reports no collisions, so one is a movement that fell well short."""
-        hoped_x, hoped_y = self._expected
-        hoped = math.hypot(hoped_x, hoped_y)
-        if hoped > 0.1 and math.hypot(dx, dy) < 0.6 * hoped:
-            return direction(dx - hoped_x, dy - hoped_y)
+        expected_x, expected_y = self._expected
+        expected = math.hypot(expected_x, expected_y)
+        if expected > 0.1 and math.hypot(dx, dy) < 0.6 * expected:
+            return direction(dx - expected_x, dy - expected_y)
         return None
 
 

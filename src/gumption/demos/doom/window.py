@@ -7,7 +7,7 @@ from pathlib import Path
 from gumption.demos.deathmatch import panel
 from gumption.demos.doom.marine import DT
 from gumption.demos.doom.match import Match
-from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Screen, pygame
+from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, Screen, pygame
 
 _PICTURE = pygame.Rect(0, 0, 800, 600)
 _BOARD = 110
@@ -21,13 +21,9 @@ class Window:
         size = _PICTURE.width + panel.WIDTH, _PICTURE.height + _BOARD
         self.screen = Screen("Gumption in Doom", size, headless=headless, fps=1 / DT, record=record)
 
-    @property
-    def is_wanted(self) -> bool:
-        return self.screen.is_open and (self.screen.is_recording or not self.screen.headless)
-
     def show(self, match: Match, name: str) -> None:
         """Play the match until it ends, the window is closed or a headless recording is full."""
-        while self.is_wanted and not match.is_over:
+        while self.screen.is_open and self.screen.needs_frames and not match.is_over:
             keys = [event.key for event in self.screen.events() if event.type == pygame.KEYDOWN]
             self.screen.paused |= pygame.K_n in keys
             if pygame.K_n in keys or not self.screen.paused:
@@ -37,7 +33,7 @@ class Window:
 
     def draw(self, match: Match, name: str) -> None:
         screen, marine = self.screen, match.marine
-        surface, left = screen.surface, _PICTURE.right
+        surface = screen.surface
         surface.fill(BACKGROUND)
         pixels = marine.state.screen_buffer.tobytes()
         surface.blit(pygame.image.frombytes(pixels, _PICTURE.size, "RGB"), _PICTURE)
@@ -46,16 +42,12 @@ class Window:
                 box = pygame.Rect(label.x, label.y, label.width, label.height).inflate(8, 8)
                 pygame.draw.rect(surface, colour, box.clip(_PICTURE), 2, border_radius=3)
         self._scoreboard(match, name)
-        surface.fill(PANEL, (left, 0, panel.WIDTH, surface.get_height()))
-        screen.text(name, (left + 16, 14), size=30, colour=_OURS)
-        clock = "paused" if screen.paused else panel.time_text(match.setup.seconds - match.time)
-        screen.text(clock, (surface.get_width() - 16, 14), size=30, anchor="topright")
         status = (
             f"health {marine.health:.0f}    armour {marine.armour:.0f}    deaths {match.deaths}"
         )
-        screen.text(status, (left + 16, 42), size=19, colour=FAINT)
-        area = pygame.Rect(left, 74, panel.WIDTH, surface.get_height() - 74)
-        panel.draw_decision(screen, area, match.bot.agent, _OURS)
+        panel.draw(screen, name, status, match.bot.agent, _OURS)
+        clock = panel.clock_text(screen, match.setup.seconds - match.time)
+        screen.text(clock, (surface.get_width() - 16, 14), size=30, anchor="topright")
 
     def _scoreboard(self, match: Match, name: str) -> None:
         ours, rivals = match.scores()

@@ -78,11 +78,10 @@ def look(
     for car in range(len(quads)):
         if running[car]:
             ring = sides[spans[car, 0] : spans[car, 1]]
+            x, y = cars[X, car], cars[Y, car]
             for ray in range(len(RAYS)):
                 angle = cars[HEADING, car] + RAYS[ray]
-                rays[ray, car] = _cast(ring, quads[car], cars[X, car], cars[Y, car], angle, SIGHT)[
-                    0
-                ]
+                rays[ray, car] = _cast(ring, quads[car], x, y, angle, SIGHT)[0]
 
 
 @_compiled

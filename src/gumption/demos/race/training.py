@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption import Brain, BrainError
+from gumption import Brain, BrainError, Crowd
 from gumption.demos.race import physics
 from gumption.demos.race.tracks import MAX_DIFFICULTY, Floats, Track, generate
 from gumption.evolve import Evolution
-
-if TYPE_CHECKING:
-    from gumption import Crowd
 
 SENSES = ("left", "front_left", "front", "front_right", "right", "speed")
 CONTROLS = ("steer", "throttle")  # each from −1 to 1; positive is to the right, and faster
@@ -53,7 +49,7 @@ class Race:
         self.progress = np.zeros(count)
         self.lap_times = np.full(count, np.nan)
         self._quads = np.zeros(count, dtype=np.int64)
-        self._effort = np.zeros(count)
+        self._throttle = np.zeros(count)
         self._look()
 
     @property
@@ -67,7 +63,7 @@ class Race:
         decided = self._drivers.step(self.senses(), dt=DT)
         controls = np.array([decided[name] for name in CONTROLS], dtype=np.float64).clip(-1, 1)
         controls[np.isnan(controls)] = 0  # no rule fired: hands off
-        self._effort = np.where(self.running, controls[1], self._effort)
+        self._throttle = np.where(self.running, controls[1], self._throttle)
         before = self.progress.copy()
         physics.move(
             self._sides,
@@ -80,11 +76,11 @@ class Race:
             DT,
         )
         self.clock += DT
-        if (home := (self.progress >= 1) & (before < 1)).any():
-            overshoot = (self.progress[home] - 1) / (self.progress - before)[home]
-            self.lap_times[home] = self.clock - overshoot * DT
+        if (lapped := (self.progress >= 1) & (before < 1)).any():
+            overshoot = (self.progress[lapped] - 1) / (self.progress - before)[lapped]
+            self.lap_times[lapped] = self.clock - overshoot * DT
         keeping_up = self.progress * self._lengths >= _MIN_SPEED * (self.clock - _GRACE_TIME)
-        self.running &= keeping_up & ~home
+        self.running &= keeping_up & ~lapped
         self._look()
 
     def run(self) -> Race:
@@ -104,7 +100,7 @@ class Race:
         share of the lap covered, and among cars that never moved, the one nearest to doing so wins.
         """
         pace = self._lengths / self.lap_times / physics.TOP_SPEED
-        earned = np.where(np.isnan(pace), self.progress + 1e-6 * self._effort, 1 + pace)
+        earned = np.where(np.isnan(pace), self.progress + 1e-6 * self._throttle, 1 + pace)
         means: Floats = earned.reshape(-1, self.entrants).mean(axis=0)
         return means
 

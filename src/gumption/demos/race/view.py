@@ -25,7 +25,7 @@ _LEFT, _RIGHT = _FIELD.right + 24, SIZE[0] - 24  # of the panel's contents
 _CHART = pygame.Rect(_LEFT, 206, _RIGHT - _LEFT, 170)
 _TOP_FITNESS = 2.0
 _ROAD: Colour = (58, 65, 78)
-_STAIRS: Colour = (104, 78, 24)  # the difficulty, along the chart's top
+_DIFFICULTY: Colour = (104, 78, 24)  # along the chart's top
 _WRECK: Colour = (150, 84, 50)
 _CAR = np.array([(2.6, 0.0), (-1.8, 1.3), (-1.0, 0.0), (-1.8, -1.3)])
 _CLEARANCE = 1.3  # the walls stand half a car outside where its centre may go
@@ -44,7 +44,7 @@ class Playback:
         screen = self._screen
         while not training.is_over:
             race = training.next_race()
-            if screen.is_recording or not screen.headless:
+            if screen.needs_frames:
                 self._watch(race, f"Generation {training.evolution.generation + 1}")
             if not screen.is_open:
                 return
@@ -76,7 +76,7 @@ class Playback:
                 race.step()
                 view.follow()
                 due -= 1
-            if screen.is_recording or not screen.headless:
+            if screen.needs_frames:
                 view.draw("" if screen.headless else self._hint())
                 screen.show()
         view.draw("")
@@ -89,11 +89,11 @@ class Playback:
 class View:
     def __init__(self, screen: Screen, training: Training | None) -> None:
         self._screen = screen
-        self._season = training
+        self._training = training
         self.validation: Race | None = None
 
     def begin(self, race: Race, title: str) -> None:
-        self._heat, self._title = race, title
+        self._race, self._title = race, title
         track = race.tracks[0]
         low, high = track.middle.min(axis=0) - 16, track.middle.max(axis=0) + 16
         self._scale = float(min((_FIELD.width, _FIELD.height - 60) / (high - low)))
@@ -118,7 +118,7 @@ class View:
 
     def follow(self) -> None:
         """Extend the line of the first car, which is the champion."""
-        x, y, _, speed = self._heat.cars[:, 0]
+        x, y, _, speed = self._race.cars[:, 0]
         self._trail.append((self._pixels(np.array([x, y])).tolist(), speed))
 
     def draw(self, hint: str) -> None:
@@ -141,7 +141,7 @@ class View:
         return pixels
 
     def _draw_cars(self) -> None:
-        race, surface = self._heat, self._screen.surface
+        race, surface = self._race, self._screen.surface
         for car in reversed(range(race.entrants)):
             x, y, heading, _ = race.cars[:, car]
             if car == 0 and race.running[0]:
@@ -166,7 +166,7 @@ class View:
         screen.text(f"{_FAST:g} m/s", (left + 108, top), size=18, colour=FAINT)
 
     def _draw_panel(self) -> None:
-        screen, race, training = self._screen, self._heat, self._season
+        screen, race, training = self._screen, self._race, self._training
         screen.text(self._title, (_LEFT, 26), size=30)
         difficulty = training.difficulty if training and not self.validation else MAX_DIFFICULTY
         self._row("difficulty", "", 72)
@@ -195,7 +195,7 @@ class View:
         screen.surface.fill(BACKGROUND, _CHART)
         xs = np.linspace(_CHART.left, _CHART.right - 1, max(2, training.generations))
         for (start, end), level in zip(pairwise(xs.round()), training.difficulties, strict=False):
-            screen.surface.fill(_STAIRS, (start, _CHART.top, end - start + 1, 3 * level))
+            screen.surface.fill(_DIFFICULTY, (start, _CHART.top, end - start + 1, 3 * level))
         lap = _CHART.bottom - _CHART.height / _TOP_FITNESS
         screen.surface.fill(_ROAD, (_LEFT, lap, _CHART.width, 1))
         left = _LEFT
@@ -209,11 +209,11 @@ class View:
                 points = np.column_stack([xs[: len(ys)], ys]).tolist()
                 pygame.draw.aalines(screen.surface, COLOURS[colour], False, points)
 
-    def _draw_validation(self, validation_race: Race, top: int) -> None:
-        finished = validation_race.finished()[:, 0]
+    def _draw_validation(self, race: Race, top: int) -> None:
+        finished = race.finished()[:, 0]
         self._row("unseen tracks lapped", f"{finished.sum()} of {len(finished)}", top)
         size = (_RIGHT - _LEFT) / 7
-        for index, track in enumerate(validation_race.tracks):
+        for index, track in enumerate(race.tracks):
             corner = np.array([_LEFT + index % 7 * size, top + 28 + index // 7 * size])
             shape = (track.middle - track.middle.min(axis=0)) * [1, -1]
             shape *= (size - 7) / abs(shape).max()

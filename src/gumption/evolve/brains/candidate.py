@@ -66,9 +66,9 @@ class Candidate:
     Anything else, such as `explain` or `save`, is passed to the real brain, which `build` makes.
     """
 
-    def __init__(self, family: BrainTemplate, values: Floats, build: Callable[[], Brain]) -> None:
-        self._family = family
-        self._params = dict(zip(family.names, values.tolist(), strict=True))
+    def __init__(self, template: BrainTemplate, values: Floats, build: Callable[[], Brain]) -> None:
+        self._template = template
+        self._params = dict(zip(template.names, values.tolist(), strict=True))
         self._build = build
 
     def __call__(self, /, *values: Any, **named: Any) -> Decision:
@@ -78,17 +78,17 @@ class Candidate:
         if name.startswith("_"):
             raise AttributeError(name)
         is_shared = name in ("name", "inputs", "outputs", "choices", "index_of", "is_native")
-        return getattr(self._family.brain if is_shared else self._real, name)
+        return getattr(self._template.brain if is_shared else self._brain, name)
 
     def __repr__(self) -> str:
-        return repr(self._family.brain)
+        return repr(self._template.brain)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._real.__reduce__()
+        return self._brain.__reduce__()
 
     @property
     def params(self) -> Mapping[str, Any]:
-        model = self._family.brain.model
+        model = self._template.brain.model
         params = joined(model, model.param_values | self._params)
         return {name: value for name, value in params.items() if not name.startswith("(gene ")}
 
@@ -96,30 +96,32 @@ class Candidate:
         given = {name: columns[name] for name in arguments.keys_of(columns)}
         if not options.get("params") and given.keys().isdisjoint(self._params):
             with suppress(BrainError):
-                return self._family.with_params_as_inputs.evaluate(given | self._params, **options)
-        return self._real.evaluate(columns, **options)  # its error names only the author's inputs
+                return self._template.with_params_as_inputs.evaluate(
+                    given | self._params, **options
+                )
+        return self._brain.evaluate(columns, **options)  # its error names only the author's inputs
 
     def agent(
         self, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Agent:
-        own = split(self._family.brain.model, params or {}, "the param")
-        agent = self._family.brain.agent(seed=seed, params=self._params | own)
+        own = split(self._template.brain.model, params or {}, "the param")
+        agent = self._template.brain.agent(seed=seed, params=self._params | own)
         return with_genes(agent, self._params.keys() - own.keys())
 
     def crowd(
         self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
-        own = split(self._family.brain.model, params or {}, "the param")
-        crowd = self._family.brain.crowd(size, seed=seed, params=self._params | own)
+        own = split(self._template.brain.model, params or {}, "the param")
+        crowd = self._template.brain.crowd(size, seed=seed, params=self._params | own)
         return with_genes(crowd, self._params.keys() - own.keys())
 
     @cached_property
-    def _real(self) -> Brain:
+    def _brain(self) -> Brain:
         return self._build()
 
     @cached_property
     def _decide(self) -> Callable[..., Decision]:
-        engine = engine_of(self._family.brain, self._params)
+        engine = engine_of(self._template.brain, self._params)
         return engine.function([self._params[name] for name in engine.program.params])
 
 
@@ -166,7 +168,7 @@ def _rule_with_gene(
         _test(model, axis, term) for axis, term in zip(table.axes, cell.terms, strict=True)
     )
     condition = tests[0] if len(tests) == 1 else And(tests) if table.join == "and" else Or(tests)
-    is_flag = _is_flag(model, table.output)
+    is_flag = table.output in model.flags
     conclusions = tuple(
         Conclusion(table.output, None if is_flag else option, weight=Call("==", (gene, Number(k))))
         for k, option in enumerate(options)
@@ -178,10 +180,6 @@ def _rule_with_gene(
 
 
 def _test(model: Model, axis: str, term: str) -> Expression:
-    if not _is_flag(model, axis):
+    if axis not in model.flags:
         return Is(axis, term)
     return Name(axis) if term == "true" else Not(Name(axis))
-
-
-def _is_flag(model: Model, name: str) -> bool:
-    return getattr(model.named[name], "kind", None) == "flag"

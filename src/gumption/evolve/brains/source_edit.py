@@ -28,14 +28,10 @@ class EditableSource:
     @classmethod
     def of(cls, model: Model, wanted: Sequence[str]) -> EditableSource:
         """The author's own text if there is one, with the `wanted` weights written out in it."""
-        editable = cls._from_source(model) or cls._from_model(model)
-        networks = [
-            part for kind, part in chosen_parts(editable.model, wanted) if kind == "weights"
-        ]
-        unwritten = [
-            net for net in networks if isinstance(net, Network) and not editable._contains(net)
-        ]
-        if unwritten:
+        editable = cls._from_source(model)
+        editable = editable or cls(Source("brain.brain", formats.write(model, "brain")), None)
+        networks = (p for _, p in chosen_parts(editable.model, wanted) if isinstance(p, Network))
+        if unwritten := [network for network in networks if not editable._contains(network)]:
             editable = editable._with_text(edited(editable.source, networks=unwritten))
         if editable._contains(editable.model):
             editable.folder = None
@@ -49,10 +45,6 @@ class EditableSource:
                 if repr(editable.model) == repr(model):  # a NaN would not equal itself
                     return editable
         return None
-
-    @classmethod
-    def _from_model(cls, model: Model) -> EditableSource:
-        return cls(Source("brain.brain", formats.write(model, "brain")), None)
 
     def _contains(self, root: Part) -> bool:
         """Whether all of `root` is written in this text."""

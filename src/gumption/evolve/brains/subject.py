@@ -75,17 +75,17 @@ class BrainSubject(Subject):
 
     def candidate(self, genome: Floats) -> Candidate:
         build = partial(self.build, genome.copy())
-        return Candidate(self._family, self._decode(genome[None])[0], build)
+        return Candidate(self._template, self._decode(genome[None])[0], build)
 
     def crowd(self, genomes: Floats, seed: int) -> Crowd:
-        return self._family.crowd(self._decode(genomes), seed)
+        return self._template.crowd(self._decode(genomes), seed)
 
     @cached_property
     def _decode(self) -> Decoder:
         return Decoder(self._editable.model, self._sites)
 
     @cached_property
-    def _family(self) -> BrainTemplate:
+    def _template(self) -> BrainTemplate:
         return BrainTemplate(
             template_model(self._editable.model, self._sites), param_names(self._sites)
         )
