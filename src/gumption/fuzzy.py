@@ -27,6 +27,7 @@ from gumption.model import (
     RuleBlock,
     Term,
     Variable,
+    terms_of,
 )
 from gumption.runtime.brain import Brain
 from gumption.runtime.points import split
@@ -147,9 +148,9 @@ def fuzzify(
 
 
 def _owner(model: Model, name: str) -> Input:
-    owners: dict[str, Any] = {n: p for n, p in model.named.items() if getattr(p, "terms", ())}
+    owners = {each: part for each, part in model.named.items() if terms_of(part)}
     if name not in owners:
         cause = f"'{model.name}' has no variable with terms called '{name}'"
         raise BrainError(cause, fix=suggest(name, owners))
     part = owners[name]
-    return part if isinstance(part, Input) else Input(name, terms=part.terms)
+    return part if isinstance(part, Input) else Input(name, terms=terms_of(part))

@@ -28,7 +28,7 @@ from gumption.model.expressions import is_draw
 from gumption.model.text import expression_text
 from gumption.tape import Value
 
-_MOST_LAYOUTS = 64  # sets of variables that a block's rules test; a table has one
+_MOST_VARIABLE_SETS = 64  # that a block's rules test; a table has one
 _Clause = tuple[Hashable, ...]  # what it tests, and then the rest of it
 
 
@@ -52,7 +52,7 @@ def find_conflicts(analyser: Analyser) -> Iterator[Finding]:
                 _consequents(analyser.model, block, [rule.fired for rule in node.children])
             )
             yield from _contradictions(analyser, consequents)
-            yield from _covered(analyser.model, block, consequents)
+            yield from _subsumed(analyser.model, block, consequents)
 
 
 def _consequents(model: Model, block: RuleBlock, firings: list[Value]) -> Iterator[_Consequent]:
@@ -77,26 +77,26 @@ def _clauses(condition: Expression) -> list[Expression]:
 
 def _key(model: Model, clause: Expression, concluded: set[str]) -> _Clause | None:
     if isinstance(clause, Is):
-        is_steady = clause.variable not in concluded
-        return (clause.variable, clause.term, clause.hedges) if is_steady else None
+        is_fixed = clause.variable not in concluded
+        return (clause.variable, clause.term, clause.hedges) if is_fixed else None
     if any(map(is_draw, model.reach(clause))):
         return None
     return (clause, None) if concluded.isdisjoint(names_read(model, clause)) else None
 
 
 def _contradictions(analyser: Analyser, consequents: list[_Consequent]) -> Iterator[Finding]:
-    """One condition with two answers. Unequal weights are a way to mix terms, and so are let be."""
+    """One condition with two answers. Unequal weights are allowed, as a way to mix terms."""
     first: dict[Hashable, _Consequent] = {}
-    clashes = []
+    conflicts = []
     for each in consequents:
         name, term = each.conclusion.variable, each.conclusion.term
         other = first.setdefault((each.clauses, name, each.weight), each)
         if other.rule is not each.rule and not _concludes(other.rule, name, term):
             part = analyser.model.named[analyser.model.coordinates(name)[0]]
             if not (isinstance(part, FuzzyOutput) and part.method == "weighted_sum"):
-                clashes.append((each, other))
-    goals = [each.fired for each, _ in clashes]
-    for (each, other), goal, verdict in zip(clashes, goals, analyser.ask(goals), strict=True):
+                conflicts.append((each, other))
+    goals = [each.fired for each, _ in conflicts]
+    for (each, other), goal, verdict in zip(conflicts, goals, analyser.ask(goals), strict=True):
         if verdict.witness is not None:
             message = (
                 f"this rule makes '{each.conclusion.variable}' {_answer(each)}, but with the same "
@@ -115,35 +115,37 @@ def _answer(each: _Consequent) -> str:
     return f"'{term}'" if term is None or isinstance(term, str) else expression_text(term)
 
 
-def _covered(model: Model, block: RuleBlock, consequents: list[_Consequent]) -> Iterator[Finding]:
+def _subsumed(model: Model, block: RuleBlock, consequents: list[_Consequent]) -> Iterator[Finding]:
     """Under max, a rule adds nothing to one with the same answer and only some of its clauses."""
     strongest: dict[Hashable, _Consequent] = {}
-    layouts: dict[frozenset[Hashable], None] = {}
+    variable_sets: dict[frozenset[Hashable], None] = {}
     for each in consequents:
-        key = (each.clauses, *_said(each))
+        key = (each.clauses, *_conclusion_key(each))
         if key not in strongest or each.weight > strongest[key].weight:
             strongest[key] = each
-        if len(layouts) < _MOST_LAYOUTS:
-            layouts[_layout(each.clauses)] = None
+        if len(variable_sets) < _MOST_VARIABLE_SETS:
+            variable_sets[_variables(each.clauses)] = None
     # Where the block reads what it concludes, it matters which of two rules comes first.
     simple = {id(each.rule) for each in consequents}
     others = (rule for rule in block.rules if id(rule) not in simple)
     read = {name for rule in others for name in names_read(model, rule.condition)}
-    covers: dict[int, list[_Consequent]] = defaultdict(list)
+    subsumers: dict[int, list[_Consequent]] = defaultdict(list)
     for each in consequents:
         name = each.conclusion.variable
         if name in read or not _takes_the_greatest(model, name):
             continue
-        own = _layout(each.clauses)
-        shorter = [lay for lay in layouts if lay < own and _only_weakens(model, block, each)]
-        for layout in (own, *shorter):
-            clauses = frozenset(c for c in each.clauses if c[0] in layout)
-            other = strongest.get((clauses, *_said(each)))
+        own = _variables(each.clauses)
+        shorter = [
+            some for some in variable_sets if some < own and _only_weakens(model, block, each)
+        ]
+        for variables in (own, *shorter):
+            clauses = frozenset(c for c in each.clauses if c[0] in variables)
+            other = strongest.get((clauses, *_conclusion_key(each)))
             if other and other.rule is not each.rule and other.weight >= each.weight > 0:
-                covers[id(each.rule)].append(other)
+                subsumers[id(each.rule)].append(other)
                 break
     for rule in block.rules:
-        if (found := covers.get(id(rule))) and len(found) == len(rule.conclusions):
+        if (found := subsumers.get(id(rule))) and len(found) == len(rule.conclusions):
             message = (
                 f"this rule adds nothing: {rule_called(found[0].rule)} gives the same answer, "
                 "and always at least as strongly"
@@ -151,11 +153,11 @@ def _covered(model: Model, block: RuleBlock, consequents: list[_Consequent]) -> 
             yield finding("never-wins", rule, message)
 
 
-def _said(each: _Consequent) -> tuple[Hashable, ...]:
+def _conclusion_key(each: _Consequent) -> tuple[Hashable, ...]:
     return each.conclusion.variable, each.conclusion.term, each.conclusion.shape_hedges
 
 
-def _layout(clauses: frozenset[_Clause]) -> frozenset[Hashable]:
+def _variables(clauses: frozenset[_Clause]) -> frozenset[Hashable]:
     return frozenset(clause[0] for clause in clauses)
 
 

@@ -23,7 +23,7 @@ from gumption.model import FuzzyOutput, Variable, options_of
 from gumption.runtime.brain import Brain
 
 _GRID_NUMBERS = 2**23
-_SCATTERED_ROWS = 20_000
+_RANDOM_TRIALS = 20_000
 _AGENTS, _STEPS, _DT = 256, 100, 0.1
 
 
@@ -33,7 +33,9 @@ def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Fin
         part
         for part in model.outputs
         if isinstance(part, Variable | FuzzyOutput) and part.name in gaps
-        if part.name in def_use.written and is_own(model, part) and not _is_meant(part, def_use)
+        if part.name in def_use.written
+        and is_own(model, part)
+        and not _has_spare_default(part, def_use)
     ]
     outputs = [gaps[part.name].name for part in wanted]
     searched = set()
@@ -46,7 +48,7 @@ def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Fin
             yield from _GapSearch(analyser, brain, outputs, part).findings(name)
 
 
-def _is_meant(part: Variable | FuzzyOutput, def_use: DefUse) -> bool:
+def _has_spare_default(part: Variable | FuzzyOutput, def_use: DefUse) -> bool:
     """A default option that no rule chooses is there for the gaps."""
     options = options_of(part)
     return bool(options) and (part.name, options[int(part.default or 0)]) not in def_use.given
@@ -63,25 +65,23 @@ class _GapSearch:
         self._gap = gap = analyser.program.gaps[part.name]
         read, scales = Graph([gap.value]).inputs, scales_of(analyser, [gap.value])
         self._scales = {slot: scales[slot] for slot in read if slot in scales}
-        self._remembers = len(self._scales) < len(read)
+        self._has_memory = len(self._scales) < len(read)
 
     def findings(self, name: str) -> Iterator[Finding]:
         """`name` is the output's, or its point's if all the coordinates have the same gaps."""
         outcome = _outcome(self._part, name)
-        grid, scattered = self._grid(), self._scattered()
-        on_grid, at_random = self._gaps(grid), self._gaps(scattered)
+        grid, drawn = self._grid(), self._random_trials()
+        on_grid, at_random = self._gaps(grid), self._gaps(drawn)
         if on_grid.any() or at_random.any():
-            found = grid[:, on_grid] if on_grid.any() else scattered[:, at_random]
+            found = grid[:, on_grid] if on_grid.any() else drawn[:, at_random]
             message = f"for some inputs no rule fires for '{name}', so it {outcome}"
-            message += self._extent(at_random.mean()) + self._culprits(grid, on_grid)
-            row = dict(zip(self._scales, self._plainest(found), strict=True))
-            yield finding("gap", self._part, message, self._analyser.named(row))
-        elif self._remembers:
-            yield from self._later(
-                name, grid[:, self._random.integers(grid.shape[1], size=_AGENTS)]
-            )
+            message += self._extent(at_random.mean()) + self._uncovered(grid, on_grid)
+            yield self._finding(message, found)
+        elif self._has_memory:
+            columns = self._random.integers(grid.shape[1], size=_AGENTS)
+            yield from self._in_steps(name, grid[:, columns])
 
-    def _later(self, name: str, trials: Floats) -> Iterator[Finding]:
+    def _in_steps(self, name: str, trials: Floats) -> Iterator[Finding]:
         """A gap that opens only once memory has changed."""
         crowd = self._brain.crowd(_AGENTS)
         for step in range(1, _STEPS + 1):
@@ -91,8 +91,7 @@ class _GapSearch:
                     f"no rule fires for '{name}' in step {step} of an agent whose inputs stay the "
                     f"same, with dt = {_DT}, so it {_outcome(self._part, name)}"
                 )
-                row = dict(zip(self._scales, self._plainest(trials[:, gaps]), strict=True))
-                yield finding("gap", self._part, message, self._analyser.named(row))
+                yield self._finding(message, trials[:, gaps])
                 return
 
     def _columns(self, trials: Floats) -> dict[str, Floats]:
@@ -112,8 +111,10 @@ class _GapSearch:
         points = [scale.points for scale in self._scales.values()]
         if prod(map(len, points)) <= room:
             return self._combinations(points, room)
-        barest = [scale.barest for scale in self._scales.values()]
-        return np.hstack([self._combinations(barest, room), self._combinations(points, room // 4)])
+        sparsest = [scale.sparsest for scale in self._scales.values()]
+        return np.hstack(
+            [self._combinations(sparsest, room), self._combinations(points, room // 4)]
+        )
 
     def _combinations(self, points: list[Floats], room: int) -> Floats:
         count = prod(map(len, points))
@@ -125,8 +126,8 @@ class _GapSearch:
             row.reshape(-1, len(values), run_length)[:] = values[:, None]
         return table
 
-    def _scattered(self) -> Floats:
-        table = np.empty((len(self._scales), _SCATTERED_ROWS))
+    def _random_trials(self) -> Floats:
+        table = np.empty((len(self._scales), _RANDOM_TRIALS))
         for row, scale in zip(table, self._scales.values(), strict=True):
             if scale.levels is None:
                 low, high = scale.points[[0, -1]]
@@ -140,38 +141,39 @@ class _GapSearch:
         if not all(isfinite(s.axis.domain.high - s.axis.domain.low) for s in self._scales.values()):
             return ""
         if not share:
-            return f". The gaps are narrow: none of {_SCATTERED_ROWS:,} random inputs met one"
+            return f". The gaps are narrow: none of {_RANDOM_TRIALS:,} random inputs met one"
         percent = "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
-        return f". That was so for {percent} of {_SCATTERED_ROWS:,} random inputs"
+        return f". That was so for {percent} of {_RANDOM_TRIALS:,} random inputs"
 
-    def _culprits(self, grid: Floats, gaps: NDArray[np.bool_]) -> str:
+    def _uncovered(self, grid: Floats, gaps: NDArray[np.bool_]) -> str:
         """The values of single inputs at which every trial was a gap."""
         phrases = []
         for scale, values in zip(self._scales.values(), grid, strict=True):
             part, axis = scale.part, scale.axis
-            is_dead = ~np.isin(axis.points, values[~gaps])
-            if scale.levels is not None or is_dead.all() or not is_dead.any():
+            is_uncovered = ~np.isin(axis.points, values[~gaps])
+            if scale.levels is not None or is_uncovered.all() or not is_uncovered.any():
                 continue
-            runs = groupby(range(len(is_dead)), is_dead.__getitem__)
-            stretches = [_stretch(axis, list(members)) for dead, members in runs if dead]
-            more = " and so on" if len(stretches) > 4 else ""
-            phrases.append(f"{part.name} {' or '.join(stretches[:4])}{more}")
+            runs = groupby(range(len(is_uncovered)), is_uncovered.__getitem__)
+            intervals = [_interval_text(axis, list(members)) for dead, members in runs if dead]
+            more = " and so on" if len(intervals) > 4 else ""
+            phrases.append(f"{part.name} {' or '.join(intervals[:4])}{more}")
         return f". Nothing fired in any trial with {'; or '.join(phrases)}" if phrases else ""
 
-    def _plainest(self, trials: Floats) -> list[float]:
-        """The most telling of some gaps: flags true or false, and numbers inside a wide stretch."""
-        oddness = np.zeros(trials.shape[1])
+    def _finding(self, message: str, trials: Floats) -> Finding:
+        """With the clearest trial: flags true or false, and numbers away from break points."""
+        penalty = np.zeros(trials.shape[1])
         for scale, values in zip(self._scales.values(), trials, strict=True):
             axis = scale.axis
             is_end = np.isin(values, (axis.domain.low, axis.domain.high))
             if scale.part.kind == "flag":
-                oddness += 4 * ~is_end
+                penalty += 4 * ~is_end
             else:
-                oddness += 2 * is_end + np.isin(values, axis.cuts)
-        return [float(value) for value in trials[:, oddness.argmin()]]
+                penalty += 2 * is_end + np.isin(values, axis.cuts)
+        row = dict(zip(self._scales, trials[:, penalty.argmin()].tolist(), strict=True))
+        return finding("gap", self._part, message, self._analyser.named(row))
 
 
-def _stretch(axis: Axis, cells: list[int]) -> str:
+def _interval_text(axis: Axis, cells: list[int]) -> str:
     (low, high, _), first, last = axis.cells, cells[0], cells[-1]
     start, end = (f"{0 if abs(x) < 1e-300 else x:.9g}" for x in (low[first], high[last]))
     if not isfinite(high[last] - low[first]):

@@ -31,12 +31,12 @@ class Scale:
 
     @property
     def points(self) -> Floats:
-        """A value from each stretch within which no term starts or stops and no test flips."""
+        """A value from each interval within which no term starts or stops and no test flips."""
         levels = self.levels
         return self.axis.points if levels is None or self.part.kind == "flag" else levels
 
     @property
-    def barest(self) -> Floats:
+    def sparsest(self) -> Floats:
         """One point for each set of terms above 0 that has no other such set within it."""
         if not self.raised.size or self.levels is not None:
             return self.points

@@ -10,11 +10,8 @@ from typing import NoReturn, Union
 from gumption.model import (
     And,
     Call,
-    Define,
     Expression,
-    FuzzyOutput,
     Hedge,
-    Input,
     Is,
     Name,
     Named,
@@ -24,9 +21,10 @@ from gumption.model import (
     Or,
     Point,
     Term,
+    Termed,
     Tree,
-    Variable,
     options_of,
+    terms_of,
 )
 from gumption.model.text import choice_named, expression_text
 from gumption.model.vocabulary import HEDGES, SHAPES
@@ -36,7 +34,6 @@ from gumption.support.errors import BrainError, suggest
 Operand = Union["Value", float, Sequence["Value | float"]]
 """A value from the builder, a number, or two or three of those for a point."""
 _Operator = Callable[["Value", Operand], "Value"]
-_WithTerms = Input | Variable | Define | FuzzyOutput
 
 
 def _operator(sign: str, *, reflected: bool = False) -> _Operator:
@@ -195,14 +192,14 @@ class NamedValue(Value):
     def term(self, name: str, shape: str, *values: Value | float, height: float = 1.0) -> Value:
         """Add a fuzzy set, such as `term("near", "triangle", 0, 150, 300)`; give its degree."""
         part = self._part
-        if not isinstance(part, _WithTerms) or getattr(part, "kind", "number") != "number":
+        if not isinstance(part, Termed) or getattr(part, "kind", "number") != "number":
             raise BrainError(f"'{part.name}' cannot have terms", fix="Give them to a number.")
         self._part = replace(part, terms=(*part.terms, new_term(name, shape, values, height)))
         return Value(Is(part.name, name))
 
     def __getitem__(self, label: str) -> Value:
         part = self._part
-        labels = options_of(part) or [term.name for term in getattr(part, "terms", ())]
+        labels = options_of(part) or [term.name for term in terms_of(part)]
         if label not in labels and not isinstance(part, Tree):  # whose nodes may be still to come
             cause = f"'{part.name}' has no term or option {label!r}"
             raise BrainError(cause, fix=suggest(str(label), labels))

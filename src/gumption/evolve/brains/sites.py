@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import assert_never
 
 import numpy as np
 
@@ -32,7 +33,9 @@ from gumption.model import (
     Point,
     RuleBlock,
     Term,
+    Termed,
     Variable,
+    terms_of,
     vocabulary,
 )
 from gumption.model.expressions import is_draw
@@ -41,8 +44,13 @@ from gumption.support.errors import BrainError, Place, suggest
 KINDS = ("params", "weights", "terms", "tables")
 DEFAULT_KINDS = ("params", "weights")
 
-HasTerms = Input | Variable | FuzzyOutput | Define
-_SIZES = ("deviation", "width", "slope", "gain")  # the shape parameters that are not positions
+Evolvable = Param | Network | RuleBlock | Termed
+_WIDTHS_AND_SLOPES = (
+    "deviation",
+    "width",
+    "slope",
+    "gain",
+)  # the shape parameters that are not positions
 _MOST_HALVINGS = 8
 
 
@@ -62,32 +70,33 @@ class GeneSite:
     order_group: str | None = None  # sites in one group keep their order
 
 
-def chosen_parts(model: Model, wanted: Sequence[str]) -> list[tuple[str, Part]]:
-    """The parts that `wanted` names, each with its kind. Those of used files are left alone."""
+def chosen_parts(model: Model, wanted: Sequence[str]) -> list[Evolvable]:
+    """The parts that `wanted` names, by name or by kind. Those of used files are left alone."""
     parts = [
         (kind, model.point_of.get(part.name, part.name), part)
         for part in model.parts
-        if (kind := _kind_of(part)) and part.place and part.place.source == model.source
+        if isinstance(part, Evolvable) and (kind := _kind_of(part))
+        if part.place and part.place.source == model.source
     ]
     known = list(dict.fromkeys([*KINDS, "all", *(name for _, name, _ in parts)]))
     for word in wanted:
         if word not in known:
             fix = suggest(str(word), known)
             raise BrainError(f"the file has nothing called '{word}' to evolve", fix=fix)
-    return [(kind, part) for kind, name, part in parts if {kind, name, "all"} & set(wanted)]
+    return [part for kind, name, part in parts if {kind, name, "all"} & set(wanted)]
 
 
-def _kind_of(part: Part) -> str | None:
-    if isinstance(part, HasTerms):
+def _kind_of(part: Evolvable) -> str | None:
+    if isinstance(part, Termed):
         return "terms" if part.terms else None
     if isinstance(part, RuleBlock):
         return "tables" if part.table else None
-    return {Param: "params", Network: "weights"}.get(type(part))
+    return {Param: "params", Network: "weights"}[type(part)]
 
 
 def sites_of(model: Model, wanted: Sequence[str]) -> list[GeneSite]:
     sites: list[GeneSite] = []
-    for _, part in chosen_parts(model, wanted):
+    for part in chosen_parts(model, wanted):
         match part:
             case Param():
                 sites += _param_sites(part)
@@ -97,6 +106,8 @@ def sites_of(model: Model, wanted: Sequence[str]) -> list[GeneSite]:
                 sites += _cell_sites(part, model)
             case Input() | Variable() | FuzzyOutput() | Define():
                 sites += _term_sites(part)
+            case _:
+                assert_never(part)
     return sites
 
 
@@ -141,7 +152,7 @@ def _weight_sites(network: Network) -> Iterator[GeneSite]:
                     )
 
 
-def _term_sites(owner: HasTerms) -> Iterator[GeneSite]:
+def _term_sites(owner: Termed) -> Iterator[GeneSite]:
     """Points that coincide move as one, and no point passes another.
 
     So terms overlap as their author made them, no gap opens, and `near` stays nearer than `far`.
@@ -150,7 +161,7 @@ def _term_sites(owner: HasTerms) -> Iterator[GeneSite]:
     points: dict[float, list[Number]] = {}
     for term in owner.terms:
         for role, number in _movable(term):
-            if role.endswith(_SIZES):
+            if role.endswith(_WIDTHS_AND_SLOPES):
                 low, high = sorted((number.value / 4, number.value * 4))
                 name = f"{owner.name} {term.name} {role}"
                 yield from _number_site(name, "terms", number, low, high, 3)
@@ -191,7 +202,6 @@ def _cell_sites(block: RuleBlock, model: Model) -> Iterator[GeneSite]:
     output = model.named.get(block.table.output)
     if not isinstance(output, Variable | FuzzyOutput):
         return
-    is_flag = isinstance(output, Variable) and output.kind == "flag"
     labels = _labels(output, block)
     for cell in block.table.cells:
         name = f"{block.name} cell {' '.join(cell.terms)}"
@@ -200,7 +210,7 @@ def _cell_sites(block: RuleBlock, model: Model) -> Iterator[GeneSite]:
             yield from _number_site(name, "tables", conclusion.weight, 0, 1, 2)
         elif conclusion and isinstance(conclusion.term, Number):
             yield from _number_site(name, "tables", conclusion.term, output.low, output.high, 3)
-        elif is_flag:
+        elif output.name in model.flags:
             yield from _option_site(name, cell, "yes" if conclusion else None, [None, "yes"])
         elif conclusion is None:
             yield from _option_site(name, cell, None, [None, *labels])
@@ -240,14 +250,14 @@ class Decoder:
         for index, site in enumerate(sites):
             if site.order_group is not None:
                 self._order_groups.setdefault(site.order_group, []).append(index)
-        self._followers = _DependentTerms(model, sites)
+        self._dependent = _DependentTerms(model, sites)
 
     def __call__(self, genomes: Floats) -> Floats:
         values = self._rounded(genomes)
         # Params that would put a term's points out of order move back towards the author's values.
-        columns = self._followers.columns
+        columns = self._dependent.columns
         for share in [0.5] * _MOST_HALVINGS + [0.0] if columns else ():
-            if not (broken := self._followers.broken(values)):
+            if not (broken := self._dependent.broken(values)):
                 break
             at, start = np.ix_(broken, columns), self._start[columns]
             values[at] = start + share * (values[at] - start)
@@ -298,12 +308,10 @@ class _DependentTerms:
         self._terms: list[tuple[Term, list[str]]] = []
         self._inputs: dict[str, int] = dict(evolving)
         involved: set[str] = set()
-        for term in (t for part in model.parts if isinstance(part, HasTerms) for t in part.terms):
+        for term in (term for part in model.parts for term in terms_of(part)):
             found = [self._params_in(point) for point in term.parameters]
-            if evolving_here := {
-                name for names in found for name in names or () if name in evolving
-            }:
-                involved |= evolving_here
+            if genes := {name for names in found for name in names or () if name in evolving}:
+                involved |= genes
                 labels = [f"(term {len(self._terms)} point {k})" for k in range(len(found))]
                 self._terms.append((term, labels))
                 parts += [

@@ -30,7 +30,7 @@ class EditableSource:
         """The author's own text if there is one, with the `wanted` weights written out in it."""
         editable = cls._from_source(model)
         editable = editable or cls(Source("brain.brain", formats.write(model, "brain")), None)
-        networks = (p for _, p in chosen_parts(editable.model, wanted) if isinstance(p, Network))
+        networks = (p for p in chosen_parts(editable.model, wanted) if isinstance(p, Network))
         if unwritten := [network for network in networks if not editable._contains(network)]:
             editable = editable._with_text(edited(editable.source, networks=unwritten))
         if editable._contains(editable.model):

@@ -10,10 +10,7 @@ from gumption.formats.sizes import check_rule_count
 from gumption.model import (
     Call,
     Declaration,
-    Define,
     Expression,
-    FuzzyOutput,
-    Input,
     Model,
     Name,
     Named,
@@ -21,7 +18,9 @@ from gumption.model import (
     Point,
     Statement,
     Variable,
+    is_flag,
     options_of,
+    terms_of,
 )
 from gumption.model.points import coordinate_names, with_defined_points
 from gumption.model.vocabulary import AXES
@@ -41,9 +40,7 @@ class Symbol:
     def of(cls, part: Named | Point) -> Symbol:
         if isinstance(part, Point):
             return cls(size=len(part.coordinates))
-        terms = part.terms if isinstance(part, Input | Variable | FuzzyOutput | Define) else ()
-        is_flag = isinstance(part, Input | Variable | Define) and part.kind == "flag"
-        return cls(is_flag, tuple(term.name for term in terms), options_of(part))
+        return cls(is_flag(part), tuple(term.name for term in terms_of(part)), options_of(part))
 
 
 _WORKING_FLAG = Symbol(is_flag=True)
