@@ -28,7 +28,13 @@ DEBIAN = {
     "npm": "npm",
 }
 # Each npm package, and its version. They are kept inside the virtual environment.
-NPM = {"typescript": "5.9"}
+NPM = {
+    "@vscode/vsce": "2.24",  # later ones are three times the size, for the sake of publishing
+    "typescript": "5.9",
+    "vscode-languageclient": "9",
+    "vscode-oniguruma": "2",
+    "vscode-textmate": "9",
+}
 NODE_MODULES = Path(sys.prefix) / "npm" / "node_modules"
 
 _ALIASES = {"chromium": "chromium-browser", "lua5.4": "lua"}  # as other systems name them
@@ -62,7 +68,8 @@ def install():
         apt += ["-o", "DPkg::Lock::Timeout=300"]
         subprocess.run([*apt, "update"], check=True)
         subprocess.run([*apt, "install", "-y", *packages], check=True, stdout=subprocess.DEVNULL)
-    npm = ["npm", "install", "--no-audit", "--no-fund", "--prefix", NODE_MODULES.parent]
+    npm = ["npm", "install", "--no-audit", "--no-fund", "--omit=optional"]
+    npm += ["--prefix", NODE_MODULES.parent]
     subprocess.run([*npm, *(f"{name}@{version}" for name, version in NPM.items())], check=True)
 
 

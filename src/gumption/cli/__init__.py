@@ -17,7 +17,7 @@ from gumption.support.extras import MissingExtra
 
 _COMMANDS = (
     *("run", "explain", "check", "convert", "plot", "export", "replay", "evolve"),
-    *("viewshed", "studio", "demo"),
+    *("viewshed", "studio", "lsp", "demo"),
 )
 
 

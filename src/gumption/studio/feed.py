@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from gumption.formats.brain import keywords
 from gumption.runtime.crowd import Crowd
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import gaps_of, program_of
@@ -90,6 +91,7 @@ class Feed:
         version = self._session.document.current
         return describe_brain(explanation, version.values) | {
             "text": version.source.text,
+            "keywords": keywords.highlighted(),
             "remembers": bool(program_of(explanation).memory),
             "curves": self._curves.terms(explanation, moving=False),
         }

@@ -52,7 +52,7 @@ _POINTS = ("point", "point3")
 _KINDS = ("flag", "range", "one", *_POINTS)
 _CRISP = (*_KINDS, "default", "initial", "clamped", "persists", "keep", "timer")
 _FUZZY = ("range", "default", "clamped", "persists", "keep", "by", "combine", "aggregate")
-_WORDS = {
+VARIABLE_WORDS = {
     "input": (*_KINDS, "default", "optional", "clamped", "unclamped", "wraps"),
     "output": (*_CRISP, *_FUZZY, "crisp", "highest", "blend", "sum", "="),
     "let": (
@@ -66,7 +66,7 @@ _WORDS = {
     "counter": ("range", "initial", "clamped", "="),
     "timer": ("range", "initial", "clamped", "="),
 }
-VARIABLE_HEADINGS = tuple(_WORDS)
+VARIABLE_HEADINGS = tuple(VARIABLE_WORDS)
 _FUZZY_WORDS = ("by", "combine", "aggregate")
 
 
@@ -132,9 +132,9 @@ def read_heading(cursor: Cursor) -> Heading:
         cursor.accept("in")
         token = cursor.token
         word = "range" if cursor.at_number else token.key
-        if word not in _WORDS[keyword] or token.key == "range":
+        if word not in VARIABLE_WORDS[keyword] or token.key == "range":
             known = {"one": "one of", "keep": "keep last", "range": "0..10"}
-            fix = suggest(token.text, (known.get(word, word) for word in _WORDS[keyword]))
+            fix = suggest(token.text, (known.get(word, word) for word in VARIABLE_WORDS[keyword]))
             raise cursor.expected(f"a word that describes '{name.text}'", fix)
         if word in heading.given:
             raise cursor.error("this has been said already", "Keep one of the two.")

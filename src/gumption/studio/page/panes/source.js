@@ -6,10 +6,6 @@ import { degreeText, sentence } from "../lib/numbers.js";
 import { LINE_HEIGHT, showLine } from "../parts/controls.js";
 import { change, state, ui } from "../state.js";
 
-const KEYWORDS = new Set(
-  `input output param memory counter timer symbol let working stage rules table states chunk net layer
-  use brain version if then else when and or not is from to with always rate by`.split(/\s+/),
-);
 const PIECES = /(#.*|\/\/.*)|("(?:[^"\\]|\\.)*")|([\p{L}_][\p{L}\p{N}_]*)|(\d+(?:\.\d+)?)|\s+|./gu;
 const LONGEST_LINE = 2000; // characters drawn
 
@@ -20,7 +16,10 @@ export function source() {
   const { mistake } = state.status.file;
   const isBroken = mistake?.text != null;
   const text = isBroken ? mistake.text : state.sheet.text;
-  if (split.text !== text) split = { text, lines: text.replace(/\n$/, "").split("\n") };
+  if (split.text !== text) {
+    const lines = text.replace(/\n$/, "").split("\n");
+    split = { text, lines, starts: blockStarts(lines) };
+  }
   reveal(isBroken ? mistake : null);
 
   const lights = isBroken ? new Map() : lightsOf(state.frame);
@@ -85,10 +84,33 @@ function lightsOf(frame) {
   return lights;
 }
 
+/** The keywords that may start a line, and those that may follow. They depend on its block. */
+function keywordsOn(number) {
+  const { keywords } = state.sheet;
+  const start = split.starts[number - 1];
+  if (start === undefined) {
+    const { first, later } = keywords.rules; // the other formats' rules have the same words
+    return { first, later: [...first, ...later] };
+  }
+  const heading = firstWord(split.lines[start]);
+  const words = keywords[heading];
+  return start === number - 1 ? { first: [heading], later: words.heading } : words;
+}
+
+const firstWord = (line) => line.match(/^[a-z]+(?=\s|$)/i)?.[0].toLowerCase();
+
+/** For each line, the index of its block's heading. */
+function blockStarts(lines) {
+  let start;
+  return lines.map((line, k) => (Object.hasOwn(state.sheet.keywords, firstWord(line)) ? (start = k) : start));
+}
+
 function sourceLine(text, number, light, marks) {
+  const { first, later } = keywordsOn(number);
+  const indent = text.search(/\S/);
   let column = 0; // in code points, as the server counts
   const pieces = [...text.slice(0, LONGEST_LINE).matchAll(PIECES)].map(
-    ([piece, comment, , word, digits]) => {
+    ({ 0: piece, 1: comment, 3: word, 4: digits, index: at }) => {
       const cell = light?.cells.find(({ start, end }) => start <= column && column < end);
       column += [...piece].length;
       if (cell) return h("mark", { "--heat": heat(cell.strength) }, piece);
@@ -96,7 +118,7 @@ function sourceLine(text, number, light, marks) {
         ? "comment"
         : digits
           ? "number"
-          : KEYWORDS.has(word?.toLowerCase()) && "keyword";
+          : word && (at === indent ? first : later).includes(word.toLowerCase()) && "keyword";
       return style ? h(`span.${style}`, {}, piece) : piece;
     },
   );

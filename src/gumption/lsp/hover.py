@@ -1,0 +1,111 @@
+"""What to say about the word under the pointer."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+from pathlib import Path
+
+from gumption.formats.brain.tokens import Token
+from gumption.lsp.definitions import Definition
+from gumption.lsp.index import Index
+from gumption.model.vocabulary import SHAPES
+
+MEANINGS = {
+    "input": "A value from the game, clamped to its range",
+    "output": "A value for the game, set by rules or worked out with =",
+    "param": "A constant that evolution, the studio or one agent may change",
+    "memory": "A value that each agent keeps from step to step",
+    "counter": "Memory that starts at 0, for += and -=",
+    "timer": "Memory that falls by dt to 0 as each step begins",
+    "symbol": "A flag that persists, or returns to its default in each step",
+    "working": "A private output",
+    "stage": "A private fuzzy output, for later rules",
+    "let": "A private value, worked out where it stands",
+    "function": "An expression with a name and arguments",
+    "rules": "Fuzzy rules, each of which fires to its degree",
+    "table": "Fuzzy rules as a grid, with the last input across the top",
+    "chunk": "Crisp rules, of which the first match fires",
+    "states": "A state machine, which is fuzzy unless marked crisp",
+    "net": "A small neural network",
+    "use": "Runs another file here, and calls its names alias.name",
+    "brain": "Names the brain",
+    "version": "Names the language's version",
+    "tree": "A behaviour tree, which runs once in each step",
+    "subtree": "Nodes that run where a 'run' names them",
+    "check": "Succeeds if its condition holds, and otherwise fails",
+    "do": "Does its actions once, or 'until' a condition, or 'for' some seconds",
+    "wait": "Runs for some seconds, or 'until' a condition",
+    "run": "Runs a subtree, or the tree of a used file",
+    "sequence": "Runs its children in turn until one fails",
+    "selector": "Runs its children in turn until one succeeds",
+    "reactive": "Starts from its first child in every step",
+    "parallel": "Runs all its children, until one fails or all have succeeded",
+    "race": "Runs all its children, and the first to end decides",
+    "utility": "Runs the child with the highest score",
+    "score": "A child of 'utility'",
+    "random": "Picks one child by weight as it starts",
+    "weight": "A child of 'random'",
+    "while": "Runs its body for as long as its condition holds",
+    "timeout": "Fails once its seconds are over",
+    "cooldown": "Fails for some seconds after its body last succeeded",
+    "repeat": "Runs its body again after a success",
+    "retry": "Runs its body again after a failure",
+    "invert": "Swaps success and failure",
+    "optional": "Turns failure into success",
+}
+_MOST_LINES = 12
+
+
+def shape_signature(shape: str) -> str:
+    return f"{shape} {' '.join(SHAPES[shape]).upper()}"
+
+
+def summary(definition: Definition) -> str:
+    """The line that defines it, with runs of spaces closed up."""
+    return " ".join(definition.place.text[:200].split())
+
+
+def hover(index: Index, token: Token) -> str | None:
+    """Markdown."""
+    if definition := index.references.get(token):
+        return _describe(index, definition)
+    section = index.section_at(token.line)
+    for line in section.statements if section else ():
+        if token == line.token and token.key in MEANINGS:
+            return f"{MEANINGS[token.key]}."
+        if token == line.peek() and token.key in SHAPES and line.token in index.references:
+            return _code([shape_signature(token.key)])
+    return None
+
+
+def _describe(index: Index, definition: Definition) -> str:
+    place, owner = definition.place, definition.owner
+    lines = [place.text.strip()]
+    if owner and owner.kind != "use":
+        lines = [_line(owner), *([f"  {lines[0]}"] if owner.place.line != place.line else [])]
+    else:
+        above = reversed(place.source.lines[max(0, place.line - 1 - _MOST_LINES) : place.line - 1])
+        comments = takewhile(lambda line: line.lstrip().startswith("#"), above)
+        below = {member.place.line: member for member in definition.members.values()}
+        below.pop(place.line, None)
+        lines = [*reversed(list(comments)), *lines]
+        lines += [f"  {_line(member)}" for member in list(below.values())[:_MOST_LINES]]
+        lines += ["  …"] if len(below) > _MOST_LINES else []
+    notes = []
+    if definition.kind == "flag":
+        notes.append("It has no declaration, and is first set here.")
+    if place.source is not index.source:
+        file = re.sub(r"[^\w\s.]", r"\\\g<0>", Path(place.source.path).name).replace("_", r"\_")
+        notes.append(f"From {file}, line {place.line}.")
+    return "\n\n".join([_code(lines), *notes])
+
+
+def _line(definition: Definition) -> str:
+    return definition.place.text.strip()
+
+
+def _code(lines: list[str]) -> str:
+    text = "\n".join(line if len(line) <= 200 else line[:200] + " …" for line in lines)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))  # so a comment cannot close it
+    return f"{fence}brain\n{text}\n{fence}"
