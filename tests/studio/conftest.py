@@ -3,8 +3,10 @@ from contextlib import ExitStack
 import pytest
 
 import gumption
+from gumption.studio.editing import drafts
 from gumption.studio.launch import Studio
 from gumption.studio.session import Session
+from gumption.studio.views.findings import Checker
 from tests.required import program
 from tests.studio.helpers import SHIP, WALKER
 
@@ -16,6 +18,22 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+@pytest.fixture(autouse=True)
+def draft_folder(tmp_path_factory, monkeypatch):
+    """Unsaved edits are kept here, and not among the user's own."""
+    folder = tmp_path_factory.mktemp("drafts")
+    monkeypatch.setattr(drafts, "folder", lambda: folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def no_findings():
+    """Each edit would start a process for `check`, which is most of what a page's test costs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Checker, "findings", lambda *_: [])
+        yield patch
 
 
 @pytest.fixture
@@ -56,7 +74,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    return browser.new_page(viewport={"width": 1280, "height": 800})
+    return browser.new_page(viewport={"width": 1366, "height": 768})
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from gumption.plot.surface import ResponseSampler
 from gumption.runtime.explain.explainer import gaps_of
 from gumption.studio import commands, feed
 from gumption.studio.feed import Feed
+from gumption.studio.live import timeline
 from gumption.studio.live.batch import sweep
 from gumption.studio.live.game import Game
 from gumption.studio.live.replay import Moment
@@ -72,6 +73,71 @@ def test_a_sensor_that_was_not_read_is_shown_as_unknown():
     session = GameSession(Game(agent, history=10))
     agent.step({"a": False, "b": lambda: 1})
     assert sent(session)["frame"]["inputs"]["b"]["value"] is None
+
+
+def test_nothing_is_made_up_for_a_step_that_was_not_taken_or_an_input_that_was_not_given():
+    crowd = gumption.loads("input a 0..1\ninput b 0..1\noutput c = a\noutput d = b > 0.5\n").crowd(
+        1
+    )
+    session = GameSession(Game(crowd, history=10))
+    update = sent(session)
+    assert (update["frame"]["outputs"], update["surface"]) == ({"c": None, "d": None}, None)
+    crowd.step({"a": 1}, outputs=["c"])
+    update = sent(session)
+    assert update["frame"]["outputs"] == {"c": 1, "d": None}
+    assert update["tracks"]["values"] == [[1], [None]]
+    moment = session.view.moment(session.view.step)
+    assert np.isnan(sweep(crowd.brain, moment, {"a": np.zeros(2)}, "d").values).all()
+
+
+def test_a_past_step_keeps_its_brain_and_choices_keep_their_names():
+    text = (
+        "input a one of {0}\n{1}output b one of {0}\nchunk\n  if a is x then b = x\n  else b = y\n"
+    )
+    agent = gumption.loads(old := text.format("x, y", "")).agent()
+    session = GameSession(Game(agent, history=10))
+    agent.step({"a": "x"})
+    agent.reload(gumption.loads(text.format("y, x", "input new\n")))
+    agent.step({"a": "y", "new": 1})
+    session.poll()
+    tracks = sent(session)["tracks"]
+    assert [tracks["lanes"][0]["options"][int(k)] for k in tracks["values"][0]] == ["x", "y"]
+
+    commands.scrub(session, 0)
+    update = sent(session)
+    assert (update["sheet"]["text"], update["sheet"]["isPast"]) == (old, True)
+    commands.retake(session, True)
+    inputs = sent(session)["frame"]["inputs"]
+    assert (inputs["a"]["value"], inputs["new"]["value"]) == ("x", None)
+
+
+def test_the_sandbox_plays_by_one_clock_however_many_pages_are_open(walker, monkeypatch):
+    session, clock = Session.of_brain(gumption.load(walker), history=100), [0.0]
+    monkeypatch.setattr(timeline, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    pages = [Feed(session, NO_CHECKER) for _ in range(2)]
+    commands.set_dt(session, 0.125)
+    commands.play(session, True)
+    for _ in range(4):
+        clock[0] += 0.25
+        for page in pages:
+            page.update()
+    commands.scrub(session, 2)
+    clock[0] += 0.25
+    pages[1].update()
+    assert (session.view.step.number, session.view.source.latest.number) == (2, 8)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "track"),
+    [(" as calm", " as busy", ["calm", "busy"]), ("", "", ["wait 1", "do y = 1 for 1"])],
+)
+def test_a_tree_has_a_track_though_no_output_shows_it(first, second, track):
+    text = f"output y default 0\ntree duty\n  wait 1{first}\n  do y = 1 for 1{second}\n"
+    session = Session.of_brain(gumption.loads(text), history=10)
+    commands.advance(session, dt=1, count=1)
+    tracks = sent(session)["tracks"]
+    assert [lane["name"] for lane in tracks["lanes"]] == ["duty", "y"]
+    assert [tracks["lanes"][0]["options"][int(k)] for k in tracks["values"][0]] == track
 
 
 def test_the_surface_finds_the_gaps_of_a_table(ship):

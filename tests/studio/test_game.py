@@ -10,13 +10,19 @@ from gumption.native import jit
 from gumption.studio import attach
 from gumption.studio.live.game import Game
 from gumption.studio.session import GameSession
-from tests.studio.helpers import WALKER, Client
+from gumption.studio.status import describe_status
+from tests.studio.helpers import SHIP, WALKER, Client
 
 STRIDE = ("param", "stride")
 
 
 def paces(game):
     return [step.explanation.inputs["pace"].value for step in game.watched.timeline.steps()]
+
+
+def game_status(session):
+    session.poll()
+    return describe_status(session)["game"]
 
 
 def test_only_the_watched_agent_is_traced_and_only_its_latest_steps(walker):
@@ -128,10 +134,25 @@ def test_the_games_thread_compiles_nothing_for_a_push(walker, monkeypatch):
         (WALKER + "input wind\n", "may not give the input 'wind'"),
         (WALKER.replace("output distance", "let distance"), "expects the outputs"),
         (WALKER.replace("walk, run", "run, walk"), "expects 'gait'"),
+        (WALKER + "output more = 1\n", "expects the outputs"),
+        (
+            WALKER.replace("distance = walked", "distance = (walked, 0)"),
+            "'distance' to be a number",
+        ),
+        (WALKER.replace("distance = walked", "distance flag"), "'distance' to be a number"),
+        (
+            WALKER.replace("pace 0..1000", "pace point default (0, 0)")
+            .replace("pace *", "pace.x *")
+            .replace("pace >", "pace.x >"),
+            "'pace' to be a number",
+        ),
+        (WALKER.replace("in 0..10", "in 0..5"), "sets the param 'stride'"),
+        (WALKER.replace("chunk legs", "chunk feet"), "follows 'legs'"),
     ],
 )
 def test_a_brain_that_would_break_the_game_is_not_pushed(walker, text, cause):
-    agent = gumption.load(walker).agent()
+    agent = gumption.load(walker).agent(params={"stride": 1})
+    agent.on_enter("legs", 1, print)
     brain, session = agent.brain, GameSession(Game(agent, history=3))
     walker.write_text(text)
     session.poll()
@@ -139,6 +160,105 @@ def test_a_brain_that_would_break_the_game_is_not_pushed(walker, text, cause):
         session.push()
     agent.step({"pace": 1}, 0)
     assert agent.brain is brain
+
+
+def test_an_input_that_the_game_leaves_out_under_outputs_is_not_read(walker):
+    walker.write_text(text := WALKER + "input wind\noutput chill = wind\n")
+    crowd = gumption.load(walker).crowd(2)
+    crowd.step({"pace": 1}, 0, outputs=["gait"])
+    session = GameSession(Game(crowd, history=3))
+    walker.write_text(text.replace("pace > 500", "pace > wind"))
+    session.poll()
+    with pytest.raises(BrainError, match="'wind' when it asks only for gait"):
+        session.push()
+
+
+@pytest.mark.parametrize("make", [lambda brain: brain.agent(), lambda brain: brain.crowd(2)])
+@pytest.mark.parametrize("spare", [{"wind": "north"}, {"wind": np.nan}, {"winds": 1}])
+def test_a_push_is_refused_by_a_step_that_it_would_break(walker, make, spare):
+    character = make(brain := gumption.load(walker))
+    session = GameSession(Game(character, history=3))
+    walker.write_text(WALKER + "input wind default 0\n")
+    session.poll()
+    session.push()
+    for _ in range(2):
+        character.step({"pace": 1, **spare}, 0)
+    status = game_status(session)
+    assert character.brain is brain
+    assert "wind" in status["refusal"]
+    assert not status["hasThisEdit"] and not status["isPushing"]
+
+
+def test_a_pushed_param_reaches_all_of_a_crowd_but_those_with_their_own(walker):
+    walker.write_text(WALKER + "output speed = stride\n")
+    crowd = gumption.load(walker).crowd(5)
+    crowd.set_params({"stride": [2, 1]}, ids=[1, 3])
+    crowd.remove([2])
+    crowd.add(9)
+    session = GameSession(Game(crowd, history=3))
+    crowd.step({"pace": 1}, 0)
+    for stride in (5.0, 6.0):
+        session.document.edit({STRIDE: stride})
+        what_if = session.view.moment(session.view.step).explain(session.document.current.brain)
+        assert what_if.outputs["speed"] == stride
+        session.push()
+        assert game_status(session)["isPushing"]
+        crowd.step({"pace": 1}, 0, ids=[4])  # without the watched one
+        assert crowd.params["stride"].tolist() == [stride, 2, 1] + [stride] * 10
+        assert game_status(session)["hasThisEdit"]
+
+
+def test_in_the_game_means_everyone_who_runs_the_file_by_any_path(walker):
+    (walker.parent / "levels").mkdir()
+    agents = [gumption.load(p).agent() for p in (walker, walker.parent / "levels/../walker.brain")]
+    agents[1].watch((seen := []).append)
+    session = GameSession(Game(agents, history=3))
+    session.document.edit({STRIDE: 5.0})
+    session.push()
+    for agent, lacking in zip(list(agents), (1, 0), strict=True):
+        agent.step({"pace": 1}, 0)
+        status = game_status(session)
+        assert (status["lacking"], status["hasThisEdit"]) == (lacking, not lacking)
+    assert (agents[1].params, len(seen)) == ({"stride": 5}, 1)
+
+    agents.clear()
+    assert not game_status(session)["hasThisEdit"]
+    with pytest.raises(BrainError, match="no character"):
+        session.push()
+
+
+def test_a_character_in_a_list_is_watched_wherever_it_moves(walker):
+    _, b, c = agents = [gumption.load(walker).agent() for _ in range(3)]
+    with attach(agents, open_browser=False) as studio:
+        studio.watch(1)
+        agents.pop(0)
+        studio._game.poll()
+        b.step({"pace": 2}, 0)
+        c.step({"pace": 3}, 0)
+        assert (studio._game.watched.name, paces(studio._game)) == ("1", [2])
+        agents.remove(b)
+        studio._game.poll()
+        assert not studio._game.is_watched_present
+        studio.watch(0)  # the game's own index
+        assert studio._game.watched[:2] == ("2", c)
+
+
+def test_timelines_and_edits_outlast_a_look_elsewhere_and_a_respawn():
+    agents = {name: gumption.loads(text).agent() for name, text in (("a", WALKER), ("b", SHIP))}
+    session = GameSession(game := Game(agents, history=9))
+    session.document.edit({STRIDE: 5.0})
+    agents["a"].step({"pace": 1}, 0)
+    for name in "ba":
+        game.watch(name)
+        session.poll()
+    agents["a"].step({"pace": 2}, 0)
+    agents["a"] = gumption.loads(WALKER).agent()
+    session.poll()
+    agents["a"].step({"pace": 3}, 0)
+    assert paces(game) == [1, 2, 3]
+    seams = [step.seam for step in session.view.timeline.steps()]
+    assert seams == [None, "watched again", "new character"]
+    assert session.document.current.brain.params == {"stride": 5}
 
 
 def test_each_file_keeps_its_unsaved_edits_as_the_watch_moves(walker, ship):
@@ -168,7 +288,7 @@ def test_the_game_plays_on_while_the_page_and_the_server_are_stuck(walker, monke
 
 def test_mistakes_in_attaching_are_named(walker):
     brain = gumption.load(walker)
-    for wrong in (brain, {}, "walker.brain", [brain]):
+    for wrong in (brain, "", "walker.brain", [brain]):
         with pytest.raises(TypeError, match="an agent, a crowd"):
             attach(wrong)
     with pytest.raises(BrainError, match="history"):

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import gumption
 from gumption.studio import attach
-from tests.studio.helpers import SHIP, Client, eventually
+from tests.studio.helpers import SHIP, WALKER, Client, eventually
 
 
 def output(page, name):
@@ -34,7 +34,8 @@ def type_in(page, label, value):
     box.blur()
 
 
-def test_everything_follows_a_slider(serve, ship, page):
+def test_everything_follows_a_slider(serve, ship, page, no_findings):
+    no_findings.undo()
     page.goto(serve(ship))
     slider(page, "gap").fill("50")
     slider(page, "fuel").fill("8")
@@ -129,20 +130,29 @@ def test_the_page_follows_the_file_through_a_mistake(serve, ship, page):
 
 def test_a_conflicting_edit_is_never_overwritten(serve, ship, page):
     page.goto(serve(ship))
+    button(page, "far, low: no rule").click()
+    page.get_by_role("dialog").get_by_role("button", name="half").click()
     slider(page, "boost").fill("5")
     expect(output(page, "speed")).to_have_text("250")
-    theirs = "# Theirs.\n" + SHIP.replace("boost * gap", "boost + gap")
+    theirs = (
+        SHIP.replace("boost * gap", "boost + gap").replace("= 2", "= 3").replace("far ", "away")
+    )
     ship.write_text(theirs)
-    expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text("changed elsewhere")
+    expect(alert).to_contain_text("boost: 2 → 5 (the file says 3)")
+    expect(button(page, "Save mine as a copy")).to_be_visible()
     page.keyboard.press("Control+s")
     expect(page.locator(".toast")).to_contain_text("was not saved")
     assert ship.read_text() == theirs
 
     button(page, "Apply my edits to the new file").click()
     expect(output(page, "speed")).to_have_text("55")
+    expect(alert).to_contain_text("not applied")
+    expect(alert.get_by_role("listitem")).to_contain_text(["gap is far: no rule → half"])
     button(page, "Save").click()
     expect(page.get_by_text("Saved ship.brain")).to_be_visible()
-    assert ship.read_text() == theirs.replace("boost = 2", "boost = 5")
+    assert ship.read_text() == theirs.replace("boost = 3", "boost = 5")
 
 
 def test_a_brain_with_memory_is_stepped_played_and_paused(serve, page):
@@ -164,6 +174,194 @@ def test_a_brain_with_memory_is_stepped_played_and_paused(serve, page):
     button(page, "Pause").click()
     button(page, "Start again").click()
     expect(page.get_by_role("img", name="calm 1.00")).to_be_visible()
+
+
+def test_typing_is_saved_taken_back_or_refused(serve, ship, page):
+    page.goto(serve(ship))
+    box, toast = page.get_by_label("boost value"), page.locator(".toast")
+    slider(page, "boost").press("Shift+ArrowRight")
+    expect(box).to_have_value("3")
+    box.select_text()
+    page.keyboard.type("9")
+    page.keyboard.press("Control+z")  # the typing, and not the slider's edit
+    expect(box).to_have_value("3")
+    page.keyboard.type("7")
+    page.keyboard.press("Control+s")
+    expect(toast).to_have_text("Saved ship.brain")
+    assert ship.read_text() == SHIP.replace("boost = 2", "boost = 7")
+    expect(button(page, "Redo")).to_be_disabled()
+
+    box.fill("11")
+    page.keyboard.press("Control+s")
+    expect(toast).to_contain_text("Nothing was saved")
+    expect(box).to_have_value("7")
+
+
+CUT = """\
+input a 0..8
+{terms}
+input b 0..1
+  very_low ramp 1 0
+  very_high ramp 0 1
+input c one of the_north_gate_of_the_keep, the_north_gate_of_the_town
+param a_very_long_name_for_a_param_that_differs_only_here = 123456789.25 in 0..1e9
+output y default 0
+table y from b, a
+  {labels}
+  very_low 10000 -125 3 4 5 6 7 8
+  very_high 1 2 3 4 5 6 7 0.123456
+output an_output_with_a_long_name = 12345678.5
+output nearly = 0.99999
+output gate = c
+rules
+  if a is very_low and b is very_low then y is 1
+  if a is very_low and b is very_high then y is 2
+  if a is very_high and b is very_low then y is 3
+  if a is very_high and b is very_high then y is 4
+  if a is t2 and b is very_low then y is 5
+  if a is t2 and b is very_high then y is 6
+"""
+LABELS = ["very_low", "very_high", *(f"t{k}" for k in range(2, 8))]
+CLIPPED = """all => all.filter(e => e.scrollWidth > e.clientWidth + 1 && e.clientWidth
+    && !["auto", "visible"].includes(getComputedStyle(e).overflowX)).map(e => e.outerHTML)"""
+
+
+def test_nothing_is_cut_short_and_cells_show_what_can_be_edited(serve, tmp_path, page):
+    terms = "\n".join(f"  {name} triangle {k - 1} {k} {k + 1}" for k, name in enumerate(LABELS))
+    (path := tmp_path / "cut.brain").write_text(CUT.format(terms=terms, labels=" ".join(LABELS)))
+    page.goto(serve(path))
+    expect(page.locator(".surface")).to_be_visible()
+    table, rules = page.get_by_role("region", name="table y").all()
+    expect(table.locator("th[scope=col]")).to_have_text(LABELS)
+    expect(table.locator(".cell")).to_contain_text(["10000", "-125", "0.123456"])
+    expect(page.locator("output")).to_contain_text(["12345678.5", "0.99999", "of_the_keep"])
+    assert "…" not in page.locator(".senses, .thought").evaluate_all(
+        "all => all.map(e => e.textContent).join()"
+    )
+    assert page.locator("#studio *:not(svg, svg *)").evaluate_all(CLIPPED) == []
+
+    expect(rules.locator(".cell").first).to_be_disabled()
+    button(page, "very_low, very_high: -125").click()
+    expect(page.locator(".cell.picked")).to_have_text("-125")
+    page.get_by_label("Value", exact=True).select_text()
+    page.keyboard.type("77")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.keyboard.press("Control+s")
+    expect(page.locator(".toast")).to_contain_text("Saved")
+    assert "-125" in path.read_text()
+
+
+def test_a_large_brain_is_searched_folded_and_saved_and_the_page_remembers(serve, tmp_path, page):
+    path = tmp_path / "veteran.brain"
+    path.write_text(gumption.example("veteran").read_text(encoding="utf-8"), encoding="utf-8")
+    page.goto(serve(path))
+    button(page, "Switch between light and dark").click()
+    for _ in range(2):
+        page.keyboard.press("Tab")
+    expect(
+        page.get_by_role("region", name="Params").get_by_role("spinbutton").first
+    ).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Home")
+    page.keyboard.press("Control+s")
+    expect(page.locator(".toast")).to_contain_text("Saved")
+    assert next(iter(gumption.load(path).params.values())) == 0
+
+    button(page, "Fold all cards").click()
+    page.get_by_label("Length of a step").select_option("0.1 s")
+    expect(page.locator(".card:not(.shut)")).to_have_count(0)
+    page.keyboard.press("Control+k")
+    page.keyboard.type("loyalty\n")
+    expect(page.locator(".senses h3")).to_have_text(["loyalty"])
+    expect(page.locator(".code.linked")).to_contain_text("param loyalty")
+    page.get_by_label("Search").fill("railgun")
+    expect(page.locator(".score.found")).to_contain_text(["railgun"])
+
+    page.reload()
+    expect(page.get_by_label("Length of a step")).to_have_value("0.1 s")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    expect(button(page, "Unfold all cards")).to_be_visible()
+
+
+def test_a_tree_crisp_states_and_points_are_stepped_and_changed(serve, tmp_path, page):
+    gun = "states gun crisp\n  idle start\n  aiming\n  idle -> aiming when sees_enemy\n"
+    path = tmp_path / "watchman.brain"
+    path.write_text(
+        gumption.example("watchman").read_text(encoding="utf-8") + gun, encoding="utf-8"
+    )
+    page.goto(serve(path))
+    tree, machine = (page.get_by_role("region", name=n) for n in ("tree duty", "states gun"))
+    type_in(page, "waypoint.x value", 5)
+    page.get_by_role("button", name="waypoint (5, 0)").press("Shift+ArrowUp")
+    expect(output(page, "goal")).to_have_text("(5, 1)")
+    expect(tree.locator(".attempt.running").last).to_contain_text("do goal = waypoint")
+    expect(tree.locator(".reason")).to_contain_text(["health is 50", "sees_enemy", "curious"])
+    expect(machine.locator(".reason")).to_have_text("'sees_enemy' is false")
+    tree.locator(".attempt.running").last.click()
+    expect(page.locator(".code.running").last).to_contain_text("do goal = waypoint")
+    button(page, "Fold reactive selector").click()
+    expect(tree.locator(".attempt")).to_contain_text(["do goal = waypoint"])
+
+    for name in ("Step", "Step", "Step back"):
+        button(page, name).click()
+    expect(page.locator(".clock")).to_contain_text("step 1 ")
+    page.get_by_role("switch", name="sees_enemy").click()
+    expect(machine.locator(".flowing")).to_have_count(1)
+    expect(machine.locator("svg text")).to_have_text(["", "idle", "●", "aiming"])
+    button(page, "Step").click()
+    expect(page.locator(".clock")).to_contain_text("step 2 ")
+    expect(output(page, "doing")).to_have_text("fighting")
+    expect(page.locator(".track-names span").first).to_have_text("duty")
+
+
+def test_the_page_says_who_is_watched_and_what_is_known_of_them(walker, ship, page):
+    alert, tag = page.get_by_role("alert"), page.locator(".transport .tag")
+    crowds, brain = {}, gumption.load(walker)
+    with attach(crowds, open_browser=False) as studio:
+        page.goto(studio.url)
+        expect(page.get_by_text("Waiting for the game")).to_be_visible()
+        crowds |= {"red": (red := brain.crowd(2)), "blue": brain.crowd(2)}
+        expect(tag).to_have_text("no step yet")
+        expect(page.locator("output")).to_have_text(["?", "?"])
+        expect(page.locator(".attempt.fired")).to_have_count(0)
+
+        red.step({"pace": 600}, 1)
+        red.reload(ship)
+        red.step({"gap": 3, "fuel": 1}, 1)
+        expect(output(page, "speed")).to_have_text("6")
+        button(page, "Step back").click()
+        expect(alert).to_contain_text("An earlier brain took this step")
+        expect(page.locator("output")).to_have_text(["0", "run"])
+        expect(page.get_by_label("stride value")).to_be_disabled()
+        button(page, "Go live").click()
+
+        del crowds["red"]
+        expect(tag).to_have_text("left")
+        expect(button(page, "Push to game")).to_be_disabled()
+        page.get_by_label("Character").select_option("blue")
+        expect(tag).to_have_text("no step yet")
+        slider(page, "stride").fill("3")
+        expect(page.get_by_text("edited", exact=True)).to_be_visible()
+    expect(tag).to_have_text("ended")
+    expect(alert).to_contain_text("Your edits are not saved")
+    with page.expect_download() as download:
+        button(page, "Download the edited brain").click()
+    assert download.value.path().read_text() == WALKER.replace("stride = 1", "stride = 3")
+
+    with attach(brain.agent(), open_browser=False) as studio:
+        page.goto(studio.url)
+        button(page, "Restore them").click()
+        expect(page.get_by_label("stride value")).to_have_value("3")
+
+
+def test_a_conversion_says_that_it_drops_comments(serve, tmp_path, page):
+    (path := tmp_path / "health.fcl").write_bytes(gumption.example("health.fcl").read_bytes())
+    page.goto(serve(path))
+    expect(page.locator(".conversion")).to_contain_text("without the original’s comments")
+    button(page, "Save as new .brain").click()
+    expect(page.locator(".toast")).to_contain_text("health.brain, without the original's comments")
+    expect(page.locator(".conversion")).to_have_count(0)
 
 
 @contextmanager

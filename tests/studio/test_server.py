@@ -79,6 +79,25 @@ def test_only_the_pages_own_files_are_served(client):
         assert client.request("GET", f"/{client.token}/page/{name}")[0] == 404
 
 
+def test_edits_by_position_still_work_and_one_for_another_brain_is_refused(client, ship):
+    client.do(
+        "edit", changes=[[["cell", 0, "near", "low"], "full"], [["point", "gap", "near", 2], 55]]
+    )
+    assert client.do("edit", changes=[[["param", "boost"], 9]], document="1")["refusal"]
+    client.do("save")
+    assert ship.read_text() == SHIP.replace("near  off ", "near  full").replace("20 60", "20 55")
+
+
+def test_a_game_that_ends_names_its_unsaved_edits_and_keeps_them(ship, capsys):
+    with attach(gumption.load(ship).agent(), open_browser=False) as studio:
+        Client(studio.url).do("edit", changes=[[["param", "boost"], 9]])
+    assert "boost: 2 -> 9" in capsys.readouterr().err
+    with attach(gumption.load(ship).agent(), open_browser=False) as studio:
+        for command in ("restore", "save"):
+            Client(studio.url).do(command)
+    assert gumption.load(ship).params == {"boost": 9}
+
+
 def test_bad_commands_change_nothing(client, ship):
     def status(command, body):
         return client.request("POST", f"/{client.token}/do/{command}", body)[0]

@@ -43,6 +43,7 @@ class Agent:
 
     __slots__ = (
         "__weakref__",
+        "_after_step",
         "_brain",
         "_earlier_step",
         "_engine",
@@ -67,6 +68,7 @@ class Agent:
     ) -> None:
         self._hooks = Hooks()
         self._watcher: Callable[[Explanation], object] | None = None
+        self._after_step: Callable[[Any, None], object] | None = None  # see `internal.py`
         self._state = array("d", [0.0])
         self._earlier_step: tuple[Engine, array[float]] | None = None  # from before `_rebind`
         self._restored_events: dict[str, list[EventValue]] | None = None
@@ -200,7 +202,7 @@ class Agent:
 
     def _use_slow_path(self) -> None:
         """Tell native code which steps it must leave to `_step`."""
-        is_always = self._hooks or self._watcher or self._needs_name_check
+        is_always = self._hooks or self._watcher or self._after_step or self._needs_name_check
         self._state[_SLOW_STEPS] = (
             _ALL if is_always else _WITHOUT_DT if self._needs_dt_check else _NONE
         )
@@ -286,6 +288,8 @@ class Agent:
             self._hooks.fire(engine.program, engine.event_kernel(row))
         if watcher := self._watcher:
             watcher(engine.explain(row))
+        if after_step := self._after_step:
+            after_step(inputs, None)
         return engine.decision(results[:outputs])
 
 

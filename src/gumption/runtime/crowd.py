@@ -44,6 +44,7 @@ class Crowd:
     _size: int
     _next_id: int
     _memory: MemoryTable  # it may have room for more agents than there are
+    _inherits: NDArray[np.bool_]  # where `_params` only holds a copy of the brain's value
 
     def __init__(
         self,
@@ -57,6 +58,7 @@ class Crowd:
         own = checked_params(brain.model, params or {}, size)
         self._watched: tuple[Callable[[Explanation], object], int] | None = None
         self._last_watched: tuple[int, Explanation] | None = None
+        self._after_step: Callable[[Any, Any], object] | None = None  # see `internal.py`
         self._tracked: set[str] = set()
         self._trackers: dict[str, Tracker] = {}  # for those that the present brain has
         self._has_stepped = self._has_warned_of_dt = False
@@ -138,6 +140,8 @@ class Crowd:
         if watched and row:
             self._last_watched = last = watched[1], engine.explain(row)
             watched[0](last[1])
+        if after_step := self._after_step:
+            after_step(columns, None if outputs is None else tuple(results))
         return engine.with_names(results) if names else results
 
     def add(self, count: int = 1) -> Ids:
@@ -150,12 +154,14 @@ class Crowd:
                 np.pad(self._ids, (0, room)),
                 *(np.pad(table, ((0, 0), (0, room))) for table in (self._params, self._memory[:])),
             )
+            self._inherits = np.pad(self._inherits, ((0, 0), (0, room)))
         ids = np.arange(self._next_id, self._next_id + count, dtype=np.int64)
         program, defaults = self._engine.program, self._brain.model.param_values
         self._ids[start:stop] = ids
         self._params[:, start:stop] = np.reshape(
             [defaults[name] for name in program.params], (-1, 1)
         )
+        self._inherits[:, start:stop] = True
         self._memory[start:stop] = program.fresh_memory(seeds_of(self._seed, ids))
         self._size, self._next_id = stop, self._next_id + count
         for tracker in self._trackers.values():
@@ -166,7 +172,7 @@ class Crowd:
         """Remove these agents. The rest keep their ids and their order."""
         kept = np.delete(np.arange(self._size), self._rows(ids))
         self._set_arrays(self._ids[kept], self._params.take(kept, 1), self._memory[kept])
-        self._size = len(kept)
+        self._size, self._inherits = len(kept), self._inherits.take(kept, 1)
         for tracker in self._trackers.values():
             tracker.rearrange(kept)
 
@@ -189,10 +195,11 @@ class Crowd:
         if not values.keys() <= self._engine.program.params.keys():
             saved, defaults = self._snapshot(), self._brain.model.param_values
             added = {name: np.array(defaults[name], dtype=float) for name in values}
-            self._rebind(self._brain, replace(saved, params=added | saved.params))
-        for name, row in zip(self._engine.program.params, self._params, strict=True):
+            inherits = dict.fromkeys(added, np.array(True)) | self._inherited()
+            self._rebind(self._brain, replace(saved, params=added | saved.params), inherits)
+        for index, name in enumerate(self._engine.program.params):
             if name in values:
-                row[rows] = values[name]
+                self._params[index, rows], self._inherits[index, rows] = values[name], False
         self._genes -= values.keys()
 
     def set_memory(self, memory: Mapping[str, Any], *, ids: ArrayLike | None = None) -> None:
@@ -231,7 +238,7 @@ class Crowd:
         If that raises an error, the old brain goes on running.
         """
         saved = self._snapshot().without_params(self._genes)
-        self._rebind(self._brain._brain_for_reload(source), saved)
+        self._rebind(self._brain._brain_for_reload(source), saved, self._inherited())
         self._genes = frozenset()
         events = self._engine.program.events
         self._trackers = {name: old for name, old in self._trackers.items() if name in events}
@@ -279,19 +286,28 @@ class Crowd:
         self._tracked.update(state.get("tracked", ()))
         self._restore(Snapshot(**state["snapshot"]))
 
-    def _rebind(self, brain: Brain, saved: Snapshot) -> None:
+    def _inherited(self) -> dict[str, NDArray[np.bool_]]:
+        return dict(zip(self._engine.program.params, self._inherits[:, : self._size], strict=True))
+
+    def _rebind(
+        self, brain: Brain, saved: Snapshot, inherited: Mapping[str, NDArray[np.bool_]] = {}
+    ) -> None:
         own = saved.params_in(brain.model)
         engine = brain._engine_for(own)
         params = np.empty((len(own), len(saved.ids)))
-        for row, values in zip(params, own.values(), strict=True):
-            row[:] = values
+        inherits = np.empty(params.shape, bool)
+        for row, mask, (name, values) in zip(params, inherits, own.items(), strict=True):
+            mask[:] = inherited.get(name, False)
+            row[:] = np.where(mask, brain.model.param_values[name], values)
         memory = saved.memory_in(engine.program)
         self._brain, self._engine, self._seed = brain, engine, saved.seed
         self._set_arrays(saved.ids.copy(), params, memory)
-        self._size, self._next_id = len(saved.ids), saved.next_id
+        self._size, self._next_id, self._inherits = len(saved.ids), saved.next_id, inherits
 
     def _restore(self, saved: Snapshot) -> None:
-        self._rebind(self._brain, saved)
+        values = self._brain.model.param_values  # a snapshot does not say whose a value was
+        inherited = {name: row == values.get(name) for name, row in saved.params.items()}
+        self._rebind(self._brain, saved, inherited)
         program = self._engine.program
         events = (event for name, event in program.events.items() if name in self._tracked)
         self._trackers = {event.name: Tracker(event, saved, program) for event in events}

@@ -7,6 +7,8 @@ from typing import Any
 
 from gumption.formats.brain.editing import Value
 from gumption.runtime.arguments import checked_dt, checked_float, checked_input, checked_int
+from gumption.studio.editing.merge import Merge
+from gumption.studio.live.replay import input_value
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
 from gumption.studio.views.surface import Axes
@@ -16,19 +18,45 @@ _MOST_STEPS = 1000  # in one command
 
 
 def move(session: Session, inputs: dict[str, Any]) -> None:
-    parts = {part.name: part for part in session.document.current.brain.model.inputs}
+    parts = {part.name: part for part in session.version_for(session.view.step).brain.model.inputs}
     for name in inputs.keys() - parts.keys():
         raise BrainError(f"there is no input called '{name}'", fix=suggest(name, parts))
-    session.view.move({name: checked_input(parts[name], value) for name, value in inputs.items()})
+    numbers = {name: checked_input(parts[name], value) for name, value in inputs.items()}
+    session.view.move({name: input_value(parts[name], n) for name, n in numbers.items()})
+
+
+def unmove(session: Session) -> None:
+    session.view.moved = {}
+
+
+def retake(session: Session, is_retaken: bool) -> None:
+    if session.view.cursor is None and (shown := session.view.step):
+        session.view.scrub(shown.number)
+    session.retake(bool(is_retaken))
 
 
 def scrub(session: Session, step: int | None) -> None:
     session.view.scrub(None if step is None else checked_int(step, "a step"))
 
 
+def step(session: Session, count: int) -> None:
+    checked_int(abs(count), "the number of steps", _MOST_STEPS + 1)
+    session.view.step_by(session.document.current.brain, count)
+
+
 def advance(session: Session, dt: float, count: int) -> None:
     count = checked_int(count, "the number of steps", _MOST_STEPS + 1)
     _sandbox(session).advance(session.document.current.brain, checked_dt(dt), count)
+
+
+def play(session: Session, is_playing: bool) -> None:
+    _sandbox(session).play(bool(is_playing))
+
+
+def set_dt(session: Session, dt: float) -> None:
+    if checked_dt(dt) < 1 / _MOST_STEPS:
+        raise BrainError(f"a step must take at least {1 / _MOST_STEPS} s")
+    _sandbox(session).dt = float(dt)
 
 
 def reset(session: Session) -> None:
@@ -39,7 +67,15 @@ def surface(session: Session, x: str, y: str | None, output: str) -> None:
     session.axes = Axes(x, y, output)
 
 
-def edit(session: Session, changes: list[tuple[list[Any], Value]], gesture: object = None) -> None:
+def edit(
+    session: Session,
+    changes: list[tuple[list[Any], Value]],
+    gesture: object = None,
+    document: str | None = None,
+) -> None:
+    """Each change has a value's address, or its position. `document` is the one on the page."""
+    if document not in (None, str(id(session.document))):
+        raise BrainError("the page had moved on to another brain, so that edit was not made")
     values = {
         tuple(address): value
         if value is None or isinstance(value, str)
@@ -47,6 +83,7 @@ def edit(session: Session, changes: list[tuple[list[Any], Value]], gesture: obje
         for address, value in changes
     }
     session.document.edit(values, gesture)
+    session.retake(True)
 
 
 def undo(session: Session) -> None:
@@ -58,16 +95,47 @@ def redo(session: Session) -> None:
 
 
 def save(session: Session) -> str:
-    is_copy, path = session.document.saves_a_copy, session.document.save()
-    return f"Saved as {path}" if is_copy else f"Saved {path.name}"
+    document = session.document
+    is_copy, lost = document.saves_a_copy, _loss(session)
+    path = document.save()
+    return f"Saved as {path}{lost}" if is_copy else f"Saved {path.name}"
+
+
+def save_copy(session: Session) -> str:
+    """Keep both: the edited brain in a new file, and the file as it was changed elsewhere."""
+    lost, copy = _loss(session), session.document.save_copy()
+    session.document.take_newer()
+    return f"Saved your version as {copy.origin.path}{lost}"
+
+
+def _loss(session: Session) -> str:
+    return ", without the original's comments" if session.document.loses_comments else ""
 
 
 def take_file(session: Session) -> None:
     session.document.take_newer()
 
 
-def merge_file(session: Session) -> None:
-    session.document.merge_newer()
+def merge_file(session: Session) -> str | None:
+    return _conflicts(session.document.merge_newer())
+
+
+def restore(session: Session) -> str | None:
+    return _conflicts(session.document.restore())
+
+
+def _conflicts(merge: Merge | None) -> str | None:
+    if not (merge and merge.conflicts):
+        return None
+    return f"Yours replaced the file's value for {'; '.join(map(str, merge.conflicts))}"
+
+
+def discard_recovered(session: Session) -> None:
+    session.document.draft.discard_recovered()
+
+
+def dismiss_misfits(session: Session) -> None:
+    session.document.misfits = {}
 
 
 def watch(session: Session, name: str | None = None, id: int | None = None) -> None:
@@ -93,8 +161,9 @@ def _attached(session: Session) -> GameSession:
 COMMANDS: dict[str, Callable[..., str | None]] = {
     command.__name__: command
     for command in (
-        *(move, scrub, advance, reset, surface),
-        *(edit, undo, redo, save, take_file, merge_file),
+        *(move, unmove, retake, scrub, step, advance, play, set_dt, reset, surface),
+        *(edit, undo, redo, save, save_copy),
+        *(take_file, merge_file, restore, discard_recovered, dismiss_misfits),
         *(watch, push),
     )
 }

@@ -6,15 +6,16 @@ import time
 from typing import Any
 
 from gumption.formats.brain import keywords
-from gumption.runtime.crowd import Crowd
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import gaps_of, program_of
 from gumption.runtime.explain.explanation import for_json
 from gumption.runtime.points import flattened
-from gumption.studio.editing.document import Document, LoadFailure
-from gumption.studio.live.batch import tracks
-from gumption.studio.live.timeline import Step
-from gumption.studio.session import GameSession, Session
+from gumption.studio.editing.version import Version
+from gumption.studio.live.batch import track_values, tracks_of
+from gumption.studio.live.replay import NoStep
+from gumption.studio.live.timeline import Sandbox, Step
+from gumption.studio.session import Session
+from gumption.studio.status import describe_status
 from gumption.studio.views.brain import describe_brain, describe_node
 from gumption.studio.views.curves import Curves
 from gumption.studio.views.findings import Checker
@@ -23,7 +24,6 @@ from gumption.studio.views.surface import axes_for, describe_surface
 
 _SETTLING = 0.2  # seconds without an edit, before the work that a drag would only repeat
 _LIVE_SURFACE = 1.0  # seconds between surfaces while a game runs
-_MOST_NAMES = 1000
 
 
 class Feed:
@@ -41,26 +41,33 @@ class Feed:
         return self._session.game is not None and self._session.view.cursor is None
 
     @property
+    def is_playing(self) -> bool:
+        return isinstance(view := self._session.view, Sandbox) and view.is_playing
+
+    @property
     def _is_settled(self) -> bool:
         return self._edited_at is not None and time.monotonic() - self._edited_at > _SETTLING
 
     def update(self) -> Data:
         """The parts that have changed since the last call."""
         update: Data = {}
-        session, now = self._session, time.monotonic()
-        version, view = session.document.current, session.view
+        session, view, now = self._session, self._session.view, time.monotonic()
+        if isinstance(view, Sandbox):  # so that it plays only while a page can show it
+            view.tick(session.document.current.brain)
         step = view.step
+        version = session.version_for(step)
+        is_past = version is not session.document.current
         if self._is_new("sheet", version):
             self._edited_at = None
             self._curves = Curves(version.brain.model)
-            update["sheet"] = self._sheet(self._explain(step))
+            update["sheet"] = self._sheet(version, step) | {"isPast": is_past}
             update["findings"] = self._sent["findings"] = None  # their lines may have moved
-        decision = (version, step, dict(view.moved))
+        decision = (version, step, view.moved)
         if self._is_new("frame", decision):
-            update["frame"] = self._frame(step)
-        if self._is_new("status", status := _status(session)):
+            update["frame"] = self._frame(version, step)
+        if self._is_new("status", status := describe_status(session)):
             update["status"] = status
-        if tracked := self._tracks():
+        if tracked := self._tracks(version):
             update["tracks"] = tracked
         if self._edited_at is None:
             self._edited_at = time.monotonic()
@@ -68,10 +75,10 @@ class Feed:
             return update
         is_due = not self.is_live or now - self._surface_at > _LIVE_SURFACE
         if is_due and self._is_new("surface", (decision, session.axes)):
-            self._surface_at, axes = now, axes_for(version.brain, session.axes)
+            self._surface_at = now
+            axes = None if self._is_blank(step) else axes_for(version.brain, session.axes)
             update["surface"] = axes and describe_surface(version.brain, view.moment(step), axes)
-        findings = self._checker.findings(version)
-        if self._is_new("findings", findings):
+        if not is_past and self._is_new("findings", findings := self._checker.findings(version)):
             update["findings"] = findings
         return update
 
@@ -80,49 +87,57 @@ class Feed:
         self._sent[part] = key
         return is_new
 
-    def _explain(self, step: Step | None) -> Explanation:
-        brain, view = self._session.document.current.brain, self._session.view
+    def _is_blank(self, step: Step | None) -> bool:
+        view = self._session.view
+        return step is None and not view.moved and not isinstance(view, Sandbox)
+
+    def _explain(self, version: Version, step: Step | None) -> Explanation:
+        brain, view = version.brain, self._session.view
+        if self._is_blank(step):
+            return NoStep(brain)
         if step and not view.moved and step.explanation.model is brain.model:
             return step.explanation
         return view.moment(step).explain(brain, compiled=self._is_settled)
 
-    def _sheet(self, explanation: Explanation) -> Data:
+    def _sheet(self, version: Version, step: Step | None) -> Data:
         assert self._curves
-        version = self._session.document.current
-        return describe_brain(explanation, version.values) | {
+        explanation = self._explain(version, step)
+        return describe_brain(explanation, version.addresses) | {
+            "document": str(id(self._session.document)),
             "text": version.source.text,
             "keywords": keywords.highlighted(),
             "remembers": bool(program_of(explanation).memory),
             "curves": self._curves.terms(explanation, moving=False),
         }
 
-    def _frame(self, step: Step | None) -> Data:
+    def _frame(self, version: Version, step: Step | None) -> Data:
         assert self._curves
-        session, explanation = self._session, self._explain(step)
-        is_changed = session.view.moved or (
-            step and not session.document.current.says(step.explanation.model)
-        )
-        recorded = step.explanation if step and session.game and is_changed else None
-        own = session.view.moment(step).kept.params if program_of(explanation).params else {}
+        view, explanation = self._session.view, self._explain(version, step)
+        is_history = view.cursor is not None or not isinstance(view, Sandbox)
+        is_retaken = bool(is_history and step and not version.says(step.explanation.model))
+        moved = list(view.moved) if is_history else []
+        recorded = step.explanation if step and (moved or is_retaken) else None
+        own = view.moment(step).kept.params if program_of(explanation).params else {}
         data, model = explanation.to_dict(), explanation.model
         return data | {
+            "outputs": flattened(model, data["outputs"]),
             "trace": for_json([describe_node(node, model) for node in explanation.trace]),
             "steps": [step for step in data["steps"] if step["kind"] in ("outcome", "states")],
-            "outputs": flattened(model, data["outputs"]),
             "gaps": gaps_of(explanation),
             "step": step and step.number,
             "seconds": step and finite(step.seconds),
+            "moved": moved,
+            "isRetaken": is_retaken,
             "recorded": recorded and flattened(recorded.model, recorded.to_dict()["outputs"]),
             "ownParams": {name: finite(row.item()) for name, row in own.items()},
             "curves": self._curves.terms(explanation, moving=True),
             "outlines": self._curves.outlines(explanation),
         }
 
-    def _tracks(self) -> Data | None:
-        """Each output over the timeline: all of it if `isWhole`, or else the steps to add."""
-        timeline, model = self._session.view.timeline, self._session.document.current.brain.model
-        names = [part.name for part in model.outputs]
-        is_whole = self._is_new("tracks", (timeline, names))
+    def _tracks(self, version: Version) -> Data | None:
+        """The tracks over the timeline: all of it if `isWhole`, or else the steps to add."""
+        timeline, tracks = self._session.view.timeline, tracks_of(version.brain)
+        is_whole = self._is_new("tracks", (timeline, tracks))
         steps = timeline.steps(0 if is_whole else self._tracked)
         if not (steps or is_whole):
             return None
@@ -132,57 +147,7 @@ class Feed:
             "length": timeline.length,
             "end": self._tracked,
             "count": len(steps),
-            "values": list(map(finite_list, tracks((s.explanation for s in steps), names))),
+            "lanes": [track._asdict() for track in tracks] if is_whole else None,
+            "values": list(map(finite_list, track_values((s.explanation for s in steps), tracks))),
+            "seams": [(step.number, step.seam) for step in steps if step.seam],
         }
-
-
-def _status(session: Session) -> Data:
-    """The state of the file, the game and the timeline, for the bars around the page."""
-    return {
-        "commands": session.commands,
-        "file": _file(session.document),
-        "game": _game(session) if isinstance(session, GameSession) else None,
-        "cursor": session.view.cursor,
-    }
-
-
-def _file(document: Document) -> Data:
-    path = document.origin.path
-    return {
-        "name": path and path.name,
-        "path": path and str(path),
-        "isEdited": document.is_edited,
-        "savesACopy": document.saves_a_copy,
-        "canUndo": bool(document.past),
-        "canRedo": bool(document.future),
-        "hasNewerFile": document.newer is not None,
-        "mistake": document.mistake and _mistake(document.mistake, str(path)),
-    }
-
-
-def _mistake(mistake: LoadFailure, path: str) -> Data:
-    error = mistake.error
-    is_here = error.path == path
-    elsewhere = f"{error.path}:{error.line}: " if error.path and not is_here else ""
-    return {
-        "cause": elsewhere + error.cause,
-        "fix": error.fix,
-        "line": error.line if is_here else None,
-        "column": error.column,
-        "text": mistake.text if is_here else None,
-    }
-
-
-def _game(session: GameSession) -> Data:
-    game, version = session.game, session.document.current
-    name, character, id, _ = game.watched
-    players = session.players()
-    return {
-        "names": list(game.characters())[:_MOST_NAMES],
-        "name": name,
-        "id": id,
-        "size": len(character) if isinstance(character, Crowd) else None,
-        "isPresent": game.is_watched_present,
-        "isPushing": any(map(game.awaits_push, players)),
-        "hasThisEdit": all(version.says(player.brain.model) for player in players),
-    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import sys
 import webbrowser
 from threading import Thread
 from typing import Self
@@ -23,7 +24,8 @@ class Studio:
     def __init__(self, session: Session, port: int, open_browser: bool) -> None:
         from gumption.studio.server.runner import Server
 
-        self._game = session.game
+        self._session, self._game = session, session.game
+        self._is_closed = False
         self._server = Server(session, port)
         atexit.register(self.close)
         print(self.url, flush=True)
@@ -39,14 +41,27 @@ class Studio:
         """Show another character, by its key in what was attached, its id in a crowd, or both."""
         if self._game is None:
             raise BrainError("no game is attached")
-        self._game.watch(name, None if id is None else checked_int(id, "an id"))
+        self._game.watch(self._game.name_of(name), None if id is None else checked_int(id, "an id"))
 
     def close(self) -> None:
-        """Stop watching and serving. Pushed edits stay in the game."""
+        """Stop watching and serving. Pushed edits stay in the game, and unsaved ones are kept."""
+        if self._is_closed:
+            return
+        self._is_closed = True
         atexit.unregister(self.close)
         if self._game:
             self._game.detach()
         self._server.close()
+        self._session.keep_drafts()
+        for document in self._session.documents:
+            if document.edits:
+                name = document.origin.path or document.current.brain.name
+                lost = document.draft.error and f"They could not be kept ({document.draft.error})."
+                fate = lost or "Open it in the studio again to restore them."
+                edits = "".join(f"\n  {edit}" for edit in document.edits)
+                print(
+                    f"{name} has unsaved edits. {fate}{edits}".replace("→", "->"), file=sys.stderr
+                )
 
     def __enter__(self) -> Self:
         return self

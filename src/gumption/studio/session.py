@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
-from gumption.runtime.brain import Brain
+from gumption.model import Model
+from gumption.runtime.brain import Brain, loads
 from gumption.runtime.internal import prepare_reload
 from gumption.studio.editing.document import Document
-from gumption.studio.editing.version import Origin
-from gumption.studio.live import hot_swap
+from gumption.studio.editing.version import Version, key_of
 from gumption.studio.live.game import Character, Game
-from gumption.studio.live.timeline import Playhead, Sandbox
+from gumption.studio.live.hot_swap import Compatibility
+from gumption.studio.live.timeline import Playhead, Sandbox, Step, Timeline
 from gumption.studio.views.surface import Axes
+from gumption.support.errors import BrainError
+
+_NOBODY = "input nothing"  # the brain on show while a game has no characters
 
 
 class Session:
-    """A brain in the sandbox."""
+    """A brain, and the steps that it is shown with. On its own, those of the sandbox."""
 
     game: Game | None = None
 
@@ -24,14 +29,43 @@ class Session:
         self.view = view
         self.axes: Axes | None = None
         self.commands = 0  # how many have been carried out, so that a page knows what it has seen
+        self._choice: tuple[Step | None, bool] = None, False
+        self._past: tuple[Model, Version] | None = None
 
     @staticmethod
     def of_brain(brain: Brain, history: int) -> Session:
         return Session(Document(brain), Sandbox(history))
 
+    @property
+    def documents(self) -> Iterable[Document]:
+        return (self.document,)
+
     def poll(self) -> None:
         """Notice what has changed outside the studio."""
         self.document.follow()
+
+    def keep_drafts(self) -> None:
+        for document in self.documents:
+            document.keep_draft()
+
+    def retake(self, is_retaken: bool) -> None:
+        """Show the present step with the open brain, or else with the one that took it."""
+        self._choice = self.view.step, is_retaken
+
+    def version_for(self, step: Step | None) -> Version:
+        """The open brain, unless the step was taken by one that has since been replaced."""
+        current, (chosen, is_retaken) = self.document.current, self._choice
+        if step is None or (is_retaken if step is chosen else not self._is_replaced(step)):
+            return current
+        if current.says(model := step.explanation.model):
+            return current
+        if self._past is None or self._past[0] is not model:
+            self._past = model, Version.read_only(model)
+        return self._past[1]
+
+    def _is_replaced(self, step: Step) -> bool:
+        latest = self.view.source.latest
+        return latest is not None and latest.explanation.model is not step.explanation.model
 
 
 class GameSession(Session):
@@ -41,28 +75,25 @@ class GameSession(Session):
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._keys: WeakKeyDictionary[Brain, object] = WeakKeyDictionary()
-        brain = game.watched.character.brain
-        super().__init__(Document(brain), Playhead(game.watched.timeline))
+        self._documents: dict[str, Document] = {}
+        self._keys: WeakKeyDictionary[Brain, str] = WeakKeyDictionary()
+        self._compatibility = Compatibility()
+        brain = game.watched.character.brain if game.watched else loads(_NOBODY)
         self._key = self._key_of(brain)
-        self._who = game.watched.name, game.watched.id
-        self._set_aside: dict[object, Document] = {}
+        super().__init__(self._open(brain), Playhead(Timeline(1)))
+        self.poll()
+
+    @property
+    def documents(self) -> Iterable[Document]:
+        return self._documents.values()
 
     def poll(self) -> None:
         self.game.poll()
-        watched = self.game.watched
-        if self.view.recording is not watched.timeline:
-            self.view.recording = watched.timeline
-            # A respawn under the same name must not snatch away a step that is being studied.
-            if self.view.cursor is None or self._who != (watched.name, watched.id):
-                self.view.scrub(None)
-            self._who = watched.name, watched.id
-        brain = watched.character.brain
-        if (key := self._key_of(brain)) != self._key:
-            document = self._set_aside.pop(key, None) or Document(brain)
-            if self.document.is_edited or self.document.origin.path:
-                self._set_aside[self._key] = self.document
-            self.document, self._key = document, key
+        if watched := self.game.watched:
+            if self.view.source is not watched.timeline:
+                self.view = Playhead(watched.timeline)
+            if self._key_of(brain := watched.character.brain) != self._key:
+                self.document = self._open(brain)
         super().poll()
 
     def players(self) -> list[Character]:
@@ -72,16 +103,33 @@ class GameSession(Session):
 
     def push(self) -> None:
         brain, players = self.document.current.brain, self.players()
+        if not players:
+            raise BrainError("no character in the game runs this brain")
         for character in players:
-            hot_swap.check_compatible(brain, character.brain)
+            self._compatibility.check(brain, character)
         self._keys[brain] = self._key
         for character in players:
             prepare_reload(brain, character)
-        for character in players:
-            self.game.push(character, brain)
+        self.retake(self.version_for(self.view.step).brain is brain)
+        self.game.push(players, brain)
 
-    def _key_of(self, brain: Brain) -> object:
+    def _is_replaced(self, step: Step) -> bool:
+        assert self.game.watched
+        running = self.game.watched.character.brain
+        is_just_pushed = self.view.cursor is None and running is self.document.current.brain
+        return running.model is not step.explanation.model and not is_just_pushed
+
+    def _open(self, brain: Brain) -> Document:
+        """A game may make brains without end, so only documents that hold something are kept."""
+        old = self._documents.get(self._key)
+        if old and not (old.origin.path or old.is_edited or old.past or old.future):
+            del self._documents[self._key]
+        self._key = self._key_of(brain)
+        if self._key not in self._documents:
+            self._documents[self._key] = Document(brain)
+        return self._documents[self._key]
+
+    def _key_of(self, brain: Brain) -> str:
         if brain not in self._keys:
-            origin = Origin.of(brain)
-            self._keys[brain] = origin if origin.path else object()
+            self._keys[brain] = key_of(brain)
         return self._keys[brain]

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from gumption import formats
 from gumption.formats.brain.editing import Value
-from gumption.model import Model, walk
+from gumption.model import Model
 from gumption.runtime.brain import Brain
 from gumption.studio.editing import disk
+from gumption.studio.editing.drafts import Draft
+from gumption.studio.editing.merge import Edit, Merge, edits_between, merged
 from gumption.studio.editing.values import Address
-from gumption.studio.editing.version import Origin, Version
+from gumption.studio.editing.version import Origin, Version, as_text, key_of
 from gumption.support import limits
 from gumption.support.errors import BrainError
 from gumption.support.text import read_text
 
 _UNDO_DEPTH = 200
+_RETRY_SHARE = 0.025  # of the processor's time, for reading a broken brain again
 
 
 class LoadFailure(NamedTuple):
@@ -33,21 +38,54 @@ class Document:
 
     def __init__(self, brain: Brain) -> None:
         self.origin = origin = Origin.of(brain)
+        self.draft = Draft(key_of(brain))
         if origin.path is None:
-            brain = _as_text(brain)
+            brain = as_text(brain)
         self.current = self.saved = Version(brain, origin, origin.format == "brain")
         self.newer: Version | None = None
         self.mistake: LoadFailure | None = None
+        self.misfits: dict[Edit, str] = {}  # that a merge left out, until the user has seen them
         self.past: deque[Version] = deque(maxlen=_UNDO_DEPTH)
         self.future: list[Version] = []
         self._gesture: object = None
         self._files = self._files_of(brain.model)
         self._stamp: disk.Stamp | None = None
+        self._retry_at = inf
+        self._edits: tuple[object, list[Edit]] = None, []
+        self._preview: tuple[object, Merge] | None = None
         self.follow()
 
     @property
     def is_edited(self) -> bool:
         return self.current.source.text != self.saved.source.text
+
+    @property
+    def edits(self) -> list[Edit]:
+        """The unsaved ones."""
+        if self._edits[0] != (versions := (self.saved, self.current)):
+            self._edits = versions, edits_between(*versions) if self.is_edited else []
+        return self._edits[1]
+
+    @property
+    def merge_preview(self) -> Merge | None:
+        """What would come of `merge_newer`, or else of `restore`."""
+        edits, version = (self.edits, self.newer) if self.newer else (self.draft.recovered, None)
+        if not (edits or version):
+            return None
+        # Each step of a drag would repeat the work, so a recovered draft is tried on the file.
+        key = (edits, version or self.saved)
+        if self._preview is None or self._preview[0] != key:
+            self._preview = key, merged(*key)
+        return self._preview[1]
+
+    @property
+    def loses_comments(self) -> bool:
+        """Whether saving writes the brain anew, rather than changing values in its text."""
+        return not self.saved.is_brain_text or self._leaves_files_behind
+
+    @property
+    def _leaves_files_behind(self) -> bool:
+        return len(self._files) > 1 and self.origin.is_example
 
     @property
     def saves_a_copy(self) -> bool:
@@ -75,15 +113,17 @@ class Document:
     def follow(self) -> None:
         """Take up the file if it has changed. Unsaved edits and the last good brain both stay."""
         stamp = disk.stamp_of(self._files)
-        if self.origin.path is None or stamp == self._stamp:
+        if self.origin.path is None or (stamp == self._stamp and time.monotonic() < self._retry_at):
             return
-        self._stamp, text = stamp, None
+        self._stamp, self._retry_at, text, start = stamp, inf, None, time.perf_counter()
         try:
             text = read_text(
                 self.origin.path, limit=limits.FILE_BYTES, encoding=self.origin.encoding
             )
             brain = self.origin.read(text)
         except BrainError as error:
+            # It may be mended in a file that only this broken text names, so no stamp can tell.
+            self._retry_at = time.monotonic() + (time.perf_counter() - start) / _RETRY_SHARE
             self.mistake = LoadFailure(error, text)
             return
         except OSError as error:
@@ -96,6 +136,8 @@ class Document:
             self.newer = Version(brain, self.origin, self.origin.format == "brain")
             if not self.is_edited or text == self.current.source.text:
                 self.take_newer()
+            elif text == self.saved.source.text:  # only a file that it uses has changed
+                self.merge_newer()
 
     def take_newer(self) -> None:
         """Drop unsaved edits in favour of the newer file."""
@@ -104,21 +146,29 @@ class Document:
             self.newer, self.future, self._gesture = None, [], None
             self.past.clear()  # undoing into the older text would lead to saving over the newer
 
-    def merge_newer(self) -> None:
+    def merge_newer(self) -> Merge | None:
         """Make the unsaved edits again, on top of the newer file."""
         if self.newer is None:
-            return
-        before = {address: written.value for address, written in self.saved.values.items()}
-        mine = {a: w.value for a, w in self.current.values.items() if before.get(a) != w.value}
-        merged = self.newer.with_values(mine)
+            return None
+        edits = self.edits
         self.take_newer()
-        self.past.append(self.current)
-        self.current = merged
+        return self._apply(edits)
+
+    def restore(self) -> Merge:
+        """Make the edits that an earlier run left unsaved."""
+        merge = self._apply(self.draft.recovered)
+        self.keep_draft()
+        if not self.draft.error:
+            self.draft.discard_recovered()
+        return merge
+
+    def keep_draft(self) -> None:
+        self.draft.keep([*self.misfits, *self.edits])
 
     def save(self) -> Path:
         self.follow()
         if self.saves_a_copy:
-            return self._save_copy()
+            return self._move_to(self.save_copy())
         assert self.origin.path
         old, new = self.saved.source.text, self.current.source.text
         disk.overwrite(self.origin.path, old, new, self.origin.encoding)
@@ -126,42 +176,37 @@ class Document:
         self.follow()
         return self.origin.path
 
-    def _save_copy(self) -> Path:
-        """Write a new .brain file, which is the document's file from then on."""
+    def save_copy(self) -> Version:
+        """Write the brain on show to a new .brain file."""
         old, model = self.origin.path, self.current.editable
-        is_beside = old is not None and not self.origin.is_example
-        folder = old.parent if old and is_beside else Path.cwd()
+        folder = old.parent if old and not self.origin.is_example else Path.cwd()
         path = disk.free_path(folder, old.stem if old else model.name)
+        assert model.source
+        text = formats.write(model, "brain") if self._leaves_files_behind else model.source.text
         origin = Origin(path, encoding=self.origin.encoding)
-        assert origin.path and model.source
-        text = model.source.text
-        if not is_beside and len(self._files) > 1:
-            text = formats.write(model, "brain")  # whole, as the files that it names stay behind
         version = Version(origin.read(text), origin, True)
-        disk.create(origin.path, text)
-        self.origin, self.newer, self.mistake = origin, version, None
+        disk.create(path, text)
+        return version
+
+    def _move_to(self, copy: Version) -> Path:
+        """The copy is the document's file from now on."""
+        self.origin, self.newer, self.mistake = copy.origin, copy, None
         self.take_newer()
-        self._files = self._files_of(version.brain.model)
-        return origin.path
+        self.draft.keep([])
+        self.draft = Draft(copy.origin.key)
+        self._files = self._files_of(copy.brain.model)
+        return self._files[0]
+
+    def _apply(self, edits: Iterable[Edit]) -> Merge:
+        merge = merged(edits, self.current)
+        if merge.version is not self.current:
+            self.past.append(self.current)
+            self.current, self.future, self._gesture = merge.version, [], None
+        self.misfits |= merge.misfits
+        return merge
 
     def _files_of(self, model: Model) -> list[Path]:
         """Its own file, and those that it uses."""
         if self.origin.path is None:
             return []
-        used = {p.place.source.path for p in walk(model) if p.place} - {_path_of(model)}
-        return [self.origin.path, *map(Path, sorted(used))]
-
-
-def _path_of(model: Model) -> str:
-    return model.source.path if model.source else ""
-
-
-def _as_text(brain: Brain) -> Brain:
-    """A brain that was made in code, as read from its own .brain text, or else from new text."""
-    if source := brain.model.source:
-        try:
-            if (again := Origin().read(source.text)).model == brain.model:
-                return again
-        except BrainError:
-            pass
-    return Origin().read(brain.dumps())
+        return [self.origin.path, *map(Path, formats.source_paths(model)[1:])]

@@ -1,49 +1,100 @@
-"""The values that the page can change. Their addresses hold across edits and formats."""
+"""The values that the page can change, each known by what it is and not by where it stands."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
+from zlib import crc32
 
 from gumption.formats.brain.editing import Value
-from gumption.model import Cell, Is, Model, Number, Part, RuleBlock, rewrite, walk
+from gumption.model import Cell, Is, Model, Number, Part, RuleBlock, rewrite, terms_of, walk
+from gumption.runtime.pictures.ranges import parameter_names
 from gumption.runtime.pictures.tables import cell_value, table_of
 from gumption.support.errors import Place
 
 Address = tuple[str | int, ...]
-"""("param", name), ("point", variable, term, index) or ("cell", block's index, *labels)."""
+"""("param", name), ("term", variable, term, shape, parameter) or ("table", output, condition).
+
+Values that share those names, as the vertices of one `points` term do, add k and n: the kth of n.
+"""
+
+Position = tuple[str | int, ...]
+"""("param", name), ("point", variable, term, index) or ("cell", block's index, *labels).
+
+It holds only within one version of a brain.
+"""
 
 
 class Written(NamedTuple):
     value: Value
-    place: Place
+    place: Place | None
+    position: Position
+    fingerprint: str = ""  # of its vertex or its table, to tell it from values with the same names
 
 
 def values_of(model: Model) -> dict[Address, Written]:
     """Every param, term point and table cell that stands in the model's own .brain text."""
-    numbers: dict[Address, Part] = {("param", p.name): p.value for p in model.params}
-    for name, part in model.named.items():
-        for term in getattr(part, "terms", ()):
-            numbers |= {("point", name, term.name, k): n for k, n in enumerate(term.parameters)}
-    found: list[tuple[Address, Value, Place | None]] = [
-        (address, number.value, number.place)
-        for address, number in numbers.items()
-        if isinstance(number, Number)
+    found = [
+        (names, written)
+        for names, written in chain(_params(model), _points(model), _cells(model))
+        if written.place and written.place.source is model.source
     ]
-    for index, block in enumerate(blocks_of(model)):
-        for cell in block.table.cells if block.table else ():
-            value = None if cell.rule is None else cell_value(block.rules[cell.rule])
-            found.append((("cell", index, *cell.terms), value, cell.place))
-    return {
-        address: Written(value, place)
-        for address, value, place in found
-        if place and place.source is model.source
-    }
+    totals, seen, values = Counter(names for names, _ in found), Counter[Address](), {}
+    for names, written in found:
+        seen[names] += 1
+        values[names if totals[names] == 1 else (*names, seen[names], totals[names])] = written
+    return values
 
 
-def blocks_of(model: Model) -> list[RuleBlock]:
-    return [part for part in model.parts if isinstance(part, RuleBlock)]
+def names_of(address: Address) -> Address:
+    return address[:-2] if isinstance(address[-1], int) else address
+
+
+def describe_address(address: Address) -> str:
+    match address:
+        case ("term", variable, term, shape, parameter, *order):
+            number = f" {order[0]}" if order else ""
+            words = f"{parameter}{number} of the {shape}".replace("_", " ")
+            return f"{words} '{term}' of {variable}"
+        case ("table", output, condition, *_):
+            return f"{output} when {condition}"
+    return str(address[1])
+
+
+def _params(model: Model) -> Iterator[tuple[Address, Written]]:
+    for param in model.params:
+        if isinstance(param.value, Number):
+            address = ("param", param.name)
+            yield address, Written(param.value.value, param.value.place, address)
+
+
+def _points(model: Model) -> Iterator[tuple[Address, Written]]:
+    for variable, part in model.named.items():
+        for term in terms_of(part):
+            numbers = [getattr(number, "value", None) for number in term.parameters]
+            pairs = zip(parameter_names(term), term.parameters, strict=True)
+            for index, (name, number) in enumerate(pairs):
+                if isinstance(number, Number):
+                    position, vertex = ("point", variable, term.name, index), index - index % 2
+                    fingerprint = repr(numbers[vertex : vertex + 2])
+                    written = Written(number.value, number.place, position, fingerprint)
+                    yield ("term", variable, term.name, term.shape, name), written
+
+
+def _cells(model: Model) -> Iterator[tuple[Address, Written]]:
+    for index, block in enumerate(part for part in model.parts if isinstance(part, RuleBlock)):
+        if (table := block.table) is None:
+            continue
+        values = [None if c.rule is None else cell_value(block.rules[c.rule]) for c in table.cells]
+        fingerprint = str(crc32(repr(values).encode()))
+        for cell, value in zip(table.cells, values, strict=True):
+            tests = sorted(zip(table.axes, cell.terms, strict=True))  # the same if transposed
+            condition = f" {table.join} ".join(f"{axis} is {label}" for axis, label in tests)
+            written = Written(value, cell.place, ("cell", index, *cell.terms), fingerprint)
+            yield ("table", table.output, condition), written
 
 
 def tabulated(model: Model) -> Model:

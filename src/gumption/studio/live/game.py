@@ -1,27 +1,30 @@
 """The characters of a running game: watching one of them, and giving them new brains.
 
-Agents and crowds belong to the game's thread. From any other, this only reads them and sets
-their watcher, which is a single assignment. All the rest happens in that watcher, after a step.
+Agents and crowds belong to the game's thread. From any other, this only reads them and sets what
+they call after a step, which is a single assignment. All the rest happens in those calls.
 """
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from threading import Lock
+from itertools import count
+from threading import RLock
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, ref
 
 from gumption.runtime.agent import Agent
 from gumption.runtime.brain import Brain
 from gumption.runtime.crowd import Crowd
-from gumption.runtime.explain import Explanation
+from gumption.runtime.internal import Selection, after_each_step, check_step, inherited_params
 from gumption.studio.live.timeline import Timeline
 from gumption.support.errors import BrainError, suggest
 
 Character = Agent | Crowd
 Characters = Character | Mapping[Any, Character] | Sequence[Character]
+
+_TIMELINES_KEPT = 16
 
 
 class Watch(NamedTuple):
@@ -33,114 +36,156 @@ class Watch(NamedTuple):
 
 class Game:
     def __init__(self, characters: Characters, history: int) -> None:
+        self.watched: Watch | None = None  # until the game has a character
+        self.refusal: BrainError | None = None  # of the last push, by a step that it would break
         self._given = characters
         self._history = history
+        self._timelines: dict[tuple[str, int | None], tuple[ref[Character], Timeline]] = {}
+        self._numbers: WeakKeyDictionary[Character, str] = WeakKeyDictionary()
+        self._next_number = count()
         self._pushes: dict[Character, Brain] = {}
-        self._choosing = Lock()
+        self._choosing = RLock()
         self._is_attached = True
-        found = self.characters()
-        if not found:
-            raise TypeError("attach takes an agent, a crowd, or a dict or list with some in it")
-        self.watched = self._new_watch(*next(iter(found.items())), None)
-        self._listen(self.watched.character)
+        is_empty = isinstance(characters, Mapping | list) and not characters
+        if not (is_empty or self.characters()):
+            raise TypeError("attach takes an agent, a crowd, or a dict or list of them")
+        self.poll()
 
     def characters(self) -> dict[str, Character]:
-        """By name. The game may add to its dict or list, and take from it, as it runs."""
+        """By name. The game may add to its dict or list, and take from it, as it runs.
+
+        A list's are numbered as they are first seen, and keep their numbers wherever they move.
+        """
         given = self._given
-        if isinstance(given, Agent | Crowd):
+        if isinstance(given, Character):
             return {"agent" if isinstance(given, Agent) else "crowd": given}
-        if not isinstance(given, Mapping):
-            given = dict(enumerate(given if isinstance(given, Sequence) else ()))
-        return {str(name): c for name, c in dict(given).items() if isinstance(c, Agent | Crowd)}
+        if isinstance(given, Mapping):
+            return {str(name): c for name, c in dict(given).items() if isinstance(c, Character)}
+        items = list(given) if isinstance(given, Sequence) else []
+        with self._choosing:
+            is_first = not self._numbers
+            for item in items:
+                if isinstance(item, Character) and item not in self._numbers:
+                    self._numbers[item] = str(next(self._next_number))
+                elif is_first:
+                    next(self._next_number)  # so that the numbers begin as the indexes
+            return {self._numbers[c]: c for c in items if isinstance(c, Character)}
+
+    def name_of(self, key: object) -> object:
+        """The name of the character that the game's own dict or list has under `key` now."""
+        if key is None or not isinstance(self._given, Sequence):
+            return key
+        items = {str(index): item for index, item in enumerate(list(self._given))}
+        for name, character in self.characters().items():
+            if character is items.get(str(key)):
+                return name
+        raise BrainError(f"the list has no character at the index {key}")
 
     def watch(self, name: object = None, id: int | None = None) -> None:
         with self._choosing:
-            old, found = self.watched, self.characters()
-            name = old.name if name is None else str(name)
+            found = self.characters()
+            name = str(self.watched.name if name is None and self.watched else name)
             if name not in found:
-                raise BrainError(f"no character is called '{name}'", fix=suggest(name, found))
-            if (found[name], id) != (old.character, old.id):
-                self.watched = self._new_watch(name, found[name], id)
-                self._listen(old.character)
-                self._listen(found[name])
+                fix = suggest(name, found) if found else "The game has none now."
+                raise BrainError(f"no character is called '{name}'", fix=fix)
+            character = found[name]
+            if isinstance(character, Agent):
+                id = None
+            elif id is None:
+                earlier = (i for n, i in reversed(self._timelines) if n == name and i is not None)
+                first = int(character.ids[0]) if len(character) else 0
+                id = next((i for i in earlier if _has(character, i)), first)
+            elif not _has(character, id):
+                raise BrainError(f"there is no agent with the id {id}")
+            self._switch(name, character, id)
 
     def poll(self) -> None:
-        """Follow a name to its new agent, and a crowd's members as they come and go."""
-        found = self.characters()
-        if found.get(self.watched.name, self.watched.character) is not self.watched.character:
-            self.watch()
-        present = set(found.values()) if self._pushes else ()
+        """Follow the watched character to its new name, or else its name to a new character."""
         with self._choosing:
-            for character in {self.watched.character, *list(self._pushes)}:
-                if character not in present:
-                    self._pushes.pop(character, None)
-                self._listen(character)
+            found, old = self.characters(), self.watched
+            if old is None:
+                if found:
+                    self.watch(next(iter(found)))
+            elif found.get(old.name) is not old.character:
+                if names := [name for name, c in found.items() if c is old.character]:
+                    self._timelines[names[0], old.id] = self._timelines.pop((old.name, old.id))
+                    self.watched = old._replace(name=names[0])
+                elif old.name in found:
+                    self.watch(old.name, old.id if _has(found[old.name], old.id) else None)
+            self._listen()  # a crowd's members come and go
+            for character in self._pushes.copy().keys() - found.values():
+                self._end_push(character)
+            for character in list(self._pushes):  # again, in case the game's thread undid it
+                after_each_step(character, partial(self._take_push, character))
 
     @property
     def is_watched_present(self) -> bool:
-        name, character, id, _ = self.watched
-        return name in self.characters() and _has(character, id)
+        watched = self.watched
+        return watched is not None and _has(self.characters().get(watched.name), watched.id)
 
-    def push(self, character: Character, brain: Brain) -> None:
-        """Have the character take `brain` at the end of its next step."""
-        with self._choosing:
-            self._pushes[character] = brain
-            self._listen(character)
+    def push(self, characters: Iterable[Character], brain: Brain) -> None:
+        """Have each take `brain` at the end of its next step."""
+        self.refusal = None
+        self._pushes |= dict.fromkeys(characters, brain)
+        self.poll()
 
-    def awaits_push(self, character: Character) -> bool:
-        return character in self._pushes
+    def awaited_brain(self, character: Character) -> Brain | None:
+        return self._pushes.get(character)
 
     def detach(self) -> None:
         with self._choosing:
             self._is_attached = False
-            for character in {self.watched.character, *list(self._pushes)}:
-                character.watch(None)
+            if self.watched:
+                self.watched.character.watch(None)
+            for character in list(self._pushes):
+                self._end_push(character)
 
-    def _new_watch(self, name: str, character: Character, id: int | None) -> Watch:
-        if isinstance(character, Agent):
-            id = None
-        elif id is None:
-            id = int(character.ids[0]) if len(character) else 0
-        elif not _has(character, id):
-            raise BrainError(f"there is no agent with the id {id}")
-        return Watch(name, character, id, Timeline(self._history))
-
-    def _listen(self, character: Character) -> None:
-        """Give it the watcher that it needs now: to record, only to take a push, or none."""
-        _, watched, id, timeline = self.watched
-        records = character is watched and _has(character, id)
-        if not (self._is_attached and (records or character in self._pushes)):
-            character.watch(None)
+    def _switch(self, name: str, character: Character, id: int | None) -> None:
+        old = self.watched
+        if old and old[:3] == (name, character, id):
             return
-        watcher = partial(self._after_step, character, timeline if records else None)
-        if isinstance(character, Agent):
-            character.watch(watcher)
-            return
-        with suppress(BrainError, IndexError):  # the member has just been removed
-            character.watch(watcher, id if records and id is not None else int(character.ids[0]))
+        owner, timeline = self._timelines.pop((name, id), (None, Timeline(self._history)))
+        if owner:
+            timeline.seam = "watched again" if owner() is character else "new character"
+        self._timelines[name, id] = ref(character), timeline
+        if len(self._timelines) > _TIMELINES_KEPT:
+            del self._timelines[next(iter(self._timelines))]
+        self.watched = Watch(name, character, id, timeline)
+        if old and self._is_attached:
+            old.character.watch(None)
+        self._listen()
 
-    def _after_step(
-        self, character: Character, timeline: Timeline | None, explanation: Explanation
-    ) -> None:
-        if timeline:
-            timeline.record(explanation)
-        if self._pushes and (brain := self._pushes.get(character)):
+    def _listen(self) -> None:
+        if not (self.watched and self._is_attached):
+            return
+        _, character, id, timeline = self.watched
+        if isinstance(character, Agent):
+            character.watch(lambda step: timeline.record(step, inherited_params(character, None)))
+        elif id is not None and _has(character, id):
+            with suppress(BrainError):  # the member has just been removed
+                character.watch(
+                    lambda step: timeline.record(step, inherited_params(character, id)), id
+                )
+
+    def _take_push(self, character: Character, inputs: Any, outputs: Selection) -> None:
+        """On the game's thread, which has just stepped the character with these arguments."""
+        if brain := self._pushes.get(character):
             try:
+                check_step(brain, character, inputs, outputs)
                 character.reload(brain)
-            except BrainError:  # the game plays on with the brain that it has
-                logging.getLogger("gumption.studio").exception("An edit could not be pushed")
-            if self._pushes.get(character) is brain:
-                self._pushes.pop(character, None)
-        elif not timeline and self._choosing.acquire(blocking=False):
-            try:
-                self._listen(character)
-            finally:
-                self._choosing.release()
+            except BrainError as error:  # the game plays on with the brain that it has
+                self.refusal = error
+        if self._pushes.get(character) is brain:
+            self._end_push(character)
+
+    def _end_push(self, character: Character) -> None:
+        after_each_step(character, None)
+        self._pushes.pop(character, None)
 
 
-def _has(character: Character, id: int | None) -> bool:
-    if isinstance(character, Agent) or id is None:
-        return True
+def _has(character: Character | None, id: int | None) -> bool:
+    if not isinstance(character, Crowd) or id is None:
+        return character is not None
     ids = character.ids
     row = int(ids.searchsorted(id)) if 0 <= id < 2**63 else len(ids)
     return row < len(ids) and bool(ids[row] == id)

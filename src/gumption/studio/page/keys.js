@@ -1,6 +1,6 @@
 // Shortcuts that work anywhere on the page.
 
-import { save, stepBy, togglePlay } from "./actions.js";
+import { push, save, stepBy, togglePlay } from "./actions.js";
 import { send } from "./server.js";
 import { state } from "./state.js";
 
@@ -12,15 +12,16 @@ export function onKey(event) {
 }
 
 function actionFor({ key, ctrlKey, metaKey, shiftKey, target }) {
+  const isInText = target.matches("input[type=number], input[type=search]");
+  const search = () => document.querySelector(".search").select();
   if (ctrlKey || metaKey) {
     const redo = () => send("redo");
-    const push = state.status.game && (() => send("push"));
-    return { z: shiftKey ? redo : () => send("undo"), y: redo, s: save, enter: push }[
-      key.toLowerCase()
-    ];
+    const history = isInText ? {} : { z: shiftKey ? redo : () => send("undo"), y: redo };
+    return { ...history, s: save, k: search, enter: state.status.game && push }[key.toLowerCase()];
   }
-  const hasTimeline = state.sheet.remembers || state.status.game;
-  if (!hasTimeline || target.matches("select, input[type=number]")) return null;
+  if (isInText || target.matches("select")) return null;
+  if (key === "/") return search;
+  if (!state.sheet.remembers && state.status.sandbox) return null;
   if (key === " ") return target.matches("button") ? null : togglePlay;
   return { ",": () => stepBy(-1), ".": () => stepBy(1) }[key];
 }

@@ -9,11 +9,14 @@ import { inputs } from "./panes/inputs.js";
 import { outputs } from "./panes/outputs.js";
 import { source } from "./panes/source.js";
 import { timeline } from "./panes/timeline.js";
+import { applyTheme, foldState } from "./preferences.js";
 import { listen } from "./server.js";
 import { drawWith, redraw, state, ui } from "./state.js";
 
 function page() {
   if (!state.sheet) return [h("p.waiting", {}, "Compiling the brain…")];
+  if (state.status.game?.name === null)
+    return [banner(), h("p.waiting", {}, "Waiting for the game to add a character…")];
   document.title = `${state.status.file.isEdited ? "• " : ""}${state.sheet.name} – Gumption studio`;
   return [
     header(),
@@ -29,10 +32,15 @@ function page() {
 drawWith(() => {
   patch(document.getElementById("studio"), page());
   const grid = document.querySelector(".cards");
-  if (grid) pack(grid, `${innerWidth} ${state.sheet.text} ${ui.term?.variable}`);
+  if (grid)
+    pack(
+      grid,
+      `${innerWidth} ${state.sheet.text} ${ui.term?.variable} ${ui.search} ${foldState()}`,
+    );
 });
 addEventListener("keydown", onKey);
 addEventListener("resize", redraw);
 document.addEventListener("visibilitychange", listen);
+applyTheme();
 listen();
 redraw();

@@ -1,16 +1,18 @@
 // Talking to the server: one stream of updates in, and one command at a time out.
 
 import { sentence } from "./lib/numbers.js";
-import { change, receive, state } from "./state.js";
+import { change, receive, state, ui } from "./state.js";
 
 const address = (path) => new URL(`../${path}`, import.meta.url);
 const TOAST_MILLISECONDS = 5000;
+const CLICK_MILLISECONDS = 600; // from the press that ends some typing, to the click
 
 const queue = [];
 const held = new Map();
 let isSending = false;
 let stream = null;
 let toastTimer = 0;
+let refusedEdit = null;
 
 export function listen() {
   stream?.close();
@@ -26,12 +28,13 @@ export function listen() {
 /**
  * Queue a command. It replaces the last one waiting if that has the same `topic`, so a drag never
  * builds a backlog. `holds` are [key, value] pairs for `heldOr` to give until the server catches up.
+ * One with an `unless` is dropped, in those words, if an edit that it was to take in is refused.
  */
-export function send(command, body = {}, { topic, holds = [] } = {}) {
+export function send(command, body = {}, { topic, holds = [], unless } = {}) {
   if (state.isClosed) return Promise.resolve();
   if (topic && queue.at(-1)?.topic === topic) queue.pop().done();
   return new Promise((done) => {
-    const job = { command, body, topic, done, answeredAt: Infinity };
+    const job = { command, body, topic, done, unless, at: performance.now(), answeredAt: Infinity };
     for (const [key, value] of holds) held.set(String(key), { value, job });
     queue.push(job);
     change({});
@@ -44,13 +47,29 @@ export function heldOr(key, fallback) {
   return hold && state.status.commands < hold.job.answeredAt ? hold.value : fallback;
 }
 
+/** Whether an edit is on its way, so that what the server last said of the brain is out of date. */
+export const isEditing = () =>
+  [...held.values()].some(
+    ({ job }) => job.command === "edit" && state.status.commands < job.answeredAt,
+  );
+
+export function refuseEdit(refusal) {
+  refusedEdit = { refusal, at: performance.now() };
+  toast(refusal, true);
+}
+
 async function drain() {
   isSending = true;
   while (queue.length) {
     const job = queue.shift();
-    const reply = await post(job);
+    const isSpoilt = job.unless && job.at < refusedEdit?.at + CLICK_MILLISECONDS;
+    const reply = isSpoilt ? { refusal: `${refusedEdit.refusal} ${job.unless}` } : await post(job);
+    if (job.command === "edit") refusedEdit = null;
     job.answeredAt = reply.commands ?? 0;
-    if (reply.refusal || reply.notice) toast(reply.refusal ?? reply.notice, Boolean(reply.refusal));
+    if (job.command === "edit" && reply.refusal) refuseEdit(reply.refusal);
+    else if (reply.refusal || reply.notice)
+      toast(reply.refusal ?? reply.notice, Boolean(reply.refusal));
+    else if (["edit", "undo", "redo"].includes(job.command)) ui.toast = null;
     change({});
     job.done();
   }

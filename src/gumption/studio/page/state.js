@@ -6,7 +6,7 @@ export const state = {
   status: null,
   surface: null,
   findings: null,
-  tracks: { end: 0, count: 0, values: [] },
+  tracks: { end: 0, count: 0, lanes: [], values: [], seams: [] },
   isConnected: false,
   isClosed: false,
 };
@@ -17,8 +17,7 @@ export const ui = {
   line: null, // the line that was last linked to
   sourceTop: 0,
   toast: null,
-  isPlaying: false,
-  dt: 1 / 60,
+  search: "",
 };
 
 let draw = () => {};
@@ -50,9 +49,29 @@ export function receive({ tracks, ...parts }) {
 }
 
 function extended(old, added) {
-  if (!old || old.end !== added.end - added.count) return added;
+  if (!old) return added;
+  if (old.end !== added.end - added.count) return { ...added, lanes: old.lanes };
   const values = added.values.map((more, k) => old.values[k].concat(more).slice(-added.length));
-  return { ...added, values, count: Math.min(old.count + added.count, added.length) };
+  const count = Math.min(old.count + added.count, added.length);
+  const seams = [...old.seams, ...added.seams].filter(([step]) => step >= added.end - count);
+  return { ...added, lanes: old.lanes, values, count, seams };
+}
+
+/** Whether the page is still being told what is so. */
+export const isCurrent = () => state.isConnected && !state.isClosed;
+
+/** Whether any of the texts has what is being searched for. With no search, none has. */
+export function isFound(...texts) {
+  const wanted = ui.search.trim().toLowerCase();
+  return Boolean(wanted) && texts.some((text) => text?.toLowerCase().includes(wanted));
+}
+
+export const passesSearch = (...texts) => !ui.search.trim() || isFound(...texts);
+
+/** The names as [name, variables] pairs, with a point's coordinates together under its name. */
+export function grouped(names) {
+  const variables = names.map((name) => state.sheet.named.get(name));
+  return [...Map.groupBy(variables, ({ name, point }) => point ?? name)];
 }
 
 /** A property by a name from the user's file, which might be "constructor". */

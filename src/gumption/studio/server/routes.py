@@ -55,6 +55,7 @@ class Routes:
         if time.monotonic() - self._polled_at > _POLL_INTERVAL:
             self._polled_at = time.monotonic()
             self._session.poll()
+            self._session.keep_drafts()
 
     def close(self) -> None:
         self._is_closing = True
@@ -88,7 +89,7 @@ class Routes:
                 if update := feed.update():
                     yield f"data: {json.dumps(update, allow_nan=False)}\n\n"
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(throttle.pause(feed.is_live)):
+                    async with asyncio.timeout(throttle.pause(feed.is_live, feed.is_playing)):
                         await waker.wait()
             yield 'data: {"isClosed": true}\n\n'
         finally:

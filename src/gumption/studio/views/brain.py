@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from math import isfinite
 
 from gumption.model import (
@@ -36,8 +36,11 @@ from gumption.runtime.explain.trace import (
 )
 from gumption.runtime.pictures.ranges import drawn_range, parameter_names
 from gumption.runtime.pictures.tables import cell_value, labels_of, table_of
-from gumption.studio.editing.values import Address
+from gumption.studio.editing.values import Address, Position
+from gumption.studio.live.batch import copied_choice
 from gumption.studio.views.json_data import Data, finite
+
+Editable = Mapping[Position, Address]
 
 # The degree at which a parameter's handle sits. Gains and slopes have none.
 _HEIGHTS = {
@@ -61,7 +64,7 @@ _IN_ORDER = (
 )
 
 
-def describe_brain(step: Explanation, editable: Container[Address]) -> Data:
+def describe_brain(step: Explanation, editable: Editable) -> Data:
     model = step.model
     return {
         "name": model.name,
@@ -88,9 +91,7 @@ def describe_node(node: TraceNode, model: Model) -> Data:
     }
 
 
-def _cards(
-    model: Model, trace: tuple[TraceNode, ...], editable: Container[Address]
-) -> Iterator[Data]:
+def _cards(model: Model, trace: tuple[TraceNode, ...], editable: Editable) -> Iterator[Data]:
     """In the order that things run, so a fuzzy output comes after the last rules for it.
 
     Tables, state diagrams, nets and terms have a `view` of their own.
@@ -101,7 +102,7 @@ def _cards(
     nodes = {id(part_of(node)): node for node in trace if is_statement(node)}
     shaped = [p for p in model.parts if isinstance(p, Termed) and not isinstance(p, Input)]
     for part in model.parts:
-        if node := nodes.get(id(part)):
+        if (node := nodes.get(id(part))) and not copied_choice(part, model):
             card = {"kind": node.kind, "name": node.label, "node": node.index, **_at(part, model)}
             if isinstance(part, RuleBlock):
                 card |= _rule_block(part, numbers[id(part)], model, editable)
@@ -122,7 +123,7 @@ def _at(part: Part, model: Model) -> Data:
     return {"line": place.line if place and place.source is model.source else None}
 
 
-def _rule_block(block: RuleBlock, number: int, model: Model, editable: Container[Address]) -> Data:
+def _rule_block(block: RuleBlock, number: int, model: Model, editable: Editable) -> Data:
     def describe(rule: FuzzyRule) -> Data:
         span = (rule.place.column - 1, rule.place.length) if rule.place and block.table else None
         return {"text": rule_text(rule), "span": span, **_at(rule, model)}
@@ -133,10 +134,9 @@ def _rule_block(block: RuleBlock, number: int, model: Model, editable: Container
     return data
 
 
-def _table(table: Table, block: RuleBlock, number: int, editable: Container[Address]) -> Data:
+def _table(table: Table, block: RuleBlock, number: int, editable: Editable) -> Data:
     cells = []
     for cell in table.cells:
-        address = ("cell", number, *cell.terms)
         value = None if cell.rule is None else cell_value(block.rules[cell.rule])
         if isinstance(value, float) and finite(value) is None:
             value = str(value)
@@ -145,7 +145,7 @@ def _table(table: Table, block: RuleBlock, number: int, editable: Container[Addr
                 "labels": cell.terms,
                 "rule": cell.rule,
                 "value": value,
-                "address": address in editable and address,
+                "address": editable.get(("cell", number, *cell.terms)),
             }
         )
     axes = [{"name": a, "labels": ls} for a, ls in zip(table.axes, labels_of(table), strict=True)]
@@ -162,6 +162,7 @@ def _states(machine: States, model: Model) -> Data:
         "states": options_of(machine),
         "transitions": transitions,
         "isTimed": not machine.max_min,
+        "isCrisp": machine.crisp,
     }
 
 
@@ -180,31 +181,31 @@ def _network(network: Network) -> Data:
     }
 
 
-def describe_variable(part: Named, model: Model, editable: Container[Address]) -> Data:
+def describe_variable(part: Named, model: Model, editable: Editable) -> Data:
     options = options_of(part)
     data: Data = {
         "name": part.name,
         "kind": "choice" if options else getattr(part, "kind", "number"),
         "options": options,
+        "point": model.point_of.get(part.name),
         "terms": [],
     }
     if isinstance(part, Termed | Param) and not options:
         data["low"], data["high"] = drawn_range(part, model)
         data["isBounded"] = isfinite(part.high - part.low)
     if isinstance(part, Param) and isinstance(part.value, Number):
-        address = ("param", part.name)
-        data |= {"value": finite(part.value.value), "address": address in editable and address}
+        data |= {"value": finite(part.value.value), "address": editable.get(("param", part.name))}
     if isinstance(part, Termed):
         data["terms"] = [_term(part.name, term, editable) for term in part.terms]
         data["isInput"], data["isFuzzy"] = isinstance(part, Input), isinstance(part, FuzzyOutput)
     return data
 
 
-def _term(variable: str, term: Term, editable: Container[Address]) -> Data:
+def _term(variable: str, term: Term, editable: Editable) -> Data:
     numbers = [finite(p.value) if isinstance(p, Number) else None for p in term.parameters]
     points = [
         {"name": name, "value": number, "address": address}
-        if number is not None and (address := ("point", variable, term.name, index)) in editable
+        if number is not None and (address := editable.get(("point", variable, term.name, index)))
         else None
         for index, (name, number) in enumerate(zip(parameter_names(term), numbers, strict=True))
     ]

@@ -1,11 +1,11 @@
 // A network: each neuron's activity, and each link by the signal that it carries.
 
 import { h } from "../lib/dom.js";
-import { scale, shortened, shown } from "../lib/numbers.js";
+import { degreeText, longest, scale, shown } from "../lib/numbers.js";
 import { card } from "../parts/controls.js";
 
-const WIDTH = 580;
-const LABELS = 140; // room at each side
+const LAYERS = 280; // the width between the first and the last
+const LETTER = 6.2;
 const ROW = 26;
 const MOST_NEURONS = 24; // drawn in a layer
 
@@ -16,7 +16,13 @@ export function networkCard(network, node) {
   const activity = node.children.map((layer) => layer.children.map(({ value }) => value));
   const layers = activity.map((layer) => layer.slice(0, MOST_NEURONS));
   const height = ROW * Math.max(4, ...layers.map((layer) => layer.length)) + 30;
-  const x = scale(0, layers.length - 1, LABELS + 12, WIDTH - LABELS - 12);
+  const [inputs, outputs] = [layers[0], layers.at(-1)].map((layer) => layer.map(degreeText));
+  const numbers = LETTER * Math.max(5, longest([...inputs, ...outputs])) + 20;
+  const [left, right] = [network.inputs, network.outputs].map(
+    (names) => numbers + LETTER * longest(names.slice(0, MOST_NEURONS)) + 4,
+  );
+  const width = left + LAYERS + right;
+  const x = scale(0, layers.length - 1, left, left + LAYERS);
   const y = (depth, k) => 4 + (height - 30) / 2 + (k - (layers[depth].length - 1) / 2) * ROW;
 
   const links = layers.slice(1).map((layer, depth) => {
@@ -57,11 +63,9 @@ export function networkCard(network, node) {
       "text-anchor": anchor,
     });
     const anchor = side < 0 ? "end" : "start";
-    const number =
-      typeof value === "number" && size(value) < 100 ? value.toFixed(2) : shown(value, 3);
     return [
-      h("text.degree", at(14, anchor), number),
-      h("text", at(52, anchor), shortened(names[k], 18), h("title", {}, names[k])),
+      h("text.degree", at(14, anchor), degreeText(value)),
+      h("text", at(numbers, anchor), names[k]),
     ];
   };
   const captions = activity.map(({ length }, depth) => {
@@ -73,7 +77,7 @@ export function networkCard(network, node) {
     h("span.key", {}, h("span.swatch", { "--colour": `var(--${sign})` }), sign),
   );
   const props = {
-    viewBox: `0 0 ${WIDTH} ${height}`,
+    viewBox: `0 0 ${width} ${height}`,
     role: "group",
     "aria-label": `Activity of ${network.name}`,
   };

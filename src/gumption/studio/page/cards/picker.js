@@ -2,7 +2,7 @@
 
 import { edit } from "../actions.js";
 import { h } from "../lib/dom.js";
-import { clamp } from "../lib/numbers.js";
+import { clamp, longest } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { numberBox, swatch } from "../parts/controls.js";
 import { change, state, ui } from "../state.js";
@@ -37,9 +37,12 @@ export function cellPicker(table, cell) {
   opened.hasFocus = true;
 
   const box = opened.button.getBoundingClientRect();
+  const height = ROW * (Math.max(labels.length, 1) + 1) + 12;
+  const width = Math.max(WIDTH, 8 * longest(labels) + 44);
   const place = {
-    "--left": `${clamp(box.left, 8, innerWidth - WIDTH - 8)}px`,
-    "--top": `${Math.max(8, Math.min(box.bottom + 4, innerHeight - ROW * (labels.length + 3)))}px`,
+    "--width": `${width}px`,
+    "--left": `${clamp(box.left, 8, innerWidth - width - 8)}px`,
+    "--top": `${box.bottom + height < innerHeight ? box.bottom + 4 : Math.max(8, box.top - height)}px`,
   };
   const number = typeof cell.value === "number" ? cell.value : "";
   return [

@@ -23,15 +23,20 @@ export function shapeCard(part) {
 
 function concluded({ name, terms }) {
   const { pulls = [], value, found, method } = stepOf("outcome", name) ?? {};
+  const isGap = pulls.every(({ strength }) => strength !== null);
   const pullsOn = terms.map((term) =>
     pulls.filter((pull) => pull.term === term.name || pull.term.endsWith(` ${term.name}`)),
   );
   return {
     value,
-    degrees: pullsOn.map((some) => Math.max(0, ...some.map(({ strength }) => strength))),
+    degrees: pullsOn.map((some) =>
+      some.some(({ strength }) => strength === null)
+        ? null
+        : Math.max(0, ...some.map(({ strength }) => strength)),
+    ),
     positions: pullsOn.map((some) => some[0]?.position),
     outline: own(state.frame.outlines, name) ?? [[0, 0]],
-    detail: found ? `${shown(value)} by ${method.replaceAll("_", " ")}` : "no rule fired",
+    detail: found ? `${shown(value)} by ${method.replaceAll("_", " ")}` : isGap && "no rule fired",
   };
 }
 

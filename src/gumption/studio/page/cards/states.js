@@ -1,53 +1,59 @@
-// A fuzzy state machine: each state filled to its degree, and each arrow as thick as its flow.
+// A state machine. If fuzzy, each state is filled to its degree and each arrow is as thick as its
+// flow. If crisp, the state that holds is lit, above the transitions and why each was not taken.
 
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
-import { degreeText, shortened } from "../lib/numbers.js";
+import { degreeText, longest } from "../lib/numbers.js";
 import { card, showLine } from "../parts/controls.js";
 import { lineOf, own, state, stepOf } from "../state.js";
+import { rows } from "./trace.js";
 
 const WIDTH = 330;
 const RADIUS = 24;
 const BEND = 16;
+const LETTER = 7; // the width of one in a state's name
 
-export function statesCard(machine) {
+export function statesCard(machine, trace) {
   const { after, flows } = stepOf("states", machine.name);
-  const { places, width, height } = ring(machine.states.length);
+  const { places, width, height } = ring(machine.states.length, LETTER * longest(machine.states));
   const placeOf = (name) => places[machine.states.indexOf(name)];
-  const perSecond = machine.isTimed ? 1 / (state.frame.dt || 1) : 1;
+  const perSecond = machine.isTimed && !machine.isCrisp ? 1 / (state.frame.dt || 1) : 1;
   const arrows = merged(flows).map((flow) =>
     arrow(flow, placeOf(flow.source), placeOf(flow.target), flow.amount * perSecond, machine),
   );
-  const nodes = machine.states.map((name, k) => node(name, own(after, name), places[k], k, height));
-  const strongest = machine.states.reduce((best, name) =>
-    own(after, name) > own(after, best) ? name : best,
+  const nodes = machine.states.map((name, k) =>
+    node(name, own(after, name), places[k], k, height, machine),
   );
   const props = {
     viewBox: `0 0 ${width} ${height}`,
     role: "group",
     "aria-label": `States of ${machine.name}`,
   };
+  const transitions = trace.children.filter(({ kind }) => kind === "transition");
   return card(
     machine,
-    { detail: `mostly ${strongest}`, isWide: width > WIDTH * 1.4 },
-    h("svg.machine", props, arrows, nodes),
+    { detail: summary(machine, trace, after), isWide: width > WIDTH * 1.4 },
+    h("svg.machine", { ...props, "--natural": `${width * 1.2}px` }, arrows, nodes),
+    machine.isCrisp && rows(transitions, machine.key),
   );
 }
 
-function ring(count) {
-  const width = Math.max(WIDTH, count * 52);
-  if (count < 3)
-    return {
-      width,
-      height: 96,
-      places:
-        count === 1
-          ? [[width / 2, 38]]
-          : [
-              [70, 38],
-              [width - 70, 38],
-            ],
-    };
+function summary({ states, isCrisp }, trace, after) {
+  const strongest = states.reduce((best, name) =>
+    own(after, name) > own(after, best) ? name : best,
+  );
+  if (!own(after, strongest)) return null;
+  const held = trace.children.find(({ kind, label }) => kind === "state" && label === strongest);
+  return isCrisp ? `${strongest} ${held.remark}` : `mostly ${strongest}`;
+}
+
+function ring(count, nameWidth) {
+  const width = Math.max(WIDTH, count * Math.max(52, nameWidth * 0.75), 2 * nameWidth + 20);
+  const margin = Math.max(count < 3 ? 70 : 50, nameWidth / 2 + 2);
+  if (count < 3) {
+    const xs = count === 1 ? [width / 2] : [margin, width - margin];
+    return { width, height: 96, places: xs.map((x) => [x, 38]) };
+  }
   const height = count === 3 ? 216 : Math.max(236, count * 42);
   const places = Array.from({ length: count }, (_, k) => {
     const angle = (2 * Math.PI * k) / count;
@@ -55,7 +61,7 @@ function ring(count) {
   });
   const lowest = Math.max(...places.map(([, y]) => y));
   const fitted = places.map(([x, y]) => [
-    width / 2 + x * (width / 2 - 50),
+    width / 2 + x * (width / 2 - margin),
     46 + ((y + 1) / (lowest + 1)) * (height - 94),
   ]);
   return { width, height, places: fitted };
@@ -106,11 +112,12 @@ function arrow(flow, from, to, rate, machine) {
     h("path.shaft", { d: `M${start}Q${control} ${base}` }),
     h("path.head", { d: `M${tip}L${wing(0.55)}L${wing(-0.55)}Z` }),
     isFlowing &&
+      !machine.isCrisp &&
       h("text", { x: labelX, y: labelY + 4 }, degreeText(rate) + (machine.isTimed ? "/s" : "")),
   );
 }
 
-function node(name, degree, [x, y], index, height) {
+function node(name, degree, [x, y], index, height, { isCrisp }) {
   const isAbove = height > 100 && y < height / 2 - 1;
   const round = 2 * Math.PI * (RADIUS - 2.5);
   const circle = { cx: x, cy: y, r: RADIUS - 2.5 };
@@ -120,7 +127,7 @@ function node(name, degree, [x, y], index, height) {
       "--colour": termColour(index),
       "--degree": degree ?? 0,
       role: "img",
-      "aria-label": `${name} ${degreeText(degree)}`,
+      "aria-label": `${name} ${isCrisp ? (degree ? "holds" : "does not hold") : degreeText(degree)}`,
     },
     h("circle.disc", circle),
     h("circle.share", {
@@ -128,7 +135,7 @@ function node(name, degree, [x, y], index, height) {
       "stroke-dasharray": `${round * degree} ${round}`,
       transform: `rotate(-90 ${x} ${y})`,
     }),
-    h("text.degree", { x, y: y + 4 }, degreeText(degree)),
-    h("text.name", { x, y: isAbove ? y - RADIUS - 7 : y + RADIUS + 15 }, shortened(name, 14)),
+    h("text.degree", { x, y: y + 4 }, isCrisp ? degree === 1 && "●" : degreeText(degree)),
+    h("text.name", { x, y: isAbove ? y - RADIUS - 7 : y + RADIUS + 15 }, name),
   );
 }

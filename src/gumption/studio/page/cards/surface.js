@@ -3,26 +3,18 @@
 import { inputValue, moveInputs } from "../actions.js";
 import { rampColour, termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
-import {
-  clamp,
-  scale,
-  sequence,
-  shortened,
-  shown,
-  snapped,
-  stepFor,
-  ticks,
-} from "../lib/numbers.js";
+import { clamp, longest, scale, sequence, shown, snapped, stepFor, ticks } from "../lib/numbers.js";
 import { dragging } from "../lib/pointer.js";
 import { card, menu } from "../parts/controls.js";
 import { send } from "../server.js";
 import { state } from "../state.js";
 
-const [LEFT, RIGHT, TOP] = [40, 326, 4];
+const [WIDTH, LEFT, RIGHT, TOP] = [330, 30, 326, 4];
+const LETTER = 5.8;
 
 const optionsOf = ({ kind, options }) => (kind === "flag" ? ["false", "true"] : options);
 
-export function surfaceCard() {
+export function surfaceCard(part) {
   const { surface, sheet } = state;
   if (
     !surface ||
@@ -30,8 +22,19 @@ export function surfaceCard() {
   )
     return null;
   const bottom = surface.y ? 208 : 60;
-  const across = axisOf(surface.x, LEFT, RIGHT);
   const up = surface.y && axisOf(surface.y, bottom, TOP);
+  const roomFor = (axis) => LETTER * longest(axis ? axis.labels.map(([, text]) => text) : []);
+  const across = axisOf(surface.x, LEFT, RIGHT);
+  const overhang = Math.max(0, roomFor(up) + 6 - LEFT);
+  const isCrowded = (roomFor(across) + 4) * across.labels.length > RIGHT - LEFT;
+  const acrossLabel = ([x, text]) =>
+    isCrowded
+      ? { transform: `translate(${x + 3} ${bottom + 5}) rotate(-90)`, "text-anchor": "end" }
+      : {
+          x,
+          y: bottom + 14,
+          "text-anchor": x + (LETTER * text.length) / 2 > WIDTH ? "end" : "middle",
+        };
   const options = optionsOf(sheet.named.get(surface.output));
   const colourOf = (shade) =>
     options.length ? termColour(shade) : rampColour(shade / (surface.levels - 1));
@@ -50,7 +53,7 @@ export function surfaceCard() {
   const picture = h(
     "svg.surface",
     {
-      viewBox: `0 0 330 ${bottom + 18}`,
+      viewBox: `${-overhang} 0 ${WIDTH + overhang} ${bottom + 18 + (isCrowded ? roomFor(across) - 8 : 0)}`,
       role: "img",
       "aria-label": `${surface.output} over ${surface.x}${up ? ` and ${surface.y}` : ""}`,
     },
@@ -65,25 +68,18 @@ export function surfaceCard() {
     h(
       "g.axis",
       {},
-      across.labels.map(([x, text]) =>
-        h("text", { x, y: bottom + 14, "text-anchor": x > RIGHT - 8 ? "end" : "middle" }, text),
-      ),
+      across.labels.map((label) => h("text", acrossLabel(label), label[1])),
       up &&
         up.labels.map(([y, text]) =>
-          h("text", { x: LEFT - 5, y: y + 4, "text-anchor": "end" }, shortened(text, 6)),
+          h("text", { x: LEFT - 5, y: y + 4, "text-anchor": "end" }, text),
         ),
     ),
-    h("circle.here", { cx: across.now, cy: up ? up.now : (TOP + bottom) / 2, r: 5 }),
+    Number.isFinite(across.now + (up ? up.now : 0)) &&
+      h("circle.here", { cx: across.now, cy: up ? up.now : (TOP + bottom) / 2, r: 5 }),
     h("rect.touch", { ...area, onpointerdown: dragging(point) }),
   );
   const detail = sheet.remembers && "from this step’s memory";
-  return card(
-    { kind: "surface", name: "" },
-    { detail },
-    choosers(surface),
-    picture,
-    key(surface, options, colourOf),
-  );
+  return card(part, { detail }, choosers(surface), picture, key(surface, options, colourOf));
 }
 
 function axisOf(name, start, end) {
@@ -94,7 +90,7 @@ function axisOf(name, start, end) {
     const place = scale(-0.5, options.length - 0.5, start, end);
     const index = (position) => clamp(Math.round(place.invert(position)), 0, options.length - 1);
     return {
-      now: place(typeof value === "number" ? value : Math.max(0, options.indexOf(value))),
+      now: value == null ? NaN : place(typeof value === "number" ? value : options.indexOf(value)),
       labels: options.map((option, k) => [place(k), option]),
       valueAt: (position) =>
         variable.kind === "flag" ? index(position) : options[index(position)],
@@ -103,8 +99,8 @@ function axisOf(name, start, end) {
   const { low, high } = variable;
   const place = scale(low, high, start, end);
   return {
-    now: place(clamp(Number(value) || 0, low, high)),
-    labels: ticks(low, high).map((tick) => [place(tick), shown(tick)]),
+    now: value != null && value >= low && value <= high ? place(value) : NaN,
+    labels: ticks(low, high).map((tick) => [place(tick), String(tick)]),
     valueAt: (position) => clamp(snapped(place.invert(position), stepFor(high - low)), low, high),
   };
 }
@@ -136,16 +132,23 @@ function choosers({ x, y, output }) {
     "div.choosers",
     {},
     menu("Surface output", outputs, output, (output) => choose({ output })),
-    "→",
-    menu("Input across", inputs, x, (name) => choose({ x: name, y: name === y ? x : y })),
-    y && [
-      "↑",
-      menu("Input upwards", inputs, y, (name) => choose({ y: name, x: name === x ? y : x })),
-    ],
+    h(
+      "span",
+      {},
+      "→ ",
+      menu("Input across", inputs, x, (name) => choose({ x: name, y: name === y ? x : y })),
+    ),
+    y &&
+      h(
+        "span",
+        {},
+        "↑ ",
+        menu("Input upwards", inputs, y, (name) => choose({ y: name, x: name === x ? y : x })),
+      ),
   );
 }
 
-function key({ low, high, gaps }, options, colourOf) {
+function key({ low, high, gaps, shades }, options, colourOf) {
   const ramp = `linear-gradient(90deg, ${sequence(5).map((k) => rampColour(k / 4))})`;
   const colours = options.length
     ? options.map((option, k) =>
@@ -157,5 +160,6 @@ function key({ low, high, gaps }, options, colourOf) {
     {},
     colours,
     gaps.length > 0 && h("span.key", {}, h("span.swatch.hatched"), "no rule fires"),
+    shades.some(([, , shade]) => shade < 0) && h("span.key", {}, "blank: no value, or not known"),
   );
 }

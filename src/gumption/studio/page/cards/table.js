@@ -2,7 +2,7 @@
 
 import { heat, termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
-import { clamp, degreeText, shortened, shown } from "../lib/numbers.js";
+import { clamp, degreeText, longest } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { card, swatch } from "../parts/controls.js";
 import { change, own, readingOf, state, strengthsOf, ui } from "../state.js";
@@ -11,6 +11,9 @@ import { firingText } from "./trace.js";
 
 const MOST_ROOMY_COLUMNS = 7;
 const MOST_NARROW_COLUMNS = 4;
+const LONGEST_NARROW_ROW = 36; // characters
+
+const isPicked = ({ address }) => address && String(address) === ui.cell?.address;
 
 const combinations = (axes) =>
   axes.reduce(
@@ -18,12 +21,17 @@ const combinations = (axes) =>
     [[]],
   );
 
+const cellText = ({ value }) => String(value ?? "–");
+
 export function tableCard(table, node) {
   const strengths = strengthsOf(node);
   const middle = Math.ceil(table.axes.length / 2) - (table.axes.length === 1 ? 1 : 0);
   const [side, top] = [table.axes.slice(0, middle), table.axes.slice(middle)];
   const [rows, columns] = [combinations(side), combinations(top)];
   const isDense = columns.length > MOST_ROOMY_COLUMNS;
+  table.letters ??= longest(table.cells.map(cellText));
+  const isUpright = (axis, span) =>
+    isDense && longest(axis.labels) > span * Math.max(table.letters, 3);
   table.byLabels ??= new Map(table.cells.map((cell) => [JSON.stringify(cell.labels), cell]));
 
   const heads = top.map((axis, depth) => {
@@ -32,14 +40,14 @@ export function tableCard(table, node) {
       "tr",
       {},
       corner,
-      columns.map((_, k) => heading(top, columns, k, depth, "col", isDense)),
+      columns.map((_, k) => heading(top, columns, k, depth, "col", isUpright)),
     );
   });
   const body = rows.map((row, r) =>
     h(
       "tr",
       { class: { seam: side.length > 1 && row.at(-1) === side.at(-1).labels[0] } },
-      side.map((_, depth) => heading(side, rows, r, depth, "row", false)),
+      side.map((_, depth) => heading(side, rows, r, depth, "row", () => false)),
       columns.map((column, c) => {
         const isSeam = top.length > 1 && column.at(-1) === top.at(-1).labels[0];
         const cell = table.byLabels.get(JSON.stringify([...row, ...column]));
@@ -65,18 +73,21 @@ export function tableCard(table, node) {
     body,
     foot,
   );
-  const picked = ui.cell && table.cells.find(({ address }) => String(address) === ui.cell.address);
-  const isWide = columns.length > MOST_NARROW_COLUMNS;
+  const picked = table.cells.find(isPicked);
+  const letters = Math.max(table.letters, longest(columns.flat())) * columns.length;
+  const isWide =
+    columns.length > MOST_NARROW_COLUMNS || letters + longest(rows.flat()) > LONGEST_NARROW_ROW;
   return card(
     table,
     { detail: firingText(table, node), isWide },
     h("div.scrolls", {}, grid),
+    !table.cells.some(({ address }) => address) && h("p.context", {}, "Read-only here."),
     picked ? cellPicker(table, picked) : null,
   );
 }
 
 /** The heading at `depth`, in the first of the rows or columns that it spans. */
-function heading(axes, lines, index, depth, scope, isDense) {
+function heading(axes, lines, index, depth, scope, isUpright) {
   const span = axes.slice(depth + 1).reduce((count, { labels }) => count * labels.length, 1);
   if (index % span) return null;
   const label = lines[index][depth];
@@ -85,38 +96,40 @@ function heading(axes, lines, index, depth, scope, isDense) {
   const props = {
     scope,
     [`${scope}span`]: span,
-    class: { live: isLive },
+    class: { live: isLive, upright: isUpright(axes[depth], span) },
     title: `${axes[depth].name} is ${label}`,
   };
-  return h("th", props, shortened(label, isDense ? 3 * span : 14));
+  return h("th", props, h("span", {}, label));
 }
 
 function cellButton(table, cell, strength, isFirst, isDense) {
-  const text = shown(cell.value);
+  const text = cellText(cell);
   const index = labelsOf(table.name).indexOf(cell.value);
   const onclick = ({ currentTarget }) =>
     cell.address && change({ cell: { address: String(cell.address), button: currentTarget } });
   return h(
     "button.cell",
     {
-      class: { hot: strength > 0.5, firing: strength > 0, fixed: !cell.address },
+      class: {
+        hot: strength > 0.5,
+        firing: strength > 0,
+        fixed: !cell.address,
+        picked: isPicked(cell),
+      },
       "--heat": heat(strength),
       "--colour": index < 0 ? "transparent" : termColour(index),
       tabindex: isFirst ? 0 : -1,
       "aria-label": `${cell.labels.join(", ")}: ${cell.rule === null ? "no rule" : text}`,
       "aria-haspopup": cell.address ? "dialog" : null,
+      "aria-disabled": !cell.address,
       title:
-        cell.rule === null
+        (cell.rule === null
           ? "No rule"
-          : `${table.rules[cell.rule].text}\nstrength ${degreeText(strength)}`,
+          : `${table.rules[cell.rule].text}\nstrength ${degreeText(strength)}`) +
+        (cell.address ? "" : "\nChange it in your editor."),
       onclick,
     },
-    h(
-      "span",
-      {},
-      !isDense && index >= 0 && swatch(index),
-      isDense ? text.slice(0, 3) : shortened(text, 14),
-    ),
+    h("span", {}, !isDense && index >= 0 && swatch(index), text),
     !isDense && h("span.degree", {}, strength > 0 && degreeText(strength)),
   );
 }

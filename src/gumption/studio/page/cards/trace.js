@@ -1,48 +1,80 @@
-// Any statement, drawn from its node of the trace: what fired, how strongly, and why the rest did not.
+// Any statement, drawn from its node of the trace: what fired or is running, how strongly, and why
+// the rest did not.
 
 import { heat } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
-import { card, meter, showLine, swatch } from "../parts/controls.js";
+import { card, foldButton, isShut, meter, showLine, swatch } from "../parts/controls.js";
+import { isFound } from "../state.js";
 
 const MARKS = { fired: "✓", failed: "✕", skipped: "·", running: "▶" };
 const MOST_FUZZY_RULES = 12;
 const LONGEST_NARROW_LINE = 80; // characters
+const MOST_NODES_UNFOLDED = 60; // in a larger tree, only the running path starts unfolded
+
+const below = (node) => node.children.flatMap((child) => [child, ...below(child)]);
 
 export function firingText({ count }, { children, remark }) {
   return remark || `${children.filter(({ degree }) => degree > 0).length} of ${count} firing`;
 }
 
 export function traceCard(part, node) {
+  if (part.count == null) {
+    const detail = typeof node.value === "string" && node.value;
+    const isLarge = part.kind === "tree" && below(node).length > MOST_NODES_UNFOLDED;
+    const body = h(`div.${part.kind}`, {}, rows(node.children, part.key, isLarge));
+    return card(part, { detail, isWide: part.kind === "tree" }, remark(node), body);
+  }
   const isLong = part.count > MOST_FUZZY_RULES;
   const strongest = () =>
     node.children.filter(({ degree }) => degree).sort((a, b) => b.degree - a.degree);
   const children = isLong ? strongest().slice(0, MOST_FUZZY_RULES) : node.children;
-  const isWide = node.children.some(({ isFuzzy, label }) => isFuzzy && label.length > LONGEST_NARROW_LINE);
-  if (part.count == null) return card(part, { isWide }, remark(node), rows(children));
+  const isWide = node.children.some(({ label }) => label.length > LONGEST_NARROW_LINE);
   const detail = firingText(part, node) + (isLong ? ", strongest first" : "");
-  return card(part, { detail, isWide }, rows(children));
+  return card(part, { detail, isWide }, rows(children, part.key));
 }
 
 const remark = (node) => node.remark && h("p.context", {}, node.remark);
 
-function rows(nodes) {
+/** A node's fold is known by the labels that lead to it. */
+export function rows(nodes, parentKey, isLarge = false) {
   const best = Math.max(1, ...nodes.map(({ degree }) => degree).filter(Number.isFinite));
+  const seen = new Map();
   return nodes.map((node) => {
-    if (node.isStatement) return nested(node);
-    const row = !node.isFuzzy ? crisp(node) : node.isLine ? fuzzy(node) : scored(node, best);
-    return [row, node.children.length > 0 && h("div.nested", {}, rows(node.children))];
+    seen.set(node.label, (seen.get(node.label) ?? 0) + 1);
+    const key = `${parentKey} / ${node.label} ${seen.get(node.label)}`;
+    if (node.isStatement) return nested(node, key);
+    if (node.isFuzzy) return node.isLine ? fuzzy(node) : scored(node, best);
+    return node.children.length ? branch(node, key, isLarge) : crisp(node);
   });
 }
 
-function nested(node) {
-  const title = h("h3", { class: { idle: node.status !== "fired" } }, node.label || node.kind);
-  return h("div.nested", {}, title, remark(node), rows(node.children));
+function nested(node, key) {
+  const shut = isShut(key);
+  const name = foldButton(key, shut, {}, node.label || node.kind);
+  const title = h("h3", { class: { idle: node.status !== "fired" } }, name);
+  return h("div.nested", {}, title, !shut && [remark(node), rows(node.children, key)]);
 }
 
-function crisp({ status, label, reason, remark, line }) {
+/** When it is folded, it still says what runs inside it, or what made it fail. */
+function branch(node, key, isLarge) {
+  const shut = isShut(key, isLarge && node.status !== "running");
+  const cause =
+    shut && below(node).findLast((n) => n.status === node.status && n.status !== "skipped");
+  const reason = node.reason ?? (cause && cause.reason);
+  const note = cause && !reason && node.status !== "fired" && `… ${cause.label} ${cause.remark}`;
+  return h(
+    "div.branch",
+    { class: { running: node.status === "running", shut } },
+    foldButton(key, shut, { "aria-label": `Fold ${node.label}` }),
+    crisp({ ...node, reason, remark: [node.remark, note].filter(Boolean).join(" ") }, !shut),
+    !shut && h("div.children", {}, rows(node.children, key, isLarge)),
+  );
+}
+
+function crisp({ status, label, reason, remark, line }, isParent = false) {
   return h(
     `button.attempt.${status}`,
-    { onclick: () => line && showLine(line) },
+    { class: { parent: isParent, found: isFound(label) }, onclick: () => line && showLine(line) },
     h("span.mark", { role: "img", "aria-label": status }, MARKS[status]),
     h(
       "span",
@@ -56,7 +88,7 @@ function crisp({ status, label, reason, remark, line }) {
 
 function fuzzy({ label, degree, line }) {
   const props = {
-    class: { idle: !degree },
+    class: { idle: !degree, found: isFound(label) },
     "--heat": heat(degree),
     onclick: () => line && showLine(line),
   };
@@ -68,7 +100,7 @@ function scored({ label, degree, status, index }, best) {
   const mark = isChosen && h("span", { role: "img", "aria-label": "chosen" }, " ✓");
   return h(
     "div.score",
-    { class: { chosen: isChosen } },
+    { class: { chosen: isChosen, found: isFound(label) } },
     h("span", {}, swatch(index), label, mark),
     meter(degree, degree / best || 0),
   );

@@ -4,18 +4,32 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 
 export const sequence = (count) => Array.from({ length: count }, (_, index) => index);
 
-/** Any value of a brain. Null is NaN, or a value that rests on a sensor that was not read. */
+/**
+ * Any value of a brain. Null is NaN, or a value that rests on a sensor that was not read.
+ * A number gets more `digits` if it would read as a whole number that it is not.
+ */
 export function shown(value, digits = 4) {
   if (value == null) return "–";
   if (typeof value !== "number") return String(value);
   const size = Math.abs(value);
-  if (size >= 1e7 || (size && size < 1e-4)) return value.toExponential(1);
-  return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
+  const isExtreme = size >= 1e15 || (size && size < 1e-4);
+  const rounded = Number(value.toPrecision(digits));
+  const misleads = Number.isInteger(rounded) && !isExtreme;
+  if (misleads && rounded !== value && digits < (size < 1e9 ? 10 : 17))
+    return shown(value, digits + 1);
+  return isExtreme ? rounded.toExponential() : String(rounded);
 }
 
+/** As it would be typed, if that is short enough to have been. */
+export const inFull = (value) => (String(value).length <= 12 ? String(value) : shown(value, 5));
+
+export const pointText = (texts) => (texts.length > 1 ? `(${texts.join(", ")})` : texts[0]);
+
 export function degreeText(degree) {
-  if (typeof degree !== "number") return shown(degree);
-  return degree > 0 && degree < 0.005 ? "<.01" : degree.toFixed(2);
+  if (typeof degree !== "number" || Math.abs(degree) >= 1e7) return shown(degree);
+  if (degree > 0 && degree < 0.005) return "<.01";
+  if (degree < 0 && degree > -0.005) return shown(degree, 1);
+  return degree > 0.995 && degree < 1 - 1e-9 ? ">.99" : degree.toFixed(2);
 }
 
 /** A power of ten that cuts the span into a few hundred steps, so that dragged values stay tidy. */
@@ -28,7 +42,9 @@ export function ticks(low, high, most = 5) {
   const step =
     unit * [1, 2, 2.5, 5, 10].find((size) => (high - low) / (size * unit) <= most + 1e-9);
   const first = Math.ceil(low / step - 1e-9);
-  return sequence(Math.floor(high / step + 1e-9) - first + 1).map((k) => (first + k) * step);
+  return sequence(Math.floor(high / step + 1e-9) - first + 1).map((k) =>
+    Number(((first + k) * step).toPrecision(14)),
+  );
 }
 
 export function scale(low, high, start, end) {
@@ -37,7 +53,7 @@ export function scale(low, high, start, end) {
   return place;
 }
 
-export const shortened = (text, most) =>
-  text.length > most ? `${text.slice(0, most - 1)}…` : text;
+/** The length of the longest text, for making room: no name is ever cut short. */
+export const longest = (texts) => texts.reduce((most, { length }) => Math.max(most, length), 0);
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1);

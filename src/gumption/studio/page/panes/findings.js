@@ -9,6 +9,7 @@ import { state } from "../state.js";
 const MOST_SHOWN = 100;
 
 export function findings() {
+  if (state.sheet.isPast) return null;
   const all = state.findings;
   const hidden = all?.length - MOST_SHOWN;
   const note = !all

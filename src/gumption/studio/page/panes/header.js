@@ -1,17 +1,19 @@
-// The top bar: what is open, who is watched, and undo, save and push.
+// The top bar: what is open, who is watched, the search, and undo, save and push.
 
-import { save } from "../actions.js";
+import { push, save } from "../actions.js";
+import { cardParts } from "../cards/all.js";
 import { h } from "../lib/dom.js";
-import { iconButton, menu, numberBox } from "../parts/controls.js";
-import { send } from "../server.js";
-import { state } from "../state.js";
+import { iconButton, menu, numberBox, showLine } from "../parts/controls.js";
+import { fold, isFolded, switchTheme } from "../preferences.js";
+import { isEditing, send } from "../server.js";
+import { change, isCurrent, isFound, state, ui } from "../state.js";
 
 export function header() {
-  const { file, game } = state.status;
-  const canSave = file.savesACopy || (file.isEdited && !file.hasNewerFile && !file.mistake);
+  const { file, game, alsoEdited } = state.status;
+  const isOff = !isCurrent();
   const saving = {
     onclick: save,
-    disabled: !canSave,
+    disabled: isOff,
     title: "Ctrl+S",
     class: { primary: file.isEdited && !game },
   };
@@ -20,11 +22,14 @@ export function header() {
     {},
     h("img", { src: new URL("../icon.svg", import.meta.url).href, alt: "Gumption studio" }),
     h("h1", {}, state.sheet.name),
-    h("span.file", { title: file.path }, file.name ?? "made in code"),
+    !state.sheet.isPast && h("span.file", { title: file.path }, file.name ?? "made in code"),
     file.isEdited && h("span.tag", {}, "edited"),
+    alsoEdited.length > 0 && h("span.tag", {}, `unsaved: ${alsoEdited.join(", ")}`),
     h("div.watching", {}, game && watching(game)),
-    iconButton("undo", "Undo", () => send("undo"), { disabled: !file.canUndo }),
-    iconButton("redo", "Redo", () => send("redo"), { disabled: !file.canRedo }),
+    search(),
+    foldAll(),
+    iconButton("undo", "Undo", () => send("undo"), { disabled: isOff || !file.canUndo }),
+    iconButton("redo", "Redo", () => send("redo"), { disabled: isOff || !file.canRedo }),
     h("button.plain", saving, file.savesACopy ? "Save as new .brain" : "Save"),
     game && pushButton(game),
     iconButton("theme", "Switch between light and dark", switchTheme),
@@ -32,25 +37,49 @@ export function header() {
 }
 
 function watching({ names, name, id, size }) {
+  const all = names.includes(name) ? names : [name, ...names];
+  const hasLeft = (other) => !names.includes(other) && !state.status.game.isPresent;
+  const textOf = (other) => (hasLeft(other) ? `${other} (left)` : other);
   return [
     h("span.note", {}, "Watching"),
-    names.length > 1 || size === null
-      ? menu("Character", names, name, (name) => send("watch", { name }))
-      : null,
+    (all.length > 1 || size === null) &&
+      menu("Character", all, name, (name) => send("watch", { name }), textOf),
     size !== null &&
       numberBox("Id in the crowd", id, (id) => send("watch", { id }), { min: 0, step: 1 }),
     size !== null && h("span.note", {}, `in a crowd of ${size.toLocaleString("en")}`),
   ];
 }
 
-function pushButton({ hasThisEdit, isPushing }) {
-  const label = hasThisEdit ? "In the game" : isPushing ? "Waiting for a step…" : "Push to game";
-  const props = { onclick: () => send("push"), disabled: hasThisEdit, title: "Ctrl+Enter" };
-  return h("button.plain", { ...props, class: { primary: !hasThisEdit } }, label);
+function search() {
+  const onkeydown = ({ key }) => {
+    const lines = state.sheet.text.split("\n").flatMap((text, k) => (isFound(text) ? k + 1 : []));
+    if (key === "Enter" && lines.length) showLine(lines.find((line) => line > ui.line) ?? lines[0]);
+  };
+  return h("input.search", {
+    type: "search",
+    "aria-label": "Search",
+    placeholder: "Search ( / )",
+    value: ui.search,
+    oninput: ({ target }) => change({ search: target.value }),
+    onkeydown,
+  });
 }
 
-function switchTheme() {
-  const root = document.documentElement;
-  const isDark = getComputedStyle(root).colorScheme === "dark";
-  root.dataset.theme = isDark ? "light" : "dark";
+function foldAll() {
+  const keys = cardParts().map(({ key }) => key);
+  const folds = !keys.every((key) => isFolded(key));
+  const [icon, label] = folds ? ["fold", "Fold all cards"] : ["unfold", "Unfold all cards"];
+  return iconButton(icon, label, () => fold(keys, folds));
+}
+
+function pushButton({ hasThisEdit, isPushing, players, lacking }) {
+  const canPush = isCurrent() && players > 0;
+  const isIn = canPush && hasThisEdit && !isEditing();
+  const some = lacking < players && ` (${lacking} of ${players} left)`;
+  const label = isIn
+    ? "In the game"
+    : (canPush && isPushing ? "Waiting for a step…" : "Push to game") + ((lacking && some) || "");
+  const title = players ? "Ctrl+Enter" : "No character in the game runs this brain";
+  const props = { onclick: push, disabled: isIn || !canPush, title, class: { primary: !isIn } };
+  return h("button.plain", props, label);
 }

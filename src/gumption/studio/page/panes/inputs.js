@@ -1,66 +1,76 @@
-// The left pane: inputs to move, params to tune, and the values that the brain keeps.
+// The left pane: params to tune, inputs to move, and the values that the brain keeps.
 
 import { edit, inputValue, moveInputs } from "../actions.js";
 import { h } from "../lib/dom.js";
-import { shown, stepFor } from "../lib/numbers.js";
-import { newGesture } from "../lib/pointer.js";
-import { menu, numberBox } from "../parts/controls.js";
+import { clamp, inFull, pointText, shown, snapped, stepFor } from "../lib/numbers.js";
+import { arrowKeys, newGesture } from "../lib/pointer.js";
+import { foldButton, isShut, menu, numberBox } from "../parts/controls.js";
 import { termList, termPlot } from "../parts/terms.js";
 import { heldOr } from "../server.js";
-import { own, readingOf, state } from "../state.js";
+import { grouped, own, passesSearch, readingOf, state } from "../state.js";
 
 const MOST_ROOMY_INPUTS = 10;
 
 let slide = newGesture();
 
 export function inputs() {
-  const { inputs, params, outputs, named } = state.sheet;
-  const values = Object.values(state.frame.values).filter(({ name }) => !outputs.includes(name));
-  const section = (title, rows) =>
-    rows.length > 0 && h("section", {}, h("h2.caption", {}, title), rows);
+  const { inputs, params, outputs } = state.sheet;
+  const values = Object.keys(state.frame.values).filter((name) => !outputs.includes(name));
   return [
-    section(
-      "Inputs",
-      inputs.map((name) => input(named.get(name))),
-    ),
-    section(
-      "Params",
-      params.map((name) => param(named.get(name))),
-    ),
-    section("Memory and working values", values.map(reading)),
+    section("Params", params, param),
+    section("Inputs", inputs, input),
+    section("Memory and working values", values, reading),
   ];
 }
 
-function input(variable) {
-  const { name, kind, terms } = variable;
-  const value = inputValue(name);
+/** `draw(name, variables)` gets one variable, or the coordinates of a point. */
+function section(title, names, draw) {
+  const groups = grouped(names).filter(([, variables]) =>
+    variables.some(({ name, terms }) => passesSearch(name, ...terms.map((term) => term.name))),
+  );
+  const shut = isShut(title);
+  const count = h("span.tag", {}, groups.length);
+  return (
+    groups.length > 0 &&
+    h(
+      "section",
+      { "aria-label": title },
+      h("h2.caption", {}, foldButton(title, shut, {}, title, shut && count)),
+      !shut && groups.map((group) => draw(...group)),
+    )
+  );
+}
+
+function input(name, variables) {
+  const [variable] = variables;
+  const { kind, terms } = variable;
+  const value = inputValue(variable.name);
   const move = (to) => moveInputs([[name, to]]);
-  const title = h("h3", { title: name }, name, value == null && h("span.note", {}, " not read"));
-  if (kind === "choice")
-    return h(
-      "div.control.slim",
-      {},
-      h("div.row", {}, title, menu(name, variable.options, value, move)),
-    );
-  const box = numberBox(`${name} value`, typeof value === "number" ? shown(value, 5) : "", move, {
-    placeholder: value,
-  });
+  const isUnread = variables.some(({ name }) => inputValue(name) == null);
+  const note = isUnread && state.frame.step !== null && h("span.note", {}, " not read");
+  const isMoved = variables.some(({ name }) => state.frame.moved.includes(name));
+  const title = h("h3", { class: { moved: isMoved } }, name, note);
+  const props = { key: name, class: { unread: isUnread } };
+  const slim = (...controls) => h("div.control.slim", props, h("div.row", {}, title, controls));
+  if (kind === "choice") return slim(menu(name, variable.options, value, move));
+  const boxes = variables.map(inputBox);
+  if (variable.point) return slim(h("span.coordinates", {}, boxes));
   if (kind === "flag") {
-    const props = {
+    const switching = {
       role: "switch",
       "aria-label": name,
       "aria-checked": value >= 0.5,
       onclick: () => move(value >= 0.5 ? 0 : 1),
     };
-    return h("div.control.slim", {}, h("div.row", {}, title, h("button.switch", props), box));
+    return slim(h("button.switch", switching), boxes);
   }
   if (!terms.length && state.sheet.inputs.length > MOST_ROOMY_INPUTS)
-    return h("div.control.slim", {}, h("div.row", {}, title, slider(variable, value, move), box));
+    return slim(slider(variable, value, move), boxes);
   const degrees = terms.map((term) => own(readingOf(name).degrees, term.name));
   return h(
     "div.control",
-    {},
-    h("div.row", {}, title, box),
+    props,
+    h("div.row", {}, title, boxes),
     terms.length > 0 &&
       termPlot(variable, { width: 264, height: 80, value, degrees, onslide: move }),
     slider(variable, value, move),
@@ -68,35 +78,61 @@ function input(variable) {
   );
 }
 
-function param(variable) {
-  const { name, address } = variable;
-  const value = address ? heldOr(address, variable.value) : variable.value;
-  const itsOwn = own(state.frame.ownParams, name);
-  const box = numberBox(`${name} value`, value, (to) => edit([[address, to]]), {
-    disabled: !address,
-  });
+function inputBox({ name }) {
+  const value = inputValue(name);
+  const move = (to) => moveInputs([[name, to]]);
+  const text = typeof value === "number" ? inFull(value) : "";
+  return numberBox(`${name} value`, text, move, { placeholder: value ?? "?" });
+}
+
+function param(name, variables) {
+  const valueOf = ({ address, value }) => (address ? heldOr(address, value) : value);
+  const boxes = variables.map((variable) =>
+    numberBox(`${variable.name} value`, valueOf(variable), (to) => edit([[variable.address, to]]), {
+      disabled: !variable.address,
+    }),
+  );
+  const [variable] = variables;
+  const { address, isBounded, point } = variable;
+  const itsOwn = variables.map(({ name }) => own(state.frame.ownParams, name));
+  const ownText = pointText(itsOwn.map((value, k) => inFull(value ?? valueOf(variables[k]))));
   const props = { disabled: !address, onchange: () => (slide = newGesture()) };
+  const move = (to) => edit([[address, to]], slide);
   return h(
-    "div.control",
-    {},
-    h("div.row", {}, h("h3", { title: name }, name), box),
-    variable.isBounded && slider(variable, value, (to) => edit([[address, to]], slide), props),
-    itsOwn !== null && h("p.note", {}, `This character has its own value, ${shown(itsOwn)}.`),
+    "div.control.slim",
+    { key: name },
+    h("div.row", {}, h("h3", {}, name), h("span.coordinates", {}, boxes)),
+    isBounded && !point && h("div", {}, slider(variable, valueOf(variable), move, props)),
+    itsOwn.some((value) => value !== null) &&
+      h("p.note", {}, `This character keeps its own value, ${ownText}.`),
   );
 }
 
 function slider({ name, low, high }, value, move, props = {}) {
-  const oninput = ({ target }) => move(target.valueAsNumber);
-  const range = { type: "range", min: low, max: high, step: stepFor(high - low) };
+  const step = stepFor(high - low);
+  const at = value === "inf" ? high : typeof value === "number" ? value : low;
+  const nudge = (right, up) => {
+    move(clamp(snapped(at + (right + up) * step, step), low, high));
+    props.onchange?.();
+  };
   return h("input", {
-    ...range,
+    type: "range",
+    min: low,
+    max: high,
+    step,
     "aria-label": name,
-    value: value === "inf" ? high : typeof value === "number" ? value : low,
-    oninput,
+    value: at,
+    oninput: ({ target }) => move(target.valueAsNumber),
+    onkeydown: arrowKeys(nudge),
     ...props,
   });
 }
 
-function reading({ name, value }) {
-  return h("div.reading", {}, h("span", { title: name }, name), h("span.degree", {}, shown(value)));
+function reading(name, variables) {
+  const textOf = ({ name, kind }) => {
+    const { value } = readingOf(name);
+    return kind === "flag" && [0, 1].includes(value) ? String(value === 1) : shown(value);
+  };
+  const text = pointText(variables.map(textOf));
+  return h("div.reading", {}, h("span", {}, name), h("span.degree", {}, text));
 }

@@ -1,38 +1,47 @@
 // The decision itself, above the reasons for it.
 
 import { h } from "../lib/dom.js";
-import { shown } from "../lib/numbers.js";
-import { own, state } from "../state.js";
+import { longest, pointText, shown } from "../lib/numbers.js";
+import { grouped, own, state } from "../state.js";
 
 const MOST_IN_LARGE_TYPE = 5;
 
 export function outputs() {
-  const names = state.sheet.outputs;
-  const props = { "aria-label": "Outputs", class: { many: names.length > MOST_IN_LARGE_TYPE } };
-  return h("section.outputs", props, names.map(output));
-}
-
-/** Room for its longest value, so that nothing shifts as the values change. */
-function lettersFor({ name, options }) {
-  return Math.min(Math.max(6.5, name.length * 0.75, ...options.map(({ length }) => length)), 16);
-}
-
-function output(name) {
-  const { inputs, outputs, recorded, gaps } = state.frame;
-  const lacksASensor = Object.values(inputs).some(({ value }) => value === null);
-  const text = (values) => shown(own(values, name) ?? (lacksASensor ? "?" : "NaN"));
-  const differs = recorded && text(recorded) !== text(outputs);
-  const remark = differs ? `was ${text(recorded)}` : gaps.includes(name) && "no rule fired";
-  const value = h(
-    "output",
-    { "aria-label": name, "aria-live": "off", title: text(outputs) },
-    text(outputs),
+  const groups = grouped(state.sheet.outputs);
+  const props = { "aria-label": "Outputs", class: { many: groups.length > MOST_IN_LARGE_TYPE } };
+  return h(
+    "section.outputs",
+    props,
+    groups.map((group) => output(...group)),
   );
+}
+
+function output(name, variables) {
+  const { inputs, outputs, recorded, gaps, step } = state.frame;
+  const isUnknown =
+    (step === null && !state.status.sandbox) ||
+    Object.values(inputs).some(({ value }) => value === null);
+  const text = (values, others) =>
+    pointText(
+      variables.map(({ name }) => {
+        const [value, other] = [own(values, name), own(others, name)];
+        const differs = typeof other === "number" && shown(other) === shown(value);
+        const digits = differs && shown(other, 10) !== shown(value, 10) ? 10 : 4;
+        return shown(value ?? (isUnknown ? "?" : "NaN"), digits);
+      }),
+    );
+  const [now, before] = [text(outputs, recorded), recorded && text(recorded, outputs)];
+  const isNew = recorded && !Object.hasOwn(recorded, variables[0].name);
+  const isGap = variables.some(({ name }) => gaps.includes(name));
+  const change = isNew ? "new" : recorded && before !== now && `was ${before}`;
+  // Room for its longest value so far, so that its neighbours hold still.
+  const [first] = variables;
+  first.letters = Math.max(first.letters ?? 5, now.length, longest(first.options));
   return h(
     "div.output",
-    { "--letters": lettersFor(state.sheet.named.get(name)) },
-    h("span.name", { title: name }, name),
-    value,
-    h("span.remark", {}, remark),
+    { "--letters": first.letters },
+    h("span.name", {}, name),
+    h("output", { "aria-label": name, "aria-live": "off" }, now),
+    h("span.remark", {}, change || (isGap && "no rule fired")),
   );
 }

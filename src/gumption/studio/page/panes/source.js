@@ -4,7 +4,7 @@ import { heat } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { degreeText, sentence } from "../lib/numbers.js";
 import { LINE_HEIGHT, showLine } from "../parts/controls.js";
-import { change, state, ui } from "../state.js";
+import { change, isFound, state, ui } from "../state.js";
 
 const PIECES = /(#.*|\/\/.*)|("(?:[^"\\]|\\.)*")|([\p{L}_][\p{L}\p{N}_]*)|(\d+(?:\.\d+)?)|\s+|./gu;
 const LONGEST_LINE = 2000; // characters drawn
@@ -14,7 +14,7 @@ let lastMistake = null;
 
 export function source() {
   const { mistake } = state.status.file;
-  const isBroken = mistake?.text != null;
+  const isBroken = mistake?.text != null && !state.sheet.isPast;
   const text = isBroken ? mistake.text : state.sheet.text;
   if (split.text !== text) {
     const lines = text.replace(/\n$/, "").split("\n");
@@ -31,6 +31,7 @@ export function source() {
     const row = sourceLine(line, number, lights.get(number), {
       wrong: isWrong,
       flagged: flagged.has(number),
+      found: isFound(line),
     });
     return [
       row,
@@ -44,6 +45,8 @@ export function source() {
   };
   return [
     h("header", {}, h("h2.caption", {}, "Source"), nextLitButton(lights)),
+    state.status.file.losesComments &&
+      h("p.conversion", {}, "Saving writes a new .brain file, without the original’s comments."),
     h(
       "div.source",
       { onscroll, tabindex: 0, role: "region", "aria-label": "Source" },
@@ -67,15 +70,22 @@ function reveal(mistake) {
 /** For each lit line, its strength and the table cells on it that are firing. */
 function lightsOf(frame) {
   const lights = new Map();
-  const light = (line, strength, span) => {
+  const light = (line, strength, span, isRunning) => {
     if (!line || !(strength > 0)) return;
     const old = lights.get(line) ?? { strength: 0, cells: [] };
     if (span) old.cells.push({ start: span[0], end: span[0] + span[1], strength });
-    lights.set(line, { ...old, strength: Math.max(old.strength, strength) });
+    lights.set(line, {
+      ...old,
+      isRunning: isRunning || old.isRunning,
+      strength: Math.max(old.strength, strength),
+    });
   };
   const visit = (node, cells) => {
-    const strength = node.isFuzzy ? node.degree : Number(!["failed", "skipped"].includes(node.status));
-    if (node.isLine) light(node.line, strength, cells?.[node.index].span);
+    const strength = node.isFuzzy
+      ? node.degree
+      : Number(!["failed", "skipped"].includes(node.status));
+    if (node.isLine)
+      light(node.line, strength, cells?.[node.index].span, node.status === "running");
     for (const child of node.children) visit(child);
   };
   for (const { node, rules } of state.sheet.cards) {
@@ -125,11 +135,15 @@ function sourceLine(text, number, light, marks) {
   return h(
     "div.code",
     {
-      class: { ...marks, lit: light, linked: ui.line === number },
+      class: { ...marks, lit: light, running: light?.isRunning, linked: ui.line === number },
       "data-line": number,
       "--heat": heat(light?.strength),
     },
-    h("span.gutter", { title: light && `Firing at ${degreeText(light.strength)}` }, number),
-    h("code", {}, pieces),
+    h(
+      "span.gutter",
+      { title: light && (light.isRunning ? "Running" : `Firing at ${degreeText(light.strength)}`) },
+      number,
+    ),
+    h("code", {}, pieces, text.length > LONGEST_LINE && h("span.comment", {}, "… and more")),
   );
 }

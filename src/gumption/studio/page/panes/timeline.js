@@ -1,4 +1,4 @@
-// The bottom bar: play, pause and step, and each output's track through the recent steps.
+// The bottom bar: play, pause and step, and the tracks of trees, outputs and states through the recent steps.
 
 import { isRunning, scrub, shownStep, stepBy, togglePlay } from "../actions.js";
 import { h } from "../lib/dom.js";
@@ -7,9 +7,9 @@ import { arrowKeys, dragging } from "../lib/pointer.js";
 import { iconButton, menu } from "../parts/controls.js";
 import { choiceTrack, numberTrack, percent, ROW, WIDTH } from "../parts/tracks.js";
 import { send } from "../server.js";
-import { change, state, ui } from "../state.js";
+import { isCurrent, state } from "../state.js";
 
-const MOST_TRACKS = 8;
+const AROUND_TRACKS = 380; // pixels, roughly
 const FEWEST_STEPS = 120; // that the width stands for
 const STEP_SIZES = new Map([
   ["1/60 s", 1 / 60],
@@ -19,68 +19,99 @@ const STEP_SIZES = new Map([
 ]);
 
 export function timeline() {
-  if (!state.sheet.remembers && !state.status.game) return null;
-  const names = state.sheet.outputs.slice(0, MOST_TRACKS);
+  if (!state.sheet.remembers && state.status.sandbox) return null;
+  const { lanes } = state.tracks;
+  const names = lanes.map(({ name }) => h("span", {}, name));
   return h(
     "footer.timeline",
     {},
     transport(),
-    h(
-      "div.track-names",
-      {},
-      names.map((name) => h("span", { title: name }, name)),
-    ),
-    tracks(names),
+    h("div.lanes", {}, h("div.track-names", {}, names), tracks(lanes)),
   );
 }
 
 function transport() {
-  const { game } = state.status;
+  const { sandbox } = state.status;
   const { step, seconds } = state.frame;
-  const running = isRunning();
-  const size = [...STEP_SIZES.keys()].find((name) => STEP_SIZES.get(name) === ui.dt);
-  const reset = () => (change({ isPlaying: false }), send("reset"));
+  const running = isCurrent() && isRunning();
+  const disabled = !isCurrent() || (!sandbox && step === null);
   const time = `step ${(step ?? 0).toLocaleString("en")} · ${(seconds ?? 0).toFixed(2)} s`;
-  const liveness = step === null ? "no step yet" : running ? "live" : "paused";
+  const playing = running ? "Pause" : sandbox ? "Play" : "Go live";
   return h(
     "div.transport",
     {},
     h(
       "div.row",
       {},
-      iconButton("back", "Step back", () => stepBy(-1), { disabled: !step }),
-      iconButton(
-        running ? "pause" : "play",
-        running ? "Pause" : game ? "Go live" : "Play",
-        togglePlay,
-        { class: { primary: true } },
-      ),
-      iconButton("forward", "Step", () => stepBy(1)),
-      !game && iconButton("reset", "Start again", reset),
-      game
-        ? h("span.tag", { class: { live: liveness === "live" } }, liveness)
-        : menu("Length of a step", [...STEP_SIZES.keys()], size, (name) =>
-            change({ dt: STEP_SIZES.get(name) }),
-          ),
+      iconButton("back", "Step back", () => stepBy(-1), { disabled: disabled || !step }),
+      iconButton(running ? "pause" : "play", playing, togglePlay, {
+        disabled,
+        class: { primary: true },
+      }),
+      iconButton("forward", "Step", () => stepBy(1), { disabled }),
+      sandbox && iconButton("reset", "Start again", () => send("reset"), { disabled }),
+      sandbox ? stepSizes(sandbox) : liveness(),
     ),
-    h("span.clock", {}, time),
+    h("span.clock", {}, (sandbox || step !== null) && time),
+    h("span.what-if", {}, whatIf()),
   );
 }
 
-function tracks(names) {
-  const { end, count, values } = state.tracks;
+function stepSizes({ dt }) {
+  const sizes = [...STEP_SIZES.keys()];
+  const size = sizes.find((name) => STEP_SIZES.get(name) === dt);
+  const choose = (name) => send("set_dt", { dt: STEP_SIZES.get(name) });
+  return menu("Length of a step", sizes, size, choose);
+}
+
+function liveness() {
+  const { cursor, isStepping, game } = state.status;
+  const [, word] = [
+    [state.isClosed, "ended"],
+    [!state.isConnected, "no answer"],
+    [cursor !== null, "paused"],
+    [game && !game.isPresent, "left"],
+    [state.frame.step === null, "no step yet"],
+    [!isStepping, "not stepping"],
+    [true, "live"],
+  ].find(([holds]) => holds);
+  return h("span.tag", { class: { live: word === "live" } }, word);
+}
+
+/** Says so whenever the decision on show is not the one that was made. */
+function whatIf() {
+  const { moved, isRetaken } = state.frame;
+  const back = (...command) =>
+    h("button.line", { onclick: () => send(...command) }, "show as it was");
+  if (moved.length) return ["With moved inputs: ", back("unmove")];
+  return isRetaken && ["With the edits: ", back("retake", { is_retaken: false })];
+}
+
+function tracks(lanes) {
+  const { end, count, values, seams } = state.tracks;
   const start = end - count;
   const x = scale(start, start + Math.max(count, FEWEST_STEPS), 0, WIDTH);
   const step = shownStep() ?? 0;
-  const height = ROW * Math.max(names.length, 1);
-  const rows = names.map((name, k) => {
-    const variable = state.sheet.named.get(name);
-    const draw = variable.kind === "number" ? numberTrack : choiceTrack;
+  const height = ROW * (Math.max(lanes.length, 1) + (seams.length > 0));
+  const pixels = innerWidth - AROUND_TRACKS;
+  const rows = lanes.map((lane, k) => {
+    const draw = lane.kind === "number" ? numberTrack : choiceTrack;
     return h(
       "svg",
       { y: k * ROW },
       h("rect.lane", { width: "100%", y: 1, height: ROW - 2 }),
-      draw(values[k] ?? [], (index) => x(start + index), variable),
+      draw(values[k] ?? [], (index) => x(start + index), lane, pixels),
+    );
+  });
+  const marks = seams.map(([number, text], k) => {
+    const at = percent(x(number));
+    const room = ((x(number) - (k ? x(seams[k - 1][0]) : 0)) * pixels) / WIDTH;
+    return h(
+      "g.seam",
+      {},
+      h("title", {}, text),
+      h("line", { x1: at, x2: at, y2: height }),
+      room > 90 && h("text", { x: at, dx: -4, y: height - 3 }, `${text} →`),
     );
   });
   const playhead = percent(clamp(x(step + 0.5), 1, WIDTH - 1));
@@ -102,6 +133,7 @@ function tracks(names) {
       onkeydown: arrowKeys((right, up) => stepBy(right + up)),
     },
     rows,
+    marks,
     h("line.playhead", { x1: playhead, x2: playhead, y1: -3, y2: height + 3 }),
   );
 }

@@ -3,7 +3,9 @@
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { clamp, degreeText } from "../lib/numbers.js";
-import { change } from "../state.js";
+import { fold, isFolded } from "../preferences.js";
+import { refuseEdit } from "../server.js";
+import { change, ui } from "../state.js";
 
 export const LINE_HEIGHT = 20; // pixels, in the source pane
 
@@ -15,6 +17,8 @@ const ICONS = {
   back: "M4 3.5v9M12 3.5v9L6 8z",
   forward: "M12 3.5v9M4 3.5v9L10 8z",
   reset: "M2.8 2.5v3.3h3.3M3 5.8A5.4 5.4 0 1 1 2.7 9",
+  fold: "m4.5 2.5 3.5 3.5 3.5-3.5M4.5 13.5 8 10l3.5 3.5",
+  unfold: "M4.5 6 8 2.5 11.5 6M4.5 10 8 13.5l3.5-3.5",
   theme: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2v12M10.5 3v10",
 };
 
@@ -27,26 +31,44 @@ export function iconButton(icon, label, onclick, props = {}) {
   return h("button.icon", { "aria-label": label, title: label, onclick, ...props }, picture);
 }
 
+/** It commits on Enter or on losing the focus, and Escape takes back what was typed. */
 export function numberBox(label, value, commit, props = {}) {
   const onchange = ({ target }) => {
     if (Number.isFinite(target.valueAsNumber)) commit(target.valueAsNumber);
+    else refuseEdit("That is not a number.");
   };
-  const onblur = () => change({});
+  const oninput = ({ target }) => target.style.setProperty("--typed", target.value.length);
+  const onblur = ({ target }) => (target.style.removeProperty("--typed"), change({}));
+  const onkeydown = (event) => {
+    if (event.key === "Escape") event.target.value = value ?? "";
+  };
   return h("input", {
+    key: label, // so that typing cannot pass to another value's box as rows come and go
     type: "number",
     step: "any",
     "aria-label": label,
+    "--letters": String(value ?? "").length,
     value,
     onchange,
+    oninput,
     onblur,
+    onkeydown,
     ...props,
   });
 }
 
-export function menu(label, options, value, choose) {
+export function menu(label, options, value, choose, textOf = String) {
   const onchange = ({ target }) => choose(target.value);
-  const items = options.map((option) => h("option", { value: option }, option));
+  const items = options.map((option) => h("option", { value: option }, textOf(option)));
   return h("select", { "aria-label": label, value, onchange }, items);
+}
+
+/** A search looks inside folds, so it opens them all. */
+export const isShut = (key, atFirst) => isFolded(key, atFirst) && !ui.search.trim();
+
+export function foldButton(key, shut, props, ...content) {
+  const onclick = () => fold([key], !shut);
+  return h("button.fold", { "aria-expanded": !shut, onclick, ...props }, content);
 }
 
 export function showLine(line) {
@@ -75,19 +97,13 @@ export function meter(degree, fraction = degree) {
   );
 }
 
-export function card({ kind, name, line }, { detail, isWide = false }, ...body) {
-  const title = h("h2", {}, h("span.kind", {}, kind), name);
-  const heading = h(
-    "header",
-    {},
-    title,
-    h("span.detail", { title: typeof detail === "string" && detail }, detail),
-    lineLink(line),
-  );
+export function card({ kind, name, line, key = kind }, { detail, isWide = false }, ...body) {
+  const shut = isShut(key);
+  const title = h("h2", {}, foldButton(key, shut, {}, h("span.kind", {}, kind), " ", name));
   return h(
     "section.card",
-    { class: { wide: isWide }, "aria-label": `${kind} ${name}`.trim() },
-    heading,
-    body,
+    { class: { wide: isWide && !shut, shut }, "aria-label": `${kind} ${name}`.trim() },
+    h("header", {}, title, h("span.detail", {}, detail), lineLink(line)),
+    !shut && body,
   );
 }

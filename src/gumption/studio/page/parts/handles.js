@@ -61,6 +61,7 @@ function handle(variable, term, spec, x, y) {
   return h(
     "circle.handle",
     {
+      key: String(point.address),
       cx: x(position),
       cy: y(degree),
       r: 4.5,

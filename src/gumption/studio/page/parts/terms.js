@@ -3,7 +3,7 @@
 import { edit } from "../actions.js";
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
-import { clamp, degreeText, scale, shown, snapped, stepFor, ticks } from "../lib/numbers.js";
+import { clamp, degreeText, longest, scale, snapped, stepFor, ticks } from "../lib/numbers.js";
 import { dragging } from "../lib/pointer.js";
 import { heldOr } from "../server.js";
 import { change, own, state, ui } from "../state.js";
@@ -81,9 +81,10 @@ function spike(position, strength, x, y) {
 }
 
 function axis(low, high, x, y) {
-  const labels = ticks(low, high).map((tick) => {
+  const isCrowded = longest(ticks(low, high).map(String)) > 7;
+  const labels = ticks(low, high, isCrowded ? 2 : 5).map((tick) => {
     const anchor = x(tick) - x(low) < 8 ? "start" : x(high) - x(tick) < 8 ? "end" : "middle";
-    return h("text", { x: x(tick), y: y(0) + 16, "text-anchor": anchor }, shown(tick));
+    return h("text", { x: x(tick), y: y(0) + 16, "text-anchor": anchor }, tick);
   });
   const across = (degree) => `M${x(low)},${y(degree)}H${x(high)}`;
   return h("g.axis", {}, h("path.faint", { d: across(1) }), h("path", { d: across(0) }), labels);

@@ -1,4 +1,4 @@
-// One output through time: a line for a number, and named bands for a choice or a flag.
+// One value through time: a line for a number, and named bands for a choice or a flag.
 
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
@@ -6,14 +6,14 @@ import { scale, sequence } from "../lib/numbers.js";
 
 export const WIDTH = 1000; // units across, stretched to fit
 export const ROW = 14; // pixels
-const LETTER = 9; // units that a label needs for each
+const LETTER = 6; // pixels that a label needs for each
 
 export const percent = (units) => `${(100 * units) / WIDTH}%`;
 
 const stretched = (...content) =>
   h("svg", { viewBox: `0 0 ${WIDTH} ${ROW}`, preserveAspectRatio: "none", height: ROW }, content);
 
-export function choiceTrack(values, x, { kind, options }) {
+export function choiceTrack(values, x, { kind, options }, pixels) {
   const paths = sequence(options.length || 2).map(() => "");
   const labels = [];
   for (let from = 0, to = 1; from < values.length; to++) {
@@ -22,7 +22,7 @@ export function choiceTrack(values, x, { kind, options }) {
     const name = options[values[from]];
     if (values[from] in paths)
       paths[values[from]] += `M${x(from)},1h${width}v${ROW - 2}h${-width}z`;
-    if (width > LETTER * name?.length)
+    if ((width * pixels) / WIDTH > LETTER * name?.length + 6)
       labels.push(h("text", { x: percent(x(from)), dx: 4, y: ROW - 3.5 }, name));
     from = to;
   }

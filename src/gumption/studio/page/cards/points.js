@@ -1,0 +1,135 @@
+// Every point of the brain on one map, with x to the right and y upwards. Inputs can be dragged.
+
+import { inputValue, moveInputs } from "../actions.js";
+import { termColour } from "../lib/colours.js";
+import { h } from "../lib/dom.js";
+import {
+  clamp,
+  pointText,
+  scale,
+  sequence,
+  shown,
+  snapped,
+  stepFor,
+  ticks,
+} from "../lib/numbers.js";
+import { arrowKeys, dragging } from "../lib/pointer.js";
+import { card } from "../parts/controls.js";
+import { heldOr } from "../server.js";
+import { grouped, own, readingOf, state } from "../state.js";
+
+const [WIDTH, HEIGHT] = [330, 240];
+const LEAST_REACH = 10; // from the middle to the top
+const LINE = 13; // pixels
+
+let view = null;
+
+function knownPoints() {
+  const { variables, inputs, outputs } = state.sheet;
+  const valueOf = ({ name, address, value }) => {
+    if (inputs.includes(name)) return inputValue(name);
+    if (outputs.includes(name)) return own(state.frame.outputs, name);
+    if (value === undefined) return readingOf(name)?.value;
+    return own(state.frame.ownParams, name) ?? heldOr(address, value);
+  };
+  const names = variables.filter(({ point }) => point).map(({ name }) => name);
+  return grouped(names).map(([name, coordinates], index) => ({
+    name,
+    index,
+    names: coordinates.map(({ name }) => name),
+    at: coordinates.map(valueOf),
+    isInput: inputs.includes(coordinates[0].name),
+  }));
+}
+
+/** It holds still for as long as the points are inside it and do not huddle in one corner. */
+function viewOf(points) {
+  const spans = [0, 1].map((k) =>
+    [Math.min, Math.max].map((f) => f(...points.map((p) => p.at[k]))),
+  );
+  const middle = spans.map(([low, high]) => (low + high) / 2);
+  const aspects = [WIDTH / HEIGHT, 1];
+  const reachFrom = (centre) =>
+    Math.max(...spans.flatMap((span, k) => span.map((v) => Math.abs(v - centre[k]) / aspects[k])));
+  const reach = Math.max(LEAST_REACH, 1.5 * reachFrom(middle));
+  const fits = view && reachFrom(view.middle) <= view.reach && view.reach < 4 * reach;
+  if (!fits && !(view && document.querySelector(".map :active"))) view = { middle, reach };
+  return view.middle.map((centre, k) => [-1, 1].map((s) => centre + s * view.reach * aspects[k]));
+}
+
+export function pointsCard(part) {
+  const points = knownPoints().filter(({ at }) => at.slice(0, 2).every(Number.isFinite));
+  if (!points.length) return null;
+  const [across, up] = viewOf(points);
+  const [x, y] = [scale(...across, 0, WIDTH), scale(...up, HEIGHT, 0)];
+  const step = stepFor(up[1] - up[0]);
+  const move = ({ names }, to) =>
+    moveInputs(to.map((value, k) => [names[k], snapped(value, step)]));
+
+  const grid = [
+    ticks(...across, 4).map((tick) => [
+      h("path.faint", { d: `M${x(tick)},0V${HEIGHT}` }),
+      x(tick) < WIDTH - 7 * String(tick).length &&
+        h("text", { x: x(tick) + 2, y: HEIGHT - 3 }, tick),
+    ]),
+    ticks(...up, 4).map((tick) => [
+      h("path.faint", { d: `M0,${y(tick)}H${WIDTH}` }),
+      y(tick) > LINE && y(tick) < HEIGHT - LINE && h("text", { x: 2, y: y(tick) - 2 }, tick),
+    ]),
+  ];
+  const dot = (point) => {
+    const { name, at, index, isInput } = point;
+    const text = `${name} ${pointText(at.map((value) => shown(value)))}`;
+    const props = { cx: x(at[0]), cy: y(at[1]), "--colour": termColour(index), "aria-label": text };
+    if (!isInput) return h("circle.spot", { ...props, r: 8, role: "img" }, h("title", {}, text));
+    const drag = (to) =>
+      move(point, [x.invert(clamp(to.x, 1, WIDTH - 1)), y.invert(clamp(to.y, 1, HEIGHT - 1))]);
+    const moving = {
+      role: "button",
+      tabindex: 0,
+      onpointerdown: dragging(drag, { fromPress: false }),
+      onkeydown: arrowKeys((right, up) => move(point, [at[0] + right * step, at[1] + up * step])),
+    };
+    return h("circle.spot.input", { ...props, ...moving, key: name, r: 5 }, h("title", {}, text));
+  };
+  const rings = points.filter(({ isInput }) => !isInput);
+  return card(
+    part,
+    { detail: points.length > rings.length && "drag an input" },
+    h(
+      "svg.map",
+      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Map of points" },
+      h("g.axis", {}, grid),
+      labels(points, x, y),
+      h("g", {}, rings.map(dot)),
+      h("g", {}, points.filter(({ isInput }) => isInput).map(dot)),
+    ),
+  );
+}
+
+/** Each stands beside its point, or as near as leaves the points and the other labels clear. */
+function labels(points, x, y) {
+  const taken = points.map(({ at }) => ({ left: x(at[0]) - 8, top: y(at[1]) + 4, width: 16 }));
+  const isFree = ({ left, top, width }) =>
+    left > 0 &&
+    left + width < WIDTH &&
+    top >= LINE &&
+    top < HEIGHT &&
+    taken.every(
+      (other) =>
+        Math.abs(other.top - top) >= LINE - 1 ||
+        left >= other.left + other.width ||
+        other.left >= left + width,
+    );
+  return points.map(({ name, at, index }) => {
+    const width = 7 * name.length;
+    const places = sequence(2 * points.length).flatMap((k) => {
+      const top = y(at[1]) + 4 + Math.ceil(k / 2) * (k % 2 ? LINE : -LINE);
+      return [x(at[0]) + 11, x(at[0]) - 11 - width].map((left) => ({ left, top, width }));
+    });
+    const place = places.find(isFree) ?? places[0];
+    taken.push(place);
+    const props = { x: place.left, y: place.top, "--colour": termColour(index) };
+    return h("text.label", props, name);
+  });
+}

@@ -1,0 +1,99 @@
+"""The state of the file, the game and the playhead, for the bars around the page."""
+
+from __future__ import annotations
+
+import time
+
+from gumption.runtime.crowd import Crowd
+from gumption.studio.editing.document import Document, LoadFailure
+from gumption.studio.editing.merge import Edit
+from gumption.studio.live.timeline import Sandbox
+from gumption.studio.session import GameSession, Session
+from gumption.studio.views.json_data import Data
+
+_MOST_NAMES = 1000
+_QUIET = 1.5  # seconds without a step, after which a character is no longer called live
+
+
+def describe_status(session: Session) -> Data:
+    view, document = session.view, session.document
+    grew_at = view.source.grew_at
+    is_sandbox = isinstance(view, Sandbox)
+    return {
+        "commands": session.commands,
+        "file": _file(document),
+        "alsoEdited": [_name(d) for d in session.documents if d is not document and d.is_edited],
+        "game": _game(session) if isinstance(session, GameSession) else None,
+        "sandbox": {"dt": view.dt, "isPlaying": view.is_playing}
+        if isinstance(view, Sandbox)
+        else None,
+        "cursor": view.cursor,
+        "isStepping": not is_sandbox
+        and grew_at is not None
+        and time.monotonic() < grew_at + _QUIET,
+    }
+
+
+def _name(document: Document) -> str:
+    return document.origin.path.name if document.origin.path else document.current.brain.name
+
+
+def _file(document: Document) -> Data:
+    path, preview = document.origin.path, document.merge_preview
+    offered = document.edits if document.newer else document.draft.recovered
+    misfits = (
+        {edit: f"does not fit: {why}" for edit, why in preview.misfits.items()} if preview else {}
+    )
+    return {
+        "name": path and path.name,
+        "path": path and str(path),
+        "isEdited": document.is_edited,
+        "savesACopy": document.saves_a_copy,
+        "losesComments": document.loses_comments,
+        "canUndo": bool(document.past),
+        "canRedo": bool(document.future),
+        "hasNewerFile": document.newer is not None,
+        "offered": _edits(offered, preview.conflicts | misfits) if preview else [],
+        "misfits": _edits(list(document.misfits), document.misfits),
+        "draftError": document.draft.error,
+        "mistake": document.mistake and _mistake(document.mistake, str(path)),
+    }
+
+
+def _edits(edits: list[Edit], problems: dict[Edit, str]) -> list[Data]:
+    """Those with a problem come first."""
+    ordered = sorted(edits, key=lambda edit: edit not in problems)
+    return [{"text": str(edit), "problem": problems.get(edit)} for edit in ordered]
+
+
+def _mistake(mistake: LoadFailure, path: str) -> Data:
+    error = mistake.error
+    is_here = error.path == path
+    elsewhere = f"{error.path}:{error.line}: " if error.path and not is_here else ""
+    return {
+        "cause": elsewhere + error.cause,
+        "fix": error.fix,
+        "line": error.line if is_here else None,
+        "column": error.column,
+        "text": mistake.text if is_here else None,
+    }
+
+
+def _game(session: GameSession) -> Data:
+    game, version = session.game, session.document.current
+    name, character, id = game.watched[:3] if game.watched else (None, None, None)
+    players = session.players()
+    lacking = [player for player in players if not version.says(player.brain.model)]
+    refusal = game.refusal if lacking else None
+    return {
+        "names": list(game.characters())[:_MOST_NAMES],
+        "name": name,
+        "id": id,
+        "size": len(character) if isinstance(character, Crowd) else None,
+        "isPresent": game.is_watched_present,
+        "players": len(players),
+        "lacking": len(lacking),
+        "isPushing": bool(lacking) and all(game.awaited_brain(p) is version.brain for p in lacking),
+        "hasThisEdit": bool(players) and not lacking,
+        "refusal": refusal and refusal.cause,
+    }
