@@ -181,6 +181,10 @@ def test_typing_is_saved_taken_back_or_refused(serve, ship, page):
     box, toast = page.get_by_label("boost value"), page.locator(".toast")
     slider(page, "boost").press("Shift+ArrowRight")
     expect(box).to_have_value("3")
+    box.press("Shift+ArrowUp")
+    expect(box).to_have_value("4")
+    box.press("Shift+ArrowDown")
+    expect(box).to_have_value("3")
     box.select_text()
     page.keyboard.type("9")
     page.keyboard.press("Control+z")  # the typing, and not the slider's edit

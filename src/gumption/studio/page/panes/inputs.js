@@ -78,11 +78,20 @@ function input(name, variables) {
   );
 }
 
-function inputBox({ name }) {
+function nudgeFor({ low, high, isBounded }) {
+  const step = stepFor(high - low);
+  return isBounded && ((value, steps) => clamp(snapped(value + steps * step, step), low, high));
+}
+
+function inputBox(variable) {
+  const { name } = variable;
   const value = inputValue(name);
   const move = (to) => moveInputs([[name, to]]);
   const text = typeof value === "number" ? inFull(value) : "";
-  return numberBox(`${name} value`, text, move, { placeholder: value ?? "?" });
+  return numberBox(`${name} value`, text, move, {
+    placeholder: value ?? "?",
+    nudge: nudgeFor(variable),
+  });
 }
 
 function param(name, variables) {
@@ -90,6 +99,7 @@ function param(name, variables) {
   const boxes = variables.map((variable) =>
     numberBox(`${variable.name} value`, valueOf(variable), (to) => edit([[variable.address, to]]), {
       disabled: !variable.address,
+      nudge: nudgeFor(variable),
     }),
   );
   const [variable] = variables;

@@ -3,6 +3,7 @@
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { clamp, degreeText } from "../lib/numbers.js";
+import { arrowKeys } from "../lib/pointer.js";
 import { fold, isFolded } from "../preferences.js";
 import { refuseEdit } from "../server.js";
 import { change, ui } from "../state.js";
@@ -31,8 +32,11 @@ export function iconButton(icon, label, onclick, props = {}) {
   return h("button.icon", { "aria-label": label, title: label, onclick, ...props }, picture);
 }
 
-/** It commits on Enter or on losing the focus, and Escape takes back what was typed. */
-export function numberBox(label, value, commit, props = {}) {
+/**
+ * It commits on Enter or on losing the focus, and Escape takes back what was typed.
+ * The arrows add 1, or else what `nudge(value, steps)` gives.
+ */
+export function numberBox(label, value, commit, { nudge, ...props } = {}) {
   const onchange = ({ target }) => {
     if (Number.isFinite(target.valueAsNumber)) commit(target.valueAsNumber);
     else refuseEdit("That is not a number.");
@@ -41,6 +45,12 @@ export function numberBox(label, value, commit, props = {}) {
   const onblur = ({ target }) => (target.style.removeProperty("--typed"), change({}));
   const onkeydown = (event) => {
     if (event.key === "Escape") event.target.value = value ?? "";
+    if (!["ArrowUp", "ArrowDown"].includes(event.key)) return;
+    const from = event.target.valueAsNumber || 0;
+    event.target.value = value ?? ""; // so that it follows the new value, as if not typed in
+    arrowKeys((_, up) => commit(nudge ? nudge(from, up) : Number((from + up).toPrecision(15))))(
+      event,
+    );
   };
   return h("input", {
     key: label, // so that typing cannot pass to another value's box as rows come and go
