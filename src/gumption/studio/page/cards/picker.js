@@ -69,6 +69,7 @@ function focusChoice() {
     picker.querySelector("[aria-pressed=true]") ??
     picker.firstElementChild
   ).focus();
+  picker.querySelector("input")?.select();
 }
 
 function moveFocus({ currentTarget, target }, by) {

@@ -29,22 +29,23 @@ export function statesCard(machine, trace) {
     role: "group",
     "aria-label": `States of ${machine.name}`,
   };
+  const held = trace.children.find(({ kind, degree }) => kind === "state" && degree);
   const transitions = trace.children.filter(({ kind }) => kind === "transition");
   return card(
     machine,
-    { detail: summary(machine, trace, after), isWide: width > WIDTH * 1.4 },
+    { detail: summary(machine, after), isWide: width > WIDTH * 1.4 },
     h("svg.machine", { ...props, "--natural": `${width * 1.2}px` }, arrows, nodes),
+    machine.isCrisp && h("p.context", {}, held && `${held.label} ${held.remark}`),
     machine.isCrisp && rows(transitions, machine.key),
   );
 }
 
-function summary({ states, isCrisp }, trace, after) {
+function summary({ states, isCrisp }, after) {
   const strongest = states.reduce((best, name) =>
     own(after, name) > own(after, best) ? name : best,
   );
   if (!own(after, strongest)) return null;
-  const held = trace.children.find(({ kind, label }) => kind === "state" && label === strongest);
-  return isCrisp ? `${strongest} ${held.remark}` : `mostly ${strongest}`;
+  return isCrisp ? strongest : `mostly ${strongest}`;
 }
 
 function ring(count, nameWidth) {

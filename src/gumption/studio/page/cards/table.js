@@ -12,6 +12,7 @@ import { firingText } from "./trace.js";
 const MOST_ROOMY_COLUMNS = 7;
 const MOST_NARROW_COLUMNS = 4;
 const LONGEST_NARROW_ROW = 36; // characters
+const LONGEST_DENSE_ROW = 90;
 
 const isPicked = ({ address }) => address && String(address) === ui.cell?.address;
 
@@ -30,8 +31,8 @@ export function tableCard(table, node) {
   const [rows, columns] = [combinations(side), combinations(top)];
   const isDense = columns.length > MOST_ROOMY_COLUMNS;
   table.letters ??= longest(table.cells.map(cellText));
-  const isUpright = (axis, span) =>
-    isDense && longest(axis.labels) > span * Math.max(table.letters, 3);
+  const isUpright = ({ labels }, span) =>
+    isDense && longest(labels) > span * Math.max(table.letters, LONGEST_DENSE_ROW / columns.length);
   table.byLabels ??= new Map(table.cells.map((cell) => [JSON.stringify(cell.labels), cell]));
 
   const heads = top.map((axis, depth) => {
@@ -117,7 +118,7 @@ function cellButton(table, cell, strength, isFirst, isDense) {
         picked: isPicked(cell),
       },
       "--heat": heat(strength),
-      "--colour": index < 0 ? "transparent" : termColour(index),
+      "--colour": index < 0 ? "var(--well)" : termColour(index),
       tabindex: isFirst ? 0 : -1,
       "aria-label": `${cell.labels.join(", ")}: ${cell.rule === null ? "no rule" : text}`,
       "aria-haspopup": cell.address ? "dialog" : null,
