@@ -9,7 +9,7 @@ from benchmarks.navigation.common import megabytes, timed
 from gumption.navigation import NavGrid
 
 _SIDE, _RADIUS, _SPEED, _DT = 200, 0.5, 1.5, 0.1
-_REACH, _NEIGHBOURS, _HORIZON = 4.0, 10, 2.0  # what Gumption uses at this radius and speed
+_REACH, _NEIGHBOURS, _HORIZON = 3.0, 10, 2.0  # what Gumption uses at this radius and speed
 
 
 def run(quick):

@@ -164,7 +164,7 @@ class Simulation:
         keys = np.empty(len(walkers), np.int64)
         size = (avoidance.OWN_REACH + avoidance.LARGEST_REACH) * largest
         bucket_keys(pairs(walkers["position"]), size, keys)
-        rows = keys.argsort(kind="stable")
+        rows = keys.argsort()
         before, keys = walkers.take(rows), keys[rows]
         bodies = before["position"].copy(), before["radius"].copy(), keys, largest
         found = np.empty((len(walkers), avoidance.NEIGHBOURS + 1), np.int64)

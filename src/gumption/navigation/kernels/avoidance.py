@@ -22,14 +22,14 @@ from typing import Any
 import numpy as np
 
 from gumption.navigation.kernels.lines import Frame
-from gumption.navigation.kernels.walker import IDLE, SEEK, dot, length
+from gumption.navigation.kernels.walker import IDLE, SEEK, dot, length, scaled
 from gumption.terrain.kernels.grid import Array, clamp
-from gumption.terrain.kernels.jit import kernel, minimum, routine
+from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum, routine
 from gumption.terrain.kernels.neighbours import KEY_BITS, lower_bound
 
 NEIGHBOURS = 10
 #: A walker heeds those whose centres are within so many of its own radius and of the largest.
-OWN_REACH, LARGEST_REACH = 5.5, 2.5
+OWN_REACH, LARGEST_REACH = 4.0, 2.0
 #: Seconds without progress before a walker settles for the edge of a crowd round its goal.
 PATIENCE = 0.4
 
@@ -119,20 +119,23 @@ def move(
                 break
             other = before[neighbours[i, slot]]
             offset, radii = other.position - here, radius + other.radius
-            is_fixed = other.speed == 0
+            is_fixed, is_rival = other.speed == 0, False
             is_walking = not (is_fixed | other.settled)
-            # A rival is going to the same place, or is in a crowd that covers it.
-            spread = length(other.end - other.position) if other.arrived else 0.0
-            spread = radii + spread * (spread > 2 * radii)
-            ends = other.end - walker.end
-            is_rival = has_end & (other.mode != IDLE) & (dot(ends, ends) < spread * spread)
+            if has_end & (may_settle | walker.settled | other.settled):
+                # A rival is going to the same place, or is in a crowd that covers it.
+                spread = length(other.end - other.position) * other.arrived
+                spread = radii + spread * (spread > 2 * radii)
+                is_rival = (other.mode != IDLE) & (length(other.end - walker.end) < spread)
             is_opposed |= (dot(offset, heading) > 0) & (
                 dot(other.heading, heading) < 0 if is_walking else is_fixed | is_rival
             )
-            deference = _QUEUEING * is_walking * dot(offset, other.heading + heading) / radii
-            if walker.settled != other.settled:
-                deference = other.hindrance if walker.settled else -walker.hindrance
-                deference *= _MAKING_WAY * (not is_rival)
+            deference = 0.0
+            if dot(offset, offset) < 1.1 * radii * radii:
+                deference = _QUEUEING * is_walking * dot(offset, other.heading + heading) / radii
+                if walker.settled != other.settled:
+                    deference = other.hindrance if walker.settled else -walker.hindrance
+                    deference *= _MAKING_WAY * (not is_rival)
+                deference *= minimum(speed, other.speed)
             count = _avoid(walker, other, deference, dt, planes, count)
             if dot(offset, offset) < 0.5 * radii * radii:  # they were put on top of each other
                 aside += planes[count - 1].normal * radii
@@ -166,10 +169,10 @@ def move(
         if pace > 0.05 * speed:
             after.facing = velocity * (1 / pace)
         hindrance = clamp(1 - dot(velocity, heading) / wanted, 0.0, 1.0) if wanted else 0.0
-        after.hindrance += (hindrance - walker.hindrance) * dt / (dt + 0.3)
+        after.hindrance = walker.hindrance + (hindrance - walker.hindrance) * dt / (dt + 0.3)
         progress = walker.progress + distance - length(walker.target - after.position)
         after.progress = clamp(progress, -2 * radius, radius)
-        after.waited += dt * wanted / (speed + 1e-100)
+        after.waited = waited + dt * wanted / (speed + 1e-100)
         if (
             (progress > radius / 2) | (progress > speed / 4) | (wanted == 0)
         ) and not is_crowded_out:
@@ -184,12 +187,13 @@ def move(
         after.stuck = (not after.arrived) & (is_there | (after.waited > _STUCK_SECONDS))
 
 
-@routine
+@inlined
 def _avoid(walker: Any, other: Any, deference: float, dt: float, planes: Array, count: int) -> int:
     """Add the half-planes for one neighbour, and give their new count."""
     offset, closing = other.position - walker.position, walker.velocity - other.velocity
     distance, radii, speed = length(offset), walker.radius + other.radius, walker.speed
-    away = offset * (-1 / distance)
+    per_distance = 1 / distance
+    away = scaled(offset, -per_distance)
     if distance <= 1e-9 * radii:  # as if they stood on a tiny circle, at angles set by their ids
         own, its = 2.4 * walker.id, 2.4 * other.id
         away = complex(math.cos(own) - math.cos(its), math.sin(own) - math.sin(its))
@@ -206,23 +210,23 @@ def _avoid(walker: Any, other: Any, deference: float, dt: float, planes: Array, 
         normal, change = away, (radii - distance) / dt - dot(closing, away)
     else:
         haste = 4.0 if walker.settled & other.settled else 1.0
-        haste *= speed if speed > other.speed else other.speed
+        haste *= maximum(speed, other.speed)
         per_horizon = haste / (_HORIZON * radii * (1 - 0.8 * walker.hindrance))
         per_horizon = per_horizon if per_horizon * dt < 1 else 1 / dt
-        beyond = closing - offset * per_horizon  # from the centre of the cone's round tip
+        beyond = closing - scaled(offset, per_horizon)  # from the centre of the cone's round tip
         size = length(beyond)
         if dot(beyond, offset) < -radii * size:
-            normal, change = beyond * (1 / size), radii * per_horizon - size
+            normal, change = scaled(beyond, 1 / size), radii * per_horizon - size
         else:
             side = math.copysign(
-                math.sqrt(distance * distance - radii * radii), dot(beyond, offset * 1j)
+                math.sqrt(distance * distance - radii * radii),
+                dot(beyond, complex(-offset.imag, offset.real)),
             )
-            normal = away * complex(radii / distance, -side / distance)
+            normal = away * complex(radii * per_distance, -side * per_distance)
             change = -dot(closing, normal)
         if walker.settled != other.settled:  # going round is up to the one who is walking
             share = 1.0
             change = minimum(change, -dot(walker.velocity, normal)) if walker.settled else change
-    deference *= (distance < 1.05 * radii) * (speed if speed < other.speed else other.speed)
     bound = dot(walker.velocity, normal) + share * change + deference
     plane = planes[count]
     plane.normal, plane.bound, plane.give = (
@@ -295,7 +299,7 @@ def _solve(planes: Array, count: int, preferred: complex, speed: float) -> compl
             if dot(normal, velocity) >= bound - tolerance:
                 continue
             # The answer is on this half-plane's edge: normal × (bound + i t), for some t.
-            along = normal * 1j
+            along = complex(-normal.imag, normal.real)
             high = math.sqrt(abs(speed * speed - bound * bound))
             low = -high
             for j in range(i):
@@ -304,8 +308,10 @@ def _solve(planes: Array, count: int, preferred: complex, speed: float) -> compl
                 need = (
                     plane.bound - slack * plane.give - bound * dot(plane.normal, normal) - tolerance
                 )
-                if rate * low < need or rate * high < need:
-                    low, high = (need / rate, high) if rate >= 0 else (low, need / rate)
+                # Between parallel edges the limit is infinite, on the side that says if they meet.
+                limit = need / (rate + 1e-100)
+                low = maximum(limit if rate >= 0 else low, low)
+                high = minimum(high if rate >= 0 else limit, high)
             is_feasible = low <= high
             if not is_feasible:
                 break

@@ -145,7 +145,8 @@ def search(
                     _jump(moves, stops, directions, k, x, y, goal_x, goal_y) if len(stops) else 1
                 )
                 other = cell + steps * way.offset
-                cost = node.cost + steps * way.length * 0.5 * (costs[cell] + costs[other])
+                price = lowest if len(stops) else 0.5 * (costs[cell] + costs[other])
+                cost = node.cost + steps * way.length * price
                 child = nodes[other]
                 if steps == 0 or cost > child.cost * (1 + _TIE) or cost > limit:
                     continue

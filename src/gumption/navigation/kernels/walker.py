@@ -54,3 +54,9 @@ def dot(a: complex, b: complex) -> float:
 def length(a: complex) -> float:
     """Quicker than `abs`, which guards against overflow."""
     return math.sqrt(a.real * a.real + a.imag * a.imag)
+
+
+@inlined
+def scaled(a: complex, factor: float) -> complex:
+    """Quicker than `*`, which makes the factor complex."""
+    return complex(a.real * factor, a.imag * factor)
