@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from click.testing import CliRunner
 import gumption
 from gumption.cli import main
 from gumption.export import source_code
+from gumption.support.files import write_atomically
 from tests.export.conformance import Case, numbers
 from tests.export.tools import LANGUAGES, SUFFIXES, TARGETS, assert_godot_4_syntax, build, run, save
 
@@ -99,3 +101,31 @@ def test_the_code_has_the_brains_names_and_points_to_its_rules(language):
     assert "line 40: if mood is not calm then move = chase" in code
     for name in ("distancenear", "moodafraid", "panicbelow", "voiceloud", "voicearea"):
         assert name in code.lower().replace("_", "")
+
+
+def test_watch_writes_on_each_save_and_a_broken_edit_leaves_the_last_export(tmp_path):
+    brain, used, out = (tmp_path / name for name in ("it.brain", "part.brain", "it.lua"))
+    brain.write_text("input x\noutput y = x + 101")
+    command = [sys.executable, "-m", "gumption", "export", brain, "-o", out, "--watch"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as job:
+        guard = threading.Timer(120, job.kill)
+        guard.start()
+
+        def after(path, text, awaited):
+            write_atomically(path, text)
+            assert any(awaited in line for line in job.stdout)
+            return out.read_text()
+
+        try:
+            assert "Watching it.brain" in job.stdout.readline()
+            assert "102.0" in after(brain, "input x\noutput y = x + 102", "Wrote")
+            uses = 'input x\nuse "part.brain" as part\noutput y = part.z'
+            assert "102.0" in after(brain, uses, "is as it was")
+            assert "103.0" in after(used, "input x\noutput z = x + 103", "Wrote")
+            assert "104.0" in after(used, "input x\noutput z = x + 104", "Wrote")
+        finally:
+            guard.cancel()
+            job.terminate()
+    assert "give -o OUT" in export(brain, "--to", "lua", "--watch").output

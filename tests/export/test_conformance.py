@@ -17,6 +17,7 @@ from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
 from tests.point_oracle import FOLLOWER, random_points
 from tests.random_models import random_brain, random_model, random_table
 from tests.required import npm_package
+from tests.tree_oracle import World, random_steps, random_tree
 
 every_target = pytest.mark.parametrize("target", TARGETS)
 # C++ reads the same file as C, so the bulk of the brains need not go through both.
@@ -60,9 +61,42 @@ def random_cases():
     cases += [Case.of(f"table {k}", gumption.Brain(random_table(k)), 40) for k in range(2)]
     cases += [Case.of(f"points {k}", gumption.loads(random_points(k).text), 30) for k in range(3)]
     cases.append(Case.of("follower", gumption.loads(FOLLOWER), 1200, 10))
+    cases += [_tree_case(seed, 30, 600) for seed in range(6)]
+    cases.append(Case.of("crisp", gumption.loads(_GUN), 1200, 10))
     return cases + [
         Case.of(f"brain {k}", gumption.Brain(random_brain(k)), 2000, 10) for k in range(8)
     ]
+
+
+_GUN = """
+input seen flag
+input gap 0..10
+memory ammo = 3
+output fire flag
+states gun crisp
+  idle start
+  aiming
+  reloading
+  any -> reloading when ammo < 1
+  idle -> aiming when seen
+  aiming -> idle when not seen
+  aiming -> aiming after 0.1 when gap < 7 then fire, ammo -= 1
+  reloading -> idle after random(0.1, 0.3) then ammo = 3
+output state = gun
+output seconds = time in gun
+"""
+
+
+def _tree_case(seed, size, count):
+    """Its expected outputs come from the plain interpreter, and not from the library."""
+    world = World(random_tree(seed, size))
+    brain = gumption.loads(world.text())
+    steps = [inputs for inputs, _ in random_steps(seed, count // 3) for _ in range(3)]
+    case = Case(f"tree {seed}", brain, np.array([[*step.values()] for step in steps], float))
+    rows = (world.step(step, "1/60") for step in steps)
+    doing = brain.choices["doing"].index
+    case.expected = np.array([[a, b, doing(c), *rest] for a, b, c, *rest in rows], float)
+    return case
 
 
 @every_language
@@ -178,7 +212,8 @@ def _long_loop(terms):
 
 @pytest.fixture(scope="module")
 def large():
-    return [Case.of("wide", _wide_brain(700), 12), Case("loop", _long_loop(45), np.array([[0.7]]))]
+    loop = Case("loop", _long_loop(45), np.array([[0.7]]))
+    return [Case.of("wide", _wide_brain(700), 12), loop]
 
 
 @pytest.mark.parametrize("target", TARGETS[2:])
@@ -186,6 +221,12 @@ def test_a_step_too_large_for_one_function_is_cut_into_parts(target, large, tmp_
     assert_conforms(target, large, tmp_path)
     (wide,) = tmp_path.glob("b0.[!iot]*")
     assert "work" in wide.read_text()
+
+
+def test_a_tree_of_a_thousand_nodes_keeps_within_the_tightest_limits(tmp_path):
+    case = _tree_case(1, 1000, 60)
+    for target in ("lua5.4", "luajit"):
+        assert_conforms(target, [case], tmp_path)
 
 
 _CORNERS = {

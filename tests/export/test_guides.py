@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 import gumption
+from gumption.runtime.recording.replay import replay
 from tests.export.tools import assert_godot_4_syntax, build, run, save
 
 PAGE = Path(__file__).parents[2] / "docs" / "export.md"
+GUARD = gumption.load(gumption.example("guard"))
 
 
 @pytest.fixture
@@ -16,16 +18,19 @@ def follow(tmp_path):
     """Exports the guard, and saves the page's code, with stand-ins around it, as the game."""
 
     def follow(fence, language, file, change=str):
-        (code,) = re.findall(rf"```{fence}\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
-        (tmp_path / file).write_text(change(code))
-        brain = gumption.load(gumption.example("guard"))
-        return tmp_path / file, save(tmp_path, brain, language, "guard")
+        pieces = re.findall(rf"```(?:{fence})\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+        (tmp_path / file).write_text(change(*pieces))
+        return tmp_path / file, save(tmp_path, GUARD, language, "guard")
 
     return follow
 
 
 def reached(target, folder, files):
-    return float(run(folder, *build(target, folder, *files)).stdout)
+    """Where the guard ends up. The recording that each guide makes must replay, too."""
+    position = float(run(folder, *build(target, folder, *files)).stdout)
+    report = replay(GUARD, folder / "guard.rec")
+    assert (report.steps, report.differing) == (600, 0)
+    return position
 
 
 @pytest.mark.parametrize("target", ["c", "c++"])
@@ -35,9 +40,12 @@ def test_the_c_guard_reaches_the_player(target, follow, tmp_path):
 
 def test_the_love_guard_reaches_the_mouse(follow, tmp_path):
     love = "love = { mouse = { getX = function() return 200 end }, graphics = {} }\n"
-    frames = "for _ = 1, 600 do love.update(1 / 60) end\n"
+    love += "love.filesystem = { read = function() return SAVED end }\n"
+    love += "function love.filesystem.write(_, text) SAVED = text end\n"
+    frames = 'love.keypressed("f5") love.keypressed("f9")\n'
+    frames += "for _ = 1, 600 do love.update(1 / 60) end\n"
     frames += "function love.graphics.circle(_, at) print(at) end love.draw()"
-    files = follow("lua", "lua", "main.lua", lambda code: love + code + frames)
+    files = follow("lua", "lua", "main.lua", lambda code, saving: love + code + saving + frames)
     assert reached("luajit", tmp_path, files) == pytest.approx(200, abs=2)
 
 
@@ -52,10 +60,10 @@ console.log(drawn);
 
 
 def test_the_web_guard_reaches_the_pointer(follow, tmp_path):
-    def script(page):
-        return _BROWSER % re.search(r'module">(.*)</script>', page, re.DOTALL)[1]
+    def script(page, saving):
+        return _BROWSER % (re.search(r'module">(.*)</script>', page, re.DOTALL)[1] + saving)
 
-    files = follow("html", "js", "game.mjs", script)
+    files = follow("html|js", "js", "game.mjs", script)
     assert reached("js", tmp_path, files) == pytest.approx(200, abs=2)
 
 
@@ -73,21 +81,32 @@ namespace UnityEngine {
     public class Transform { public Vector3 position, forward; }
     public static class Time { public const float deltaTime = 1f / 60; }
     public static class Random { public static int Range(int low, int high) => high - 1; }
+    public static class PlayerPrefs {
+        static string kept;
+        public static void SetString(string key, string text) => kept = text;
+        public static string GetString(string key) => kept;
+    }
     public class MonoBehaviour { public Transform transform = new Transform(); }
 }
 static class Driver { static void Main() {
     var guard = new Guard { player = new Transform { position = new Vector3 { x = 20 } } };
+    guard.OnEnable();
     guard.Start();
+    guard.SaveGame();
+    guard.LoadGame();
     for (int frame = 0; frame < 600; frame++) guard.Update();
+    guard.OnDisable();
     System.Console.WriteLine(guard.transform.position.x);
 } }
 """
 
 
 def test_the_unity_guard_reaches_the_player(follow, tmp_path):
-    files = follow(
-        "csharp", "csharp", "game.cs", lambda c: c.replace("void", "public void") + _UNITY
-    )
+    def component(code, saving):
+        whole = code.rstrip().removesuffix("}") + saving + "}"
+        return whole.replace("void", "public void") + _UNITY
+
+    files = follow("csharp", "csharp", "game.cs", component)
     assert reached("csharp", tmp_path, files) == pytest.approx(20, abs=0.2)
 
 
@@ -98,19 +117,26 @@ func _initialize():
 	var guard = load("res://body.gd").new()
 	guard.player = Node2D.new()
 	guard.player.position.x = 200
+	guard.recording.open("res://guard.rec", File.WRITE)
 	root.add_child(guard)
+	guard._ready()
+	assert(guard.load_game(guard.save_game()))
 	for _frame in 600:
 		guard._physics_process(1.0 / 60)
+	guard.recording.close()
 	print(guard.position.x)
 """
 
 
 def test_the_godot_guard_reaches_the_player(follow, tmp_path):
-    body, _ = follow("gdscript", "gdscript", "body.gd")
+    body, _ = follow("gdscript", "gdscript", "body.gd", str.__add__)
     assert_godot_4_syntax([body])
     for godot_4, godot_3 in {
         "CharacterBody2D": "Node2D\nvar velocity",
         "@export ": "",
+        'FileAccess.open("res://guard.rec", FileAccess.WRITE)': "File.new()",
+        "record(write_line)": 'record(funcref(self, "write_line"))',
+        "recording.flush()": "",
         "global_position": "position",
         "move_and_slide()": "position += velocity * delta",
     }.items():

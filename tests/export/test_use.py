@@ -177,6 +177,46 @@ def test_a_step_allocates_nothing(target, tmp_path):
     assert float(play(target, tmp_path, brain, "soldier", _WARM_THEN_COUNT[target])) == 0
 
 
+_SPELLINGS = {
+    "js": """
+import { ItBrain } from "./it.mjs";
+const { inputs } = new ItBrain();
+for (const name of NAMES) {
+  try { inputs[name] = 7; console.log(inputs[name]); } catch (error) { console.log(error.message); }
+}
+""",
+    "lua": """
+local inputs = require("it").new().inputs
+inputs.health = nil
+for _, name in ipairs(NAMES) do
+  local _, answer = pcall(function() inputs[name] = 7 return inputs[name] end)
+  print(answer)
+end
+""",
+}
+
+
+@pytest.mark.parametrize("target", ["js", "lua5.4", "luajit"])
+def test_a_misspelt_input_is_an_error_and_a_spare_name_is_not(target, tmp_path):
+    brain = gumption.loads("input health\ninput distance\ninput enemy_x\ninput height\ninput x")
+    is_js = target == "js"
+    own, other, spare = (
+        ("enemyX", "enemy_x", "enemyZ") if is_js else ("enemy_x", "enemyX", "enemy_z")
+    )
+    wrong = {"helth": "health", "healht": "health", "Health": "health", "healt": "health"}
+    wrong |= {"distence": "distance", "distannce": "distance", other: own}
+    right = ["health", own, spare, "enemy", "health2", "weight", "y", "name", "name"]
+    names = str([*wrong, *right])
+    game = _SPELLINGS[LANGUAGES[target]].replace("NAMES", names if is_js else f"{{{names[1:-1]}}}")
+    answers = [
+        line.split(": ")[-1] for line in play(target, tmp_path, brain, "it", game).splitlines()
+    ]
+    assert answers == [
+        *(f"there is no input called '{a}'. Did you mean '{b}'?" for a, b in wrong.items()),
+        *["7"] * len(right),
+    ]
+
+
 _CROWD = """
 #include <stdlib.h>
 #include "it.h"

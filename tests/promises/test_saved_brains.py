@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import gumption
+from gumption.runtime.recording.replay import replay
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -66,3 +67,26 @@ def test_a_tree_carries_on_from_a_saved_snapshot():
     steps = [agent.step({"alarm": False}, 1) for _ in range(5)]
     assert [step.act for step in steps] == ["work", "work", "rest", "rest", "rest"]
     assert [step.greets for step in steps] == [False, False, True, False, False]
+
+
+def test_version_1_of_a_save():
+    agent = gumption.load(SAVED / "sentry.brain").agent()
+    agent.restore((SAVED / "save-1.txt").read_text())
+    assert agent.memory == {
+        "nearest": math.inf,
+        "ammo": 3,
+        'a "quote", 100% = жук': 0.1,
+        "task": "combat",
+        "mood.calm": 0.05612771702514767,
+        "mood.wary": 0.21204787957051202,
+        "mood.afraid": 0.7318244034043407,
+        "gun": "aiming",
+        "plan": "charge",
+    }
+    assert agent.params["boldness"] == 7
+    assert "choice (duty+position) do+5bb6f9a4eedb\n" in agent.save()
+
+
+def test_version_1_of_a_recording():
+    report = replay(gumption.load(SAVED / "sentry.brain"), SAVED / "recording-1.txt")
+    assert (report.steps, report.differing, report.rounded) == (17, 0, 0)

@@ -23,7 +23,7 @@ from gumption.export.statements import (
 )
 from gumption.export.syntax import UNCHANGED, Form
 from gumption.export.tables import tables_of
-from gumption.model import CrispRule, FuzzyOutput, FuzzyRule, Transition
+from gumption.model import CrispRule, FuzzyOutput, FuzzyRule, Transition, Tree, TreeNode
 from gumption.tape import Guard, Loop, Step, Value
 from gumption.tape.schedule import each_operation, each_value
 from gumption.tape.types import small_integers
@@ -147,7 +147,8 @@ class _Translator:
             if not isinstance(step, Value) or step.op != "select":
                 return None
             actions = getattr(self._source_map.part_at(step.origin), "actions", ())
-            is_action = any(action.variable == step.name for action in actions)
+            coordinates = self._interface.model.coordinates
+            is_action = any(step.name in coordinates(action.variable) for action in actions)
             # Lua cannot choose between Booleans in an expression.
             if is_action or (step in self._booleans and not _is_number_of_flag(step)):
                 return step.args[0], id(step.origin)
@@ -222,11 +223,22 @@ class _Translator:
         if bounded is not value and bounded.name:
             return bounded.name
         part = self._source_map.part_at(value.origin)
+        if isinstance(part, Tree | TreeNode):
+            return self._hint_in_tree(value, part)
         if isinstance(part, Transition):
             return "holds" if value.is_flag else f"flow to {part.target}"
         if isinstance(part, FuzzyRule | CrispRule) and value.is_flag:
             return "matches"
         return "holds" if value.is_flag else "strength" if isinstance(part, FuzzyRule) else "t"
+
+    def _hint_in_tree(self, value: Value, part: Tree | TreeNode) -> str:
+        node = part.name if isinstance(part, Tree) else part.label or part.keyword
+        fields = filter(None, map(self._interface.reads.get, value.args))
+        if value.is_flag and any(field.name.endswith(" position)") for field in fields):
+            return "was at"
+        if value.is_flag:
+            return f"{node} flag"
+        return f"{node} status" if value.op == "result" else f"{node} value"
 
     def _operand(self, value: Value) -> Expression:
         if value in self._booleans:

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gumption.runtime import saves
 from gumption.runtime.arguments import NO_DT, checked_params, checked_seed, keys_of, warn_of_params
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.hooks import Hooks
 from gumption.runtime.points import flattened, joined
+from gumption.runtime.recording.writer import Recorder, Step, restarted
 from gumption.runtime.snapshot import EventValue, Snapshot, with_values
 from gumption.support import pickles
 from gumption.support.errors import BrainError
@@ -52,6 +54,7 @@ class Agent:
         "_hooks",
         "_needs_dt_check",
         "_needs_name_check",
+        "_recorder",
         "_restored_events",
         "_seed",
         "_state",
@@ -69,6 +72,7 @@ class Agent:
         self._hooks = Hooks()
         self._watcher: Callable[[Explanation], object] | None = None
         self._after_step: Callable[[Any, None], object] | None = None  # see `internal.py`
+        self._recorder: Recorder | None = None
         self._state = array("d", [0.0])
         self._earlier_step: tuple[Engine, array[float]] | None = None  # from before `_rebind`
         self._restored_events: dict[str, list[EventValue]] | None = None
@@ -128,9 +132,16 @@ class Agent:
         """Its memory, seed and params as plain data that JSON can hold."""
         return self._snapshot_with_events().to_dict()
 
-    def restore(self, snapshot: Mapping[str, Any]) -> None:
-        """Go back to a snapshot, even one taken with an earlier edit of the brain."""
-        saved = Snapshot.from_dict(snapshot)
+    def save(self) -> str:
+        """Its memory and its own params, as text that an export can load."""
+        return saves.to_text(self._snapshot(), self._brain.model)
+
+    def restore(self, snapshot: Mapping[str, Any] | str) -> None:
+        """Go back to a snapshot or a save, even one taken with an earlier edit of the brain."""
+        if isinstance(snapshot, str):
+            saved = saves.from_text(snapshot, self._engine.program, self._seed)
+        else:
+            saved = Snapshot.from_dict(snapshot)
         if len(saved.ids) != 1:
             raise BrainError(
                 f"the snapshot is of {len(saved.ids):,} agents", fix="Restore it to a crowd."
@@ -175,6 +186,11 @@ class Agent:
         self._watcher = watcher
         self._use_slow_path()
 
+    def record(self, path: StrPath | None) -> None:
+        """Write each step from now on to a new file, for replay and the studio. None stops it."""
+        self._recorder = restarted(self._recorder, path, self._engine.program)
+        self._use_slow_path()
+
     def __repr__(self) -> str:
         return f"<Agent of {self._brain.name}: {self.memory}>"
 
@@ -202,7 +218,13 @@ class Agent:
 
     def _use_slow_path(self) -> None:
         """Tell native code which steps it must leave to `_step`."""
-        is_always = self._hooks or self._watcher or self._after_step or self._needs_name_check
+        is_always = (
+            self._hooks
+            or self._recorder
+            or self._watcher
+            or self._after_step
+            or self._needs_name_check
+        )
         self._state[_SLOW_STEPS] = (
             _ALL if is_always else _WITHOUT_DT if self._needs_dt_check else _NONE
         )
@@ -284,6 +306,10 @@ class Agent:
         results, end = engine.decide(row), _ROW + len(row)
         outputs = len(engine.program.results)
         state[end - len(engine.program.memory) :] = results[outputs:] + row
+        if self._recorder:
+            self._recorder.write(
+                engine.program, [Step(0, row, results[:outputs], results[outputs:])]
+            )
         if self._hooks:
             self._hooks.fire(engine.program, engine.event_kernel(row))
         if watcher := self._watcher:

@@ -21,6 +21,7 @@ from gumption.runtime.arguments import (
 from gumption.runtime.columns import MemoryTable, dt_column, gather, one_row, refuse_nan
 from gumption.runtime.hooks import Tracker, find_event
 from gumption.runtime.points import joined, stacked
+from gumption.runtime.recording.writer import Recorder, crowd_steps, restarted
 from gumption.runtime.snapshot import Floats, Ids, Snapshot, seeds_of, with_values
 from gumption.support import pickles
 from gumption.support.errors import BrainError
@@ -59,6 +60,8 @@ class Crowd:
         self._watched: tuple[Callable[[Explanation], object], int] | None = None
         self._last_watched: tuple[int, Explanation] | None = None
         self._after_step: Callable[[Any, Any], object] | None = None  # see `internal.py`
+        self._recorder: Recorder | None = None
+        self._recorded: Ids | None = None  # None for all
         self._tracked: set[str] = set()
         self._trackers: dict[str, Tracker] = {}  # for those that the present brain has
         self._has_stepped = self._has_warned_of_dt = False
@@ -128,12 +131,23 @@ class Crowd:
             self._has_warned_of_dt = engine.warn_of_frozen_time()
         watched = self._watched
         row = self._row(watched[1], columns, seconds, rows) if watched else None
+        if recorder := self._recorder:
+            stepped, places = np.arange(self._size)[rows], np.arange(count)
+            if self._recorded is not None:
+                places = np.flatnonzero(np.isin(self._ids[stepped], self._recorded))
+            stepped = stepped[places]
+            kept = [np.broadcast_to(seconds, count)[places], params[:, places], table[stepped]]
         if ids is None:
             table.blocks, table.spares = table.spares, table.blocks
         else:
             for block, written in zip(table.blocks, next_memory, strict=True):
                 block[:, rows] = written
         self._has_stepped, self._restored = True, None
+        if recorder:
+            program, members, after = engine.program, self._ids[stepped], table[stepped]
+            recorder.write(
+                program, crowd_steps(program, members, places, columns, kept, results, after)
+            )
         if trackers:
             for tracker, values in zip(trackers.values(), events, strict=True):
                 tracker.record(rows, values)
@@ -170,7 +184,10 @@ class Crowd:
 
     def remove(self, ids: ArrayLike) -> None:
         """Remove these agents. The rest keep their ids and their order."""
-        kept = np.delete(np.arange(self._size), self._rows(ids))
+        rows = self._rows(ids)
+        kept = np.delete(np.arange(self._size), rows)
+        if self._recorder:
+            self._recorder.forget(self._ids[rows].tolist())
         self._set_arrays(self._ids[kept], self._params.take(kept, 1), self._memory[kept])
         self._size, self._inherits = len(kept), self._inherits.take(kept, 1)
         for tracker in self._trackers.values():
@@ -271,6 +288,15 @@ class Crowd:
         last = self._last_watched
         if last and (not watcher or last[0] != id):
             self._last_watched = None
+
+    def record(self, path: StrPath | None, ids: ArrayLike | None = None) -> None:
+        """Write these agents' steps from now on to a new file. None stops it.
+
+        Without `ids` it records every agent, and those that are added later.
+        """
+        chosen = None if ids is None else self._ids[self._rows(ids)]
+        self._recorder = restarted(self._recorder, path, self._engine.program)
+        self._recorded = chosen
 
     def __repr__(self) -> str:
         return f"<Crowd of {self._size:,} {self._brain.name}>"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import inf, isfinite
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,8 @@ from gumption.runtime.recording.reader import Header, Steps
 from gumption.runtime.saves import Column, brain_name
 from gumption.runtime.snapshot import Floats, Ids, Snapshot
 from gumption.support.errors import BrainError
+
+TOLERANCE = 1e-9  # of a value's range, or else of its size or 1
 
 _UNKNOWN = np.copysign(np.nan, -1)
 
@@ -85,6 +89,13 @@ class Binding:
         is_new: NDArray[np.bool_] = was_set & is_initial.all(axis=1)
         return is_new
 
+    def is_replaced(self, steps: Steps) -> NDArray[np.bool_]:
+        """Which steps begin with other memory altogether. Only that changes clocks and states."""
+        columns, named = self.header.memory, self.engine.model.named
+        hidden = [k for k, column in enumerate(columns) if column.name not in named]
+        mask: NDArray[np.bool_] = steps.changed[:, hidden].any(axis=1) | self.is_new(steps)
+        return mask | steps.is_first
+
     def results(self, steps: Steps) -> Floats:
         """The recorded outputs and next memory. An option that the brain has lost is −1."""
         program = self.engine.program
@@ -96,6 +107,17 @@ class Binding:
         memory = self._converted(steps.ids, steps.after)
         memory[:, [place is None for place in self.memory]] = _UNKNOWN
         return np.hstack([outputs, memory])
+
+    def tolerances(self, recorded: Floats) -> Floats:
+        """How far each of `results` may be from the brain's own, and still agree."""
+        program, widths = self.engine.program, []
+        for name in [r.name for r in program.results] + [slot.name for slot in program.memory]:
+            part = program.model.named.get(name)
+            width = getattr(part, "high", inf) - getattr(part, "low", -inf)
+            widths.append(width if isfinite(width) else np.nan)
+        sizes = np.abs(np.nan_to_num(recorded, posinf=0, neginf=0))
+        scales = np.where(np.isnan(widths), np.maximum(sizes, 1), np.maximum(widths, sizes * 1e-4))
+        return scales * TOLERANCE
 
     def _converted(self, ids: Ids, memory: Floats) -> Floats:
         columns = self.header.memory

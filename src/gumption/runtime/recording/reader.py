@@ -22,6 +22,7 @@ from gumption.support.files import StrPath
 from gumption.support.text import Decoder
 
 _BLOCK_BYTES = 2**19
+_COMPARED_BYTES = 4096
 _SECTIONS = {"input": 0, "output": 1, "memory": 2, "choice": 2, "param": 3}
 
 
@@ -73,6 +74,7 @@ class Reader:
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
         self.position = 0  # in bytes
+        self._last_bytes = b""
         self._decoder: io.IncrementalNewlineDecoder | None = None
         self._partial, self._line = "", 1  # a line that is not yet whole, and its number
         self._brain: str | None = None
@@ -84,6 +86,12 @@ class Reader:
     @property
     def has_partial_line(self) -> bool:
         return bool(self._partial.strip("\x1a \t"))
+
+    def is_replaced(self) -> bool:
+        """Whether the file no longer has what was last read, as when its game starts again."""
+        with self.path.open("rb") as stream:
+            stream.seek(self.position - len(self._last_bytes))
+            return stream.read(len(self._last_bytes)) != self._last_bytes
 
     def read(self) -> Iterator[Steps]:
         """The steps that have been written since the last call."""
@@ -98,6 +106,7 @@ class Reader:
                     decoder = codecs.getincrementaldecoder(encoding)("replace")
                     self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
                 self.position += len(data)
+                self._last_bytes = (self._last_bytes + data[-_COMPARED_BYTES:])[-_COMPARED_BYTES:]
                 yield from self.feed(self._decoder.decode(data))
 
     def feed(self, text: str) -> Iterator[Steps]:

@@ -10,7 +10,7 @@ from array import array
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf, isfinite
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,6 @@ from gumption.tape import Tape, Value, reference, schedule
 from gumption.tape.demand import Demand
 from gumption.tape.operations import APPROXIMATE
 
-TOLERANCE = 1e-9  # of a value's range, or else of its size or 1
 LISTED = 10
 
 _TRIALS = 128  # of other roundings, for one step
@@ -98,7 +97,7 @@ class _Replayer:
     def run(self, steps: Steps) -> None:
         binding, decide, outputs = self._binding, self._engine.decide, self._outputs
         given, recorded = binding.given(steps), binding.results(steps)
-        tolerances, is_free = self._tolerances(recorded), is_unknown(recorded)
+        tolerances, is_free = binding.tolerances(recorded), is_unknown(recorded)
         starts = self._starts(steps)
         has_unread = set(np.flatnonzero(is_unknown(given).any(axis=1)).tolist())
         all_given, all_recorded, all_tolerances = map(_flat, (given, recorded, tolerances))
@@ -139,13 +138,11 @@ class _Replayer:
 
     def _starts(self, steps: Steps) -> dict[int, tuple[array[float], list[int] | None]]:
         """By step, the memory that the game gave an agent, and which of it if not all."""
-        changed, named = steps.changed[:, : len(steps.header.memory)], self._program.model.named
+        changed = steps.changed[:, : len(steps.header.memory)]
         rows = np.flatnonzero(steps.is_first | changed.any(axis=1))
         if not rows.size:
             return {}
-        # Only a load or a reset changes clocks, states and the like, and it replaces everything.
-        is_hidden = [column.name not in named for column in steps.header.memory]
-        is_whole = steps.is_first | changed[:, is_hidden].any(axis=1) | self._binding.is_new(steps)
+        is_whole = self._binding.is_replaced(steps)
         memory, places = self._binding.memory_before(steps), [*enumerate(self._binding.memory)]
         return {
             k: (
@@ -156,16 +153,6 @@ class _Replayer:
             )
             for k in rows.tolist()
         }
-
-    def _tolerances(self, recorded: Floats) -> Floats:
-        program, widths = self._program, []
-        for name in [r.name for r in program.results] + [slot.name for slot in program.memory]:
-            part = program.model.named.get(name)
-            width = getattr(part, "high", inf) - getattr(part, "low", -inf)
-            widths.append(width if isfinite(width) else np.nan)
-        sizes = np.abs(np.nan_to_num(recorded, posinf=0, neginf=0))
-        scales = np.where(np.isnan(widths), np.maximum(sizes, 1), np.maximum(widths, sizes * 1e-4))
-        return scales * TOLERANCE
 
     @cached_property
     def _waits(self) -> kernels.Single:

@@ -1,0 +1,60 @@
+"""An agent's memory as text."""
+
+from math import inf
+from pathlib import Path
+
+import pytest
+
+import gumption
+from gumption import BrainError
+
+SAVED = Path(__file__).parents[1] / "promises" / "saved"
+SENTRY = gumption.load(SAVED / "sentry.brain")
+GOOD = (SAVED / "save-1.txt").read_text()
+
+
+def test_a_save_is_plain_words_with_a_checksum():
+    brain = gumption.loads(
+        'brain tiny\nmemory "a b" = -inf\nmemory task one of rest, "é"\nparam p = 1\nparam q = 2'
+    )
+    agent = brain.agent(params={"q": 0.5})
+    agent.set_memory({"task": "é"})
+    body = "1 tiny\nmemory a+b -inf\nchoice task %C3%A9\nparam q 0.5\nend"
+    codes = "".join(body.split()).encode()
+    total = sum(code * 31**power for power, code in enumerate(reversed(codes))) % 1_000_003
+    assert agent.save() == f"gumption-save {body} {total}\n"
+
+
+def test_a_twin_carries_on_as_the_agent_does():
+    agent, twin = SENTRY.agent(seed=4, params={"boldness": 2}), SENTRY.agent()
+    for step in range(60):
+        inputs = {"threat": step % 13 / 12, "hurt": step % 7 == 0}
+        twin.restore(agent.save())
+        assert twin.step(inputs, 0.1) == agent.step(inputs, 0.1)
+    assert twin.memory["nearest"] == inf
+
+
+def test_no_cut_and_no_wrong_character_is_taken_for_a_save():
+    agent = SENTRY.agent()
+    before, whole = agent.snapshot(), GOOD.rstrip()
+    cut = [whole[:end] for end in range(len(whole))]
+    changed = [whole[:k] + chr(ord(c) ^ 1) + whole[k + 1 :] for k, c in enumerate(whole)]
+    for text in (*cut, *(text for text in changed if text.split() != whole.split())):
+        with pytest.raises(BrainError):
+            agent.restore(text)
+    assert agent.snapshot() == before
+
+
+def test_another_brain_or_version_is_named():
+    with pytest.raises(BrainError, match="another brain: 'sentry', and not 'guard'"):
+        gumption.load(gumption.example("guard")).agent().restore(GOOD)
+    with pytest.raises(BrainError, match=r"(?s)another version.*'2'.*upgrade"):
+        SENTRY.agent().restore(GOOD.replace(" 1 ", " 2 ", 1))
+
+
+def test_a_state_with_a_dot_in_its_name_comes_back_as_it_was():
+    brain = gumption.loads('states m\n  a start\n  "b.c"\n  a -> "b.c" when 1')
+    agent, twin = brain.agent(), brain.agent()
+    agent.step({}, 1.0)
+    twin.restore(agent.snapshot())
+    assert twin.memory == agent.memory
