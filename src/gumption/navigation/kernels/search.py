@@ -18,7 +18,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.jit import inlined, kernel, prefetch
 
 #: The eight moves in order of angle, so that the odd ones are diagonal.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
@@ -132,9 +132,22 @@ def search(
             entry = queue[taken]
             cell, following = entry.cell, entry.next
             entry.next, free, taken = free, taken, following
+            if following >= 0:  # a wavefront's cells lie far apart in memory
+                upcoming = queue[following].cell
+                prefetch(moves, upcoming)
+                for i in range(-1, 2):
+                    prefetch(nodes, upcoming + i * width)
+                    prefetch(costs, upcoming + i * width)
             node = nodes[cell]
             ways = 0 if node.expanded else successors[node.direction, moves[cell]] + 0
             node.expanded = 1
+            if ways and not len(stops):  # most moves gain nothing; sift them out without branches
+                gains = 0
+                for k in range(8):
+                    other = cell + directions[k].offset
+                    cost = node.cost + directions[k].length * 0.5 * (costs[cell] + costs[other])
+                    gains |= (cost <= nodes[other].cost * (1 + 2 * _TIE)) << k
+                ways &= gains
             y = int((cell + 0.5) / width)
             x = cell - y * width
             while ways:
