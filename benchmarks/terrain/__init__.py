@@ -11,6 +11,7 @@ from benchmarks.terrain.peers import Embree, Gdal, mesh
 from benchmarks.terrain.scenes import RAYS, WORKLOADS, above, extent, maps, segments
 from gumption.terrain import Terrain
 
+_COLUMNS = ["Terrain", "Rays", "Embree", "Gumption", "Speed-up"]
 _SINGLE_CALLS = 5000
 # Embree works in float32, so it misjudges a few rays that graze the ground.
 _MOST_DISAGREEMENT = 2e-4
@@ -29,12 +30,10 @@ def run():
             hits.append((name, workload, *_first_hits(land, embree, a, b)))
         singles.extend(_single_calls(name, land, embree))
 
-    columns = ["Terrain", "Rays", "Embree", "Gumption", "Speed-up"]
-    extra = ["Two threads", "Visible", "Answers that differ"]
-    report("Line of sight, per ray, one thread", columns + extra, _with_mean(sight))
-    report("First hit, per ray, one thread", columns, _with_mean(hits))
-    report("One short ray a call", ["Terrain", "Call", *columns[2:]], singles)
-    report("Building", ["Terrain", *columns[2:], "Peak memory / heights"], builds)
+    _report_sight(sight)
+    report("First hit, per ray, one thread", _COLUMNS, _with_mean(hits))
+    report("One short ray a call", ["Terrain", "Call", *_COLUMNS[2:]], singles)
+    report("Building", ["Terrain", *_COLUMNS[2:], "Peak memory / heights"], builds)
     report(
         "A crowd's perception, one thread", ["Observers", "Sightings", "Time", "Each"], _crowds()
     )
@@ -46,6 +45,20 @@ def run():
     rows = [row for name in ("jacksboro", "rough") for row in _viewsheds(name, lands[name])]
     report("Viewshed, eye and target at 2 m, one thread", header, rows)
     print(f"\nPeers: GDAL {Gdal(lands['jacksboro']).version}")
+
+
+def run_sight():
+    """The first table alone."""
+    rows = []
+    for name, land in maps().items():
+        embree = Embree(*mesh(land))
+        rows += [(name, rays, *_sight(land, embree, *segments(land, rays))) for rays in WORKLOADS]
+    _report_sight(rows)
+
+
+def _report_sight(rows):
+    header = [*_COLUMNS, "Two threads", "Visible", "Answers that differ"]
+    report("Line of sight, per ray, one thread", header, _with_mean(rows))
 
 
 def _with_mean(rows):

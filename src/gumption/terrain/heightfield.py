@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from gumption.support.threads import spread
 from gumption.terrain import arguments
-from gumption.terrain.kernels import octant, pyramid, rays
+from gumption.terrain.kernels import octant, pyramid, rays, traversal
 from gumption.terrain.kernels.grid import FRAME, ROUNDING, Array
 from gumption.terrain.limits import MAX_HEIGHT, check_shape
 
 #: The fewest rays for which a thread is worth starting.
 RAY_GRAIN = 4096
 
+_HITS_AT_ONCE = 8192
 _MAX_ORIGIN = 1e10  # in cells; beyond it, rounding would blur the grid lines
 
 
@@ -94,18 +95,29 @@ class Heightfield:
         for watcher in self.watchers:
             watcher.notice_heights(row, bottom, col, right)
 
-    def visible(self, starts: Array, ends: Array, count: int, threads: int | None) -> Array:
-        """Lines of sight for the rays that `arguments.segments` gives."""
+    def visible(
+        self, starts: Array, ends: Array, count: int, threads: int | None, *outputs: Array
+    ) -> Array:
+        """Lines of sight for the rays that `arguments.segments` gives.
+
+        Any `outputs` take the hits' fractions, points, normals and cells.
+        """
         seen = np.empty(count, np.bool_)
+        at_once = _HITS_AT_ONCE if outputs else traversal.MAX_RAYS
 
         def work(start: int, stop: int) -> bool:
-            a, b = (
-                arguments.slice_rows(starts, start, stop),
-                arguments.slice_rows(ends, start, stop),
-            )
-            return rays.lines_of_sight(
-                self.heights, self.tiles, self.frames, a, b, seen[start:stop]
-            )
+            hits = np.empty(min(stop - start, at_once), traversal.HIT) if outputs else rays.NO_HITS
+            for first in range(start, stop, at_once):
+                last = min(first + at_once, stop)
+                a = arguments.slice_rows(starts, first, last).ravel()
+                b = arguments.slice_rows(ends, first, last).ravel()
+                batch = a, b, seen[first:last], hits
+                if not traversal.walk(self.heights, self.tiles, self.frames, *batch):
+                    return False
+                if outputs:
+                    results = (each[first:last] for each in outputs)
+                    rays.describe_hits(self.heights, self.frames, *batch, *results)
+            return True
 
         if not all(spread(work, count, threads=threads, grain=RAY_GRAIN)):
             arguments.check_coordinates(a=starts, b=ends)

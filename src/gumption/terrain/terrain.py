@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from gumption.support import pickles
 from gumption.support.files import StrPath
-from gumption.support.threads import check_threads, spread
+from gumption.support.threads import check_threads
 from gumption.terrain import arguments
 from gumption.terrain.generate import fractal
-from gumption.terrain.heightfield import RAY_GRAIN, Heightfield
+from gumption.terrain.heightfield import Heightfield
 from gumption.terrain.kernels import rays, surface
 from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
 from gumption.terrain.layers import Layers
@@ -213,21 +213,10 @@ class Terrain:
             fraction, cell = single  # a named tuple's own constructor costs as much as a short ray
             return tuple.__new__(Hit, (fraction < math.inf, point, normal, fraction, cell))
         starts, ends, count = arguments.segments(a, b)
-        field = self._field
         fractions, cells = np.empty(count), np.empty((count, 2), np.int64)
         points, normals = np.empty((count, 3)), np.empty((count, 3))
-
-        def work(start: int, stop: int) -> bool:
-            segments = (
-                arguments.slice_rows(starts, start, stop),
-                arguments.slice_rows(ends, start, stop),
-            )
-            results = (each[start:stop] for each in (fractions, points, normals, cells))
-            return rays.first_hits(field.heights, field.tiles, field.frames, *segments, *results)
-
-        if not all(spread(work, count, threads=threads, grain=RAY_GRAIN)):
-            arguments.check_coordinates(a=starts, b=ends)
-        return Hit(fractions < np.inf, points, normals, fractions, cells)
+        seen = self._field.visible(starts, ends, count, threads, fractions, points, normals, cells)
+        return Hit(~seen, points, normals, fractions, cells)
 
     def viewshed(
         self, eye: ArrayLike, target_height: float = 0.0, *, threads: int | None = None

@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.terrain.kernels.jit import inlined, inlined_fma, maximum, minimum
+from gumption.terrain.kernels.simd import maximum, minimum, traced
 
 Array = NDArray[Any]
 Frame = Any  # one record of FRAME
 Point = tuple[float, float, float]
-# Numba compiles a routine again for each Python constant that it is passed, but not for NumPy's.
-Count = int | np.int64
-Flag = bool | np.bool_
 
 #: The largest coordinate. A product of three must fit in a float, with room for scaling.
 MAX_COORDINATE = 1e50
@@ -68,69 +65,46 @@ FRAME = np.dtype(
 )
 
 
-@inlined
-def at(values: Array, index: int) -> float:
-    """An element as a float64. An index out of range reads the last one.
-
-    Interpolation on the rim of the map names vertices beyond it, but gives them no weight.
-    """
-    return np.float64(values[minimum(np.uint64(index), np.uint64(len(values) - 1))])
+@traced
+def at(values: Array, index: int) -> Any:
+    """An element as a float64 or an int64. An index out of range reads the last one."""
+    return values[index]
 
 
-@inlined
-def clamp(value: float, low: float, high: float) -> float:
+@traced
+def clamp(value: Any, low: Any, high: Any) -> Any:
     """The nearest number from `low` to `high`; `low` for NaN."""
-    value = value if value > low else low
-    return value if value < high else high
+    return minimum(maximum(value, low), high)
 
 
-@inlined
-def compact(items: Array, wanted: Array, count: int, chosen: Array, length: Count) -> int:
-    """Append the wanted ones of the first `count` items to `chosen`, and give its new length.
-
-    This is a loop apart because a store whose address waits on a slow test can hold up every
-    later load. The two lists may be the same.
-    """
-    for slot in range(count):
-        chosen[np.uint64(length)] = items[slot]
-        length += wanted[slot]
-    return int(length)
-
-
-@inlined
+@traced
 def point_at(points: Array, index: int, frame: Frame) -> Point:
     """A row of users' points, with z up. A lone row stands for every index."""
-    row = np.uint64(minimum(index, len(points) - 1))
-    return points[row, 0], points[row, np.uint64(3 - frame.up)], points[row, np.uint64(frame.up)]
+    first = minimum(3 * index, points.size - 3)
+    return points[first], points[first + 3 - frame.up], points[first + frame.up]
 
 
-@inlined
-def is_valid(p: Point) -> bool:
-    return (
-        (abs(p[0]) <= MAX_COORDINATE)
-        & (abs(p[1]) <= MAX_COORDINATE)
-        & (abs(p[2]) <= MAX_COORDINATE)
-    )
+@traced
+def is_valid(p: Point) -> Any:
+    x, y, z = (abs(coordinate) <= MAX_COORDINATE for coordinate in p)
+    return x & y & z
 
 
-@inlined
-def over_map(frame: Frame, p: Point) -> bool:
+@traced
+def over_map(frame: Frame, p: Point) -> Any:
     across = (frame.x0 <= p[0]) & (p[0] <= frame.x0 + frame.cols * frame.dx)
     along = (frame.y0 <= p[1]) & (p[1] <= frame.y0 + frame.rows * frame.dy)
-    return bool(across & along)
+    return across & along
 
 
-@inlined_fma
-def interpolate(
-    heights: Array, corner: int, u_step: int, v_step: int, u: float, v: float, anti: int
-) -> float:
-    """The rounded height at (u, v) in a unit cell. NaN if any of its corners is a hole."""
-    if anti:  # mirror it into a cell that is split from (0, 0) to (1, 1)
-        corner, u_step, u = corner + u_step, -u_step, 1.0 - u
-    low, high = minimum(u, v), maximum(u, v)
-    return (
-        at(heights, corner) * (1.0 - high)
-        + at(heights, corner + u_step) * (u - low)
-        + at(heights, corner + v_step) * (v - low)
-        + at(heights, corner + u_step + v_step) * low
-    )
+def cell_corners(heights: Array, corner: int, u_step: int, v_step: int, anti: Any) -> Any:
+    """A cell's heights at (0, 0), (1, 0), (0, 1) and (1, 1), with u mirrored if `anti`."""
+    left, right = corner + anti * u_step, corner + (1 - anti) * u_step
+    return heights[left], heights[right], heights[left + v_step], heights[right + v_step]
+
+
+def interpolate(corners: Any, u: float, v: float, anti: Any) -> Any:
+    """The rounded height at (u, v) in a unit cell. NaN if any of its `cell_corners` is a hole."""
+    z00, z10, z01, z11 = corners
+    u = u * (1.0 - 2 * anti) + anti
+    return z00 + u * (z10 - z00) + v * (z01 - z00) + minimum(u, v) * ((z11 - z01) - (z10 - z00))

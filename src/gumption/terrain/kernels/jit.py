@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gumption.terrain.kernels.pipeline import Compiler
+from gumption.terrain.kernels.simd import maximum as maximum
+from gumption.terrain.kernels.simd import minimum as minimum
 
 F = TypeVar("F", bound=Callable[..., Any])
-N = TypeVar("N")
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than a
 # short ray does.
@@ -51,6 +51,14 @@ def entry_point(compiled: F, *examples: Any) -> F:
     return cast(F, cast(Any, compiled).compile(tuple(map(numba.typeof, examples))))
 
 
+def address_of(compiled: Any, *examples: Any) -> int:
+    """Where a kernel's code is, for arguments like these. To call it by name would copy it."""
+    signature = tuple(map(numba.typeof, examples))
+    compiled.compile(signature)
+    result = compiled.overloads[signature]
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
 def routine(function: F) -> F:
     """Compile a function that only kernels call."""
     return _internal(function, forceinline=False, fastmath=False)
@@ -67,44 +75,23 @@ def inlined_fma(function: F) -> F:
 
 
 def _internal(function: F, **options: Any) -> F:
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, **options, **_OPTIONS))
+    compiled = numba.njit(function, no_cpython_wrapper=True, **options, **_OPTIONS)
+    template = compiled.get_call_template
+    # Numba would compile the function again for each constant that it is passed.
+    compiled.get_call_template = lambda kinds, named: template(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return cast(F, compiled)
 
 
-def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+def _call_at(_: Any, address: Any, kinds: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fma(*arguments)
+        kind = context.call_conv.get_function_type(numba.boolean, kinds)
+        function = builder.inttoptr(arguments[0], kind.as_pointer())
+        values = cgutils.unpack_tuple(builder, arguments[1])
+        return context.call_conv.call_function(builder, function, numba.boolean, kinds, values)[1]
 
-    return numba.float64(numba.float64, numba.float64, numba.float64), emit
-
-
-def _choose(comparison: str) -> Any:
-    """`a if a < b else b`, or with >. Numba's `min` compiles a function for each pair of types."""
-
-    def choose(typing: Any, a: Any, b: Any) -> Any:
-        kind = typing.unify_types(numba.types.unliteral(a), numba.types.unliteral(b))
-
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            if isinstance(kind, numba.types.Float):
-                compare = builder.fcmp_ordered
-            else:
-                compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
-            return builder.select(compare(comparison, *arguments), *arguments)
-
-        return kind(kind, kind), emit
-
-    return intrinsic(choose)
-
-
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        to_read, keep, as_data = map(cgutils.int32_t, (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, to_read, keep, as_data])
-
-    return numba.void(array, numba.intp), emit
+    return numba.boolean(address, kinds), emit
 
 
 def _stack(_: Any, count: Any, kind: Any) -> Any:
@@ -115,7 +102,8 @@ def _stack(_: Any, count: Any, kind: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = context.get_data_type(kind.dtype)
         size = context.get_constant(numba.intp, context.get_abi_sizeof(item))
-        data = cgutils.alloca_once(builder, item, size=count.literal_value)
+        with builder.goto_entry_block():  # Numba's `alloca_once` would clear it, byte by byte
+            data = builder.alloca(item, size=count.literal_value)
         data.align = 64
         array = context.make_array(array_type)(context, builder)
         layout = {"shape": [arguments[0]], "strides": [size], "itemsize": size}
@@ -125,12 +113,7 @@ def _stack(_: Any, count: Any, kind: Any) -> Any:
     return array_type(count, kind), emit
 
 
-#: The smaller or larger of two numbers, in one instruction; the second if either is NaN.
-minimum: Callable[[N, N], N] = _choose("<")
-maximum: Callable[[N, N], N] = _choose(">")
-#: a × b + c, rounded once.
-fma: Callable[[float, float, float], float] = intrinsic(_fma)
-#: Ask for an element to be cached. It is only a hint, so any index is safe.
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+#: Call the kernel at an `address_of`, with a tuple of arguments. It must return a Boolean.
+call_at: Callable[[int, tuple[Any, ...]], bool] = intrinsic(_call_at)
 #: An array on the stack, of a constant length and a NumPy type.
 stack: Callable[[int, Any], Any] = intrinsic(prefer_literal=True)(_stack)

@@ -6,10 +6,11 @@ observer's range covers is one run. Empty buckets cost nothing, however far apar
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
-from gumption.terrain.kernels.grid import Array, clamp
-from gumption.terrain.kernels.jit import inlined, kernel, maximum
+from gumption.terrain.kernels.grid import Array, at, clamp
+from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.simd import maximum, sqrt, to_int, traced, where
 
 #: A pair is the number observer << PAIR_BITS | target.
 PAIR_BITS = 32
@@ -49,35 +50,54 @@ def find_pairs(
     Points have z up, and facings unit length. A `flat` cone ignores height. Targets come in the
     order of `keys`, and `numbers` are their own.
     """
-    count = 0
+    count, total = 0, len(keys)
     for i in range(start, stop):
-        if len(pairs) - count < len(targets):
+        if len(pairs) - count < total:
             return i, count
-        x, y, z, limit = eyes[i, 0], eyes[i, 1], eyes[i, 2], ranges[i]
-        fx, fy, fz, cosine = facings[i, 0], facings[i, 1], facings[i, 2], cosines[i] - _EDGE
-        reach = limit * (1 + _EDGE)
-        left, right = _bucket(x - reach, size), _bucket(x + reach, size)
-        row, last_row = _bucket(y - reach, size), _bucket(y + reach, size)
+        left, right, row, last_row = _buckets_in_range(eyes, ranges, i, size)
+        observer = _observer(eyes, ranges, facings, cosines, teams, i)
         j = 0
         while row <= last_row:
             j = lower_bound(keys, j, row << KEY_BITS | left)
-            while j < len(keys) and keys[j] <= row << KEY_BITS | right:
-                dx, dy, dz = targets[j, 0] - x, targets[j, 1] - y, targets[j, 2] - z
-                distance = math.sqrt(dx * dx + dy * dy + dz * dz)
-                length = math.sqrt(dx * dx + dy * dy) if flat else distance
-                ahead = dx * fx + dy * fy + dz * fz >= cosine * length
-                pairs[count] = i << PAIR_BITS | numbers[j]
-                count += (distance <= limit) & ahead & (teams[i] != target_teams[j])
+            while (j < total) & (at(keys, j) <= row << KEY_BITS | right):
+                pairs[count] = i << PAIR_BITS | at(numbers, j)
+                count += _may_see(observer, flat, targets, target_teams, j)
                 j += 1
-            if j == len(keys):
+            if j == total:
                 break
-            row = maximum(row + 1, keys[j] >> KEY_BITS)
+            row = maximum(row + 1, at(keys, j) >> KEY_BITS)
     return stop, count
 
 
-@inlined
-def _bucket(position: float, size: float) -> int:
-    return int(clamp(position / size + _MIDDLE, 0.0, 2 * _MIDDLE - 1))
+@traced
+def _buckets_in_range(eyes: Array, ranges: Array, i: int, size: float) -> tuple[int, ...]:
+    """The first and last column of buckets, and then row."""
+    reach = ranges[i] * (1 + _EDGE)
+    plan = eyes[3 * i], eyes[3 * i + 1]
+    return tuple(_bucket(middle + side, size) for middle in plan for side in (-reach, reach))
+
+
+@traced
+def _observer(
+    eyes: Array, ranges: Array, facings: Array, cosines: Array, teams: Array, i: int
+) -> tuple[Any, ...]:
+    eye, facing = (tuple(rows[3 * i + axis] for axis in range(3)) for rows in (eyes, facings))
+    return eye, ranges[i], facing, cosines[i] - _EDGE, teams[i]
+
+
+@traced
+def _may_see(observer: tuple[Any, ...], flat: bool, targets: Array, teams: Array, j: int) -> Any:
+    eye, limit, (fx, fy, fz), cosine, team = observer
+    dx, dy, dz = (targets[3 * j + axis] - eye[axis] for axis in range(3))
+    distance = sqrt(dx * dx + dy * dy + dz * dz)
+    length = sqrt(dx * dx + dy * dy + where(flat, 0.0, dz * dz))
+    ahead = dx * fx + dy * fy + dz * fz >= cosine * length
+    return (distance <= limit) & ahead & (team != teams[j])
+
+
+@traced
+def _bucket(position: float, size: float) -> Any:
+    return to_int(clamp(position / size + _MIDDLE, 0.0, 2 * _MIDDLE - 1))
 
 
 @inlined
@@ -86,5 +106,5 @@ def lower_bound(keys: Array, low: int, key: int) -> int:
     high = len(keys)
     while low < high:
         middle = low + high >> 1
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+        low, high = (middle + 1, high) if at(keys, middle) < key else (low, middle)
     return low

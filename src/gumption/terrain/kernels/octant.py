@@ -11,53 +11,33 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
-from gumption.terrain.kernels.grid import (
-    LEAF,
-    ROUNDING,
-    Array,
-    Frame,
-    Point,
-    clamp,
-    over_map,
-)
-from gumption.terrain.kernels.jit import inlined, maximum, minimum
+from gumption.terrain.kernels.grid import LEAF, ROUNDING, Array, Frame, Point, clamp, over_map
+from gumption.terrain.kernels.simd import maximum, minimum, to_int, traced, where
 
 _MAX_XY_ERROR = 2.0**-10  # in cells: a ray with more is left wholly to exact arithmetic
 _VERTICAL = 2.0**-30  # in cells: a ray shorter than this in plan has no usable slope
 
-Ray = Any  # one record of RAY
+Ray = Any  # a row, or lanes of rows, of a table with the fields of LINE
 
-RAY = np.dtype(
-    [
-        *((end + axis, "f8") for end in "ab" for axis in "xyz"),  # as given, for exact tests
-        ("octant", "u8"),
-        ("inside", "i8"),  # 1 if both ends are over the map
-        # The line v = v0 + slope × u, z = z0 + climb × u is over the map from u = start to end.
-        ("start", "f8"),
-        ("end", "f8"),
-        ("v0", "f8"),
-        ("slope", "f8"),
-        ("run", "f8"),  # 1 / slope
-        ("z0", "f8"),
-        ("climb", "f8"),
-        # The same line in the map's own columns and rows, which tiles' planes are in.
-        ("col0", "f8"),
-        ("col_rate", "f8"),
-        ("row0", "f8"),
-        ("row_rate", "f8"),
-        ("xy_error", "f8"),  # in cells: the true ray is no further off than this in plan
-        ("z_error", "f8"),  # a rounded gap to the ground proves nothing unless it is larger
-        # How far the walk has come, and what it found.
-        ("u", "f8"),
-        ("behind", "f8"),  # u before the last step
-        ("level", "i8"),
-        ("fraction", "f8"),
-        ("triangle", "i8"),
-    ],
-    align=True,
-)
+LINE = [
+    ("octant", "i4"),
+    ("inside", "i4"),  # 1 if both ends are over the map
+    # The line v = v0 + slope × u, z = z0 + climb × u is over the map from u = start to end.
+    ("start", "f8"),
+    ("end", "f8"),
+    ("v0", "f8"),
+    ("slope", "f8"),
+    ("run", "f8"),  # 1 / slope
+    ("z0", "f8"),
+    ("climb", "f8"),
+    # The same line in the map's own columns and rows, which tiles' planes are in.
+    ("col0", "f8"),
+    ("col_rate", "f8"),
+    ("row0", "f8"),
+    ("row_rate", "f8"),
+    ("xy_error", "f8"),  # in cells: the true ray is no further off than this in plan
+    ("z_error", "f8"),  # a rounded gap to the ground proves nothing unless it is larger
+]
 
 
 def init_frames(frames: Array) -> None:
@@ -77,62 +57,84 @@ def init_frames(frames: Array) -> None:
                 frame[name] = 0, 1, 0, cells, 0, step
 
 
-@inlined
+@traced
 def into_octant(frame: Frame, p: Point) -> tuple[float, float]:
-    x, y = (p[0] - frame.x0) * frame.per_dx, (p[1] - frame.y0) * frame.per_dy
-    u, v = (y, x) if frame.swapped else (x, y)
+    u, v = _ordered(frame.swapped != 0, *_in_cells(frame, p))
     return frame.u.zero + frame.u.sign * u, frame.v.zero + frame.v.sign * v
 
 
-@inlined
-def cell_at(axis: Any, position: float) -> int:
+@traced
+def cell_at(axis: Any, position: float) -> Any:
     """The nearest cell of the map, along one axis of an octant."""
-    return int(clamp(position, axis.first, axis.last - 1.0))
+    return to_int(clamp(position, axis.first, axis.last - 1.0))
 
 
-@inlined
-def init_ray(frames: Array, a: Point, b: Point, ray: Ray) -> None:
-    """Put the segment ab into its octant, cut to the map. If it misses, start is beyond end."""
-    across, along = (b[0] - a[0]) * frames[0].per_dx, (b[1] - a[1]) * frames[0].per_dy
+def span(frame: Frame) -> Any:
+    """The width in cells of the pyramid's top tile, from which mirrored axes count down."""
+    return 1 << LEAF + frame.levels - 1
+
+
+def map_cell(frame: Frame, octant: Any, i: Any, j: Any) -> tuple[Any, Any]:
+    """The column and row nearest to an octant's cell (i, j), which must be within the span."""
+    mask = span(frame) - 1
+    i, j = i ^ -(octant >> 1 & 1) & mask, j ^ -(octant & 1) & mask
+    col, row = _ordered(octant >= 4, i, j)
+    return minimum(col, frame.cols - 1), minimum(row, frame.rows - 1)
+
+
+def init_line(frame: Frame, a: Point, b: Point, ray: Ray) -> None:
+    """Put the segment ab into its octant, cut to the map. `frame` is the first octant's."""
+    across, along = (b[0] - a[0]) * frame.per_dx, (b[1] - a[1]) * frame.per_dy
     swapped = abs(along) > abs(across)
-    du, dv = (along, across) if swapped else (across, along)
-    ray.octant = 4 * swapped + 2 * (du < 0) + (dv < 0)
-    frame = frames[ray.octant]
+    du, dv = _ordered(swapped, across, along)
+    u_cells, v_cells = _ordered(swapped, 1.0 * frame.cols, 1.0 * frame.rows)
+    u_zero, u_sign, u_first, u_last = _axis(frame, u_cells, du < 0)
+    v_zero, v_sign, v_first, v_last = _axis(frame, v_cells, dv < 0)
     vertical = abs(du) < _VERTICAL
-    per_u = 0.0 if vertical else 1.0 / abs(du)
+    per_u = where(vertical, 0.0, 1.0 / abs(du))
     slope, climb = minimum(abs(dv) * per_u, 1.0), (b[2] - a[2]) * per_u
     run = 1.0 / maximum(slope, 1e-100)
 
-    start, v = into_octant(frame, a)
-    end, far_v = into_octant(frame, b)
-    u, z, end = start, a[2], maximum(start, end)
-    xy_error, z_error = frame.xy_error, frame.z_error
-    inside = over_map(frames[0], a) & over_map(frames[0], b)
-    if not inside:
-        if abs(end) + abs(far_v) < abs(u) + abs(v):  # measure from the nearer end
-            u, v, z = end, far_v, b[2]
-        xy_error += ROUNDING * (abs(u) + abs(v))
-        z_error *= xy_error / frame.xy_error
-    z_error += xy_error * abs(climb) + ROUNDING * abs(z)
-    if vertical | (xy_error > _MAX_XY_ERROR):
-        xy_error, z_error = xy_error + _VERTICAL, math.inf
-    v0, z0 = v - slope * u, z - climb * u
-    if inside:  # though rounding may have put an end beyond the rim
-        start, end = (
-            clamp(start, frame.u.first, frame.u.last),
-            clamp(end, frame.u.first, frame.u.last),
-        )
-    else:
-        start = maximum(
-            maximum(start - xy_error, (frame.v.first - xy_error - v0) * run), frame.u.first
-        )
-        end = minimum(minimum(end + xy_error, (frame.v.last + xy_error - v0) * run), frame.u.last)
+    def transformed(p: Point) -> Point:
+        u, v = _ordered(swapped, *_in_cells(frame, p))
+        return u_zero + u_sign * u, v_zero + v_sign * v, p[2]
 
-    (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz), ray.inside = a, b, inside
-    ray.start, ray.end, ray.xy_error, ray.z_error = start, end, xy_error, z_error
+    near, far = transformed(a), transformed(b)
+    inside = over_map(frame, a) & over_map(frame, b)
+    # A ray that leaves the map is measured from its nearer end, and errs more.
+    from_far = ~inside & (abs(far[0]) + abs(far[1]) < abs(near[0]) + abs(near[1]))
+    u, v, z = where(from_far, far, near)
+    xy_error = frame.xy_error + where(inside, 0.0, ROUNDING * (abs(u) + abs(v)))
+    z_error = xy_error * (frame.z_error / frame.xy_error + abs(climb)) + ROUNDING * abs(z)
+    is_rough = vertical | (xy_error > _MAX_XY_ERROR)
+    xy_error, z_error = where(is_rough, (xy_error + _VERTICAL, math.inf), (xy_error, z_error))
+    v0, z0 = v - slope * u, z - climb * u
+
+    start, end = near[0], maximum(near[0], far[0])
+    enters = maximum(maximum(start - xy_error, (v_first - xy_error - v0) * run), u_first)
+    leaves = minimum(minimum(end + xy_error, (v_last + xy_error - v0) * run), u_last)
+    start, end = where(inside, (start, end), (enters, leaves))
+    # One that misses the map becomes a point on it, infinitely high.
+    misses = ~(start <= end)
+    end, z0, z_error = where(misses, (start, math.inf, 0.0), (end, z0, z_error))
+
+    ray.octant, ray.inside = 4 * swapped + 2 * (du < 0) + (dv < 0), inside
+    ray.start, ray.end = clamp(start, u_first, u_last), clamp(end, u_first, u_last)
     ray.v0, ray.slope, ray.run, ray.z0, ray.climb = v0, slope, run, z0, climb
-    major = -frame.u.zero * frame.u.sign, frame.u.sign
-    minor = (v0 - frame.v.zero) * frame.v.sign, slope * frame.v.sign
-    (ray.col0, ray.col_rate), (ray.row0, ray.row_rate) = (
-        (minor, major) if swapped else (major, minor)
-    )
+    ray.col0, ray.row0 = _ordered(swapped, u_zero, (v0 - v_zero) * v_sign)
+    ray.col_rate, ray.row_rate = _ordered(swapped, u_sign, slope * v_sign)
+    ray.xy_error, ray.z_error = xy_error, z_error
+
+
+def _in_cells(frame: Frame, p: Point) -> tuple[float, float]:
+    return (p[0] - frame.x0) * frame.per_dx, (p[1] - frame.y0) * frame.per_dy
+
+
+def _ordered(swapped: Any, first: Any, second: Any) -> Any:
+    return where(swapped, (second, first), (first, second))
+
+
+def _axis(frame: Frame, cells: Any, mirrored: Any) -> Any:
+    """An axis's zero, sign, first and last, as `init_frames` sets them."""
+    zero = 1.0 * span(frame)
+    return where(mirrored, (zero, -1.0, zero - cells, zero), (0.0, 1.0, 0.0, cells))

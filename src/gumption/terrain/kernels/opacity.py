@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from gumption.terrain.kernels.grid import Array, Frame, Point, clamp, point_at
-from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum
+from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.simd import maximum, minimum
 from gumption.terrain.kernels.surface import triangle
 
 

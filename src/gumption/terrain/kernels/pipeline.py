@@ -7,6 +7,7 @@ This relies on Numba's internals, so a version that it has not been tried with u
 
 from __future__ import annotations
 
+import gc
 import sys
 from functools import cache
 from typing import Any
@@ -26,6 +27,7 @@ _UNUSED_PASSES = {
     "LiteralUnroll",
     "LiteralPropagationSubPipelinePass",
     "NopythonRewrites",
+    "InlineOverloads",
 }
 
 
@@ -60,6 +62,16 @@ class _RoutineLibrary(_KernelLibrary):
 
 class Compiler(compiler.Compiler):  # type: ignore[misc]
     """Numba makes one of these for each function that is not in its cache."""
+
+    def compile_extra(self, function: Any) -> Any:
+        """Numba makes a great many objects, and collecting them as it goes only costs time."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def define_pipelines(self) -> Any:
         _announce()

@@ -7,6 +7,7 @@ Triangles are numbered 2 × (row × cols + col) + half. Their vertices are the f
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from gumption.terrain.kernels.grid import (
     ROUNDING,
@@ -17,8 +18,9 @@ from gumption.terrain.kernels.grid import (
     clamp,
     over_map,
 )
-from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum, routine
+from gumption.terrain.kernels.jit import kernel, routine
 from gumption.terrain.kernels.predicates import side, two_sum, volume
+from gumption.terrain.kernels.simd import maximum, minimum, sqrt, to_int, traced, where
 
 Triangle = tuple[Point, Point, Point]
 #: Height, the normal's x, y and z, and the cell's row and column.
@@ -27,10 +29,10 @@ Sample = tuple[float, float, float, float, int, int]
 _ULP = 2.0**-52
 
 
-@inlined
+@traced
 def triangle(heights: Array, frame: Frame, row: int, col: int, half: int) -> Triangle:
     """Half of a cell: its right-angled corner, then the neighbours along x and along y."""
-    offset = half if frame.anti else 1 - half
+    offset = half ^ 1 - frame.anti
     r, c = row + half, col + offset
     other_r, other_c = row + 1 - half, col + 1 - offset
     x, y, width = frame.x0 + c * frame.dx, frame.y0 + r * frame.dy, frame.cols + 1
@@ -41,11 +43,11 @@ def triangle(heights: Array, frame: Frame, row: int, col: int, half: int) -> Tri
     )
 
 
-@inlined
+@traced
 def normal(corners: Triangle) -> Point:
     p, q, r = corners
     x, y = (p[2] - q[2]) / (q[0] - p[0]), (p[2] - r[2]) / (r[1] - p[1])
-    length = math.sqrt(x * x + y * y + 1.0)
+    length = sqrt(x * x + y * y + 1.0)
     return x / length + 0.0, y / length + 0.0, 1.0 / length  # adding 0 turns −0 into 0
 
 
@@ -55,12 +57,9 @@ def intersect(p: Point, q: Point, r: Point, a: Point, b: Point) -> float:
 
     Whether it does rests on signs alone, so that is exact.
     """
-    if not math.isfinite(p[2] + q[2] + r[2]) or minimum(a[2], b[2]) >= maximum(
-        p[2], maximum(q[2], r[2])
+    if not _reaches_below(p, q, r, a, b) or _is_one_sign(
+        side(a, b, p), side(a, b, q), side(a, b, r)
     ):
-        return math.inf
-    on_p, on_q, on_r = side(a, b, p), side(a, b, q), side(a, b, r)
-    if minimum(on_p, minimum(on_q, on_r)) > 0 or maximum(on_p, maximum(on_q, on_r)) < 0:
         return math.inf
     gap_a, gap_b = volume(p, q, r, a), volume(p, q, r, b)
     if gap_a >= 0 and gap_b >= 0:
@@ -83,6 +82,22 @@ def intersect(p: Point, q: Point, r: Point, a: Point, b: Point) -> float:
     return fraction
 
 
+@traced
+def _reaches_below(p: Point, q: Point, r: Point, a: Point, b: Point) -> Any:
+    """Whether ab is anywhere lower than the triangle's top. False for a hole."""
+    return _is_solid(p, q, r) & (minimum(a[2], b[2]) < maximum(p[2], maximum(q[2], r[2])))
+
+
+@traced
+def _is_solid(p: Point, q: Point, r: Point) -> bool:
+    return abs(p[2] + q[2] + r[2]) < math.inf
+
+
+@traced
+def _is_one_sign(a: float, b: float, c: float) -> Any:
+    return (minimum(a, minimum(b, c)) > 0) | (maximum(a, maximum(b, c)) < 0)
+
+
 @kernel
 def ground_at(heights: Array, frames: Array, x: float, y: float) -> Sample:
     return _ground(heights, frames[0], x, y)
@@ -101,39 +116,47 @@ def ground_at_each(
 @routine
 def _ground(heights: Array, frame: Frame, x: float, y: float) -> Sample:
     """NaN and −1 where there is none. A point on an edge takes any triangle that is no hole."""
-    if over_map(frame, (x, y, 0.0)):
-        first_col, last_col = _cells_at(x, frame.x0, frame.dx, frame.cols)
-        first_row, last_row = _cells_at(y, frame.y0, frame.dy, frame.rows)
-        for row in range(last_row, first_row - 1, -1):
-            for col in range(last_col, first_col - 1, -1):
-                for half in range(2):
-                    p, q, r = corners = triangle(heights, frame, row, col, half)
-                    beyond = side(q, r, (x, y, 0.0)) * (-1.0 if frame.anti else 1.0)
-                    if beyond <= 0 and math.isfinite(p[2] + q[2] + r[2]):
-                        nx, ny, nz = normal(corners)
-                        return _height(corners, x, y), nx, ny, nz, row, col
+    for candidate in range(8):
+        is_possible, row, col, corners = _candidate(heights, frame, x, y, candidate)
+        p, q, r = corners
+        if is_possible and side(q, r, (x, y, 0.0)) * (1 - 2 * frame.anti) <= 0:
+            z, tidy = _height(corners, x, y)
+            # Use the exact height if a float can hold it, so that tidy inputs give tidy results.
+            if tidy < math.inf and volume(p, q, r, (x, y, tidy)) == 0:
+                z = tidy
+            nx, ny, nz = normal(corners)
+            return z, nx, ny, nz, row, col
     return math.nan, math.nan, math.nan, math.nan, -1, -1
 
 
-@inlined
+@traced
+def _candidate(
+    heights: Array, frame: Frame, x: float, y: float, number: int
+) -> tuple[Any, int, int, Triangle]:
+    """One of the eight triangles of the cells that may hold a point, and whether its cell does."""
+    first_col, last_col = _cells_at(x, frame.x0, frame.dx, frame.cols)
+    first_row, last_row = _cells_at(y, frame.y0, frame.dy, frame.rows)
+    row, col = last_row - (number >> 2), last_col - (number >> 1 & 1)
+    corners = triangle(heights, frame, row, col, number & 1)
+    holds = over_map(frame, (x, y, 0.0)) & (row >= first_row) & (col >= first_col)
+    return holds & _is_solid(*corners), row, col, corners
+
+
 def _cells_at(x: float, origin: float, size: float, count: int) -> tuple[int, int]:
     """The first and last cell that hold a coordinate. They differ on a grid line."""
-    line = int(clamp((x - origin) / size + 0.5, 0.0, float(count)))
+    line = to_int(clamp((x - origin) / size + 0.5, 0.0, count))
     position = origin + line * size
     return maximum(line - (x <= position), 0), minimum(line - (x < position), count - 1)
 
 
-@inlined
-def _height(corners: Triangle, x: float, y: float) -> float:
-    """Rounded upwards, so that whatever is put on the ground is never under it."""
+@traced
+def _height(corners: Triangle, x: float, y: float) -> tuple[float, float]:
+    """The height rounded upwards, so that whatever is put on the ground is never under it, and
+    one that may be exact if the point is at a tidy share of its cell, or else NaN."""
     p, q, r = corners
     u, v = (x - p[0]) / (q[0] - p[0]), (y - p[1]) / (r[1] - p[1])
-    if u * 4096 == int(u * 4096) and v * 4096 == int(v * 4096):
-        # Use the exact height if a float can hold it, so that tidy inputs give tidy results.
-        z = p[2] * (1.0 - u - v) + q[2] * u + r[2] * v
-        gap = volume(p, q, r, (x, y, z))
-        if gap == 0:
-            return z
+    is_tidy = (u * 4096 == to_int(u * 4096)) & (v * 4096 == to_int(v * 4096))
+    tidy = where(is_tidy, p[2] * (1.0 - u - v) + q[2] * u + r[2] * v, math.nan)
     along_x, along_y = u * (q[2] - p[2]), v * (r[2] - p[2])
     z, lost = two_sum(p[2], along_x + along_y + ROUNDING / 8 * (abs(along_x) + abs(along_y)))
-    return z + abs(z) * _ULP if lost > 0 else z
+    return where(lost > 0, z + abs(z) * _ULP, z), tidy

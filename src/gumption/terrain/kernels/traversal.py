@@ -4,8 +4,9 @@ A ray moves through slabs of u. A slab is passed if the ray clears its tiles' bo
 every edge that it crosses there. Only where rounded arithmetic cannot tell, or the hit itself is
 wanted, are triangles tested exactly.
 
-Rays take their steps in turn and choose the next without branching. Each step is a long chain of
-dependent instructions with an unpredictable end, and this way the processor overlaps several.
+Many rays are under way at once. They take their steps through the pyramid in vectors, a ray to a
+lane, and in rounds, so that their reads from memory overlap. Near the ground a vector holds the
+columns of one ray's slab instead.
 """
 
 from __future__ import annotations
@@ -15,226 +16,272 @@ from typing import Any
 
 import numpy as np
 
+from gumption.terrain.kernels.culling import PROBES, cull
 from gumption.terrain.kernels.grid import (
     LEAF,
     Array,
-    Flag,
     Frame,
-    at,
+    Point,
+    cell_corners,
     clamp,
-    compact,
     interpolate,
+    is_valid,
+    point_at,
 )
-from gumption.terrain.kernels.jit import (
-    inlined,
-    inlined_fma,
+from gumption.terrain.kernels.jit import kernel, routine, stack
+from gumption.terrain.kernels.octant import Ray, cell_at, init_line, map_cell, span
+from gumption.terrain.kernels.simd import (
+    LANES,
+    bits,
+    count_bits,
+    lane_numbers,
+    lanes,
     maximum,
     minimum,
     prefetch,
-    routine,
-    stack,
+    row,
+    to_int,
+    traced,
+    traced_fma,
+    where,
 )
-from gumption.terrain.kernels.octant import Ray, cell_at
 from gumption.terrain.kernels.surface import intersect, triangle
-
-_MAX_RAYS = 256
-_Gaps = tuple[float, float, float]  # the least gap, their sum (which keeps a NaN), the first doubt
-_SLAB = np.dtype(
-    # The ray passes from tile `near` to tile `far` at u = middle.
-    [("number", "i8"), ("middle", "f8"), ("stop", "f8"), ("near", "u8"), ("far", "u8")],
-    align=True,
+from gumption.terrain.kernels.wavefront import (
+    BLOCK,
+    BLOCKED,
+    CAPACITY,
+    CLEAR,
+    LOW,
+    MOVING,
+    RAYS,
+    Rays,
+    find,
+    retire,
 )
 
+#: The most rays for one call of `walk`, as a lane's index has 32 bits.
+MAX_RAYS = 1 << 24
+#: Where a ray first goes under the surface.
+HIT = np.dtype([("fraction", "f8"), ("row", "i4"), ("col", "i4"), ("half", "i4")], align=True)
 
-@routine
-def walk(heights: Array, tiles: Array, frames: Array, rays: Array, locate: Flag) -> None:
-    """Set each ray's fraction to where it first goes under the surface, or to infinity.
 
-    Unless `locate`, a blocked ray may get any finite fraction and no triangle.
+@kernel
+def walk(
+    heights: Array,
+    tiles: Array,
+    frames: Array,
+    starts: Array,
+    ends: Array,
+    seen: Array,
+    hits: Array,
+) -> bool:
+    """Find which rays are `seen`, and the `hits` of the others unless that is empty.
+
+    `starts` and `ends` are users' points, flattened. False if any coordinate is invalid.
     """
-    moving, low = stack(_MAX_RAYS, np.uint8), stack(_MAX_RAYS, np.uint8)
-    goes_on, goes_low = stack(_MAX_RAYS, np.uint8), stack(_MAX_RAYS, np.uint8)
-    slabs = stack(_MAX_RAYS, _SLAB)
-    count = 0
-    for index in range(len(rays)):
-        ray = rays[index]
-        ray.fraction, ray.triangle = math.inf, -1
-        if not ray.start <= ray.end:
+    frame, total, locate = frames[0], len(seen), len(hits) > 0
+    rays, lows = stack(1, RAYS)[0], stack(CAPACITY, np.int32)
+    credits = stack(PROBES, np.int64)
+    for probe in range(PROBES):
+        credits[probe] = 0
+    loaded = count = 0
+    while count or loaded < total:
+        if count < BLOCK and loaded < total:
+            first, added = count, minimum(BLOCK, total - loaded)
+            for offset in range(0, added, LANES):
+                if not _load(frame, starts, ends, loaded + offset, locate, rays, first + offset):
+                    return False
+            loaded, count = loaded + added, count + added
+            if not locate:
+                count = cull(heights, frame, rays, first, count, credits, seen)
             continue
-        if ray.z_error == math.inf:
-            _test_exactly(heights, frames[ray.octant], ray, ray.start, ray.end)
-        else:
-            ray.u, ray.level = ray.start, _first_level(frames[0], ray)
-            moving[np.uint64(count)] = index
-            count += 1
-
-    while count:
-        for slot in range(count):
-            ray = rays[moving[slot]]
-            _plan(tiles, frames[ray.octant], ray, slabs[slot])
-        for slot in range(count):
-            ray = rays[moving[slot]]
-            clear, passed = _step(tiles, ray, slabs[slot])
-            goes_on[slot] = clear & (ray.u < ray.end) | (not passed)
-            goes_low[slot] = passed & (not clear)
-        lows = compact(moving, goes_low, count, low, np.int64(0))
-        count = compact(moving, goes_on, count, moving, np.int64(0))
-        for slot in range(lows):
-            _prefetch_slab(heights, frames[rays[low[slot]].octant], rays[low[slot]])
-        for slot in range(lows):
-            ray = rays[low[slot]]
-            frame = frames[ray.octant]
-            gap, doubt = _edge_gap(heights, frame, ray, ray.behind, ray.u)
-            # Beside a hole or the rim, being well below a rounded position's height proves nothing.
-            buried = (gap < -ray.z_error) & (ray.inside > frame.holes) & (not locate)
-            ray.fraction = 0.0 if buried else math.inf
-            if not buried | (gap > ray.z_error):
-                _test_exactly(heights, frame, ray, doubt, ray.u)
-            goes_on[slot] = (ray.fraction == math.inf) & (ray.u < ray.end)
-        count = compact(low, goes_on, lows, moving, count)
+        for slot in range(0, count, LANES):
+            _plan(tiles, frame, rays, slot)
+        for slot in range(0, count, LANES):
+            _step(tiles, rays, slot)
+        found = find(rays, 0, count, LOW, LOW, lows)
+        for low in range(found):
+            _prefetch_slab(heights, frames, rays, lows[low])
+        for low in range(found):
+            doubts = _test_edges(heights, frames, rays, lows[low], locate)
+            if doubts:
+                _test_exactly(heights, frames, starts, ends, rays, lows[low], doubts, hits)
+        count = retire(rays, 0, count, seen)
+    return True
 
 
-@inlined
-def _first_level(frame: Frame, ray: Ray) -> int:
-    """A guess by length, as a level too high or too low costs a step or so for each."""
+@traced
+def _load(
+    frame: Frame, starts: Array, ends: Array, first: int, locate: Any, rays: Rays, slot: int
+) -> Any:
+    """Start a vector of rays, and say whether they are valid."""
+    ray = row(rays, lanes(slot))
+    ray.index = first + lane_numbers()
+    a, b = point_at(starts, ray.index, frame), point_at(ends, ray.index, frame)
+    turn = (b[2] < a[2]) & ~locate  # obstacles are likelier at the lower end
+    init_line(frame, where(turn, b, a), where(turn, a, b), ray)
+    # A guess by length, as a level too high or too low costs a step or so for each.
     length = ray.end - ray.start
-    return minimum(
-        int(length > 12.0) + int(length > 24.0) + 2 * int(length > 200.0), frame.levels - 1
-    )
+    level = minimum((length > 12.0) + (length > 24.0) + 2 * (length > 200.0), frame.levels - 1)
+    ray.u, ray.level = ray.start, level
+    return bits(~(is_valid(a) & is_valid(b))) == 0
 
 
-@inlined_fma
-def _prefetch_slab(heights: Array, frame: Frame, ray: Ray) -> None:
-    first = int(ray.behind)
-    for i in range(first, first + (1 << LEAF) + 1):
-        j = int(ray.v0 + ray.slope * i + 0.5)
-        prefetch(heights, frame.corner + i * frame.u.step + j * frame.v.step)
+@traced_fma
+def _plan(tiles: Array, frame: Frame, rays: Rays, slot: int) -> None:
+    """Find each ray's next slab, and the one or two tiles that it meets there."""
+    ray, last = row(rays, lanes(slot)), span(frame) - 1.0
+    u, level = ray.u, ray.level
+    shift, i = LEAF + level, to_int(minimum(u, last))
+    stop = minimum((i >> shift) + 1 << shift, ray.end)
+    near, far = (to_int(clamp(ray.v0 + ray.slope * at, 0.0, last)) >> shift for at in (u, stop))
+    far = minimum(far, near + 1)
+    first, width = frame.starts[level], (frame.cols - 1 >> shift) + 1
+
+    def tile(band: Any) -> Any:
+        col, row = map_cell(frame, ray.octant, i, band << shift)
+        return first + (row >> shift) * width + (col >> shift)
+
+    ray.near, ray.far = tile(near), tile(far)
+    ray.number, ray.behind, ray.stop = i >> shift, u, stop
+    ray.middle = clamp(((far << shift) - ray.v0) * ray.run, u, stop)
+    prefetch(tiles, ray.near)
+    prefetch(tiles, ray.far)
 
 
-@inlined_fma
-def _plan(tiles: Array, frame: Frame, ray: Ray, slab: Any) -> None:
-    """Find the ray's next slab, and the one or two tiles that it meets there."""
-    level, shift = np.uint64(ray.level), LEAF + ray.level
-    slab.number = number = int(minimum(ray.u, frame.u.last - 1.0)) >> shift
-    slab.stop = stop = minimum(float(number + 1 << shift), ray.end)
-    near = cell_at(frame.v, ray.v0 + ray.slope * ray.u) >> shift
-    far = minimum(cell_at(frame.v, ray.v0 + ray.slope * stop) >> shift, near + 1)
-    slab.middle = clamp(((far << shift) - ray.v0) * ray.run, ray.u, stop)
-    first = frame.starts[level] + (number ^ frame.u.mask >> shift) * frame.u_steps[level]
-    mask, step = frame.v.mask >> shift, frame.v_steps[level]
-    slab.near, slab.far = first + (near ^ mask) * step, first + (far ^ mask) * step
-    prefetch(tiles, slab.near)
-    prefetch(tiles, slab.far)
-
-
-@inlined_fma
-def _step(tiles: Array, ray: Ray, slab: Any) -> tuple[bool, bool]:
-    """Whether the ray clears a slab's tiles, and whether it moved past them.
-
-    If it does not clear them it drops a level instead, unless they are leaves.
-    """
+@traced_fma
+def _step(tiles: Array, rays: Rays, slot: int) -> None:
+    """Move each ray past its slab if it clears the tiles, or they are leaves. Else drop a level."""
+    ray = row(rays, lanes(slot))
     gap = minimum(
-        _tile_gap(tiles[slab.near], ray, ray.u, slab.middle),
-        _tile_gap(tiles[slab.far], ray, slab.middle, slab.stop),
+        _tile_gap(tiles[ray.near], ray, ray.u, ray.middle),
+        _tile_gap(tiles[ray.far], ray, ray.middle, ray.stop),
     )
     clear = gap > ray.z_error
     passed = clear | (ray.level == 0)
-    ray.behind, ray.u = ray.u, maximum(slab.stop * passed, ray.u)
+    ray.state = where(clear, _state_after_slab(ray), where(passed, LOW, MOVING))
+    ray.u = where(passed, ray.stop, ray.u)
     # Go up after the second half of a larger tile. The top level has only a first half.
-    ray.level += (passed & slab.number & 1) + passed - 1
-    return clear, passed
+    ray.level += where(passed, ray.number & 1, -1)
 
 
-@inlined_fma
-def _tile_gap(tile: Any, ray: Ray, start: float, stop: float) -> float:
+def _state_after_slab(ray: Ray) -> Any:
+    return where(ray.stop < ray.end, MOVING, CLEAR)
+
+
+def _tile_gap(tile: Any, ray: Ray, start: float, stop: float) -> Any:
     offset = ray.z0 - tile.base - tile.per_col * ray.col0 - tile.per_row * ray.row0
     rate = ray.climb - tile.per_col * ray.col_rate - tile.per_row * ray.row_rate
-    over_plane: float = minimum(offset + rate * start, offset + rate * stop)
-    over_top: float = minimum(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - tile.top
+    over_plane = minimum(offset + rate * start, offset + rate * stop)
+    over_top = minimum(ray.z0 + ray.climb * start, ray.z0 + ray.climb * stop) - tile.top
     return maximum(over_plane, over_top)
 
 
-@inlined_fma
-def _edge_gap(
-    heights: Array, frame: Frame, ray: Ray, start: float, stop: float
-) -> tuple[float, float]:
-    """The least clearance over the edges crossed and the ray's own ends (NaN beside a hole), and
-    the first u at which a clearance is in doubt.
+@traced_fma
+def _prefetch_slab(heights: Array, frames: Array, rays: Rays, slot: int) -> None:
+    ray = row(rays, slot)
+    frame, i = frames[ray.octant], to_int(ray.behind) + lane_numbers()
+    j = to_int(ray.v0 + ray.slope * i + 0.5)
+    prefetch(heights, frame.corner + i * frame.u.step + j * frame.v.step)
 
-    Three plain loops, in no order along the ray, outrun one ordered walk.
+
+@traced_fma
+def _test_edges(heights: Array, frames: Array, rays: Rays, slot: int, locate: Any) -> Any:
+    """Settle a low ray by its clearance over every edge that it crosses in its slab.
+
+    Gives a bit for each column that is still in doubt. In a column the ray meets one or two cells.
     """
-    corner, u_step, v_step = frame.corner, frame.u.step, frame.v.step
-    gaps = math.inf, 0.0, stop
+    ray = row(rays, slot)
+    frame = frames[ray.octant]
+    anti, first = frame.crossed, cell_at(frame.u, ray.behind)
+    last = minimum(cell_at(frame.u, ray.stop), first | (1 << LEAF) - 1)
+    i = minimum(first + lane_numbers(), last)
+    near, far = maximum(i, ray.behind), minimum(i + 1, ray.stop)
+    low = cell_at(frame.v, ray.v0 + ray.slope * near)
+    high = minimum(cell_at(frame.v, ray.v0 + ray.slope * far), low + 1)
+    middle = clamp((high - ray.v0) * ray.run, near, far)
 
-    for i in range(math.ceil(start), int(stop) + 1):
-        v = ray.v0 + ray.slope * i
-        vertex = corner + i * u_step + int(v) * v_step
-        gap = ray.z0 + ray.climb * i - _along(heights, vertex, v_step, v - int(v))
-        gaps = _with_gap(gaps, ray, float(i), gap)
+    column, steps = frame.corner + i * frame.u.step, (frame.u.step, frame.v.step)
+    lower = cell_corners(heights, column + low * frame.v.step, *steps, anti)
+    upper = cell_corners(heights, column + high * frame.v.step, *steps, anti)
+    upper = where(high > low, lower[2:], lower[:2]) + upper[2:]  # which saves two gathers
 
-    for j in range(int(ray.v0 + ray.slope * start) + 1, int(ray.v0 + ray.slope * stop) + 1):
-        u = clamp((j - ray.v0) * ray.run, start, stop)
-        vertex = corner + int(u) * u_step + j * v_step
-        gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step, u - int(u))
-        gaps = _with_gap(gaps, ray, u, gap)
+    def gap(corners: Any, j: Any, u: Any) -> Any:
+        ground = interpolate(corners, u - i, ray.v0 + ray.slope * u - j, anti)
+        return ray.z0 + ray.climb * u - ground
 
-    sign = 2 * frame.crossed - 1  # diagonals are the lines u + sign × v = k
-    k0, rate = sign * ray.v0, 1.0 + sign * ray.slope
-    spacing = 1.0 / rate
-    for k in range(math.floor(k0 + rate * start) + 1, math.floor(k0 + rate * stop) + 1):
-        u = clamp((k - k0) * spacing, start, stop)
-        vertex = corner + int(u) * u_step + (k - int(u)) * sign * v_step
-        gap = ray.z0 + ray.climb * u - _along(heights, vertex, u_step - sign * v_step, u - int(u))
-        gaps = _with_gap(gaps, ray, u, gap)
+    def diagonal(j: Any) -> Any:
+        sign = 2.0 * anti - 1.0  # diagonals are the lines u + sign × v = a whole number
+        return (i + sign * (j + anti - ray.v0)) * (1.0 / (1.0 + sign * ray.slope))
 
-    if (start == ray.start) | (stop == ray.end):
-        for u in (start, stop):
-            v = ray.v0 + ray.slope * u
-            vertex = corner + int(u) * u_step + int(v) * v_step
-            ground = interpolate(
-                heights, vertex, u_step, v_step, u - int(u), v - int(v), frame.crossed
-            )
-            gap = ray.z0 + ray.climb * u - ground
-            gaps = _with_gap(gaps, ray, u, gap)
-    least, total, doubt = gaps
-    return least + 0.0 * total, doubt
-
-
-@inlined_fma
-def _with_gap(gaps: _Gaps, ray: Ray, u: float, gap: float) -> _Gaps:
-    least, total, doubt = gaps
-    return minimum(gap, least), total + gap, minimum(math.inf if gap > ray.z_error else u, doubt)
-
-
-@inlined_fma
-def _along(heights: Array, vertex: int, step: int, share: float) -> float:
-    height = at(heights, vertex)
-    return height + share * (at(heights, vertex + step) - height)
+    before = minimum(gap(lower, low, near), gap(lower, low, clamp(diagonal(low), near, middle)))
+    after = minimum(gap(upper, high, far), gap(upper, high, clamp(diagonal(high), middle, far)))
+    before = minimum(before, gap(lower, low, middle))
+    clear = (before > ray.z_error) & (after > ray.z_error)
+    # Beside a hole or the rim, being well below a rounded position's height proves nothing.
+    buried = bits(minimum(before, after) < -ray.z_error) != 0
+    buried &= (ray.inside > frame.holes) & ~locate
+    ray.state = where(buried, BLOCKED, _state_after_slab(ray))
+    return where(buried, 0, bits(~clear) & (2 << last - first) - 1)
 
 
 @routine
-def _test_exactly(heights: Array, frame: Frame, ray: Ray, start: float, stop: float) -> None:
-    """Test exactly, a column at a time, every triangle that the ray may meet in a slab."""
-    a, b = (ray.ax, ray.ay, ray.az), (ray.bx, ray.by, ray.bz)
-    for i in range(
-        cell_at(frame.u, start - ray.xy_error), cell_at(frame.u, stop + ray.xy_error) + 1
-    ):
-        near, far = clamp(float(i), ray.start, ray.end), clamp(i + 1.0, ray.start, ray.end)
-        if (near > start) & (ray.z_error < math.inf):  # the column at `start` is already in doubt
-            gap, _ = _edge_gap(heights, frame, ray, near, far)
-            if gap > ray.z_error:
-                continue
-        lowest = cell_at(frame.v, ray.v0 + ray.slope * near - 2 * ray.xy_error)
-        highest = cell_at(frame.v, ray.v0 + ray.slope * far + 2 * ray.xy_error)
-        for j in range(lowest, highest + 1):
-            row, col = j ^ frame.v.mask, i ^ frame.u.mask
-            if frame.swapped:
-                row, col = col, row
-            for half in range(2):
-                p, q, r = triangle(heights, frame, row, col, half)
-                q, r = (q, r) if frame.anti else (r, q)  # anticlockwise
-                fraction = intersect(p, q, r, a, b)
-                if fraction < ray.fraction:
-                    ray.fraction, ray.triangle = fraction, 2 * (row * frame.cols + col) + half
-        if ray.triangle >= 0:
-            return
+def _test_exactly(
+    heights: Array,
+    frames: Array,
+    starts: Array,
+    ends: Array,
+    rays: Rays,
+    slot: int,
+    doubts: int,
+    hits: Array,
+) -> None:
+    """Test exactly, a column at a time, every triangle that a ray may meet where it is in doubt."""
+    frame, index = frames[rays.octant[slot]], rays.index[slot]
+    a, b = point_at(starts, index, frame), point_at(ends, index, frame)
+    i, last = _columns(frame, rays, slot, doubts)
+    nearest = math.inf
+    while (i <= last) & (nearest == math.inf):
+        lowest, highest = _rows(frame, rays, slot, i)
+        for halves in range(2 * lowest, 2 * highest + 2):
+            row, col, p, q, r = _anticlockwise(heights, frame, i, halves >> 1, halves & 1)
+            fraction = intersect(p, q, r, a, b)
+            if fraction < nearest:
+                nearest, rays.state[slot] = fraction, BLOCKED
+                if len(hits):
+                    hit = hits[index]
+                    hit.fraction, hit.row, hit.col, hit.half = fraction, row, col, halves & 1
+        i += 1
+
+
+@traced
+def _columns(frame: Frame, rays: Rays, slot: int, doubts: int) -> tuple[int, int]:
+    """The first and last column in doubt. At its ends, the true ray may reach into another."""
+    ray = row(rays, slot)
+    slab = cell_at(frame.u, ray.behind)
+    first = slab + count_bits((doubts & -doubts) - 1)
+    last = slab + sum(doubts >= 1 << lane for lane in range(1, LANES))
+    return (
+        where(first <= ray.start, cell_at(frame.u, ray.start - ray.xy_error), first),
+        where(last + 1 >= ray.end, cell_at(frame.u, ray.end + ray.xy_error), last),
+    )
+
+
+@traced
+def _rows(frame: Frame, rays: Rays, slot: int, i: int) -> tuple[int, int]:
+    """The first and last cell that the true ray may meet in a column."""
+    ray = row(rays, slot)
+    near, far = (ray.v0 + ray.slope * clamp(u, ray.start, ray.end) for u in (i, i + 1))
+    return cell_at(frame.v, near - 2 * ray.xy_error), cell_at(frame.v, far + 2 * ray.xy_error)
+
+
+@traced
+def _anticlockwise(
+    heights: Array, frame: Frame, i: int, j: int, half: int
+) -> tuple[int, int, Point, Point, Point]:
+    """The map's row and column for an octant's cell, and the corners of one of its triangles."""
+    i, j = i ^ frame.u.mask, j ^ frame.v.mask
+    row, col = where(frame.swapped != 0, (i, j), (j, i))
+    p, q, r = triangle(heights, frame, row, col, half)
+    q, r = where(frame.anti != 0, (q, r), (r, q))
+    return row, col, p, q, r
