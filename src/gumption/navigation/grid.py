@@ -183,7 +183,8 @@ class NavGrid:
         a, b = space.points("starts", starts).ravel(), space.points("goals", goals).ravel()
         if len(a) != len(b) and 1 not in (len(a), len(b)):
             raise ValueError(f"there are {len(a)} starts but {len(b)} goals")
-        return find_paths(space.body, *np.broadcast_arrays(a, b), smooth, threads)
+        starts, goals = np.broadcast_arrays(a, b)
+        return find_paths(space.body, starts, goals, smooth, threads)
 
     def flow_field(self, goals: ArrayLike, *, limit: float = math.inf) -> FlowField:
         """The way to the nearest goal from every cell, or from those within a cost of `limit`."""

@@ -261,7 +261,7 @@ class Body:
         inside = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
         cols = np.clip((x - left) / self.frame[2] - (across - 1) / 2, 0, self._shape[1] - 1)
         rows = np.clip((y - top) / self.frame[3] - (down - 1) / 2, 0, self._shape[0] - 1)
-        cells = (rows.astype(np.int64) + 1) * self.graph.width + cols.astype(np.int64) + 1
+        cells: Array = (rows.astype(np.int64) + 1) * self.graph.width + cols.astype(np.int64) + 1
         is_open = inside & (self.graph.costs.take(cells) < np.inf)
         cells[~is_open] = -1
         if self.footprint != (1, 1):

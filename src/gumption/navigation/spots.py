@@ -107,7 +107,7 @@ class Survey:
         self._cells = space.body.cells(self._positions)
         self._within = arguments.broadcast("within", within, len(self._positions), 0, math.inf)
         self._height = arguments.number("height", height, 0, 1e20)
-        self._eyes = space.points("threats", threats).ravel()
+        self._eyes: Array = space.points("threats", threats).ravel()
         if space.terrain and np.shape(threats)[-1] == 3:
             self._eyes = arguments.points("threats", threats).reshape(-1, 3)
         elif space.terrain:

@@ -41,6 +41,8 @@ class Walkers:
     stands until the next order. So does a `speed`, and a walker whose speed is 0 does not move.
     """
 
+    _simulation: Simulation
+
     def __init__(
         self, space: Space, positions: ArrayLike, radius: ArrayLike, speed: ArrayLike, seed: int
     ) -> None:
