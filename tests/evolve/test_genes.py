@@ -32,3 +32,11 @@ def test_the_spread_is_a_quarter_of_the_range_or_else_a_half():
 def test_mistakes_name_the_gene(start, options, message):
     with pytest.raises(ValueError, match=message):
         Genes(start, **options)
+
+
+@pytest.mark.parametrize("setting", ["start", "spread", "low", "high"])
+def test_a_masked_number_is_refused(setting):
+    settings = {"start": [1, 1], "spread": [1, 1], "low": [0, 0], "high": [2, 2]}
+    settings[setting] = np.ma.array(settings[setting], mask=[False, True])
+    with pytest.raises(ValueError, match="gene 1"):
+        Genes(**settings)

@@ -67,3 +67,10 @@ def test_a_bad_layer_is_refused_and_the_old_one_kept(call, message):
     with pytest.raises(ValueError, match=message):
         call(land)
     assert land.layer("friction", 1, 1) == 0.7
+
+
+def test_a_masked_cell_has_no_value():
+    land = Terrain(np.zeros((2, 3)))
+    land.set_layer("friction", np.ma.array([[0.5, 0.25]], mask=[[False, True]]))
+    assert land.layer("friction", 0.5, 0.5) == 0.5
+    assert np.isnan(land.layer("friction", 1.5, 0.5))

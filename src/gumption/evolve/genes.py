@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gumption.evolve.checks import MAX_GENES, Floats, frozen
+from gumption.support.arrays import masked_as_nan
 
 
 class Genes:
@@ -29,7 +30,7 @@ class Genes:
         discrete: ArrayLike = False,
         names: Sequence[str] = (),
     ) -> None:
-        self.start = frozen(np.array(start, dtype=np.float64))
+        self.start = frozen(masked_as_nan(start).astype(np.float64))
         if self.start.ndim != 1 or not 1 <= self.start.size <= MAX_GENES:
             raise ValueError(
                 f"start must be a flat list of 1 to {MAX_GENES:,} numbers, "
@@ -67,7 +68,7 @@ class Genes:
         return f"<{len(self)} genes>"
 
     def _each(self, name: str, value: ArrayLike) -> Floats:
-        array = np.array(value, dtype=np.float64)
+        array = masked_as_nan(value).astype(np.float64)
         if array.shape not in ((), self.start.shape):
             raise ValueError(f"{name} must be one number or {len(self)}, not {array.size}")
         return frozen(np.broadcast_to(array, self.start.shape).copy())

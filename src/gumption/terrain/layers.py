@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import suggest
 from gumption.support.threads import spread
 from gumption.terrain import arguments
@@ -24,7 +25,7 @@ class Layers:
         self.depths: dict[str, Array] = {}  # how far each opacity layer reaches above the ground
 
     def set(self, name: str, values: ArrayLike) -> None:
-        cells = self._per_cell(name, np.asarray(values))
+        cells = self._per_cell(name, masked_as_nan(values))
         for watcher in self._field.watchers:  # first, since one may refuse the values
             watcher.notice_layer(name, cells)
         self.values[name] = cells
