@@ -57,3 +57,11 @@ def test_many_genes_need_no_square_matrix(tmp_path):
     evolution.save(tmp_path / "run")
     assert (tmp_path / "run").stat().st_size < 50 * 3000 * 8
     assert evolution.history[-1].mean > evolution.history[0].mean + 300
+
+
+@pytest.mark.parametrize("genes", [300, 1200])
+def test_with_many_genes_the_step_size_soon_fits(genes):
+    """With the best step size, 12 parents of 24 shrink a bowl about e-fold in genes / 10 steps."""
+    evolution = Evolution(Genes(np.zeros(genes), low=-5, high=5), method="cma")
+    advance(evolution, genes // 3, lambda x: -((x - 1) ** 2).sum(axis=-1))
+    assert -evolution.best.fitness < genes / 2

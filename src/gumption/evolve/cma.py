@@ -2,6 +2,10 @@
 
 The libraries keep their state in private objects that only pickle can save, so this is our own.
 The search runs in units of each gene's spread, with no bounds; `_Box` maps it onto the genes.
+
+With many genes the tutorial's cumulative step-size adaptation takes thousands of generations, so
+the step size follows two-point adaptation (Hansen, 2008): one sample goes on along the last move
+of the mean and one goes back, and the step grows if the first ranks the higher.
 """
 
 from __future__ import annotations
@@ -9,12 +13,14 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.evolve.checks import Floats
 from gumption.evolve.generation import Arrays, Generation
 from gumption.evolve.genes import Genes, nearest, reflect
 
 _ORTHOGONAL_GENES = 100  # above this, random directions are nearly at right angles anyway
+_TWO_POINT_GENES = 300  # and more
 _FULL_COVARIANCE_GENES = 1_000  # above this only variances adapt, in linear time and memory
 
 
@@ -30,6 +36,7 @@ class Cma:
         self._genes = genes
         self._box = _Box(genes)
         self._is_full = n <= _FULL_COVARIANCE_GENES
+        self._is_two_point = n >= _TWO_POINT_GENES and self.population > 6
 
         samples = self.population - 1
         raw = math.log((samples + 1) / 2) - np.log(np.arange(1, samples + 1))
@@ -71,6 +78,8 @@ class Cma:
         self, state: Arrays, last: Generation | None, random: np.random.Generator
     ) -> tuple[Floats, Arrays]:
         noise = self._noise(random)
+        if self._is_two_point and (length := np.linalg.norm(state["sigma_path"])):
+            noise[:2] = np.outer([1, -1], state["sigma_path"] * (np.linalg.norm(noise[0]) / length))
         steps = noise @ state["root"] if self._is_full else noise * state["root"]
         champion = self._genes.start if last is None else last.genomes[last.order[0]]
         samples = self._box.genomes(state["mean"] + state["sigma"] * steps)
@@ -93,13 +102,16 @@ class Cma:
         parents, age = self._parents, state["age"] + 1
         step = self._weights[:parents] @ steps[:parents]
 
-        sigma_path = self._follow(
-            state["sigma_path"], self._weights[:parents] @ noise[:parents], self._c_sigma
-        )
-        length = np.linalg.norm(sigma_path) / self._usual_length
-        sigma = state["sigma"] * math.exp(min(1.0, self._c_sigma / self._damping * (length - 1)))
-        warmed_up = math.sqrt(1 - (1 - self._c_sigma) ** (2 * age))
-        steady = bool(length / warmed_up < 1.4 + 2 / (self._n + 1))
+        move = self._weights[:parents] @ noise[:parents]
+        if self._is_two_point:
+            sigma_path, growth, steady = move, self._two_point(state, order, scores[1:]), True
+        else:
+            sigma_path = self._follow(state["sigma_path"], move, self._c_sigma)
+            length = np.linalg.norm(sigma_path) / self._usual_length
+            growth = min(1.0, self._c_sigma / self._damping * (length - 1))
+            warmed_up = math.sqrt(1 - (1 - self._c_sigma) ** (2 * age))
+            steady = bool(length / warmed_up < 1.4 + 2 / (self._n + 1))
+        sigma = state["sigma"] * math.exp(growth)
         path = self._follow(state["path"], steady * step, self._c_path)
         covariance = self._adapt(state["covariance"], path, noise, steps, steady)
 
@@ -126,6 +138,13 @@ class Cma:
             "top": np.array(top),
             "stalled": np.array(stalled),
         }
+
+    def _two_point(self, state: Arrays, order: NDArray[np.intp], scores: Floats) -> float:
+        """The logarithm of the step size's growth. Here `sigma_path` is the mean's last move."""
+        if not state["sigma_path"].any() or scores[0] == scores[1]:
+            return 0.0
+        onward, back = np.argsort(order)[:2].tolist()
+        return float(back - onward) / (len(order) - 1) / math.log(self._n)
 
     def _follow(self, path: Floats, step: Floats, rate: float) -> Floats:
         """A fading sum of steps that stays standard normal when selection is blind."""

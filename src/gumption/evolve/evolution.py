@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -150,16 +151,17 @@ class Evolution:
         if not now.was_asked:
             raise ValueError("These genomes have not been asked for. Call ask() before tell().")
         values = checks.as_scores(scores, self.population)
-        if unknown := np.isnan(values).sum():
+        known = [score for score in values.tolist() if score == score]
+        if len(known) < self.population:
             warn(
                 "some genomes scored NaN, so they rank last"
-                if unknown < self.population
+                if known
                 else "every genome scored NaN, so there is nothing to choose between them",
                 fix="Return a low number for a genome that fails.",
             )
         genomes, notes = self._proposal()
         state = self._method.learn(now.state, notes, values)
-        result = summarise(now.generation + 1, values)
+        result = summarise(now.generation + 1, known)
         self._history[now.generation :] = [result]
         self._now = _RunState(result.generation, state, Generation(genomes, values))
         return result
@@ -292,11 +294,22 @@ class Evolution:
     def _proposal(self) -> tuple[Floats, Arrays]:
         now = self._now
         if now.proposal is None:
-            # Each generation has its own stream, so a checkpoint needs no generator's state.
-            stream = np.random.SeedSequence(self._seed, spawn_key=(now.generation,))
-            random = np.random.Generator(np.random.PCG64(stream))
+            random = self._random(now.generation)
             now.proposal = self._method.propose(now.state, now.last, random)
         return now.proposal
+
+    def _random(self, generation: int) -> np.random.Generator:
+        """Each generation has its own stream, so a checkpoint needs no generator's state."""
+        streams = self._streams
+        if generation not in streams:  # several at once are quicker: breeding empties the cache
+            for number in range(generation, generation + 16):
+                seed = np.random.SeedSequence(self._seed, spawn_key=(number,))
+                streams[number] = np.random.Generator(np.random.PCG64(seed))
+        return streams.pop(generation)
+
+    @cached_property
+    def _streams(self) -> dict[int, np.random.Generator]:
+        return {}
 
 
 def _method(name: str, genes: Genes, population: int | None, settings: dict[str, float]) -> Method:

@@ -66,9 +66,7 @@ class Result(NamedTuple):
     worst: float
 
 
-def summarise(generation: int, scores: Floats) -> Result:
-    known = scores[~np.isnan(scores)]
-    if not known.size:
-        return Result(generation, math.nan, math.nan, math.nan)
-    with np.errstate(all="ignore"):  # infinite scores are legal
-        return Result(generation, float(known.max()), float(known.mean()), float(known.min()))
+def summarise(number: int, known: list[float]) -> Result:
+    if not known:
+        return Result(number, math.nan, math.nan, math.nan)
+    return Result(number, max(known), sum(known) / len(known), min(known))

@@ -75,11 +75,10 @@ class Genetic:
         last.genomes.take(rows, axis=0, out=genomes, mode="clip")  # "raise" would buffer a copy
         # Slices of a memoryview cost a third of NumPy's, and a mask would touch every gene.
         new, old = genomes.reshape(-1).data, last.genomes.reshape(-1).data
-        starts, sources = np.arange(survivors, self.population) * size + cuts, tails * size + cuts
-        for start, source, length in zip(
-            starts.tolist(), sources.tolist(), (size - cuts).tolist(), strict=True
-        ):
-            new[start : start + length] = old[source : source + length]
+        ends = np.arange(survivors + 1, self.population + 1), tails + 1
+        bounds = (bound for end in ends for bound in ((end - 1) * size + cuts, end * size))
+        for start, stop, source, source_stop in zip(*(b.tolist() for b in bounds), strict=True):
+            new[start:stop] = old[source:source_stop]
         return genomes
 
     def _mutate(self, children: Floats, random: np.random.Generator) -> None:
