@@ -1,6 +1,7 @@
 """Start-up, reloading, and how time and memory grow with the size of a brain."""
 
 import gc
+import random
 import resource
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import gumption
 from benchmarks import fuzzy_models
 from benchmarks.harness import best_times, duration, ratio, report, require
 from benchmarks.rule_sets import RuleSet
+from gumption.analysis import check
 
 
 def run() -> None:
@@ -20,6 +22,7 @@ def run() -> None:
     report("Reloading an edited brain", ["Reloads", "Peak memory of the process"], _reloads())
     columns = ["Brain", "Usual size", "Time", "Memory", "Ten times: time", "Ten times: memory"]
     report("From text to the first answer", columns, _tenfold())
+    report("`check`", ["Rules", "100 rules", "1,000 rules", "Growth"], _checks())
 
 
 def _cold() -> Iterator[list[str]]:
@@ -73,6 +76,31 @@ def _tenfold() -> Iterator[list[str]]:
         (time, time_after), (peak, peak_after) = best_times(*jobs, rounds=2), map(_peak, jobs)
         usual = [f".{format}", f"{size:,} {what}", duration(time), f"{peak / 2**20:.1f} MiB"]
         yield [*usual, ratio(time_after / time), ratio(peak_after / peak)]
+
+
+def _checks() -> Iterator[list[str]]:
+    def thresholds(rules: int) -> str:
+        rng, lines = random.Random(rules), [f"input x{k} 0..100" for k in range(8)]
+        for rule in range(rules):
+            tests = (
+                f"x{k} {rng.choice('<>')} {rng.randint(5, 95)}" for k in rng.sample(range(8), 3)
+            )
+            lines.append(f"  if {' and '.join(tests)} then y = {rule}")
+        return "\n".join([*lines[:8], "output y default -1", "chunk", *lines[8:]])
+
+    cases: dict[str, Callable[[int], str]] = {
+        "In chunks of five": lambda n: RuleSet.drawn([5] * (n // 5), (1, 3)).brain_text(),
+        "In one chunk, on 8 to 10 flags each": lambda n: RuleSet.drawn([n], (8, 10)).brain_text(),
+        "In one chunk, on three thresholds each": thresholds,
+    }
+    for title, make in cases.items():
+        brains = [gumption.loads(make(rules)) for rules in (100, 1000)]
+        times = best_times(*(partial(check, brain) for brain in brains), rounds=2)
+        for finding in (found for found in check(brains[0]) if found.example):
+            rules = brains[0].explain(**finding.example).trace
+            fired = {r.line for chunk in rules for r in chunk.children if r.status == "fired"}
+            require(finding.kind != "never-wins" or finding.line not in fired, "a dead rule fired")
+        yield [title, *map(duration, times), ratio(times[1] / times[0])]
 
 
 def _first_answer(text: str, format: str) -> None:

@@ -116,11 +116,14 @@ def _with_causes(
     """Tell a crisp rule whose condition fails from one that a rule above always beats."""
     rules = [child for child in chunk.children if isinstance(child.part, CrispRule)]
     holds = [_holds(c.node) & chunk.fired & _is_decisive(analyser, c.node) for c, _ in dead]
-    can_hold, can_fire = analyser.ask(holds), analyser.ask([case.goal.flag for case, _ in dead])
+    can_hold = analyser.ask(holds)
+    # A rule's goal left out the flags that are exactly 0.5, if it has any. With them it may fire.
+    unsure = [c.goal.flag for c, _ in dead if _is_decisive(analyser, c.node).constant is None]
+    can_fire = dict(zip(unsure, analyser.ask(unsure), strict=True))
     firings = analyser.values_at([r.fired for r in rules], *(h.witness or {} for h in can_hold))
     position = {rule: index for index, rule in enumerate(rules)}
-    for (case, verdict), holding, held, fired, winners in zip(
-        dead, holds, can_hold, can_fire, firings.T, strict=True
+    for (case, verdict), holding, held, winners in zip(
+        dead, holds, can_hold, firings.T, strict=True
     ):
         found, cause = _finding(case, verdict), ": its condition cannot hold" * held.is_never
         if held.witness is not None:
@@ -130,6 +133,6 @@ def _with_causes(
             cause = f": a rule above it matches first, such as {rule_called(winner)}"
             example = analyser.example(holding, held.witness)
             found = replace(found, kind="never-wins", example=example)
-        if verdict.is_never and not fired.is_never:
+        if verdict.is_never and not can_fire.get(case.goal.flag, verdict).is_never:
             cause += " (unless a flag is exactly 0.5)"
         yield replace(found, message=found.message + cause)

@@ -6,7 +6,8 @@ two regions, and `or` takes the smallest region around both.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -18,7 +19,8 @@ from gumption.analysis.search.graph import Graph, operation
 from gumption.analysis.search.intervals import Interval, interval_of
 from gumption.tape import Value
 
-_COVER_BUDGET = 5_000_000  # regions looked at in all calls of `uncovered`
+_COVER_BUDGET = 2_000_000  # fields looked at in all calls of `uncovered`
+_MOST_BLOCKERS = 20_000
 _MOST_SPLITS = 2_000
 
 
@@ -34,7 +36,7 @@ class CellFilter:
         self._may_hold: dict[Value, int] = {}  # where a flag may be true, or a number above 0
         self._may_fail: dict[Value, int] = {}
         self._must_hold: dict[Value, int] = {}  # where a flag is certain to be true
-        self._budget = _COVER_BUDGET
+        self._budget, self._graph = _COVER_BUDGET, graph
         by_cell = {
             slot: Interval(*axis.cells[:2])
             for slot, axis in zip(graph.inputs, axes, strict=True)
@@ -68,34 +70,24 @@ class CellFilter:
 
         This is how a rule late in a chunk is found to be covered by those above it, taken together.
         """
-        pending = [(self._may_hold[flag], self._blockers(flag) if self._budget > 0 else [])]
+        index = self._blockers
+        pending = [(self._may_hold[flag], index.of.get(flag, 0) if self._budget > 0 else 0)]
         for _ in range(_MOST_SPLITS):
             if not pending:
                 return 0
             region, blockers = pending.pop()
-            self._budget -= len(blockers)
-            blockers = [blocker for blocker in blockers if self._intersection(region, blocker)]
+            self._budget -= len(self._fields)
+            blockers, nearest = index.overlapping(region, blockers)
             if not blockers:
                 return region
-            nearest = min(blockers, key=lambda b: self._nonempty_fields(region & ~b).bit_count())
             if field := next((f for f in self._fields if f & region & ~nearest), 0):
                 pending.append((region & (nearest | ~field), blockers))
                 pending.append((region & ~(nearest & field), blockers))
         return self._may_hold[flag]
 
-    def _blockers(self, flag: Value) -> list[int]:
-        blockers, pending, seen = [], [(flag, True)], set()
-        while pending:
-            node, wanted = demand = pending.pop()
-            if demand in seen:
-                continue
-            seen.add(demand)
-            if node.op == "not" or node.op == ("and" if wanted else "or"):
-                pending += [(operand, wanted != (node.op == "not")) for operand in node.args]
-            elif not wanted:
-                blockers.append(self._must_hold.get(node, 0))
-        self._budget -= len(seen)
-        return blockers
+    @cached_property
+    def _blockers(self) -> _Blockers:
+        return _Blockers(self._graph, self._must_hold, self._fields)
 
     def cells(self, regions: Sequence[int]) -> list[NDArray[np.bool_]]:
         """For each axis, a table of which cells (columns) are in each region (rows)."""
@@ -113,11 +105,8 @@ class CellFilter:
 
     def _intersection(self, first: int, second: int) -> int:
         region = first & second
-        return region if self._nonempty_fields(region) == self._carries else 0
-
-    def _nonempty_fields(self, bits: int) -> int:
-        """A carry for each field that is not empty."""
-        return (bits + self._all - 1) & self._carries
+        carries = (region + self._all - 1) & self._carries  # one for each field that is not empty
+        return region if carries == self._carries else 0
 
     def _joined(self, op: str, operands: tuple[Value, ...]) -> tuple[int, int]:
         yes, no, anywhere = self._may_hold, self._may_fail, self._all
@@ -144,3 +133,56 @@ class CellFilter:
                 if a.constant > 0 or (op, a.constant) == ("lt", 0):
                     return yes[b], anywhere
         return anywhere, anywhere
+
+
+class _Blockers:
+    """Regions in which some flag must be false. A set of them is an integer with a bit for each."""
+
+    def __init__(self, graph: Graph, must_hold: Mapping[Value, int], fields: list[int]) -> None:
+        numbers: dict[int, int] = {}
+        self.of: dict[Value, int] = {}  # by flag: where it must be false
+        of_negation: dict[Value, int] = {}  # and where it must be true
+        for node in (node for node in graph.nodes if node.is_flag):
+            if node.op == "not":
+                self.of[node], of_negation[node] = of_negation[node.args[0]], self.of[node.args[0]]
+                continue
+            self.of[node] = self.of[node.args[0]] | self.of[node.args[1]] if node.op == "and" else 0
+            if node.op == "or":
+                of_negation[node] = of_negation[node.args[0]] | of_negation[node.args[1]]
+            elif (region := must_hold.get(node)) and len(numbers) < _MOST_BLOCKERS:
+                of_negation[node] = 1 << numbers.setdefault(region, len(numbers))
+            else:
+                of_negation[node] = 0
+        self._regions = list(numbers)
+        self._fields = fields
+        self._by_cells: list[dict[int, int]] = [{} for _ in fields]
+        self._known: dict[int, tuple[int, int]] = {}
+
+    def overlapping(self, region: int, blockers: int) -> tuple[int, int]:
+        """Those of `blockers` that overlap the region, and the one that covers it on most axes."""
+        missing = [blockers, 0, 0, 0]  # those that leave some of it out on 0, 1, 2 and more axes
+        for axis, field in enumerate(self._fields if blockers else ()):
+            overlap, cover = self._known.get(region & field) or self._compare(axis, region & field)
+            blockers &= overlap
+            none, one, two, more = missing
+            missing = [
+                none & cover,
+                one & cover | none & ~cover,
+                two & cover | one & ~cover,
+                more | two & ~cover,
+            ]
+        best = next((some for each in missing if (some := each & blockers)), 0)
+        return blockers, best and self._regions[(best & -best).bit_length() - 1]
+
+    def _compare(self, axis: int, cells: int) -> tuple[int, int]:
+        """The blockers that have some of these cells of an axis, and those that have them all."""
+        by_cells, overlap, cover = self._by_cells[axis], 0, 0
+        for number, region in enumerate(() if by_cells else self._regions):
+            own = region & self._fields[axis]
+            by_cells[own] = by_cells.get(own, 0) | 1 << number
+        for own, blockers in by_cells.items():
+            if shared := own & cells:
+                overlap |= blockers
+                cover |= blockers if shared == cells else 0
+        self._known[cells] = overlap, cover
+        return overlap, cover

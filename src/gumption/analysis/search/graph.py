@@ -13,7 +13,7 @@ from gumption.tape.schedule import each_value
 
 Floats = NDArray[np.float64]
 
-_NUMBERS_AT_ONCE = 2**24  # the evaluator keeps every value, for every row
+_BYTES_AT_ONCE = 2**27  # the evaluator keeps every value, for every row
 
 
 def operation(value: Value) -> tuple[str, tuple[Value, ...]]:
@@ -54,7 +54,9 @@ def run(values: Sequence[Value], columns: Mapping[Value, Floats], rows: int) -> 
     tape = schedule(values)
     kind = bool if all(value.is_flag for value in values) else float
     table = np.empty((len(values), rows), kind)
-    block = max(256, _NUMBERS_AT_ONCE // (1 + sum(1 for _ in each_value(tape.steps))))
+    block = max(
+        256, _BYTES_AT_ONCE // (1 + sum(1 if v.is_flag else 8 for v in each_value(tape.steps)))
+    )
     for start in range(0, rows, block):
         span = slice(start, start + block)
         results = reference.evaluate(tape, [columns[slot][span] for slot in tape.inputs])

@@ -56,8 +56,8 @@ def _solve_batch(
     with np.errstate(all="ignore"):
         solver = _Solver(goals, domains)
         for together, region_of, use_round_values in (
+            (_ROWS_AT_ONCE, solver.filter.uncovered, True),
             (_TRIED_TOGETHER, solver.filter.region, True),
-            (_TRIED_TOGETHER, solver.filter.uncovered, True),
             (_SPLIT_TOGETHER, solver.filter.region, False),
         ):
             for group in solver.open_goals(together):
