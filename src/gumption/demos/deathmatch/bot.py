@@ -144,9 +144,10 @@ def load_bots(words: Iterable[str]) -> dict[str, gumption.Brain]:
 def sensors_for(brain: gumption.Brain, sensors: Mapping[str, Sensor]) -> dict[str, Sensor]:
     """The sensors that a brain reads, once it is known to ask for nothing that a body lacks."""
     for part in brain.model.inputs:
-        if part.name not in sensors and part.default is None:
-            cause = f"a deathmatch bot has no sensor called '{part.name}'"
-            raise gumption.BrainError(cause, part.place, fix=_suggestion(part.name, sensors))
+        name = part.name.rpartition(".")[0] or part.name  # a point is read whole
+        if name not in sensors and part.default is None:
+            cause = f"a deathmatch bot has no sensor called '{name}'"
+            raise gumption.BrainError(cause, part.place, fix=_suggestion(name, sensors))
     for name in brain.outputs:
         _check_output(brain, name)
     return {name: sensors[name] for name in brain.inputs if name in sensors}

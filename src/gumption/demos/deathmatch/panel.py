@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import gumption
 from gumption.demos.screen import FAINT, INK, PANEL, Colour, Screen, pygame
@@ -30,26 +32,41 @@ def draw(
 def _draw_decision(
     screen: Screen, area: pygame.Rect, agent: gumption.Agent, colour: Colour
 ) -> None:
-    """The rule that fired in each chunk, then each state's degree and each option's score."""
+    """What is at work in each chunk and tree, then the degrees of states and scores of options."""
     try:
         explanation = agent.explain()
     except gumption.BrainError:  # it has not taken a step in this life
         return
     screen.surface.set_clip(area)
-    chunks = explanation.chunks
+    rows = list(_statements(explanation.trace))
     room = _draw_gauges(screen, area, explanation, colour) - area.top
-    # Every chunk has the same height, so that rows hold still while rules come and go.
-    pitch = min(max(room // max(len(chunks), 1), _LINE), 2 * _LINE + 6)
+    # Every statement has the same height, so that rows hold still while rules come and go.
+    pitch = min(max(room // max(len(rows), 1), _LINE), 2 * _LINE + 6)
     left = area.left + _MARGIN
-    for top, (name, chunk) in zip(range(0, room - _LINE, pitch), chunks.items(), strict=False):
+    for top, (name, active, idle) in zip(range(0, room - _LINE, pitch), rows, strict=False):
         screen.text(name, (left, area.top + top), size=18, colour=colour)
-        fired = "; ".join(rule.text for rule in chunk.rules if rule.status == "fired")
-        words = fired or ("no rule fires" if chunk.searched else "not searched")
-        lines = textwrap.wrap(words, _LETTERS, max_lines=pitch // _LINE, placeholder=" ...")
+        lines = textwrap.wrap(
+            active or idle, _LETTERS, max_lines=pitch // _LINE, placeholder=" ..."
+        )
         for row, line in enumerate(lines):
             place = left + _INDENT, area.top + top + row * _LINE
-            screen.text(line, place, size=17, colour=INK if fired else FAINT)
+            screen.text(line, place, size=17, colour=INK if active else FAINT)
     screen.surface.set_clip(None)
+
+
+def _statements(nodes: Iterable[Any]) -> Iterator[tuple[str, str, str]]:
+    """Each chunk's and tree's name, what is at work in it, and what to say if nothing is."""
+    for node in nodes:
+        if node.kind == "tree":
+            leaf = node
+            while running := [child for child in leaf.children if child.status == "running"]:
+                leaf = running[0]
+            yield node.label, "" if leaf is node else leaf.label, "nothing is running"
+        elif node.kind == "chunk":
+            rules = (child for child in node.children if child.kind == "rule")
+            fired = "; ".join(rule.label for rule in rules if rule.status == "fired")
+            yield node.label, fired, "no rule fires" if node.status == "fired" else "not searched"
+            yield from _statements(node.children)
 
 
 def _draw_gauges(

@@ -21,7 +21,7 @@ from gumption.demos.deathmatch.body import (
 )
 from gumption.demos.deathmatch.feelers import Feelers, Obstacle
 
-Sensor = Callable[[], float | str]
+Sensor = Callable[[], float | str | tuple[float, float]]
 
 _FEELERS = {"left": 30, "front": 0, "right": -30}
 _OBSTACLE_REACH = 4.0
@@ -85,6 +85,7 @@ class Senses:
         return {
             **{name: partial(getattr, body, name) for name in fields},
             **{f"{weapon}_ammo": partial(self._ammo, weapon) for weapon in WEAPONS},
+            "me": lambda: (body.x, body.y),
             "holding": lambda: body.weapon,
             "speed": lambda: math.hypot(body.vx, body.vy),
             "drift": self._drift,
@@ -96,6 +97,8 @@ class Senses:
 
         return {
             "enemy_distance": self._enemy_distance,
+            "enemy_position": lambda: (enemy().x, enemy().y),
+            "enemy_velocity": lambda: (enemy().vx, enemy().vy),
             "enemy_x": lambda: enemy().x,
             "enemy_y": lambda: enemy().y,
             "enemy_vx": lambda: enemy().vx,
