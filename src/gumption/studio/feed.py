@@ -14,7 +14,7 @@ from gumption.studio.editing.version import Version
 from gumption.studio.live.batch import track_values, tracks_of
 from gumption.studio.live.replay import NoStep
 from gumption.studio.live.timeline import Sandbox, Step
-from gumption.studio.session import Session
+from gumption.studio.session import RecordingSession, Session
 from gumption.studio.status import describe_status
 from gumption.studio.views.brain import describe_brain, describe_node
 from gumption.studio.views.curves import Curves
@@ -38,7 +38,8 @@ class Feed:
 
     @property
     def is_live(self) -> bool:
-        return self._session.game is not None and self._session.view.cursor is None
+        view = self._session.view
+        return not isinstance(view, Sandbox) and view.cursor is None
 
     @property
     def is_playing(self) -> bool:
@@ -119,6 +120,12 @@ class Feed:
         recorded = step.explanation if step and (moved or is_retaken) else None
         own = view.moment(step).kept.params if program_of(explanation).params else {}
         data, model = explanation.to_dict(), explanation.model
+        was = recorded and flattened(recorded.model, recorded.to_dict()["outputs"])
+        otherwise = {}
+        if step and isinstance(self._session, RecordingSession):
+            otherwise = for_json(self._session.recording.decided_otherwise(step))
+        if otherwise:
+            was = (was or flattened(model, data["outputs"])) | otherwise
         return data | {
             "outputs": flattened(model, data["outputs"]),
             "trace": for_json([describe_node(node, model) for node in explanation.trace]),
@@ -128,7 +135,8 @@ class Feed:
             "seconds": step and finite(step.seconds),
             "moved": moved,
             "isRetaken": is_retaken,
-            "recorded": recorded and flattened(recorded.model, recorded.to_dict()["outputs"]),
+            "recorded": was,
+            "decidedOtherwise": list(otherwise),
             "ownParams": {name: finite(row.item()) for name, row in own.items()},
             "curves": self._curves.terms(explanation, moving=True),
             "outlines": self._curves.outlines(explanation),
@@ -137,14 +145,15 @@ class Feed:
     def _tracks(self, version: Version) -> Data | None:
         """The tracks over the timeline: all of it if `isWhole`, or else the steps to add."""
         timeline, tracks = self._session.view.timeline, tracks_of(version.brain)
-        is_whole = self._is_new("tracks", (timeline, tracks))
+        is_whole = self._is_new("tracks", (timeline, timeline.stride, tracks))
         steps = timeline.steps(0 if is_whole else self._tracked)
         if not (steps or is_whole):
             return None
-        self._tracked = steps[-1].number + 1 if steps else 0
+        self._tracked = steps[-1].number + timeline.stride if steps else 0
         return {
             "isWhole": is_whole,
             "length": timeline.length,
+            "stride": timeline.stride,
             "end": self._tracked,
             "count": len(steps),
             "lanes": [track._asdict() for track in tracks] if is_whole else None,

@@ -11,9 +11,11 @@ from typing import Self
 from gumption.runtime.arguments import checked_int
 from gumption.runtime.brain import Brain
 from gumption.studio.live.game import Characters, Game
-from gumption.studio.session import GameSession, Session
+from gumption.studio.live.recording import Recording
+from gumption.studio.session import GameSession, RecordingSession, Session
 from gumption.support.errors import BrainError
 from gumption.support.extras import require
+from gumption.support.files import StrPath
 
 _HISTORY = 3600  # steps: a minute at 60 a second
 
@@ -96,6 +98,16 @@ def serve(brain: Brain, *, port: int, open_browser: bool) -> None:
     """Open the studio on a brain with no game around it, until interrupted."""
     _check(port)
     with Studio(Session.of_brain(brain, _HISTORY), port, open_browser) as studio:
+        studio._server.wait()
+
+
+def serve_recording(
+    brain: Brain, path: StrPath, id: int | None, *, port: int, open_browser: bool
+) -> None:
+    """Open the studio on one agent of a recording, and follow the file until interrupted."""
+    _check(port)
+    session = RecordingSession(brain, Recording(path, id, _HISTORY))
+    with Studio(session, port, open_browser) as studio:
         studio._server.wait()
 
 

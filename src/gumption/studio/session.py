@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from gumption.model import Model
@@ -12,6 +13,7 @@ from gumption.studio.editing.document import Document
 from gumption.studio.editing.version import Version, key_of
 from gumption.studio.live.game import Character, Game
 from gumption.studio.live.hot_swap import Compatibility
+from gumption.studio.live.recording import Recording
 from gumption.studio.live.timeline import Playhead, Sandbox, Step, Timeline
 from gumption.studio.views.surface import Axes
 from gumption.support.errors import BrainError
@@ -66,6 +68,26 @@ class Session:
     def _is_replaced(self, step: Step) -> bool:
         latest = self.view.source.latest
         return latest is not None and latest.explanation.model is not step.explanation.model
+
+
+class RecordingSession(Session):
+    """One agent of a recording. If the game begins its file again, so does the timeline."""
+
+    def __init__(self, brain: Brain, recording: Recording) -> None:
+        self.recording = recording
+        self._wanted_id = recording.id
+        super().__init__(Document(brain), Playhead(recording))
+        recording.read(self.document.current.brain)
+
+    def poll(self) -> None:
+        super().poll()
+        old = self.recording
+        with suppress(OSError):  # the game may have removed the file for a moment
+            if old.reader.is_replaced():
+                self.recording = Recording(old.reader.path, self._wanted_id, old.length)
+                self.view = Playhead(self.recording)
+                old.close()
+            self.recording.follow(self.document.current.brain)
 
 
 class GameSession(Session):

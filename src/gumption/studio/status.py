@@ -8,7 +8,7 @@ from gumption.runtime.crowd import Crowd
 from gumption.studio.editing.document import Document, LoadFailure
 from gumption.studio.editing.merge import Edit
 from gumption.studio.live.timeline import Sandbox
-from gumption.studio.session import GameSession, Session
+from gumption.studio.session import GameSession, RecordingSession, Session
 from gumption.studio.views.json_data import Data
 
 _MOST_NAMES = 1000
@@ -24,6 +24,7 @@ def describe_status(session: Session) -> Data:
         "file": _file(document),
         "alsoEdited": [_name(d) for d in session.documents if d is not document and d.is_edited],
         "game": _game(session) if isinstance(session, GameSession) else None,
+        "recording": _recording(session) if isinstance(session, RecordingSession) else None,
         "sandbox": {"dt": view.dt, "isPlaying": view.is_playing}
         if isinstance(view, Sandbox)
         else None,
@@ -77,6 +78,11 @@ def _mistake(mistake: LoadFailure, path: str) -> Data:
         "column": error.column,
         "text": mistake.text if is_here else None,
     }
+
+
+def _recording(session: RecordingSession) -> Data:
+    recording = session.recording
+    return {"name": recording.reader.path.name, "id": recording.id, "problem": recording.problem}
 
 
 def _game(session: GameSession) -> Data:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
@@ -11,20 +10,6 @@ from gumption.support import limits
 from gumption.support.errors import BrainError
 from gumption.support.files import replacing
 from gumption.support.text import Decoder, plain_lines
-
-Stamp = tuple[tuple[int, ...], ...]
-
-
-def stamp_of(paths: Iterable[Path]) -> Stamp:
-    """Something that changes whenever one of the files does."""
-    stamps: list[tuple[int, ...]] = []
-    for path in paths:
-        try:
-            status = path.stat()
-            stamps.append((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
-        except OSError:
-            stamps.append(())
-    return tuple(stamps)
 
 
 def overwrite(path: Path, old: str, new: str, encoding: str | None = None) -> None:

@@ -20,6 +20,7 @@ from gumption.studio.editing.values import Address
 from gumption.studio.editing.version import Origin, Version, as_text, key_of
 from gumption.support import limits
 from gumption.support.errors import BrainError
+from gumption.support.files import Stamp, stamp_of
 from gumption.support.text import read_text
 
 _UNDO_DEPTH = 200
@@ -49,7 +50,7 @@ class Document:
         self.future: list[Version] = []
         self._gesture: object = None
         self._files = self._files_of(brain.model)
-        self._stamp: disk.Stamp | None = None
+        self._stamp: Stamp | None = None
         self._retry_at = inf
         self._edits: tuple[object, list[Edit]] = None, []
         self._preview: tuple[object, Merge] | None = None
@@ -112,7 +113,7 @@ class Document:
 
     def follow(self) -> None:
         """Take up the file if it has changed. Unsaved edits and the last good brain both stay."""
-        stamp = disk.stamp_of(self._files)
+        stamp = stamp_of(self._files)
         if self.origin.path is None or (stamp == self._stamp and time.monotonic() < self._retry_at):
             return
         self._stamp, self._retry_at, text, start = stamp, inf, None, time.perf_counter()

@@ -30,6 +30,10 @@ class StepSource(Protocol):
     grew_at: float | None  # by `time.monotonic`
 
     @property
+    def stride(self) -> int:
+        """Of a long source, `steps` gives only one in so many."""
+
+    @property
     def latest(self) -> Step | None: ...
 
     def step(self, number: int) -> Step:
@@ -44,6 +48,8 @@ class StepSource(Protocol):
 
 class Timeline:
     """The latest steps, in memory. One thread records while another reads, and neither waits."""
+
+    stride = 1
 
     def __init__(self, length: int, steps: Iterable[Step] = ()) -> None:
         self.length = length

@@ -6,7 +6,7 @@ export const state = {
   status: null,
   surface: null,
   findings: null,
-  tracks: { end: 0, count: 0, lanes: [], values: [], seams: [] },
+  tracks: { end: 0, count: 0, stride: 1, lanes: [], values: [], seams: [] },
   isConnected: false,
   isClosed: false,
 };
@@ -50,10 +50,11 @@ export function receive({ tracks, ...parts }) {
 
 function extended(old, added) {
   if (!old) return added;
-  if (old.end !== added.end - added.count) return { ...added, lanes: old.lanes };
+  if (old.end !== added.end - added.count * added.stride) return { ...added, lanes: old.lanes };
   const values = added.values.map((more, k) => old.values[k].concat(more).slice(-added.length));
   const count = Math.min(old.count + added.count, added.length);
-  const seams = [...old.seams, ...added.seams].filter(([step]) => step >= added.end - count);
+  const start = added.end - count * added.stride;
+  const seams = [...old.seams, ...added.seams].filter(([step]) => step >= start);
   return { ...added, lanes: old.lanes, values, count, seams };
 }
 

@@ -11,8 +11,8 @@ const offer = (label, command, body) =>
   h("button.plain", { onclick: () => send(command, body) }, label);
 
 export function banner() {
-  const news = (isCurrent() ? [...fileNews(), ...gameNews()] : [ending()]).filter(Boolean);
-  const rows = news.map((content) => h("div.news", {}, content));
+  const news = isCurrent() ? [...fileNews(), ...gameNews(), ...recordingNews()] : [ending()];
+  const rows = news.filter(Boolean).map((content) => h("div.news", {}, content));
   return rows.length > 0 && h("div.banner", { role: "alert" }, rows);
 }
 
@@ -93,6 +93,23 @@ function gameNews() {
       say("An earlier brain took this step.", "That one is on show, and cannot be edited."),
       offer("Take it again with the present brain", "retake", { is_retaken: true }),
     ],
+  ];
+}
+
+function recordingNews() {
+  const { recording } = state.status;
+  const { step, decidedOtherwise } = state.frame;
+  if (!recording) return [];
+  return [
+    recording.problem && say("The rest of the recording cannot be read.", `${recording.problem}.`),
+    !recording.problem &&
+      step === null &&
+      say("The recording has no step of this agent yet.", "It will show when the game writes one."),
+    decidedOtherwise.length > 0 &&
+      say(
+        `The game decided otherwise in this step: ${decidedOtherwise.join(", ")}.`,
+        "It ran another edit of the brain than the one that was opened here.",
+      ),
   ];
 }
 

@@ -9,7 +9,7 @@ import { isEditing, send } from "../server.js";
 import { change, isCurrent, isFound, state, ui } from "../state.js";
 
 export function header() {
-  const { file, game, alsoEdited } = state.status;
+  const { file, game, recording, alsoEdited } = state.status;
   const isOff = !isCurrent();
   const saving = {
     onclick: save,
@@ -25,7 +25,7 @@ export function header() {
     !state.sheet.isPast && h("span.file", { title: file.path }, file.name ?? "made in code"),
     file.isEdited && h("span.tag", {}, "edited"),
     alsoEdited.length > 0 && h("span.tag", {}, `unsaved: ${alsoEdited.join(", ")}`),
-    h("div.watching", {}, game && watching(game)),
+    h("div.watching", {}, game && watching(game), recording && replaying(recording)),
     search(),
     foldAll(),
     iconButton("undo", "Undo", () => send("undo"), { disabled: isOff || !file.canUndo }),
@@ -48,6 +48,10 @@ function watching({ names, name, id, size }) {
       numberBox("Id in the crowd", id, (id) => send("watch", { id }), { min: 0, step: 1 }),
     size !== null && h("span.note", {}, `in a crowd of ${size.toLocaleString("en")}`),
   ];
+}
+
+function replaying({ name, id }) {
+  return h("span.note", {}, `Recording ${name}${id ? `, agent ${id}` : ""}`);
 }
 
 function search() {

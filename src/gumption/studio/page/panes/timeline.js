@@ -4,7 +4,7 @@ import { isRunning, scrub, shownStep, stepBy, togglePlay } from "../actions.js";
 import { h } from "../lib/dom.js";
 import { clamp, scale } from "../lib/numbers.js";
 import { arrowKeys, dragging } from "../lib/pointer.js";
-import { iconButton, menu } from "../parts/controls.js";
+import { iconButton, menu, numberBox } from "../parts/controls.js";
 import { choiceTrack, numberTrack, percent, ROW, WIDTH } from "../parts/tracks.js";
 import { send } from "../server.js";
 import { isCurrent, state } from "../state.js";
@@ -31,11 +31,16 @@ export function timeline() {
 }
 
 function transport() {
-  const { sandbox } = state.status;
+  const { sandbox, recording } = state.status;
   const { step, seconds } = state.frame;
   const running = isCurrent() && isRunning();
   const disabled = !isCurrent() || (!sandbox && step === null);
-  const time = `step ${(step ?? 0).toLocaleString("en")} · ${(seconds ?? 0).toFixed(2)} s`;
+  const time = (seconds ?? 0).toFixed(2);
+  const goTo = (number) => scrub(Math.max(1, Math.round(number)));
+  const counter =
+    recording && !running
+      ? ["step ", numberBox("Go to step", step, goTo, { min: 1, step: 1 })]
+      : [`step ${(step ?? 0).toLocaleString("en")}`];
   const playing = running ? "Pause" : sandbox ? "Play" : "Go live";
   return h(
     "div.transport",
@@ -52,7 +57,7 @@ function transport() {
       sandbox && iconButton("reset", "Start again", () => send("reset"), { disabled }),
       sandbox ? stepSizes(sandbox) : liveness(),
     ),
-    h("span.clock", {}, (sandbox || step !== null) && time),
+    h("span.clock", {}, (sandbox || step !== null) && [...counter, ` · ${time} s`]),
     h("span.what-if", {}, whatIf()),
   );
 }
@@ -88,9 +93,9 @@ function whatIf() {
 }
 
 function tracks(lanes) {
-  const { end, count, values, seams } = state.tracks;
-  const start = end - count;
-  const x = scale(start, start + Math.max(count, FEWEST_STEPS), 0, WIDTH);
+  const { end, count, stride, values, seams } = state.tracks;
+  const start = end - count * stride;
+  const x = scale(start, start + Math.max(count * stride, FEWEST_STEPS), 0, WIDTH);
   const step = shownStep() ?? 0;
   const height = ROW * (Math.max(lanes.length, 1) + (seams.length > 0));
   const pixels = innerWidth - AROUND_TRACKS;
@@ -100,7 +105,7 @@ function tracks(lanes) {
       "svg",
       { y: k * ROW },
       h("rect.lane", { width: "100%", y: 1, height: ROW - 2 }),
-      draw(values[k] ?? [], (index) => x(start + index), lane, pixels),
+      draw(values[k] ?? [], (index) => x(start + index * stride), lane, pixels),
     );
   });
   const marks = seams.map(([number, text], k) => {
