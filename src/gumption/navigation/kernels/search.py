@@ -18,7 +18,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import inlined, kernel, prefetch
+from gumption.terrain.kernels.jit import inlined, kernel
+from gumption.terrain.kernels.simd import prefetch
 
 #: The eight moves in order of angle, so that the odd ones are diagonal.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
