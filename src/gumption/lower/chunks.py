@@ -17,13 +17,14 @@ _RULES_IN_A_GROUP = 32
 
 
 def lower_chunk(scope: Scope, chunk: Chunk) -> Node:
-    winners = [_winner(inner) for inner in _chunks_in(chunk)]
-    scope.values.update(dict.fromkeys(winners, scope.tape.constant(0.0)))
+    keys = [key(inner) for inner in _chunks_in(chunk) for key in (_winner, _matched)]
+    scope.values.update(dict.fromkeys(keys, scope.tape.constant(0.0)))
     node = _search(scope, chunk)
     pending = [node]
     for inner in pending:
         if isinstance(inner.part, Chunk):
             pending += inner.children
+            del scope.values[_matched(inner.part)]
             winner = scope.values.pop(_winner(inner.part))
             inner.winner = None if inner.part.fire_all else winner
     return node
@@ -39,6 +40,11 @@ def _chunks_in(chunk: Chunk) -> list[Chunk]:
 def _winner(chunk: Chunk) -> Key:
     """For the number of the rule that fired, or 0. Chunks may share a name, or have none."""
     return chunk.name, id(chunk)
+
+
+def _matched(chunk: Chunk) -> Key:
+    """For whether any rule fired. The winner tells that too, but past 127 it is no byte."""
+    return chunk.name, ~id(chunk)
 
 
 def _search(scope: Scope, chunk: Chunk) -> Node:
@@ -62,7 +68,7 @@ def _search(scope: Scope, chunk: Chunk) -> Node:
 def _items(scope: Scope, chunk: Chunk) -> list[Node]:
     nodes, count = [], 0
     for group in _groups(chunk):
-        matched = scope.values[_winner(chunk)] > 0
+        matched = scope.values[_matched(chunk)] > 0
         if isinstance(group, Chunk):
             nodes.append(_search(scope, group))
             continue
@@ -108,7 +114,7 @@ def _rules(
         nodes.append(node)
         changes = changes_by(scope, rule.actions) | {_winner(chunk): tape.value(number)}
         write_if(scope, fires, changes, scope.values if chunk.fire_all else writes)
-    scope.values.update(writes)
+    scope.values.update(writes | {_matched(chunk): tape.number(matched)})
     return nodes
 
 
