@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from timeit import timeit
 
 import numpy as np
 
 import gumption
 from benchmarks.harness import best_times, duration, ratio, report, report_versions, require
-from benchmarks.rule_sets import INPUTS, RuleSet
+from benchmarks.rule_sets import INPUTS, OPTIONS, RuleSet
 
 SMALL = RuleSet.drawn([4, 5, 2, 7], (1, 3))
 NARROW = RuleSet.drawn([1000], (8, 10))
@@ -21,6 +22,7 @@ SETS = {
 def run() -> None:
     header = ["Rules", "Flags true", "Gumption", "C ifs", "Branch-free C"]
     report("Rules: a batch, for each agent, with Gumption's speed in brackets", header, _batches())
+    report("Rules: a crowd of 100", ["Rules", "First step", "Each later step"], _small_crowds())
     report("18 rules: one agent's step", ["Engine", "Time", "× Python ifs"], _steps())
     report("A chunk whose context is off", ["Brain", "One agent's step"], _idle())
     report_versions("clipspy", "py_trees")
@@ -56,6 +58,18 @@ def _batches() -> Iterator[list[str]]:
                 duration(our_time / count),
                 *(f"{duration(time / count)} ({ratio(time / our_time)})" for time in times),
             ]
+
+
+def _small_crowds() -> Iterator[list[str]]:
+    """The first step includes compiling; later ones are mostly the cost of a call from Python."""
+    columns, senses = dict(zip(INPUTS, _flags(100), strict=True)), _senses(100)
+    for title, (rules, _) in SETS.items():
+        crowds = (gumption.loads(rules.brain_text()).crowd(100) for _ in range(2))
+        steps = [partial(crowd.step, columns) for crowd in crowds]
+        first = min(timeit(step, number=1) for step in steps)
+        chosen = np.take(OPTIONS, np.transpose(list(steps[0]().values())))
+        require(np.array_equal(chosen, list(map(rules.in_python(), senses))), title)
+        yield [title, duration(first), duration(best_times(steps[0])[0])]
 
 
 def _steps() -> Iterator[list[str]]:

@@ -327,6 +327,13 @@ def stage(kind: str, size: int, target: str, refuses_nan: bool) -> int:
     return compile_once(stage_text(kind, size, target, refuses_nan), "stage")
 
 
+@cache
+def skip() -> int:
+    """The stage for a column that the kernel never reads, such as `dt` in a brain with no clock."""
+    head = "define ptr @skip(ptr %source, i64 %stride, i64 %count, ptr %buffer) nounwind"
+    return compile_once(head + " { ret ptr %buffer }", "skip")
+
+
 def locate_text() -> str:
     return _JOB_TYPE + _LOCATE
 

@@ -16,7 +16,7 @@ from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.support.threads import spread
 from gumption.tape import Interval, Tape, Value
-from gumption.tape.schedule import cost, each_operation
+from gumption.tape.schedule import cost, each_operation, each_value
 from gumption.tape.types import BIT, small_integers, worth_bytes
 
 _BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
@@ -139,6 +139,7 @@ class _JobTemplate(NamedTuple):
     blank: array[int]
     scratch_bytes: int
     pool: list[array[int]]  # scratch that no thread is using
+    input_dtypes: list[np.dtype[Any]]
 
 
 class BatchKernel:
@@ -177,8 +178,14 @@ class BatchKernel:
         An array is one column, or a column for each of its rows; an input may also be a scalar.
         """
         arrays = [*inputs, *outputs]
-        layout = (len(inputs), *[(given.dtype, given.shape[:-1]) for given in arrays])
-        blank, size, pool = self._jobs.get(layout) or self._jobs.setdefault(
+        layout = (
+            len(inputs),
+            *[
+                given.dtype if given.ndim < 2 else (given.dtype, given.shape[:-1])
+                for given in arrays
+            ],
+        )
+        blank, size, pool, _ = self._jobs.get(layout) or self._jobs.setdefault(
             layout, self._job(inputs, outputs)
         )
         job = blank[:]
@@ -201,7 +208,7 @@ class BatchKernel:
 
     def input_dtypes(self) -> list[list[np.dtype[Any]]]:
         """Each set of input types that it has been compiled for."""
-        return [[dtype for dtype, _ in arrays[:inputs]] for inputs, *arrays in list(self._jobs)]
+        return [job.input_dtypes for job in list(self._jobs.values())]
 
     def _job(self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> _JobTemplate:
         sources, targets = _column_types(inputs), _column_types(outputs)
@@ -219,15 +226,19 @@ class BatchKernel:
         granules = _BLOCK_BYTES // buffers.GRANULE // max(sum(s for s in sizes if s > 1), 8)
         block, total = max(granules, 1) * buffers.GRANULE, len(sources) + len(targets)
         job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
+        read = {*each_value(self._tape.steps)}
         for column, (source, dtype) in enumerate(zip(sources, staged, strict=True)):
             is_checked = column < self._checked
-            stage = buffers.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
+            if is_checked or self._tape.inputs[column] in read:
+                stage = buffers.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
+            else:
+                stage = buffers.skip()
             job.extend((0, 0, stage, end))
             end += sizes[column] * block
         for target in targets:  # only the last few rows go by way of an output's buffer
             job.extend((0, 0, 0, end))
             end += target.itemsize * buffers.GRANULE
-        return _JobTemplate(job, end, [])
+        return _JobTemplate(job, end, [], [given.dtype for given in inputs])
 
     def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
         """The code for such columns, and the type in which it takes each."""

@@ -151,7 +151,7 @@ def checked_float(value: Any, what: str) -> float:
 
 
 def checked_dt(dt: Any) -> float:
-    result = dt if type(dt) is float and not isnan(dt) else checked_float(dt, "dt")
+    result = float(dt) if isinstance(dt, float) and not isnan(dt) else checked_float(dt, "dt")
     if not 0 <= result < inf:
         raise BrainError(f"dt cannot be {result:g}", fix="Give the seconds since the last step.")
     return result

@@ -23,28 +23,37 @@ def gather(
     model: Model, needed: Sequence[Input], given: Any, agents: int | None = None
 ) -> tuple[list[Array], tuple[int, ...]]:
     """A flat array or a scalar for each input, and the shape that the arrays share."""
-    columns, first = [], None
-    shape: tuple[int, ...] = ()
-    for part, value in zip(needed, _values(model, needed, given), strict=True):
-        column = checked_column(part, value)
-        if column.ndim and first is None:
-            first, shape = part.name, column.shape
-        elif column.ndim and column.shape != shape:
-            raise BrainError(
-                f"the input '{part.name}' has {_size(column.shape)} "
-                f"but '{first}' has {_size(shape)}",
-                fix="Give every input one value for each agent, or a single number for all.",
-            )
-        columns.append(column.reshape(-1) if column.ndim > 1 else column)
+    columns = list(map(checked_column, needed, _values(model, needed, given)))
+    shapes = {column.shape for column in columns} - {()}
+    shape = next(iter(shapes), ())
+    if len(shapes) > 1 or (agents is not None and shape not in ((), (agents,))):
+        raise _mismatch(needed, columns, agents)
+    if len(shape) > 1:
+        columns = [column.reshape(-1) if column.ndim else column for column in columns]
     if agents is None:
         return columns, shape or _shape_of(model, given)
-    if shape not in ((), (agents,)):
-        cause = f"the input '{first}' has {_size(shape)}, for {agents:,} agents"
-        raise BrainError(cause, fix="Give one value for each agent, or a single number for all.")
     return columns, (agents,)
 
 
+def _mismatch(needed: Sequence[Input], columns: Sequence[Array], agents: int | None) -> BrainError:
+    pairs = zip(needed, columns, strict=True)
+    (first, shape), *others = [(part.name, column.shape) for part, column in pairs if column.ndim]
+    for name, other in others:
+        if other != shape:
+            return BrainError(
+                f"the input '{name}' has {_size(other)} but '{first}' has {_size(shape)}",
+                fix="Give every input one value for each agent, or a single number for all.",
+            )
+    cause = f"the input '{first}' has {_size(shape)}, for {agents:,} agents"
+    return BrainError(cause, fix="Give one value for each agent, or a single number for all.")
+
+
 def _values(model: Model, needed: Sequence[Input], given: Any) -> list[Any]:
+    if type(given) is dict and not model.points:
+        try:
+            return [given[part.name] for part in needed]
+        except KeyError:
+            pass  # it has a default, or deserves a better message
     values: dict[str, Any] = {}
     for part, key in zip(needed, keys_for(model, needed, keys_of(given)), strict=True):
         if key is None or key == part.name:

@@ -16,7 +16,7 @@ _MOST_GAUSS_TERMS = 200
 _GAUSS_POINTS = 5  # in each piece of a smooth outline
 _GAUSS_ERROR = 1e-6  # in one piece, relative to a set's whole area
 _MOST_SPLITS = 40
-_BEND_ERROR = 1e-4  # at one bend, relative to the area of the set that is clipped there
+_BEND_ERROR = 1.5e-4  # at one bend, relative to the area of the set that is clipped there
 _FEWEST_CELLS = 256  # over the whole range
 _MOST_PARTS = 2  # that one cell of a grid may become
 
