@@ -13,13 +13,14 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.simd import prefetch
+from gumption.terrain.kernels.simd import prefetch, traced
 
 #: The eight moves in order of angle, so that the odd ones are diagonal.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
@@ -135,10 +136,10 @@ def search(
             entry.next, free, taken = free, taken, following
             if following >= 0:  # a wavefront's cells lie far apart in memory
                 upcoming = queue[following].cell
-                prefetch(moves, upcoming)
+                _prefetch(moves, upcoming)
                 for i in range(-1, 2):
-                    prefetch(nodes, upcoming + i * width)
-                    prefetch(costs, upcoming + i * width)
+                    _prefetch(nodes, upcoming + i * width)
+                    _prefetch(costs, upcoming + i * width)
             node = nodes[cell]
             ways = 0 if node.expanded else successors[node.direction, moves[cell]] + 0
             node.expanded = 1
@@ -189,6 +190,11 @@ def search(
                 entry = queue[free]
                 entry.key, entry.cell = int(scaled if scaled < _LAST_KEY else _LAST_KEY), other
                 entry.next, unfiled, free = unfiled, free, entry.next
+
+
+@traced
+def _prefetch(array: Array, index: Any) -> None:
+    prefetch(array, index)
 
 
 @inlined
