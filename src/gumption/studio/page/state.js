@@ -42,6 +42,8 @@ export function change(changes) {
 }
 
 export function receive({ tracks, ...parts }) {
+  if (parts.sheet && parts.sheet.document !== state.sheet?.document)
+    Object.assign(ui, { term: null, cell: null, line: null });
   Object.assign(state, parts);
   if (parts.sheet) state.sheet.named = new Map(parts.sheet.variables.map((v) => [v.name, v]));
   if (tracks) state.tracks = extended(tracks.isWhole ? null : state.tracks, tracks);

@@ -30,13 +30,17 @@ export function cardParts() {
   }));
 }
 
-const labelsIn = (node) => (node ? [node.label, ...node.children.flatMap(labelsIn)] : []);
+/** A node's label may be only a name, so its line of the source counts too. */
+function textsIn(node) {
+  const lines = (state.sheet.lines ??= state.sheet.text.split("\n"));
+  return node ? [node.label, lines[node.line - 1], ...node.children.flatMap(textsIn)] : [];
+}
 
 function isWanted(part, node) {
   if (!ui.search.trim()) return true;
   const terms = state.sheet.named.get(part.name)?.terms ?? [];
   const texts = [...terms, ...(part.rules ?? [])].map(({ name, text }) => name ?? text);
-  return passesSearch(`${part.kind ?? ""} ${part.name}`, ...labelsIn(node), ...texts);
+  return passesSearch(`${part.kind ?? ""} ${part.name}`, ...textsIn(node), ...texts);
 }
 
 export function cards() {

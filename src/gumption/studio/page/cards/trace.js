@@ -14,6 +14,7 @@ const MOST_NODES_UNFOLDED = 60; // in a larger tree, only the running path start
 const below = (node) => node.children.flatMap((child) => [child, ...below(child)]);
 
 export function firingText({ count }, { children, remark }) {
+  if (children.some(({ degree }) => degree === null)) return remark || "not known";
   return remark || `${children.filter(({ degree }) => degree > 0).length} of ${count} firing`;
 }
 

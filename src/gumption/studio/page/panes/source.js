@@ -112,7 +112,9 @@ const firstWord = (line) => line.match(/^[a-z]+(?=\s|$)/i)?.[0].toLowerCase();
 /** For each line, the index of its block's heading. */
 function blockStarts(lines) {
   let start;
-  return lines.map((line, k) => (Object.hasOwn(state.sheet.keywords, firstWord(line)) ? (start = k) : start));
+  return lines.map((line, k) =>
+    Object.hasOwn(state.sheet.keywords, firstWord(line)) ? (start = k) : start,
+  );
 }
 
 function sourceLine(text, number, light, marks) {

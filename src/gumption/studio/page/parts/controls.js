@@ -6,7 +6,7 @@ import { clamp, degreeText } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { fold, isFolded } from "../preferences.js";
 import { refuseEdit } from "../server.js";
-import { change, ui } from "../state.js";
+import { change, state, ui } from "../state.js";
 
 export const LINE_HEIGHT = 20; // pixels, in the source pane
 
@@ -37,7 +37,9 @@ export function iconButton(icon, label, onclick, props = {}) {
  * The arrows add 1, or else what `nudge(value, steps)` gives.
  */
 export function numberBox(label, value, commit, { nudge, ...props } = {}) {
+  const owner = state.sheet.document;
   const onchange = ({ target }) => {
+    if (owner !== state.sheet.document) return refuseEdit("Another brain is on show now.");
     if (Number.isFinite(target.valueAsNumber)) commit(target.valueAsNumber);
     else refuseEdit("That is not a number.");
   };
@@ -53,7 +55,7 @@ export function numberBox(label, value, commit, { nudge, ...props } = {}) {
     );
   };
   return h("input", {
-    key: label, // so that typing cannot pass to another value's box as rows come and go
+    key: `${owner} ${label}`, // so that typing cannot pass to another value's box as rows come and go
     type: "number",
     step: "any",
     "aria-label": label,
