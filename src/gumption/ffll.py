@@ -57,7 +57,7 @@ def ffll_new_model() -> int:
 
 
 def ffll_load_fcl_file(model: int, path: StrPath) -> int:
-    """Load a file in FFLL's dialect. Returns `model`, or -1 with a message to be fetched."""
+    """Load a file in FFLL's dialect. Returns `model`, or -1: see `ffll_get_msg_text`."""
     return _load(model, lambda: load(path, format="fcl", dialect="ffll"))
 
 

@@ -137,7 +137,7 @@ def test_the_window_obeys_its_keys_and_keeps_the_winner(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("example:thrust", "cannot drive: a car has no sense 'distance'"),
+        ("example:thrust", "cannot drive: a car has no input 'distance'"),
         ("--picture race.doc", "must end in .png"),
         ("--record race.avi", "must end in .gif"),
         ("-o nowhere/won.brain", "no folder nowhere"),

@@ -56,7 +56,7 @@ def test_a_real_model_converts_with_its_answers_or_is_refused_at_a_line(case, sh
             text = formats.write(model, format)
         except gumption.BrainError as error:
             assert not corpus.file_of(case).endswith(format), "its own format must say it"
-            assert "cannot say" in error.cause and error.line
+            assert "cannot express" in error.cause and error.line
         else:
             assert_same_answers(model, text, format, rows)
 
@@ -95,7 +95,7 @@ def test_a_brain_with_clamped_inputs_tables_flags_and_params_converts(format, bo
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("name", ["guard", "breaker.brain"])
 def test_a_brain_with_memory_or_chunks_is_refused_at_a_line(format, name):
-    with pytest.raises(gumption.BrainError, match=f"{format.upper()} cannot say .*'") as caught:
+    with pytest.raises(gumption.BrainError, match=f"{format.upper()} cannot express .*'") as caught:
         gumption.load(gumption.example(name)).dumps(format)
     assert caught.value.cause.split("'")[1] in caught.value.text
 

@@ -102,7 +102,7 @@ def let_in_chunk(b):
         (lambda b, x, move: b.transition(None, move["flee"]), "two states"),
         (lambda b, x, move: b.call("sqr", x), "'sqrt'"),
         (lambda b, x, move: b.let("y", gumption.Builder().input("other")), "not declared"),
-        (lambda b, x, move: let_in_chunk(b), "cannot stand inside"),
+        (lambda b, x, move: let_in_chunk(b), "cannot be called inside"),
         (lambda b, x, move: nest(x), "limit"),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_refused_conversion_loses_nothing(tmp_path):
     out = tmp_path / "old.xml"
     out.write_text("precious")
     result = convert("example:guard", out)
-    assert result.exit_code == 1 and "cannot say the terms of 'distance'" in result.stderr
+    assert result.exit_code == 1 and "cannot express the terms of 'distance'" in result.stderr
     assert out.read_text() == "precious"
 
 

@@ -52,7 +52,7 @@ output count
         ("let y = gap is¦", "the line ends", "Name one"),
         ("let y = gap ¦gap", "the end of the line", "sign"),
         ("let y = 0.2 < ¦random() < 0.5", "more than once", "'let'"),
-        ("let y = 0 < (0 < ¦gap + 1 < 5) < 2", "two chains", "'let'"),
+        ("let y = 0 < (0 < ¦gap + 1 < 5) < 2", "nested chained", "'let'"),
         ("states m\n  a\n  b\n  a, b -> a when ¦chance(0.5)", "more than once", "'let'"),
         ("let y = gap is ¦3", "a term", "'=='"),
         ("chunk\n  if enemy ¦&& gap < 3 then move = flee", "'&'", "'and'"),
@@ -131,7 +131,7 @@ def test_too_many_terms_options_or_rules_are_refused(monkeypatch):
     assert "limit" in refusal("input x" + "".join(f"\n  {t} step 1" for t in many)).cause
     assert "64 inputs" in refusal(HEAD + "table move from gap" + ", gap" * 64).cause
     monkeypatch.setattr(limits, "TAPE_STEPS", 50)
-    assert "words and signs" in refusal("let y = (1" + "\n + 1" * 30 + ")").cause
+    assert "tokens" in refusal("let y = (1" + "\n + 1" * 30 + ")").cause
     assert "weights in all" in refusal(HEAD + "net n from gap to count\n  layer 1\n" * 30).cause
     monkeypatch.setattr(limits, "RULES", 5)
     assert refusal(HEAD + "chunk" + "\n  always count = 1" * 9).line == 15

@@ -403,7 +403,7 @@ def test_check_sees_an_output_that_a_tree_leaves_without_a_value():
         ("subtree a\n  run b\nsubtree b\n  run a\ntree t\n  run a", 4, "itself: a -> b -> a"),
         ("tree t\n  run shot\nsubtree shoot\n  do fire", 2, "no subtree called 'shot'"),
         ("tree t\n  utility\n    do fire", 3, "must be a 'score'"),
-        ("tree t\n  weight 1\n    do fire", 2, "only directly under 'random'"),
+        ("tree t\n  weight 1\n    do fire", 2, "must be directly under 'random'"),
         ("tree t\n  fire", 2, "'fire' is not a kind of node"),
         ("tree t\n  timeout\n    do fire", 2, "'timeout' needs something after it"),
         ("tree t\n  reactive parallel\n    do fire", 2, "'sequence' or 'selector'"),

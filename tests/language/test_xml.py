@@ -49,7 +49,7 @@ def rule(condition, action=""):
 @pytest.mark.parametrize(
     ("text", "cause", "fix"),
     [
-        ('¦<imput name="x"/>', "<imput> cannot stand", "'input'"),
+        ('¦<imput name="x"/>', "<imput> is not allowed", "'input'"),
         ('¦<input nmae="x"/>', "no attribute 'nmae'", "'name'"),
         ("¦<input/>", "needs a name", "Add"),
         ('¦<input name="go"/>', "already declared", "another"),
@@ -82,7 +82,7 @@ def test_a_mistake_is_shown_at_its_element(text, cause, fix):
     ("text", "cause"),
     [
         ("", "empty"),
-        ("<html/>", "<html> cannot stand"),
+        ("<html/>", "<html> is not allowed"),
         ("<rulebase/>", "empty"),
         ('<rulebase version="2" new="1"/>', "version '2'"),
         ('<!DOCTYPE r [<!ENTITY a "aaaa">]><rulebase name="&a;"/>', "DTD"),
@@ -110,4 +110,4 @@ def test_what_is_no_rule_base_is_refused(text, cause):
 def test_what_xml_cannot_say_is_named(text, named):
     with pytest.raises(gumption.BrainError) as caught:
         gumption.loads(text).dumps("xml")
-    assert caught.value.cause == f"an XML rule base cannot say {named}"
+    assert caught.value.cause == f"an XML rule base cannot express {named}"

@@ -119,7 +119,7 @@ def test_a_world_file_is_not_ignored_in_silence(load, tmp_path):
 def test_an_undeclared_mark_for_missing_data_is_a_warning(load):
     pixels = MAPBOX.copy()
     pixels[0, 0] = 0
-    with pytest.warns(BrainWarning, match=r"-10000 makes deep pits.*give nodata"):
+    with pytest.warns(BrainWarning, match=r"-10000 is far below the rest.*give nodata"):
         load("m.png", png(pixels))
     assert np.isnan(load("m.png", png(pixels), nodata=-10_000).heights).sum() == 1
 

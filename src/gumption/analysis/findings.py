@@ -25,7 +25,7 @@ Example = Mapping[str, float | bool | str]
 class Finding:
     """Something in a brain that its author may not have meant.
 
-    `example` holds a value for every input, and shows the matter when the brain is called with it.
+    `example` holds a value for every input, and calling the brain with it shows the problem.
     A finding that is not `certain` rests on trials alone, and its message says how many.
     """
 

@@ -200,7 +200,7 @@ class Builder:
         point: bool = False,
         point3: bool = False,
     ) -> NamedValue:
-        """A number, flag, choice or point that rules set. Only later rules see a `private` one."""
+        """A number, flag, choice or point that rules set. The game cannot see a `private` one."""
         variable = Variable(
             name,
             _kind(name, flag, options),
@@ -228,7 +228,7 @@ class Builder:
         clamped: bool = False,
         private: bool = False,
     ) -> NamedValue:
-        """An output whose terms fuzzy rules conclude. The words are those of the language."""
+        """An output whose terms fuzzy rules conclude. Options are spelled as in a .brain file."""
         method = METHOD_WORDS.get(by, by.replace(" ", "_"))
         combine = None if combine == "none" else combine or default_combination(method)
         return self._declare(
@@ -272,7 +272,7 @@ class Builder:
         return self._declare(*(Param(name, Number(cast(float, n)), low, high) for (n,) in starts))
 
     def let(self, name: str, value: Operand, *, output: bool = False) -> NamedValue:
-        """A value worked out at this point of each step."""
+        """A named value, computed here in each step. With `output=True` the game sees it."""
         self._begin_statement("let")
         return self._declare(Define(name, expression_of(value), output))
 
@@ -303,7 +303,7 @@ class Builder:
         return call(function, list(map(value_of, arguments)))
 
     def function(self, name: str, body: Callable[..., Operand]) -> Callable[..., Value]:
-        """Declare a function, as in `function("half", lambda a: a / 2)`, and give what calls it."""
+        """Declare a function, as in `function("half", lambda a: a / 2)`. Returns a callable."""
         names = tuple(signature(body).parameters)
         value = expression_of(body(*(Value(Argument(each)) for each in names)))
         for part in walk(value):
@@ -333,7 +333,7 @@ class Builder:
             scale = None if weight is None else expression_of(weight)
             block.items.append(FuzzyRule(test, tuple(map(_conclusion_of, results)), scale))
         elif not isinstance(block, OpenChunk):
-            raise BrainError("rule() cannot stand in a tree", fix="Use check() and do().")
+            raise BrainError("rule() cannot be used in a tree", fix="Use check() and do().")
         elif weight is None:
             block.items.append(CrispRule(test, tuple(map(_action_of, results))))
         else:
@@ -348,7 +348,7 @@ class Builder:
     def chunk(
         self, name: str = "", *, when: Value | None = None, fire_all: bool = False
     ) -> AbstractContextManager[None]:
-        """In this `with` block the first rule that matches fires, or else all that do."""
+        """In this `with` block the first rule that matches fires, or with `fire_all` each one."""
         if len(self._open) == limits.NESTING:
             raise BrainError(f"chunks are nested over the limit of {limits.NESTING} levels")
         context = None if when is None else expression_of(when)
@@ -396,7 +396,7 @@ class Builder:
         max_min: bool = False,
         crisp: bool = False,
     ) -> NamedValue:
-        """A state machine, which runs at its last transition.
+        """A state machine. It runs at the point where its last transition is added.
 
         It starts in the first of a list of states. A dict gives each state the number that it
         starts at, or a value that is its degree in every step.
@@ -456,7 +456,7 @@ class Builder:
             yield self._named(tree)
 
     def subtree(self, name: str) -> AbstractContextManager[None]:
-        """A `with` block of nodes that run wherever `run(name)` stands."""
+        """A `with` block of nodes, which any tree can call with `run(name)`."""
         return self._inside(OpenTree(Subtree(name, ())))
 
     def node(
@@ -506,7 +506,7 @@ class Builder:
     def use(
         self, brain: Brain, alias: str, bindings: Mapping[str, Operand | str] | None = None
     ) -> dict[str, NamedValue]:
-        """Run another brain here, and give its values by their own names.
+        """Run another brain here, and return a dict of its values by name.
 
         An input that `bindings` leaves out takes the value of the same name, or else its default.
         """
@@ -551,7 +551,7 @@ class Builder:
         self._parts.append(Network(name, tuple(map(expression_of, inputs)), layers, targets))
 
     def build(self) -> Brain:
-        """The brain as it stands. The builder can go on to make a larger one."""
+        """Make the brain. You can then add more to the builder, and build again."""
         # Going through text gives errors, explanations and evolution a line for every part.
         text = formats.write(self._model(), "brain")
         return Brain(formats.read(Source(f"<{self._name}>", text), "brain"))
@@ -569,7 +569,7 @@ class Builder:
 
     def _begin_statement(self, what: str) -> None:
         if self._open:
-            cause = f"{what}() cannot stand inside this 'with' block"
+            cause = f"{what}() cannot be called inside this 'with' block"
             raise BrainError(cause, fix="Move it above or below the block.")
 
     def _declare(self, *numbers: Any) -> NamedValue:

@@ -92,7 +92,7 @@ class Value:
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
-            f"'{self}' has no truth until the brain runs: use &, | and ~ for and, or and not,"
+            f"'{self}' is not true or false until the brain runs: use &, | and ~ for and, or, not,"
             " and put comparisons in brackets"
         )
 
@@ -193,7 +193,7 @@ class NamedValue(Value):
         """Add a fuzzy set, such as `term("near", "triangle", 0, 150, 300)`; give its degree."""
         part = self._part
         if not isinstance(part, Termed) or getattr(part, "kind", "number") != "number":
-            raise BrainError(f"'{part.name}' cannot have terms", fix="Give them to a number.")
+            raise BrainError(f"'{part.name}' cannot have terms", fix="Only a number can have them.")
         self._part = replace(part, terms=(*part.terms, new_term(name, shape, values, height)))
         return Value(Is(part.name, name))
 

@@ -117,7 +117,7 @@ def _fitness(options: dict[str, Any]) -> Any:
 def _check_targets(inputs: list[str], output: Path, checkpoint: Path, plot: Path | None) -> None:
     check_outputs((output, checkpoint, plot), inputs)
     if output.suffix.lower() != ".brain":
-        raise click.UsageError(f"The winner's name must end in .brain, unlike {output}.")
+        raise click.UsageError(f"The winner's name must end in .brain, not {output}.")
     if plot:
         require("plot", "matplotlib")
         from gumption.evolve.chart import format_of

@@ -50,10 +50,12 @@ def as_scores(values: object, count: int) -> Floats:
         try:
             items = list(values)  # type: ignore[call-overload]
         except TypeError:
-            raise ValueError(f"Give {count} scores, one a genome, not {values!r:.80}.") from None
+            raise ValueError(
+                f"Give {count} scores, one for each genome, not {values!r:.80}."
+            ) from None
         scores = np.array([x if type(x) is float else as_score(x) for x in items])
     if len(scores) != count:
-        raise ValueError(f"Give {count} scores, one a genome, not {len(scores)}.")
+        raise ValueError(f"Give {count} scores, one for each genome, not {len(scores)}.")
     return scores
 
 

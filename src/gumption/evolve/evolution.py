@@ -133,7 +133,7 @@ class Evolution:
         return self._subject.build(values)
 
     def ask(self) -> Floats:
-        """The genomes to score, one a row. They stay the same until `tell`."""
+        """The genomes to score, one in each row. They stay the same until `tell`."""
         self._now.was_asked = True
         return self._proposal()[0].copy()
 

@@ -16,8 +16,8 @@ from gumption.support.arrays import masked_as_nan
 class Genes:
     """Where each gene starts, how far to look at first (`spread`), and its bounds.
 
-    Each setting is one value for all genes, or one a gene. The spread defaults to a quarter of the
-    range, or else to 0.5. A `discrete` gene picks one of the whole numbers from `low` to `high`.
+    Each setting is one value for all genes, or one for each. The spread defaults to a quarter of
+    the range, or else to 0.5. A `discrete` gene picks a whole number from `low` to `high`.
     """
 
     def __init__(
@@ -130,7 +130,7 @@ class Subject(ABC):
         return self.build(genome)
 
     def crowd(self, genomes: Floats, seed: int) -> Any:
-        """Many genomes as one thing to score. Any chance in member k should follow seed + k."""
+        """Many genomes as one thing to score. Member k should use the random seed `seed + k`."""
         return [self.candidate(genome) for genome in genomes]
 
     def _source_paths(self) -> list[str]:

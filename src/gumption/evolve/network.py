@@ -40,9 +40,10 @@ if TYPE_CHECKING:
 
 
 class Network:
-    """`sizes` counts the inputs, then the neurons of each layer. Call it with a row of inputs.
+    """A small dense neural network. Call it with a row of inputs.
 
-    `activation` and `biases` are one setting for all layers, or one a layer. With `feedback`, that
+    `sizes` counts the inputs, then the neurons of each layer.
+    `activation` and `biases` are one setting for all layers, or one each. With `feedback`, that
     many of the last outputs come back as extra inputs to the next call. `weights` is a flat list
     of each neuron's weights and then its bias; without it, `seed` picks small random weights.
     """

@@ -13,7 +13,7 @@ from gumption.evolve.generation import Result
 
 
 class Trials:
-    """pcEvolve's protocol over an `Evolution`.
+    """Run an `Evolution` inside a game, one genome at a time, as pcEvolve does.
 
     `generate()` loads a generation's first genome into `subject`, and each `answer(fitness)` loads
     the next. Watch `waiting`, or pass `on_trial(subject)` to hear of each genome and

@@ -45,7 +45,7 @@ def check_point_count(numbers: int, place: Place) -> None:
 
 
 def too_deep(place: Place | None) -> BrainError:
-    cause = f"this is nested more than the limit of {limits.NESTING} deep"
+    cause = f"this is nested more than the limit of {limits.NESTING} levels deep"
     return BrainError(cause, place, "Split it into simpler parts.")
 
 

@@ -76,7 +76,7 @@ def evaluate_any(scope: Scope, expression: Expression, context: Context = _PLAIN
             return (clocks.time_in(scope, subject),)
         case Argument(name):
             if name not in context.arguments:
-                raise BrainError("only a function has an argument", expression.place)
+                raise BrainError("an argument can be used only in its function", expression.place)
             return context.arguments[name]
         case _:
             assert_never(expression)
@@ -254,7 +254,7 @@ def evaluate_for(
     lacking = [option for option in possible if option not in options]
     never_equal = is_compared and not set(own).isdisjoint(options)
     if lacking and not (never_equal and set(options) <= set(possible)):
-        outcome = "they never match" if never_equal else "it goes by its position in the list"
+        outcome = "they never match" if never_equal else "it is matched by its position in the list"
         cause = f"'{source.name}' can be '{lacking[0]}' but '{target.name}' cannot, so {outcome}"
         scope.warnings[cause, expression.place, "Give the two choices the same options."] = None
     result = value

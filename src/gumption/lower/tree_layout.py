@@ -130,7 +130,7 @@ def _expand(
     for child in children:
         if child.keyword in _CHILDREN.values() and child.keyword != _CHILDREN.get(part.keyword):
             parent = "utility" if child.keyword == "score" else "random"
-            cause = f"'{child.keyword}' can stand only directly under '{parent}'"
+            cause = f"'{child.keyword}' must be directly under '{parent}'"
             raise BrainError(cause, child.place, f"Put it under a '{parent}' node.")
         own = Thread(node) if part.keyword in _THREADED else thread
         node.children.append(_expand(child, own, owners, targets, room, depth + 1))

@@ -274,9 +274,11 @@ def _check_network(network: Network) -> None:
         _known(layer.activation, vocabulary.NEURON_ACTIVATIONS, "activation", layer)
         neurons = len(layer.weights)
         if any(len(row) != width for row in layer.weights):
-            raise refuse(f"needs {width} weights a neuron in layer {number}", "Give one an input.")
+            raise refuse(
+                f"needs {width} weights for each neuron in layer {number}", "Give one per input."
+            )
         if layer.biases is not None and len(layer.biases) != neurons:
-            raise refuse(f"needs {neurons} biases in layer {number}", "Give one a neuron.")
+            raise refuse(f"needs {neurons} biases in layer {number}", "Give one per neuron.")
         width, weights = neurons, weights + width * neurons
     if weights > limits.NETWORK_WEIGHTS:
         raise refuse(f"is over the limit of {limits.NETWORK_WEIGHTS:,} weights", "Make it smaller.")

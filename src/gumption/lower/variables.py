@@ -135,7 +135,10 @@ def read_key(scope: Scope, key: Key, part: Named | Point, user: Part) -> Value:
         cause, fix = f"the terms of '{part.name}' depend on its own value", "Use memory for that."
     else:
         line = f", on line {part.place.line}" if part.place else ""
-        cause, fix = f"'{part.name}' is read before it is worked out{line}", "Move that above this."
+        cause, fix = (
+            f"'{part.name}' is read before it is worked out{line}",
+            "Move that line higher.",
+        )
     raise BrainError(cause, user.place or scope.tape.origin, fix)
 
 
@@ -199,7 +202,7 @@ def _conclude(scope: Scope, part: FuzzyOutput | Variable) -> Node:
         node.remark = [
             When(answer.found, [f"the {method_of(part).replace('_', ' ')} of"]),
             When(~fired, ["no rule fired"]),
-            When(fired & ~answer.found, ["what fired has no area inside its range"]),
+            When(fired & ~answer.found, ["the terms that fired have no area inside its range"]),
             When(~answer.found, [", so it keeps its default or last value"]),
         ]
         node.goals = [

@@ -25,7 +25,10 @@ class Flood(NamedTuple):
 
 
 class FlowField:
-    """Made by `NavGrid.flow_field`. After an edit it is worked out again when it is next read."""
+    """The way to the nearest goal from every cell, made by `NavGrid.flow_field`.
+
+    After an edit of the grid, it is computed again when it is next read.
+    """
 
     def __init__(self, space: Space, goals: Array, limit: float) -> None:
         self._space, self._goals, self._limit = space, goals, limit

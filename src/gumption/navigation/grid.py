@@ -141,9 +141,9 @@ class NavGrid:
         return self
 
     def edit(self, row: int, col: int, block: ArrayLike) -> None:
-        """Replace the block of costs that starts at (row, col). The time follows its size.
+        """Replace the block of costs that starts at (row, col). The time depends on its size.
 
-        On a terrain's grid the block stands in for the terrain's costs, until True gives them back.
+        On a terrain's grid it overrides the terrain's costs, until a block of True restores them.
         """
         space, row, col = self._space, operator.index(row), operator.index(col)
         costs, (rows, cols) = checked_costs("block", block, row, col), space.shape
@@ -157,7 +157,7 @@ class NavGrid:
         space.write(row, col, costs)
 
     def prepare(self) -> None:
-        """Make later paths quicker, for the time of eight flow fields and 40 bytes a cell."""
+        """Speed up later paths. It takes as long as eight flow fields, and 40 bytes a cell."""
         for graph in self._space.graphs_in_use():
             graph.prepare()
 
@@ -178,7 +178,7 @@ class NavGrid:
         smooth: bool = True,
         threads: int | None = None,
     ) -> Paths:
-        """A `path` for each start and goal, over the cores. One point pairs with many."""
+        """A `path` for each start and goal, in parallel. A single start or goal serves all."""
         space = self._space
         a, b = space.points("starts", starts).ravel(), space.points("goals", goals).ravel()
         if len(a) != len(b) and 1 not in (len(a), len(b)):

@@ -34,7 +34,7 @@ _SHORTEST_STEP, _LONGEST_STEP = 1e-12, 1e12  # seconds
 
 
 class Walkers:
-    """Made by `NavGrid.walkers`. Use it from one thread at a time.
+    """Bodies that move over a grid, made by `NavGrid.walkers`. Use it from one thread at a time.
 
     Rows are in the order of `ids`, and an id is never used again. Wherever `ids` is an argument,
     it may also be a Boolean mask. An order takes one point or speed for all, or one for each, and
@@ -89,12 +89,12 @@ class Walkers:
 
     @property
     def arrived(self) -> Array:
-        """On its goal, or against others who have filled that place. True with no order."""
+        """Whether each is at its goal, or touching others who fill it. True if it has no order."""
         return self._column("arrived")
 
     @property
     def stuck(self) -> Array:
-        """As near as it can get to a goal that is cut off, or without progress for 3 seconds."""
+        """Whether each is as near as it can get to a cut-off goal, or has not advanced for 3 s."""
         return self._column("stuck")
 
     def step(self, dt: float, *, threads: int | None = None) -> dict[str, Array]:
@@ -219,7 +219,7 @@ class Walkers:
         return ids
 
     def remove(self, ids: ArrayLike) -> None:
-        """The rest keep their ids and their order, and close up."""
+        """Remove these walkers. The rest keep their ids and their order."""
         self._simulation.set_walkers(np.delete(self._simulation.walkers, self._rows(ids)))
 
     def snapshot(self) -> dict[str, Any]:
@@ -227,7 +227,7 @@ class Walkers:
         return to_snapshot(self._simulation)
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
-        """Become the walkers of a snapshot. On a grid of the same costs they go on as before."""
+        """Replace every walker with those of a snapshot. On the same costs they go on as before."""
         self._simulation = from_snapshot(self._simulation.space, snapshot)
 
     def _column(self, name: str) -> Array:

@@ -36,7 +36,7 @@ _NONE, _WITHOUT_DT, _ALL = range(3)
 
 
 class Agent:
-    """Made by `Brain.agent`. Step it from one thread at a time.
+    """One character with its own memory, made by `Brain.agent`. Step it from one thread at a time.
 
     `step(inputs, dt=0.0)` takes a mapping from input names to values, and the seconds since the
     last step. A callable value is a sensor: it is called only if the decision needs it, and at
@@ -170,7 +170,7 @@ class Agent:
         return last[0].explain(last[1])
 
     def on_enter(self, name: str, value: str | bool | int, hook: Callable[[], object]) -> None:
-        """Call `hook()` after each step in which `name` comes to have `value`.
+        """Call `hook()` after each step in which `name` changes to `value`.
 
         That is an option of a choice, a flag's True or False, the strongest of some states, or
         the number (from 1) of the rule that wins in a chunk. Exit hooks run before enter hooks.
@@ -182,7 +182,7 @@ class Agent:
         self._add_hook(name, value, hook, entering=False)
 
     def watch(self, watcher: Callable[[Explanation], object] | None) -> None:
-        """Hand each step's explanation to `watcher`, or stop. One that is not read costs little."""
+        """Call `watcher` with each step's explanation, which is cheap until read. None stops it."""
         self._watcher = watcher
         self._use_slow_path()
 

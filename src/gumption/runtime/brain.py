@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 
 class Brain:
-    """A character's way of deciding. It never changes, so threads and agents can share one.
+    """A compiled brain file. It never changes, so threads and agents can share one.
 
     Call it for one decision from a fresh state: `brain(distance=275, power=6.5).thrust`.
     """
@@ -73,12 +73,12 @@ class Brain:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """Their names, in the order of the file and of a call's arguments."""
+        """The inputs' names, in file order, which is also the order of a call's arguments."""
         return arguments.input_names(self.model)
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """Their names, in the order of the file and of a decision."""
+        """The outputs' names, in file order, which is also the order of a decision's fields."""
         return tuple(self.model.grouped(part.name for part in self.model.outputs))
 
     @property
@@ -153,7 +153,7 @@ class Brain:
         return engine.with_names(results) if names else results
 
     def explain(self, /, *values: Any, **named: Any) -> Explanation:
-        """Why the same call decides as it does. Print it, or read its fields."""
+        """Explain the decision for these inputs. Print the result, or read its fields."""
         return self._engine.explain(self._engine.call_row(values, named))
 
     def agent(

@@ -36,7 +36,7 @@ _Rows = NDArray[np.intp] | slice
 
 
 class Crowd:
-    """Made by `Brain.crowd`. Use it from one thread at a time.
+    """Many agents with one brain, made by `Brain.crowd`. Use it from one thread at a time.
 
     Rows of inputs and outputs are in the order of `ids`. An id is never used again once its agent
     is removed. Wherever `ids` is an argument, it may also be a Boolean mask over the crowd.
@@ -225,14 +225,14 @@ class Crowd:
         self._memory[rows] = with_values(self._engine.program, self._memory[rows], memory)
 
     def track(self, *names: str) -> None:
-        """Follow these from now on, for `entered` and `exited`. They are what a hook can follow."""
+        """Follow these choices, flags, states or chunks from now on, for `entered` and `exited`."""
         program, saved = self._engine.program, self._snapshot_with_events()
         for event in [find_event(program, name) for name in names if name not in self._trackers]:
             self._trackers[event.name] = Tracker(event, saved, program)
         self._tracked.update(names)
 
     def entered(self, name: str, value: str | bool | int) -> NDArray[np.bool_]:
-        """A mask of the agents whose tracked `name` came to have `value` in the last step."""
+        """A mask of the agents whose tracked `name` changed to `value` in the last step."""
         return self._tracker(name).changed(value, entering=True)
 
     def exited(self, name: str, value: str | bool | int) -> NDArray[np.bool_]:
@@ -244,7 +244,7 @@ class Crowd:
         return self._snapshot_with_events().to_dict()
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
-        """Become the crowd of a snapshot, even one taken with an earlier edit of the brain."""
+        """Replace every agent with those of a snapshot, even from an older edit of the brain."""
         saved = Snapshot.from_dict(snapshot)
         saved.warn_of_dropped_names(self._engine.program)
         self._restore(saved)
@@ -281,7 +281,7 @@ class Crowd:
         return self._engine.explain(row)
 
     def watch(self, watcher: Callable[[Explanation], object] | None, id: int = 0) -> None:
-        """Hand `watcher` one agent's explanation after each of its steps, or stop."""
+        """Call `watcher` with one agent's explanation after each of its steps. None stops it."""
         if watcher:
             self._rows(id)
         self._watched = (watcher, id) if watcher else None

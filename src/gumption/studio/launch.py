@@ -21,7 +21,7 @@ _HISTORY = 3600  # steps: a minute at 60 a second
 
 
 class Studio:
-    """Made by `attach`. It serves its page from a thread of its own until it is closed."""
+    """A running studio, made by `attach`. It serves its page from a thread until it is closed."""
 
     def __init__(self, session: Session, port: int, open_browser: bool) -> None:
         from gumption.studio.server.runner import Server
@@ -81,7 +81,7 @@ def attach(
     """Open the studio on an agent, a crowd, or a dict or list of them, and return at once.
 
     It prints the page's address; port 0 is any free one. The timeline holds the watched
-    character's last `history` steps. That character's `watch` is taken over for the while.
+    character's last `history` steps. That character's `watch` is replaced meanwhile.
     """
     _check(port)
     if not checked_int(history, "history"):

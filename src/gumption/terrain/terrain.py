@@ -142,7 +142,7 @@ class Terrain:
 
     @property
     def origin(self) -> tuple[float, float]:
-        """Where `heights[0, 0]` lies on the map's two level axes."""
+        """Where `heights[0, 0]` lies on the map's two horizontal axes."""
         return self._field.origin
 
     @property
@@ -200,14 +200,14 @@ class Terrain:
         return self._field.visible(*arguments.segments(a, b), threads)
 
     def visibility(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
-        """A degree from 0 to 1: 0 if the ground blocks the view, else what opacity layers leave."""
+        """How clear the view is: 0 if the ground blocks it, else 1 dimmed by any opacity layers."""
         starts, ends, count = arguments.segments(a, b)
         seen = self._field.visible(starts, ends, count, threads)
         degrees = self._layers.visibility(starts, ends, seen, threads)
         return degrees.item() if count == 1 and np.ndim(a) == np.ndim(b) == 1 else degrees
 
     def raycast(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Hit:
-        """Where the segment from a to b first goes under the ground: found unless `visible`."""
+        """Where the segment from a to b first goes under the ground, as a `Hit`."""
         point, normal = np.empty(3), np.empty(3)
         if single := self._trace(a, b, point, normal, threads):
             fraction, cell = single  # a named tuple's own constructor costs as much as a short ray
@@ -244,7 +244,7 @@ class Terrain:
 
         Without `targets` the observers look at each other. `within` is the range, and `fov` the
         cone's full angle in degrees about `facing`; each is one value, or one for each observer.
-        A facing of two numbers is a direction in plan, whose cone ignores height. Observers
+        A facing of two numbers is a horizontal direction, whose cone ignores height. Observers
         ignore those with the same label in `teams`.
         """
         field, layers = self._field, self._layers
@@ -295,7 +295,7 @@ class Terrain:
         self._layers.remove(name)
 
     def edit(self, row: int, col: int, heights: ArrayLike) -> None:
-        """Replace the block of heights that starts at (row, col). The cost follows its size."""
+        """Replace the block of heights that starts at (row, col). The time depends on its size."""
         patch = np.atleast_2d(arguments.numbers("heights", heights))
         row, col, (rows, cols) = operator.index(row), operator.index(col), self._field.shape
         if patch.ndim != 2 or not (

@@ -30,7 +30,7 @@ def check_brain(brain: gumption.Brain) -> None:
     """Refuse a brain that does not fit a guard's body."""
     for part in brain.model.inputs:
         if part.options or (part.name not in SENSES and part.default is None):
-            cause = f"a guard has no sense to give the input '{part.name}'"
+            cause = f"a guard has no sense called '{part.name}'"
             fix = "A guard has the flag sees_enemy, and the numbers distance and health."
             raise gumption.BrainError(cause, part.place, fix)
     if "move" not in brain.outputs or not {*MOVES} & {*brain.choices.get("move", ())}:

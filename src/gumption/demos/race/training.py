@@ -158,10 +158,10 @@ def validation_race(brain: Brain, first: int = 0, count: int = VALIDATION_TRACKS
 
 
 def check_driver(brain: Brain) -> None:
-    problems = [f"a car has no sense '{name}'" for name in brain.inputs if name not in SENSES]
+    problems = [f"a car has no input '{name}'" for name in brain.inputs if name not in SENSES]
     problems += [f"it has no output '{name}'" for name in CONTROLS if name not in brain.outputs]
     if problems:
         raise BrainError(
             f"'{brain.name}' cannot drive: {problems[0]}",
-            fix=f"Take inputs from {', '.join(SENSES)}, and give {' and '.join(CONTROLS)}.",
+            fix=f"The inputs are {', '.join(SENSES)}. The outputs are {' and '.join(CONTROLS)}.",
         )

@@ -104,7 +104,7 @@ def new_name(cursor: Cursor) -> Token:
     name = cursor.name("a name")
     if name.key in CONSTANTS or name.key in ("not", "and", "or", "is", "then", "with"):
         raise cursor.error(
-            f"'{name.text}' already means something", "Put it in quotes wherever it stands.", name
+            f"'{name.text}' already means something", "Put it in quotes wherever you use it.", name
         )
     return name
 
@@ -137,7 +137,7 @@ def read_heading(cursor: Cursor) -> Heading:
             fix = suggest(token.text, (known.get(word, word) for word in VARIABLE_WORDS[keyword]))
             raise cursor.expected(f"a word that describes '{name.text}'", fix)
         if word in heading.given:
-            raise cursor.error("this has been said already", "Keep one of the two.")
+            raise cursor.error("the declaration already has this setting", "Keep one of the two.")
         heading.given[word] = token
         if word == "range":
             heading.low, heading.high = _read_range(cursor)

@@ -46,7 +46,7 @@ def edited(
     for network in networks:
         place = _check_source(source, network.place)
         if place.line not in blocks or blocks[place.line].keyword != "net":
-            raise BrainError(f"the net '{network.name}' does not stand here", place, _RELOAD)
+            raise BrainError(f"the net '{network.name}' is no longer on this line", place, _RELOAD)
         lines |= _edit_network(blocks[place.line], network)
     numbered = enumerate(source.lines, 1)
     return "\n".join(new for line, old in numbered for new in lines.get(line, [old]))
@@ -99,7 +99,7 @@ def _edit_numbers(source: Source, line: int, changes: Iterable[tuple[Place, Valu
         if cursor is None or not cursor.at_number or cursor.number().place != place:
             raise BrainError("no number is written here", place, _RELOAD)
         if value is None or isinstance(value, str):
-            raise BrainError(f"only a number can stand here, not {value!r}", place)
+            raise BrainError(f"only a number can go here, not {value!r}", place)
         new = _value_text(value, place)
         if new[0] == "-" and cursor.token.key == "^":
             new = f"({new})"

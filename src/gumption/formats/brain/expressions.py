@@ -114,7 +114,7 @@ def check_repeatable(value: Expression) -> None:
             cause = "this random number would be used more than once"
             raise BrainError(cause, part.place, "Give it a name with 'let'.")
         if id(part) in seen and isinstance(part, Call | FunctionCall | And | Or | Not | TimeIn):
-            cause = "this is in the middle of two chains of comparisons"
+            cause = "this is the middle value of nested chained comparisons, such as 0 < x < 5"
             raise BrainError(cause, part.place, "Give it a name with 'let'.")
         seen.add(id(part))
 

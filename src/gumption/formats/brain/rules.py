@@ -83,7 +83,7 @@ def read_condition(cursor: Cursor, symbols: SymbolTable, fix: str) -> Expression
     cursor.expect("if", fix)
     condition = expression(cursor, symbols)
     if cursor.token.key == "=":
-        raise cursor.error("'=' assigns, so it cannot stand in a condition", "Write '=='.")
+        raise cursor.error("'=' assigns, so it cannot be used in a condition", "Write '=='.")
     cursor.expect("then", "Join conditions with 'and' or 'or', and put 'then' before the result.")
     return condition
 
@@ -103,7 +103,7 @@ def read_rule(cursor: Cursor, symbols: SymbolTable) -> FuzzyRule:
             conclusions.append(_conclusion(cursor, symbols))
     weight = arithmetic(cursor, symbols) if cursor.accept("with") else None
     cursor.finish(
-        "To weigh one conclusion, bracket it: '(voice is loud with 0.5)'."
+        "To weight one conclusion, bracket it: '(voice is loud with 0.5)'."
         if weight
         else "Put commas between conclusions."
     )
@@ -115,7 +115,7 @@ def read_rule(cursor: Cursor, symbols: SymbolTable) -> FuzzyRule:
 def _conclusion(cursor: Cursor, symbols: SymbolTable) -> Conclusion:
     bracketed = cursor.accept("(")
     if cursor.token.key == "not":
-        raise cursor.error("a fuzzy rule can only add to a degree", "Clear flags in a 'chunk'.")
+        raise cursor.error("a fuzzy rule cannot conclude 'not'", "Clear flags in a 'chunk'.")
     first = cursor.name("the name of an output")
     variable = first.text
     words: tuple[Hedge, ...] = ()

@@ -59,7 +59,7 @@ def tokens_of(source: Source, line: int, earlier: int = 0) -> list[Token]:
     if (room := limits.TAPE_STEPS - earlier) < len(code):  # counting is far quicker than reading
         kinds = (found.lastgroup for found in _TOKEN.finditer(code))
         if sum(1 for _ in islice(takewhile(lambda kind: kind != "end", kinds), room + 1)) > room:
-            cause = f"this statement is over the limit of {limits.TAPE_STEPS:,} words and signs"
+            cause = f"this statement is over the limit of {limits.TAPE_STEPS:,} tokens"
             raise BrainError(cause, Place(source, line), "Split it up.")
     for found in _TOKEN.finditer(code):
         kind = found.lastgroup or "end"
@@ -78,7 +78,7 @@ def tokens_of(source: Source, line: int, earlier: int = 0) -> list[Token]:
             break
         else:
             raise BrainError(
-                f"{text[:40]!r} is not a name, a number or a sign",
+                f"{text[:40]!r} is not a name, a number or an operator",
                 Place(source, line, column, length),
                 _STRAY_FIXES.get(text, 'If it belongs to a name, put the name in "quotes".'),
             )
@@ -140,12 +140,12 @@ class Cursor:
     def finish(self, fix: str | None = None) -> None:
         if not self.done:
             raise self.expected(
-                "the end of the line", fix or "Join it on with a sign, or remove it."
+                "the end of the line", fix or "Put an operator before it, or remove it."
             )
 
     def name(self, what: str) -> Token:
         if self.token.kind != "name":
-            raise self.expected(what, 'A name starts with a letter, or stands in "quotes".')
+            raise self.expected(what, 'A name starts with a letter, or is in "quotes".')
         return self.take()
 
     def names(self, what: str) -> list[Token]:

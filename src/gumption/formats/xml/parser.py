@@ -139,7 +139,7 @@ def _check(element: Element, parent: Element) -> None:
     if tag not in allowed:
         where = f"in <{parent.tag}>" if parent.tag else "at the top of a rule base"
         fix = suggest(tag, allowed) if allowed else f"Close <{parent.tag}> with '/>'."
-        raise BrainError(f"<{tag}> cannot stand {where}", element.place, fix)
+        raise BrainError(f"<{tag}> is not allowed {where}", element.place, fix)
     if tag == "rulebase":
         _check_version(element)
     required, optional, _ = _SCHEMA[tag]
@@ -185,7 +185,8 @@ def parsed(element: Element, attribute: str, read: Callable[[Cursor], T]) -> T:
     cursor = _AttributeCursor(element, attribute)
     value = read(cursor)
     if not cursor.done:
-        fix = "To compare, write '=='." if cursor.token.key == "=" else "Join it on, or remove it."
+        is_assignment = cursor.token.key == "="
+        fix = "To compare, write '=='." if is_assignment else "Add an operator, or remove it."
         raise cursor.expected(f"the end of {attribute}", fix)
     return value
 

@@ -66,7 +66,7 @@ def write(model: Model) -> str:
 
 def _refuse(what: str, part: Part) -> NoReturn:
     raise BrainError(
-        f"an XML rule base cannot say {what}", part.place, "Save it as .brain instead."
+        f"an XML rule base cannot express {what}", part.place, "Save it as .brain instead."
     )
 
 

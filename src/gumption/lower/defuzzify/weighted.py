@@ -58,7 +58,7 @@ def middle_of_top(fuzzy_set: FuzzySet, low: float, high: float) -> Value:
         case "gaussian_product":
             return (p[0] + p[2]) / 2
     raise BrainError(
-        f"the term '{term.name}' has no top inside a finite range to stand for it",
+        f"the term '{term.name}' has no peak within a finite range to use as its position",
         term.place,
         "Give the output a range that covers the term, or use a singleton.",
     )

@@ -130,7 +130,7 @@ class Reader:
         if self._brain is None and not FORMAT.startswith(start):
             raise self._not_a_recording()
         if len(self._partial) > limits.FILE_BYTES:
-            raise self.error(self._line, "the recording is damaged: this line never ends")
+            raise self.error(self._line, "the recording is damaged: this line is too long")
 
     def error(self, line: int, cause: str, fix: str | None = None) -> BrainError:
         return BrainError(f"{self.path}:{line}: {cause}", fix=fix)

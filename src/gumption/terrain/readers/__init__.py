@@ -113,4 +113,4 @@ def _warn_of_undeclared_nodata(file: MapFile, values: Array) -> None:
     if lowest in _USUAL_NODATA:
         others = np.fmin.reduce(values, None, where=values > lowest, initial=np.inf)
         if lowest + 1000 < others < np.inf:
-            file.warn(f"the value {lowest:g} makes deep pits; if it marks holes, give nodata")
+            file.warn(f"the value {lowest:g} is far below the rest; if it marks holes, give nodata")

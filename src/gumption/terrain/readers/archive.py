@@ -71,7 +71,7 @@ class MapFile:
         data = self.stream.read(size)
         if len(data) < size:
             raise ValueError(
-                f"it is truncated: {size:,} bytes of heights were due, not {len(data):,}"
+                f"it is truncated: expected {size:,} bytes of heights, but found {len(data):,}"
             )
         return data
 

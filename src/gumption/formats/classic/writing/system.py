@@ -263,7 +263,7 @@ def in_first_dialect(
             refusals[dialect] = refusal
     main = refusals["fuzzylite"]  # in each format, the dialect that can say the most
     others = [
-        f" Its dialect '{dialect}' cannot say {each.what}."
+        f" Its dialect '{dialect}' cannot express {each.what}."
         for dialect, each in refusals.items()
         if each.what != main.what
     ]
@@ -271,8 +271,8 @@ def in_first_dialect(
 
 
 def _error(format: str, refusal: Unsupported, more: str) -> BrainError:
-    fix = f"Change that, or keep the model as a .brain file, which can say anything.{more}"
-    return BrainError(f"{format} cannot say {refusal.what}", refusal.part.place, fix)
+    fix = f"Change that, or keep the model as a .brain file, which can hold any model.{more}"
+    return BrainError(f"{format} cannot express {refusal.what}", refusal.part.place, fix)
 
 
 def keyword_for(value: str, names: Names[str], what: str, part: Part) -> str:
