@@ -8,7 +8,7 @@ from gumption.support.errors import BrainError, BrainWarning
 from gumption.support.pickles import OldNames, _unpickle  # noqa: F401  (pickles name it here)
 
 if TYPE_CHECKING:
-    from gumption import terrain  # noqa: F401
+    from gumption import navigation, terrain  # noqa: F401
     from gumption.builder import Builder
     from gumption.examples import example
     from gumption.runtime.agent import Agent
@@ -47,7 +47,7 @@ _MODULE_OF = {
     "load": "runtime.brain",
     "loads": "runtime.brain",
 }
-_MODULES = ("analysis", "evolve", "export", "ffll", "fuzzy", "studio", "terrain")
+_MODULES = ("analysis", "evolve", "export", "ffll", "fuzzy", "navigation", "studio", "terrain")
 
 if not TYPE_CHECKING:
 
