@@ -12,22 +12,8 @@ from pathlib import Path
 import click
 
 import gumption
+from docs.write_reference import GUIDES, NEVER_CONSTRUCTED
 from gumption.cli import main
-
-MODULES = (
-    "",
-    ".analysis",
-    ".evolve",
-    ".export",
-    ".ffll",
-    ".fuzzy",
-    ".navigation",
-    ".studio",
-    ".terrain",
-)
-# These come from other calls, so their constructors are not part of the interface.
-NEVER_CONSTRUCTED = {"Agent", "Brain", "Crowd", "Decision", "Explanation", "Sightings", "Studio"}
-NEVER_CONSTRUCTED |= {"FlowField", "Path", "Paths", "Spots", "Walkers"}
 
 
 def arguments(function):
@@ -47,7 +33,7 @@ def members(kind):
 
 
 def python_surface():
-    for module in (import_module(f"gumption{suffix}") for suffix in MODULES):
+    for module in map(import_module, GUIDES):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
             is_called = callable(thing) and name not in NEVER_CONSTRUCTED
@@ -82,7 +68,7 @@ def test_the_names_arguments_and_flags_are_those_promised():
 
 def test_every_public_function_class_method_and_property_has_a_docstring():
     bare = []
-    for module in (import_module(f"gumption{suffix}") for suffix in MODULES):
+    for module in map(import_module, GUIDES):
         for name in module.__all__:
             thing = getattr(module, name)
             found = {name: thing} if callable(thing) else {}
@@ -94,6 +80,12 @@ def test_every_public_function_class_method_and_property_has_a_docstring():
             # Dataclasses and named tuples make up a docstring from their signature.
             bare += [k for k, v in found.items() if (v.__doc__ or f"{k}(").startswith(f"{k}(")]
     assert bare == []
+
+
+def test_importing_gumption_is_enough_to_reach_each_public_module():
+    for name in GUIDES.keys() - {"gumption"}:
+        # Not getattr, which would find a module that another test has imported.
+        assert gumption.__getattr__(name.removeprefix("gumption.")).__name__ == name
 
 
 def test_a_brain_describes_its_inputs():
