@@ -50,7 +50,7 @@ output count
         ("let y = 1 + ¦(2\nlet z = 1", "never closed", "')'"),
         ("let y = 1 +¦\nlet z = 1", "a value", "number"),
         ("let y = gap is¦", "the line ends", "Name one"),
-        ("let y = gap ¦gap", "the end of the line", "sign"),
+        ("let y = gap ¦gap", "the end of the line", "operator"),
         ("let y = 0.2 < ¦random() < 0.5", "more than once", "'let'"),
         ("let y = 0 < (0 < ¦gap + 1 < 5) < 2", "nested chained", "'let'"),
         ("states m\n  a\n  b\n  a, b -> a when ¦chance(0.5)", "more than once", "'let'"),
