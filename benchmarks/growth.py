@@ -55,7 +55,12 @@ def _reload_and_report() -> None:
 
 def _tenfold() -> Iterator[list[str]]:
     def chunks(rules: int, format: str) -> str:
-        return gumption.loads(RuleSet.drawn([5] * (rules // 5), (1, 3)).brain_text()).dumps(format)
+        drawn = RuleSet.drawn([5] * (rules // 5), (1, 3))
+        text = gumption.loads(drawn.brain_text()).dumps(format)
+        brain = gumption.loads(text, format)
+        senses = {name: k % 3 == 0 for k, name in enumerate(brain.inputs)}
+        require(brain(**senses) == drawn.in_python()(senses), f"{rules} crisp rules as {format}")
+        return text
 
     def table(rules: int, format: str) -> str:
         lines = fuzzy_models.table(6).splitlines()
@@ -73,7 +78,7 @@ def _tenfold() -> Iterator[list[str]]:
     ]
     for what, size, format, make in cases:
         jobs = [partial(_first_answer, make(n, format), format) for n in (size, 10 * size)]
-        (time, time_after), (peak, peak_after) = best_times(*jobs, rounds=2), map(_peak, jobs)
+        (time, time_after), (peak, peak_after) = best_times(*jobs, rounds=4), map(_peak, jobs)
         usual = [f".{format}", f"{size:,} {what}", duration(time), f"{peak / 2**20:.1f} MiB"]
         yield [*usual, ratio(time_after / time), ratio(peak_after / peak)]
 
