@@ -20,7 +20,7 @@ from gumption.tape.schedule import cost, each_operation, each_value
 from gumption.tape.types import BIT, small_integers, worth_bytes
 
 _BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
-_AHEAD = 3  # how many vectors ahead to prefetch
+_AHEAD = 3  # the fewest vectors ahead to prefetch
 _LONG_LOOPS = 32  # how many times the average operation runs
 _MAX_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
 _MIN_WORK_PER_THREAD = (
@@ -93,13 +93,14 @@ def kernel_text(
         at = out.assign(
             f"getelementptr {element}, ptr {out.assign(f'load ptr, ptr {slot}')}, i64 %row"
         )
-        # With little to work out, the wait is for memory, in more streams than processors follow.
-        if widening > 1 and column not in prefetched:
+        # The next block then arrives while this one is worked out, in however many streams.
+        if column not in prefetched:
             prefetched.add(column)
             out.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
             length = out.lanes * np.dtype(dtypes[column]).itemsize
+            distance = max(_AHEAD * length, _BLOCK_BYTES // max(len(tape.inputs), 1))
             for offset in range(0, length, 64):
-                ahead = out.assign(f"getelementptr i8, ptr {at}, i64 {_AHEAD * length + offset}")
+                ahead = out.assign(f"getelementptr i8, ptr {at}, i64 {distance + offset}")
                 is_write = int(column >= len(tape.inputs))
                 out.emit(f"call void @llvm.prefetch.p0(ptr {ahead}, i32 {is_write}, i32 3, i32 1)")
         return at
