@@ -67,10 +67,11 @@ def describe_class(name: str, kind: type) -> Iterator[str]:
     fields, items = [], []
     for member, value in members(kind).items():
         if inspect.isroutine(value) and not isinstance(value, cached_property):
-            items.append((member + arguments(value), docstring(value)))
+            owner = f"{name}." if inspect.ismethod(value) else ""  # a class method
+            items.append((owner + member + arguments(value), docstring(value)))
         elif isinstance(value, property | cached_property):
             items.append((member, docstring(value)))
-        else:
+        elif f"`{member}(" not in docstring(kind):  # as Agent's describes its native step
             fields.append(f"`{member}`")
     if fields:
         yield f"Attributes: {', '.join(fields)}."
