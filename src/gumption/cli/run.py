@@ -48,7 +48,7 @@ def command(
 ) -> None:
     """Print what a brain decides, once or for each row of a CSV file.
 
-    The CSV file may be - for standard input. Beside it, NAME=VALUE holds for every row.
+    The CSV file may be - for standard input. With one, NAME=VALUE applies to every row.
 
     \b
       gumption run example:thrust distance=275 power=6.5
