@@ -40,7 +40,9 @@ def ratio(value: float) -> str:
 
 
 def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    """Two significant digits, which is as many as hold from one run to the next."""
+    value = float(f"{value:.2g}")
+    return f"{value:,.0f}" if value >= 10 else f"{value:#.2g}"
 
 
 def report(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

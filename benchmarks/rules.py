@@ -23,7 +23,7 @@ def run() -> None:
     header = ["Rules", "Flags true", "Gumption", "C ifs", "Branch-free C"]
     report("Rules: a batch, for each agent, with Gumption's speed in brackets", header, _batches())
     report("Rules: a crowd of 100", ["Rules", "First step", "Each later step"], _small_crowds())
-    report("18 rules: one agent's step", ["Engine", "Time", "× Python ifs"], _steps())
+    report("18 rules: one agent's step", ["Engine", "Time", "Gumption's speed"], _steps())
     report("A chunk whose context is off", ["Brain", "One agent's step"], _idle())
     report_versions("clipspy", "py_trees")
 
@@ -85,7 +85,7 @@ def _steps() -> Iterator[list[str]]:
         require(list(map(decide, senses)) == expected, name)
     times = best_times(*(partial(_each, decide, senses) for decide in engines.values()), rounds=9)
     for name, time in zip(engines, times, strict=True):
-        yield [name, duration(time / len(senses)), ratio(time / times[0])]
+        yield [name, duration(time / len(senses)), ratio(time / times[1])]
 
 
 def _idle() -> Iterator[list[str]]:

@@ -87,7 +87,8 @@ def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = 
         actions = f" then {_actions(rule.actions, flags)}" if rule.actions else ""
         return f"{source} -> {quoted(rule.target)}{after}{when}{rate}{actions}"
     if isinstance(rule, CrispRule):
-        results = _actions(rule.actions, flags)
+        # Programs read a chunk's rule from explanations, which spell `n += 1` as `n = n + 1`.
+        results = _actions(rule.actions, flags, in_full=True)
     else:
         results = ", ".join(map(_conclusion, rule.conclusions)) or "nothing"
         results += _weight(rule.weight)
@@ -118,16 +119,16 @@ def _after_keyword(expression: Expression) -> str:
     return f"({text})" if text.lower().split()[0] in ("as", "until") else text
 
 
-def _actions(actions: Iterable[Assign], flags: Container[str]) -> str:
-    return ", ".join(_action(action, flags) for action in actions) or "nothing"
+def _actions(actions: Iterable[Assign], flags: Container[str], in_full: bool = False) -> str:
+    return ", ".join(_action(action, flags, in_full) for action in actions) or "nothing"
 
 
-def _action(action: Assign, flags: Container[str]) -> str:
+def _action(action: Assign, flags: Container[str], in_full: bool) -> str:
     name = quoted(action.variable)
     if action.variable in flags and action.value in (Number(0), Number(1)):
         return name if action.value == Number(1) else f"not {name}"
     match action.value:
-        case Call("+" | "-" as sign, (Name(action.variable), change)):
+        case Call("+" | "-" as sign, (Name(action.variable), change)) if not in_full:
             return f"{name} {sign}= {_text(change, _OR)}"
     return f"{name} = {_text(action.value, _OR, choice=action.variable)}"
 
