@@ -123,3 +123,14 @@ def test_extreme_coordinates_neither_crash_nor_hang():
         assert (land.perceive(a[:60], within=np.abs(b[:60, 0])).visibility > 0).all()
         for eye in a[:10]:
             assert not land.viewshed(eye)[np.isnan(land.heights)].any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ray_gets_the_same_answer_alone_and_in_a_batch_of_any_length(seed):
+    land = random_land(seed, 150, DTYPE)
+    a, b = awkward_rays(land, seed, 400)
+    hits = land.raycast(a, b)
+    assert [land.raycast(*ray).fraction for ray in zip(a, b, strict=True)] == hits.fraction.tolist()
+    assert [land.visible(*ray) for ray in zip(a, b, strict=True)] == (~hits.found).tolist()
+    for count in (0, 1, 2, 7, 8, 9, 127, 128, 129, 257):
+        assert np.array_equal(land.visible(a[:count], b[:count]), ~hits.found[:count])

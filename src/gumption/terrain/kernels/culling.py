@@ -57,7 +57,7 @@ def _probe(heights: Array, frame: Frame, rays: Rays, slot: int, fraction: float)
     i, j = minimum(to_int(x), frame.cols - 1), minimum(to_int(y), frame.rows - 1)
     corners = cell_corners(heights, j * width + i, 1, width, frame.anti)
     gap = ray.z0 + ray.climb * u - interpolate(corners, x - i, y - j, frame.anti)
-    # The true point may be over the next cell, and that a hole.
+    # On an edge, the true point may be over the next cell, and that a hole.
     on_edge = maximum(abs(x - i - 0.5), abs(y - j - 0.5)) >= 0.5 - frame.xy_error
     buried = (gap < -ray.z_error) & (ray.inside > on_edge * frame.holes)
     ray.state = where(buried, BLOCKED, MOVING)

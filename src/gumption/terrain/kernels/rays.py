@@ -1,4 +1,4 @@
-"""Lines of sight and first hits, for one ray or a batch. All refuse invalid coordinates."""
+"""Single rays, and the points, normals and cells of first hits."""
 
 from __future__ import annotations
 

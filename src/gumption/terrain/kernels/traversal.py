@@ -84,39 +84,57 @@ def walk(
     credits = stack(PROBES, np.int64)
     for probe in range(PROBES):
         credits[probe] = 0
-    loaded = count = 0
+    loaded = count = int(total == 1)
+    if count and not _start_alone(frame, starts, ends, locate, rays):
+        return False
     while count or loaded < total:
         if count < BLOCK and loaded < total:
             first, added = count, minimum(BLOCK, total - loaded)
-            for offset in range(0, added, LANES):
-                if not _load(frame, starts, ends, loaded + offset, locate, rays, first + offset):
+            for k in range(0, added, LANES):
+                if not _start_lanes(frame, starts, ends, locate, rays, first + k, loaded + k):
                     return False
             loaded, count = loaded + added, count + added
-            if not locate:
+            if added >= LANES and not locate:
                 count = cull(heights, frame, rays, first, count, credits, seen)
             continue
-        for slot in range(0, count, LANES):
-            _plan(tiles, frame, rays, slot)
-        for slot in range(0, count, LANES):
-            _step(tiles, rays, slot)
-        found = find(rays, 0, count, LOW, LOW, lows)
-        for low in range(found):
-            _prefetch_slab(heights, frames, rays, lows[low])
+        if count == 1:  # a lone ray has nothing to overlap with, and scalar steps end sooner
+            state = MOVING
+            while state == MOVING:
+                state = _step_alone(tiles, frame, rays)
+            lows[0], found = 0, int(state == LOW)
+        else:
+            for slot in range(0, count, LANES):
+                _plan_lanes(tiles, frame, rays, slot)
+            for slot in range(0, count, LANES):
+                _step_lanes(tiles, rays, slot)
+            found = find(rays, 0, count, LOW, LOW, lows)
+            for low in range(found):
+                _prefetch_slab(heights, frames, rays, lows[low])
         for low in range(found):
             doubts = _test_edges(heights, frames, rays, lows[low], locate)
             if doubts:
                 _test_exactly(heights, frames, starts, ends, rays, lows[low], doubts, hits)
-        count = retire(rays, 0, count, seen)
+        if count > 1 or rays.state[0] != MOVING:
+            count = retire(rays, 0, count, seen)
     return True
 
 
 @traced
-def _load(
-    frame: Frame, starts: Array, ends: Array, first: int, locate: Any, rays: Rays, slot: int
+def _start_alone(frame: Frame, starts: Array, ends: Array, locate: Any, rays: Rays) -> Any:
+    return _start(frame, starts, ends, locate, row(rays, 0), 0)
+
+
+@traced
+def _start_lanes(
+    frame: Frame, starts: Array, ends: Array, locate: Any, rays: Rays, slot: int, index: int
 ) -> Any:
-    """Start a vector of rays, and say whether they are valid."""
-    ray = row(rays, lanes(slot))
-    ray.index = first + lane_numbers()
+    valid = _start(frame, starts, ends, locate, row(rays, lanes(slot)), index + lane_numbers())
+    return bits(~valid) == 0
+
+
+def _start(frame: Frame, starts: Array, ends: Array, locate: Any, ray: Ray, index: int) -> Any:
+    """Put a ray at the start of its way over the map, and say whether its points are valid."""
+    ray.index = index
     a, b = point_at(starts, ray.index, frame), point_at(ends, ray.index, frame)
     turn = (b[2] < a[2]) & ~locate  # obstacles are likelier at the lower end
     init_line(frame, where(turn, b, a), where(turn, a, b), ray)
@@ -124,14 +142,33 @@ def _load(
     length = ray.end - ray.start
     level = minimum((length > 12.0) + (length > 24.0) + 2 * (length > 200.0), frame.levels - 1)
     ray.u, ray.level = ray.start, level
-    return bits(~(is_valid(a) & is_valid(b))) == 0
+    return is_valid(a) & is_valid(b)
 
 
 @traced_fma
-def _plan(tiles: Array, frame: Frame, rays: Rays, slot: int) -> None:
-    """Find each ray's next slab, and the one or two tiles that it meets there."""
-    ray, last = row(rays, lanes(slot)), span(frame) - 1.0
-    u, level = ray.u, ray.level
+def _step_alone(tiles: Array, frame: Frame, rays: Rays) -> Any:
+    ray = row(rays, 0)
+    _plan(frame, ray)
+    _step(tiles, ray)
+    return ray.state
+
+
+@traced_fma
+def _plan_lanes(tiles: Array, frame: Frame, rays: Rays, slot: int) -> None:
+    ray = row(rays, lanes(slot))
+    _plan(frame, ray)
+    prefetch(tiles, ray.near)
+    prefetch(tiles, ray.far)
+
+
+@traced_fma
+def _step_lanes(tiles: Array, rays: Rays, slot: int) -> None:
+    _step(tiles, row(rays, lanes(slot)))
+
+
+def _plan(frame: Frame, ray: Ray) -> None:
+    """Find the ray's next slab, and the one or two tiles that it meets there."""
+    u, level, last = ray.u, ray.level, span(frame) - 1.0
     shift, i = LEAF + level, to_int(minimum(u, last))
     stop = minimum((i >> shift) + 1 << shift, ray.end)
     near, far = (to_int(clamp(ray.v0 + ray.slope * at, 0.0, last)) >> shift for at in (u, stop))
@@ -145,14 +182,10 @@ def _plan(tiles: Array, frame: Frame, rays: Rays, slot: int) -> None:
     ray.near, ray.far = tile(near), tile(far)
     ray.number, ray.behind, ray.stop = i >> shift, u, stop
     ray.middle = clamp(((far << shift) - ray.v0) * ray.run, u, stop)
-    prefetch(tiles, ray.near)
-    prefetch(tiles, ray.far)
 
 
-@traced_fma
-def _step(tiles: Array, rays: Rays, slot: int) -> None:
-    """Move each ray past its slab if it clears the tiles, or they are leaves. Else drop a level."""
-    ray = row(rays, lanes(slot))
+def _step(tiles: Array, ray: Ray) -> None:
+    """Move the ray past its slab if it clears the tiles, or they are leaves. Else drop a level."""
     gap = minimum(
         _tile_gap(tiles[ray.near], ray, ray.u, ray.middle),
         _tile_gap(tiles[ray.far], ray, ray.middle, ray.stop),

@@ -21,8 +21,8 @@ CAPACITY = 2 * BLOCK + 2 * LANES
 MOVING, LOW, CLEAR, BLOCKED = range(4)
 
 _FIELDS = [*LINE, ("index", "i4"), ("state", "i4"), ("level", "i4"), ("u", "f8")]
-# The slab of u that a ray is about to pass. At `middle` it goes from tile `near` to tile `far`.
-_SLAB = [*((name, "f8") for name in ("behind", "middle", "stop"))]
+# A ray's slab, from u = `behind` to `stop`. At `middle` it goes from tile `near` to tile `far`.
+_SLAB = [(name, "f8") for name in ("behind", "middle", "stop")]
 _SLAB += [(name, "i4") for name in ("number", "near", "far")]
 
 RAYS = np.dtype([(name, kind, CAPACITY) for name, kind in _FIELDS + _SLAB], align=True)
