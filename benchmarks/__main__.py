@@ -17,6 +17,7 @@ SECTIONS = (
     "evolution",
     "export",
     "studio",
+    "recording",
     "lsp",
     "growth",
 )

@@ -16,7 +16,6 @@ import numpy as np
 
 import gumption
 import gumption.studio
-from benchmarks import recording
 from benchmarks.harness import duration, report, require
 
 AGENTS = 100_000
@@ -76,7 +75,7 @@ def alone(crowd, columns):
     return *stretch(crowd, columns), 0
 
 
-def attached():
+def run():
     brain, random = gumption.load(gumption.example("guard")), np.random.default_rng(0)
     columns = {
         "sees_enemy": random.random(AGENTS) < 0.5,
@@ -101,8 +100,3 @@ def attached():
             for name, step, (late, more), rate in zip(cases, steps, slower, rates, strict=True)
         ),
     )
-
-
-def run():
-    attached()
-    recording.run()

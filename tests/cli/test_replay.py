@@ -241,6 +241,7 @@ def test_a_growing_file_reads_as_the_whole_one_does(path):
         ("25 1 1", "25 1 2", "play.rec:9: the recording is damaged: 'move' holds a number"),
         ("set 0 0 ;\n", "", "play.rec:7: the recording is damaged: no 'set' line"),
         ("set 0", "Hello!\nset 0", "play.rec:7: this is not a line of a recording: 'Hello!'"),
+        ("fight flee", "fight fl\0e", "play.rec:4: the recording is damaged: a name on this line"),
         ("output scars", "output marks", "has the output marks, which this brain does not"),
     ],
 )

@@ -363,8 +363,9 @@ class _Visit:
         assert amount is not None
         return evaluate(self.scope, amount)
 
-    def _write(self, flag: Value, key: str, value: Value | float) -> None:
-        self.scope.values[key] = self.tape.select(flag, value, self.scope.values[key]).named(key)
+    def _write(self, flag: Value, key: Key, value: Value | float) -> None:
+        written = self.tape.select(flag, value, self.scope.values[key])
+        self.scope.values[key] = written.named(key) if isinstance(key, str) else written
 
     def _stop_here(self, flag: Value) -> None:
         self._write(flag, self.at.key, self.node.first - self.at.base)

@@ -11,6 +11,7 @@ from dataclasses import fields
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from itertools import dropwhile
 from types import ModuleType
 from typing import Any
 
@@ -121,7 +122,9 @@ class OldNames:
         held_a_name = any(old.startswith(f"{module}.") for old in MOVED)
         if not (has_lost_names or held_a_name or _moved(module) != module):
             return None
-        others = (finder for finder in sys.meta_path if not isinstance(finder, OldNames))
+        # Those before it have had their turn, and one that passes the search on would ask again.
+        later = dropwhile(lambda finder: finder is not self, sys.meta_path)
+        others = (finder for finder in later if not isinstance(finder, OldNames))
         real = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if real and not real.loader:
             real = None  # a folder that a move left empty

@@ -6,8 +6,8 @@ from gumption.export.emitter import Emitter
 from gumption.export.formatting import rows
 from gumption.export.saving.table import Row, Table
 
-BEFORE_STEP = "if self._recorder then self._recorder.before(self) end"
-AFTER_STEP = "if self._recorder then self._recorder.after(self, dt) end"
+BEFORE_STEP = "local _recorder = self._recorder\nif _recorder then _recorder.before(self) end"
+AFTER_STEP = "if _recorder then _recorder.after(self, dt) end"
 FIELD = "_recorder = false,"
 
 _CODE = r"""

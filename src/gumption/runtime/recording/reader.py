@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,6 +24,7 @@ from gumption.support.text import Decoder
 
 _BLOCK_BYTES = 2**19
 _COMPARED_BYTES = 4096
+_ENCODED = re.compile(r"[\w.~()+%-]*", re.ASCII)
 _SECTIONS = {"input": 0, "output": 1, "memory": 2, "choice": 2, "param": 3}
 
 
@@ -178,6 +180,8 @@ class Reader:
             column = Column(kind, decode_name(name), float(initial), (*map(decode_name, options),))
         except ValueError:
             raise self._damaged(number, "this line needs a name and a number") from None
+        if not _ENCODED.fullmatch("".join(words)):
+            raise self._damaged(number, "a name on this line has a character that none can have")
         if self._columns and _SECTIONS[kind] < _SECTIONS[self._columns[-1].kind]:
             raise self._damaged(number, "the lines of the header are out of order")
         return column
