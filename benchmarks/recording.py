@@ -57,7 +57,7 @@ def opened(path, steps, decision):
     return seconds, peak_megabytes(studio)
 
 
-def replayed(path, steps, _):
+def replayed(path, steps):
     start = time.perf_counter()
     arguments = ["replay", "example:guard", path]
     replay = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, text=True)
@@ -70,11 +70,13 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         for length, steps in (("A minute", STEPS // 60), ("An hour", STEPS)):
             decision = record(path := Path(folder, "guard.rec"), steps)
+            # A child's peak memory starts from this process's, so the peer goes last.
+            found = {"studio": opened(path, steps, decision), "replay": replayed(path, steps)}
             start = time.perf_counter()
-            np.loadtxt(line[5:-2] for line in path.read_text().splitlines() if line[:4] == "step")
+            with path.open() as lines:
+                np.loadtxt(line[5:-2] for line in lines if line.startswith("step"))
             peer, size = time.perf_counter() - start, f"{path.stat().st_size / 1e6:.1f} MB"
-            for name, command in (("studio", opened), ("replay", replayed)):
-                seconds, memory = command(path, steps, decision)
+            for name, (seconds, memory) in found.items():
                 rows.append((length, size, f"`{name}`", duration(seconds), memory, duration(peer)))
     report(
         "A recording of the guard at 60 steps a second",
