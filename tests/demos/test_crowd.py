@@ -8,9 +8,9 @@ from PIL import Image
 import gumption
 from gumption.cli.demo import editable_copy
 from gumption.demos.crowd import field
-from gumption.demos.crowd.guards import Guards
-from gumption.demos.crowd.hot_reload import HotReloader
+from gumption.demos.crowd.guards import Guards, check_brain
 from gumption.demos.crowd.view import SIZE, View, moods_of, play
+from gumption.demos.hot_reload import HotReloader
 from gumption.demos.screen import COLOURS, Screen, pygame
 from gumption.terrain import Terrain
 from tests.cli.helpers import call
@@ -55,7 +55,7 @@ def test_the_frail_run_away_and_the_hale_close_in(guards):
 
 
 def test_a_saved_edit_takes_effect_and_moods_carry_over(guards, path):
-    live = HotReloader(path, guards.crowd)
+    live = HotReloader(path, guards.crowd, check_brain)
     guards.step(20 + 20j, 0.1)
     alert = moods_of(guards)["alert"]
     assert not live.poll()
@@ -76,7 +76,7 @@ def test_a_saved_edit_takes_effect_and_moods_carry_over(guards, path):
     ids=["misspelt", "another sense", "no move"],
 )
 def test_a_broken_edit_is_shown_and_the_old_brain_runs_on(guards, path, text, cause):
-    live, brain = HotReloader(path, guards.crowd), guards.crowd.brain
+    live, brain = HotReloader(path, guards.crowd, check_brain), guards.crowd.brain
     save(path, text)
     with Screen("", SIZE, headless=True) as screen:
         play(screen, guards, live, seconds=0.05)
@@ -87,7 +87,7 @@ def test_a_broken_edit_is_shown_and_the_old_brain_runs_on(guards, path, text, ca
 
 
 def test_a_pushed_brain_that_does_not_suit_a_guard_is_undone(guards, path):
-    live, brain = HotReloader(path, guards.crowd), guards.crowd.brain
+    live, brain = HotReloader(path, guards.crowd, check_brain), guards.crowd.brain
     guards.crowd.reload(gumption.loads(GUARD + "input smell\n"))
     live.reject_unfit()
     assert guards.crowd.brain is brain and "smell" in live.error
@@ -117,7 +117,7 @@ def test_the_intruder_follows_the_pointer_and_a_click_picks_a_guard(guards, path
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr(pygame.mouse, "get_focused", lambda: True)
     monkeypatch.setattr(pygame.mouse, "get_pos", lambda: (400, 340))
-    live, studied = HotReloader(path, guards.crowd), []
+    live, studied = HotReloader(path, guards.crowd, check_brain), []
     with Screen("", SIZE) as screen:
         place = View(screen, guards, live).place_at((400, 340))
         pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=(400, 340), button=1))

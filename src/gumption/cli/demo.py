@@ -31,6 +31,8 @@ _MAX_FIGHTERS = 8
 
 _HEADLESS_SECONDS = 8.0
 
+_LONGEST_STEALTH = 120.0  # seconds, in case a brain keeps the scripted game from ending
+
 
 @click.group("demo")
 def command() -> None:
@@ -344,8 +346,8 @@ def crowd(
     require("demo", "pygame")
     from gumption.demos.crowd import field
     from gumption.demos.crowd.guards import Guards, check_brain
-    from gumption.demos.crowd.hot_reload import HotReloader
     from gumption.demos.crowd.view import FPS, SIZE, play
+    from gumption.demos.hot_reload import HotReloader
     from gumption.demos.screen import Screen, picture_format
 
     is_interactive = studio or not headless
@@ -374,9 +376,74 @@ def crowd(
             def on_select(guard: int) -> None:
                 page.watch(id=guard)
 
-        play(screen, guards, HotReloader(path, guards.crowd), seconds, on_select)
+        play(screen, guards, HotReloader(path, guards.crowd, check_brain), seconds, on_select)
         senses, thought = guards.milliseconds
         click.echo(f"{count:,} guards: senses {senses:.2f} ms, thought {thought:.2f} ms a frame")
+        if picture:
+            save_picture(screen, picture)
+
+
+@command.command("stealth", context_settings={"show_default": True})
+@click.argument("file", default="example:sentry")
+@click.option("--seed", type=click.IntRange(0), default=0, help="The random seed.")
+@click.option("--seconds", type=float, callback=check_seconds, help="When to stop.")
+@click.option("--headless", is_flag=True, help="Open no window, and let a script play one game.")
+@click.option("--picture", type=_FILE, help="Where to save the last frame.")
+@click.option("--record", type=_FILE, help="Save the script's game as a .gif or .webp animation.")
+@click.option("--studio", is_flag=True, help="Inspect any watchman's decisions in the browser.")
+def stealth(
+    file: str,
+    seed: int,
+    seconds: float | None,
+    headless: bool,
+    picture: Path | None,
+    record: Path | None,
+    studio: bool,
+) -> None:
+    """Sneak past watchmen who patrol, hear, search, call each other and take cover.
+
+    FILE is their brain, and saving it changes them live. An example is copied to this folder first.
+
+    \b
+      gumption demo stealth
+      gumption demo stealth my-sentry.brain --studio
+    """
+    require("demo", "pygame")
+    from gumption.demos.hot_reload import HotReloader
+    from gumption.demos.screen import Screen, picture_format
+    from gumption.demos.stealth.game import Game
+    from gumption.demos.stealth.play import FPS, play
+    from gumption.demos.stealth.view import SIZE
+    from gumption.demos.stealth.watchmen import check_brain
+
+    is_interactive = studio or not headless
+    if picture:
+        picture_format(picture)
+    if seconds is None:
+        seconds = math.inf if is_interactive else _LONGEST_STEALTH
+    path = brain_path(file)
+    check_outputs((picture, record), [path])
+    check_brain(gumption.load(path))
+
+    with ExitStack() as stack:
+        screen = Screen("Gumption: stealth", SIZE, headless=headless, fps=FPS, record=record)
+        stack.enter_context(recorded(screen))
+        if is_interactive:
+            path = editable_copy(path)
+            click.echo(f"Edit and save {path} to change the watchmen.", err=True)
+        game, on_select = Game(gumption.load(path), seed), None
+        if studio:
+            from gumption.studio import attach
+
+            page = stack.enter_context(attach(game.minds, open_browser=not headless))
+
+            def on_select(watchman: int) -> None:
+                page.watch(id=watchman)
+
+        play(screen, game, HotReloader(path, game.minds, check_brain), seconds, on_select)
+        click.echo(f"The intruder {game.outcome or 'is still inside'} after {game.time:.1f} s.")
+        if game.behaviours:
+            click.echo(f"The watchmen were {', '.join(sorted(game.behaviours))}.")
         if picture:
             save_picture(screen, picture)
 

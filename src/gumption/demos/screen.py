@@ -7,6 +7,7 @@ its greeting off standard output.
 from __future__ import annotations
 
 import os
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -25,6 +26,7 @@ __all__ = [
     "Colour",
     "Screen",
     "picture_format",
+    "printable",
     "pygame",
 ]
 
@@ -101,6 +103,11 @@ class Screen:
                 self.paused = not self.paused
         return events
 
+    def font(self, size: int) -> pygame.font.Font:
+        if size not in self._fonts:
+            self._fonts[size] = pygame.font.Font(None, size)
+        return self._fonts[size]
+
     def text(
         self,
         words: str,
@@ -111,10 +118,21 @@ class Screen:
         anchor: str = "topleft",
     ) -> pygame.Rect:
         """Write one line, with its `anchor` (a point of `pygame.Rect`) at `position`."""
-        if size not in self._fonts:
-            self._fonts[size] = pygame.font.Font(None, size)
-        line = self._fonts[size].render(words, True, colour)
+        line = self.font(size).render(words, True, colour)
         return self.surface.blit(line, line.get_rect(**{anchor: position}))
+
+    def error(self, heading: str, error: str, area: pygame.Rect) -> None:
+        """Show a message in a box at the foot of `area`."""
+        # The font's letters differ in width, so a line of carets would point at the wrong word.
+        lines = [line for line in error.splitlines() if line.strip(" ^")]
+        lines = [piece for line in lines for piece in textwrap.wrap(printable(line), 110)][:8]
+        box = pygame.Rect(20, 0, area.width - 40, 58 + 24 * len(lines))
+        box.bottom = area.bottom - 20
+        pygame.draw.rect(self.surface, BACKGROUND, box, border_radius=6)
+        pygame.draw.rect(self.surface, COLOURS["red"], box, 2, border_radius=6)
+        self.text(heading, (36, box.top + 14), size=26, colour=COLOURS["orange"])
+        for index, line in enumerate(lines):
+            self.text(line, (36, box.top + 44 + 24 * index), size=23)
 
     @property
     def is_recording(self) -> bool:
@@ -153,6 +171,10 @@ class Screen:
             duration=round(1000 * self._stride / self._fps),
             loop=0,
         )
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def picture_format(path: Path) -> str:

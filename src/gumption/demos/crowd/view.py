@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import textwrap
 import time
 from collections.abc import Callable
 from itertools import product
@@ -14,8 +13,18 @@ from numpy.typing import NDArray
 
 from gumption.demos.crowd.field import DEPTH, RELIEF, WIDTH, extent_of
 from gumption.demos.crowd.guards import EYE_HEIGHT, REACH, Guards
-from gumption.demos.crowd.hot_reload import HotReloader
-from gumption.demos.screen import BACKGROUND, COLOURS, FAINT, INK, PANEL, Colour, Screen, pygame
+from gumption.demos.hot_reload import HotReloader
+from gumption.demos.screen import (
+    BACKGROUND,
+    COLOURS,
+    FAINT,
+    INK,
+    PANEL,
+    Colour,
+    Screen,
+    printable,
+    pygame,
+)
 from gumption.terrain import Terrain
 
 FPS = 60
@@ -96,7 +105,7 @@ class View:
         self._draw_markers()
         self._draw_panel(moods)
         if self._reloader.error:
-            self._draw_error(self._reloader.error)
+            self._screen.error(self._reloader.heading, self._reloader.error, _FIELD)
 
     def _draw_ground(self) -> None:
         seen = self._guards.land.viewshed(self._guards.intruder_eye, EYE_HEIGHT)
@@ -160,23 +169,10 @@ class View:
 
     def _bar(self, name: str, figure: str, share: float, colour: Colour, bottom: int) -> None:
         screen, width = self._screen, _RIGHT - _LEFT
-        screen.text(_printable(name[:16]), (_LEFT, bottom + 6), size=25, anchor="bottomleft")
+        screen.text(printable(name[:16]), (_LEFT, bottom + 6), size=25, anchor="bottomleft")
         screen.text(figure, (_RIGHT, bottom + 6), size=25, anchor="bottomright")
         screen.surface.fill(BACKGROUND, (_LEFT, bottom + 9, width, 6))
         screen.surface.fill(colour, (_LEFT, bottom + 9, np.ceil(min(share, 1) * width), 6))
-
-    def _draw_error(self, error: str) -> None:
-        # The font's letters differ in width, so a line of carets would point at the wrong word.
-        lines = [line for line in error.splitlines() if line.strip(" ^")]
-        lines = [piece for line in lines for piece in textwrap.wrap(_printable(line), 110)][:8]
-        box = pygame.Rect(20, 0, _FIELD.width - 40, 58 + 24 * len(lines))
-        box.bottom = _FIELD.bottom - 20
-        pygame.draw.rect(self._screen.surface, BACKGROUND, box, border_radius=6)
-        pygame.draw.rect(self._screen.surface, COLOURS["red"], box, 2, border_radius=6)
-        heading = "That edit has a mistake, so the old brain is still running"
-        self._screen.text(heading, (36, box.top + 14), size=26, colour=COLOURS["orange"])
-        for index, line in enumerate(lines):
-            self._screen.text(line, (36, box.top + 44 + 24 * index), size=23)
 
 
 def moods_of(guards: Guards) -> dict[str, NDArray[Any]]:
@@ -185,10 +181,6 @@ def moods_of(guards: Guards) -> dict[str, NDArray[Any]]:
     states = {name[5:]: row for name, row in crowd.memory.items() if name.startswith("mood.")}
     moves = crowd.brain.choices["move"]
     return states or {move: guards.moves == index for index, move in enumerate(moves)}
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _relief(land: Terrain, size: tuple[int, int]) -> pygame.Surface:

@@ -1,23 +1,30 @@
-"""Giving the guards a new brain whenever its file is saved."""
+"""Giving a crowd a new brain whenever its file is saved."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import gumption
-from gumption.demos.crowd.guards import check_brain
 
 
 class HotReloader:
-    """After a broken edit, `error` says what is wrong and the crowd keeps the brain that it had."""
+    """After a broken edit, `error` says what is wrong and the crowd keeps the brain that it had.
 
-    def __init__(self, path: Path, crowd: gumption.Crowd) -> None:
+    `check` raises a `BrainError` for a brain that does not suit the demo.
+    """
+
+    heading = "That edit has a mistake, so the old brain is still running"
+
+    def __init__(
+        self, path: Path, crowd: gumption.Crowd, check: Callable[[gumption.Brain], None]
+    ) -> None:
         self.path = path
         self.error: str | None = None
         self.reloads = 0
-        self._crowd = crowd
-        self._last_good = crowd.brain  # the last one that suited a guard
+        self._crowd, self._check = crowd, check
+        self._last_good = crowd.brain  # the last one that suited the demo
         self._stamps = self._read_stamps()
 
     def poll(self) -> bool:
@@ -33,7 +40,7 @@ class HotReloader:
         return True
 
     def reject_unfit(self) -> None:
-        """Undo a brain that the studio has pushed, if it does not suit a guard."""
+        """Undo a brain that the studio has pushed, if it does not suit the demo."""
         if self._crowd.brain is not self._last_good:
             try:
                 self._adopt(self._crowd.brain)
@@ -42,7 +49,7 @@ class HotReloader:
                 self._crowd.reload(self._last_good)
 
     def _adopt(self, brain: gumption.Brain) -> None:
-        check_brain(brain)
+        self._check(brain)
         self._crowd.reload(brain)
         self._last_good, self.error = brain, None
         self.reloads += 1

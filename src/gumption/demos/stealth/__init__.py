@@ -1,0 +1,1 @@
+"""The player sneaks past watchmen, whose tactics are all in one brain file."""
