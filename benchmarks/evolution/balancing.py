@@ -53,12 +53,12 @@ def as_a_crowd(seed):
 def run():
     harness.report(
         f"Double pole balancing: evaluations over {len(SEEDS)} seeds, on one simulator",
-        ["method", "solved", "median", "worst", "median against pycma's"],
+        ["method", "solved", "median", "worst", "pycma's median / this"],
         _evaluation_rows(),
     )
     harness.report(
         f"Double pole balancing: mean time to a solution over {len(TIMED_SEEDS)} seeds",
-        ["method", "time", "time against the crowd's"],
+        ["method", "time", "the crowd's speed"],
         _time_rows(),
     )
 
@@ -73,7 +73,7 @@ def _evaluation_rows():
         counts = [solve(seed)[0] for seed in SEEDS]
         baseline = baseline or median(counts)
         solved = sum(map(math.isfinite, counts))
-        yield name, solved, median(counts), max(counts), harness.ratio(median(counts) / baseline)
+        yield name, solved, median(counts), max(counts), harness.ratio(baseline / median(counts))
 
 
 def _time_rows():

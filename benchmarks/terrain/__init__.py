@@ -41,7 +41,7 @@ def run():
     if not Gdal.available():
         print("\nViewsheds were left out: GDAL is not installed.")
         return
-    header = ["Terrain", "Observer", "Visible", "GDAL", "Gumption", "Time / GDAL's", "GDAL agrees"]
+    header = ["Terrain", "Observer", "Visible", "GDAL", "Gumption", "Speed-up", "GDAL agrees"]
     rows = [row for name in ("jacksboro", "rough") for row in _viewsheds(name, lands[name])]
     report("Viewshed, eye and target at 2 m, one thread", header, rows)
     print(f"\nPeers: GDAL {Gdal(lands['jacksboro']).version}")
@@ -158,5 +158,5 @@ def _viewsheds(name, land):
     observers = np.random.default_rng(0).integers(len(targets), size=5)
     for label, vertices in (("median of five", observers), ("summit", [land.heights.argmax()])):
         share, peer, own, agreed = np.median([measure(vertex) for vertex in vertices], axis=0)
-        times = duration(peer), duration(own), ratio(own / peer)
+        times = duration(peer), duration(own), ratio(peer / own)
         yield name, label, f"{share:.1%}", *times, f"{agreed:.1%}"

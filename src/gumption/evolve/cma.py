@@ -36,7 +36,6 @@ class Cma:
         self._genes = genes
         self._box = _Box(genes)
         self._is_full = n <= _FULL_COVARIANCE_GENES
-        self._is_two_point = n >= _TWO_POINT_GENES and self.population > 6
 
         samples = self.population - 1
         raw = math.log((samples + 1) / 2) - np.log(np.arange(1, samples + 1))
@@ -58,6 +57,10 @@ class Cma:
         self._usual_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))  # E‖N(0, I)‖
         self._root_interval = max(1, int(1 / (10 * n * (self._c_one + self._c_mu))))
         self._patience = 10 + 30 * n // samples
+
+    @property
+    def _is_two_point(self) -> bool:
+        return self._n >= _TWO_POINT_GENES and self.population > 6
 
     def begin(self) -> Arrays:
         identity = np.eye(self._n) if self._is_full else np.ones(self._n)
