@@ -67,7 +67,10 @@ def play(
                     ended += dt * bool(game.outcome)
                 else:
                     _steer(game)
-                view.fault = _step(game, dt, can_be_mended=bool(on_select) or not screen.headless)
+                fault = _step(game, dt, can_be_mended=bool(on_select) or not screen.headless)
+                if fault and fault != view.fault:
+                    print(fault, file=sys.stderr)
+                view.fault = fault
                 played += dt
             if screen.needs_frames:
                 view.draw()
@@ -86,6 +89,7 @@ def _step(game: Game, dt: float, *, can_be_mended: bool) -> str | None:
     except ValueError as error:
         if not can_be_mended:
             raise
+        game.watchmen.bodies.stop()
         return str(error)
     return None
 
