@@ -35,6 +35,15 @@ def test_following_the_directions_leads_to_a_goal_and_through_no_wall():
     assert np.linalg.norm(points[:, None] - goals, axis=2).min(1).max() < 0.16
 
 
+def test_directions_form_no_loop_where_rounding_hides_the_cost_of_a_move():
+    costs = np.full((20, 20), 1e-12)
+    costs[:, 3] = 1e12
+    field, point = NavGrid(costs).flow_field((0.5, 0.5)), np.array([19.5, 19.5])
+    for _ in range(costs.size):
+        point += np.sign(field.direction(point))
+    assert point.tolist() == [0.5, 0.5]
+
+
 def test_a_noise_carries_round_a_wall_and_follows_edits():
     grid = NavGrid(cells(".#./.#./..."))
     grid, noise = pickle.loads(pickle.dumps((grid, grid.flow_field((0.5, 0.5), limit=5))))

@@ -98,7 +98,8 @@ def _flood(body: Body, goals: Array, limit: float) -> Flood:
         low, high = (int(indices.min()), int(indices.max())) if len(sources) else (0, 0)
         window.append(slice(max(low - reach, 0), high + reach + 1))
     with graph.searching() as search:
-        graph.flood(search, sources, limit)
+        if 2 * len(graph.flood(search, sources, limit)) > graph.costs.size:
+            return Flood(search.hand_over().reshape(graph.costs.shape), 0, 0, ends)
         # Plain numbers copy many times as fast as records do.
         words = search.nodes.view(np.complex128).reshape(graph.costs.shape)
         nodes = words[window[0], window[1]].copy().view(search.nodes.dtype)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from gumption.navigation.kernels import search as kernels
+from gumption.navigation.kernels.flood import TILE, find_sources, flood
 from gumption.navigation.kernels.regions import nearest_cell
 from gumption.navigation.kernels.search import LANDMARKS, SOURCE, STEPS
 from gumption.navigation.regions import Regions
@@ -46,13 +47,23 @@ class Search:
     """The memory for one search at a time, which then holds its result."""
 
     def __init__(self, cells: int) -> None:
-        self.nodes = np.zeros(cells, kernels.NODE)
-        self.nodes["cost"] = np.inf
+        self.nodes = _clear_nodes(cells)
         self.reached = np.empty(cells, np.int32)
         self.count = 0
         self.trail = np.empty(cells, np.int32)
         self.queue = np.empty(_FIRST_QUEUE, kernels.ENTRY)
         self.buckets = np.zeros((kernels.LEVELS, 65), np.int64)
+        self.tiles = np.zeros(cells // 64 + 1, TILE)
+
+    def hand_over(self) -> Array:
+        """Give the nodes away, which is quicker than to copy them and clear them."""
+        nodes, self.nodes, self.count = self.nodes, _clear_nodes(len(self.nodes)), 0
+        return nodes
+
+
+def _clear_nodes(count: int) -> Array:
+    # A node's cost is its first half, and plain numbers fill many times as fast as records do.
+    return np.full(count, complex(math.inf)).view(kernels.NODE)
 
 
 class Graph:
@@ -148,12 +159,15 @@ class Graph:
         self._idle.append(search)
 
     def flood(self, search: Search, sources: Array, limit: float) -> Array:
-        """Dijkstra's search from distinct cells. Gives the cells within `limit` of them."""
-        # No move is cheaper than a key is wide, so each cell is expanded once.
-        keys_per_cost = 1.001 / (self.lowest * min(self.cell_size))
-        rest = -1, limit * (1 + 1e-12), 0.0, 0.0, keys_per_cost
-        self._run(search, _EVERY_MOVE, _NO_STOPS, _NO_LANDMARKS, sources, rest)
-        return search.reached[: search.count]
+        """Find costs from distinct cells. Gives the cells within `limit` of them."""
+        memory = search.nodes, search.reached, search.tiles, search.count
+        search.count = flood(
+            self._flat_costs, self.directions, *memory, sources, limit * (1 + 1e-12)
+        )
+        reached = search.reached[: search.count]
+        if len(sources) > 1:
+            find_sources(search.nodes, self.directions, reached)
+        return reached
 
     def route(self, start: int, goal: int, repeatable: bool) -> tuple[Array, float] | None:
         """The cells of a cheapest path and its cost, or None if there is none.
@@ -167,15 +181,16 @@ class Graph:
             (self._landmarks, self._landmark_error) if guided else (_NO_LANDMARKS, 0.0)
         )
         moves, stops = (_JUMP_MOVES, self._stops) if jumping else (_EVERY_MOVE, _NO_STOPS)
-        rest = (
-            goal,
-            math.inf,
-            self.lowest,
-            slack,
-            _KEYS_A_STEP / (self.lowest * min(self.cell_size)),
-        )
+        graph = self._flat_costs, self._moves, moves, stops, self.directions, landmarks
+        query = start, goal, self.lowest, slack, _KEYS_A_STEP / (self.lowest * min(self.cell_size))
         with self.searching() as search:
-            self._run(search, moves, stops, landmarks, np.array([start], np.int64), rest)
+            while True:
+                memory = search.nodes, search.reached, search.queue, search.buckets, search.count
+                count = kernels.search(*graph, *memory, *query)
+                search.count = max(count, ~count)
+                if count >= 0:
+                    break
+                search.queue = np.empty(4 * len(search.queue), kernels.ENTRY)
             cost = search.nodes.item(goal)[0]
             if cost == math.inf:
                 found = None
@@ -218,37 +233,6 @@ class Graph:
         self._landmark_error = float(table.max()) * 2.0**-22
         self._landmarks = np.ascontiguousarray(table.T)
         self._prepared_costs, self._cheapened = self.costs.copy(), 0
-
-    def _run(
-        self,
-        search: Search,
-        successors: Array,
-        stops: Array,
-        landmarks: Array,
-        sources: Array,
-        rest: tuple[int, float, float, float, float],
-    ) -> None:
-        while True:
-            if len(sources) <= len(search.queue):
-                count = kernels.search(
-                    self._flat_costs,
-                    self._moves,
-                    successors,
-                    stops,
-                    self.directions,
-                    landmarks,
-                    search.nodes,
-                    search.reached,
-                    search.queue,
-                    search.buckets,
-                    search.count,
-                    sources,
-                    *rest,
-                )
-                search.count = max(count, ~count)
-                if count >= 0:
-                    return
-            search.queue = np.empty(4 * len(search.queue), kernels.ENTRY)
 
     def _count_costs(self) -> None:
         self._open = int(np.count_nonzero(self.costs < np.inf))

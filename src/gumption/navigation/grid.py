@@ -133,7 +133,7 @@ class NavGrid:
         sample = NavGrid([[True, True, False]])
         walkers = sample.walkers([(0.5, 0.5), (1.5, 0.5)])
         walkers.go_to((2.5, 0.5), ids=0)
-        walkers.go_to(sample.flow_field((0.5, 0.5)), ids=1)
+        walkers.go_to(sample.flow_field([(0.5, 0.5), (1.5, 0.5)]), ids=1)
         walkers.step(0.1)
         sample.cover((0.5, 0.5), threats=(1.5, 0.5))
         if terrain := self._space.terrain:

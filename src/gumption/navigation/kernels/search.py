@@ -1,4 +1,4 @@
-"""One best-first search, which is Dijkstra's, A* or jump point search as its arguments say.
+"""The search for one path, which is A* or jump point search as its arguments say.
 
 - Jump points: Harabor and Grastien, "Online Graph Pruning for Pathfinding on Grid Maps" (2011),
   with the bit scans of their "Improving Jump Point Search" (2014).
@@ -45,8 +45,8 @@ DIRECTION = np.dtype(
 NODE = np.dtype(
     [
         ("cost", "f8"),  # infinite until the cell is reached
-        ("source", "i4"),  # an index into `sources`
-        ("steps", "u2"),  # from its parent,
+        ("source", "i4"),  # in a flood, an index into `sources`
+        ("steps", "u2"),  # on a path, from its parent,
         ("direction", "u1"),  # which it left this way
         ("expanded", "u1"),
     ],
@@ -54,7 +54,7 @@ NODE = np.dtype(
 )
 ENTRY = np.dtype([("key", "i8"), ("cell", "i4"), ("next", "i4")], align=True)
 
-_TIE = 1e-12  # costs this close differ only by the order in which they were added
+TIE = 1e-12  # costs this close differ only by the order in which they were added
 _LAST_KEY = 2.0 ** (6 * LEVELS - 1)
 _LONGEST_DIAGONAL = 16  # cutting jumps short keeps a short path from scanning a whole plain
 
@@ -72,14 +72,13 @@ def search(
     queue: Array,
     buckets: Array,
     count: int,
-    sources: Array,
+    start: int,
     goal: int,
-    limit: float,
     lowest: float,
     slack: float,
     keys_per_cost: float,
 ) -> int:
-    """Fill `nodes` outwards from distinct `sources`, as far as `goal` (or −1) or the cost `limit`.
+    """Fill `nodes` outwards from `start`, as far as `goal`.
 
     `reached` lists the cells that were filled: `count` from the last search, which are cleared.
     The result is the new count, or its complement (~) if the queue proved too small.
@@ -92,18 +91,15 @@ def search(
         nodes[reached[i]].cost = math.inf
     for i in range(LEVELS):
         buckets[i, 64] = 0  # a bit for each bucket in use; the first 64 columns are their lists
-    used = count = len(sources)
-    for i in range(count):
-        node, entry = nodes[sources[i]], queue[i]
-        node.cost, node.source, node.direction, node.expanded = 0.0, i, SOURCE, 0
-        entry.key, entry.cell, entry.next = 0, sources[i], i - 1
-        reached[i] = sources[i]
+    node, entry = nodes[start], queue[0]
+    node.cost, node.direction, node.expanded = 0.0, SOURCE, 0
+    entry.key, entry.cell, entry.next, reached[0] = 0, start, -1, start
     width = directions[2].offset
     goal_y = int((goal + 0.5) / width)
     goal_x = goal - goal_y * width
     across, down = directions[0].length * lowest, directions[2].length * lowest
     saving = across + down - directions[1].length * lowest  # by each diagonal move
-    unfiled, free, last = count - 1, -1, 0
+    used, count, unfiled, free, last = 1, 1, 0, -1, 0
 
     while True:
         while unfiled >= 0:
@@ -124,7 +120,7 @@ def search(
         digit = trailing_zeros(buckets[level, 64])
         buckets[level, 64] ^= 1 << digit
         last = (last >> 6 * level & -64 | digit) << 6 * level
-        if goal >= 0 and last > (nodes[goal].cost * (1 + 1e-9) + slack) * keys_per_cost:
+        if last > (nodes[goal].cost * (1 + 1e-9) + slack) * keys_per_cost:
             return count
         taken = buckets[level, digit]
         if level:
@@ -148,7 +144,7 @@ def search(
                 for k in range(8):
                     other = cell + directions[k].offset
                     cost = node.cost + directions[k].length * 0.5 * (costs[cell] + costs[other])
-                    gains |= (cost <= nodes[other].cost * (1 + 2 * _TIE)) << k
+                    gains |= (cost <= nodes[other].cost * (1 + 2 * TIE)) << k
                 ways &= gains
             y = int((cell + 0.5) / width)
             x = cell - y * width
@@ -163,11 +159,11 @@ def search(
                 price = lowest if len(stops) else 0.5 * (costs[cell] + costs[other])
                 cost = node.cost + steps * way.length * price
                 child = nodes[other]
-                if steps == 0 or cost > child.cost * (1 + _TIE) or cost > limit:
+                if steps == 0 or cost > child.cost * (1 + TIE):
                     continue
-                if cost >= child.cost * (1 - _TIE):
+                if cost >= child.cost * (1 - TIE):
                     if k < child.direction and node.cost < child.cost:
-                        child.direction, child.steps, child.source = k, steps, node.source
+                        child.direction, child.steps = k, steps
                     continue
                 if free < 0:
                     if used == len(queue):
@@ -178,7 +174,7 @@ def search(
                     reached[count] = other
                     count += 1
                 child.cost, child.expanded = cost, 0
-                child.direction, child.steps, child.source = k, steps, node.source
+                child.direction, child.steps = k, steps
 
                 far_x, far_y = abs(x + steps * way.x - goal_x), abs(y + steps * way.y - goal_y)
                 rest = far_x * across + far_y * down - saving * (far_x if far_x < far_y else far_y)
