@@ -45,7 +45,8 @@ def bisector(aggregated: AggregatedSet) -> CrispResult:
     depth = max(map(len, stacks))
     chosen = [zero] * (3 + 3 * depth)
     for cell, stack, start in zip(cells, stacks, before, strict=False):
-        fields = [cell.left, cell.right - cell.left, start, *(n for line in stack for n in line)]
+        fields: list[Value | float] = [cell.left, cell.right - cell.left, start]
+        fields += [n for line in stack for n in line]
         fields += [zero] * (len(chosen) - len(fields))
         chosen = [tape.select(start < half, *pair) for pair in zip(fields, chosen, strict=True)]
     left, width, start, *flat = chosen
@@ -120,7 +121,7 @@ def _meeting(line: _Line) -> Value:
 
 def _under_all(line: _Line) -> Value:
     """∫ min(level, line) over the whole cell, for a line that is known: a block and a wedge."""
-    tape, rise = line.level.tape, line.rise.data
+    tape, rise = line.level.tape, float(line.rise.data)
     lowest = line.start.data + min(rise, 0)
     block = tape.min(line.level, lowest)
     if abs(rise) < _FLAT:

@@ -83,7 +83,7 @@ def _extreme_areas(aggregated: AggregatedSet, positions: Floats, widths: Floats)
     degrees = np.array([fuzzy_set.sample(positions) for fuzzy_set in aggregated.sets])
     narrowest = degrees / (2 - np.minimum(degrees, 1))
     widest = np.tanh(degrees * len(aggregated.terms))
-    return np.sum(np.concatenate([narrowest, widest]) * widths, axis=-1)
+    return np.asarray(np.sum(np.concatenate([narrowest, widest]) * widths, axis=-1))
 
 
 def respaced(aggregated: AggregatedSet, edges: Floats) -> Floats:
