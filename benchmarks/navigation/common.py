@@ -25,19 +25,23 @@ def megabytes(job):
     return f"{size / 1e6:.0f} MB"
 
 
-def w9_finder(costs):
-    """Its grid and its A*, with our moves. It charges the cell entered, not the mean of two."""
+def w9_paths(costs, starts, goals):
+    """The costs of its paths, with our moves, and the time of the quicker of its two A*s for one.
+
+    It charges the cell entered, not the mean of two.
+    """
     from w9_pathfinding.envs import DiagonalMovement, Grid
-    from w9_pathfinding.pf import AStar
+    from w9_pathfinding.pf import AStar, BiAStar
 
     grid = Grid(
         np.where(np.isfinite(costs), costs, -1).tolist(),
         diagonal_movement=DiagonalMovement.only_when_no_obstacle,
         diagonal_movement_cost_multiplier=math.sqrt(2),
     )
-    return grid, AStar(grid)
-
-
-def cell_pairs(starts, goals):
-    """Points as w9 takes them."""
-    return [(tuple(a), tuple(b)) for a, b in np.stack([starts, goals], 1).astype(int).tolist()]
+    ends = [(tuple(a), tuple(b)) for a, b in np.stack([starts, goals], 1).astype(int).tolist()]
+    runs = [
+        timed(lambda finder=finder: [finder.find_path(a, b) for a, b in ends])
+        for finder in (AStar(grid), BiAStar(grid))
+    ]
+    paths, seconds = min(runs, key=lambda run: run[1])
+    return np.array([grid.calculate_cost(path) for path in paths]), seconds / len(ends)

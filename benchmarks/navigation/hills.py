@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.harness import duration, ratio, report, report_versions, require
-from benchmarks.navigation.common import cell_pairs, megabytes, timed, w9_finder
+from benchmarks.navigation.common import megabytes, timed, w9_paths
 from gumption.navigation import NavGrid
 from gumption.terrain import Terrain
 from tests.navigation.reference import centres, grid_graph
@@ -24,7 +24,7 @@ def run(quick):
 
 def _queries(costs, quick):
     grid, graph = NavGrid(costs), grid_graph(costs)
-    cells = np.random.default_rng(0).integers(0, _SIDE, (2, 2, 8 if quick else 30))
+    cells = np.random.default_rng(0).integers(0, _SIDE, (2, 2, 3 if quick else 24))
     (starts, goals), numbers = centres(*cells), cells[0] * _SIDE + cells[1]
     expected, scipy = [], np.inf
     for start, goal in numbers.T:
@@ -36,16 +36,13 @@ def _queries(costs, quick):
     require(np.allclose(found, everywhere, rtol=1e-9), "the flow field")
     yield "A flow field", "SciPy", duration(scipy), duration(ours), ratio(scipy / ours)
 
-    (peer, finder), ends = w9_finder(costs), cell_pairs(starts, goals)
-    paths, theirs = timed(lambda: [finder.find_path(a, b) for a, b in ends])
-    require(
-        np.allclose([peer.calculate_cost(path) for path in paths], expected, 0.02), "w9's costs"
-    )
+    found, theirs = w9_paths(costs, starts, goals)
+    require(np.allclose(found, expected, 0.02), "w9's costs")
     for job in ("A path", "A path, prepared"):
         paths, ours = timed(lambda: grid.paths(starts, goals, smooth=False, threads=1), 3)
         require(np.allclose(paths.cost, expected, rtol=1e-9), job)
-        times = duration(theirs / len(ends)), duration(ours / len(ends))
-        yield job, "w9 A*", *times, ratio(theirs / ours)
+        ours /= len(starts)
+        yield job, "w9 A*", duration(theirs), duration(ours), ratio(theirs / ours)
         grid.prepare()
 
 

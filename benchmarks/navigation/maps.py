@@ -5,7 +5,7 @@ import statistics
 import numpy as np
 
 from benchmarks.harness import SHARED, duration, ratio, report, report_versions, require
-from benchmarks.navigation.common import cell_pairs, megabytes, timed, w9_finder
+from benchmarks.navigation.common import megabytes, timed, w9_paths
 from gumption.navigation import NavGrid
 
 
@@ -33,7 +33,7 @@ def _rows(files, quick):
 def _measure(file, quick):
     lines = file.with_name(f"{file.name}.scen").read_text("ascii").splitlines()[1:]
     problems = np.array([line.split()[-5:] for line in lines], float)
-    problems = problems[5::10] if quick else problems
+    problems = problems[15::30] if quick else problems[1::3]  # they are in order of length
     starts, goals, costs = problems[:, :2] + 0.5, problems[:, 2:4] + 0.5, problems[:, 4]
     grid, count = NavGrid.load(file), len(problems)
 
@@ -48,12 +48,9 @@ def _measure(file, quick):
         fresh.prepare()
         return fresh
 
-    peer, finder = w9_finder(grid.costs)
-    ends = cell_pairs(starts, goals)
-    paths, theirs = timed(lambda: [finder.find_path(a, b) for a, b in ends], 2)
-    errors = [peer.calculate_cost(path) for path in paths] - costs
-    require(np.abs(errors).max() < 0.01, f"w9's costs on {file.name}")
-    theirs, plain = theirs / count, ours()
+    found, theirs = w9_paths(grid.costs, starts, goals)
+    require(np.abs(found - costs).max() < 0.01, f"w9's costs on {file.name}")
+    plain = ours()
     _, preparing = timed(grid.prepare)
     prepared = ours()
     row = [file.stem, duration(theirs), duration(plain), ratio(theirs / plain), duration(prepared)]

@@ -101,7 +101,7 @@ def test_bad_input_is_named(monkeypatch):
         with pytest.raises(ValueError, match=message):
             grid.spots((1, 1), **options)
     with pytest.raises(ValueError, match=r"each of the 25 spots.*\.agent"):
-        grid.spots((1, 1)).best(SCORER, {"cost": [1, 2]})
+        grid.spots((1, 1)).best(SCORER, {"cost": [1, 2, 3, 4]})
     monkeypatch.setattr(spots, "MAX_SPOTS", 30)
     with pytest.raises(ValueError, match="over 30 spots"):
         grid.spots([(1, 1), (2, 2)])
