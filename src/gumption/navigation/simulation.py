@@ -34,7 +34,7 @@ _WALKER_GRAIN = 1024
 
 
 class Simulation:
-    """Everything here but `_bodies` is saved, since it all bears on the next step."""
+    """Everything here but `_bodies` and `_radii` is saved, since it all bears on the next step."""
 
     def __init__(self, space: Space, seed: int) -> None:
         self.space, self.seed = space, seed
@@ -48,6 +48,7 @@ class Simulation:
         self.edits: list[tuple[complex, complex]] = []
         self.is_cheaper = False
         self._bodies: list[tuple[Body, Array]] = []
+        self._radii = np.zeros(0)  # side by side, which is quicker to read than a field
         space.watchers.add(self)
 
     def notice_edit(self, low: complex, high: complex, is_cheaper: bool) -> None:
@@ -71,14 +72,14 @@ class Simulation:
             )
             for first, last in ((group[0], group[-1]) for group in groups.values())
         ]
-        self.walkers = walkers
+        self.walkers, self._radii = walkers, walkers["radius"].copy()
 
     def step(self, dt: float, threads: int | None) -> None:
         """Takes as many substeps as keep every stride within its walker's radius."""
         walkers = self.walkers
         if not len(walkers) or not dt:
             return
-        strides = float((walkers["speed"] / walkers["radius"]).max()) * dt
+        strides = float((walkers["speed"] / self._radii).max()) * dt
         if strides > MAX_SUBSTEPS:
             raise ValueError(
                 f"in a dt of {dt:g} a walker would cover {strides:,.0f} times its radius, over the "
@@ -113,11 +114,12 @@ class Simulation:
         for body, rows in self._bodies:
             own, costs = modes[rows], body.graph.costs
             if len(routed := rows[own == ROUTE]):
-                following.follow_routes(
+                is_wanted = following.follow_routes(
                     *(walkers, routed, self.routes.corners, costs, body.frame, body.slim_frame),
                     *(space.walls.costs, space.point.frame, body.graph.lowest, self.steps, dt),
                 )
-                self._plan(body, routed)
+                if is_wanted:
+                    self._plan(body, routed)
             if self.fields and len(flowing := rows[own == FIELD]):
                 numbers = walkers["field"][flowing]
                 for number in np.unique(numbers).tolist():
@@ -155,28 +157,28 @@ class Simulation:
 
     def _move(self, dt: float, threads: int | None) -> None:
         walkers, space = self.walkers, self.space
-        largest = float(walkers["radius"].max())
-        is_waiting = (walkers["waited"] + dt > avoidance.PATIENCE) & ~walkers["arrived"]
+        largest = float(self._radii.max())
+        is_waiting = walkers["waited"] + dt > avoidance.PATIENCE
+        is_waiting[is_waiting] = ~walkers["arrived"][is_waiting]
         if is_waiting.any():
             self._measure_crowds(np.flatnonzero(is_waiting | walkers["settled"]), largest)
-        ahead = walkers["target"] - walkers["position"]
-        walkers["heading"] = ahead * (1 / (np.abs(ahead) + 1e-100))
         keys = np.empty(len(walkers), np.int64)
         size = (avoidance.OWN_REACH + avoidance.LARGEST_REACH) * largest
         bucket_keys(pairs(walkers["position"]), size, keys)
         rows = keys.argsort()
-        before, keys = walkers.take(rows), keys[rows]
-        bodies = before["position"].copy(), before["radius"].copy(), keys, largest
-        found = np.empty((len(walkers), avoidance.NEIGHBOURS + 1), np.int64)
+        before, keys = np.empty_like(walkers), keys[rows]
+        motions = np.empty(len(walkers), avoidance.MOTION)
+        avoidance.line_up(walkers, rows, before, motions)
+        found = np.empty((len(walkers), avoidance.SLOTS), np.int32)
         # Two half-planes for each neighbour, and for each cell within a radius and a stride.
         cells = math.prod(int(4 * largest / size) + 3 for size in space.cell_size)
 
         def work(start: int, stop: int) -> None:
             planes = np.empty(2 * (avoidance.NEIGHBOURS + cells), avoidance.HALF_PLANE)
-            near, gaps = np.empty(len(walkers), np.int64), np.empty(len(walkers))
+            near, gaps = (np.empty(len(walkers) + avoidance.SLOTS, kind) for kind in ("i4", "f8"))
             walls = space.walls.costs, space.point.frame
-            avoidance.find_neighbours(*bodies, start, stop, near, gaps, found)
-            avoidance.move(before, found, rows, start, stop, walkers, *walls, planes, dt)
+            avoidance.find_neighbours(motions, keys, largest, start, stop, near, gaps, found)
+            avoidance.move(before, motions, found, rows, start, stop, walkers, *walls, planes, dt)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
 

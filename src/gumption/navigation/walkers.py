@@ -261,7 +261,10 @@ class Walkers:
         if speed is not None:
             walkers["speed"][rows] = self._speeds(speed, rows)
         is_new = walkers["mode"][rows] != mode
-        shifts = np.abs(goals - walkers["goal"][rows])
+        moves = goals - walkers["goal"][rows]
+        if not (is_new.any() or moves.any()):
+            return
+        shifts = np.abs(moves)
         walkers["goal"][rows] = goals
         if is_new.any():
             new = rows[is_new]

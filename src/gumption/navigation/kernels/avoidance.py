@@ -20,12 +20,24 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gumption.navigation.kernels.lines import Frame
 from gumption.navigation.kernels.walker import IDLE, SEEK, dot, length, scaled
 from gumption.terrain.kernels.grid import Array, clamp
-from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum, routine
-from gumption.terrain.kernels.neighbours import KEY_BITS, lower_bound
+from gumption.terrain.kernels.jit import inlined, kernel, maximum, minimum, routine, stack
+from gumption.terrain.kernels.neighbours import KEY_BITS
+from gumption.terrain.kernels.simd import (
+    LANES,
+    bits,
+    count_bits,
+    lane_numbers,
+    lanes,
+    prefetch,
+    sqrt,
+    traced,
+    where,
+)
 
 NEIGHBOURS = 10
 #: A walker heeds those whose centres are within so many of its own radius and of the largest.
@@ -34,7 +46,13 @@ OWN_REACH, LARGEST_REACH = 4.0, 2.0
 PATIENCE = 0.4
 
 HALF_PLANE = np.dtype([("normal", "c16"), ("bound", "f8"), ("give", "f8")])
+#: What the vector code reads of a walker, in one cache line. A settled one's radius is negated.
+MOTION = np.dtype([(name, "f8") for name in ("x", "y", "vx", "vy", "hx", "hy", "radius", "speed")])
+#: The length of a row of neighbours, in whole vectors.
+SLOTS = 2 * LANES
 
+_CONES = 3 * SLOTS
+_AHEAD = 8  # walkers, for prefetching
 _CLOSEST = 0.85  # of the sum of two radii
 _HORIZON = 3.0  # in the time that it takes to walk the sum of two radii
 _VEER = 1.3  # radians, at full hindrance
@@ -44,9 +62,31 @@ _LONG_PATIENCE = 10.0  # for a crowd that walls keep from being round
 
 
 @kernel
+def line_up(walkers: Array, rows: Array, before: Array, motions: Array) -> None:
+    """Work out each walker's heading, and copy `walkers[rows]`."""
+    for i in range(len(rows)):
+        _prefetch(walkers, rows, i + _AHEAD)
+        walker = walkers[rows[i]]
+        ahead = walker.target - walker.position
+        walker.heading = scaled(ahead, 1 / (length(ahead) + 1e-100))
+        before[i], motion = walker, motions[i]
+        motion.x, motion.y = walker.position.real, walker.position.imag
+        motion.vx, motion.vy = walker.velocity.real, walker.velocity.imag
+        motion.hx, motion.hy = walker.heading.real, walker.heading.imag
+        motion.radius = -walker.radius if walker.settled else walker.radius
+        motion.speed = walker.speed
+
+
+@traced
+def _prefetch(walkers: Array, rows: Array, i: int) -> None:
+    """Ask for both ends of a record. The processor then fetches the lines next to them."""
+    prefetch(walkers, rows[i])
+    prefetch(walkers, rows[i] + 1)
+
+
+@kernel
 def find_neighbours(
-    positions: Array,
-    radii: Array,
+    motions: Array,
     keys: Array,
     largest: float,
     start: int,
@@ -57,24 +97,40 @@ def find_neighbours(
 ) -> None:
     """For walkers sorted by their buckets' `keys`, list the nearest in a row of `found` each.
 
-    A list ends with −1. `near` and `gaps` are scratch, with room for every walker.
+    A walker fills the rest of its own row. `near` and `gaps` are scratch, with room for every
+    walker and a row more.
     """
-    first = second = third = 0  # where the three rows of buckets begin, which only moves on
+    bounds = stack(6, np.int64)  # where the three rows of buckets begin and end, which only move on
+    for k in range(6):
+        bounds[k] = 0
     for i in range(start, stop):
-        here, reach = positions[i], OWN_REACH * radii[i] + LARGEST_REACH * largest
+        own = motions[i]
+        reach = OWN_REACH * abs(own.radius) + LARGEST_REACH * largest
+        if i == start or keys[i] != keys[i - 1]:
+            for k in range(6):
+                key = keys[i] + ((k >> 1) - 1 << KEY_BITS) + 3 * (k & 1) - 1
+                j, passed = bounds[k], 4
+                while passed == 4:
+                    passed = _count_below(keys, j, key)
+                    j += passed
+                bounds[k] = j
         count = 0
-        for row in range(-1, 2):
-            key = keys[i] + (row << KEY_BITS)
-            j = first if i > start and keys[i] == keys[i - 1] else lower_bound(keys, first, key - 1)
-            first, second, third = second, third, j
-            while j < len(keys) and keys[j] <= key + 1:
-                offset = positions[j] - here
-                near[count], gaps[count] = j, dot(offset, offset)
-                count += (gaps[count] < reach * reach) & (j != i)
-                j += 1
+        # One loop over all three rows has only one end to mispredict.
+        first = bounds[1] - bounds[0]
+        second = first + bounds[3] - bounds[2]
+        for k in range(second + bounds[5] - bounds[4]):
+            j = k + where(
+                k < first, bounds[0], where(k < second, bounds[2] - first, bounds[4] - second)
+            )
+            other = motions[np.uint64(j)]
+            offset = complex(other.x - own.x, other.y - own.y)
+            gap = dot(offset, offset)
+            near[np.uint64(count)], gaps[np.uint64(count)] = j, gap
+            count += (gap < reach * reach) & (j != i)
+        _fill_row(found, i, near, count)
         widest, slot = 0.0, 0
-        for j in range(count):
-            gap = math.sqrt(gaps[j]) - radii[near[j]]
+        for j in range(count if count > NEIGHBOURS else 0):
+            gap = math.sqrt(gaps[j]) - abs(motions[near[j]].radius)
             if j < NEIGHBOURS or gap < widest:
                 slot = j if j < NEIGHBOURS else slot
                 found[i, slot], gaps[slot] = near[j], gap
@@ -83,12 +139,25 @@ def find_neighbours(
                     for k in range(NEIGHBOURS):
                         slot = k if gaps[k] > widest else slot
                         widest = gaps[k] if gaps[k] > widest else widest
-        found[i, count if count < NEIGHBOURS else NEIGHBOURS] = -1
+
+
+@traced
+def _fill_row(found: Array, i: int, near: Array, count: int) -> None:
+    for first in range(0, SLOTS, LANES):
+        is_used = lane_numbers() + first < minimum(count, NEIGHBOURS)
+        found[lanes(SLOTS * i + first)] = where(is_used, near[lanes(first)], i)
+
+
+@traced
+def _count_below(keys: Array, first: int, key: int) -> Any:
+    """How many of the next four keys are less than `key`."""
+    return sum((keys[first + k] < key) & (first + k < keys.size) for k in range(4))
 
 
 @kernel
 def move(
     before: Array,
+    motions: Array,
     neighbours: Array,
     rows: Array,
     start: int,
@@ -100,7 +169,9 @@ def move(
     dt: float,
 ) -> None:
     """Step `before[start:stop]`, which are copies of `walkers[rows]`, so order cannot matter."""
+    cones = stack(_CONES, np.float64)
     for i in range(start, stop):
+        _prefetch(walkers, rows, i + 1)
         walker = before[i]
         here, radius, speed, waited = walker.position, walker.radius, walker.speed, walker.waited
         heading, left = walker.heading, length(walker.end - here)
@@ -112,11 +183,23 @@ def move(
             else (left < walker.room) & (waited > PATIENCE)
         )
 
-        count, aside = 0, 0j
-        is_opposed = is_beside_rival = is_crowded_out = False
-        for slot in range(NEIGHBOURS):
-            if neighbours[i, slot] < 0:
-                break
+        count = special = opposed = 0
+        while count % LANES == 0 and neighbours[i, count] != i:
+            more, marked, facing = _cones(
+                motions, neighbours, i, count, walker.hindrance, dt, cones
+            )
+            special, opposed, count = special | marked << count, opposed | facing, count + more
+        for slot in range(count):
+            plane = planes[slot]
+            plane.normal = complex(cones[slot], cones[SLOTS + slot])
+            plane.bound, plane.give = minimum(cones[2 * SLOTS + slot], 0.9 * speed), 1.0
+
+        aside, is_opposed = 0j, opposed != 0
+        is_beside_rival = is_crowded_out = False
+        special = (1 << count) - 1 if may_settle | walker.settled else special
+        while special:
+            slot = trailing_zeros(special)
+            special &= special - 1
             other = before[neighbours[i, slot]]
             offset, radii = other.position - here, radius + other.radius
             is_fixed, is_rival = other.speed == 0, False
@@ -126,9 +209,7 @@ def move(
                 spread = length(other.end - other.position) * other.arrived
                 spread = radii + spread * (spread > 2 * radii)
                 is_rival = (other.mode != IDLE) & (length(other.end - walker.end) < spread)
-            is_opposed |= (dot(offset, heading) > 0) & (
-                dot(other.heading, heading) < 0 if is_walking else is_fixed | is_rival
-            )
+            is_opposed |= (dot(offset, heading) > 0) & (not is_walking) & (is_fixed | is_rival)
             deference = 0.0
             if dot(offset, offset) < 1.1 * radii * radii:
                 deference = _QUEUEING * is_walking * dot(offset, other.heading + heading) / radii
@@ -136,9 +217,10 @@ def move(
                     deference = other.hindrance if walker.settled else -walker.hindrance
                     deference *= _MAKING_WAY * (not is_rival)
                 deference *= minimum(speed, other.speed)
-            count = _avoid(walker, other, deference, dt, planes, count)
+            bound = cones[2 * SLOTS + slot]
+            count = _keep_apart(walker, other, bound, deference, dt, planes, slot, count)
             if dot(offset, offset) < 0.5 * radii * radii:  # they were put on top of each other
-                aside += planes[count - 1].normal * radii
+                aside += planes[slot].normal * radii
             touching = radii + radius * (1.5 if walker.settled else 0.3)
             if (may_settle | walker.settled) and length(offset) < touching:
                 beyond = length(other.position - walker.end)
@@ -158,7 +240,9 @@ def move(
         turn = _VEER * walker.hindrance * (is_opposed & (left > 2 * radius) & (not walker.settled))
         if (waited > 1) & (count > 0):
             turn += clamp(waited - 1, 0.0, 1.0) * math.sin(2 * waited + 2.4 * walker.id)
-        preferred = heading * complex(wanted * math.cos(turn), wanted * math.sin(turn))
+        preferred = scaled(heading, wanted)
+        if turn:
+            preferred *= complex(math.cos(turn), math.sin(turn))
         if aside != 0:
             preferred = aside * (0.7 * speed / (length(aside) + radius))
         count = _keep_off_walls(walker, preferred, walls, frame, dt, planes, count)
@@ -187,9 +271,64 @@ def move(
         after.stuck = (not after.arrived) & (is_there | (after.waited > _STUCK_SECONDS))
 
 
+@traced
+def _cones(
+    motions: Array, neighbours: Array, i: int, first: int, hindrance: float, dt: float, cones: Array
+) -> tuple[Any, ...]:
+    """Rows of normals' x and y and of bounds, for a vector of neighbours who do not overlap it.
+
+    It gives their number, a bit for each who is close or is not walking, and one for each who is
+    walking against it.
+    """
+    numbers = neighbours[lanes(SLOTS * i + first)]
+    own, other = motions[i], motions[numbers]
+    x, y, vx, vy = other.x - own.x, other.y - own.y, own.vx - other.vx, own.vy - other.vy
+    is_settled, has_settled = own.radius < 0, other.radius < 0
+    radii, square = abs(own.radius) + abs(other.radius), x * x + y * y
+    haste = where(is_settled & has_settled, 4.0, 1.0) * maximum(own.speed, other.speed)
+    per_horizon = minimum(haste / (_HORIZON * radii * (1 - 0.8 * hindrance)), 1 / dt)
+
+    # `change` is the least change of relative velocity, along the normal, that avoids a collision.
+    bx, by = vx - x * per_horizon, vy - y * per_horizon  # from the centre of the cone's round tip
+    size = sqrt(bx * bx + by * by)
+    side = sqrt(square - radii * radii)
+    side = where(by * x < bx * y, -side, side)
+    is_at_tip = bx * x + by * y < -radii * size
+    nx, ny, norm = where(
+        is_at_tip, (bx, by, size), (-x * radii - y * side, x * side - y * radii, square)
+    )
+    inverse = 1 / norm
+    nx, ny = nx * inverse, ny * inverse
+    change = where(is_at_tip, radii * per_horizon - size, -(vx * nx + vy * ny))
+    along, is_mixed = own.vx * nx + own.vy * ny, is_settled ^ has_settled
+    # Going round is up to the one who is walking.
+    change = where(is_mixed & is_settled, minimum(change, -along), change)
+    bound = along + where(is_mixed | (other.speed == 0), 1.0, 0.5) * change
+    for row, values in enumerate((nx, ny, bound)):
+        cones[lanes(SLOTS * row + first)] = values
+
+    is_used, is_still = numbers != i, has_settled | (other.speed == 0)
+    close = maximum(1.05 * radii, _CLOSEST * radii + 2 * own.speed * dt)
+    is_against = (x * own.hx + y * own.hy > 0) & (other.hx * own.hx + other.hy * own.hy < 0)
+    return (
+        count_bits(bits(is_used)),
+        bits(is_used & (is_still | (square < close * close))),
+        bits(is_used & is_against & ~is_still),
+    )
+
+
 @inlined
-def _avoid(walker: Any, other: Any, deference: float, dt: float, planes: Array, count: int) -> int:
-    """Add the half-planes for one neighbour, and give their new count."""
+def _keep_apart(
+    walker: Any,
+    other: Any,
+    bound: float,
+    deference: float,
+    dt: float,
+    planes: Array,
+    slot: int,
+    count: int,
+) -> int:
+    """Amend a neighbour's half-plane, add a hard one if it is close, and give their new count."""
     offset, closing = other.position - walker.position, walker.velocity - other.velocity
     distance, radii, speed = length(offset), walker.radius + other.radius, walker.speed
     per_distance = 1 / distance
@@ -204,37 +343,12 @@ def _avoid(walker: Any, other: Any, deference: float, dt: float, planes: Array, 
         plane = planes[count]
         plane.normal, plane.bound, plane.give = away, -fastest / dt * (fastest > 0), 0.0
         count += 1
-
-    # `change` is the least change of relative velocity, along `normal`, that avoids a collision.
-    if distance <= radii:
-        normal, change = away, (radii - distance) / dt - dot(closing, away)
-    else:
-        haste = 4.0 if walker.settled & other.settled else 1.0
-        haste *= maximum(speed, other.speed)
-        per_horizon = haste / (_HORIZON * radii * (1 - 0.8 * walker.hindrance))
-        per_horizon = per_horizon if per_horizon * dt < 1 else 1 / dt
-        beyond = closing - scaled(offset, per_horizon)  # from the centre of the cone's round tip
-        size = length(beyond)
-        if dot(beyond, offset) < -radii * size:
-            normal, change = scaled(beyond, 1 / size), radii * per_horizon - size
-        else:
-            side = math.copysign(
-                math.sqrt(distance * distance - radii * radii),
-                dot(beyond, complex(-offset.imag, offset.real)),
-            )
-            normal = away * complex(radii * per_distance, -side * per_distance)
-            change = -dot(closing, normal)
-        if walker.settled != other.settled:  # going round is up to the one who is walking
-            share = 1.0
-            change = minimum(change, -dot(walker.velocity, normal)) if walker.settled else change
-    bound = dot(walker.velocity, normal) + share * change + deference
-    plane = planes[count]
-    plane.normal, plane.bound, plane.give = (
-        normal,
-        bound if bound < 0.9 * speed else 0.9 * speed,
-        1.0,
-    )
-    return count + 1
+    plane = planes[slot]
+    if distance <= radii * (1 + 1e-12):  # there is no cone, so they part within the step
+        change = (radii - distance) / dt - dot(closing, away)
+        plane.normal, bound = away, dot(walker.velocity, away) + share * change
+    plane.bound = minimum(bound + deference, 0.9 * speed)
+    return count
 
 
 @routine

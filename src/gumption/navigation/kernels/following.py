@@ -28,13 +28,18 @@ def follow_routes(
     lowest: float,
     steps: int,
     dt: float,
-) -> None:
-    """`slim` is for a body that may brush a wall, and `point` for the line of sight in `walls`."""
+) -> bool:
+    """Gives whether any walker may need a new path.
+
+    `slim` is for a body that may brush a wall, and `point` for the line of sight in `walls`.
+    """
+    is_wanted = False
     for row in rows:
         walker = walkers[row]
         here, goal, planned = walker.position, walker.goal, walker.planned_goal
         if length(goal - planned) > _DRIFT * length(planned - here):
             walker.request = NOW
+        is_wanted |= walker.stuck | (walker.request != NONE)
         if walker.request == NOW:
             if line_cost(costs, frame, here, goal) <= lowest * length(goal - here) * SAME_COST:
                 walker.end = walker.planned_goal = walker.target = goal
@@ -58,7 +63,8 @@ def follow_routes(
             share = (walker.radius * 2 + stride * _LOOK_EVERY) / distance
             ahead = here + (target - here) * share if share < 1 else target
             if line_cost(walls, point, here, ahead) == math.inf:  # it was pushed behind a wall
-                walker.request = SOON
+                walker.request, is_wanted = SOON, True
+    return is_wanted
 
 
 @kernel
