@@ -26,12 +26,13 @@ def _queries(costs, quick):
     grid, graph = NavGrid(costs), grid_graph(costs)
     cells = np.random.default_rng(0).integers(0, _SIDE, (2, 2, 3 if quick else 24))
     (starts, goals), numbers = centres(*cells), cells[0] * _SIDE + cells[1]
-    expected, scipy = [], np.inf
-    for start, goal in numbers.T:
-        everywhere, seconds = timed(lambda start=start: dijkstra(graph, indices=start))
+    expected, times = [], []
+    for (start, goal), point in zip(numbers.T, starts, strict=True):
+        everywhere, scipy = timed(lambda start=start: dijkstra(graph, indices=start))
+        field, ours = timed(lambda point=point: grid.flow_field(point))
         expected.append(everywhere[goal])
-        scipy = min(scipy, seconds)
-    field, ours = timed(lambda: grid.flow_field(starts[-1]), 5)
+        times.append((scipy, ours))
+    scipy, ours = np.median(times, axis=0)
     found = field.cost(centres(*np.indices(costs.shape)).reshape(-1, 2))
     require(np.allclose(found, everywhere, rtol=1e-9), "the flow field")
     yield "A flow field", "SciPy", duration(scipy), duration(ours), ratio(scipy / ours)
