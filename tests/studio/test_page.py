@@ -109,6 +109,20 @@ def test_points_and_cells_can_be_edited_by_keyboard(serve, ship, page):
     expect(page.get_by_label("gap near peak value")).to_have_value("29")
 
 
+def test_keys_pressed_within_one_frame_all_count(serve, ship, page):
+    page.goto(serve(ship))
+    button(page, "near 0.25").press("Enter")
+    press_thrice = """(target) => {
+        for (let i = 0; i < 3; i++)
+            target.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowUp", bubbles: true }));
+    }"""
+    source = page.get_by_role("region", name="Source")
+    slider(page, "gap near peak").evaluate(press_thrice)
+    expect(source).to_contain_text("triangle 0 23 60")
+    page.get_by_label("gap near right value").evaluate(press_thrice)
+    expect(source).to_contain_text("triangle 0 23 63")
+
+
 def test_the_page_follows_the_file_through_a_mistake(serve, ship, page):
     page.goto(serve(ship))
     expect(output(page, "speed")).to_have_text("100")

@@ -11,7 +11,7 @@ import { source } from "./panes/source.js";
 import { timeline } from "./panes/timeline.js";
 import { applyTheme, foldState } from "./preferences.js";
 import { listen } from "./server.js";
-import { drawWith, redraw, state, ui } from "./state.js";
+import { drawIfDue, drawWith, redraw, state, ui } from "./state.js";
 
 function page() {
   if (!state.sheet) return [h("p.waiting", {}, "Compiling the brain…")];
@@ -38,6 +38,8 @@ drawWith(() => {
       `${innerWidth} ${state.sheet.text} ${ui.term?.variable} ${ui.search} ${foldState()}`,
     );
 });
+// A key moves a value on from what is drawn, so a second key within one frame needs a fresh drawing.
+addEventListener("keydown", drawIfDue, { capture: true });
 addEventListener("keydown", onKey);
 addEventListener("resize", redraw);
 document.addEventListener("visibilitychange", listen);

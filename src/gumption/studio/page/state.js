@@ -30,10 +30,13 @@ export function drawWith(drawer) {
 export function redraw() {
   if (isDue) return;
   isDue = true;
-  requestAnimationFrame(() => {
-    isDue = false;
-    draw();
-  });
+  requestAnimationFrame(drawIfDue);
+}
+
+export function drawIfDue() {
+  if (!isDue) return;
+  isDue = false;
+  draw();
 }
 
 export function change(changes) {
