@@ -7,10 +7,14 @@ import math
 import numpy as np
 
 from gumption.navigation.flow import FlowField
-from gumption.navigation.kernels import avoidance, following
+from gumption.navigation.kernels import following, moving
+from gumption.navigation.kernels.half_planes import HALF_PLANES
+from gumption.navigation.kernels.neighbours import LARGEST_REACH, NEIGHBOURS, OWN_REACH
 from gumption.navigation.kernels.walker import (
+    AIM,
     FIELD,
     FLEE,
+    MOTION,
     NONE,
     NOW,
     ROUTE,
@@ -158,27 +162,23 @@ class Simulation:
     def _move(self, dt: float, threads: int | None) -> None:
         walkers, space = self.walkers, self.space
         largest = float(self._radii.max())
-        is_waiting = walkers["waited"] + dt > avoidance.PATIENCE
+        is_waiting = walkers["waited"] + dt > moving.PATIENCE
         is_waiting[is_waiting] = ~walkers["arrived"][is_waiting]
         if is_waiting.any():
             self._measure_crowds(np.flatnonzero(is_waiting | walkers["settled"]), largest)
         keys = np.empty(len(walkers), np.int64)
-        size = (avoidance.OWN_REACH + avoidance.LARGEST_REACH) * largest
+        size = (OWN_REACH + LARGEST_REACH) * largest
         bucket_keys(pairs(walkers["position"]), size, keys)
         rows = keys.argsort()
-        before, keys = np.empty_like(walkers), keys[rows]
-        motions = np.empty(len(walkers), avoidance.MOTION)
-        avoidance.line_up(walkers, rows, before, motions)
-        found = np.empty((len(walkers), avoidance.SLOTS), np.int32)
+        motions, aims = np.empty(len(rows), MOTION), np.empty(len(rows), AIM)
+        moving.line_up(walkers, rows, motions, aims)
+        scene = keys[rows], motions, aims, largest, space.walls.costs, space.point.frame
         # Two half-planes for each neighbour, and for each cell within a radius and a stride.
         cells = math.prod(int(4 * largest / size) + 3 for size in space.cell_size)
 
         def work(start: int, stop: int) -> None:
-            planes = np.empty(2 * (avoidance.NEIGHBOURS + cells), avoidance.HALF_PLANE)
-            near, gaps = (np.empty(len(walkers) + avoidance.SLOTS, kind) for kind in ("i4", "f8"))
-            walls = space.walls.costs, space.point.frame
-            avoidance.find_neighbours(motions, keys, largest, start, stop, near, gaps, found)
-            avoidance.move(before, motions, found, rows, start, stop, walkers, *walls, planes, dt)
+            planes = np.empty(2 * (NEIGHBOURS + cells), HALF_PLANES)
+            moving.move(walkers, rows, *scene, dt, planes, start, stop)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
 

@@ -20,7 +20,7 @@ _WORDS = {
     "mode": ("idle", "path", "field", "seek", "flee", "wander", "steer"),
     "request": ("none", "soon", "now"),
 }
-_COLUMNS = [name for name in WALKER.names or () if name not in ("next", "stop", "heading")]
+_COLUMNS = [name for name in WALKER.names or () if name not in ("next", "stop")]
 
 
 def to_snapshot(simulation: Simulation) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import math
 
 from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
 from gumption.navigation.kernels.search import SOURCE
-from gumption.navigation.kernels.walker import NONE, NOW, SOON, length
+from gumption.navigation.kernels.walker import NONE, NOW, SOON, length, scaled
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.kernels.jit import kernel
 
@@ -61,7 +61,7 @@ def follow_routes(
                 continue
         if is_due and distance > 0 and walker.request == NONE:
             share = (walker.radius * 2 + stride * _LOOK_EVERY) / distance
-            ahead = here + (target - here) * share if share < 1 else target
+            ahead = here + scaled(target - here, share) if share < 1 else target
             if line_cost(walls, point, here, ahead) == math.inf:  # it was pushed behind a wall
                 walker.request, is_wanted = SOON, True
     return is_wanted

@@ -1,22 +1,25 @@
-"""What is known about each walker, and the arithmetic of vectors."""
+"""What is known about each walker, and the arithmetic of points."""
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.jit import inlined
+from gumption.terrain.kernels.simd import Complex, floor, sqrt, table, traced
 
 #: Modes. Those from ROUTE to SEEK lead to a place.
 IDLE, ROUTE, FIELD, SEEK, FLEE, WANDER, STEER = range(7)
 #: Requests for a new path: none, when there is time, and before the walker moves again.
 NONE, SOON, NOW = range(3)
 
+#: What a step reads comes first, so that it lies in few cache lines.
 WALKER = np.dtype(
     [
         ("position", "c16"),
         ("velocity", "c16"),
+        ("target", "c16"),  # where it is heading now
+        ("end", "c16"),  # where it will stop
         ("radius", "f8"),
         ("speed", "f8"),
         ("arrived", "?"),
@@ -26,9 +29,10 @@ WALKER = np.dtype(
         ("mode", "u1"),
         ("request", "u1"),
         ("id", "i8"),
-        ("end", "c16"),  # where it will stop
-        ("target", "c16"),  # where it is heading now
-        ("heading", "c16"),  # the unit vector to its target, or zero; worked out in each step
+        ("progress", "f8"),  # towards its targets, since `waited` began
+        ("waited", "f8"),  # seconds
+        ("room", "f8"),  # the radius of a round crowd of all who have settled on its end
+        ("hindrance", "f8"),  # lately, from 0 for walking freely to 1 for getting nowhere
         ("facing", "c16"),
         ("goal", "c16"),  # as it was given; a velocity for STEER, and a direction for WANDER
         ("planned_goal", "c16"),
@@ -36,27 +40,81 @@ WALKER = np.dtype(
         ("field", "i8"),
         ("next", "i8"),  # its corners are corners[next:stop], and then comes `end`
         ("stop", "i8"),
-        ("progress", "f8"),  # towards its targets, since `waited` began
-        ("waited", "f8"),  # seconds
-        ("room", "f8"),  # the radius of a round crowd of all who have settled on its end
-        ("hindrance", "f8"),  # lately, from 0 for walking freely to 1 for getting nowhere
     ],
     align=True,
 )
 
+# Others read a walker through these copies, so the order in which walkers move cannot matter.
+#: One cache line. A settled walker's radius is negated.
+MOTION = np.dtype(
+    [
+        ("position", "c16"),
+        ("velocity", "c16"),
+        ("heading", "c16"),
+        ("radius", "f8"),
+        ("speed", "f8"),
+    ]
+)
+#: `stage` is 0 with no order, 1 on the way and 2 on arrival.
+AIM = np.dtype([("end", "c16"), ("hindrance", "f8"), ("stage", "f8")])
 
-@inlined
-def dot(a: complex, b: complex) -> float:
+#: The fields that a step changes, and those that it only reads.
+CHANGED: tuple[str, ...] = ("position", "velocity", "facing", "hindrance", "progress", "waited")
+CHANGED += ("settled", "arrived", "stuck")
+READ = ("target", "end", "radius", "speed", "room", "mode", "cut_off")
+_WORKED_OUT = [
+    ("number", "i4"),  # in the copies
+    ("phase", "f8"),  # of its casting about, in radians
+    ("heading", "c16"),  # the unit vector to its target, or zero
+    ("distance", "f8"),  # to its target
+    ("left", "f8"),  # the distance to its end
+    ("may_settle", "?"),  # if it meets the crowd round its end
+    ("is_opposed", "?"),
+    ("is_beside_rival", "?"),
+    ("is_crowded_out", "?"),
+    ("aside", "c16"),  # the way to step for those who need its place
+    ("wanted", "f8"),  # speed
+    ("preferred", "c16"),  # velocity
+    ("chosen", "c16"),
+]
+#: As many walkers as a vector holds, with a column for each field. They take their step together.
+GROUP = table([(name, WALKER[name]) for name in CHANGED + READ] + _WORKED_OUT)
+Group = Any  # one record of GROUP
+
+
+def has_end(walker: Any) -> Any:
+    return (walker.mode >= ROUTE) & (walker.mode <= SEEK)
+
+
+@traced
+def dot(a: Any, b: Any) -> Any:
     return a.real * b.real + a.imag * b.imag
 
 
-@inlined
-def length(a: complex) -> float:
+@traced
+def length(a: Any) -> Any:
     """Quicker than `abs`, which guards against overflow."""
-    return math.sqrt(a.real * a.real + a.imag * a.imag)
+    return sqrt(dot(a, a))
 
 
-@inlined
-def scaled(a: complex, factor: float) -> complex:
-    """Quicker than `*`, which makes the factor complex."""
-    return complex(a.real * factor, a.imag * factor)
+@traced
+def scaled(a: Any, factor: Any) -> Any:
+    """In a kernel, `*` would make the factor complex, which is slow to run and to compile."""
+    return a * factor
+
+
+def turned_left(a: Any) -> Any:
+    return Complex(-a.imag, a.real)
+
+
+def fraction(x: Any) -> Any:
+    return x - floor(x)
+
+
+def unit_vector(angle: Any) -> Any:
+    """Of length 1, and within 0.04 radians of the angle."""
+    quarter = (fraction(angle * (0.5 / np.pi) + 0.5) - 0.5) * (np.pi / 2)
+    square = quarter * quarter
+    tangent = Complex(1.0, quarter * (1 + square * (1 / 3 + square * (2 / 15))))
+    half = tangent * tangent * (1 / dot(tangent, tangent))
+    return half * half

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import gc
 import sys
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, partial
 from typing import Any
 
 import numba
 from numba.core import codegen, compiler
 
-_NEWEST_NUMBA = (0, 68)
+_IS_TRIED = numba.version_info.short <= (0, 68)
 # Passes for features that kernels must do without, such as closures and array expressions.
 _UNUSED_PASSES = {
     "WithLifting",
@@ -28,13 +29,21 @@ _UNUSED_PASSES = {
     "LiteralPropagationSubPipelinePass",
     "NopythonRewrites",
     "InlineOverloads",
+    "DeadBranchPrune",
+    "RewriteSemanticConstants",
+    "NoPythonSupportedFeatureValidation",
+    "IRLegalization",
 }
+
+_signatures: dict[Any, Any] = {}
 
 
 @cache
 def _announce() -> None:
     if sys.stderr is not None and sys.stderr.isatty():
-        notice = "Gumption is compiling its terrain code. This takes some seconds, and is cached."
+        notice = (
+            "Gumption is compiling for terrain and navigation. The code is cached for next time."
+        )
         print(notice, file=sys.stderr, flush=True)
 
 
@@ -60,23 +69,35 @@ class _RoutineLibrary(_KernelLibrary):
                     function.linkage = linkage
 
 
+def _resolve_once(context: Any, function: Any, kinds: Any, named: Any) -> Any:
+    """Numba would try every overload of an operator for each use, in each round of inference."""
+    resolve = partial(type(context).resolve_function_type, context, function, kinds, named)
+    if named or not isinstance(function, numba.types.Function):
+        return resolve()
+    key = function, tuple(kinds)
+    if key not in _signatures:
+        _signatures[key] = resolve()
+    return _signatures[key]
+
+
 class Compiler(compiler.Compiler):  # type: ignore[misc]
     """Numba makes one of these for each function that is not in its cache."""
 
     def compile_extra(self, function: Any) -> Any:
-        """Numba makes a great many objects, and collecting them as it goes only costs time."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with ExitStack() as undo:
+            if gc.isenabled():  # Numba makes a great many objects, and collecting them costs time
+                gc.disable()
+                undo.callback(gc.enable)
+            context = self.state.typingctx  # Numba's lock keeps other threads away from it
+            if _IS_TRIED and "resolve_function_type" not in vars(context):
+                context.resolve_function_type = partial(_resolve_once, context)
+                undo.callback(delattr, context, "resolve_function_type")
             return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
 
     def define_pipelines(self) -> Any:
         _announce()
         pipelines = super().define_pipelines()
-        if numba.version_info.short > _NEWEST_NUMBA:
+        if not _IS_TRIED:
             return pipelines
         state, (pipeline,) = self.state, pipelines
         kind = _RoutineLibrary if state.flags.no_cpython_wrapper else _KernelLibrary

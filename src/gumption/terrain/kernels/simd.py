@@ -6,17 +6,19 @@ same function then serves one value or `LANES` of them. It cannot branch on a va
 Python loops are unrolled, and it can call only other traced functions.
 
 Floats are float64. Integers have 64 bits, or 32 in a vector. An index out of range means the last
-element, so lanes that hold no work are harmless.
+element, so lanes that hold no work are harmless. Complex numbers add, subtract and multiply, and in
+a product with a real number the complex one comes first.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -79,6 +81,8 @@ def _from_numba(kind: Any, value: Any) -> Any:
         model = cpu_target.target_context.data_model_manager[kind]
         data, size = (model.get(builder, value, field) for field in ("data", "nitems"))
         return _Array(kind.dtype, data, _Value(size))
+    if isinstance(kind, types.Complex):
+        return Complex(*map(_Value, cgutils.unpack_tuple(builder, value, 2)))
     return _widened(value, kind)
 
 
@@ -90,6 +94,9 @@ def _to_numba(result: Any) -> tuple[Any, Any]:
         kinds, values = zip(*map(_to_numba, result), strict=True)
         kind = types.Tuple(kinds)
         return kind, context.make_tuple(_builder.get(), kind, values)
+    if isinstance(result, Complex):
+        parts = _unified(result.real, result.imag, least=_FLOAT)
+        return types.complex128, cgutils.make_anonymous_struct(_builder.get(), parts)
     (value,) = _unified(result)
     return _NUMBA_TYPES[value.type], value
 
@@ -146,6 +153,25 @@ class _Value:
 
     def __bool__(self) -> bool:
         raise TypeError("a traced function cannot branch on a value; use where()")
+
+
+class Complex:
+    """What `complex` is to Python. Its parts may be vectors."""
+
+    def __init__(self, real: Any, imag: Any) -> None:
+        self.real, self.imag = real, imag
+
+    def __add__(self, other: Any) -> Any:
+        return Complex(self.real + other.real, self.imag + other.imag)
+
+    def __sub__(self, other: Any) -> Any:
+        return Complex(self.real - other.real, self.imag - other.imag)
+
+    def __mul__(self, other: Any) -> Any:
+        x, y = self.real, self.imag
+        if isinstance(other, Complex):
+            return Complex(x * other.real - y * other.imag, x * other.imag + y * other.real)
+        return Complex(x * other, y * other)
 
 
 def _element(value: Any) -> Any:
@@ -232,6 +258,8 @@ def where(condition: Any, yes: Any, no: Any) -> Any:
     """`yes if condition else no`, for numbers or tuples of them."""
     if isinstance(yes, tuple):
         return tuple(where(condition, *pair) for pair in zip(yes, no, strict=True))
+    if isinstance(yes, Complex | complex):
+        return Complex(*where(condition, (yes.real, yes.imag), (no.real, no.imag)))
     arms = _unified(yes, no, as_vectors=_is_vector(condition.value))
     return _Value(_builder.get().select(condition.value, *arms))
 
@@ -258,6 +286,10 @@ def sqrt(x: Any) -> Any:
     return _intrinsic("sqrt", x)
 
 
+def floor(x: Any) -> Any:
+    return _intrinsic("floor", x)
+
+
 def to_int(x: Any) -> Any:
     """Rounded towards zero. Some integer or other if it does not fit."""
     builder = _builder.get()
@@ -278,6 +310,12 @@ def lane_numbers() -> Any:
 def bits(flags: Any) -> Any:
     """An integer with a bit for each lane, the first lowest."""
     return _Value(_converted(_builder.get().bitcast(flags.value, ir.IntType(LANES)), _INT64, False))
+
+
+def largest(numbers: Any) -> Any:
+    """The largest integer in a vector."""
+    found = _call(f"llvm.vector.reduce.smax.{_suffix(numbers.value.type)}", _INT32, numbers.value)
+    return _Value(_converted(found, _INT64))
 
 
 def count_bits(number: Any) -> Any:
@@ -318,9 +356,22 @@ class _Array:
             return gather(self._clamped(index))
         if isinstance(self.kind, types.Record):
             return _Record(self.kind, self._address(index))
+        if isinstance(self.kind, types.Complex):
+            both = _builder.get().load(self._address(index), align=8)
+            if isinstance(index, _Lanes):
+                parts = (_shuffled(both, both, range(k, 2 * LANES, 2)) for k in (0, 1))
+            else:
+                parts = (_builder.get().extract_element(both, _INT32(k)) for k in (0, 1))
+            return Complex(*map(_Value, parts))
         return _widened(_builder.get().load(self._address(index), align=self.unit), self.kind)
 
     def __setitem__(self, index: Any, number: Any) -> None:
+        if isinstance(self.kind, types.Complex):
+            real, imag = _unified(number.real, number.imag, least=_FLOAT, as_vectors=True)
+            count = LANES if isinstance(index, _Lanes) else 1
+            both = _shuffled(real, imag, (k // 2 + k % 2 * LANES for k in range(2 * count)))
+            _builder.get().store(both, self._address(index), align=8)
+            return
         value = _converted(_unified(number)[0], self.stored)
         value = _splat(value) if isinstance(index, _Lanes) else value
         _builder.get().store(value, self._address(index), align=self.unit)
@@ -333,12 +384,19 @@ class _Array:
         return self.size - 1
 
     def _address(self, index: Any) -> Any:
+        """Complex numbers are loaded and stored as a vector of their parts."""
+        count = LANES if isinstance(index, _Lanes) else 1
+        kind = ir.VectorType(self.stored, count) if count > 1 else self.stored
+        kind = ir.VectorType(_FLOAT, 2 * count) if isinstance(self.kind, types.Complex) else kind
         if isinstance(index, _Lanes):
-            first = _intrinsic("umin", index.first, self.size - LANES, least=_INT64).value
-            return _offset(self.data, first, self.unit, ir.VectorType(self.stored, LANES))
+            index, last = index.first, self.size - LANES
+        else:
+            last = self._last
         if isinstance(index, int) and index == 0:
-            return _builder.get().bitcast(self.data, self.stored.as_pointer())
-        return _offset(self.data, self._clamped(index), self.unit, self.stored)
+            return _builder.get().bitcast(self.data, kind.as_pointer())
+        return _offset(
+            self.data, _intrinsic("umin", index, last, least=_INT64).value, self.unit, kind
+        )
 
     def _gather(self, indexes: Any) -> Any:
         builder, kind = _builder.get(), ir.VectorType(self.stored, LANES)
@@ -350,18 +408,39 @@ class _Array:
         return _widened(gathered, self.kind)
 
     def _gather_records(self, indexes: Any) -> Any:
-        """Records of one type of field are loaded whole and transposed, which beats gathering."""
-        builder, names = _builder.get(), [name for name, _ in self.kind.members]
-        field = self.kind.typeof(names[0])
-        whole = ir.VectorType(cpu_target.target_context.get_data_type(field), len(names))
+        """Records are loaded whole and transposed, which beats gathering their fields.
+
+        A record must be a power of two of one type of number, of which a complex field is two.
+        """
+        builder, kinds = _builder.get(), dict(self.kind.members)
+        first = next(iter(kinds.values()))
+        number = getattr(first, "underlying_float", first)
+        count = 8 * self.unit // number.bitwidth
+        whole = ir.VectorType(cpu_target.target_context.get_data_type(number), count)
         places = (_offset(self.data, index, self.unit, whole) for index in _each_lane(indexes))
         parts = [builder.load(place, align=1) for place in places]
-        while len(parts) > 1:
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts = [_shuffled(a, b, range(2 * a.type.count)) for a, b in pairs]
-        orders = (range(first, LANES * len(names), len(names)) for first in range(len(names)))
-        columns = (_widened(_shuffled(parts[0], parts[0], order), field) for order in orders)
-        return SimpleNamespace(**dict(zip(names, columns, strict=True)))
+        while len(parts) > max(LANES * self.unit // 64, 2):  # until each fills a register
+            parts = _in_pairs(parts, 0, 1)
+        columns = (_widened(column, number) for column in _transposed(parts, count))
+        fields = SimpleNamespace()
+        for (name, kind), column in zip(kinds.items(), columns, strict=True):
+            is_complex = isinstance(kind, types.Complex)
+            setattr(fields, name, Complex(column, next(columns)) if is_complex else column)
+        return fields
+
+
+def _in_pairs(parts: list[Any], first: int, stride: int) -> list[Any]:
+    """Join vectors two by two, keeping one element in each `stride`."""
+    order = range(first, 2 * parts[0].type.count, stride)
+    return [_shuffled(a, b, order) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def _transposed(parts: list[Any], count: int) -> list[Any]:
+    """The columns of a table that is `count` wide, and whose rows run on through `parts`."""
+    if len(parts) == 2:
+        return [_in_pairs(parts, first, count)[0] for first in range(count)]
+    even, odd = (_transposed(_in_pairs(parts, first, 2), count // 2) for first in (0, 1))
+    return [column for pair in zip(even, odd, strict=True) for column in pair]
 
 
 class _Record:
@@ -373,6 +452,7 @@ class _Record:
     def _field(self, name: str) -> _Array:
         kind = self._kind.typeof(name)
         kind, size = (kind.dtype, kind.nitems) if isinstance(kind, types.Array) else (kind, 1)
+        kind = types.boolean if kind == types.int8 else kind  # see `table`
         stored = cpu_target.target_context.get_data_type(kind)
         return _Array(
             kind, _offset(self._pointer, _INT64(self._kind.offset(name)), 1, stored), size
@@ -410,14 +490,27 @@ def lanes(first: Any) -> Any:
     return _Lanes(first)
 
 
-def row(table: Any, index: Any) -> Any:
+def table(fields: Iterable[tuple[str, Any]]) -> Any:
+    """The type of a record with `LANES` of each field. Numba allows Booleans only as bytes here."""
+    return np.dtype(
+        [(name, "i1" if kind == "?" else kind, LANES) for name, kind in fields], align=True
+    )
+
+
+def columns(record: Any) -> Any:
+    """The fields of a `table`, as vectors. They can be set."""
+    return _Row(record, lanes(0))
+
+
+def row(record: Any, index: Any) -> Any:
     """A row, or `lanes` of rows, of a record whose fields are arrays. Its fields can be set."""
-    return _Row(table, index)
+    return _Row(record, index)
 
 
-def prefetch(array: Any, index: Any) -> None:
-    """Ask for elements to be cached."""
+def prefetch(array: Any, index: Any, byte: int = 0) -> None:
+    """Ask for elements to be cached, or for the part of each that is at `byte`."""
     to_read, keep, as_data = map(_INT32, (0, 3, 1))
     for each in _each_lane(index.value):
         address = _offset(array.data, each, array.unit, ir.IntType(8))
+        address = _offset(address, _INT64(byte), 1, ir.IntType(8)) if byte else address
         _call("llvm.prefetch.p0", ir.VoidType(), address, to_read, keep, as_data)
