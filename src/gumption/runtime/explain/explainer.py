@@ -38,7 +38,10 @@ class Explainer:
 
     @cached_property
     def explained(self) -> Program:
-        return lower(self.program.model, varying=self.program.params, explained=True)
+        program = lower(self.program.model, varying=self.program.params, explained=True)
+        # Two threads may get here, and both must go on with the same graph.
+        first: Program = vars(self).setdefault("explained", program)
+        return first
 
     def numbers(self, row: list[float]) -> Numbers:
         roots, run = self._kept
