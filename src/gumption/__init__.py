@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gumption.runtime.decision import Decision
     from gumption.runtime.explain import Explanation
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "Agent",

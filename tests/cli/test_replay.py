@@ -77,7 +77,7 @@ def test_an_edit_shows_with_the_rule_that_now_wins_and_why_the_other_lost(path, 
         "Steps 2 to 3, at 1.00 s (line 9 of the recording)\n"
         "  move is now fight, and was flee\n"
         "    move is set by line 9: else move = fight\n"
-        "    and not by line 8: if seen and health < nerve then move = flee, wounds = wounds + 1\n"
+        "    and not by line 8: if seen and health < nerve then move = flee, wounds += 1\n"
         "      'health < nerve' is false: health is 25, nerve is 20\n"
     )
     output = replay(COWARD.replace("fight, flee", "flee, hide, fight").replace("+= 1", "+= 2"), 1)

@@ -95,11 +95,11 @@ def test_a_pushed_brain_that_does_not_suit_a_guard_is_undone(guards, path):
 
 def test_an_example_is_copied_once_and_never_edited_in_place(tmp_path, path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    copy = editable_copy(gumption.example("guard"))
+    copy = editable_copy("example:guard", "guards")
     assert copy.resolve().parent == tmp_path and copy.read_text(encoding="utf-8") == GUARD
     copy.write_text("my edits")
-    assert editable_copy(gumption.example("guard")).read_text() == "my edits"
-    assert editable_copy(path) == path
+    assert editable_copy("example:guard", "guards").read_text() == "my edits"
+    assert editable_copy(str(path), "guards") == path
 
 
 def test_guards_keep_off_the_holes_of_a_loaded_map(tmp_path, path):

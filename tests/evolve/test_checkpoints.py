@@ -185,3 +185,19 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         stream.truncate(2**31)
     with pytest.raises(BrainError, match="limit of 1 GiB"):
         Evolution.load(tmp_path / "huge")
+
+
+def test_a_run_outlasts_a_checkpoint_that_cannot_be_written_for_a_while(tmp_path):
+    folder, away = tmp_path / "saves", tmp_path / "away"
+    folder.mkdir()
+
+    def fitness(genomes, generation):
+        if generation in (1, 2):
+            folder.rename(away) if generation == 1 else away.rename(folder)
+        return genomes.sum(axis=1)
+
+    with pytest.warns(gumption.BrainWarning, match="the checkpoint was not saved"):
+        Evolution(genes=3).run(
+            fitness, generations=3, crowd=True, checkpoint=folder / "run", progress=False
+        )
+    assert Evolution.load(folder / "run").generation == 3

@@ -75,3 +75,5 @@ def test_a_net_takes_infinity_as_a_huge_number(activation):
     """)
     for a, b in ((inf, inf), (-inf, 1), (inf, -inf)):
         assert brain(a, b).y == brain(*np.clip([a, b], -1e300, 1e300)).y
+    if activation == "relu":  # neurons of 5e29 and 2.5e29, whose weighted sum is positive
+        assert brain.evaluate({"a": [inf], "b": inf}, dtype=np.float32)["y"] == pytest.approx([1])

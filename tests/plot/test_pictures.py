@@ -6,12 +6,16 @@ import pytest
 from PIL import Image
 
 import gumption
+from gumption.analysis import check
 from gumption.plot.scene import Scene
 from gumption.plot.surface import ResponseSampler
 from gumption.plot.terms import curves_of
 from gumption.plot.timeline import degree_name, with_state_outputs
 from gumption.runtime.agent import step_rows
 from tests.cli.helpers import call
+
+SOLDIER = gumption.example("soldier").read_text("utf-8")
+WITH_A_GAP = SOLDIER.replace("one of wander, ", "one of ")  # no rule chooses `wander`
 
 
 def scene_of(example, **given):
@@ -38,11 +42,16 @@ output y = x is hill or x is spike
     assert xs[spike > 0].tolist() == [8.1234]
 
 
-def test_a_surface_has_the_brains_answers_and_its_gaps():
-    response = ResponseSampler(scene_of("soldier"), 2, 0.1).response("tactic", ["distance", "ammo"])
+@pytest.mark.parametrize("text", [SOLDIER, WITH_A_GAP], ids=["spare default", "gap"])
+def test_a_surface_has_the_brains_answers_and_the_gaps_that_check_finds(text):
+    brain = gumption.loads(text)
+    sampler = ResponseSampler(Scene(brain.model, {}), 2, 0.1)
+    response = sampler.response("tactic", ["distance", "ammo"])
     distance, ammo = np.meshgrid(*response.positions, indexing="ij")
-    assert np.array_equal(response.gaps, (distance >= 40) & (ammo <= 5))
-    assert (response.values[(distance <= 10) & (ammo >= 15)] == 2).all()  # attack
+    assert np.array_equal(response.gaps, (distance >= 40) & (ammo <= 5) & (text == WITH_A_GAP))
+    assert response.gaps.any() == any(finding.kind == "gap" for finding in check(brain))
+    attack = brain.index_of("tactic", "attack")
+    assert (response.values[(distance <= 10) & (ammo >= 15)] == attack).all()
 
 
 def test_a_brain_with_memory_is_asked_after_it_has_had_time():
@@ -73,9 +82,10 @@ def test_the_default_picture_is_named_after_the_brain(tmp_path, monkeypatch):
 
 
 def test_a_line_marks_a_gap_and_names_the_fixed_inputs(tmp_path):
+    (tmp_path / "soldier.brain").write_text(WITH_A_GAP)
     words = words_in(
         tmp_path,
-        "example:soldier",
+        tmp_path / "soldier.brain",
         "ammo=2",
         "-x",
         "distance",

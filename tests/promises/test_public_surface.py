@@ -5,6 +5,7 @@ A line may be added to that list, or gain optional arguments. Any other change b
 
 import dataclasses
 import inspect
+import re
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +15,8 @@ import click
 import gumption
 from docs.write_reference import GUIDES, NEVER_CONSTRUCTED
 from gumption.cli import main
+from gumption.export import source_code
+from gumption.studio.commands import COMMANDS
 
 
 def arguments(function):
@@ -57,8 +60,35 @@ def command_surface(command, path):
             yield from command_surface(command.get_command(context, name), f"{path} {name}")
 
 
+def studio_surface():
+    for name, command in COMMANDS.items():
+        yield f"studio /do/{name}" + re.sub(r"session(, )?", "", arguments(command), count=1)
+
+
+# What a game can call in an export, by how each language declares it.
+EXPORTED = {
+    "c": r"^static inline [\w *]*?\b(guard_(?!brain_)\w+\([^{]*\)) \{",
+    "csharp": r"^    public [\w ]*?(\w+\(.*?\))",
+    "js": r"^  (?!constructor|before|after|set)([a-z]\w*\(.*?\)) \{",
+    "gdscript": r"^func ([a-z]\w*\(.*?\))",
+    "lua": r"^function GuardBrain[.:]([a-z]\w*\(.*?\))",
+}
+
+
+def tidy(declaration):
+    return " ".join(declaration.split()).replace("( ", "(").replace(" )", ")")
+
+
+def export_surface():
+    brain = gumption.load(gumption.example("guard"))
+    for language, pattern in EXPORTED.items():
+        found = re.findall(pattern, source_code(brain, language), re.MULTILINE)
+        yield from (f"export {language} {tidy(function)}" for function in found)
+
+
 def surface():
-    return sorted([*python_surface(), *command_surface(main, "$ gumption")])
+    commands = command_surface(main, "$ gumption")
+    return sorted([*python_surface(), *commands, *studio_surface(), *export_surface()])
 
 
 def test_the_names_arguments_and_flags_are_those_promised():

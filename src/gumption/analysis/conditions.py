@@ -15,11 +15,8 @@ from gumption.model import (
     And,
     Argument,
     Call,
-    Chunk,
-    CrispRule,
     Define,
     Expression,
-    FuzzyRule,
     Input,
     Is,
     Model,
@@ -31,8 +28,6 @@ from gumption.model import (
     Part,
     Termed,
     TimeIn,
-    Transition,
-    TreeNode,
     options_of,
     walk,
 )
@@ -40,6 +35,7 @@ from gumption.model.text import expression_text
 from gumption.model.vocabulary import COMPARISONS
 from gumption.tape import reference
 
+_CONDITION_FIELDS = ("condition", "context", "when")
 _ROUNDING = 1e-9
 _AGENTS, _STEPS, _DT = 1024, 30, 0.1  # of the trial run for a value with no declared range
 
@@ -80,17 +76,16 @@ def _conditions(model: Model, part: Part) -> Sequence[Expression]:
     match part:
         case And(operands) | Or(operands):
             return operands
-        case Not(condition) | FuzzyRule(condition) | Transition(when=condition):
+        case Not(condition):
             return [condition]
-        case CrispRule(optional) | Chunk(context=optional) | TreeNode(condition=optional):
-            return [optional] if optional else []
         case Call("choose", arguments):
             return arguments[:1]
         case TimeIn(Name(name)) if name in model.named and options_of(model.named[name]):
             return []
         case TimeIn(subject):
             return [subject]
-    return []
+    # By the field's name, so that a new kind of statement needs nothing here.
+    return [found for name in _CONDITION_FIELDS if (found := getattr(part, name, None))]
 
 
 def _is_degree(model: Model, expression: Expression) -> bool:

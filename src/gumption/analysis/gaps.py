@@ -19,7 +19,7 @@ from gumption.analysis.findings import Finding, finding, is_own
 from gumption.analysis.scales import scales_of
 from gumption.analysis.search import Axis, Graph
 from gumption.analysis.search.graph import Floats
-from gumption.model import FuzzyOutput, Variable, options_of
+from gumption.model import FuzzyOutput, Variable
 from gumption.runtime.brain import Brain
 
 _GRID_NUMBERS = 2**23
@@ -33,9 +33,7 @@ def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Fin
         part
         for part in model.outputs
         if isinstance(part, Variable | FuzzyOutput) and part.name in gaps
-        if part.name in def_use.written
-        and is_own(model, part)
-        and not _has_spare_default(part, def_use)
+        if part.name in def_use.written and is_own(model, part)
     ]
     outputs = [gaps[part.name].name for part in wanted]
     searched = set()
@@ -46,12 +44,6 @@ def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Fin
         if (name := point if is_whole else part.name) not in searched:
             searched.add(name)
             yield from _GapSearch(analyser, brain, outputs, part).findings(name)
-
-
-def _has_spare_default(part: Variable | FuzzyOutput, def_use: DefUse) -> bool:
-    """A default option that no rule chooses is there for the gaps."""
-    options = options_of(part)
-    return bool(options) and (part.name, options[int(part.default or 0)]) not in def_use.given
 
 
 class _GapSearch:

@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import reduce
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ import gumption
 from gumption.cli.common import brain_path, check_outputs, check_seconds
 from gumption.formats import source_paths
 from gumption.support.extras import require
-from gumption.support.files import replacing, write_atomically
+from gumption.support.files import StrPath, replacing, write_atomically
 
 if TYPE_CHECKING:
     from gumption.demos.screen import Screen
@@ -39,9 +40,13 @@ def command() -> None:
     """Watch brains at play."""
 
 
+def _all_of(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def match_options(*, bots: str, minutes: float) -> Callable[[_Command], _Command]:
     """Adds the options that say who plays, for how long, and what is shown."""
-    options = (
+    return _all_of(
         click.option(
             "--bots",
             default=bots,
@@ -73,12 +78,16 @@ def match_options(*, bots: str, minutes: float) -> Callable[[_Command], _Command
         ),
     )
 
-    def add(command: _Command) -> _Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
 
-    return add
+def screen_options(*, headless: str, picture: str = "") -> Callable[[_Command], _Command]:
+    """Adds the options of a demo that shows one scene. `picture` is a headless run's default."""
+    default = f" ({picture} if headless)" if picture else ""
+    return _all_of(
+        click.option("--seed", type=click.IntRange(0), default=0, help="The random seed."),
+        click.option("--headless", is_flag=True, help=f"Open no window, and {headless}."),
+        click.option("--picture", type=_FILE, help=f"Where to save the last frame{default}."),
+        click.option("--record", type=_FILE, help="Save the start as a .gif or .webp animation."),
+    )
 
 
 def _not_nan(context: click.Context, option: click.Parameter, value: float) -> float:
@@ -130,10 +139,7 @@ def _ask(what: str) -> float | None:
 @click.argument("file", default="example:racer")
 @click.option("--generations", type=click.IntRange(0), default=40, help="0 only tests the driver.")
 @click.option("--population", type=click.IntRange(2, 5000), default=64, help="Cars on each track.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="The random seed.")
-@click.option("--headless", is_flag=True, help="Open no window, and draw a picture at the end.")
-@click.option("--picture", type=_FILE, help="Where to save the last frame (race.png if headless).")
-@click.option("--record", type=_FILE, help="Save the start as a .gif or .webp animation.")
+@screen_options(headless="draw a picture at the end", picture="race.png")
 @click.option("-o", "--output", type=_FILE, help="Save the winner as this .brain file.")
 def race(
     file: str,
@@ -157,15 +163,13 @@ def race(
     require("demo", "pygame")
     from gumption.demos.race.training import Training, check_driver, validation_race
     from gumption.demos.race.view import FPS, SIZE, Playback
-    from gumption.demos.screen import Screen, picture_format
+    from gumption.demos.screen import Screen
 
     picture = picture or (Path("race.png") if headless else None)
-    if picture:
-        picture_format(picture)
     if output and output.suffix.lower() != ".brain":
         raise click.UsageError(f"The winner's name must end in .brain, unlike {output}.")
     brain = gumption.load(brain_path(file))
-    check_outputs((picture, record, output), source_paths(brain.model))
+    check_pictures(picture, record, source_paths(brain.model), output)
     check_driver(brain)
     training = None
     if generations:
@@ -318,11 +322,8 @@ def doom(
     "--guards", "count", type=click.IntRange(1, 1_000_000), default=10_000, help="How many guards."
 )
 @click.option("--map", "heightmap", type=_FILE, help="A heightmap, in place of generated hills.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="The random seed.")
 @click.option("--seconds", type=float, callback=check_seconds, help="When to stop (8 if headless).")
-@click.option("--headless", is_flag=True, help="Open no window, and draw a picture at the end.")
-@click.option("--picture", type=_FILE, help="Where to save the last frame (crowd.png if headless).")
-@click.option("--record", type=_FILE, help="Save the start as a .gif or .webp animation.")
+@screen_options(headless="draw a picture at the end", picture="crowd.png")
 @click.option("--studio", is_flag=True, help="Inspect any guard's decisions in the browser.")
 def crowd(
     file: str,
@@ -348,34 +349,19 @@ def crowd(
     from gumption.demos.crowd.guards import Guards, check_brain
     from gumption.demos.crowd.view import FPS, SIZE, play
     from gumption.demos.hot_reload import HotReloader
-    from gumption.demos.screen import Screen, picture_format
+    from gumption.demos.screen import Screen
 
     is_interactive = studio or not headless
     picture = picture or (Path("crowd.png") if headless else None)
-    if picture:
-        picture_format(picture)
     if seconds is None:
         seconds = math.inf if is_interactive else _HEADLESS_SECONDS
-    path = brain_path(file)
-    check_outputs((picture, record), [path, heightmap or ""])
-    check_brain(gumption.load(path))
+    check_pictures(picture, record, [brain_path(file), heightmap or ""])
     land = field.loaded(heightmap) if heightmap else field.generated(seed)
+    path = editable_copy(file, "guards") if is_interactive else brain_path(file)
+    guards = Guards(gumption.load(path), land, count, seed)
 
-    with ExitStack() as stack:
-        screen = Screen("Gumption: crowd", SIZE, headless=headless, fps=FPS, record=record)
-        stack.enter_context(recorded(screen))
-        if is_interactive:
-            path = editable_copy(path)
-            click.echo(f"Edit and save {path} to change the guards.", err=True)
-        guards, on_select = Guards(gumption.load(path), land, count, seed), None
-        if studio:
-            from gumption.studio import attach
-
-            page = stack.enter_context(attach(guards.crowd, open_browser=not headless))
-
-            def on_select(guard: int) -> None:
-                page.watch(id=guard)
-
+    screen = Screen("Gumption: crowd", SIZE, headless=headless, fps=FPS, record=record)
+    with recorded(screen), inspected(guards.crowd, studio, headless) as on_select:
         play(screen, guards, HotReloader(path, guards.crowd, check_brain), seconds, on_select)
         senses, thought = guards.milliseconds
         click.echo(f"{count:,} guards: senses {senses:.2f} ms, thought {thought:.2f} ms a frame")
@@ -385,11 +371,8 @@ def crowd(
 
 @command.command("stealth", context_settings={"show_default": True})
 @click.argument("file", default="example:sentry")
-@click.option("--seed", type=click.IntRange(0), default=0, help="The random seed.")
 @click.option("--seconds", type=float, callback=check_seconds, help="When to stop.")
-@click.option("--headless", is_flag=True, help="Open no window, and let a script play one game.")
-@click.option("--picture", type=_FILE, help="Where to save the last frame.")
-@click.option("--record", type=_FILE, help="Save the script's game as a .gif or .webp animation.")
+@screen_options(headless="let a script play one game")
 @click.option("--studio", is_flag=True, help="Inspect any watchman's decisions in the browser.")
 def stealth(
     file: str,
@@ -410,42 +393,53 @@ def stealth(
     """
     require("demo", "pygame")
     from gumption.demos.hot_reload import HotReloader
-    from gumption.demos.screen import Screen, picture_format
+    from gumption.demos.screen import Screen
     from gumption.demos.stealth.game import Game
     from gumption.demos.stealth.play import FPS, play
     from gumption.demos.stealth.view import SIZE
     from gumption.demos.stealth.watchmen import check_brain
 
     is_interactive = studio or not headless
-    if picture:
-        picture_format(picture)
     if seconds is None:
         seconds = math.inf if is_interactive else _LONGEST_STEALTH
-    path = brain_path(file)
-    check_outputs((picture, record), [path])
-    check_brain(gumption.load(path))
+    check_pictures(picture, record, [brain_path(file)])
+    path = editable_copy(file, "watchmen") if is_interactive else brain_path(file)
+    check_brain(brain := gumption.load(path))
+    game = Game(brain, seed)
 
-    with ExitStack() as stack:
-        screen = Screen("Gumption: stealth", SIZE, headless=headless, fps=FPS, record=record)
-        stack.enter_context(recorded(screen))
-        if is_interactive:
-            path = editable_copy(path)
-            click.echo(f"Edit and save {path} to change the watchmen.", err=True)
-        game, on_select = Game(gumption.load(path), seed), None
-        if studio:
-            from gumption.studio import attach
-
-            page = stack.enter_context(attach(game.minds, open_browser=not headless))
-
-            def on_select(watchman: int) -> None:
-                page.watch(id=watchman)
-
+    screen = Screen("Gumption: stealth", SIZE, headless=headless, fps=FPS, record=record)
+    with recorded(screen), inspected(game.minds, studio, headless) as on_select:
         play(screen, game, HotReloader(path, game.minds, check_brain), seconds, on_select)
         click.echo(f"The intruder {game.outcome or 'is still inside'} after {game.time:.1f} s.")
         if game.behaviours:
             click.echo(f"The watchmen were {', '.join(sorted(game.behaviours))}.")
         if picture:
             save_picture(screen, picture)
+
+
+def check_pictures(
+    picture: Path | None, record: Path | None, inputs: Sequence[StrPath], *others: Path | None
+) -> None:
+    """Find out before the demo, and not after it, that its results cannot be saved."""
+    from gumption.demos.screen import picture_format
+
+    if picture:
+        picture_format(picture)
+    check_outputs((picture, record, *others), inputs)
+
+
+@contextmanager
+def inspected(
+    crowd: gumption.Crowd, studio: bool, headless: bool
+) -> Iterator[Callable[[int], None] | None]:
+    """With `studio`, attaches it, and gives the function that shows an agent there."""
+    if not studio:
+        yield None
+        return
+    from gumption.studio import attach
+
+    with attach(crowd, open_browser=not headless) as page:
+        yield lambda agent: page.watch(id=agent)
 
 
 @contextmanager
@@ -468,15 +462,16 @@ def save_picture(screen: Screen, path: Path) -> None:
     click.echo(f"The picture is in {path}.")
 
 
-def editable_copy(path: Path) -> Path:
+def editable_copy(file: str, characters: str) -> Path:
     """The file itself, or for an installed example the user's own copy, which is made once."""
-    if path.resolve().parent != gumption.example("guard").resolve().parent:
-        return path
-    copy = Path(f"my-{path.name}")
-    if not copy.exists():
+    path = copy = brain_path(file)
+    if path.resolve().parent == gumption.example("guard").resolve().parent:
+        copy = Path(f"my-{path.name}")
         try:
-            write_atomically(copy, path.read_bytes())
+            if not copy.exists():
+                write_atomically(copy, path.read_bytes())
         except OSError:  # this folder is read-only
             copy = Path(mkdtemp(prefix="gumption-"), copy)
             write_atomically(copy, path.read_bytes())
+    click.echo(f"Edit and save {copy} to change the {characters}.", err=True)
     return copy

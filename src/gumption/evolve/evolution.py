@@ -20,7 +20,7 @@ from gumption.evolve.genetic import Genetic
 from gumption.evolve.network import Network, NetworkSubject
 from gumption.evolve.scoring import Fitness, Scorer
 from gumption.evolve.stopping import StoppingRules
-from gumption.support.errors import BrainError, suggest, warn
+from gumption.support.errors import BrainError, describe, suggest, warn
 from gumption.support.extras import require
 from gumption.support.files import StrPath, check_not_input
 
@@ -211,9 +211,14 @@ class Evolution:
         try:
             while not (reason := stopping.reason(self._history)):
                 self.tell(score(self.ask(), self.generation))
-                keep()
+                try:
+                    keep()
+                except OSError as error:  # a long run should outlast a backup that holds the file
+                    fix = "The run goes on, and tries again after the next generation."
+                    warn(f"the checkpoint was not saved: {describe(error)}", fix=fix)
                 if display:
                     display.update()
+            keep()
         except KeyboardInterrupt:
             keep()  # it may have come during the save
             raise

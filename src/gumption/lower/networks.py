@@ -10,8 +10,8 @@ from gumption.lower.trace import Node
 from gumption.lower.variables import assign
 from gumption.model import Network
 from gumption.tape import Value
+from gumption.tape.operations import HUGE
 
-_LARGEST_INPUT = 1e300  # infinity would make ∞ − ∞ or 0 × ∞ in a sum
 _NEURONS_IN_A_REMARK = 8
 
 _ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
@@ -29,7 +29,7 @@ _ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
 
 def lower_network(scope: Scope, network: Network) -> Node:
     tape, inputs = scope.tape, [evaluate(scope, source) for source in network.inputs]
-    layers = [[tape.min(_LARGEST_INPUT, tape.max(-_LARGEST_INPUT, x)) for x in inputs]]
+    layers = [[tape.min(HUGE, tape.max(-HUGE, x)) for x in inputs]]  # or a sum could be ∞ − ∞
     for depth, layer in enumerate(network.layers, 1):
         neurons = []
         for index, weights in enumerate(layer.weights):

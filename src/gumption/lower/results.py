@@ -14,7 +14,10 @@ from gumption.lower.trace import Curves, Node, each_node
 from gumption.lower.variables import activated_terms_of, read, settle
 from gumption.model import (
     FuzzyOutput,
+    Model,
     Named,
+    Option,
+    RuleBlock,
     States,
     Termed,
     Variable,
@@ -129,6 +132,16 @@ def _gaps(scope: Scope) -> dict[str, Result]:
 def _needs_a_rule(scope: Scope, part: Variable | FuzzyOutput) -> bool:
     """Fuzzy rules should cover every case. Crisp ones often leave a default standing on purpose."""
     if part.name in scope.accumulators:
-        return part.name in scope.settled
+        return part.name in scope.settled and not _has_spare_default(scope.model, part)
     is_number = isinstance(part, Variable) and part.kind == "number"
     return is_number and part.default is None and part.name not in scope.memory
+
+
+def _has_spare_default(model: Model, part: Variable | FuzzyOutput) -> bool:
+    """A default option that no fuzzy rule chooses is there for the cases that they leave."""
+    if not (options := options_of(part)):
+        return False
+    default = options[int(part.default or 0)]
+    rules = (rule for block in model.parts if isinstance(block, RuleBlock) for rule in block.rules)
+    chosen = (c.term for rule in rules for c in rule.conclusions if c.variable == part.name)
+    return {default, Option(part.name, default)}.isdisjoint(chosen)

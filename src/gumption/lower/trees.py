@@ -25,12 +25,12 @@ from gumption.model import Number, Subtree, Tree
 from gumption.model.text import node_text
 from gumption.model.trees import NO_NODE
 from gumption.tape import Value
+from gumption.tape.operations import HUGE
 
 _WORTH_A_GUARD = 3  # nodes
 _CHILDREN_IN_A_GROUP = 8  # a longer list is cut into groups, which can be skipped
 _POSITIONS_IN_A_BYTE = 126
 _UNSET = -1.0  # a count or a length of time, in a node that an edit has put round a running one
-_HEAVIEST = 1e300  # so that a sum of weights is a number
 
 
 class _Status(NamedTuple):
@@ -434,7 +434,7 @@ class _Visit:
         """The child's index, or −1 if no weight is above 0."""
         tape, totals = self.tape, [self.tape.value(0)]
         for child in self.node.children:
-            totals.append(totals[-1] + tape.clamp(self._amount(child), 0, _HEAVIEST))
+            totals.append(totals[-1] + tape.clamp(self._amount(child), 0, HUGE))
         drawn, index = rng.draw(self.scope, self.node.part) * totals[-1], tape.value(-1)
         for k in reversed(range(len(self.node.children))):
             index = tape.select(drawn < totals[k + 1], k, index)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 
 from lsprotocol import types
@@ -13,6 +12,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from gumption import __version__
 from gumption.formats.brain.tokens import Token
 from gumption.lsp import completion, hover, problems, rename
 from gumption.lsp.definitions import Definition
@@ -48,7 +48,7 @@ _KINDS = {
 class Server(LanguageServer):
     def __init__(self) -> None:
         whole_text = types.TextDocumentSyncKind.Full
-        super().__init__("gumption", version("gumption"), text_document_sync_kind=whole_text)
+        super().__init__("gumption", __version__, text_document_sync_kind=whole_text)
         self.documents: dict[str, Document] = {}
         self._reports: dict[str, asyncio.Task[None]] = {}
         self._checking = asyncio.Lock()  # one process at a time, however many files are open

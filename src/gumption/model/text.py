@@ -77,8 +77,13 @@ def function_text(expression: Expression) -> str:
     return _text(expression, _OR, in_function=True)
 
 
-def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = ()) -> str:
-    """One line of a brain. Setting one of the `flags` reads `fire` rather than `fire = 1`."""
+def rule_text(
+    rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = (), *, in_full: bool = False
+) -> str:
+    """One line of a brain. Setting one of the `flags` reads `fire` rather than `fire = 1`.
+
+    A chunk's rule keeps `n += 1` if the file has it so, unless it is wanted `in_full`.
+    """
     if isinstance(rule, Transition):
         source = "any" if rule.source is None else quoted(rule.source)
         when = "" if rule.when == Number(1) else f" when {expression_text(rule.when)}"
@@ -87,8 +92,7 @@ def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = 
         actions = f" then {_actions(rule.actions, flags)}" if rule.actions else ""
         return f"{source} -> {quoted(rule.target)}{after}{when}{rate}{actions}"
     if isinstance(rule, CrispRule):
-        # Programs read a chunk's rule from explanations, which spell `n += 1` as `n = n + 1`.
-        results = _actions(rule.actions, flags, in_full=True)
+        results = _actions(rule.actions, flags, lambda a: not in_full and _is_written_short(a))
     else:
         results = ", ".join(map(_conclusion, rule.conclusions)) or "nothing"
         results += _weight(rule.weight)
@@ -119,16 +123,25 @@ def _after_keyword(expression: Expression) -> str:
     return f"({text})" if text.lower().split()[0] in ("as", "until") else text
 
 
-def _actions(actions: Iterable[Assign], flags: Container[str], in_full: bool = False) -> str:
-    return ", ".join(_action(action, flags, in_full) for action in actions) or "nothing"
+def _actions(
+    actions: Iterable[Assign],
+    flags: Container[str],
+    is_short: Callable[[Assign], bool] = lambda _: True,
+) -> str:
+    return ", ".join(_action(action, flags, is_short(action)) for action in actions) or "nothing"
 
 
-def _action(action: Assign, flags: Container[str], in_full: bool) -> str:
+def _is_written_short(action: Assign) -> bool:
+    """The sum in `n += 1` spans the whole action, and that in `n = n + 1` does not."""
+    return action.place is not None and action.value.place == action.place
+
+
+def _action(action: Assign, flags: Container[str], is_short: bool) -> str:
     name = quoted(action.variable)
     if action.variable in flags and action.value in (Number(0), Number(1)):
         return name if action.value == Number(1) else f"not {name}"
     match action.value:
-        case Call("+" | "-" as sign, (Name(action.variable), change)) if not in_full:
+        case Call("+" | "-" as sign, (Name(action.variable), change)) if is_short:
             return f"{name} {sign}= {_text(change, _OR)}"
     return f"{name} = {_text(action.value, _OR, choice=action.variable)}"
 

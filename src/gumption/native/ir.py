@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-import numpy as np
+from gumption.tape.operations import single_precision
 
 _MAX_BLOCK_SIZE = 400  # instructions
 _MAX_LITERALS = 128
@@ -147,8 +147,7 @@ class IRWriter:
 
     def _digits(self, number: float) -> str:
         if self.real == "float":
-            with np.errstate(over="ignore"):
-                number = float(np.float32(number))
+            number = float(single_precision(number))
         return f"0x{struct.pack('>d', number).hex()}"
 
     def broadcast(self, element: str, scalar: str) -> str:

@@ -54,6 +54,16 @@ APPROXIMATE: dict[str, Callable[..., Any]] = {
 # It does so whether or not the exponent is a constant. Exports may use their library's instead.
 MAX_MULTIPLIED_POWER = 64
 
+# It stands in for infinity where sums and products must stay finite.
+HUGE = 1e300
+
+
+def single_precision(constant: float) -> np.float32:
+    """A constant in float32, where `HUGE` itself would be infinite."""
+    with np.errstate(over="ignore"):
+        return np.float32(np.copysign(1e30, constant) if abs(constant) == HUGE else constant)
+
+
 OPERATIONS = EXACT | APPROXIMATE
 FLAG_OPERATIONS = frozenset({"lt", "le", "eq", "and", "or", "not"})
 

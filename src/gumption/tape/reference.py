@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS
+from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS, single_precision
 from gumption.tape.schedule import Guard, Step, Tape
 from gumption.tape.value import Value
 
@@ -38,6 +38,7 @@ def evaluate(
 
     `adjust` may change each constant and each operation's result, to try out other roundings.
     """
+    number = single_precision if real is np.float32 else real
     with np.errstate(all="ignore"):
         known: dict[Value, Any] = {
             slot: np.asarray(given, dtype=real)
@@ -46,7 +47,7 @@ def evaluate(
 
         def get(value: Value) -> Any:
             if value.op == "constant":
-                return np.bool_(value.data) if value.is_flag else adjust(value, real(value.data))
+                return np.bool_(value.data) if value.is_flag else adjust(value, number(value.data))
             return known[value]
 
         def run(steps: list[Step]) -> None:

@@ -36,7 +36,8 @@ class Explanation(TracedStep):
     @cached_property
     def steps(self) -> tuple[records.Step, ...]:
         """The records of `rules`, `outcomes`, `chunks` and the rest, in the order they ran."""
-        return tuple(record for node in self.trace for record in records.records_of(node))
+        flags = self.model.flags
+        return tuple(record for node in self.trace for record in records.records_of(node, flags))
 
     @property
     def rules(self) -> tuple[records.FiredRule, ...]:
