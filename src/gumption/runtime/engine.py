@@ -120,7 +120,7 @@ class Engine:
                 *program.step_tape().outputs, *followed
             )
             kernel = kernels.single(schedule([wait], program.row), native=self.is_native)
-            kernel = self._sensor_kernels.setdefault(events, kernel)  # keep one that is in use
+            self._sensor_kernels[events] = kernel
             if self._plan and not events:
                 self._plan.enable_sensors(kernel)
         return self._sensor_kernels[events]
