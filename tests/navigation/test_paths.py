@@ -81,7 +81,7 @@ def test_repeated_edits_agree_with_scipy(kind):
 
 
 def test_a_queue_that_is_too_small_grows(monkeypatch):
-    monkeypatch.setattr(graph, "_FIRST_QUEUE", 1)
+    monkeypatch.setattr(graph, "_FIRST_ROOM", 1)
     rng = np.random.default_rng(0)
     for kind in KINDS:
         costs = random_costs(rng, kind, (50, 50))

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from gumption.terrain.kernels.grid import Array
 
 _NO_STOPS = np.empty(0, np.int64)
 _NO_LANDMARKS = np.empty((0, LANDMARKS), np.float32)
-_FIRST_QUEUE = 4096
+_FIRST_ROOM = 4096  # in the queue and the trail
 _KEYS_A_STEP = 4.0  # finer buckets take longer to file in, and coarser ones expand cells again
 
 
@@ -50,10 +48,20 @@ class Search:
         self.nodes = _clear_nodes(cells)
         self.reached = np.empty(cells, np.int32)
         self.count = 0
-        self.trail = np.empty(cells, np.int32)
-        self.queue = np.empty(_FIRST_QUEUE, kernels.ENTRY)
-        self.buckets = np.zeros((kernels.LEVELS, 65), np.int64)
+        self.trail = np.empty(_FIRST_ROOM, kernels.MARK)
+        self.queue = np.empty(_FIRST_ROOM, kernels.ENTRY)
+        self.buckets = np.zeros(kernels.BUCKETS, np.int64)
         self.tiles = np.zeros(cells // 64 + 1, TILE)
+        #: While it is lent, the list that it goes back to. It is not used again after an error.
+        self.home: list[Search] = []
+
+    def __enter__(self) -> Search:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        idle, self.home = self.home, []
+        if error is None:
+            idle.append(self)
 
     def hand_over(self) -> Array:
         """Give the nodes away, which is quicker than to copy them and clear them."""
@@ -148,15 +156,14 @@ class Graph:
         if (is_open != was_open).any():
             self._derive_moves(top - 1, bottom + 1, left - 1, right + 1)
 
-    @contextmanager
-    def searching(self) -> Iterator[Search]:
-        """Memory for a search, which no other thread has. It is not used again after an error."""
+    def searching(self) -> Search:
+        """Memory for a search, which no other thread has until the end of a `with`."""
         try:
             search = self._idle.pop()
         except IndexError:
             search = Search(self.costs.size)
-        yield search
-        self._idle.append(search)
+        search.home = self._idle
+        return search
 
     def flood(self, search: Search, sources: Array, limit: float) -> Array:
         """Find costs from distinct cells. Gives the cells within `limit` of them."""
@@ -169,9 +176,12 @@ class Graph:
             find_sources(search.nodes, self.directions, reached)
         return reached
 
-    def route(self, start: int, goal: int, repeatable: bool) -> tuple[Array, float] | None:
-        """The cells of a cheapest path and its cost, or None if there is none.
+    def route(
+        self, start: int, goal: int, corner: complex, repeatable: bool
+    ) -> tuple[Array, Array, float] | None:
+        """A cheapest path's centres, its cells' costs and its whole cost, or None if there is none.
 
+        The first and last cell are there twice. `corner` is the centre of cell 0.
         Landmarks can change which of several cheapest paths the jumps find. A `repeatable` path
         depends only on the costs.
         """
@@ -193,11 +203,12 @@ class Graph:
                 search.queue = np.empty(4 * len(search.queue), kernels.ENTRY)
             cost = search.nodes.item(goal)[0]
             if cost == math.inf:
-                found = None
-            else:
-                first = kernels.trace_back(search.nodes, self.directions, goal, search.trail)
-                found = search.trail[first:].copy(), cost
-        return found
+                return None
+            back = self._flat_costs, self.directions, search.nodes, goal, corner
+            while (first := kernels.trace_back(*back, search.trail)) < 0:
+                search.trail = np.empty(4 * len(search.trail), kernels.MARK)
+            trail = search.trail[first:]
+            return trail["point"].copy(), trail["cost"].copy(), cost
 
     def nearest(self, x: float, y: float, like: int | None = None) -> int:
         """The open cell nearest to a point given in cells, in the region of `like`, or −1."""

@@ -67,23 +67,18 @@ def _find(
         regions = graph.regions
         found = goal >= 0 and regions.of(start) == regions.of(goal)
         end = goal if found else graph.nearest(*body.in_cells(b), like=start)
-        if route := graph.route(start, end, repeatable):
+        if route := graph.route(start, end, body.corner, repeatable):
             break
         graph.forget_regions()  # an edit has cut one in two
-    cells, cost = route
-    centres = body.centres(cells)
+    points, costs, cost = route
     if not smooth:
-        return found, centres, cost
+        return found, points[1:-1], cost
 
-    first, last = body.fit(a, start), body.fit(b, goal) if found else complex(centres[-1])
-    points = np.concatenate([[first], centres, [last]])
-    prices = graph.costs.take(np.concatenate([cells[:1], cells, cells[-1:]]))
-    totals = np.zeros(len(points))
-    np.cumsum(np.abs(points[1:] - points[:-1]) * (prices[1:] + prices[:-1]) / 2, out=totals[1:])
-    count = len(points)
-    for _ in range(2):  # a line that failed the first time may hide a longer one that is clear
-        count = pull_tight(graph.costs, body.frame, points[:count], totals[:count])
-    return found, *_with_ends(body, a, b, points[:count].copy(), float(totals[count - 1]))
+    points[0] = body.fit(a, start)
+    if found:
+        points[-1] = body.fit(b, goal)
+    count = pull_tight(graph.costs, body.frame, points, costs)
+    return found, *_with_ends(body, a, b, points[:count].copy(), costs.item(count - 1))
 
 
 def _with_ends(

@@ -228,6 +228,7 @@ class Body:
         )
         left, top = x + (across - 3) / 2 * dx, y + (down - 3) / 2 * dy
         self.frame: Frame = left, top, dx, dy, margin_x, margin_y
+        self.corner = complex(left + dx / 2, top + dy / 2)  # the centre of cell 0
         #: For a walker on its way, which may brush a wall and slide along it.
         self.slim_frame: Frame = left, top, dx, dy, 0.8 * margin_x, 0.8 * margin_y
 
@@ -270,10 +271,10 @@ class Body:
         return cells
 
     def centres(self, cells: Array) -> Array:
-        left, top, dx, dy, _, _ = self.frame
+        dx, dy = self.graph.cell_size
         rows, cols = np.divmod(cells, self.graph.width)
         centres = np.empty(len(cells), np.complex128)
-        centres.real, centres.imag = cols * dx + (left + dx / 2), rows * dy + (top + dy / 2)
+        centres.real, centres.imag = cols * dx + self.corner.real, rows * dy + self.corner.imag
         return centres
 
     def fit(self, point: complex, cell: int) -> complex:

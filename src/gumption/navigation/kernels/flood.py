@@ -12,14 +12,14 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gumption.navigation.kernels.search import SOURCE, STEPS, TIE
+from gumption.navigation.kernels.search import SOURCE, STEPS, TIE, forget
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.kernels.jit import inlined, kernel, routine, stack
 from gumption.terrain.kernels.simd import (
     bits,
     lanes,
+    lowest_bit,
     maximum,
     minimum,
     prefetch,
@@ -67,7 +67,7 @@ def flood(
     width = directions[2].offset
     across = width >> 3
     for i in range(count):
-        nodes[reached[i]].cost = math.inf
+        forget(nodes, reached, i)
     waiting = seen = count = finished = 0
     for i in range(len(sources)):
         node = nodes[sources[i]]
@@ -108,7 +108,7 @@ def flood(
             _store(spent, row, nodes, corner + row * width)
             exits = _exits(spent, prices, row)
             while exits:
-                _leave(spent, prices, row, trailing_zeros(exits), directions, entries)
+                _leave(spent, prices, row, lowest_bit(exits), directions, entries)
                 exits &= exits - 1
         for k in range(8):
             if (entries[k] <= limit) & (entries[k] < math.inf):

@@ -16,18 +16,34 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from gumption.terrain.kernels.grid import Array
+from gumption.terrain.kernels.grid import Array, at
 from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.simd import prefetch, traced
+from gumption.terrain.kernels.simd import (
+    LANES,
+    Complex,
+    highest_bit,
+    lanes,
+    largest,
+    lowest_bit,
+    maximum,
+    minimum,
+    prefetch,
+    to_int,
+    traced,
+    where,
+)
 
 #: The eight moves in order of angle, so that the odd ones are diagonal.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 #: The direction of a cell at which the search began.
 SOURCE = 8
-LANDMARKS = 8
+LANDMARKS = LANES
 LEVELS = 10
+_IN_USE = 64 * LEVELS  # after the buckets' lists, each level has a bit for each bucket in use
+BUCKETS = _IN_USE + LEVELS + 1
+
+Place = tuple[int, int]
 
 DIRECTION = np.dtype(
     [
@@ -53,6 +69,8 @@ NODE = np.dtype(
     align=True,
 )
 ENTRY = np.dtype([("key", "i8"), ("cell", "i4"), ("next", "i4")], align=True)
+#: A cell of a path: its centre, and its cost for each unit of length.
+MARK = np.dtype([("point", "c16"), ("cost", "f8")])
 
 TIE = 1e-12  # costs this close differ only by the order in which they were added
 _LAST_KEY = 2.0 ** (6 * LEVELS - 1)
@@ -88,160 +106,305 @@ def search(
     explored and the lowest direction wins, so without jumps the heuristic never changes the path.
     """
     for i in range(count):
-        nodes[reached[i]].cost = math.inf
-    for i in range(LEVELS):
-        buckets[i, 64] = 0  # a bit for each bucket in use; the first 64 columns are their lists
-    node, entry = nodes[start], queue[0]
-    node.cost, node.direction, node.expanded = 0.0, SOURCE, 0
-    entry.key, entry.cell, entry.next, reached[0] = 0, start, -1, start
-    width = directions[2].offset
-    goal_y = int((goal + 0.5) / width)
-    goal_x = goal - goal_y * width
-    across, down = directions[0].length * lowest, directions[2].length * lowest
-    saving = across + down - directions[1].length * lowest  # by each diagonal move
+        forget(nodes, reached, i)
+    target = _begin(nodes, reached, queue, buckets, directions, start, goal)
     used, count, unfiled, free, last = 1, 1, 0, -1, 0
 
     while True:
         while unfiled >= 0:
-            entry = queue[unfiled]
-            key = entry.key if entry.key > last else last
-            level = (63 - leading_zeros(key ^ last | 1)) // 6
-            digit = key >> 6 * level & 63
-            following = entry.next
-            entry.next = buckets[level, digit] if buckets[level, 64] >> digit & 1 else -1
-            buckets[level, digit] = unfiled
-            buckets[level, 64] |= 1 << digit
-            unfiled = following
-        level = 0
-        while buckets[level, 64] == 0:
-            level += 1
-            if level == LEVELS:
-                return count
-        digit = trailing_zeros(buckets[level, 64])
-        buckets[level, 64] ^= 1 << digit
-        last = (last >> 6 * level & -64 | digit) << 6 * level
-        if last > (nodes[goal].cost * (1 + 1e-9) + slack) * keys_per_cost:
+            unfiled = _file(queue, buckets, unfiled, last)
+        level, last, taken = _take(buckets, last)
+        if level == LEVELS or last > (_cost(nodes, goal) * (1 + 1e-9) + slack) * keys_per_cost:
             return count
-        taken = buckets[level, digit]
         if level:
             unfiled, taken = taken, -1
 
         while taken >= 0:
-            entry = queue[taken]
-            cell, following = entry.cell, entry.next
-            entry.next, free, taken = free, taken, following
-            if following >= 0:  # a wavefront's cells lie far apart in memory
-                upcoming = queue[following].cell
-                _prefetch(moves, upcoming)
-                for i in range(-1, 2):
-                    _prefetch(nodes, upcoming + i * width)
-                    _prefetch(costs, upcoming + i * width)
-            node = nodes[cell]
-            ways = 0 if node.expanded else successors[node.direction, moves[cell]] + 0
-            node.expanded = 1
-            if ways and not len(stops):  # most moves gain nothing; sift them out without branches
-                gains = 0
-                for k in range(8):
-                    other = cell + directions[k].offset
-                    cost = node.cost + directions[k].length * 0.5 * (costs[cell] + costs[other])
-                    gains |= (cost <= nodes[other].cost * (1 + 2 * TIE)) << k
-                ways &= gains
-            y = int((cell + 0.5) / width)
-            x = cell - y * width
+            cell, following = _release(queue, taken, free)
+            free, taken = taken, following
+            ways = _expand(costs, moves, successors, directions, nodes, queue, cell, following)
+            if ways and not len(stops):
+                ways &= _gains(costs, directions, nodes, cell)
+            x, y = _place(directions, cell)
             while ways:
-                k = trailing_zeros(ways)
+                k = lowest_bit(ways)
                 ways &= ways - 1
-                way = directions[k]
-                steps = (
-                    _jump(moves, stops, directions, k, x, y, goal_x, goal_y) if len(stops) else 1
+                steps = _jump(moves, stops, directions, k, x, y, target) if len(stops) else 1
+                other, cost, is_cheaper = _offer(
+                    costs, directions, nodes, cell, k, steps, lowest * (len(stops) > 0)
                 )
-                other = cell + steps * way.offset
-                price = lowest if len(stops) else 0.5 * (costs[cell] + costs[other])
-                cost = node.cost + steps * way.length * price
-                child = nodes[other]
-                if steps == 0 or cost > child.cost * (1 + TIE):
-                    continue
-                if cost >= child.cost * (1 - TIE):
-                    if k < child.direction and node.cost < child.cost:
-                        child.direction, child.steps = k, steps
+                if not is_cheaper:
                     continue
                 if free < 0:
                     if used == len(queue):
                         return ~count
-                    free, queue[used].next = used, -1
-                    used += 1
-                if child.cost == math.inf:
-                    reached[count] = other
-                    count += 1
-                child.cost, child.expanded = cost, 0
-                child.direction, child.steps = k, steps
-
-                far_x, far_y = abs(x + steps * way.x - goal_x), abs(y + steps * way.y - goal_y)
-                rest = far_x * across + far_y * down - saving * (far_x if far_x < far_y else far_y)
+                    free, used = _spare(queue, used), used + 1
+                count = _reach(nodes, reached, count, other, cost)
+                rest = _octile(directions, x, y, k, steps, target) * lowest
                 if len(landmarks):
-                    for i in range(LANDMARKS):
-                        bound = abs(landmarks[other, i] - landmarks[goal, i])
-                        rest = bound if bound > rest else rest
-                scaled = (cost + rest) * keys_per_cost
-                entry = queue[free]
-                entry.key, entry.cell = int(scaled if scaled < _LAST_KEY else _LAST_KEY), other
-                entry.next, unfiled, free = unfiled, free, entry.next
+                    rest = _by_landmarks(landmarks, other, goal, rest)
+                key = (cost + rest) * keys_per_cost
+                unfiled, free = free, _enter(queue, free, key, other, unfiled)
 
 
 @traced
-def _prefetch(array: Array, index: Any) -> None:
-    prefetch(array, index)
+def forget(nodes: Array, reached: Array, i: int) -> None:
+    nodes[reached[i]].cost = math.inf
+
+
+@traced
+def _cost(nodes: Array, cell: int) -> Any:
+    return nodes[cell].cost
+
+
+@traced
+def _place(directions: Array, cell: int) -> tuple[Any, Any]:
+    width = directions[2].offset
+    y = to_int((cell + 0.5) / width)
+    return cell - y * width, y
+
+
+@traced
+def _begin(
+    nodes: Array,
+    reached: Array,
+    queue: Array,
+    buckets: Array,
+    directions: Array,
+    start: int,
+    goal: int,
+) -> tuple[Any, Any]:
+    """Gives the goal's place."""
+    for level in range(LEVELS):
+        buckets[_IN_USE + level] = 0
+    node, entry = nodes[start], queue[0]
+    node.cost, node.direction, node.expanded = 0.0, SOURCE, 0
+    entry.key, entry.cell, entry.next, reached[0] = 0, start, -1, start
+    return _place(directions, goal)
+
+
+# The queue. Its entries are in linked lists: a bucket's, the unfiled ones and the free ones.
+
+
+@traced
+def _file(queue: Array, buckets: Array, index: int, last: int) -> Any:
+    """Put an entry in its bucket, and give the one that followed it."""
+    entry = queue[index]
+    key, following = maximum(entry.key, last), entry.next
+    level = highest_bit(key ^ last | 1) * 43 >> 8  # divided by 6
+    digit, in_use = key >> 6 * level & 63, buckets[_IN_USE + level]
+    entry.next = where(in_use >> digit & 1 != 0, buckets[64 * level + digit], -1)
+    buckets[64 * level + digit], buckets[_IN_USE + level] = index, in_use | 1 << digit
+    return following
+
+
+@traced
+def _take(buckets: Array, last: int) -> tuple[Any, ...]:
+    """Empty the first bucket. Gives its level or else `LEVELS`, its least key and its list."""
+    levels = sum((buckets[_IN_USE + level] != 0) << level for level in range(LEVELS))
+    level = lowest_bit(levels | 1 << LEVELS)
+    in_use = buckets[_IN_USE + level]
+    digit = lowest_bit(in_use) & 63
+    buckets[_IN_USE + level] = in_use & in_use - 1
+    return level, (last >> 6 * level & -64 | digit) << 6 * level, buckets[64 * level + digit]
+
+
+@traced
+def _release(queue: Array, index: int, free: int) -> tuple[Any, Any]:
+    """Put an entry at the head of the free ones. Gives its cell, and the entry that followed it."""
+    entry = queue[index]
+    cell, following = entry.cell, entry.next
+    entry.next = free
+    return cell, following
+
+
+@traced
+def _spare(queue: Array, used: int) -> Any:
+    queue[used].next = -1
+    return used
+
+
+@traced
+def _enter(queue: Array, free: int, key: float, cell: int, unfiled: int) -> Any:
+    """Put a free entry at the head of the unfiled ones, and give the next free one."""
+    entry = queue[free]
+    following = entry.next
+    entry.key, entry.cell, entry.next = to_int(minimum(key, _LAST_KEY)), cell, unfiled
+    return following
+
+
+# Cells
+
+
+@traced
+def _expand(
+    costs: Array,
+    moves: Array,
+    successors: Array,
+    directions: Array,
+    nodes: Array,
+    queue: Array,
+    cell: int,
+    following: int,
+) -> Any:
+    """A bit for each move to try from a cell. A wavefront's cells lie far apart in memory, so
+    the `following` entry's is asked for meanwhile."""
+    upcoming, node = where(following < 0, cell, queue[following].cell), nodes[cell]
+    prefetch(moves, upcoming)
+    for row in (-1, 0, 1):
+        prefetch(nodes, upcoming + row * directions[2].offset)
+        prefetch(costs, upcoming + row * directions[2].offset)
+    ways = where(node.expanded == 0, successors[256 * node.direction + moves[cell]], 0)
+    node.expanded = 1
+    return ways
+
+
+@traced
+def _gains(costs: Array, directions: Array, nodes: Array, cell: int) -> Any:
+    """Most single moves gain nothing. This has a bit for each that may, found without branches."""
+    gains, spent, own = 0, nodes[cell].cost, costs[cell]
+    for k in range(8):
+        way = directions[k]
+        cost = spent + way.length * 0.5 * (own + costs[cell + way.offset])
+        gains |= (cost <= nodes[cell + way.offset].cost * (1 + 2 * TIE)) << k
+    return gains
+
+
+@traced
+def _offer(
+    costs: Array, directions: Array, nodes: Array, cell: int, k: int, steps: int, price: float
+) -> tuple[Any, ...]:
+    """Point the cell that a move leads to back along it, if that is cheaper or wins a tie.
+
+    It gives that cell, its cost this way, and whether that is less. A `price` of 0 is the cells'.
+    """
+    way, spent = directions[k], nodes[cell].cost
+    other = cell + steps * way.offset
+    ends = (where(price > 0, 0, end) for end in (cell, other))  # a jump leaves `costs` unread
+    price = where(price > 0, price, 0.5 * (costs[next(ends)] + costs[next(ends)]))
+    cost, child = spent + steps * way.length * price, nodes[other]
+    is_cheaper = (steps > 0) & (cost < child.cost * (1 - TIE))
+    wins_tie = (cost <= child.cost * (1 + TIE)) & (k < child.direction) & (spent < child.cost)
+    child.direction, child.steps = where(
+        is_cheaper | wins_tie, (k, steps), (child.direction, child.steps)
+    )
+    return other, cost, is_cheaper
+
+
+@traced
+def _reach(nodes: Array, reached: Array, count: int, cell: int, cost: float) -> Any:
+    node = nodes[cell]
+    reached[count], count = cell, count + (node.cost == math.inf)
+    node.cost, node.expanded = cost, 0
+    return count
+
+
+@traced
+def _octile(directions: Array, x: int, y: int, k: int, steps: int, target: Place) -> Any:
+    """The distance to the target on open ground, after a move."""
+    way, (across, diagonal, down) = directions[k], (directions[j].length for j in range(3))
+    far_x, far_y = abs(x + steps * way.x - target[0]), abs(y + steps * way.y - target[1])
+    return far_x * across + far_y * down - (across + down - diagonal) * minimum(far_x, far_y)
+
+
+@traced
+def _by_landmarks(landmarks: Array, cell: int, goal: int, least: float) -> Any:
+    gaps = abs(landmarks[lanes(LANDMARKS * cell)] - landmarks[lanes(LANDMARKS * goal)])
+    return maximum(largest(gaps), least)
+
+
+# Jumps
 
 
 @inlined
 def _jump(
-    moves: Array, stops: Array, directions: Array, k: int, x: int, y: int, goal_x: int, goal_y: int
+    moves: Array, stops: Array, directions: Array, k: int, x: int, y: int, goal: Place
 ) -> int:
     """The number of steps in direction k to the next jump point, or 0 if a wall comes first."""
     if k & 1 == 0:
-        return _scan(moves, stops, directions, k, x, y, goal_x, goal_y)
-    way, width = directions[k], directions[2].offset
+        return _scan(moves, stops, directions, k, x, y, goal)
     steps = 0
-    while moves[y * width + x] >> k & 1:
-        x, y, steps = x + way.x, y + way.y, steps + 1
+    while True:
+        is_open, x, y, is_goal = _go(moves, directions, k, x, y, goal)
+        steps += 1
+        if not is_open:
+            return 0
         if (
-            steps == _LONGEST_DIAGONAL
-            or (x == goal_x and y == goal_y)
-            or _scan(moves, stops, directions, k - 1, x, y, goal_x, goal_y)
-            or _scan(moves, stops, directions, k + 1 & 7, x, y, goal_x, goal_y)
+            is_goal | (steps == _LONGEST_DIAGONAL)
+            or _scan(moves, stops, directions, k - 1, x, y, goal)
+            or _scan(moves, stops, directions, k + 1 & 7, x, y, goal)
         ):
             return steps
-    return 0
+
+
+@traced
+def _go(moves: Array, directions: Array, k: int, x: int, y: int, goal: Place) -> tuple[Any, ...]:
+    is_open = moves[y * directions[2].offset + x] >> k & 1
+    x, y = x + directions[k].x, y + directions[k].y
+    return is_open, x, y, (x == goal[0]) & (y == goal[1])
 
 
 @inlined
 def _scan(
-    moves: Array, stops: Array, directions: Array, k: int, x: int, y: int, goal_x: int, goal_y: int
+    moves: Array, stops: Array, directions: Array, k: int, x: int, y: int, goal: Place
 ) -> int:
     """A straight jump. `stops` has a bit set at each wall and each cell with a forced neighbour."""
-    way = directions[k]
-    start = way.bit + x * way.bit_x + y * way.bit_y
+    start = _bit(directions, k, x, y)
     index = start >> 6
-    word = stops[index] & -2 << (start & 63)
+    word = at(stops, index) & -2 << (start & 63)
     while word == 0:
         index += 1
-        word = stops[index]
-    steps: int = (index << 6) + trailing_zeros(word) - start
-    to_goal: int = way.bit + goal_x * way.bit_x + goal_y * way.bit_y - start
-    if 0 < to_goal <= steps:
-        return to_goal
-    return steps if moves[y * directions[2].offset + x + steps * way.offset] else 0
+        word = at(stops, index)
+    return int(_land(moves, directions, k, x, y, goal, index, word))
+
+
+@traced
+def _bit(directions: Array, k: int, x: int, y: int) -> Any:
+    way = directions[k]
+    return way.bit + x * way.bit_x + y * way.bit_y
+
+
+@traced
+def _land(
+    moves: Array, directions: Array, k: int, x: int, y: int, goal: Place, index: int, word: int
+) -> Any:
+    start = _bit(directions, k, x, y)
+    steps, to_goal = (index << 6) + lowest_bit(word) - start, _bit(directions, k, *goal) - start
+    is_open = moves[y * directions[2].offset + x + steps * directions[k].offset] != 0
+    return where((to_goal > 0) & (to_goal <= steps), to_goal, steps * is_open)
 
 
 @kernel
-def trace_back(nodes: Array, directions: Array, goal: int, cells: Array) -> int:
-    """Put every cell of the path to `goal` at the end of `cells`, and give where they start."""
-    first = len(cells) - 1
-    cells[first] = goal
-    node = nodes[goal]
-    while node.direction != SOURCE and node.steps <= first:
-        for _ in range(node.steps):
-            first -= 1
-            cells[first] = cells[first + 1] - directions[node.direction].offset
-        node = nodes[cells[first]]
-    return first
+def trace_back(
+    costs: Array, directions: Array, nodes: Array, goal: int, corner: complex, trail: Array
+) -> int:
+    """Put every cell of the path to `goal` at the end of `trail`, with each end twice.
+
+    It gives where they start, or −1 if there is too little room. `corner` is cell 0's centre.
+    """
+    first, cell, k, steps = len(trail) - 1, goal, 0, 0
+    _mark(costs, directions, cell, corner, trail, first)
+    while first > 1:
+        first -= 1
+        _mark(costs, directions, cell, corner, trail, first)
+        following, k, steps = _step_back(directions, nodes, cell, k, steps)
+        if k == SOURCE:
+            _mark(costs, directions, cell, corner, trail, first - 1)
+            return first - 1
+        cell = following
+    return -1
+
+
+@traced
+def _mark(costs: Array, directions: Array, cell: int, corner: Any, trail: Array, i: int) -> None:
+    x, y = _place(directions, cell)
+    mark = trail[i]
+    mark.point = Complex(x * directions[0].length, y * directions[2].length) + corner
+    mark.cost = costs[cell]
+
+
+@traced
+def _step_back(directions: Array, nodes: Array, cell: int, k: int, steps: int) -> tuple[Any, ...]:
+    """Go on with a jump that has `steps` left in direction k, or else begin the cell's own."""
+    k, steps = where(steps > 0, (k, steps), (nodes[cell].direction, nodes[cell].steps))
+    return cell - directions[k].offset, k, steps - 1

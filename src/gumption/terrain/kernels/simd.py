@@ -138,7 +138,8 @@ class _Value:
     __lshift__, __rlshift__ = _operator("shl"), _operator("shl", swap=True)
     __rshift__ = _operator("ashr")
     __and__ = __rand__ = _operator("and_")
-    __or__, __xor__ = _operator("or_"), _operator("xor")
+    __or__ = __ror__ = _operator("or_")
+    __xor__ = _operator("xor")
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
     __eq__, __ne__ = _comparison("=="), _comparison("!=")
 
@@ -148,8 +149,8 @@ class _Value:
     def __invert__(self) -> _Value:
         return _Value(_builder.get().not_(self.value))
 
-    def __abs__(self) -> _Value:
-        return _intrinsic("fabs", self)
+    def __abs__(self) -> Any:
+        return _intrinsic("fabs", self) if _element(self.value) == _FLOAT else maximum(self, -self)
 
     def __bool__(self) -> bool:
         raise TypeError("a traced function cannot branch on a value; use where()")
@@ -313,9 +314,21 @@ def bits(flags: Any) -> Any:
 
 
 def largest(numbers: Any) -> Any:
-    """The largest integer in a vector."""
-    found = _call(f"llvm.vector.reduce.smax.{_suffix(numbers.value.type)}", _INT32, numbers.value)
-    return _Value(_converted(found, _INT64))
+    """The largest number in a vector."""
+    element = _element(numbers.value)
+    name = f"llvm.vector.reduce.{'fmax' if element == _FLOAT else 'smax'}"
+    found = _call(f"{name}.{_suffix(numbers.value.type)}", element, numbers.value)
+    return _Value(found if element == _FLOAT else _converted(found, _INT64))
+
+
+@traced
+def lowest_bit(number: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+    return _Value(_builder.get().cttz(number.value, _BOOL(0)))
+
+
+def highest_bit(number: Any) -> Any:
+    return 63 - _Value(_builder.get().ctlz(number.value, _BOOL(0)))
 
 
 def count_bits(number: Any) -> Any:
