@@ -5,21 +5,28 @@ import tempfile
 from benchmarks.first_call import _TRIVIAL, _seconds
 from benchmarks.harness import duration, ratio, report
 
-_GRID = "from gumption.navigation import NavGrid; grid = NavGrid([[1, 9, 1], [1, 1, 1]])\n"
+_PATH = """
+from gumption.navigation import NavGrid
+grid = NavGrid([[1, 9, 1], [1, 1, 1]])
+assert grid.path((0, 0), (3, 0)).found
+"""
+_FIELD = _PATH + "assert grid.flow_field((1, 1)).cost((0.5, 1.5)) == 1\n"
+_STEP = _FIELD + "w = grid.walkers((0.5, 0.5)); w.go_to((2.5, 0.5)); w.step(0.1)\n"
 _CALLS = {
-    "path and flow_field": "assert grid.path((0, 0), (3, 0)).found; grid.flow_field((1, 1))",
-    "Then a walker's step": "w = grid.walkers((0.5, 0.5)); w.go_to((2.5, 0.5)); w.step(0.1)",
-    "Then all the rest": "grid.compile()",
-    "All, from the cache": "grid.compile()",
+    "path": _PATH,
+    "path and flow_field": _FIELD,
+    "Those and a walker's step": _STEP,
+    "All of navigation": _PATH + "grid.compile()",
 }
 
 
 def run(quick):
     if quick:
         return
-    with tempfile.TemporaryDirectory() as cache:
-        trivial = _seconds(_TRIVIAL, cache)
-        times = {name: _seconds(_GRID + calls, cache) for name, calls in _CALLS.items()}
-    rows = [(name, duration(seconds), ratio(seconds / trivial)) for name, seconds in times.items()]
-    header = ["Calls", "Processor time", "Time / one trivial Numba function's"]
+    rows = []
+    for name, program in _CALLS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            before, cold, after, warm = (_seconds(text, cache) for text in (_TRIVIAL, program) * 2)
+        rows.append((name, duration(cold), ratio(2 * cold / (before + after)), duration(warm)))
+    header = ["Calls", "Processor time", "Time / one trivial Numba function's", "From the cache"]
     report("A new process's first calls to navigation, with imports", header, rows)

@@ -35,7 +35,8 @@ def line_cost(costs: Array, frame: Frame, a: complex, b: complex) -> float:
         if not total < math.inf:
             return math.inf
         row += sign
-    return total * length(b - a)
+    distance: float = length(b - a)
+    return total * distance
 
 
 @traced
