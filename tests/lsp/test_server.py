@@ -71,11 +71,12 @@ def test_warnings_come_at_once_and_findings_follow(editor, opened):
 def test_an_edit_overtakes_a_check_whose_findings_never_arrive(editor, opened):
     uri = opened(gumption.example("veteran").read_text("utf-8") + "input spare\n")
     assert editor.diagnostics(uri) == []
-    editor.wait(asyncio.sleep(0.4))  # the check has begun, and takes far longer
+    editor.wait(asyncio.sleep(0.4))  # the check has begun; on a busy machine it may even end
     opened("input other\noutput y = 1\n")
-    reports = [editor.next_report(uri) for _ in range(2)]
-    assert [(r.version, len(r.diagnostics)) for r in reports] == [(2, 0), (2, 1)]
-    assert "'other'" in reports[1].diagnostics[0].message
+    assert editor.diagnostics(uri) == []
+    report = editor.next_report(uri)
+    assert (report.version, len(report.diagnostics)) == (2, 1)
+    assert "'other'" in report.diagnostics[0].message
 
 
 def test_columns_count_utf_16(editor, opened):

@@ -123,6 +123,22 @@ def test_keys_pressed_within_one_frame_all_count(serve, ship, page):
     expect(source).to_contain_text("triangle 0 23 63")
 
 
+def test_a_menu_keeps_its_choice_until_the_server_answers(serve, page):
+    page.goto(serve(gumption.example("guard")))
+    down_twice = """async (menu) => {
+        const { drawIfDue } = await import(document.querySelector("script[type=module]").src
+            .replace("main.js", "state.js"));
+        for (let i = 0; i < 2; i++) {
+            menu.selectedIndex += 1;
+            menu.dispatchEvent(new Event("change"));
+            drawIfDue();
+        }
+        return menu.value;
+    }"""
+    assert page.get_by_label("Length of a step").evaluate(down_twice) == "0.1 s"
+    assert page.get_by_label("Surface output").evaluate(down_twice) == "move"
+
+
 def test_the_page_follows_the_file_through_a_mistake(serve, ship, page):
     page.goto(serve(ship))
     expect(output(page, "speed")).to_have_text("100")
@@ -287,7 +303,8 @@ def test_a_large_brain_is_searched_folded_and_saved_and_the_page_remembers(serve
     assert next(iter(gumption.load(path).params.values())) == 0
 
     button(page, "Fold all cards").click()
-    page.get_by_label("Length of a step").select_option("0.1 s")
+    with page.expect_response("**/set_dt"):  # or the reload below might cancel it
+        page.get_by_label("Length of a step").select_option("0.1 s")
     expect(page.locator(".card:not(.shut)")).to_have_count(0)
     page.keyboard.press("Control+k")
     page.keyboard.type("loyalty\n")
@@ -411,9 +428,9 @@ def test_a_live_crowd_is_watched_scrubbed_and_given_an_edit(walker, page):
         expect(output(page, "gait")).to_have_text("walk")
         type_in(page, "Id in the crowd", 700)
         expect(output(page, "gait")).to_have_text("run")
-        expect(page.locator(".clock")).to_have_text(re.compile(r"step \d\d"))
+        expect(page.locator(".clock")).to_have_text(re.compile(r"step \d[\d,]"))
 
-        slider(page, "Timeline").click(position={"x": 1, "y": 5})
+        slider(page, "Timeline").drag_to(button(page, "Step back"))  # past its left end
         expect(page.locator(".clock")).to_contain_text("step 0 ")
         before = int(output(page, "distance").inner_text())
         slider(page, "Timeline").press("ArrowRight")

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Route, Router
 
@@ -100,9 +100,12 @@ class Routes:
         if command is None:
             return Response(status_code=404)
         body = b""
-        async for piece in request.stream():
-            if len(body := body + piece) > _LARGEST_COMMAND:
-                return Response(status_code=413)
+        try:
+            async for piece in request.stream():
+                if len(body := body + piece) > _LARGEST_COMMAND:
+                    return Response(status_code=413)
+        except ClientDisconnect:  # the page was closed or reloaded, which is no error in the game
+            return Response(status_code=400)
         session, reply = self._session, {}
         try:
             reply["notice"] = command(session, **json.loads(body or "{}"))

@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { clamp, longest, scale, sequence, shown, snapped, stepFor, ticks } from "../lib/numbers.js";
 import { dragging } from "../lib/pointer.js";
 import { card, menu } from "../parts/controls.js";
-import { send } from "../server.js";
+import { heldOr, send } from "../server.js";
 import { state } from "../state.js";
 
 const [WIDTH, LEFT, RIGHT, TOP] = [330, 30, 326, 4];
@@ -125,9 +125,13 @@ function hatching() {
   return h("pattern", props, h("rect", { width: 6, height: 6 }), h("path", { d: "M3,0v6" }));
 }
 
-function choosers({ x, y, output }) {
+function choosers(drawn) {
+  const { x, y, output } = heldOr("axes", drawn);
   const { inputs, outputs } = state.sheet;
-  const choose = (changes) => send("surface", { x, y, output, ...changes });
+  const choose = (changes) => {
+    const axes = { x, y, output, ...changes };
+    send("surface", axes, { holds: [["axes", axes]] });
+  };
   return h(
     "div.choosers",
     {},

@@ -5,7 +5,7 @@ import { cardParts } from "../cards/all.js";
 import { h } from "../lib/dom.js";
 import { iconButton, menu, numberBox, showLine } from "../parts/controls.js";
 import { fold, isFolded, switchTheme } from "../preferences.js";
-import { isEditing, send } from "../server.js";
+import { heldOr, isEditing, send } from "../server.js";
 import { change, isCurrent, isFound, state, ui } from "../state.js";
 
 export function header() {
@@ -40,12 +40,13 @@ function watching({ names, name, id, size }) {
   const all = names.includes(name) ? names : [name, ...names];
   const hasLeft = (other) => !names.includes(other) && !state.status.game.isPresent;
   const textOf = (other) => (hasLeft(other) ? `${other} (left)` : other);
+  const watchBy = (key) => (value) => send("watch", { [key]: value }, { holds: [[key, value]] });
   return [
     h("span.note", {}, "Watching"),
     (all.length > 1 || size === null) &&
-      menu("Character", all, name, (name) => send("watch", { name }), textOf),
+      menu("Character", all, heldOr("name", name), watchBy("name"), textOf),
     size !== null &&
-      numberBox("Id in the crowd", id, (id) => send("watch", { id }), { min: 0, step: 1 }),
+      numberBox("Id in the crowd", heldOr("id", id), watchBy("id"), { min: 0, step: 1 }),
     size !== null && h("span.note", {}, `in a crowd of ${size.toLocaleString("en")}`),
   ];
 }

@@ -6,7 +6,7 @@ import { clamp, scale } from "../lib/numbers.js";
 import { arrowKeys, dragging } from "../lib/pointer.js";
 import { iconButton, menu, numberBox } from "../parts/controls.js";
 import { choiceTrack, numberTrack, percent, ROW, WIDTH } from "../parts/tracks.js";
-import { send } from "../server.js";
+import { heldOr, send } from "../server.js";
 import { isCurrent, state } from "../state.js";
 
 const AROUND_TRACKS = 380; // pixels, roughly
@@ -39,7 +39,7 @@ function transport() {
   const goTo = (number) => scrub(Math.max(1, Math.round(number)));
   const counter =
     recording && !running
-      ? ["step ", numberBox("Go to step", step, goTo, { min: 1, step: 1 })]
+      ? ["step ", numberBox("Go to step", shownStep(), goTo, { min: 1, step: 1 })]
       : [`step ${(step ?? 0).toLocaleString("en")}`];
   const playing = running ? "Pause" : sandbox ? "Play" : "Go live";
   return h(
@@ -65,8 +65,8 @@ function transport() {
 function stepSizes({ dt }) {
   const sizes = [...STEP_SIZES.keys()];
   const size = sizes.find((name) => STEP_SIZES.get(name) === dt);
-  const choose = (name) => send("set_dt", { dt: STEP_SIZES.get(name) });
-  return menu("Length of a step", sizes, size, choose);
+  const choose = (name) => send("set_dt", { dt: STEP_SIZES.get(name) }, { holds: [["dt", name]] });
+  return menu("Length of a step", sizes, heldOr("dt", size), choose);
 }
 
 function liveness() {
