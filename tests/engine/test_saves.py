@@ -1,5 +1,7 @@
 """An agent's memory as text."""
 
+import json
+import pickle
 from math import inf
 from pathlib import Path
 
@@ -58,3 +60,27 @@ def test_a_state_with_a_dot_in_its_name_comes_back_as_it_was():
     agent.step({}, 1.0)
     twin.restore(agent.snapshot())
     assert twin.memory == agent.memory
+
+
+def test_a_restored_crowd_knows_whose_params_are_their_own():
+    text = "param p = 30 in 0..100\noutput y = p"
+    crowd, patched = gumption.loads(text).crowd(3), gumption.loads(text.replace("30", "40"))
+    crowd.set_params({"p": [50, 30]}, ids=[1, 2])
+    twin = patched.crowd(0)
+    twin.restore(json.loads(json.dumps(crowd.snapshot())))
+    copy = pickle.loads(pickle.dumps(crowd))
+    copy.reload(patched)
+    assert twin.step({})["y"].tolist() == copy.step({})["y"].tolist() == [40, 50, 30]
+
+
+def test_two_agents_do_not_garble_one_recording(tmp_path):
+    brain, path = gumption.loads("input x\noutput y = x"), tmp_path / "play.rec"
+    first, second = brain.agent(), brain.agent()
+    first.record(path)
+    second.record(path)
+    first.step({"x": 1})
+    with pytest.warns(gumption.BrainWarning, match="another agent or program is writing"):
+        second.step({"x": 2})
+    first.step({"x": 3})
+    first.record(None)
+    assert path.read_text().endswith("step 0 0 1 1 ;\nstep 0 0 3 3 ;\n")

@@ -12,6 +12,9 @@ input order one of attack, flee, hide
 input other one of hide, attack, flee
 input obeys flag
 output task one of flee, hide, attack
+function pick(condition, a, b) = choose(condition, a, b)
+function alike(a, b) = a == b
+let picked = choose(obeys, order, other)
 """
 OPTIONS = ("attack", "flee", "hide")
 
@@ -22,6 +25,8 @@ OPTIONS = ("attack", "flee", "hide")
         ("order", lambda order, other, obeys: order),
         ("choose(obeys, order, other)", lambda order, other, obeys: order if obeys else other),
         ("choose(obeys, hide, order)", lambda order, other, obeys: "hide" if obeys else order),
+        ("pick(obeys, order, other)", lambda order, other, obeys: order if obeys else other),
+        ("picked", lambda order, other, obeys: order if obeys else other),
         ("attack of order", lambda order, other, obeys: "attack"),
     ],
 )
@@ -35,6 +40,8 @@ def test_a_choice_is_assigned_by_name(action, expected):
     ("test", "expected"),
     [
         ("order == other", lambda order, other, obeys: order == other),
+        ("alike(order, other)", lambda order, other, obeys: order == other),
+        ("other == picked", lambda order, other, obeys: order == other or not obeys),
         ("other != order", lambda order, other, obeys: order != other),
         ("flee of other == order", lambda order, other, obeys: order == "flee"),
         ("order == choose(obeys, other, order)", lambda a, b, obeys: a == b or not obeys),

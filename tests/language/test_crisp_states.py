@@ -129,3 +129,16 @@ def test_check_finds_states_that_cannot_be_reached():
 def test_mistakes_are_errors_at_their_line(text, line, cause):
     error = refusal(text + "\noutput y = m")
     assert (error.line, cause in error.cause) == (line, True), error
+
+
+def test_a_state_that_the_game_or_an_edit_brings_about_has_its_full_time():
+    text = "states m crisp\n  a\n  b\n  c\n  a -> c after 9\n  b -> c after 2\noutput y = m\n"
+    agent = load(text).agent()
+    for _ in range(5):
+        agent.step({}, 1)
+    agent.set_memory({"m": "b"})
+    assert [agent.step({}, 1).y for _ in range(3)] == ["b", "b", "c"]
+    for _ in range(10):
+        agent.step({}, 1)
+    agent.reload(load(text.replace(" c\n", " d\n").replace("> c", "> d")))
+    assert agent.step({}, 1).y == "a"

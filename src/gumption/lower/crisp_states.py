@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import nan
 
 from gumption.lower.chunks import changes_by, write_if, written_by
-from gumption.lower.clocks import OWN_CLOCK, SLACK, elapsed
+from gumption.lower.clocks import OWN_CLOCK, SLACK, elapsed, last_value
 from gumption.lower.expressions import conditions_of, evaluate, holds
 from gumption.lower.scope import Key, Scope
 from gumption.lower.trace import Goal, Node, Remark, When
@@ -20,7 +20,10 @@ def start(scope: Scope, machine: States) -> None:
     name, first = machine.name, max(machine.states, key=lambda state: state.initial)
     scope.values[name] = scope.remember(name, machine.states.index(first), machine.options).before
     if any(way.after for way in machine.transitions) or TimeIn(Name(name)) in walk(scope.model):
-        scope.values[name, OWN_CLOCK] = elapsed(scope, scope.remember(_clock(machine), -1))
+        seconds = elapsed(scope, scope.remember(_clock(machine), -1))
+        # The game, or an edit, may have put it in another state since the last step.
+        is_same = scope.values[name].equals(last_value(scope, Name(name))[0])
+        scope.values[name, OWN_CLOCK] = scope.tape.select(is_same, seconds, 0)
 
 
 def _clock(machine: States) -> str:

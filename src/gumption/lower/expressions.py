@@ -158,11 +158,13 @@ def _call(scope: Scope, call: Call, context: Context) -> Coordinates:
         tests = (Call("==", (call.arguments[0], other)) for other in call.arguments[1:])
         return (tape.number(scope.any(_comparison(scope, test, context) for test in tests)),)
     if function == "previous":
-        subject, choice = call.arguments[0], _choice_of(scope, call)
+        subject, choice = call.arguments[0], _choice(scope, call, context)
         if context.arguments and Argument() in walk(subject):
             raise BrainError("a term's x has no previous value", call.place, "Use an input's.")
         options = options_of(choice) if choice else ()
         return previous(scope, subject, options, lambda: _evaluate_as(scope, choice, subject))
+    if function == "choose" and (choice := _choice(scope, call, context)):
+        return (evaluate_for(scope, choice, call, context),)
     arguments = [evaluate_any(scope, argument, context) for argument in call.arguments]
     if function in POINT_FUNCTIONS:
         return points.geometry(call, arguments)
@@ -181,20 +183,22 @@ def _function_call(scope: Scope, call: FunctionCall, context: Context) -> Coordi
     function = scope.model.functions[call.function]
     arguments = tuple(evaluate_any(scope, argument, context) for argument in call.arguments)
     calls, results = (*context.calls, id(call)), {} if context.results is None else context.results
-    key = calls if function.name in scope.model.random_functions else (function.name, arguments)
+    choices = _choices_in(scope, call, context)
+    is_random = function.name in scope.model.random_functions
+    key = calls if is_random else (function.name, arguments, *choices.values())
     if key not in results:
         if len(results) >= limits.FUNCTION_CALLS:
             cause = f"this leads to more than the limit of {limits.FUNCTION_CALLS:,} calls"
             raise BrainError(cause, scope.tape.origin, "Nest fewer functions that call others.")
         named = dict(zip(function.parameters, arguments, strict=True))
-        inside = Context(arguments=named, calls=calls, results=results)
+        inside = Context(arguments=named, choices=choices, calls=calls, results=results)
         results[key] = evaluate_any(scope, function.value, inside)
     return results[key]
 
 
 def _comparison(scope: Scope, call: Call, context: Context) -> Value:
     sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name))
-    choice = next((found for side in sides if (found := _choice_of(scope, side))), None)
+    choice = next((found for side in sides if (found := _choice(scope, side, context))), None)
     left, right = (_evaluate_as(scope, choice, side, context) for side in call.arguments)
     size = len(left) if call.function in ("==", "!=") else 1
     for side, value in zip(call.arguments, (left, right), strict=True):
@@ -216,17 +220,36 @@ def _evaluate_as(
     return (evaluate_for(scope, choice, expression, context, is_compared=True),)
 
 
-def _choice_of(scope: Scope, expression: Expression) -> Named | None:
+def choice_of(scope: Scope, expression: Expression, context: Context = _PLAIN) -> str | None:
     """The choice whose options the expression's value is an index of, if there is one."""
     match expression:
         case Name(name) | Option(name):
             part = scope.model.named.get(name)
-            return part if part and options_of(part) else None
-        case Call("choose", (_, yes, no)):
-            return _choice_of(scope, yes) or _choice_of(scope, no)
+            return name if part and options_of(part) else scope.choices.get(name)
+        case Argument(name):
+            return context.choices.get(name)
+        case Call("choose", (_, *branches)):
+            names = filter(None, (choice_of(scope, each, context) for each in branches))
+            return max(names, key=lambda n: len(options_of(scope.model.named[n])), default=None)
         case Call("previous", (subject,)):
-            return _choice_of(scope, subject)
+            return choice_of(scope, subject, context)
+        case FunctionCall(name):
+            choices = _choices_in(scope, expression, context)
+            if (key := (name, *choices.values())) not in scope.choices:
+                body = scope.model.functions[name].value
+                scope.choices[key] = choice_of(scope, body, Context(choices=choices))
+            return scope.choices[key]
     return None
+
+
+def _choices_in(scope: Scope, call: FunctionCall, context: Context) -> dict[str, str | None]:
+    pairs = zip(scope.model.functions[call.function].parameters, call.arguments, strict=True)
+    return {name: choice_of(scope, argument, context) for name, argument in pairs}
+
+
+def _choice(scope: Scope, expression: Expression, context: Context) -> Named | None:
+    name = choice_of(scope, expression, context)
+    return None if name is None else scope.model.named[name]
 
 
 def evaluate_for(
@@ -247,7 +270,7 @@ def evaluate_for(
             *(evaluate_for(scope, target, b, context, is_compared=is_compared) for b in branches),
         )
     value = evaluate(scope, expression, context)
-    source = _choice_of(scope, expression) if options else None
+    source = _choice(scope, expression, context) if options else None
     if not (source and target) or (own := options_of(source)) == options:
         return value
     possible = (expression.option,) if isinstance(expression, Option) else own

@@ -25,6 +25,7 @@ class Context:
     conjunction: str = "min"
     disjunction: str = "max"
     arguments: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # a term's is ""
+    choices: Mapping[str, str | None] = field(default_factory=dict)  # that those arguments are of
     calls: tuple[int, ...] = ()  # the ids of the `FunctionCall`s that led here
     results: dict[object, tuple[Value, ...]] | None = None  # of those under the outermost
 
@@ -53,6 +54,7 @@ class Scope:
         self.accumulators: dict[str, Accumulator] = {}
         self.settled: dict[str, Place | None] = {}  # where each concluded variable was first read
         self.at_end: dict[str, Callable[[], Value]] = {}  # what memories take as the step ends
+        self.choices: dict[object, str | None] = {}  # that each let, or function's result, is of
         self.is_duration: dict[Value, bool] = {}
         self.stand_ins: dict[int, tuple[Value, ...]] = {}  # by the id of a name or test
         self.visit = 0  # counts the ticks of trees' nodes

@@ -212,8 +212,10 @@ class Crowd:
         if not values.keys() <= self._engine.program.params.keys():
             saved, defaults = self._snapshot(), self._brain.model.param_values
             added = {name: np.array(defaults[name], dtype=float) for name in values}
-            inherits = dict.fromkeys(added, np.array(True)) | self._inherited()
-            self._rebind(self._brain, replace(saved, params=added | saved.params), inherits)
+            inherits = dict.fromkeys(added, np.array(True)) | saved.inherited
+            self._rebind(
+                self._brain, replace(saved, params=added | saved.params, inherited=inherits)
+            )
         for index, name in enumerate(self._engine.program.params):
             if name in values:
                 self._params[index, rows], self._inherits[index, rows] = values[name], False
@@ -255,7 +257,7 @@ class Crowd:
         If that raises an error, the old brain goes on running.
         """
         saved = self._snapshot().without_params(self._genes)
-        self._rebind(self._brain._brain_for_reload(source), saved, self._inherited())
+        self._rebind(self._brain._brain_for_reload(source), saved)
         self._genes = frozenset()
         events = self._engine.program.events
         self._trackers = {name: old for name, old in self._trackers.items() if name in events}
@@ -315,25 +317,22 @@ class Crowd:
     def _inherited(self) -> dict[str, NDArray[np.bool_]]:
         return dict(zip(self._engine.program.params, self._inherits[:, : self._size], strict=True))
 
-    def _rebind(
-        self, brain: Brain, saved: Snapshot, inherited: Mapping[str, NDArray[np.bool_]] = {}
-    ) -> None:
+    def _rebind(self, brain: Brain, saved: Snapshot) -> None:
         own = saved.params_in(brain.model)
         engine = brain._engine_for(own)
         params = np.empty((len(own), len(saved.ids)))
         inherits = np.empty(params.shape, bool)
         for row, mask, (name, values) in zip(params, inherits, own.items(), strict=True):
-            mask[:] = inherited.get(name, False)
-            row[:] = np.where(mask, brain.model.param_values[name], values)
+            row[:], mask[:] = values, saved.inherited.get(name, False)
         memory = saved.memory_in(engine.program)
         self._brain, self._engine, self._seed = brain, engine, saved.seed
         self._set_arrays(saved.ids.copy(), params, memory)
         self._size, self._next_id, self._inherits = len(saved.ids), saved.next_id, inherits
 
     def _restore(self, saved: Snapshot) -> None:
-        values = self._brain.model.param_values  # a snapshot does not say whose a value was
+        values = self._brain.model.param_values  # an old snapshot does not say whose a value was
         inherited = {name: row == values.get(name) for name, row in saved.params.items()}
-        self._rebind(self._brain, saved, inherited)
+        self._rebind(self._brain, replace(saved, inherited=inherited | saved.inherited))
         program = self._engine.program
         events = (event for name, event in program.events.items() if name in self._tracked)
         self._trackers = {event.name: Tracker(event, saved, program) for event in events}
@@ -363,7 +362,8 @@ class Crowd:
 
     def _snapshot(self) -> Snapshot:
         tables = self._params[:, : self._size], self._memory[: self._size]
-        return Snapshot.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
+        saved = Snapshot.of(self._engine.program, self._seed, self.ids, self._next_id, *tables)
+        return replace(saved, inherited=self._inherited())
 
     def _rows(self, ids: ArrayLike | None) -> _Rows:
         return slice(self._size) if ids is None else rows_of(self.ids, ids, "agent")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isfinite, isnan
 from typing import Any, Literal
 
@@ -38,6 +38,8 @@ class Snapshot:
     params: dict[str, Floats]
     # What hooks can follow, as it was in the last step. None if no step is on record.
     events: dict[str, list[EventValue]] | None = None
+    # In a crowd, where `params` only holds a copy of the brain's value, which an edit replaces.
+    inherited: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
 
     @staticmethod
     def of(
@@ -55,7 +57,10 @@ class Snapshot:
     def params_in(self, model: Model) -> dict[str, Floats]:
         """The params that this model still has, in its order, and kept to their ranges there."""
         kept = (param for param in model.params if param.name in self.params)
-        return {p.name: np.clip(self.params[p.name], p.low, p.high) for p in kept}
+        own = {p.name: np.clip(self.params[p.name], p.low, p.high) for p in kept}
+        for name in own.keys() & self.inherited.keys():
+            own[name] = np.where(self.inherited[name], model.param_values[name], own[name])
+        return own
 
     def without_params(self, names: Collection[str]) -> Snapshot:
         return replace(self, params={k: row for k, row in self.params.items() if k not in names})
@@ -124,7 +129,7 @@ class Snapshot:
             warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
     def to_dict(self) -> dict[str, Any]:
-        events = self.events
+        events, inherited = self.events, {k: row.tolist() for k, row in self.inherited.items()}
         return {
             "format": _FORMAT,
             "version": _VERSION,
@@ -135,6 +140,7 @@ class Snapshot:
             "options": {name: list(options) for name, options in self.options.items()},
             "params": {name: _to_json(row) for name, row in self.params.items()},
             **({} if events is None else {"events": {k: list(row) for k, row in events.items()}}),
+            **({"inherited": inherited} if inherited else {}),
         }
 
     @staticmethod
@@ -154,6 +160,7 @@ class Snapshot:
                 {name: tuple(map(str, names)) for name, names in snapshot["options"].items()},
                 {name: _floats(row) for name, row in snapshot["params"].items()},
                 None if events is None else {name: list(row) for name, row in events.items()},
+                {name: _floats(row) > 0 for name, row in snapshot.get("inherited", {}).items()},
             )
             saved._check()
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
@@ -164,7 +171,7 @@ class Snapshot:
     def _check(self) -> None:
         if np.any(np.diff(self.ids, append=self.next_id) <= 0):
             raise ValueError("its ids are out of order")
-        for name, row in (*self.memory.items(), *self.params.items()):
+        for name, row in (*self.memory.items(), *self.params.items(), *self.inherited.items()):
             if row.shape != self.ids.shape:
                 raise ValueError(f"'{name}' does not have one number for each agent")
         for name, options in self.options.items():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import stat
 import weakref
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -88,12 +90,18 @@ class Recorder:
             words += [UNKNOWN if x is None else encode_number(x) for x in outputs]
             lines.append(" ".join([*words, *map(encode_number, memory), ";\n"]))
         try:
+            if self._is_shared():
+                raise OSError("another agent or program is writing to it")
             self._file.write("".join(lines).encode())
             self._file.flush()
         except OSError as error:
             with suppress(OSError):
                 self.close()
             warn(f"the recording {self._path} has stopped: {describe(error)}")
+
+    def _is_shared(self) -> bool:
+        status = os.fstat(self._file.fileno())
+        return stat.S_ISREG(status.st_mode) and status.st_size != self._file.tell()
 
     def forget(self, ids: Collection[int]) -> None:
         """Free what is kept for agents that are gone."""
