@@ -6,10 +6,11 @@ two regions, and `or` takes the smallest region around both.
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,19 +71,23 @@ class CellFilter:
 
         This is how a rule late in a chunk is found to be covered by those above it, taken together.
         """
-        index = self._blockers
-        pending = [(self._may_hold[flag], index.of.get(flag, 0) if self._budget > 0 else 0)]
+        index, region = self._blockers, self._may_hold[flag]
+        blockers = index.of.get(flag, 0) if region and self._budget > 0 else 0
+        if not blockers:
+            return region
+        pending = [(region, index.around(region, blockers))]
         for _ in range(_MOST_SPLITS):
             if not pending:
                 return 0
-            region, blockers = pending.pop()
+            region, overlap = pending.pop()
             self._budget -= len(self._fields)
-            blockers, nearest = index.overlapping(region, blockers)
-            if not blockers:
+            if not overlap.blockers:
                 return region
-            if field := next((f for f in self._fields if f & region & ~nearest), 0):
-                pending.append((region & (nearest | ~field), blockers))
-                pending.append((region & ~(nearest & field), blockers))
+            if outside := region & ~index.nearest(overlap):
+                axis = bisect(self._starts, (outside & -outside).bit_length() - 1) - 1
+                outside &= self._fields[axis]
+                for part in (region ^ outside, region & ~self._fields[axis] | outside):
+                    pending.append((part, index.narrowed(overlap, axis, region, part)))
         return self._may_hold[flag]
 
     @cached_property
@@ -135,6 +140,13 @@ class CellFilter:
         return anywhere, anywhere
 
 
+class _Overlap(NamedTuple):
+    """The blockers that overlap a region, and on how many of its axes each one covers it."""
+
+    blockers: int
+    counts: list[int]  # bit-sliced: the k-th is the set of those whose count has bit k set
+
+
 class _Blockers:
     """Regions in which some flag must be false. A set of them is an integer with a bit for each."""
 
@@ -142,6 +154,7 @@ class _Blockers:
         numbers: dict[int, int] = {}
         self.of: dict[Value, int] = {}  # by flag: where it must be false
         of_negation: dict[Value, int] = {}  # and where it must be true
+        negated = {arg for node in graph.nodes if node.op in ("not", "or") for arg in node.args}
         for node in (node for node in graph.nodes if node.is_flag):
             if node.op == "not":
                 self.of[node], of_negation[node] = of_negation[node.args[0]], self.of[node.args[0]]
@@ -149,8 +162,8 @@ class _Blockers:
             self.of[node] = self.of[node.args[0]] | self.of[node.args[1]] if node.op == "and" else 0
             if node.op == "or":
                 of_negation[node] = of_negation[node.args[0]] | of_negation[node.args[1]]
-            elif (region := must_hold.get(node)) and len(numbers) < _MOST_BLOCKERS:
-                of_negation[node] = 1 << numbers.setdefault(region, len(numbers))
+            elif node in negated and must_hold.get(node) and len(numbers) < _MOST_BLOCKERS:
+                of_negation[node] = 1 << numbers.setdefault(must_hold[node], len(numbers))
             else:
                 of_negation[node] = 0
         self._regions = list(numbers)
@@ -158,24 +171,31 @@ class _Blockers:
         self._by_cells: list[dict[int, int]] = [{} for _ in fields]
         self._known: dict[int, tuple[int, int]] = {}
 
-    def overlapping(self, region: int, blockers: int) -> tuple[int, int]:
-        """Those of `blockers` that overlap the region, and the one that covers it on most axes."""
-        missing = [blockers, 0, 0, 0]  # those that leave some of it out on 0, 1, 2 and more axes
-        for axis, field in enumerate(self._fields if blockers else ()):
-            overlap, cover = self._known.get(region & field) or self._compare(axis, region & field)
-            blockers &= overlap
-            none, one, two, more = missing
-            missing = [
-                none & cover,
-                one & cover | none & ~cover,
-                two & cover | one & ~cover,
-                more | two & ~cover,
-            ]
-        best = next((some for each in missing if (some := each & blockers)), 0)
-        return blockers, best and self._regions[(best & -best).bit_length() - 1]
+    def around(self, region: int, blockers: int) -> _Overlap:
+        counts = [0] * len(self._fields).bit_length()
+        for axis in range(len(self._fields)):
+            some, every = self._compare(axis, region)
+            blockers &= some
+            counts = _incremented(counts, every & blockers)
+        return _Overlap(blockers, counts)
 
-    def _compare(self, axis: int, cells: int) -> tuple[int, int]:
-        """The blockers that have some of these cells of an axis, and those that have them all."""
+    def narrowed(self, overlap: _Overlap, axis: int, region: int, part: int) -> _Overlap:
+        """From a region's overlap, that of a part which differs from it on one axis alone."""
+        some, every = self._compare(axis, part)
+        blockers, gained = overlap.blockers & some, every ^ self._compare(axis, region)[1]
+        return _Overlap(blockers, _incremented(overlap.counts, gained & blockers))
+
+    def nearest(self, overlap: _Overlap) -> int:
+        """The region of the first blocker that covers as many axes as any."""
+        best = overlap.blockers
+        for members in reversed(overlap.counts):
+            best = best & members or best
+        return self._regions[(best & -best).bit_length() - 1]
+
+    def _compare(self, axis: int, region: int) -> tuple[int, int]:
+        """The blockers that have some of a region's cells on an axis, and those that have all."""
+        if (cells := region & self._fields[axis]) in self._known:
+            return self._known[cells]
         by_cells, overlap, cover = self._by_cells[axis], 0, 0
         for number, region in enumerate(() if by_cells else self._regions):
             own = region & self._fields[axis]
@@ -186,3 +206,12 @@ class _Blockers:
                 cover |= blockers if shared == cells else 0
         self._known[cells] = overlap, cover
         return overlap, cover
+
+
+def _incremented(counts: list[int], members: int) -> list[int]:
+    """Bit-sliced counts, with 1 added to that of each member."""
+    sums = []
+    for bits in counts:
+        sums.append(bits ^ members)
+        members &= bits
+    return sums
