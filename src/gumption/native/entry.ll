@@ -60,6 +60,8 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
 @index_and_object = private constant [3 x i8] c"nO\00"
 
+!0 = !{!"branch_weights", i32 1, i32 100}  ; a branch whose first way is seldom taken
+
 define private ptr @field(ptr %record, i64 %index) alwaysinline {
   %at = getelementptr ptr, ptr %record, i64 %index
   %value = load ptr, ptr %at
@@ -122,22 +124,26 @@ choice:
   %index = call ptr @PyDict_GetItemWithError(ptr %options, ptr %given)
   %is_option = icmp ne ptr %index, null
   br i1 %is_option, label %float, label %clear
-by_type:
+by_type:  ; the usual types come before the switch, which searches
   %type = call ptr @type(ptr %given)
+  %is_float = icmp eq ptr %type, inttoptr (i64 $float_type to ptr)
+  br i1 %is_float, label %float, label %by_identity
+by_identity:
+  %is_true = icmp eq ptr %given, inttoptr (i64 $true to ptr)
+  %is_bool = icmp eq ptr %type, inttoptr (i64 $bool_type to ptr)
+  br i1 %is_bool, label %bool, label %rare
+rare:
   %address = ptrtoint ptr %type to i64
   switch i64 %address, label %other [
-    i64 $float_type, label %float
     i64 $float64_type, label %float
-    i64 $bool_type, label %bool
     $other_number_types
   ]
 float:
-  %object = phi ptr [%index, %choice], [%given, %by_type], [%given, %by_type]
+  %object = phi ptr [%index, %choice], [%given, %by_type], [%given, %rare]
   %at = getelementptr i8, ptr %object, i64 $object_size
   %value = load double, ptr %at
   ret double %value
 bool:
-  %is_true = icmp eq ptr %given, inttoptr (i64 $true to ptr)
   %degree = uitofp i1 %is_true to double
   ret double %degree
 convert:
@@ -154,18 +160,25 @@ other:
   ret double 0x7FF8000000000000
 }
 
-; An input's number in the object that was given for it, or NaN if Python must decide. Tuples and
-; sequences written in C are read, since no Python code can then run and change the arguments.
+; An input's number in the object that was given for it, or NaN if Python must decide.
 define private double @reading(ptr %given, ptr %input) alwaysinline {
 entry:
   %size = call i64 @count(ptr %input, i64 4)
   %is_point = icmp ugt i64 %size, 1
-  br i1 %is_point, label %point, label %plain
+  br i1 %is_point, label %point, label %plain, !prof !0
 plain:
   %options = call ptr @field(ptr %input, i64 1)
   %number = call double @number(ptr %given, ptr %options)
   ret double %number
 point:
+  %coordinate = call double @coordinate(ptr %given, ptr %input, i64 %size)
+  ret double %coordinate
+}
+
+; Tuples and sequences written in C are read, since no Python code can then run and change the
+; arguments.
+define private double @coordinate(ptr %given, ptr %input, i64 %size) noinline {
+entry:
   %axis = call i64 @count(ptr %input, i64 5)
   %type = call ptr @type(ptr %given)
   %is_plain_tuple = icmp eq ptr %type, inttoptr (i64 $tuple_type to ptr)
@@ -235,14 +248,14 @@ next:
 find:
   %input = getelementptr %Input, ptr %table, i64 %k
   %axis = call i64 @count(ptr %input, i64 5)
-  %is_first = icmp eq i64 %axis, 0
-  br i1 %is_first, label %first, label %same_point
+  %is_later = icmp ne i64 %axis, 0
+  br i1 %is_later, label %same_point, label %first, !prof !0
 same_point:
   %was_given = icmp ne ptr %last_object, null
   br i1 %was_given, label %read, label %default
 first:
   %position = call i64 @count(ptr %input, i64 3)
-  %is_positional = icmp slt i64 %position, %given
+  %is_positional = icmp ult i64 %position, %given
   br i1 %is_positional, label %by_position, label %by_name
 by_position:
   %argument = call ptr @field(ptr %positional, i64 %position)
@@ -252,13 +265,13 @@ by_name:
 look_up:
   %name = call ptr @field(ptr %input, i64 0)
   %item = call ptr @PyDict_GetItemWithError(ptr %named, ptr %name)
-  %is_found = icmp ne ptr %item, null
-  br i1 %is_found, label %read, label %default
+  %is_absent = icmp eq ptr %item, null
+  br i1 %is_absent, label %default, label %read, !prof !0
 default:
+  %one_if_first = phi i64 [0, %same_point], [1, %by_name], [1, %look_up]
   call void @PyErr_Clear()
   %default_at = getelementptr %Input, ptr %input, i64 0, i32 2
   %fallback = load double, ptr %default_at
-  %one_if_first = zext i1 %is_first to i64
   %one_more_absent = add i64 %absent, %one_if_first
   %is_required = fcmp uno double %fallback, %fallback
   br i1 %is_required, label %refuse, label %keep
@@ -266,7 +279,7 @@ read:
   %object = phi ptr [%argument, %by_position], [%item, %look_up], [%last_object, %same_point]
   %number = call double @reading(ptr %object, ptr %input)
   %is_unusual = fcmp uno double %number, %number
-  br i1 %is_unusual, label %odd, label %keep
+  br i1 %is_unusual, label %odd, label %keep, !prof !0
 odd:
   br i1 %takes_sensors, label %ask, label %refuse
 ask:
