@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any, TypeVar, cast, get_type_hints
 
 from gumption.model.expressions import FunctionCall, Number, Part, Role, is_draw
@@ -186,17 +187,23 @@ def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if field.name != "place")
 
 
+@cache
+def _contents(kind: type) -> Callable[[Part], object]:
+    """Gets a part's only field, or else a tuple of them all."""
+    return attrgetter(*_field_names(kind))
+
+
 def walk(root: Part) -> Iterator[Part]:
     """`root` and every part inside it, parents first, in order."""
     pending: list[Any] = [root]
     while pending:
         item = pending.pop()
         if isinstance(item, tuple):
-            pending.extend(reversed(item))
+            pending += item[::-1]
         elif isinstance(item, Part):
             yield item
             kind: type = type(item)
-            pending.extend(getattr(item, name) for name in reversed(_field_names(kind)))
+            pending.append(_contents(kind)(item))
 
 
 def rewrite(root: P, change: Callable[[Part], Part]) -> P:

@@ -33,7 +33,7 @@ class TapeBuilder:
         self.step_limit = step_limit
         self._count = 0
         self._loop_depth = 0
-        self._constants: dict[str, Value] = {}
+        self._constants: dict[float | str, Value] = {}
         self._cache: dict[Hashable, Value] = {}
 
     def input(self, name: str) -> Value:
@@ -43,7 +43,8 @@ class TapeBuilder:
         """A number, or a flag if given a bool."""
         is_flag = isinstance(number, bool)
         number = number if is_flag else float(number)
-        key = repr(number)  # tells 0.0 from -0.0, and makes NaN equal to itself
+        # The text tells 0.0 from -0.0 and 1.0 from True, and makes NaN equal to itself.
+        key = number if abs(number) > 0 and not is_flag else repr(number)
         if key not in self._constants:
             interval = (number, number) if number == number else None
             self._constants[key] = self._new("constant", (), number, interval, is_flag)
@@ -54,10 +55,10 @@ class TapeBuilder:
 
     def apply(self, op: str, *operands: Operand) -> Value:
         """One operation from `operations.OPERATIONS`."""
-        args = tuple(map(self.value, operands))
-        key = (op, *args)
+        key = (op, *[x if type(x) is Value else self.constant(float(x)) for x in operands])
         result = self._cache.get(key)
         if result is None:
+            args = key[1:]
             result = simplified(op, args)
             if result is None:
                 is_flag = op in FLAG_OPERATIONS
@@ -166,12 +167,10 @@ class TapeBuilder:
         self._count += 1
         value = Value()
         value.tape, value.id, value.op, value.args, value.data = self, self._count, op, args, data
-        value.interval, value.is_flag, value.name, value.origin = (
-            interval,
-            is_flag,
-            None,
-            self.origin,
-        )
-        value.depth = max([arg.depth for arg in args], default=0)
+        value.interval, value.is_flag = interval, is_flag
+        value.name, value.origin, value.depth = None, self.origin, 0
+        for arg in args:
+            if arg.depth > value.depth:
+                value.depth = arg.depth
         value.may_be_minus_zero = not is_flag and may_be_minus_zero(value)
         return value

@@ -15,7 +15,7 @@ from gumption.tape.value import Value
 
 def simplified(op: str, args: tuple[Value, ...]) -> Value | None:
     """A simpler equal of `op` on `args`, if one is known."""
-    if op in EXACT and all(arg.op == "constant" for arg in args):
+    if args[0].op == "constant" and op in EXACT and {arg.op for arg in args} == {"constant"}:
         with np.errstate(all="ignore"):
             return args[0].tape.constant(EXACT[op](*(arg.data for arg in args)).item())
     match op:
