@@ -100,11 +100,12 @@ def _rules(
     tape, nodes = scope.tape, []
     # Only one rule of a first-match chunk fires, so none need wait for the writes of those above.
     writes: dict[Key, Value] = {}
+    common, first_match = _written_by_all(scope, chunk, rules), dict[Key, Value]()
     for number, rule in enumerate(rules, above + 1):
         tape.origin = rule.place
         reached = tape.constant(True) if chunk.fire_all and rule.condition else ~matched
         condition = holds(scope, rule.condition) if rule.condition else tape.constant(True)
-        fires, matched = reached & condition, matched | condition
+        fires, matched_above, matched = reached & condition, matched, matched | condition
         node = Node("rule", rule, "", scope.reached & reached, scope.reached & fires)
         node.writes = written_by(scope, rule.actions)
         if scope.explained:
@@ -113,9 +114,25 @@ def _rules(
             node.goals = [Goal(node.fired, "this rule", "fire")]
         nodes.append(node)
         changes = changes_by(scope, rule.actions) | {_winner(chunk): tape.value(number)}
+        for key in common:
+            own = changes.pop(key)
+            first_match[key] = tape.select(matched_above, first_match.get(key, own), own)
         write_if(scope, fires, changes, scope.values if chunk.fire_all else writes)
+    write_if(scope, matched, first_match, writes)
     scope.values.update(writes | {_matched(chunk): tape.number(matched)})
     return nodes
+
+
+def _written_by_all(scope: Scope, chunk: Chunk, rules: list[CrispRule]) -> list[Key]:
+    """What every rule writes needs no flag for each rule's firing, which halves the operations.
+
+    Exports and traces need those flags anyway, to show each rule.
+    """
+    if chunk.fire_all or scope.explained or scope.tape.keeps_flags:
+        return []
+    first, *others = (written_by(scope, rule.actions) for rule in rules)
+    names = [name for name in dict.fromkeys(first) if all(name in other for other in others)]
+    return [*names, _winner(chunk)]
 
 
 def written_by(scope: Scope, actions: Sequence[Assign]) -> tuple[str, ...]:
