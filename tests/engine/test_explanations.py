@@ -128,3 +128,12 @@ def test_the_trace_is_one_tree_in_running_order(guard):
     lines = gumption.example("guard").read_text().splitlines()
     assert all(rule.label in " ".join(lines[rule.line - 1].split()) for rule in rules)
     assert [(node["kind"], node["label"]) for node in why.to_dict()["trace"]] == kinds
+
+
+def test_a_rule_is_shown_as_it_was_written_and_with_its_file_if_that_is_another(tmp_path):
+    (tmp_path / "legs.brain").write_text("counter n\nchunk c\n  always n = n + 1\noutput y = n")
+    (tmp_path / "it.brain").write_text('use "legs.brain"\ncounter k\nchunk d\n  always k += legs.y')
+    why = gumption.load(tmp_path / "it.brain").explain()
+    assert "line 3 of legs.brain: always legs.n = legs.n + 1\n" in str(why)
+    assert "line 4: always k += legs.y\n" in str(why)
+    assert why.chunks["d"].winner.text == "always k = k + legs.y"

@@ -198,13 +198,15 @@ end
 
 @pytest.mark.parametrize("target", ["js", "lua5.4", "luajit"])
 def test_a_misspelt_input_is_an_error_and_a_spare_name_is_not(target, tmp_path):
-    brain = gumption.loads("input health\ninput distance\ninput enemy_x\ninput height\ninput x")
+    inputs = ("health", "distance", "enemy_x", "height", "x", "me point")
+    brain = gumption.loads("".join(f"input {each}\n" for each in inputs))
     is_js = target == "js"
     own, other, spare = (
         ("enemyX", "enemy_x", "enemyZ") if is_js else ("enemy_x", "enemyX", "enemy_z")
     )
     wrong = {"helth": "health", "healht": "health", "Health": "health", "healt": "health"}
     wrong |= {"distence": "distance", "distannce": "distance", other: own}
+    wrong["me"] = "meX" if is_js else "me_x"
     right = ["health", own, spare, "enemy", "health2", "weight", "y", "name", "name"]
     names = str([*wrong, *right])
     game = _SPELLINGS[LANGUAGES[target]].replace("NAMES", names if is_js else f"{{{names[1:-1]}}}")

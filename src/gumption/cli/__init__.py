@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from gumption import __version__
 from gumption.support.errors import describe
 from gumption.support.extras import MissingExtra
 
@@ -73,6 +74,6 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="gumption")
+@click.version_option(__version__)
 def main() -> None:
     """Run, explain, check, evolve and export the brains of game characters."""

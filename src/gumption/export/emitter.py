@@ -95,6 +95,11 @@ class Emitter:
     def name(self, thing: Field | Choice | Option | Local) -> str:
         return self._names[thing]
 
+    def point_inputs(self) -> str:
+        """The quoted name of the first coordinate of each input that is a point, with commas."""
+        firsts = {point.coordinates[0] for point in self.interface.model.points.values()}
+        return ", ".join(f'"{self.name(field)}"' for field in self.inputs if field.name in firsts)
+
     def options(self, choice: Choice) -> list[str]:
         return [self._names[Option(choice, index)] for index in range(len(choice.options))]
 

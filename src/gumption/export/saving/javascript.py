@@ -164,7 +164,9 @@ const inputNames = Object.keys(new Inputs());
 
 /** @param {string} given @param {string} name */
 function isMisspelling(given, name) {
-  if (given.toLowerCase().replace(/_/g, "") === name.toLowerCase().replace(/_/g, "")) return true;
+  const [plain, wanted] = [given, name].map((text) => text.toLowerCase().replace(/_/g, ""));
+  if (plain === wanted) return true;
+  $points
   let start = 0, end = 0;
   const most = Math.min(given.length, name.length);
   while (start < most && given[start] === name[start]) start++;
@@ -209,4 +211,7 @@ def code(out: Emitter) -> str:
         getters=[f"{out.text(row.field)}," for row in table.rows],
         setters=table.setters(),
     )
-    return paragraphs(saving, bool(out.inputs) and _SPELLING)
+    points = out.point_inputs()
+    is_whole_point = f'if (plain + "x" === wanted && [{points}].includes(name)) return true;'
+    spelling = out.fill(_SPELLING, points=is_whole_point * bool(points))
+    return paragraphs(saving, bool(out.inputs) and spelling)

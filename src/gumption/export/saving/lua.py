@@ -157,7 +157,9 @@ local INPUT_NAMES = {
 }
 
 local function is_misspelling(given, name)
-  if given:lower():gsub("_", "") == name:lower():gsub("_", "") then return true end
+  local plain, wanted = given:lower():gsub("_", ""), (name:lower():gsub("_", ""))
+  if plain == wanted then return true end
+  $points
   local start, tail, most = 0, 0, math.min(#given, #name)
   while start < most and given:byte(start + 1) == name:byte(start + 1) do start = start + 1 end
   while start + tail < most and given:byte(-1 - tail) == name:byte(-1 - tail) do tail = tail + 1 end
@@ -189,7 +191,13 @@ local CHECKED_INPUTS = {
 
 
 def spelling_check(out: Emitter) -> str:
-    return out.fill(_SPELLING, names=rows(f'"{out.name(field)}"' for field in out.inputs))
+    points = out.point_inputs()
+    is_whole_point = (
+        f"for _, x in ipairs({{ {points} }}) do\n"
+        '  if x == name and plain .. "x" == wanted then return true end\nend'
+    )
+    names = rows(f'"{out.name(field)}"' for field in out.inputs)
+    return out.fill(_SPELLING, names=names, points=is_whole_point * bool(points))
 
 
 def code(out: Emitter) -> str:

@@ -12,6 +12,7 @@ from gumption.runtime.explain.trace import (
     is_fuzzy,
     is_line,
     is_statement,
+    line_text,
     part_of,
     rounded,
 )
@@ -27,7 +28,7 @@ def describe(step: TracedStep) -> str:
     values = [node for node in readings.values() if node.label not in shown or node.children]
     sections = [
         _readings("Inputs", inputs, step.model),
-        *(_statement(node, "") for node in step.trace),
+        *(_statement(node, "", step.model) for node in step.trace),
         _readings("Values", values, step.model),
         ["Outputs", *(f"  {name} = {_shown(value)}" for name, value in outputs.items())],
     ]
@@ -45,8 +46,8 @@ def _readings(title: str, nodes: list[TraceNode], model: Model) -> list[str]:
     return lines
 
 
-def _statement(node: TraceNode, indent: str) -> list[str]:
-    rows, title = list(_rows(node, f"{indent}  ")), node.kind.capitalize()
+def _statement(node: TraceNode, indent: str, model: Model) -> list[str]:
+    rows, title = list(_rows(node, f"{indent}  ", model)), node.kind.capitalize()
     if has_value(node):
         known = f"{node.label} = {_shown(node.value)}" + (f": {node.remark}" if node.remark else "")
         heading = f"{node.label} was not needed" if node.value is None else known
@@ -59,23 +60,23 @@ def _statement(node: TraceNode, indent: str) -> list[str]:
     return [indent + heading, *rows]
 
 
-def _rows(parent: TraceNode, indent: str) -> Iterator[str]:
+def _rows(parent: TraceNode, indent: str, model: Model) -> Iterator[str]:
     if all(child.status == "skipped" for child in parent.children):
         return
     for node in parent.children:
         if is_statement(node) and part_of(node) is not part_of(parent):
-            yield from _statement(node, indent)
+            yield from _statement(node, indent, model)
         elif node.label and not (is_fuzzy(node) and node.status == "skipped"):
-            yield f"{indent}{_lead(node)}{node.label} {node.remark}"
+            yield f"{indent}{_lead(node, model)}{node.label} {node.remark}"
             if node.reason:
                 yield f"{indent}    {node.reason}"
-            yield from _rows(node, f"{indent}  ")
+            yield from _rows(node, f"{indent}  ", model)
 
 
-def _lead(node: TraceNode) -> str:
+def _lead(node: TraceNode, model: Model) -> str:
     if not is_line(node):
         return ""
-    line = f"line {node.line}: " if node.line else ""
+    line = f"{line_text(place, model)}: " if (place := part_of(node).place) else ""
     if is_fuzzy(node):
         return line if node.remark else f"{rounded(node.degree):<8} {line}"
     return f"{_MARKS[node.status]:<4}{line}"

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, Literal
 
 from gumption.lower.trace import Condition, Node, Remark, When, each_node
-from gumption.model import Name, Number, Part, Statement, is_flag, options_of, walk
+from gumption.model import Model, Name, Number, Part, Statement, is_flag, options_of, walk
 from gumption.model.text import expression_text
+from gumption.support.errors import Place
 from gumption.tape import Value
 
 Status = Literal["skipped", "failed", "fired", "running"]
@@ -65,6 +67,12 @@ def is_line(node: TraceNode) -> bool:
 
 def is_statement(node: TraceNode) -> bool:
     return isinstance(part_of(node), Statement)
+
+
+def line_text(place: Place, model: Model) -> str:
+    """A line's number, and its file if that is one that the brain uses."""
+    is_own = model.source is None or place.source.path == model.source.path
+    return f"line {place.line}" + ("" if is_own else f" of {PurePath(place.source.path).name}")
 
 
 def as_data(node: TraceNode, *, children: bool = True) -> dict[str, Any]:
