@@ -144,5 +144,6 @@ def test_the_records_of_an_explanation_keep_their_fields():
         (states, "before after flows"),
         (why.contests["plan"], "scores chosen kept_by"),
         (why.networks["n"], "layers"),
+        (why.trace[0], "kind label status degree value writes index children remark reason line"),
     ]:
         assert {*names.split()} <= {field.name for field in dataclasses.fields(record)}

@@ -69,6 +69,16 @@ def test_a_tree_carries_on_from_a_saved_snapshot():
     assert [step.greets for step in steps] == [False, False, True, False, False]
 
 
+def test_a_crowds_snapshot_keeps_its_events_and_whose_params_are_their_own():
+    text = "input health\nparam nerve = 40\noutput flees flag = health < nerve"
+    crowd = gumption.loads(text).crowd(0)
+    crowd.track("flees")
+    crowd.restore(json.loads((SAVED / "crowd-1.json").read_text(encoding="utf-8")))
+    assert crowd.params["nerve"].tolist() == [40, 30]
+    crowd.step({"health": 0})
+    assert crowd.entered("flees", True).tolist() == [False, True]
+
+
 def test_version_1_of_a_save():
     agent = gumption.load(SAVED / "sentry.brain").agent()
     agent.restore((SAVED / "save-1.txt").read_text())

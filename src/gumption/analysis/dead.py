@@ -106,7 +106,8 @@ def _finding(case: _Case, verdict: Verdict) -> Finding:
     _, noun, verb, kind = case.goal
     if verdict.is_never:
         return finding(kind, case.node.part, f"{noun} can never {verb}")
-    message = f"{noun} did not {verb} in any of {verdict.trials:,} trials"
+    failed = f"was not {verb[3:]}" if verb.startswith("be ") else f"did not {verb}"
+    message = f"{noun} {failed} in any of {verdict.trials:,} trials"
     return finding(kind, case.node.part, message, certain=False)
 
 
