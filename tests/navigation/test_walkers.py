@@ -78,6 +78,15 @@ def test_a_crowd_with_one_goal_gathers_round_it_and_rests(by_field):
     assert walkers.arrived.all() and np.abs(walkers.velocity).max() < 0.05
 
 
+@pytest.mark.parametrize(("goal", "by_field"), [((31, 20.5), False), ((29, 15), True)])
+def test_a_crowd_whose_goal_is_just_past_a_door_makes_room_for_the_rest(goal, by_field):
+    grid = NavGrid(room_with_door())
+    walkers = grid.walkers(centres(*np.indices((12, 8)), 1.5, (11, 11)).reshape(-1, 2))
+    walkers.go_to(grid.flow_field(goal) if by_field else goal)
+    walk(walkers, 120)
+    assert walkers.arrived.all() and (walkers.position[:, 0] > 25).mean() > 0.9
+
+
 @pytest.mark.parametrize("dt", [1 / 60, 0.1, 7])
 def test_a_walker_stops_on_its_goal_and_stays_still(dt):
     walkers = NavGrid(np.ones((9, 9))).walkers((1, 1), speed=9)

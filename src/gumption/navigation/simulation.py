@@ -33,6 +33,7 @@ MAX_SUBSTEPS = 10_000
 
 _PLANS_A_STEP = 16  # of those that can wait
 _REPLAN_SECONDS = 5.0
+_DOOR_REACH = 3.0  # in radii of the crowd
 _EDITS_KEPT_APART = 32
 _WALKER_GRAIN = 1024
 
@@ -164,8 +165,9 @@ class Simulation:
         largest = float(self._radii.max())
         is_waiting = walkers["waited"] + dt > moving.PATIENCE
         is_waiting[is_waiting] = ~walkers["arrived"][is_waiting]
+        drifts = np.zeros(len(walkers), complex)
         if is_waiting.any():
-            self._measure_crowds(np.flatnonzero(is_waiting | walkers["settled"]), largest)
+            self._measure_crowds(np.flatnonzero(is_waiting | walkers["settled"]), largest, drifts)
         keys = np.empty(len(walkers), np.int64)
         size = (OWN_REACH + LARGEST_REACH) * largest
         bucket_keys(pairs(walkers["position"]), size, keys)
@@ -178,16 +180,29 @@ class Simulation:
 
         def work(start: int, stop: int) -> None:
             planes = np.empty(2 * (NEIGHBOURS + cells), HALF_PLANES)
-            moving.move(walkers, rows, *scene, dt, planes, start, stop)
+            moving.move(walkers, drifts, rows, *scene, dt, planes, start, stop)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
 
-    def _measure_crowds(self, rows: Array, radius: float) -> None:
-        """A loose crowd covers 55% of a circle, which is then 1.35 √n times as wide as one body."""
+    def _measure_crowds(self, rows: Array, radius: float, drifts: Array) -> None:
+        """Work out the `room` of those who wait or have settled, and which way they drift.
+
+        A loose crowd covers 55% of a circle, which is then 1.35 √n times as wide as one body.
+        """
         walkers = self.walkers
-        _, places = np.unique(np.round(walkers["end"][rows] / (2 * radius)), return_inverse=True)
-        company = np.bincount(places, walkers["settled"][rows])[places]
-        walkers["room"][rows] = radius * (2.5 + 1.35 * np.sqrt(company))
+        positions, ends, is_settled = (walkers[n][rows] for n in ("position", "end", "settled"))
+        _, places = np.unique(np.round(ends / (2 * radius)), return_inverse=True)
+        rooms = radius * (2.5 + 1.35 * np.sqrt(np.bincount(places, is_settled)[places]))
+        is_near = np.abs(ends - positions) < _DOOR_REACH * rooms
+        sees_end = is_near.copy()
+        sees_end[is_near] = self.space.are_clear(positions[is_near], ends[is_near])
+        walkers["room"][rows] = rooms * sees_end
+        # Those who have settled must not plug a door, so they drift away from any who wait at it.
+        is_shut_out = is_near & ~(sees_end | is_settled)
+        if is_shut_out.any():
+            ways = np.zeros(places.max() + 1, complex)
+            np.add.at(ways, places[is_shut_out], (ends - positions)[is_shut_out])
+            drifts[rows] = ways[places] * (is_settled & sees_end)
 
 
 def _noise(seed: int, ids: Array, step: int) -> Array:

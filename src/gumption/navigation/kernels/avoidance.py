@@ -162,6 +162,9 @@ def _share_places(
     is_in_the_way = is_beside & (dot(offset, other.heading) < 0) & (abs(across) < radii)
     step = sideways * (where(across < 0, -radii, radii) - across)
     own.aside += where(is_in_the_way & own.settled & is_walking & ~is_rival, step, 0j)
+    # A drifting crowd passes on the press from behind, until those at its far edge move out.
+    is_pressed = is_beside & (dot(offset, own.drift) < 0)
+    own.aside -= where(is_pressed, offset * ((reach - sqrt(square)) * 4 / radii), 0j)
 
 
 @inlined

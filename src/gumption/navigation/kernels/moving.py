@@ -75,6 +75,7 @@ def _heading(walker: Any) -> tuple[Any, Any]:
 @kernel
 def move(
     walkers: Array,
+    drifts: Array,
     rows: Array,
     keys: Array,
     motions: Array,
@@ -92,7 +93,7 @@ def move(
     firsts[0] = firsts[1] = firsts[2] = 0
     for first in range(start, stop, LANES):
         for lane in range(LANES):  # the last walker fills any spare lanes
-            _join(group, lane, walkers, rows, minimum(first + lane, stop - 1))
+            _join(group, lane, walkers, drifts, rows, minimum(first + lane, stop - 1))
         _look_ahead(group)
         slots = find_neighbours(group, motions, keys, largest, firsts, ranks)
         count = avoid_neighbours(group, motions, aims, ranks, slots, dt, planes)
@@ -104,11 +105,12 @@ def move(
 
 
 @traced
-def _join(group: Group, lane: int, walkers: Array, rows: Array, number: int) -> None:
+def _join(group: Group, lane: int, walkers: Array, drifts: Array, rows: Array, number: int) -> None:
     walker, member = _fetch(walkers, rows, number), row(group, lane)
     for name in CHANGED + READ:
         setattr(member, name, getattr(walker, name))
     member.number, member.phase = number, 2.4 * walker.id
+    member.drift = drifts[rows[number]]
 
 
 @traced
@@ -130,13 +132,17 @@ def _look_ahead(group: Group) -> None:
     own.is_opposed = own.is_beside_rival = own.is_crowded_out = False
 
 
+def _is_zero(way: Any) -> Any:
+    return (way.real == 0) & (way.imag == 0)
+
+
 @traced
 def _prefer(group: Group, ranks: Array, dt: float) -> None:
     """A hindered walker veers round those who oppose it and then casts about, to end deadlocks."""
     own = columns(group)
-    is_aside = (own.aside.real != 0) | (own.aside.imag != 0)
-    is_resting = own.settled & (own.is_beside_rival | own.is_crowded_out | is_aside)
-    is_resting |= (own.mode == IDLE) | (own.distance < 1e-9 * own.radius)
+    is_aside = ~_is_zero(own.aside)
+    is_resting = own.settled & (own.is_beside_rival & own.arrived | own.is_crowded_out | is_aside)
+    is_resting |= ~_is_zero(own.drift) | (own.mode == IDLE) | (own.distance < 1e-9 * own.radius)
     own.wanted = where(is_resting, 0.0, minimum(own.distance / dt, own.speed))
     veers = own.is_opposed & (own.left > 2 * own.radius) & ~own.settled
     cast = clamp(own.waited - 1, 0.0, 1.0) * unit_vector(2 * own.waited + own.phase).imag
@@ -169,7 +175,9 @@ def _advance(group: Group, ranks: Array, dt: float) -> None:
     left, is_idle = length(own.end - own.position), own.mode == IDLE
     has_company = neighbours_in(own, ranks, 0)[1]
     tolerance = where(own.is_beside_rival, 1.5, where(own.settled & has_company, 1.0, 1e-3))
-    is_there = has_end(own) & ((left < tolerance * radius) | own.is_crowded_out)
+    is_there = has_end(own) & (
+        (left < tolerance * radius) | own.is_crowded_out | ~_is_zero(own.drift)
+    )
     is_only_displaced = own.settled & (left < 6 * radius) & (waited < 2)
     own.settled = is_there | is_only_displaced | is_idle
     own.arrived = (is_there & ~own.cut_off) | is_idle

@@ -31,7 +31,7 @@ WALKER = np.dtype(
         ("id", "i8"),
         ("progress", "f8"),  # towards its targets, since `waited` began
         ("waited", "f8"),  # seconds
-        ("room", "f8"),  # the radius of a round crowd of all who have settled on its end
+        ("room", "f8"),  # the radius of the crowd that has settled on its end; 0 out of sight
         ("hindrance", "f8"),  # lately, from 0 for walking freely to 1 for getting nowhere
         ("facing", "c16"),
         ("goal", "c16"),  # as it was given; a velocity for STEER, and a direction for WANDER
@@ -64,6 +64,7 @@ CHANGED += ("settled", "arrived", "stuck")
 READ = ("target", "end", "radius", "speed", "room", "mode", "cut_off")
 _WORKED_OUT = [
     ("number", "i4"),  # in the copies
+    ("drift", "c16"),  # the way to go to let more of its crowd through a door, or zero
     ("phase", "f8"),  # of its casting about, in radians
     ("heading", "c16"),  # the unit vector to its target, or zero
     ("distance", "f8"),  # to its target
