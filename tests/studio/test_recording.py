@@ -124,6 +124,24 @@ def test_a_step_that_the_game_decided_otherwise_says_so(path, open_on):
     assert (frame["outputs"]["gait"], frame["recorded"]["gait"]) == ("walk", "run")
 
 
+def test_an_edit_that_the_game_reloads_is_noticed_by_its_decisions(walker, path, open_on):
+    agent = gumption.load(walker).agent()
+    agent.record(path)
+    walk(agent, [400])
+    session, feed = open_on()
+    walker.write_text(WALKER.replace("500", "300.0"))
+    for is_reloaded in (False, True):
+        if is_reloaded:
+            agent.reload()
+        walk(agent, [400])
+        session.poll()
+        update = feed.update()
+        assert update["frame"]["isRetaken"] != is_reloaded
+        assert update["frame"]["decidedOtherwise"] == []
+    assert update["tracks"]["seams"] == [(3, "new brain")]
+    assert update["tracks"]["values"][1] == [1]  # run
+
+
 def test_damage_keeps_what_was_read_and_a_game_that_starts_again_is_followed(path, open_on):
     walking(path, [1, 2, 3]).record(None)
     session, feed = open_on()

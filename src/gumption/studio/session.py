@@ -77,7 +77,7 @@ class RecordingSession(Session):
         self.recording = recording
         self._wanted_id = recording.id
         super().__init__(Document(brain), Playhead(recording))
-        recording.read(self.document.current.brain)
+        recording.read(self.document.saved.brain)
 
     def poll(self) -> None:
         super().poll()
@@ -87,7 +87,7 @@ class RecordingSession(Session):
                 self.recording = Recording(old.reader.path, self._wanted_id, old.length)
                 self.view = Playhead(self.recording)
                 old.close()
-            self.recording.follow(self.document.current.brain)
+            self.recording.follow(self.document.saved.brain)
 
 
 class GameSession(Session):

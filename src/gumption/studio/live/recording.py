@@ -7,6 +7,7 @@ import time
 import weakref
 from array import array
 from bisect import bisect_right
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -70,7 +71,7 @@ class Recording:
         return self  # it never lets a step go
 
     def read(self, brain: Brain) -> None:
-        """Take in the new steps. Those under a new header are for this brain."""
+        """Take in the new steps. The game may have changed to this brain since the last ones."""
         for block in self.reader.read():
             self.id = block.ids.item(0) if self.id is None else self.id
             if (is_own := block.ids == self.id).any():
@@ -91,7 +92,7 @@ class Recording:
 
     def _add(self, brain: Brain, steps: Steps) -> None:
         last = self._segments[-1].binding if self._segments else None
-        binding = last if last and last.header is steps.header else Binding(brain, steps.header)
+        binding = _binding_for(steps, brain, last)
         seconds = self._seconds + np.cumsum(np.nan_to_num(steps.dt))
         restarts = self._restarts + np.cumsum(binding.is_replaced(steps))
         results, outputs = binding.results(steps), slice(len(binding.outputs))
@@ -118,13 +119,15 @@ class Recording:
         """It has a seam if there is one in the `stride` steps up to it."""
         (binding, kept), (earlier, before) = self._kept(number), self._kept(max(1, number - stride))
         seam = "loaded or reset" if kept[_RESTARTS] > before[_RESTARTS] else None
+        if binding is not earlier:
+            seam = "new brain" if binding.header is earlier.header else "recorded afresh"
         end = _ROW + len(binding.engine.program.row)
         return Step(
             number,
             kept.item(_SECONDS),
             binding.engine.explain(kept[_ROW:end].tolist()),
             _left_alone(binding, kept[_ROW:end]),
-            seam if binding is earlier else "recorded afresh",
+            seam,
         )
 
     def decided_otherwise(self, step: Step) -> dict[str, Any]:
@@ -141,6 +144,28 @@ class Recording:
                 other = "an option that is gone" if result.options else float(was)
                 found[result.name] = result.interpret(was) if is_named else other
         return found
+
+
+def _binding_for(steps: Steps, brain: Brain, last: Binding | None) -> Binding:
+    """A game that reloads an edit may write no new header, so only its decisions tell."""
+    if last is None or last.header is not steps.header:
+        return Binding(brain, steps.header)
+    if last.engine.model is not brain.model and (misses := _misses(last, steps)):
+        with suppress(BrainError):  # the edit needs what the game does not record
+            if _misses(edited := Binding(brain, steps.header), steps) < misses:
+                return edited
+    return last
+
+
+def _misses(binding: Binding, steps: Steps) -> int:
+    """How many of the recorded outputs and memories the binding's brain would not give."""
+    rows, recorded = (
+        np.hstack([binding.given(steps), binding.memory_before(steps)]),
+        binding.results(steps),
+    )
+    found = np.array([binding.engine.decide(array("d", row)) for row in rows])
+    with np.errstate(invalid="ignore"):
+        return int((np.abs(found - recorded) > binding.tolerances(recorded)).sum())
 
 
 def _left_alone(binding: Binding, row: Floats) -> list[str]:
