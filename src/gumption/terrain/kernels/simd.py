@@ -80,6 +80,8 @@ def _from_numba(kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array) and kind.layout == "C":
         model = cpu_target.target_context.data_model_manager[kind]
         data, size = (model.get(builder, value, field) for field in ("data", "nitems"))
+        if isinstance(kind.dtype, types.Complex):
+            return _ComplexArray(data, _Value(size), 1, stride=2)
         return _Array(kind.dtype, data, _Value(size))
     if isinstance(kind, types.Complex):
         return Complex(*map(_Value, cgutils.unpack_tuple(builder, value, 2)))
@@ -356,8 +358,8 @@ def _each_lane(value: Any) -> list[Any]:
 class _Array:
     """An array of any shape, as if it were flat. A vector of indexes gathers from it."""
 
-    def __init__(self, kind: Any, data: Any, size: Any) -> None:
-        self.kind, self.data, self.size = kind, data, size
+    def __init__(self, kind: Any, data: Any, size: Any, stride: int = 1) -> None:
+        self.kind, self.data, self.size, self.stride = kind, data, size, stride
         self.stored = cpu_target.target_context.get_data_type(kind)
         self.unit = (
             kind.size if isinstance(kind, types.Record) else getattr(kind, "bitwidth", 8) // 8
@@ -369,22 +371,9 @@ class _Array:
             return gather(self._clamped(index))
         if isinstance(self.kind, types.Record):
             return _Record(self.kind, self._address(index))
-        if isinstance(self.kind, types.Complex):
-            both = _builder.get().load(self._address(index), align=8)
-            if isinstance(index, _Lanes):
-                parts = (_shuffled(both, both, range(k, 2 * LANES, 2)) for k in (0, 1))
-            else:
-                parts = (_builder.get().extract_element(both, _INT32(k)) for k in (0, 1))
-            return Complex(*map(_Value, parts))
         return _widened(_builder.get().load(self._address(index), align=self.unit), self.kind)
 
     def __setitem__(self, index: Any, number: Any) -> None:
-        if isinstance(self.kind, types.Complex):
-            real, imag = _unified(number.real, number.imag, least=_FLOAT, as_vectors=True)
-            count = LANES if isinstance(index, _Lanes) else 1
-            both = _shuffled(real, imag, (k // 2 + k % 2 * LANES for k in range(2 * count)))
-            _builder.get().store(both, self._address(index), align=8)
-            return
         value = _converted(_unified(number)[0], self.stored)
         value = _splat(value) if isinstance(index, _Lanes) else value
         _builder.get().store(value, self._address(index), align=self.unit)
@@ -397,19 +386,14 @@ class _Array:
         return self.size - 1
 
     def _address(self, index: Any) -> Any:
-        """Complex numbers are loaded and stored as a vector of their parts."""
-        count = LANES if isinstance(index, _Lanes) else 1
-        kind = ir.VectorType(self.stored, count) if count > 1 else self.stored
-        kind = ir.VectorType(_FLOAT, 2 * count) if isinstance(self.kind, types.Complex) else kind
         if isinstance(index, _Lanes):
-            index, last = index.first, self.size - LANES
+            index, last, kind = index.first, self.size - LANES, ir.VectorType(self.stored, LANES)
         else:
-            last = self._last
+            last, kind = self._last, self.stored
         if isinstance(index, int) and index == 0:
             return _builder.get().bitcast(self.data, kind.as_pointer())
-        return _offset(
-            self.data, _intrinsic("umin", index, last, least=_INT64).value, self.unit, kind
-        )
+        index = _intrinsic("umin", index, last, least=_INT64).value
+        return _offset(self.data, index, self.unit * self.stride, kind)
 
     def _gather(self, indexes: Any) -> Any:
         builder, kind = _builder.get(), ir.VectorType(self.stored, LANES)
@@ -456,20 +440,36 @@ def _transposed(parts: list[Any], count: int) -> list[Any]:
     return [column for pair in zip(even, odd, strict=True) for column in pair]
 
 
+class _ComplexArray:
+    """Real parts, with the imaginary ones `gap` floats further on. With a `stride` of 2 they
+    alternate as in NumPy, and can be read only one at a time."""
+
+    def __init__(self, data: Any, size: Any, gap: int, stride: int = 1) -> None:
+        starts = (_offset(data, _INT64(k), 8, _FLOAT) for k in (0, gap))
+        self.real, self.imag = (_Array(types.float64, at, size, stride) for at in starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Complex(self.real[index], self.imag[index])
+
+    def __setitem__(self, index: Any, number: Any) -> None:
+        self.real[index], self.imag[index] = number.real, number.imag
+
+
 class _Record:
     """Each field is loaded once, and again only after it is set here."""
 
     def __init__(self, kind: Any, pointer: Any) -> None:
         vars(self).update(_kind=kind, _pointer=pointer)
 
-    def _field(self, name: str) -> _Array:
+    def _field(self, name: str) -> _Array | _ComplexArray:
         kind = self._kind.typeof(name)
         kind, size = (kind.dtype, kind.nitems) if isinstance(kind, types.Array) else (kind, 1)
         kind = types.boolean if kind == types.int8 else kind  # see `table`
         stored = cpu_target.target_context.get_data_type(kind)
-        return _Array(
-            kind, _offset(self._pointer, _INT64(self._kind.offset(name)), 1, stored), size
-        )
+        data = _offset(self._pointer, _INT64(self._kind.offset(name)), 1, stored)
+        if isinstance(kind, types.Complex):
+            return _ComplexArray(data, size, size)
+        return _Array(kind, data, size)
 
     def __getattr__(self, name: str) -> Any:
         is_array = isinstance(self._kind.typeof(name), types.NestedArray)
@@ -504,7 +504,11 @@ def lanes(first: Any) -> Any:
 
 
 def table(fields: Iterable[tuple[str, Any]]) -> Any:
-    """The type of a record with `LANES` of each field. Numba allows Booleans only as bytes here."""
+    """The type of a record with `LANES` of each field, for traced functions alone to use.
+
+    Booleans are bytes, since Numba allows no array of them here, and a complex field keeps its
+    real parts together.
+    """
     return np.dtype(
         [(name, "i1" if kind == "?" else kind, LANES) for name, kind in fields], align=True
     )
