@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,9 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 # The tests already run on every core, where BLAS threads that spin for each other are very slow.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# A worker has every library loaded, so collecting at the usual rate takes a tenth of its time.
+gc.set_threshold(5000, 10, 30)
 os.environ.setdefault("MPLBACKEND", "Agg")  # no test opens a window
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

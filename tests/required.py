@@ -10,8 +10,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 # Each program, and the Debian package that it comes in.
 DEBIAN = {
     "chromium": "chromium",
@@ -56,6 +54,8 @@ def npm_package(name):
 
 
 def missing(advice):
+    import pytest  # not at the top, since `install` may run while pip is still at work
+
     if os.environ.get("GUMPTION_REQUIRE_TOOLS") == "1":
         pytest.fail(advice)
     pytest.skip(advice)
