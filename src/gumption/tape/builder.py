@@ -55,10 +55,10 @@ class TapeBuilder:
 
     def apply(self, op: str, *operands: Operand) -> Value:
         """One operation from `operations.OPERATIONS`."""
-        key = (op, *[x if type(x) is Value else self.constant(float(x)) for x in operands])
+        args = tuple([x if isinstance(x, Value) else self.constant(float(x)) for x in operands])
+        key = (op, *args)
         result = self._cache.get(key)
         if result is None:
-            args = key[1:]
             result = simplified(op, args)
             if result is None:
                 is_flag = op in FLAG_OPERATIONS
