@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gumption.native import BatchKernel, ScalarKernel, codegen
+from gumption.native import BatchKernel, ScalarKernel, codegen, kernels
 from gumption.tape import Guard, Loop, TapeBuilder, reference, schedule
 from gumption.tape.demand import Demand
 from gumption.tape.operations import APPROXIMATE, EXACT, OPERATIONS
@@ -272,3 +272,22 @@ def test_a_tape_with_very_many_elementary_functions_gives_the_same_bits_in_each(
         results = np.reshape(run(steps, np.tile(x, (100, 1))), (100, 3, -1))
         np.testing.assert_allclose(results[0], [np.exp(x), np.log(x), np.tanh(x)], rtol=1e-14)
         assert (results == results[0]).all()
+
+
+@pytest.mark.parametrize("shared_work", [0, 400])
+@pytest.mark.parametrize("dtype", [bool, float])
+def test_many_outputs_are_written_a_few_at_a_time_unless_they_share_much(shared_work, dtype):
+    tape, random = TapeBuilder(), np.random.default_rng(0)
+    a, b = tape.input("a"), tape.input("b")
+    total = tape.sum([a, *[b] * shared_work])
+    outputs = []
+    for k in range(35):
+        slow = tape.sum(tape.lookup([k, -k], b) + n for n in range(15))
+        outputs += tape.guard(a > 0, [slow], [total])
+    whole = schedule([*outputs, a, outputs[0]], [a, b])
+    assert len(kernels._split_by_outputs(whole)) == (1 if shared_work else 5)
+
+    x, y = columns = (random.random((2, 9001)) < 0.01).astype(dtype)
+    inner = [15 * np.where(y, -k, k) + 105 for k in range(35)]
+    expected = [np.where(x, value, x + shared_work * y) for value in inner]
+    np.testing.assert_array_equal(in_vectors(whole, columns), [*expected, x, expected[0]])

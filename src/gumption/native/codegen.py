@@ -314,7 +314,7 @@ class CodeGenerator:
     def _table(self, numbers: np.ndarray) -> str:
         data = numbers.tobytes()
         if data not in self._tables:
-            name = self._tables[data] = f"@table{len(self._tables)}"
+            name = self._tables[data] = f"@table{len(self._out.declarations)}"
             contents = "\\" + data.hex("\\")
             text = f'{name} = private constant [{len(data)} x i8] c"{contents}", align 64'
             self._out.declarations[text] = None

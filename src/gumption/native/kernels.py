@@ -5,6 +5,8 @@ from __future__ import annotations
 import ctypes
 from array import array
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +18,16 @@ from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.support.threads import spread
 from gumption.tape import Interval, Tape, Value
-from gumption.tape.schedule import cost, each_operation, each_value
+from gumption.tape.schedule import cost, each_operation, each_value, schedule
 from gumption.tape.types import BIT, small_integers, worth_bytes
 
 _BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
+_ROWS_OF_BYTES = 4096  # in a block whose inputs are all bytes, which are seldom staged
 _AHEAD = 3  # the fewest vectors ahead to prefetch
 _LONG_LOOPS = 32  # how many times the average operation runs
+_MAX_STREAMS = 32  # columns that a processor's prefetcher can follow
+_OUTPUTS_IN_A_PART = 8
+_REPEATS_PER_OUTPUT = 16  # operations, which take as long as an output waits among many
 _MAX_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
 _MIN_WORK_PER_THREAD = (
     10_000_000  # operations, about half a millisecond: less does not repay a thread
@@ -105,17 +111,51 @@ def kernel_text(
                 out.emit(f"call void @llvm.prefetch.p0(ptr {ahead}, i32 {is_write}, i32 3, i32 1)")
         return at
 
-    out.emit("br label %rows")
-    out.start_block("rows")
-    head = len(out.lines)
-    parameters = "ptr noalias %columns, i64 %row"
-    CodeGenerator(out, target, tape, dtypes, integers, parameters, address).write()
-    following = out.assign(f"add i64 %row, {out.lanes}")
-    out.emit(f"br i1 {out.assign(f'icmp slt i64 {following}, %count')}, label %rows, label %done")
-    out.lines.insert(head, f"  %row = phi i64 [0, %entry], [{following}, %{out.block}]")
-    out.start_block("done")
+    def loop_over_rows(part: Tape, first_output: int) -> None:
+        inputs = len(tape.inputs)
+        columns = [*range(inputs), *range(inputs + first_output, len(dtypes))]
+        before = out.block
+        out.emit("br label %rows")
+        out.start_block("rows")
+        head = len(out.lines)
+        CodeGenerator(
+            out,
+            target,
+            part,
+            [dtypes[column] for column in columns],
+            integers,
+            "ptr noalias %columns, i64 %row",
+            lambda column, element: address(columns[column], element),
+        ).write()
+        following = out.assign(f"add i64 %row, {out.lanes}")
+        goes_on = out.assign(f"icmp slt i64 {following}, %count")
+        out.emit(f"br i1 {goes_on}, label %rows, label %done")
+        out.lines.insert(head, f"  %row = phi i64 [0, %{before}], [{following}, %{out.block}]")
+        out.start_block("done")
+
+    parameters, parts = "ptr noalias %columns, i64 %count", _split_by_outputs(tape)
+    for first_output, part in parts.items():
+        with out.subroutine(parameters) if len(parts) > 1 else nullcontext():
+            loop_over_rows(part, first_output)
     out.emit("ret void")
-    return out.module("void @kernel(ptr noalias %columns, i64 %count)")
+    return out.module(f"void @kernel({parameters})")
+
+
+def _split_by_outputs(tape: Tape) -> dict[int, Tape]:
+    """Tapes to run one after another over a block of rows, by the index of their first outputs.
+
+    A processor writes a few columns at once about twice as fast as hundreds. Each part repeats the
+    work that it shares with the others, so a tape stays whole if there is much of that.
+    """
+    outputs = len(tape.outputs)
+    if outputs <= _MAX_STREAMS:
+        return {0: tape}
+    parts, room = {}, cost(tape.steps) + _REPEATS_PER_OUTPUT * outputs
+    for first in range(0, outputs, _OUTPUTS_IN_A_PART):
+        parts[first] = schedule(tape.outputs[first : first + _OUTPUTS_IN_A_PART], tape.inputs)
+        if (room := room - cost(parts[first].steps)) < 0:
+            return {0: tape}
+    return parts
 
 
 def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
@@ -224,18 +264,22 @@ class BatchKernel:
                 raise TypeError(f"native code cannot read {source}")
         staged, library = self._variant([source.kind == "b" for source in sources])
         sizes = [np.dtype(dtype).itemsize for dtype in staged]
-        granules = _BLOCK_BYTES // buffers.GRANULE // max(sum(s for s in sizes if s > 1), 8)
-        block, total = max(granules, 1) * buffers.GRANULE, len(sources) + len(targets)
-        job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
         read = {*each_value(self._tape.steps)}
+        is_used = [k < self._checked or value in read for k, value in enumerate(self._tape.inputs)]
+        rows = _BLOCK_BYTES // max(sum(size for size in sizes if size > 1), 8)
+        if all(size == 1 for size in compress(sizes, is_used)):
+            rows = _ROWS_OF_BYTES
+        block = max(rows // buffers.GRANULE, 1) * buffers.GRANULE
+        total = len(sources) + len(targets)
+        job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
         for column, (source, dtype) in enumerate(zip(sources, staged, strict=True)):
-            is_checked = column < self._checked
-            if is_checked or self._tape.inputs[column] in read:
+            if is_used[column]:
+                is_checked = column < self._checked
                 stage = buffers.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
             else:
                 stage = buffers.skip()
             job.extend((0, 0, stage, end))
-            end += sizes[column] * block
+            end += sizes[column] * block * is_used[column]
         for target in targets:  # only the last few rows go by way of an output's buffer
             job.extend((0, 0, 0, end))
             end += target.itemsize * buffers.GRANULE
