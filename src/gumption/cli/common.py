@@ -177,7 +177,7 @@ def given_encoding() -> str | None:
     return encoding
 
 
-def check_seconds(_: click.Context, __: click.Parameter, seconds: float | None) -> float | None:
-    if seconds is not None and not 0 <= seconds < inf:
-        raise click.BadParameter(f"{seconds:g} is not a length of time in seconds")
-    return seconds
+def check_duration(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value < inf:
+        raise click.BadParameter(f"{value:g} is not a length of time")
+    return value

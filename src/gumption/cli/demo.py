@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gumption
-from gumption.cli.common import brain_path, check_outputs, check_seconds
+from gumption.cli.common import brain_path, check_duration, check_outputs
 from gumption.formats import source_paths
 from gumption.support.extras import require
 from gumption.support.files import StrPath, replacing, write_atomically
@@ -65,7 +65,7 @@ def match_options(*, bots: str, minutes: float) -> Callable[[_Command], _Command
             "--minutes",
             type=click.FloatRange(0, 600, min_open=True),
             default=minutes,
-            callback=_not_nan,
+            callback=check_duration,  # NaN passes any range
             show_default=True,
             help="The length of a match.",
         ),
@@ -88,12 +88,6 @@ def screen_options(*, headless: str, picture: str = "") -> Callable[[_Command], 
         click.option("--picture", type=_FILE, help=f"Where to save the last frame{default}."),
         click.option("--record", type=_FILE, help="Save the start as a .gif or .webp animation."),
     )
-
-
-def _not_nan(context: click.Context, option: click.Parameter, value: float) -> float:
-    if math.isnan(value):  # NaN passes any range check
-        raise click.BadParameter("it must be a number")
-    return value
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -322,7 +316,9 @@ def doom(
     "--guards", "count", type=click.IntRange(1, 1_000_000), default=10_000, help="How many guards."
 )
 @click.option("--map", "heightmap", type=_FILE, help="A heightmap, in place of generated hills.")
-@click.option("--seconds", type=float, callback=check_seconds, help="When to stop (8 if headless).")
+@click.option(
+    "--seconds", type=float, callback=check_duration, help="When to stop (8 if headless)."
+)
 @screen_options(headless="draw a picture at the end", picture="crowd.png")
 @click.option("--studio", is_flag=True, help="Inspect any guard's decisions in the browser.")
 def crowd(
@@ -371,7 +367,7 @@ def crowd(
 
 @command.command("stealth", context_settings={"show_default": True})
 @click.argument("file", default="example:sentry")
-@click.option("--seconds", type=float, callback=check_seconds, help="When to stop.")
+@click.option("--seconds", type=float, callback=check_duration, help="When to stop.")
 @screen_options(headless="let a script play one game")
 @click.option("--studio", is_flag=True, help="Inspect any watchman's decisions in the browser.")
 def stealth(

@@ -11,7 +11,7 @@ import click
 
 import gumption
 from gumption.cli.common import (
-    check_seconds,
+    check_duration,
     decimal_option,
     given_encoding,
     parse_assignments,
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _VIEWS = ("terms", "surface", "states")
 _MAX_ROWS = 1_000_000
-_SECONDS: dict[str, Any] = {"type": float, "callback": check_seconds, "show_default": True}
+_SECONDS: dict[str, Any] = {"type": float, "callback": check_duration, "show_default": True}
 
 
 @click.command("plot")

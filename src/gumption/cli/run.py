@@ -12,7 +12,7 @@ import click
 
 import gumption
 from gumption.cli.common import (
-    check_seconds,
+    check_duration,
     decimal_option,
     given_encoding,
     parse_assignments,
@@ -31,7 +31,7 @@ _Values = Mapping[str, float | str]
 @click.option(
     "--dt",
     type=float,
-    callback=check_seconds,
+    callback=check_duration,
     metavar="SECONDS",
     help="Take the rows as one agent's successive steps, each this long.",
 )
