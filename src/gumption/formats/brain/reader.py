@@ -90,7 +90,7 @@ class _Reader:
         cursor = next(body)
         keyword, symbols = cursor.token.key, self.symbols
         if keyword in VARIABLE_HEADINGS:
-            return self._begin_variable(block)
+            return self._begin_variable(cursor, body)
         if keyword == "param":
             params, place = read_param(cursor, body), cursor.place(cursor.tokens[1])
             symbols.declare(params[0].name, Symbol(size=len(params)), place)
@@ -130,9 +130,8 @@ class _Reader:
         refuse_body(body, f"'{keyword}'")
         return list
 
-    def _begin_variable(self, block: Block) -> _SecondPass:
-        first_pass, lines = tee(block.statements())
-        cursor, _ = next(first_pass), next(lines)
+    def _begin_variable(self, cursor: Cursor, body: Iterator[Cursor]) -> _SecondPass:
+        first_pass, lines = tee(body)
         heading = read_heading(cursor)
         given = heading.given
         if heading.size > 1:
