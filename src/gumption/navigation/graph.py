@@ -14,9 +14,9 @@ from gumption.navigation.regions import Regions
 from gumption.terrain.kernels.grid import Array
 
 _NO_STOPS = np.empty(0, np.int64)
-_NO_LANDMARKS = np.empty((0, LANDMARKS), np.float32)
+_NO_LANDMARKS = np.empty((0, LANDMARKS), np.uint16)
 _FIRST_ROOM = 4096  # in the queue and the trail
-_KEYS_A_STEP = 4.0  # finer buckets take longer to file in, and coarser ones expand cells again
+_KEYS_A_STEP = 8.0  # finer buckets take longer to file in, and coarser ones expand cells again
 
 
 def _successors(jumping: bool) -> Array:
@@ -102,7 +102,7 @@ class Graph:
         self._regions: Regions | None = None
         self._idle: list[Search] = []
         self._landmarks = _NO_LANDMARKS
-        self._landmark_error = 0.0
+        self._landmark_unit = 0.0
         self._prepared_costs: Array | None = None
         self._cheapened = 0  # cells that cost less than when the landmarks were measured
         self._count_costs()
@@ -187,12 +187,10 @@ class Graph:
         """
         jumping = self.is_uniform
         guided = self.is_prepared and not (jumping and repeatable)
-        landmarks, slack = (
-            (self._landmarks, self._landmark_error) if guided else (_NO_LANDMARKS, 0.0)
-        )
+        landmarks, unit = (self._landmarks, self._landmark_unit) if guided else (_NO_LANDMARKS, 0.0)
         moves, stops = (_JUMP_MOVES, self._stops) if jumping else (_EVERY_MOVE, _NO_STOPS)
         graph = self._flat_costs, self._moves, moves, stops, self.directions, landmarks
-        query = start, goal, self.lowest, slack, _KEYS_A_STEP / (self.lowest * min(self.cell_size))
+        query = start, goal, self.lowest, unit, _KEYS_A_STEP / (self.lowest * min(self.cell_size))
         with self.searching() as search:
             while True:
                 memory = search.nodes, search.reached, search.queue, search.buckets, search.count
@@ -226,23 +224,29 @@ class Graph:
         return nearest_cell(self.costs, regions.labels, wanted, x, y, aspect, reach)
 
     def prepare(self) -> None:
-        """Measure every cell's cost from landmarks, each as far as can be from the others."""
+        """Measure every cell's cost from landmarks.
+
+        Each has the largest product of costs from those before it, which spreads them round the
+        map's edge. One in the middle would be behind few goals, and so guide few searches.
+        """
         prepared = self._prepared_costs
         if not self._open or (prepared is not None and np.array_equal(prepared, self.costs)):
             return
         self.forget_regions()
         labels = self.regions.labels.ravel()
         largest = np.bincount(labels)[1:].argmax() + 1
-        nearest = np.where(labels == largest, np.inf, -1).astype(np.float32)
-        table = np.empty((LANDMARKS, labels.size), np.float32)
+        remoteness = np.where(labels == largest, 0, -np.inf).astype(np.float32)
+        table, unit = np.empty((LANDMARKS, labels.size), np.uint16), 0.0
         with self.searching() as search:
             for row in table:
-                self.flood(search, np.array([nearest.argmax()], np.int64), math.inf)
-                row[:] = search.nodes["cost"]
-                row[row == np.inf] = 0
-                np.minimum(nearest, row, out=nearest)
-        self._landmark_error = float(table.max()) * 2.0**-22
-        self._landmarks = np.ascontiguousarray(table.T)
+                self.flood(search, np.array([remoteness.argmax()], np.int64), math.inf)
+                costs = search.nodes["cost"].copy()
+                costs[costs == np.inf] = 0
+                # No two cells are further apart than twice the furthest from the first landmark.
+                unit = unit or max(2 * float(costs.max()), 1e-30) / 65_000
+                np.divide(costs, unit, out=row, casting="unsafe")
+                remoteness += np.log(row + np.float32(1e-30))
+        self._landmarks, self._landmark_unit = np.ascontiguousarray(table.T), unit * (1 - 1e-9)
         self._prepared_costs, self._cheapened = self.costs.copy(), 0
 
     def _count_costs(self) -> None:

@@ -157,7 +157,7 @@ class NavGrid:
         space.write(row, col, costs)
 
     def prepare(self) -> None:
-        """Speed up later paths. It takes as long as eight flow fields, and 40 bytes a cell."""
+        """Speed up later paths. It takes as long as 16 flow fields, and 40 bytes a cell."""
         for graph in self._space.graphs_in_use():
             graph.prepare()
 

@@ -38,7 +38,7 @@ from gumption.terrain.kernels.simd import (
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 #: The direction of a cell at which the search began.
 SOURCE = 8
-LANDMARKS = LANES
+LANDMARKS = 2 * LANES
 LEVELS = 10
 _IN_USE = 64 * LEVELS  # after the buckets' lists, each level has a bit for each bucket in use
 BUCKETS = _IN_USE + LEVELS + 1
@@ -93,7 +93,7 @@ def search(
     start: int,
     goal: int,
     lowest: float,
-    slack: float,
+    unit: float,
     keys_per_cost: float,
 ) -> int:
     """Fill `nodes` outwards from `start`, as far as `goal`.
@@ -102,7 +102,7 @@ def search(
     The result is the new count, or its complement (~) if the queue proved too small.
 
     It jumps if there are `stops`. The heuristic is the octile distance times `lowest`, raised by
-    any `landmarks`, which may overestimate by `slack`. Every path that ties for cheapest is
+    any `landmarks`, which are rounded down to whole `unit`s. Every path that ties for cheapest is
     explored and the lowest direction wins, so without jumps the heuristic never changes the path.
     """
     for i in range(count):
@@ -114,17 +114,18 @@ def search(
         while unfiled >= 0:
             unfiled = _file(queue, buckets, unfiled, last)
         level, last, taken = _take(buckets, last)
-        if level == LEVELS or last > (_cost(nodes, goal) * (1 + 1e-9) + slack) * keys_per_cost:
+        if level == LEVELS or last > _cost(nodes, goal) * (1 + 1e-9) * keys_per_cost:
             return count
         if level:
             unfiled, taken = taken, -1
 
         while taken >= 0:
-            cell, following = _release(queue, taken, free)
-            free, taken = taken, following
-            ways = _expand(costs, moves, successors, directions, nodes, queue, cell, following)
+            free, (cell, taken) = taken, _release(queue, taken, free)
+            ways = _expand(moves, successors, nodes, cell)
             if ways and not len(stops):
                 ways &= _gains(costs, directions, nodes, cell)
+            if not ways:
+                continue
             x, y = _place(directions, cell)
             while ways:
                 k = lowest_bit(ways)
@@ -139,10 +140,12 @@ def search(
                     if used == len(queue):
                         return ~count
                     free, used = _spare(queue, used), used + 1
+                if not len(stops):
+                    _fetch_around(costs, moves, directions, landmarks, nodes, other)
                 count = _reach(nodes, reached, count, other, cost)
                 rest = _octile(directions, x, y, k, steps, target) * lowest
                 if len(landmarks):
-                    rest = _by_landmarks(landmarks, other, goal, rest)
+                    rest = maximum(_by_landmarks(landmarks, other, goal) * unit, rest)
                 key = (cost + rest) * keys_per_cost
                 unfiled, free = free, _enter(queue, free, key, other, unfiled)
 
@@ -237,26 +240,26 @@ def _enter(queue: Array, free: int, key: float, cell: int, unfiled: int) -> Any:
 
 
 @traced
-def _expand(
-    costs: Array,
-    moves: Array,
-    successors: Array,
-    directions: Array,
-    nodes: Array,
-    queue: Array,
-    cell: int,
-    following: int,
-) -> Any:
-    """A bit for each move to try from a cell. A wavefront's cells lie far apart in memory, so
-    the `following` entry's is asked for meanwhile."""
-    upcoming, node = where(following < 0, cell, queue[following].cell), nodes[cell]
-    prefetch(moves, upcoming)
-    for row in (-1, 0, 1):
-        prefetch(nodes, upcoming + row * directions[2].offset)
-        prefetch(costs, upcoming + row * directions[2].offset)
+def _expand(moves: Array, successors: Array, nodes: Array, cell: int) -> Any:
+    """A bit for each move to try from a cell."""
+    node = nodes[cell]
     ways = where(node.expanded == 0, successors[256 * node.direction + moves[cell]], 0)
     node.expanded = 1
     return ways
+
+
+@traced
+def _fetch_around(
+    costs: Array, moves: Array, directions: Array, landmarks: Array, nodes: Array, cell: int
+) -> None:
+    """A wavefront's cells lie far apart in memory, so ask early for what one will need."""
+    prefetch(moves, cell)
+    for row in (-1, 0, 1):
+        middle = cell + row * directions[2].offset
+        for side in (middle - 1, middle + 1):
+            prefetch(nodes, side)
+            prefetch(landmarks, LANDMARKS * side)
+        prefetch(costs, middle)
 
 
 @traced
@@ -308,9 +311,12 @@ def _octile(directions: Array, x: int, y: int, k: int, steps: int, target: Place
 
 
 @traced
-def _by_landmarks(landmarks: Array, cell: int, goal: int, least: float) -> Any:
-    gaps = abs(landmarks[lanes(LANDMARKS * cell)] - landmarks[lanes(LANDMARKS * goal)])
-    return maximum(largest(gaps), least)
+def _by_landmarks(landmarks: Array, cell: int, goal: int) -> Any:
+    gaps = (
+        abs(landmarks[lanes(LANDMARKS * cell + k)] - landmarks[lanes(LANDMARKS * goal + k)])
+        for k in (0, LANES)
+    )
+    return largest(maximum(*gaps)) - 1  # for the rounding
 
 
 # Jumps

@@ -316,11 +316,9 @@ def bits(flags: Any) -> Any:
 
 
 def largest(numbers: Any) -> Any:
-    """The largest number in a vector."""
-    element = _element(numbers.value)
-    name = f"llvm.vector.reduce.{'fmax' if element == _FLOAT else 'smax'}"
-    found = _call(f"{name}.{_suffix(numbers.value.type)}", element, numbers.value)
-    return _Value(found if element == _FLOAT else _converted(found, _INT64))
+    """The largest integer in a vector."""
+    found = _call(f"llvm.vector.reduce.smax.{_suffix(numbers.value.type)}", _INT32, numbers.value)
+    return _Value(_converted(found, _INT64))
 
 
 @traced
