@@ -258,7 +258,7 @@ def _fetch_around(
         middle = cell + row * directions[2].offset
         for side in (middle - 1, middle + 1):
             prefetch(nodes, side)
-            prefetch(landmarks, LANDMARKS * side)
+            prefetch(landmarks, LANDMARKS * side * (landmarks.size > 0))  # a stray one is slow
         prefetch(costs, middle)
 
 
