@@ -20,6 +20,8 @@ from gumption.lower.trace import each_node
 from gumption.model import Input, Model, Param
 from gumption.tape import Value
 
+_EXAMPLES_AT_ONCE = 256  # every goal is run on the rows of all
+
 
 class Analyser:
     def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
@@ -56,13 +58,26 @@ class Analyser:
 
     def example(self, goal: Value, witness: Mapping[Value, float]) -> Example | None:
         """Inputs like a witness's for which `goal` holds in a plain call, if it does."""
-        read = [slot for slot in Graph([goal]).inputs if slot in self.inputs]
-        row = {slot: witness[slot] for slot in read}
-        plain = {s: float(x >= 0.5) if self.inputs[s].kind == "flag" else x for s, x in row.items()}
-        for trial in (plain, row):
-            if all(map(isfinite, trial.values())) and self.values_at([goal], trial).item():
-                return self.named(trial)
-        return None
+        return self.examples([(goal, witness)])[0]
+
+    def examples(
+        self, cases: Sequence[tuple[Value, Mapping[Value, float]]]
+    ) -> list[Example | None]:
+        """`example` for each goal and witness, with one run of the tape for many."""
+        found: list[Example | None] = []
+        for start in range(0, len(cases), _EXAMPLES_AT_ONCE):
+            goals, witnesses = zip(*cases[start : start + _EXAMPLES_AT_ONCE], strict=True)
+            graph, rows = Graph(goals), []
+            slots = [slot for slot in graph.inputs if slot in self.inputs]
+            for goal, witness in zip(goals, witnesses, strict=True):
+                row = {s: witness[s] for s in slots if graph.support[s] & graph.support[goal]}
+                flags = {s: float(row[s] >= 0.5) for s in row if self.inputs[s].kind == "flag"}
+                rows += [row | flags, row]  # plainly true or false, if that will do
+            for k, holds in enumerate(self.values_at(goals, *rows)):
+                fit = (t for t in (2 * k, 2 * k + 1) if holds[t])
+                finite = (rows[t] for t in fit if all(map(isfinite, rows[t].values())))
+                found.append(next(map(self.named, finite), None))
+        return found
 
     def named(self, row: Mapping[Value, float]) -> Example:
         whole = {**self.usual_row, **row}

@@ -122,6 +122,8 @@ def _with_causes(
     unsure = [c.goal.flag for c, _ in dead if _is_decisive(analyser, c.node).constant is None]
     can_fire = dict(zip(unsure, analyser.ask(unsure), strict=True))
     firings = analyser.values_at([r.fired for r in rules], *(h.witness or {} for h in can_hold))
+    held_at = {h: v.witness for h, v in zip(holds, can_hold, strict=True) if v.witness is not None}
+    examples = dict(zip(held_at, analyser.examples(list(held_at.items())), strict=True))
     position = {rule: index for index, rule in enumerate(rules)}
     for (case, verdict), holding, held, winners in zip(
         dead, holds, can_hold, firings.T, strict=True
@@ -132,8 +134,7 @@ def _with_causes(
                 continue  # it can fire after all
             winner = rules[winners.argmax()].part
             cause = f": a rule above it matches first, such as {rule_called(winner)}"
-            example = analyser.example(holding, held.witness)
-            found = replace(found, kind="never-wins", example=example)
+            found = replace(found, kind="never-wins", example=examples[holding])
         if verdict.is_never and not can_fire.get(case.goal.flag, verdict).is_never:
             cause += " (unless a flag is exactly 0.5)"
         yield replace(found, message=found.message + cause)
