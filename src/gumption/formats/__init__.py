@@ -14,6 +14,7 @@ from gumption.model import Model, options_of, walk
 from gumption.support import limits
 from gumption.support.errors import BrainError, Source, suggest, warn
 from gumption.support.files import StrPath
+from gumption.support.garbage import collector_paused
 from gumption.support.text import ENCODING_ADVICE, Decoder, plain_lines, read_bytes
 
 # The options that each format's reader takes.
@@ -82,6 +83,7 @@ def source_paths(model: Model) -> list[str]:
     return list(dict.fromkeys(part.place.source.path for part in walk(model) if part.place))
 
 
+@collector_paused()
 def read(
     source: Source,
     format: str,

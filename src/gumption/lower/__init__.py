@@ -32,11 +32,13 @@ from gumption.model import (
     Variable,
 )
 from gumption.support.errors import BrainError
+from gumption.support.garbage import collector_paused
 from gumption.tape import TapeBuilder
 
 __all__ = ["Memory", "Program", "Result", "lower"]
 
 
+@collector_paused()
 def lower(
     model: Model,
     *,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.support.errors import warn
+from gumption.support.garbage import collector_paused
 from gumption.support.threads import spread
 from gumption.tape import Interval, Tape, Value, reference
 from gumption.tape.schedule import each_value
@@ -54,6 +55,7 @@ def has_native_code() -> bool:
     return reason is None
 
 
+@collector_paused()
 def single(tape: Tape, *, native: bool) -> Single:
     if native:
         from gumption.native import ScalarKernel
@@ -62,6 +64,7 @@ def single(tape: Tape, *, native: bool) -> Single:
     return lambda row: array("d", map(float, reference.evaluate(tape, row)))
 
 
+@collector_paused()
 def batch(
     tape: Tape,
     dtypes: Sequence[np.dtype[Any]],

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 from gumption.support.errors import Place
+from gumption.support.garbage import collector_paused
 from gumption.tape.value import Value, arms
 
 
@@ -96,6 +97,7 @@ class _Region:
         return mine
 
 
+@collector_paused()
 def schedule(outputs: Sequence[Value], inputs: Sequence[Value] | None = None) -> Tape:
     """The tape that computes `outputs`. Its inputs are those given, or else those it reads."""
     regions = [top := _Region()]

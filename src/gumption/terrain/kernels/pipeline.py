@@ -7,7 +7,6 @@ This relies on Numba's internals, so a version that it has not been tried with u
 
 from __future__ import annotations
 
-import gc
 import sys
 from contextlib import ExitStack
 from functools import cache, partial
@@ -15,6 +14,8 @@ from typing import Any
 
 import numba
 from numba.core import codegen, compiler
+
+from gumption.support.garbage import collector_paused
 
 _IS_TRIED = numba.version_info.short <= (0, 68)
 # Passes for features that kernels must do without, such as closures and array expressions.
@@ -84,10 +85,7 @@ class Compiler(compiler.Compiler):  # type: ignore[misc]
     """Numba makes one of these for each function that is not in its cache."""
 
     def compile_extra(self, function: Any) -> Any:
-        with ExitStack() as undo:
-            if gc.isenabled():  # Numba makes a great many objects, and collecting them costs time
-                gc.disable()
-                undo.callback(gc.enable)
+        with collector_paused(), ExitStack() as undo:
             context = self.state.typingctx  # Numba's lock keeps other threads away from it
             if _IS_TRIED and "resolve_function_type" not in vars(context):
                 context.resolve_function_type = partial(_resolve_once, context)
