@@ -180,6 +180,19 @@ def test_a_crowd_explains_the_last_step_of_the_agent_it_watches(brain):
         crowd.explain(1)
 
 
+def test_a_watched_agents_flags_and_numbers_in_memory_are_not_mixed_up():
+    crowd = gumption.loads(
+        "input x\nmemory seen flag\nmemory total\nmemory hurt flag\nmemory last\n"
+        "output y = seen + 10 * total + 100 * hurt + 1000 * last\n"
+        "chunk\n  if x > 0 then seen, total = x, hurt, last = x"
+    ).crowd(2)
+    crowd.watch(lambda why: None, 1)
+    for seen in (1, 0.5):  # the second does not fit in a byte, so the memory is laid out again
+        crowd.set_memory({"seen": seen, "total": 2, "hurt": 0, "last": 3}, ids=[1])
+        crowd.step({"x": 0})
+        assert crowd.explain(1).outputs["y"] == 3020 + seen
+
+
 def test_the_saved_form_of_events_opens(brain):
     saved = """{"format": "gumption-memory", "version": 1, "seed": 0, "ids": [0, 1, 2, 3],
         "next_id": 4, "memory": {}, "options": {}, "params": {},

@@ -136,6 +136,8 @@ def checked_input(part: Input, value: Any) -> float:
 
 
 def checked_float(value: Any, what: str) -> float:
+    if type(value) in (float, bool) and not isnan(value):
+        return float(value)
     try:
         if isinstance(value, str | bytes | complex | np.complexfloating) or np.ndim(value):
             raise TypeError

@@ -179,6 +179,7 @@ class MemoryTable:
         kinds = [(~byte_rows, np.float64), (byte_rows, np.int8)]
         self._byte_rows, self._agents = byte_rows, values.shape[1]
         self._rows = [rows for rows, _ in kinds if rows.any()]
+        self._places = np.argsort(byte_rows, kind="stable").argsort().tolist()  # in the blocks
         self.blocks = [np.zeros((r.sum(), self._agents), kind) for r, kind in kinds if r.any()]
         self.spares = [np.empty_like(block) for block in self.blocks]
         self[:] = values
@@ -190,6 +191,11 @@ class MemoryTable:
             values[rows] = block[:, agents]
         return values
 
+    def of_agent(self, agent: int) -> list[float]:
+        """One column, which is much quicker as a list than as an array."""
+        stored = [value for block in self.blocks for value in block[:, agent].tolist()]
+        return [stored[place] for place in self._places]
+
     def __setitem__(self, agents: Array | slice, values: Array) -> None:
         small = values[self._byte_rows]
         with np.errstate(invalid="ignore"):
@@ -197,5 +203,6 @@ class MemoryTable:
         if not fits:
             self.blocks, self._byte_rows = [self[:]], np.zeros_like(self._byte_rows)
             self._rows, self.spares = [~self._byte_rows], [np.empty_like(self.blocks[0])]
+            self._places.sort()
         for rows, block in zip(self._rows, self.blocks, strict=True):
             block[:, agents] = values[rows]

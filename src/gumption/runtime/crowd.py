@@ -370,7 +370,7 @@ class Crowd:
 
     def _row(self, id: int, columns: Any, dt: Floats, rows: _Rows) -> array[float] | None:
         """One agent's row in a step of `rows`, or None if it takes no part in it."""
-        column = position = int(self.ids.searchsorted(id))
+        column = position = int(self._ids[: self._size].searchsorted(id))
         if column == self._size or self._ids[column] != id:
             return None
         if not isinstance(rows, slice):
@@ -384,6 +384,6 @@ class Crowd:
                 *inputs,
                 dt.item(position if dt.ndim else 0),
                 *self._params[:, column].tolist(),
-                *self._memory[column : column + 1][:, 0].tolist(),
+                *self._memory.of_agent(column),
             ],
         )
