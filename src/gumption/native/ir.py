@@ -10,6 +10,7 @@ from itertools import count
 from gumption.tape.operations import single_precision
 
 _MAX_BLOCK_SIZE = 400  # instructions
+_MAX_SCALAR_BLOCK_SIZE = 150  # in longer ones LLVM works out flags early, and spills them
 _MAX_LITERALS = 128
 _MAX_STACK_WORKSPACE = 2**16  # bytes of workspace
 
@@ -64,7 +65,8 @@ class IRWriter:
 
         It would join blocks up again, but for a test that it cannot tell will never fail.
         """
-        if len(self.lines) - self._block_start > _MAX_BLOCK_SIZE:
+        limit = _MAX_BLOCK_SIZE if self.lanes > 1 else _MAX_SCALAR_BLOCK_SIZE
+        if len(self.lines) - self._block_start > limit:
             onward, never = self.new_name(), self.new_name()
             is_null = self.assign(
                 f"icmp eq ptr {self.assign('load volatile ptr, ptr @itself')}, null"
