@@ -219,6 +219,29 @@ def test_a_misspelt_input_is_an_error_and_a_spare_name_is_not(target, tmp_path):
     ]
 
 
+_WRAPPED_AND_RECORDED = """
+local It = require("it")
+local agent, plain, calls = It.new(), It.step, 0
+function It:step(dt)
+  calls = calls + 1
+  plain(self, dt)
+end
+agent:record(function(line) if line:match("^step") then print(line) end end)
+for _, x in ipairs({ 1, {}, 2 }) do
+  agent.inputs.x = x
+  print((pcall(agent.step, agent, 1)))
+end
+print(calls)
+"""
+
+
+@pytest.mark.parametrize("target", ["lua5.4", "luajit"])
+def test_a_lua_recording_goes_on_after_a_failed_step_and_under_a_games_wrapper(target, tmp_path):
+    brain = gumption.loads("input x\noutput y = 2 * x")
+    lines = play(target, tmp_path, brain, "it", _WRAPPED_AND_RECORDED).splitlines()
+    assert lines == ["step 0 1 1 2 ;", "true", "false", "step 0 1 2 4 ;", "true", "3"]
+
+
 _CROWD = """
 #include <stdlib.h>
 #include "it.h"

@@ -241,10 +241,9 @@ def write_file(out: Emitter, main: bool) -> str:
             ],
             memory=["local memory = self.memory", *memory] if memory else [],
             step=paragraphs(
-                "\n".join(opening + ["dt = (dt or 0.0) * 1.0"] * out.uses_dt),
                 saving.BEFORE_STEP,
+                "\n".join(opening + ["dt = (dt or 0.0) * 1.0"] * out.uses_dt),
                 "\n".join(out.step()),
-                saving.AFTER_STEP,
             ),
             recorder=saving.FIELD,
             check=["setmetatable(self.inputs, CHECKED_INPUTS)"] * bool(out.inputs),

@@ -6,8 +6,9 @@ from gumption.export.emitter import Emitter
 from gumption.export.formatting import rows
 from gumption.export.saving.table import Row, Table
 
-BEFORE_STEP = "local _recorder = self._recorder\nif _recorder then _recorder.before(self) end"
-AFTER_STEP = "if _recorder then _recorder.after(self, dt) end"
+# The recorder calls the step back. With a second test at the step's end, LuaJIT can run out of
+# registers, and leave the step's branches uncompiled.
+BEFORE_STEP = "if self._recorder then return self:_recorder(dt) end"
 FIELD = "_recorder = false,"
 
 _CODE = r"""
@@ -118,6 +119,8 @@ function $Brain:load(text)
   set_values(self, values)
 end
 
+local step = $Brain.step -- as it is before a game wraps it
+
 -- Hands write each line of a recording from now on, without its line end. With nil, it stops.
 function $Brain:record(write)
   self._recorder = false
@@ -133,20 +136,21 @@ function $Brain:record(write)
     write(table.concat(words, " ") .. " ;")
   end
   local left -- the values after the last step
-  self._recorder = {
-    before = function(agent)
-      local values, is_same = values_of(agent), left ~= nil
-      for k = FIRST_MEMORY, #COLUMNS do
-        local x = values[k]
-        is_same = is_same and (x == left[k] or (x ~= x and left[k] ~= left[k]))
-      end
-      if not is_same then write_numbers("set 0", values, FIRST_MEMORY, #COLUMNS) end
-    end,
-    after = function(agent, dt)
-      left = values_of(agent)
-      write_numbers("step 0 " .. number_text((dt or 0.0) * 1.0), left, 1, FIRST_PARAM - 1)
-    end,
-  }
+  function self._recorder(agent, dt)
+    local values, is_same = values_of(agent), left ~= nil
+    for k = FIRST_MEMORY, #COLUMNS do
+      local x = values[k]
+      is_same = is_same and (x == left[k] or (x ~= x and left[k] ~= left[k]))
+    end
+    if not is_same then write_numbers("set 0", values, FIRST_MEMORY, #COLUMNS) end
+    local recorder = agent._recorder
+    agent._recorder = false
+    local has_stepped, problem = pcall(step, agent, dt)
+    agent._recorder = recorder
+    if not has_stepped then error(problem, 0) end
+    left = values_of(agent)
+    write_numbers("step 0 " .. number_text((dt or 0.0) * 1.0), left, 1, FIRST_PARAM - 1)
+  end
 end
 """
 
