@@ -18,15 +18,22 @@ assert len(land.perceive([(0, 0, 1), (0, 1, 1), (2, 1, 1)])) == 2
 
 
 def run():
-    with tempfile.TemporaryDirectory() as cache:
-        before, cold, after, warm = (_seconds(text, cache) for text in (_TRIVIAL, _QUERIES) * 2)
-    trivial = (before + after) / 2
+    trivial, cold, warm = first_call_times(_QUERIES)
     rows = [
         (name, duration(seconds), ratio(seconds / trivial))
         for name, seconds in (("empty", cold), ("filled", warm))
     ]
     header = ["Cache", "Processor time", "Time / one trivial Numba function's"]
     report("A new process's first height, visible and perceive, with imports", header, rows)
+
+
+def first_call_times(program):
+    """The best of three times: for the trivial function, and with an empty and a filled cache."""
+    rounds = []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as cache:
+            rounds.append([_seconds(text, cache) for text in (_TRIVIAL, program, program)])
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def _seconds(program, cache):

@@ -42,7 +42,7 @@ def _each(decide: Callable[..., object], senses: list[dict[str, bool]]) -> None:
 
 
 def _batches() -> Iterator[list[str]]:
-    for title, (rules, count) in SETS.items():
+    for title, (rules, count) in (SETS | {"18 rules, a million agents": (SMALL, 10**6)}).items():
         crowd = gumption.loads(rules.brain_text()).crowd(count)
         peers = [rules.in_c(branch_free=branch_free) for branch_free in (False, True)]
         for share in (0.5, 0.02):

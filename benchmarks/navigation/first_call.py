@@ -1,8 +1,6 @@
 """A new user's wait for navigation's code, against Numba's for one trivial function."""
 
-import tempfile
-
-from benchmarks.first_call import _TRIVIAL, _seconds
+from benchmarks.first_call import first_call_times
 from benchmarks.harness import duration, ratio, report
 
 _PATH = """
@@ -25,8 +23,7 @@ def run(quick):
         return
     rows = []
     for name, program in _CALLS.items():
-        with tempfile.TemporaryDirectory() as cache:
-            before, cold, after, warm = (_seconds(text, cache) for text in (_TRIVIAL, program) * 2)
-        rows.append((name, duration(cold), ratio(2 * cold / (before + after)), duration(warm)))
+        trivial, cold, warm = first_call_times(program)
+        rows.append((name, duration(cold), ratio(cold / trivial), duration(warm)))
     header = ["Calls", "Processor time", "Time / one trivial Numba function's", "From the cache"]
     report("A new process's first calls to navigation, with imports", header, rows)
