@@ -180,6 +180,27 @@ def test_a_goal_in_a_wall_is_reached_beside_it_and_a_start_in_one_is_moved():
     assert walk(walkers, 3)[-1, 0] == pytest.approx((3.5, 0.5)) and walkers.arrived[0]
 
 
+@pytest.mark.parametrize("by_field", [False, True])
+@pytest.mark.parametrize(
+    ("start", "radius", "planned"),
+    [
+        ((5.25, 5.25), 1, 0),  # by a corner, where a round body fits and a square one does not
+        ((4.3, 8), 0.3, 1),  # nearer to a wall than the grid's radius
+        ((7.5, 7.5), 0.3, 1),  # in a niche that is too narrow for the grid's radius
+    ],
+)
+def test_a_walker_sets_off_from_where_no_path_would_take_it(start, radius, planned, by_field):
+    is_open = np.ones((120, 120), bool)
+    is_open[60:, 60:] = is_open[70:, :40] = False
+    is_open[70:80, 60:80] = True
+    grid = NavGrid(is_open, 0.1, radius=planned)
+    walkers = grid.walkers(start, radius=radius)
+    walkers.go_to(grid.flow_field((9, 2)) if by_field else (9, 2))
+    trail = walk(walkers, 15)
+    assert walkers.arrived[0] and trail[-1, 0] == pytest.approx((9, 2))
+    check_trail(trail, is_open, radius, cell_size=0.1)
+
+
 def test_walkers_who_cannot_pass_are_stuck_but_one_told_to_stand_is_not():
     walkers = NavGrid(np.ones((1, 12))).walkers([(3, 0.5), (7, 0.5)])
     walkers.go_to((11, 0.5), speed=[2, 0])

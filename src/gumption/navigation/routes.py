@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gumption.navigation.kernels.following import foothold
 from gumption.navigation.kernels.walker import NONE
 from gumption.navigation.paths import find_path
 from gumption.navigation.space import Body, Space
@@ -18,10 +19,15 @@ class Routes:
 
     def plan(self, walkers: Array, row: int, space: Space, body: Body, clock: float) -> None:
         walker = walkers[row]
-        goal = complex(walker["goal"])
-        path = find_path(body, complex(walker["position"]), goal, smooth=True, repeatable=True)
+        start, goal, first = complex(walker["position"]), complex(walker["goal"]), 1
+        if body.cell(start) < 0:  # it is in a place too narrow to plan in, so it leaves that first
+            sight = space.walls.costs, space.point.frame
+            y, x = foothold(body.graph.costs, body.frame, *sight, start, body.reach)
+            if y >= 0:
+                start, first = complex(body.centres(np.array([y * body.graph.width + x]))[0]), 0
+        path = find_path(body, start, goal, smooth=True, repeatable=True)
         points = path.points.view(np.complex128)[:, 0]
-        corners, end = points[1:-1], complex(points[-1])
+        corners, end = points[first:-1], complex(points[-1])
         is_cut_off = not path.found
         if is_cut_off and path.cost < np.inf and space.point.cell(goal) < 0:
             # Nobody can stand in a wall, so the place beside it counts as the goal.
@@ -34,9 +40,9 @@ class Routes:
             walkers["next"] = walkers["stop"] - counts
             room = len(kept) + len(corners) + len(walkers)
             self.corners, self._used = np.pad(kept, (0, room)), len(kept)
-        start, self._used = self._used, self._used + len(corners)
-        self.corners[start : self._used] = corners
-        walker["next"], walker["stop"] = start, self._used
+        walker["next"], walker["stop"] = self._used, self._used + len(corners)
+        self.corners[self._used : self._used + len(corners)] = corners
+        self._used += len(corners)
         walker["target"], walker["end"] = corners[0] if len(corners) else end, end
         walker["planned_goal"], walker["planned_at"] = goal, clock
         walker["cut_off"], walker["request"] = is_cut_off, NONE

@@ -115,13 +115,13 @@ class Simulation:
 
     def _aim(self, dt: float) -> None:
         walkers, space = self.walkers, self.space
-        modes = walkers["mode"].copy()
+        modes, sight = walkers["mode"].copy(), (space.walls.costs, space.point.frame)
         for body, rows in self._bodies:
             own, costs = modes[rows], body.graph.costs
             if len(routed := rows[own == ROUTE]):
                 is_wanted = following.follow_routes(
                     *(walkers, routed, self.routes.corners, costs, body.frame, body.slim_frame),
-                    *(space.walls.costs, space.point.frame, body.graph.lowest, self.steps, dt),
+                    *(*sight, body.graph.lowest, self.steps, dt),
                 )
                 if is_wanted:
                     self._plan(body, routed)
@@ -130,7 +130,8 @@ class Simulation:
                 for number in np.unique(numbers).tolist():
                     following.follow_field(
                         *(walkers, flowing[numbers == number], *self.fields[number]._flood(body)),
-                        *(body.graph.directions, costs, body.slim_frame, self.steps, dt),
+                        *(body.graph.directions, costs, body.slim_frame, *sight, body.reach),
+                        *(self.steps, dt),
                     )
         if modes.max() >= FLEE:
             self._steer(np.flatnonzero(modes >= FLEE), dt)

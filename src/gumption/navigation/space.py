@@ -214,6 +214,8 @@ class Body:
         self.radius = radius
         self.footprint = across, down = space.footprint(radius)
         self.graph = space.graph(self.footprint)
+        #: In cells: how far a walker who has strayed from the graph looks for a way back.
+        self.reach = 4 * max(self.footprint)
         self._walls, self._epsilon = space.walls.costs, space.epsilon
         self._bounds = space.bounds
         self._shape = space.shape

@@ -9,6 +9,7 @@ from gumption.navigation.kernels.search import SOURCE
 from gumption.navigation.kernels.walker import NONE, NOW, SOON, length, scaled
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.kernels.jit import kernel
+from gumption.terrain.kernels.simd import maximum, minimum
 
 _LOOK_EVERY = 8  # steps; walkers take turns, since a long line is dear
 _LOOK_AHEAD = 8  # cells
@@ -68,6 +69,29 @@ def follow_routes(
 
 
 @kernel
+def foothold(
+    costs: Array, frame: Frame, walls: Array, point: Frame, here: complex, reach: int
+) -> tuple[int, int]:
+    """The row and column of the nearest open cell in sight, up to `reach` cells off, or −1s.
+
+    A walker can stand outside its graph's cells: it is round, and may plan for a larger body.
+    """
+    left, top, dx, dy, _, _ = frame
+    x, y = int((here.real - left) / dx), int((here.imag - top) / dy)
+    height, width = costs.shape
+    if 0 <= y < height and 0 <= x < width and costs[y, x] < math.inf:
+        return y, x
+    found, nearest = (-1, -1), math.inf
+    for row in range(maximum(y - reach, 0), minimum(y + reach + 1, height)):
+        for col in range(maximum(x - reach, 0), minimum(x + reach + 1, width)):
+            centre = complex(left + (col + 0.5) * dx, top + (row + 0.5) * dy)
+            is_nearer = costs[row, col] < math.inf and length(centre - here) < nearest
+            if is_nearer and line_cost(walls, point, here, centre) < math.inf:
+                found, nearest = (row, col), length(centre - here)
+    return found
+
+
+@kernel
 def follow_field(
     walkers: Array,
     rows: Array,
@@ -78,6 +102,9 @@ def follow_field(
     directions: Array,
     costs: Array,
     slim: Frame,
+    walls: Array,
+    point: Frame,
+    reach: int,
     steps: int,
     dt: float,
 ) -> None:
@@ -90,18 +117,10 @@ def follow_field(
         is_near = length(walker.target - here) < 2 * walker.speed * dt
         if not (is_near or walker.request != NONE or (steps + walker.id) % _LOOK_EVERY == 0):
             continue
-        # A round body can stand a little outside the cells of its square one.
-        own_x, own_y = (here.real - first.real) / dx, (here.imag - first.imag) / dy
-        x = y = 0
-        nearest = math.inf
-        for j in range(math.floor(own_y), math.floor(own_y) + 2):
-            for i in range(math.floor(own_x), math.floor(own_x) + 2):
-                apart = (i - own_x) * (i - own_x) + (j - own_y) * (j - own_y)
-                is_inside = 0 <= j < nodes.shape[0] and 0 <= i < nodes.shape[1]
-                if is_inside and apart < nearest and costs[top + j, left + i] < math.inf:
-                    x, y, nearest = i, j, apart
-        walker.request = NONE
-        walker.cut_off = nearest == math.inf or nodes[y, x].cost == math.inf
+        y, x = foothold(costs, slim, walls, point, here, reach)
+        x, y, walker.request = x - left, y - top, NONE
+        is_inside = 0 <= y < nodes.shape[0] and 0 <= x < nodes.shape[1]
+        walker.cut_off = not is_inside or nodes[y, x].cost == math.inf
         if walker.cut_off:
             walker.target = walker.end = here
             continue
