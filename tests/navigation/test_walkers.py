@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import gumption
-from gumption.navigation import NavGrid, simulation
+from gumption.navigation import NavGrid, flow, simulation
 from gumption.terrain import Terrain
 from tests.navigation.reference import cells, centres, clearance
 
@@ -296,6 +296,18 @@ def test_walkers_come_and_go():
     walkers.step(1)
     walkers.place((9, 5), ids=0)
     assert walk(walkers, 1.5)[-1] == pytest.approx(np.array([(9, 2), (9, 8), (15, 15)]))
+
+
+def test_walkers_of_many_radii_share_a_field_and_each_stops_clear_of_the_wall(monkeypatch):
+    floods, flood = [], flow._flood
+    monkeypatch.setattr(flow, "_flood", lambda *a: floods.append(a) or flood(*a))
+    grid = NavGrid(np.ones((5, 5)))
+    field, walkers = grid.flow_field((4.99, 2.5)), grid.walkers([])
+    for radius in np.random.default_rng(0).uniform(0.1, 0.5, 8):
+        walkers.go_to(field, ids=walkers.add((2, 2), radius=radius))
+        assert walk(walkers, 5)[-1, 0] == pytest.approx((5 - radius, 2.5))
+        walkers.remove(walkers.ids)
+    assert len(floods) == 1
 
 
 def test_the_columns_go_into_a_crowd_and_its_pace_comes_back():

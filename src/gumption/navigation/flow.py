@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +21,19 @@ class Flood(NamedTuple):
     nodes: Array
     top: int
     left: int
-    #: For each node's `source`, the place where the body stands at that goal.
-    ends: Array
+    #: For each node's `source`, its goal and that goal's cell.
+    goals: Array
+    sources: Array
+    known_ends: WeakKeyDictionary[Body, Array]
+
+    def ends(self, body: Body) -> Array:
+        """For each node's `source`, the place where a body stands at that goal."""
+        if (ends := self.known_ends.get(body)) is None:
+            ends = self.goals.copy()
+            for index in np.flatnonzero(ends != body.centres(self.sources)):
+                ends[index] = body.fit(complex(ends[index]), int(self.sources[index]))
+            self.known_ends[body] = ends
+        return ends
 
 
 class FlowField:
@@ -32,7 +44,7 @@ class FlowField:
 
     def __init__(self, space: Space, goals: Array, limit: float) -> None:
         self._space, self._goals, self._limit = space, goals, limit
-        self._floods: dict[float, tuple[int, Flood]] = {}
+        self._floods: dict[tuple[int, int], tuple[int, Flood]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {"space": self._space, "goals": self._goals, "limit": self._limit}
@@ -58,7 +70,7 @@ class FlowField:
         targets = body.centres(cells - offsets[nodes["direction"]])
         is_reached = nodes["cost"] < np.inf
         is_last = is_reached & (nodes["direction"] == SOURCE)
-        targets[is_last] = self._flood(body).ends[nodes["source"][is_last]]
+        targets[is_last] = self._flood(body).ends(body)[nodes["source"][is_last]]
         ahead = targets - given
         lengths = np.abs(ahead)
         is_moving = is_reached & (lengths > 4 * self._space.epsilon * max(self._space.cell_size))
@@ -70,7 +82,7 @@ class FlowField:
 
     def _read(self, points: Array) -> tuple[Array, Array]:
         body = self._space.body
-        cells, (nodes, top, left, _) = body.cells(points), self._flood(body)
+        cells, (nodes, top, left, *_) = body.cells(points), self._flood(body)
         rows, cols = np.divmod(cells, body.graph.width)
         rows, cols = rows - top, cols - left
         inside = (rows >= 0) & (rows < nodes.shape[0]) & (cols >= 0) & (cols < nodes.shape[1])
@@ -79,19 +91,17 @@ class FlowField:
         return cells, found
 
     def _flood(self, body: Body) -> Flood:
-        edits, flood = self._floods.get(body.radius, (None, None))
+        edits, flood = self._floods.get(body.footprint, (None, None))
         if flood is None or edits != self._space.edits:
             flood = _flood(body, self._goals, self._limit)
-            self._floods[body.radius] = self._space.edits, flood
+            self._floods[body.footprint] = self._space.edits, flood
         return flood
 
 
 def _flood(body: Body, goals: Array, limit: float) -> Flood:
     graph, cells = body.graph, body.cells(goals)
     sources, firsts = np.unique(cells[cells >= 0], return_index=True)
-    ends = goals[cells >= 0][firsts]
-    for index in np.flatnonzero(ends != body.centres(sources)):
-        ends[index] = body.fit(complex(ends[index]), int(sources[index]))
+    goals = goals[cells >= 0][firsts]
     window = []
     for indices, size in zip(np.divmod(sources, graph.width), graph.cell_size[::-1], strict=True):
         reach = math.ceil(min(limit / (graph.lowest * size), graph.costs.size)) + 1
@@ -99,8 +109,9 @@ def _flood(body: Body, goals: Array, limit: float) -> Flood:
         window.append(slice(max(low - reach, 0), high + reach + 1))
     with graph.searching() as search:
         if 2 * len(graph.flood(search, sources, limit)) > graph.costs.size:
-            return Flood(search.hand_over().reshape(graph.costs.shape), 0, 0, ends)
+            nodes = search.hand_over().reshape(graph.costs.shape)
+            return Flood(nodes, 0, 0, goals, sources, WeakKeyDictionary())
         # Plain numbers copy many times as fast as records do.
         words = search.nodes.view(np.complex128).reshape(graph.costs.shape)
         nodes = words[window[0], window[1]].copy().view(search.nodes.dtype)
-    return Flood(nodes, window[0].start, window[1].start, ends)
+    return Flood(nodes, window[0].start, window[1].start, goals, sources, WeakKeyDictionary())

@@ -128,8 +128,9 @@ class Simulation:
             if self.fields and len(flowing := rows[own == FIELD]):
                 numbers = walkers["field"][flowing]
                 for number in np.unique(numbers).tolist():
+                    flood = self.fields[number]._flood(body)
                     following.follow_field(
-                        *(walkers, flowing[numbers == number], *self.fields[number]._flood(body)),
+                        *(walkers, flowing[numbers == number], *flood[:3], flood.ends(body)),
                         *(body.graph.directions, costs, body.slim_frame, *sight, body.reach),
                         *(self.steps, dt),
                     )

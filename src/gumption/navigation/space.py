@@ -211,7 +211,6 @@ class Body:
     """Goes between points and the cells of the graph for one radius."""
 
     def __init__(self, space: Space, radius: float) -> None:
-        self.radius = radius
         self.footprint = across, down = space.footprint(radius)
         self.graph = space.graph(self.footprint)
         #: In cells: how far a walker who has strayed from the graph looks for a way back.
