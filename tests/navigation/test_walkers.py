@@ -147,6 +147,14 @@ def test_a_walker_threads_a_cluttered_map_without_dawdling(by_field, dt):
             assert walkers.position[0] == pytest.approx(b)
 
 
+@pytest.mark.parametrize("dt", [1 / 144, 1 / 30, 0.4])
+def test_a_field_leads_to_a_goal_that_is_just_round_a_corner(dt):
+    grid = NavGrid(cells(".#../..../#..."))
+    walkers = grid.walkers((3.5, 1.5), radius=0.45, speed=3)
+    walkers.go_to(grid.flow_field((0.55, 1.0)))
+    assert walk(walkers, 4, dt)[-1, 0] == pytest.approx((0.55, 1.0)) and walkers.arrived[0]
+
+
 @pytest.mark.parametrize("by_field", [False, True])
 def test_a_door_shuts_and_opens_again(by_field):
     grid = NavGrid(room_with_door())

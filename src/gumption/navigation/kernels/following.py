@@ -128,12 +128,16 @@ def follow_field(
         walker.target = first + complex(x * dx, y * dy)
         budget = nodes[y, x].cost + costs[top + y, left + x] * 2 * length(walker.target - here)
         for count in range(_LOOK_AHEAD):
-            if nodes[y, x].direction != SOURCE:
+            is_there = nodes[y, x].direction == SOURCE
+            if not is_there:
                 way = directions[nodes[y, x].direction]
                 x, y = x - way.x, y - way.y
             is_last = nodes[y, x].direction == SOURCE
             if is_last or count & count + 1 == 0:
-                ahead = walker.end if is_last else first + complex(x * dx, y * dy)
+                ahead = first + complex(x * dx, y * dy)
+                # A corner may hide the end from all but its own cell.
+                if is_there or (is_last and line_cost(costs, slim, here, walker.end) < math.inf):
+                    ahead = walker.end
                 cost = line_cost(costs, slim, here, ahead)
                 if (
                     cost < math.inf
