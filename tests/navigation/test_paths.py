@@ -235,6 +235,19 @@ def test_a_grid_follows_craters_and_its_cost_layer_even_after_pickling():
     assert land.layers["mud"].min() >= 1
 
 
+def test_a_bad_cost_is_refused_even_on_a_cliff_that_a_crater_might_level():
+    land = Terrain(np.pad([[9.0]], 2))
+    land.set_layer("mud", 1)
+    grids = [NavGrid.from_terrain(land, max_slope=slope, cost="mud") for slope in (10, 90)]
+    mud = np.pad(np.zeros((2, 2)), 1, constant_values=3)
+    with pytest.raises(ValueError, match="row 1, column 1 is 0"):
+        land.set_layer("mud", mud)
+    assert [grid.costs[0, 0] for grid in grids] == [1, 1]
+    land.set_layer("sand", mud)
+    with pytest.raises(ValueError, match="row 1, column 1 is 0"):
+        NavGrid.from_terrain(land, cost="sand")
+
+
 def test_an_edit_stands_over_the_terrain_until_it_is_given_back():
     land = Terrain(np.zeros((9, 9)))
     land.set_layer("mud", 3)

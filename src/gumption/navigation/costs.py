@@ -76,8 +76,8 @@ class TerrainCosts:
         is_walkable = steepness <= limit  # false for the NaN of a hole
         if layer.dtype.kind not in "biuf":
             raise ValueError(f"the layer '{self.layer}' must hold numbers to serve as costs")
-        blocked = False if layer.dtype == bool else np.inf
-        costs = checked_costs("cost", np.where(is_walkable, layer, blocked), top, left)
+        # Steep cells are checked too, since a crater may level them and cannot then be refused.
+        costs = np.where(is_walkable, checked_costs("cost", layer, top, left), np.inf)
         if self.overrides is not None:
             costs = np.where(np.isnan(self.overrides[window]), costs, self.overrides[window])
         return costs
