@@ -92,6 +92,13 @@ def test_what_a_used_brain_has_to_spare_is_not_reported(tmp_path):
     assert check(gumption.load(tmp_path / "main.brain")) == []
 
 
+def test_a_used_brain_may_be_given_just_one_of_its_options(tmp_path):
+    legs = "input gait one of walk, run\noutput pace = 1 + 3 * (gait is run)\n"
+    (tmp_path / "legs.brain").write_text(legs)
+    (tmp_path / "main.brain").write_text('use "legs.brain" with gait = walk\noutput y = legs.pace')
+    assert check(gumption.load(tmp_path / "main.brain")) == []
+
+
 @pytest.mark.parametrize("name", ["guard", "soldier", "breaker", "breaker.xml"])
 def test_sound_examples_raise_no_alarm(name):
     assert check(gumption.load(gumption.example(name))) == []

@@ -55,7 +55,8 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
             yield finding("unused", part, f"no rule sets the memory '{part.name}'")
         else:
             yield from _terms(model, part, def_use)
-            if isinstance(part, Variable):
+            # A dotted name is the input of a used brain, which may always be given one option.
+            if isinstance(part, Variable) and "." not in part.name:
                 yield from _options(model, part, def_use)
 
 
