@@ -99,6 +99,18 @@ def test_a_used_brain_may_be_given_just_one_of_its_options(tmp_path):
     assert check(gumption.load(tmp_path / "main.brain")) == []
 
 
+def test_an_own_dotted_choice_and_an_unread_binding_are_still_reported(tmp_path):
+    (tmp_path / "legs.brain").write_text("input gait one of walk, run\noutput pace = 1\n")
+    (tmp_path / "main.brain").write_text(
+        'use "legs.brain" with gait = walk\noutput me.gait one of walk, run, fly\n'
+        "rules\n    if legs.pace > 0 then me.gait = run\n"
+    )
+    assert [found.message for found in check(gumption.load(tmp_path / "main.brain"))] == [
+        "nothing reads 'legs.gait'",
+        "no rule chooses the option 'fly' of 'me.gait'",
+    ]
+
+
 @pytest.mark.parametrize("name", ["guard", "soldier", "breaker", "breaker.xml"])
 def test_sound_examples_raise_no_alarm(name):
     assert check(gumption.load(gumption.example(name))) == []

@@ -34,6 +34,7 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
     for function in model.functions.values():
         if function.name not in used and is_own(model, function):
             yield finding("unused", function, f"nothing calls the function '{function.name}'")
+    aliases = {_prefix(part) for part in model.named.values() if not is_own(model, part)}
     for part in model.named.values():
         if part.name in model.point_of:  # one number stands for the point, if it has any use
             point = model.points[model.point_of[part.name]]
@@ -55,9 +56,13 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
             yield finding("unused", part, f"no rule sets the memory '{part.name}'")
         else:
             yield from _terms(model, part, def_use)
-            # A dotted name is the input of a used brain, which may always be given one option.
-            if isinstance(part, Variable) and "." not in part.name:
+            # The input of a used brain may always be given the same option.
+            if isinstance(part, Variable) and _prefix(part) not in aliases:
                 yield from _options(model, part, def_use)
+
+
+def _prefix(part: Named) -> str:
+    return part.name.rpartition(".")[0]
 
 
 def _is_plain_memory(part: Named) -> bool:
