@@ -113,6 +113,25 @@ def test_demos_import_only_the_public_interface():
         assert {name for name in ours if not is_public(name)} == set(), path
 
 
+def test_navigation_knows_only_the_public_face_of_terrain():
+    from gumption.terrain import Terrain
+
+    private = {name for name in dir(Terrain([[0, 0], [0, 0]])) if re.match(r"_[a-z]", name)}
+    for path in (PACKAGE / "navigation").rglob("*.py"):
+        tree = ast.parse(path.read_text("utf-8"))
+        for name in imported([tree], annotations=True):
+            assert not name.startswith("gumption.terrain") or is_public(name), path
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Attribute) and "terrain" in ast.unparse(node.value):
+                assert node.attr not in private, path
+
+
+def test_only_the_kernels_package_uses_the_internals_of_numba():
+    for path in PACKAGE.rglob("*.py"):
+        if re.search(r"numba\.(core|extending)", path.read_text("utf-8")):
+            assert path.parent == PACKAGE / "kernels", path
+
+
 def test_internal_names_are_not_public():
     assert all(map(is_public, ["gumption.load", "gumption.ffll", "gumption.terrain.Terrain"]))
     internal = ["gumption.support", "gumption.support.files.replacing", "gumption.terrain.kernels"]

@@ -358,3 +358,10 @@ def test_bad_input_is_named_and_changes_nothing():
         with pytest.raises(ValueError, match=message):
             call()
     assert walkers.snapshot() == saved
+
+
+@pytest.mark.parametrize("name", ["ids", "position", "velocity", "facing", "arrived", "stuck"])
+def test_a_write_that_would_be_lost_raises(name):
+    walkers = NavGrid(np.ones((4, 4))).walkers([(1, 1)])
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(walkers, name)[0] = 1

@@ -11,8 +11,8 @@ import numba
 import numpy as np
 import pytest
 
+from gumption.kernels import pipeline
 from gumption.terrain import Terrain
-from gumption.terrain.kernels import pipeline
 from tests.terrain.scenes import awkward_rays, vertices
 
 

@@ -7,8 +7,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.terrain import Terrain, arguments
-from gumption.terrain.kernels.grid import Array
+from gumption.support import arguments
+from gumption.support.arrays import Array
+from gumption.terrain import Terrain
 
 MAX_CELLS = 2**28
 MAX_SIDE = 65_000  # a jump's length is kept in 16 bits

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from gumption.navigation.kernels.search import SOURCE
 from gumption.navigation.space import Body, Space, pairs
 from gumption.support import pickles
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 
 
 class Flood(NamedTuple):

@@ -11,7 +11,7 @@ from gumption.navigation.kernels.flood import TILE, find_sources, flood
 from gumption.navigation.kernels.regions import nearest_cell
 from gumption.navigation.kernels.search import LANDMARKS, SOURCE, STEPS
 from gumption.navigation.regions import Regions
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 
 _NO_STOPS = np.empty(0, np.int64)
 _NO_LANDMARKS = np.empty((0, LANDMARKS), np.uint16)

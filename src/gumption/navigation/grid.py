@@ -16,11 +16,11 @@ from gumption.navigation.paths import Path, Paths, find_path, find_paths
 from gumption.navigation.space import Space
 from gumption.navigation.spots import Spots, Survey
 from gumption.navigation.walkers import Walkers
-from gumption.support import pickles
+from gumption.support import arguments, pickles
+from gumption.support.arrays import Array
 from gumption.support.errors import suggest
 from gumption.support.files import StrPath
-from gumption.terrain import Terrain, arguments
-from gumption.terrain.kernels.grid import Array
+from gumption.terrain import Terrain
 
 
 class NavGrid:

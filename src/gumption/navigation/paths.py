@@ -9,8 +9,8 @@ import numpy as np
 
 from gumption.navigation.kernels.lines import SAME_COST, pull_tight
 from gumption.navigation.space import Body
+from gumption.support.arrays import Array
 from gumption.support.threads import share_out
-from gumption.terrain.kernels.grid import Array
 
 _NUDGE = 1e-4  # of a cell: an end that moves less to clear a wall was only touching it
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from gumption.navigation.costs import MAX_CELLS, check_shape
+from gumption.support.arrays import Array
+from gumption.support.errors import errors_naming
 from gumption.support.files import StrPath
 from gumption.support.text import read_text
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.readers import errors_naming
 
 _OPEN, _BLOCKED = ".GS", "@OTW"
 _PICTURES = ("PNG", "BMP", "GIF", "JPEG", "PPM", "TGA", "TIFF", "WEBP")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 
 
 class Regions:

@@ -8,7 +8,7 @@ from gumption.navigation.kernels.following import foothold
 from gumption.navigation.kernels.walker import NONE
 from gumption.navigation.paths import find_path
 from gumption.navigation.space import Body, Space
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 
 
 class Routes:

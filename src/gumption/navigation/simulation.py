@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from gumption.kernels.neighbours import bucket_keys
 from gumption.navigation.flow import FlowField
 from gumption.navigation.kernels import following, moving
 from gumption.navigation.kernels.half_planes import HALF_PLANES
@@ -25,9 +26,8 @@ from gumption.navigation.kernels.walker import (
 )
 from gumption.navigation.routes import Routes
 from gumption.navigation.space import Body, Space, pairs
+from gumption.support.arrays import Array
 from gumption.support.threads import spread
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.neighbours import bucket_keys
 
 MAX_SUBSTEPS = 10_000
 

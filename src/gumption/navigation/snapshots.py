@@ -12,8 +12,9 @@ from gumption.navigation.kernels.walker import FIELD, WALKER
 from gumption.navigation.routes import Routes
 from gumption.navigation.simulation import Simulation
 from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space, pairs
-from gumption.terrain import arguments
-from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
+from gumption.support import arguments
+from gumption.support.arguments import MAX_COORDINATE
+from gumption.support.arrays import Array
 
 _FORMAT, _VERSION = "gumption-walkers", 1
 _WORDS = {

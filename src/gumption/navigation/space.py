@@ -17,9 +17,10 @@ from numpy.typing import ArrayLike
 from gumption.navigation.costs import TerrainCosts
 from gumption.navigation.graph import Graph
 from gumption.navigation.kernels.lines import Frame, line_cost, lines_are_clear
-from gumption.support import pickles
-from gumption.terrain import Terrain, arguments
-from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
+from gumption.support import arguments, pickles
+from gumption.support.arguments import MAX_COORDINATE
+from gumption.support.arrays import Array
+from gumption.terrain import Terrain
 
 MAX_BODY_CELLS = 64
 MIN_RADIUS, MAX_RADIUS, MAX_SPEED = 1e-12, 1e15, 1e15
@@ -80,7 +81,7 @@ class Space:
 
     def follow(self, source: TerrainCosts) -> None:
         self.source = source
-        source.terrain._field.watchers.add(self)
+        source.terrain.watch(self)
 
     def notice_heights(self, top: int, bottom: int, left: int, right: int) -> None:
         assert self.source

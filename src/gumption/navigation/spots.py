@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from gumption.navigation.kernels.assignment import assign
 from gumption.navigation.space import Space, pairs
+from gumption.perception import Scorer, score_rows
+from gumption.support import arguments
+from gumption.support.arrays import Array
 from gumption.support.threads import share_out
-from gumption.terrain import arguments
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.perception import Scorer, score_rows
 
 MAX_SPOTS = 50_000_000
 

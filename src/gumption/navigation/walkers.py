@@ -24,11 +24,10 @@ from gumption.navigation.kernels.walker import (
 from gumption.navigation.simulation import Simulation
 from gumption.navigation.snapshots import from_snapshot, to_snapshot
 from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space, pairs
-from gumption.support import pickles
+from gumption.support import arguments, pickles
+from gumption.support.arrays import Array
 from gumption.support.ids import rows_of
 from gumption.support.threads import check_threads
-from gumption.terrain import arguments
-from gumption.terrain.kernels.grid import Array
 
 _SHORTEST_STEP, _LONGEST_STEP = 1e-12, 1e12  # seconds
 
@@ -70,32 +69,32 @@ class Walkers:
     @property
     def ids(self) -> Array:
         """The id of the walker in each row, in ascending order."""
-        return self._column("id")
+        return self._attribute("id")
 
     @property
     def position(self) -> Array:
-        """A copy of where each walker is, of shape (n, 2)."""
-        return self._column("position")
+        """Where each walker is now, of shape (n, 2). It is read-only: `place` moves them."""
+        return self._attribute("position")
 
     @property
     def velocity(self) -> Array:
-        """A copy of each walker's velocity at the end of the last step, of shape (n, 2)."""
-        return self._column("velocity")
+        """Each walker's velocity at the end of the last step, of shape (n, 2)."""
+        return self._attribute("velocity")
 
     @property
     def facing(self) -> Array:
         """Unit vectors: the way that each walker last moved, and at first (1, 0)."""
-        return self._column("facing")
+        return self._attribute("facing")
 
     @property
     def arrived(self) -> Array:
         """Whether each is at its goal, or touching others who fill it. True if it has no order."""
-        return self._column("arrived")
+        return self._attribute("arrived")
 
     @property
     def stuck(self) -> Array:
         """Whether each is as near as it can get to a cut-off goal, or has not advanced for 3 s."""
-        return self._column("stuck")
+        return self._attribute("stuck")
 
     def step(self, dt: float, *, threads: int | None = None) -> dict[str, Array]:
         """Let `dt` seconds pass. The columns are `position`, `velocity`, `arrived` and `stuck`."""
@@ -233,6 +232,12 @@ class Walkers:
     def _column(self, name: str) -> Array:
         column: Array = self._simulation.walkers[name]
         return pairs(column) if column.dtype.kind == "c" else column.copy()
+
+    def _attribute(self, name: str) -> Array:
+        """A write to a copy would be lost, so it raises."""
+        column = self._column(name)
+        column.setflags(write=False)
+        return column
 
     def _rows(self, ids: ArrayLike | None) -> Array:
         known = self._simulation.walkers["id"]

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Array = NDArray[Any]
+
 _DEEPEST = 8  # lists within lists
 
 
-def masked_as_nan(values: Any) -> NDArray[Any]:
+def masked_as_nan(values: Any) -> Array:
     """Like `np.asarray`, which drops masks, but whatever is masked is NaN, even in a list."""
     return np.asarray(_filled(values) if _has_masked_array(values) else values)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -124,3 +126,14 @@ def describe(error: OSError) -> str:
     if isinstance(error, PermissionError) and error.filename and Path(error.filename).is_dir():
         cause = "Is a directory"  # Windows says only that permission is denied
     return f"{error.filename}: {cause}" if error.filename else cause
+
+
+@contextmanager
+def errors_naming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Name the file in whatever goes wrong with it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from None
+    except MemoryError:
+        raise ValueError(f"{os.fspath(path)}: the map is too large for the free memory") from None

@@ -51,6 +51,7 @@ MOVED = {
     "terrain.ground": "terrain.heightfield",
     "terrain.ground:Ground": "terrain.heightfield:Heightfield",
     "terrain.land": "terrain.terrain",
+    "terrain.perception": "perception",
 }
 
 # The keys are saved, so they never change.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.terrain import arguments
-from gumption.terrain.kernels.grid import Array
+from gumption.support import arguments
+from gumption.support.arrays import Array
 from gumption.terrain.limits import MAX_HEIGHT, check_shape
 
 

@@ -8,10 +8,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.support import arguments
+from gumption.support.arrays import Array
 from gumption.support.threads import spread
-from gumption.terrain import arguments
 from gumption.terrain.kernels import octant, pyramid, rays, traversal
-from gumption.terrain.kernels.grid import FRAME, ROUNDING, Array
+from gumption.terrain.kernels.grid import FRAME, ROUNDING
 from gumption.terrain.limits import MAX_HEIGHT, check_shape
 
 #: The fewest rays for which a thread is worth starting.

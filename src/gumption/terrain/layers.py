@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support.arrays import masked_as_nan
+from gumption.support import arguments
+from gumption.support.arrays import Array, masked_as_nan
 from gumption.support.errors import suggest
 from gumption.support.threads import spread
-from gumption.terrain import arguments
 from gumption.terrain.heightfield import RAY_GRAIN, Heightfield
-from gumption.terrain.kernels.grid import Array
 from gumption.terrain.kernels.opacity import attenuate
 
 

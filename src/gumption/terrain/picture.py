@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 from gumption.terrain.terrain import Terrain
 
 _LOW, _HIGH = (96, 116, 140), (188, 198, 212)  # hidden ground is cool, and seen ground warm

@@ -11,17 +11,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support import pickles
+from gumption.perception import Sightings, perceive
+from gumption.support import arguments, pickles
+from gumption.support.arguments import MAX_COORDINATE
+from gumption.support.arrays import Array
+from gumption.support.errors import errors_naming
 from gumption.support.files import StrPath
 from gumption.support.threads import check_threads
-from gumption.terrain import arguments
 from gumption.terrain.generate import fractal
-from gumption.terrain.heightfield import Heightfield
+from gumption.terrain.heightfield import Heightfield, Watcher
 from gumption.terrain.kernels import rays, surface
-from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
 from gumption.terrain.layers import Layers
 from gumption.terrain.limits import MAX_HEIGHT
-from gumption.terrain.perception import Sightings, perceive
 from gumption.terrain.viewshed import viewshed
 
 _NO_OUTPUT = np.empty(0)
@@ -92,7 +93,7 @@ class Terrain:
         `text_encoding` and `decimal`, the decimal mark, describe an .asc file.
         An option overrides what the file says. Rows keep the file's order.
         """
-        from gumption.terrain.readers import Options, errors_naming, read
+        from gumption.terrain.readers import Options, read
 
         options = Options(
             cell_size,
@@ -248,7 +249,11 @@ class Terrain:
         ignore those with the same label in `teams`.
         """
         field, layers = self._field, self._layers
-        return perceive(field, layers, eyes, targets, within, facing, fov, teams, threads)
+
+        def visibility(a: Array, b: Array) -> Array:
+            return layers.visibility(a, b, field.visible(a, b, len(a), 1), 1)
+
+        return perceive(visibility, field.axes, eyes, targets, within, facing, fov, teams, threads)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
         """The ground's height, or NaN off the map and over holes. Takes numbers or arrays."""
@@ -328,6 +333,14 @@ class Terrain:
         (left, right, across), (top, bottom, along) = spans
         bowl = depth * np.maximum(1 - across - along[:, None], 0)
         self.edit(top, left, self.heights[top:bottom, left:right] - bowl)
+
+    def watch(self, watcher: Watcher) -> None:
+        """Tell `watcher` of every edit, for as long as something else keeps it alive.
+
+        `watcher.notice_heights(top, bottom, left, right)` is called after that block of heights
+        has changed, and `watcher.notice_layer(name, values)` before a layer takes those values.
+        """
+        self._field.watchers.add(watcher)
 
     def _trace(
         self, a: Any, b: Any, point: Array, normal: Array, threads: int | None

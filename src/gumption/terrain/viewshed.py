@@ -6,11 +6,12 @@ import math
 
 import numpy as np
 
+from gumption.support import arguments
+from gumption.support.arrays import Array
 from gumption.support.threads import spread
-from gumption.terrain import arguments
 from gumption.terrain.heightfield import Heightfield
 from gumption.terrain.kernels import horizon
-from gumption.terrain.kernels.grid import LEAF, ROUNDING, Array, Point
+from gumption.terrain.kernels.grid import LEAF, ROUNDING, Point
 from gumption.terrain.kernels.surface import ground_at
 
 _BINS_PER_CELL = 6  # of direction, at the far edge of the map

@@ -13,20 +13,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.navigation.kernels.half_planes import put
-from gumption.navigation.kernels.lines import Frame
-from gumption.navigation.kernels.neighbours import neighbours_in
-from gumption.navigation.kernels.walker import (
-    Group,
-    dot,
-    fraction,
-    has_end,
-    length,
-    turned_left,
-)
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import inlined
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import inlined
+from gumption.kernels.simd import (
     Complex,
     bits,
     columns,
@@ -38,6 +26,18 @@ from gumption.terrain.kernels.simd import (
     traced,
     where,
 )
+from gumption.navigation.kernels.half_planes import put
+from gumption.navigation.kernels.lines import Frame
+from gumption.navigation.kernels.neighbours import neighbours_in
+from gumption.navigation.kernels.walker import (
+    Group,
+    dot,
+    fraction,
+    has_end,
+    length,
+    turned_left,
+)
+from gumption.support.arrays import Array
 
 _CLOSEST = 0.85  # of the sum of two radii
 _TOUCHING = 1.1  # of that sum's square

@@ -13,10 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from gumption.navigation.kernels.search import SOURCE, STEPS, TIE, forget
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import inlined, kernel, routine, stack
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import inlined, kernel, routine, stack
+from gumption.kernels.simd import (
     bits,
     lanes,
     lowest_bit,
@@ -27,6 +25,8 @@ from gumption.terrain.kernels.simd import (
     traced,
     where,
 )
+from gumption.navigation.kernels.search import SOURCE, STEPS, TIE, forget
+from gumption.support.arrays import Array
 
 #: Row i describes tile i, and also holds item i of two lists. Tiles are numbered from 1, because
 #: the heap's places are.

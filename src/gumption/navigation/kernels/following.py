@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
+from gumption.kernels.jit import kernel
+from gumption.kernels.simd import maximum, minimum
 from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
 from gumption.navigation.kernels.search import SOURCE
 from gumption.navigation.kernels.walker import NONE, NOW, SOON, length, scaled
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import kernel
-from gumption.terrain.kernels.simd import maximum, minimum
+from gumption.support.arrays import Array
 
 _LOOK_EVERY = 8  # steps; walkers take turns, since a long line is dear
 _LOOK_AHEAD = 8  # cells

@@ -10,11 +10,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.navigation.kernels.walker import Group, dot, turned_left
-from gumption.terrain.kernels.grid import Array, clamp
-from gumption.terrain.kernels.jit import inlined, stack
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import inlined, stack
+from gumption.kernels.simd import (
     bits,
+    clamp,
     columns,
     maximum,
     minimum,
@@ -23,6 +22,8 @@ from gumption.terrain.kernels.simd import (
     traced,
     where,
 )
+from gumption.navigation.kernels.walker import Group, dot, turned_left
+from gumption.support.arrays import Array
 
 #: Allows normal · velocity ≥ bound − slack × give. A hard one has no give, and allows standing.
 HALF_PLANES = table([("normal", "c16"), ("bound", "f8"), ("give", "f8")])

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from gumption.kernels.jit import kernel
+from gumption.kernels.simd import at, clamp, maximum, minimum, to_int, traced, where
 from gumption.navigation.kernels.walker import length
-from gumption.terrain.kernels.grid import Array, at, clamp
-from gumption.terrain.kernels.jit import kernel
-from gumption.terrain.kernels.simd import maximum, minimum, to_int, traced, where
+from gumption.support.arrays import Array
 
 #: The x and y of the border's corner, a cell's width and height, and half the width and height,
 #: in cells, of the box that must stay clear round a point.

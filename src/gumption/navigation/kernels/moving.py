@@ -6,6 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from gumption.kernels.jit import kernel, stack
+from gumption.kernels.simd import (
+    LANES,
+    clamp,
+    columns,
+    minimum,
+    prefetch,
+    row,
+    traced,
+    where,
+)
 from gumption.navigation.kernels.avoidance import avoid_neighbours, avoid_walls
 from gumption.navigation.kernels.half_planes import choose_velocity
 from gumption.navigation.kernels.lines import Frame
@@ -21,17 +32,7 @@ from gumption.navigation.kernels.walker import (
     length,
     unit_vector,
 )
-from gumption.terrain.kernels.grid import Array, clamp
-from gumption.terrain.kernels.jit import kernel, stack
-from gumption.terrain.kernels.simd import (
-    LANES,
-    columns,
-    minimum,
-    prefetch,
-    row,
-    traced,
-    where,
-)
+from gumption.support.arrays import Array
 
 #: Seconds without progress before a walker settles for the edge of a crowd round its goal.
 PATIENCE = 0.4

@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.navigation.kernels.walker import Group, length
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import inlined
-from gumption.terrain.kernels.neighbours import KEY_BITS
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import inlined
+from gumption.kernels.neighbours import KEY_BITS
+from gumption.kernels.simd import (
     LANES,
     bits,
     columns,
@@ -21,6 +19,8 @@ from gumption.terrain.kernels.simd import (
     traced,
     where,
 )
+from gumption.navigation.kernels.walker import Group, length
+from gumption.support.arrays import Array
 
 NEIGHBOURS = 10
 #: A walker heeds those whose centres are within so many of its own radius and of the largest.

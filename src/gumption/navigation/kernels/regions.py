@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import kernel
+from gumption.kernels.jit import kernel
+from gumption.support.arrays import Array
 
 
 @kernel

@@ -17,11 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import Array, at
-from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import inlined, kernel
+from gumption.kernels.simd import (
     LANES,
     Complex,
+    at,
     highest_bit,
     lanes,
     largest,
@@ -33,6 +33,7 @@ from gumption.terrain.kernels.simd import (
     traced,
     where,
 )
+from gumption.support.arrays import Array
 
 #: The eight moves in order of angle, so that the odd ones are diagonal.
 STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.simd import Complex, floor, sqrt, table, traced
+from gumption.kernels.simd import Complex, floor, sqrt, table, traced
 
 #: Modes. Those from ROUTE to SEEK lead to a place.
 IDLE, ROUTE, FIELD, SEEK, FLEE, WANDER, STEER = range(7)

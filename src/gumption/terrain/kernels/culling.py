@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import Array, Frame, cell_corners, interpolate
-from gumption.terrain.kernels.jit import routine
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import routine
+from gumption.kernels.simd import (
     LANES,
     lanes,
     maximum,
@@ -21,6 +20,8 @@ from gumption.terrain.kernels.simd import (
     traced_fma,
     where,
 )
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import Frame, cell_corners, interpolate
 from gumption.terrain.kernels.wavefront import BLOCKED, MOVING, Rays, retire
 
 # How far from a ray's lower end each probe looks.

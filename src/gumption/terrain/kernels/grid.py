@@ -5,16 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.terrain.kernels.simd import maximum, minimum, traced
+from gumption.kernels.simd import minimum, traced
+from gumption.support.arguments import MAX_COORDINATE
+from gumption.support.arrays import Array as Array
 
-Array = NDArray[Any]
 Frame = Any  # one record of FRAME
 Point = tuple[float, float, float]
 
-#: The largest coordinate. A product of three must fit in a float, with room for scaling.
-MAX_COORDINATE = 1e50
 #: Bounds the relative error of any short chain of float64 operations here: 64 roundings.
 ROUNDING = 2.0**-47
 #: The smallest tiles are 2**LEAF cells wide.
@@ -63,18 +61,6 @@ FRAME = np.dtype(
     ],
     align=True,
 )
-
-
-@traced
-def at(values: Array, index: int) -> Any:
-    """An element as a float64 or an int64. An index out of range reads the last one."""
-    return values[index]
-
-
-@traced
-def clamp(value: Any, low: Any, high: Any) -> Any:
-    """The nearest number from `low` to `high`; `low` for NaN."""
-    return minimum(maximum(value, low), high)
 
 
 @traced

@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import LEAF, Array, Frame, Point, at, clamp
-from gumption.terrain.kernels.jit import inlined_fma, kernel
+from gumption.kernels.jit import inlined_fma, kernel
+from gumption.kernels.simd import at, clamp, maximum, minimum
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import LEAF, Frame, Point
 from gumption.terrain.kernels.octant import into_octant
-from gumption.terrain.kernels.simd import maximum, minimum
 
 HIDDEN, SEEN, UNSURE = range(3)
 #: In cells. Ground nearer than this has no usable direction; the caller bounds its elevation.

@@ -11,8 +11,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.terrain.kernels.grid import LEAF, ROUNDING, Array, Frame, Point, clamp, over_map
-from gumption.terrain.kernels.simd import maximum, minimum, to_int, traced, where
+from gumption.kernels.simd import clamp, maximum, minimum, to_int, traced, where
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import LEAF, ROUNDING, Frame, Point, over_map
 
 _MAX_XY_ERROR = 2.0**-10  # in cells: a ray with more is left wholly to exact arithmetic
 _VERTICAL = 2.0**-30  # in cells: a ray shorter than this in plan has no usable slope

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
-from gumption.terrain.kernels.grid import Array, Frame, Point, clamp, point_at
-from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.simd import maximum, minimum
+from gumption.kernels.jit import inlined, kernel
+from gumption.kernels.simd import clamp, maximum, minimum
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import Frame, Point, point_at
 from gumption.terrain.kernels.surface import triangle
 
 

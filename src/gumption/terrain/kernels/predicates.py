@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import Array, Point, at
-from gumption.terrain.kernels.jit import routine, stack
-from gumption.terrain.kernels.simd import fma, traced, where
+from gumption.kernels.jit import routine, stack
+from gumption.kernels.simd import at, fma, traced, where
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import Point
 
 #: Both determinants come multiplied by this, so that a subnormal offset does not underflow.
 SCALE = 2.0**300

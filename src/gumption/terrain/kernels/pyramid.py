@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import LEAF, Array, Frame
-from gumption.terrain.kernels.jit import kernel
-from gumption.terrain.kernels.simd import maximum, minimum, to_float32, traced, where
+from gumption.kernels.jit import kernel
+from gumption.kernels.simd import maximum, minimum, to_float32, traced, where
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import LEAF, Frame
 
 TILE = np.dtype([(field, "f4") for field in ("per_col", "per_row", "base", "top")], align=True)
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import FRAME, Array, Frame, point_at
-from gumption.terrain.kernels.jit import address_of, call_at, entry_point, kernel, stack
+from gumption.kernels.jit import address_of, call_at, entry_point, kernel, stack
+from gumption.kernels.simd import traced, where
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.grid import FRAME, Frame, point_at
 from gumption.terrain.kernels.pyramid import TILE
-from gumption.terrain.kernels.simd import traced, where
 from gumption.terrain.kernels.surface import normal, triangle
 from gumption.terrain.kernels.traversal import HIT, walk
 

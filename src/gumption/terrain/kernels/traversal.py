@@ -16,23 +16,11 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.culling import PROBES, cull
-from gumption.terrain.kernels.grid import (
-    LEAF,
-    Array,
-    Frame,
-    Point,
-    cell_corners,
-    clamp,
-    interpolate,
-    is_valid,
-    point_at,
-)
-from gumption.terrain.kernels.jit import kernel, routine, stack
-from gumption.terrain.kernels.octant import Ray, cell_at, init_line, map_cell, span
-from gumption.terrain.kernels.simd import (
+from gumption.kernels.jit import kernel, routine, stack
+from gumption.kernels.simd import (
     LANES,
     bits,
+    clamp,
     count_bits,
     lane_numbers,
     lanes,
@@ -45,6 +33,18 @@ from gumption.terrain.kernels.simd import (
     traced_fma,
     where,
 )
+from gumption.support.arrays import Array
+from gumption.terrain.kernels.culling import PROBES, cull
+from gumption.terrain.kernels.grid import (
+    LEAF,
+    Frame,
+    Point,
+    cell_corners,
+    interpolate,
+    is_valid,
+    point_at,
+)
+from gumption.terrain.kernels.octant import Ray, cell_at, init_line, map_cell, span
 from gumption.terrain.kernels.surface import intersect, triangle
 from gumption.terrain.kernels.wavefront import (
     BLOCK,

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.kernels.jit import routine, stack
+from gumption.kernels.jit import routine, stack
+from gumption.kernels.simd import LANES, bits, count_bits, lane_numbers, lanes, traced
+from gumption.support.arrays import Array
 from gumption.terrain.kernels.octant import LINE
-from gumption.terrain.kernels.simd import LANES, bits, count_bits, lane_numbers, lanes, traced
 
 #: Rays join in blocks of this many, whenever fewer are under way.
 BLOCK = 128

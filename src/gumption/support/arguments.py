@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support.arrays import masked_as_nan
-from gumption.terrain.kernels.grid import MAX_COORDINATE, Array
+from gumption.support.arrays import Array, masked_as_nan
+
+#: The largest coordinate. A product of three must fit in a float, with room for scaling.
+MAX_COORDINATE = 1e50
 
 
 def numbers(name: str, values: ArrayLike) -> Array:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import functools
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import cgutils
+from numba.core import caching, cgutils
 from numba.extending import intrinsic
 
-from gumption.terrain.kernels.pipeline import Compiler
-from gumption.terrain.kernels.simd import maximum as maximum
-from gumption.terrain.kernels.simd import minimum as minimum
+from gumption.kernels.pipeline import Compiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,14 +34,32 @@ def _checksum(folder: Path) -> int:
     return zlib.crc32(b"".join(map(Path.read_bytes, sources)), bool(numba.config.BOUNDSCHECK))
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so when it is damaged or cannot be written the kernel compiles."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            try:
+                self.flush()
+            except OSError:
+                self.disable()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, result)
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     checksum = _checksum(Path(function.__code__.co_filename).parent)
     function.__qualname__ += f"_{checksum:08x}"  # names the cache file
-    try:
-        return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
-    except RuntimeError:  # no folder can be written to
-        return cast(F, numba.njit(function, nogil=True, **_OPTIONS))
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    with suppress(RuntimeError, OSError):  # no folder can be written to
+        compiled._cache = _Cache(function)
+    return cast(F, compiled)
 
 
 def entry_point(compiled: F, *examples: Any) -> F:

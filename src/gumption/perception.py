@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels import neighbours
+from gumption.support import arguments
+from gumption.support.arrays import Array
 from gumption.support.errors import suggest
 from gumption.support.threads import spread
-from gumption.terrain import arguments
-from gumption.terrain.heightfield import Heightfield
-from gumption.terrain.kernels import neighbours
-from gumption.terrain.kernels.grid import Array
-from gumption.terrain.layers import Layers
 
 _OBSERVER_GRAIN = 512
 _PAIRS_AT_ONCE = 1 << 15
@@ -137,8 +135,8 @@ def score_rows(
 
 
 def perceive(
-    field: Heightfield,
-    layers: Layers,
+    visibility: Callable[[Array, Array], Array],
+    axes: list[int],
     eyes: ArrayLike,
     targets: ArrayLike | None,
     within: ArrayLike,
@@ -147,7 +145,11 @@ def perceive(
     teams: ArrayLike | None,
     threads: int | None,
 ) -> Sightings:
-    """See `Terrain.perceive`."""
+    """See `Terrain.perceive`.
+
+    `visibility` gives how clear the view is along each of some lines, from rows of their starts
+    and ends. `axes` turns the user's points into points with z up.
+    """
     starts = arguments.points("eyes", eyes).reshape(-1, 3)
     ends = starts if targets is None else arguments.points("targets", targets).reshape(-1, 3)
     arguments.check_coordinates(eyes=starts, targets=ends)
@@ -156,10 +158,10 @@ def perceive(
     angles = arguments.broadcast("fov", fov, count, 0, 360)
     if facing is None and (angles < 360).any():
         raise ValueError("a fov under 360 needs facing, the direction in which each observer looks")
-    facings, flat = _facings((1, 0) if facing is None else facing, count, field.axes)
+    facings, flat = _facings((1, 0) if facing is None else facing, count, axes)
     own_teams, target_teams = _teams(teams, count, None if targets is None else len(ends))
 
-    observers, places = (np.ascontiguousarray(each[:, field.axes]) for each in (starts, ends))
+    observers, places = (np.ascontiguousarray(each[:, axes]) for each in (starts, ends))
     size = float(np.clip(np.median(ranges) / 2, 1e-9, 1e60)) if count else 1.0
     keys = np.empty(len(places), np.int64)
     neighbours.bucket_keys(places, size, keys)
@@ -170,7 +172,7 @@ def perceive(
     def cast(pairs: Array) -> list[Array]:
         who, whom = pairs >> neighbours.PAIR_BITS, pairs & (1 << neighbours.PAIR_BITS) - 1
         a, b = arguments.read_only(starts.take(who, 0)), arguments.read_only(ends.take(whom, 0))
-        degrees = layers.visibility(a, b, field.visible(a, b, len(pairs), 1), 1)
+        degrees = visibility(a, b)
         kept = np.flatnonzero(degrees)
         who, whom = who[kept], whom[kept]
         x, y, z = (places.take(whom, 0) - observers.take(who, 0)).T

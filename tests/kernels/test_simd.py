@@ -4,9 +4,9 @@ import numba
 import numpy as np
 import pytest
 
-from gumption.terrain.kernels import simd
-from gumption.terrain.kernels.jit import routine
-from gumption.terrain.kernels.simd import LANES, lane_numbers, lanes, to_int, traced, where
+from gumption.kernels import simd
+from gumption.kernels.jit import routine
+from gumption.kernels.simd import LANES, lane_numbers, lanes, to_int, traced, where
 
 
 @traced

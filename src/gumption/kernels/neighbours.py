@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from gumption.terrain.kernels.grid import Array, at, clamp
-from gumption.terrain.kernels.jit import inlined, kernel
-from gumption.terrain.kernels.simd import maximum, sqrt, to_int, traced, where
+from gumption.kernels.jit import inlined, kernel
+from gumption.kernels.simd import at, clamp, maximum, sqrt, to_int, traced, where
+from gumption.support.arrays import Array
 
 #: A pair is the number observer << PAIR_BITS | target.
 PAIR_BITS = 32

@@ -2,7 +2,6 @@
 
 Numba optimizes every function three times and makes machine code of it, and then does both again
 in each of its callers. Here a routine stays as LLVM IR, and only kernels are optimized, once.
-This relies on Numba's internals, so a version that it has not been tried with uses Numba's own.
 """
 
 from __future__ import annotations
@@ -17,7 +16,6 @@ from numba.core import codegen, compiler
 
 from gumption.support.garbage import collector_paused
 
-_IS_TRIED = numba.version_info.short <= (0, 68)
 # Passes for features that kernels must do without, such as closures and array expressions.
 _UNUSED_PASSES = {
     "WithLifting",
@@ -87,7 +85,7 @@ class Compiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         with collector_paused(), ExitStack() as undo:
             context = self.state.typingctx  # Numba's lock keeps other threads away from it
-            if _IS_TRIED and "resolve_function_type" not in vars(context):
+            if "resolve_function_type" not in vars(context):
                 context.resolve_function_type = partial(_resolve_once, context)
                 undo.callback(delattr, context, "resolve_function_type")
             return super().compile_extra(function)
@@ -95,8 +93,6 @@ class Compiler(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         _announce()
         pipelines = super().define_pipelines()
-        if not _IS_TRIED:
-            return pipelines
         state, (pipeline,) = self.state, pipelines
         kind = _RoutineLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
         state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)

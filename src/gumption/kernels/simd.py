@@ -280,6 +280,12 @@ def maximum(a: Any, b: Any) -> Any:
 
 
 @traced
+def clamp(value: Any, low: Any, high: Any) -> Any:
+    """The nearest number from `low` to `high`; `low` for NaN."""
+    return minimum(maximum(value, low), high)
+
+
+@traced
 def fma(a: Any, b: Any, c: Any) -> Any:
     """a × b + c, rounded once."""
     return _intrinsic("fma", a, b, c)
@@ -490,6 +496,12 @@ class _Row:
     def __setattr__(self, name: str, number: Any) -> None:
         getattr(self._table, name)[self._index] = number
         vars(self).pop(name, None)
+
+
+@traced
+def at(values: Any, index: int) -> Any:
+    """An element as a float64 or an int64. An index out of range reads the last one."""
+    return values[index]
 
 
 class _Lanes(NamedTuple):
