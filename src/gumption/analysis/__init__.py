@@ -10,7 +10,8 @@ from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding
 from gumption.analysis.gaps import find_gaps
 from gumption.analysis.overwritten import find_overwritten
-from gumption.analysis.unused import find_unused
+from gumption.analysis.trees import find_cut_off, find_redrawn
+from gumption.analysis.unused import find_single_options, find_unused
 from gumption.runtime.brain import Brain
 
 __all__ = ["Finding", "check"]
@@ -22,11 +23,14 @@ def check(brain: Brain) -> list[Finding]:
         raise TypeError(f"check takes a Brain, not {type(brain).__name__}; use gumption.load")
     analyser, def_use = Analyser(brain.model), DefUse(brain.model)
     findings = [
-        *find_gaps(analyser, brain, def_use),
+        *find_gaps(analyser, def_use),
         *find_dead(analyser),
         *find_conflicts(analyser),
         *find_overwritten(analyser),
         *find_unused(brain.model, def_use),
+        *find_single_options(brain.model),
+        *find_redrawn(brain.model),
+        *find_cut_off(brain.model),
         *find_numbers_as_conditions(brain.model),
     ]
     return sorted(findings, key=lambda found: (found.line or 0, found.column or 0))

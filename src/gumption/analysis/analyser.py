@@ -15,7 +15,6 @@ from gumption.analysis.findings import Example
 from gumption.analysis.memory import memory_domains
 from gumption.analysis.search import Domain, Graph, Verdict, run, solve
 from gumption.lower import lower
-from gumption.lower.program import RANDOM_STATE
 from gumption.lower.trace import each_node
 from gumption.model import Input, Model, Param
 from gumption.tape import Value
@@ -44,9 +43,6 @@ class Analyser:
             assert isinstance(param, Param)
             domains[slot] = Domain(param.low, param.high)
         return domains | memory_domains(program, domains)
-
-    def is_left_to_chance(self, goal: Value) -> bool:
-        return any(slot.name in RANDOM_STATE for slot in Graph([goal]).inputs)
 
     def values_at(self, values: Sequence[Value], *rows: Mapping[Value, float]) -> NDArray[Any]:
         """Run the tape, for a column of results to each row. What a row lacks is as usual."""

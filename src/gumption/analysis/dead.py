@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gumption.analysis.analyser import Analyser
 from gumption.analysis.findings import Finding, finding, is_own, rule_called
-from gumption.analysis.search import Graph, Verdict
+from gumption.analysis.search import Graph
 from gumption.lower.trace import Goal, Node
 from gumption.model import Chunk, CrispRule
 from gumption.tape import Value
@@ -33,29 +33,30 @@ def find_dead(analyser: Analyser) -> Iterator[Finding]:
     dead, model = _unsatisfiable(analyser), analyser.model
     if dead and model.params:  # what another value of a param revives is not dead
         tuned = Analyser(model, [param.name for param in model.params])
-        still = {case.key: verdict for case, verdict in _unsatisfiable(tuned)}
-        dead = [(case, still[case.key]) for case, _ in dead if case.key in still]
-    never_run = {case.node for case, _ in dead if case.goal.verb == "run"}
-    idle = {case.node for case, _ in dead}
+        still = {case.key for case in _unsatisfiable(tuned)}
+        dead = [case for case in dead if case.key in still]
+    never_run = {case.node for case in dead if case.goal.verb == "run"}
+    idle = {case.node for case in dead}
     # A node of a subtree is dead only if it is so wherever the subtree runs.
     copies = Counter((id(node.part), *goal[1:]) for node in analyser.nodes for goal in node.goals)
-    copies.subtract((id(case.node.part), *case.goal[1:]) for case, _ in dead)
+    copies.subtract((id(case.node.part), *case.goal[1:]) for case in dead)
     by_chunk = defaultdict(list)
-    for case, verdict in dead:
+    for case in dead:
         key = (id(case.node.part), *case.goal[1:])
         is_implied = case.node in never_run and case.goal.verb != "run"
         if copies[key] or is_implied or not idle.isdisjoint(case.above):
             continue  # one finding speaks for all below it
         copies[key] = 1
         if isinstance(case.node.part, CrispRule):
-            by_chunk[case.above[-1]].append((case, verdict))
+            by_chunk[case.above[-1]].append(case)
         else:
-            yield _finding(case, verdict)
+            yield _finding(case)
     for chunk, rules in by_chunk.items():
         yield from _with_causes(analyser, chunk, rules)
 
 
-def _unsatisfiable(analyser: Analyser) -> list[tuple[_Case, Verdict]]:
+def _unsatisfiable(analyser: Analyser) -> list[_Case]:
+    """Only those with a proof. That trials never met a goal says little of a long play."""
     cases = [
         case
         for node in analyser.program.trace
@@ -63,11 +64,8 @@ def _unsatisfiable(analyser: Analyser) -> list[tuple[_Case, Verdict]]:
         if is_own(analyser.model, case.node.part)
     ]
     goals = [case.goal.flag & _is_decisive(analyser, case.node) for case in cases]
-    return [
-        (case, verdict)
-        for case, verdict in zip(cases, analyser.ask(goals), strict=True)
-        if verdict.is_never or (verdict.is_open and not analyser.is_left_to_chance(case.goal.flag))
-    ]
+    verdicts = analyser.ask(goals)
+    return [case for case, verdict in zip(cases, verdicts, strict=True) if verdict.is_never]
 
 
 def _cases(node: Node, above: tuple[Node, ...]) -> Iterator[_Case]:
@@ -102,39 +100,31 @@ def _is_decisive(analyser: Analyser, node: Node) -> Value:
     return goal
 
 
-def _finding(case: _Case, verdict: Verdict) -> Finding:
+def _finding(case: _Case) -> Finding:
     _, noun, verb, kind = case.goal
-    if verdict.is_never:
-        return finding(kind, case.node.part, f"{noun} can never {verb}")
-    failed = f"was not {verb[3:]}" if verb.startswith("be ") else f"did not {verb}"
-    message = f"{noun} {failed} in any of {verdict.trials:,} trials"
-    return finding(kind, case.node.part, message, certain=False)
+    return finding(kind, case.node.part, f"{noun} can never {verb}")
 
 
-def _with_causes(
-    analyser: Analyser, chunk: Node, dead: list[tuple[_Case, Verdict]]
-) -> Iterator[Finding]:
+def _with_causes(analyser: Analyser, chunk: Node, dead: list[_Case]) -> Iterator[Finding]:
     """Tell a crisp rule whose condition fails from one that a rule above always beats."""
     rules = [child for child in chunk.children if isinstance(child.part, CrispRule)]
-    holds = [_holds(c.node) & chunk.fired & _is_decisive(analyser, c.node) for c, _ in dead]
+    holds = [_holds(c.node) & chunk.fired & _is_decisive(analyser, c.node) for c in dead]
     can_hold = analyser.ask(holds)
     # A rule's goal left out the flags that are exactly 0.5, if it has any. With them it may fire.
-    unsure = [c.goal.flag for c, _ in dead if _is_decisive(analyser, c.node).constant is None]
+    unsure = [c.goal.flag for c in dead if _is_decisive(analyser, c.node).constant is None]
     can_fire = dict(zip(unsure, analyser.ask(unsure), strict=True))
     firings = analyser.values_at([r.fired for r in rules], *(h.witness or {} for h in can_hold))
     held_at = {h: v.witness for h, v in zip(holds, can_hold, strict=True) if v.witness is not None}
     examples = dict(zip(held_at, analyser.examples(list(held_at.items())), strict=True))
     position = {rule: index for index, rule in enumerate(rules)}
-    for (case, verdict), holding, held, winners in zip(
-        dead, holds, can_hold, firings.T, strict=True
-    ):
-        found, cause = _finding(case, verdict), ": its condition cannot hold" * held.is_never
+    for case, holding, held, winners in zip(dead, holds, can_hold, firings.T, strict=True):
+        found, cause = _finding(case), ": its condition cannot hold" * held.is_never
         if held.witness is not None:
             if winners[position[case.node]]:
                 continue  # it can fire after all
             winner = rules[winners.argmax()].part
             cause = f": a rule above it matches first, such as {rule_called(winner)}"
             found = replace(found, kind="never-wins", example=examples[holding])
-        if verdict.is_never and not can_fire.get(case.goal.flag, verdict).is_never:
+        if case.goal.flag in can_fire and not can_fire[case.goal.flag].is_never:
             cause += " (unless a flag is exactly 0.5)"
         yield replace(found, message=found.message + cause)

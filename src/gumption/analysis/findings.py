@@ -17,6 +17,8 @@ Kind = Literal[
     "unreachable",
     "unused",
     "not-a-condition",
+    "one-option",
+    "redrawn",
 ]
 Example = Mapping[str, float | bool | str]
 
@@ -26,7 +28,7 @@ class Finding:
     """Something in a brain that its author may not have meant.
 
     `example` holds a value for every input, and calling the brain with it shows the problem.
-    A finding that is not `certain` rests on trials alone, and its message says how many.
+    Each finding is `certain`: it was proved, or seen to happen.
     """
 
     kind: Kind
@@ -52,9 +54,7 @@ def _value_text(value: float | bool | str) -> str:
     return value if isinstance(value, str) else repr(value).removesuffix(".0")
 
 
-def finding(
-    kind: Kind, part: Part, message: str, example: Example | None = None, *, certain: bool = True
-) -> Finding:
+def finding(kind: Kind, part: Part, message: str, example: Example | None = None) -> Finding:
     place = part.place
     return Finding(
         kind=kind,
@@ -63,7 +63,6 @@ def finding(
         line=place.line if place else None,
         column=place.column if place else None,
         example=example,
-        certain=certain,
     )
 
 

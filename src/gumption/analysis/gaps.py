@@ -7,6 +7,7 @@ points and of one value between each pair meets even a gap that is a single poin
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from math import isfinite, isnan, prod
 
@@ -27,16 +28,20 @@ _RANDOM_TRIALS = 20_000
 _AGENTS, _STEPS, _DT = 256, 100, 0.1
 
 
-def find_gaps(analyser: Analyser, brain: Brain, def_use: DefUse) -> Iterator[Finding]:
+def find_gaps(analyser: Analyser, def_use: DefUse) -> Iterator[Finding]:
     model, gaps = analyser.model, analyser.program.gaps
+    stopping = {fault.place for fault in analyser.program.faults}
     wanted = [
         part
-        for part in model.outputs
+        for part in model.named.values()
         if isinstance(part, Variable | FuzzyOutput) and part.name in gaps
+        if part.is_output or part.place in stopping
         if part.name in def_use.written and is_own(model, part)
     ]
     outputs = [gaps[part.name].name for part in wanted]
-    searched = set()
+    if not wanted:
+        return
+    brain, searched = Brain(replace(model, lenient=True)), set()  # so that a gap stops no step
     for part in wanted:
         point = model.point_of.get(part.name, part.name)
         gap = gaps[part.name].value
@@ -75,7 +80,7 @@ class _GapSearch:
 
     def _in_steps(self, name: str, trials: Floats) -> Iterator[Finding]:
         """A gap that opens only once memory has changed."""
-        crowd = self._brain.crowd(_AGENTS)
+        crowd = self._brain.crowd(_AGENTS, seed=0)
         for step in range(1, _STEPS + 1):
             gaps = crowd.step(self._columns(trials), _DT, outputs=self._outputs)[self._gap.name]
             if gaps.any():

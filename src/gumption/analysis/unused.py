@@ -20,6 +20,7 @@ from gumption.model import (
     Tree,
     TreeNode,
     Variable,
+    options_of,
     terms_of,
     walk,
 )
@@ -59,6 +60,14 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
             # The input of a used brain may always be given the same option.
             if isinstance(part, Variable) and _prefix(part) not in aliases:
                 yield from _options(model, part, def_use)
+
+
+def find_single_options(model: Model) -> Iterator[Finding]:
+    for part in model.named.values():
+        is_choice = not isinstance(part, Tree) and (not isinstance(part, States) or part.crisp)
+        if is_choice and len(options := options_of(part)) == 1 and is_own(model, part):
+            message = f"'{part.name}' has only the option '{options[0]}', so it never changes"
+            yield finding("one-option", part, message)
 
 
 def _prefix(part: Named) -> str:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption.lower.faults import Fault, FaultCodes
 from gumption.lower.trace import Curves, Node
-from gumption.model import Kind, Model
-from gumption.support.errors import Place
+from gumption.model import FuzzyOutput, Kind, Model
+from gumption.support.errors import BrainError, Place
 from gumption.tape import Tape, TapeBuilder, Value, schedule
 
 RANDOM_STATE = ("(random 1)", "(random 2)")
@@ -63,16 +64,44 @@ class Program:
     readings: tuple[Node, ...]  # if explained: the inputs and crisp values, with their terms
     curves: dict[str, Curves]
     warnings: tuple[tuple[str, Place | None, str], ...]  # cause, place and fix
+    named_nodes: dict[str, dict[str, Result]]  # by tree and label: that the node is running
+    faults: tuple[Fault, ...] = ()  # what `fault` can name
+    fault_codes: FaultCodes | None = None
 
     @cached_property
     def row(self) -> tuple[Value, ...]:
         """All that a step reads, in the order that every back end takes it."""
         return (*self.inputs, self.dt, *self.params.values(), *(m.before for m in self.memory))
 
-    def step_tape(self, results: Sequence[Result] | None = None) -> Tape:
-        """From `row` to the results (all, by default) and then the memory for the next step."""
+    def step_tape(self, results: Sequence[Result] | None = None, *, checked: bool = False) -> Tape:
+        """From `row` to the results (all, by default) and then the memory for the next step.
+
+        If it is `checked` and the brain has `faults`, the code of `fault` comes last.
+        """
         wanted = [result.value for result in (self.results if results is None else results)]
-        return schedule([*wanted, *(memory.after for memory in self.memory)], self.row)
+        wanted += (memory.after for memory in self.memory)
+        if checked and self.faults:
+            code = self.fault(results)
+            wanted.append(self.builder.value(0) if code is None else code)
+        return schedule(wanted, self.row)
+
+    def fault(
+        self, results: Sequence[Result] | None = None, *, memory: bool = True
+    ) -> Value | None:
+        """A code for `error` in a step whose results or memory must not be used, and else 0.
+
+        It is None if no step can go wrong in them.
+        """
+        if self.fault_codes is None:
+            return None
+        wanted = [result.value for result in (self.results if results is None else results)]
+        # Under `keep last`, NaN means that there has been no value yet.
+        named = self.model.named
+        kept = [m.after for m in self.memory if not isinstance(named.get(m.name), FuzzyOutput)]
+        return self.fault_codes.code(wanted, kept if memory else None)
+
+    def error(self, code: float) -> BrainError:
+        return BrainError(*self.faults[int(code) - 1])
 
     def fresh_memory(self, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
         """A row for each memory and a column for each new agent."""

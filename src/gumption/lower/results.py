@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from math import isinf
 
 from gumption.lower.accumulation import WEIGHTED
 from gumption.lower.defuzzify import AggregatedSet
+from gumption.lower.faults import Fault, FaultCodes, may_stay_nan
 from gumption.lower.program import Program, Result
 from gumption.lower.scope import Scope
 from gumption.lower.terms import degree_in, fuzzy_set
@@ -20,10 +23,12 @@ from gumption.model import (
     RuleBlock,
     States,
     Termed,
+    Tree,
     Variable,
     is_flag,
     options_of,
 )
+from gumption.tape import Value
 
 
 def finish(scope: Scope) -> Program:
@@ -47,7 +52,7 @@ def finish(scope: Scope) -> Program:
         done.update(waiting)
     results = {part.name: _result(scope, part) for part in valued}
     events = {name: result for name, result in results.items() if result.kind != "number"}
-    return Program(
+    program = Program(
         model,
         scope.tape,
         scope.inputs,
@@ -61,7 +66,45 @@ def finish(scope: Scope) -> Program:
         tuple(readings),
         curves,
         tuple(scope.warnings),
+        {part.name: _named_nodes(scope, part) for part in valued if isinstance(part, Tree)},
     )
+    return _with_faults(scope, program)
+
+
+def _named_nodes(scope: Scope, tree: Tree) -> dict[str, Result]:
+    return {
+        label: Result(f"{tree.name} is {label}", "flag", (), scope.values[tree.name, label])
+        for label in tree.options
+    }
+
+
+def _with_faults(scope: Scope, program: Program) -> Program:
+    flagged = [*scope.faults, *_spoilt_memory(scope)]
+    if scope.model.lenient or not (scope.unset or flagged):
+        return program
+    faults = [_missing(scope.model, name) for name in scope.unset] + [fault for fault, _ in flagged]
+    codes = FaultCodes(scope.tape, list(scope.unset.values()), [flag for _, flag in flagged])
+    checked = replace(program, faults=tuple(faults), fault_codes=codes)
+    can_happen = checked.fault([*program.results, *program.events.values()]) is not None
+    return checked if can_happen else program
+
+
+def _missing(model: Model, number: str) -> Fault:
+    name = model.point_of.get(number, number)
+    zero = 0 if name == number else (0,) * len(model.coordinates(name))
+    cause = f"no rule gave '{name}' a value, and it has no default, but the brain goes on to use it"
+    fix = f"Give '{name}' a default, as in 'default {zero}', or add a rule for this case."
+    return Fault(cause, model.named[number].place, fix)
+
+
+def _spoilt_memory(scope: Scope) -> Iterator[tuple[Fault, Value]]:
+    concluded = {scope.values[name] for name in scope.settled}
+    for name, memory in scope.memory.items():
+        part, before, after = scope.model.named.get(name), memory.before, memory.after
+        if isinstance(part, Variable) and may_stay_nan(before, after, concluded - {after}):
+            cause = f"the memory '{name}' would become NaN, as from 0 / 0 or sqrt(-1), and stay so"
+            fix = "Test for that case first, with 'if' or 'choose'."
+            yield Fault(cause, part.place, fix), before.equals(before) & ~after.equals(after)
 
 
 def _stays_fuzzy(part: Named) -> bool:

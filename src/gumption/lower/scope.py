@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 from gumption.lower.accumulation import Accumulator
+from gumption.lower.faults import Fault
 from gumption.lower.program import Memory
-from gumption.lower.trace import Node
+from gumption.lower.trace import Condition, Node
 from gumption.lower.tree_layout import Instance, lay_out
-from gumption.model import Expression, Model, Named, Part, Variable
+from gumption.model import Expression, Model, Named, Part, Variable, names_in
 from gumption.support.errors import BrainError, Place, suggest
 from gumption.tape import TapeBuilder, Value
 
@@ -50,7 +51,10 @@ class Scope:
         self.position = 0  # in the model's parts
         self.reached = tape.constant(True)  # every guard that is now open holds
         self.trace: list[Node] = []
+        self.tests: dict[str, list[Condition]] = {}  # of each `let` that is one
         self.warnings: dict[tuple[str, Place | None, str], None] = {}  # cause, place and fix
+        self.unset: dict[str, Value] = {}  # the NaN that a number is if no rule gives it a value
+        self.faults: list[tuple[Fault, Value]] = []  # each with the flag that it has happened
         self.accumulators: dict[str, Accumulator] = {}
         self.settled: dict[str, Place | None] = {}  # where each concluded variable was first read
         self.at_end: dict[str, Callable[[], Value]] = {}  # what memories take as the step ends
@@ -93,6 +97,11 @@ class Scope:
             raise BrainError(f"nothing is called '{name}'", user.place or self.tape.origin, fix)
         return self.model.named[name]
 
+    def refuse(self, cause: str, place: Place | None, fix: str) -> None:
+        """Raise an error, unless the model was stored by a release that accepted it."""
+        if not self.model.lenient:
+            raise BrainError(cause, place or self.tape.origin, fix)
+
     def is_unfinished(self, name: str) -> bool:
         """Whether a statement still to run works it out. Memory can be read at any time."""
         if name in self.model.points:
@@ -103,8 +112,12 @@ class Scope:
 
     @cached_property
     def _last_writers(self) -> dict[str, int]:
-        written = (self.model.numbers_in(part, "writes") for part in self.model.parts)
-        return {name: position for position, names in enumerate(written) for name in names}
+        return {
+            number: position
+            for position, part in enumerate(self.model.parts)
+            for name in names_in(part, "writes")
+            for number in self.model.coordinates(name)
+        }
 
     def any(self, flags: Iterable[Value]) -> Value:
         return reduce(Value.__or__, flags, self.tape.constant(False))

@@ -101,24 +101,30 @@ def _check_functions(model: Model) -> None:
             if given != len(wanted):
                 cause = f"'{call.function}' takes {len(wanted)} arguments, not {given}"
                 raise BrainError(cause, call.place, f"Write {call.function}({', '.join(wanted)}).")
-    order: TopologicalSorter[str] = TopologicalSorter()
+    called: dict[str, list[str]] = {name: [] for name in functions}
     for name, function in functions.items():
         if name.lower() in vocabulary.NAMED_CALLS:
             raise BrainError(f"'{name}' is already a function", function.place, "Rename this one.")
         for part in walk(function):
             if isinstance(part, FunctionCall):
-                order.add(name, part.function)
+                called[name].append(part.function)
             elif isinstance(part, TimeIn) or (
                 isinstance(part, Call) and part.function == "previous"
             ):
                 cause = "a function has no memory, so it cannot use 'previous' or 'time in'"
                 raise BrainError(cause, part.place, "Pass that value to it as an argument.")
     try:
-        order.prepare()
+        order = list(TopologicalSorter(called).static_order())
     except CycleError as error:
         circle = error.args[1][::-1]
         cause = f"a function cannot call itself: {' -> '.join(circle)}"
         raise BrainError(cause, functions[circle[0]].place, "Break the circle.") from None
+    depths: dict[str, int] = {}
+    for name in order:
+        depths[name] = 1 + max((depths[other] for other in called[name]), default=0)
+        if depths[name] > limits.FUNCTION_DEPTH and not model.lenient:
+            cause = f"this chain of calls is over the limit of {limits.FUNCTION_DEPTH} functions"
+            raise BrainError(cause, functions[name].place, "Work part of it out first with 'let'.")
 
 
 def _count_rules(chunk: Chunk) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import nan
+from math import isnan, nan
 from typing import assert_never
 
 from gumption.lower.accumulation import WEIGHTED, strongest
@@ -60,16 +60,27 @@ def start(scope: Scope, part: Param | Variable | FuzzyOutput) -> None:
             kept = count_down(scope, kept) if part.timer else kept
             scope.values[name] = tape.clamp(kept, 0, 1) if part.kind == "flag" else kept
         case Variable():
-            default = nan if part.kind == "number" else 0.0
-            scope.values[name] = tape.value(default if part.default is None else part.default)
+            default = part.default
+            if default is None:
+                default = nan if part.kind == "number" else 0.0
+            is_watched = isnan(default) and name in scope.model.names_read
+            scope.values[name] = _unset(scope, name) if is_watched else tape.value(default)
             if part.initial is not None:
                 memory = scope.remember(f"({name} at first)", part.initial, part.options)
-                memory.after, scope.values[name, _AS_READ] = scope.values[name], memory.before
+                memory.after, at_first = tape.value(default), memory.before
+                if is_watched:
+                    at_first = tape.select(at_first.equals(at_first), at_first, scope.values[name])
+                scope.values[name, _AS_READ] = at_first
         case FuzzyOutput():
             if part.persists:
                 scope.remember(name, nan)
         case _:
             assert_never(part)
+
+
+def _unset(scope: Scope, name: str) -> Value:
+    scope.unset[name] = scope.tape.opaque_nan()
+    return scope.unset[name]
 
 
 def define(scope: Scope, part: Define, value: Value) -> None:
@@ -157,7 +168,7 @@ def settle(scope: Scope, part: Named, user: Part) -> None:
     if is_pending and part.name not in scope.settled and isinstance(part, FuzzyOutput | Variable):
         scope.settled[part.name] = user.place
         origin, scope.tape.origin = scope.tape.origin, part.place
-        scope.trace.append(_conclude(scope, part))
+        scope.trace.append(_conclude(scope, part, is_read=user is not part))
         scope.tape.origin = origin
 
 
@@ -186,12 +197,12 @@ def method_of(part: FuzzyOutput | Variable) -> str:
     return "strongest_option" if part.kind == "choice" else "weighted_average"
 
 
-def _conclude(scope: Scope, part: FuzzyOutput | Variable) -> Node:
+def _conclude(scope: Scope, part: FuzzyOutput | Variable, *, is_read: bool) -> Node:
     """Give a variable the value that fuzzy rules have concluded, or its default if none fired."""
     tape, name = scope.tape, part.name
     conclude = _strongest_option if options_of(part) else _defuzzified
     answer, terms = conclude(scope, part, activated_terms_of(scope, part))
-    for key, fallback in _fallbacks(scope, part).items():
+    for key, fallback in _fallbacks(scope, part, is_read=is_read).items():
         value = tape.select(answer.found, answer.value, fallback)
         if part.clamped:  # in this order a NaN default stays NaN
             value = tape.min(part.high, tape.max(part.low, value))
@@ -218,10 +229,13 @@ def _conclude(scope: Scope, part: FuzzyOutput | Variable) -> Node:
     return node
 
 
-def _fallbacks(scope: Scope, part: FuzzyOutput | Variable) -> dict[Key, Value]:
+def _fallbacks(scope: Scope, part: FuzzyOutput | Variable, *, is_read: bool) -> dict[Key, Value]:
     if isinstance(part, Variable):
         return _written(scope, part)
-    fallback = scope.tape.value(nan if part.default is None else part.default)
+    default = nan if part.default is None else part.default
+    if isnan(default) and scope.at_end:  # `previous` and `time in` read it as the step ends
+        is_read = part.name in scope.model.names_read
+    fallback = _unset(scope, part.name) if is_read and isnan(default) else scope.tape.value(default)
     if part.persists:
         last = scope.memory[part.name].before
         fallback = scope.tape.select(last.equals(last), last, fallback)

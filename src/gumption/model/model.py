@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, TypeVar, cast, get_type_hints
@@ -44,10 +45,18 @@ _NOUNS = {
 
 @dataclass(frozen=True)
 class Model(Part):
-    """What a brain is, whichever format it came from. `parts` are in the file's order."""
+    """What a brain is, whichever format it came from. `parts` are in the file's order.
+
+    One that an earlier release stored is `lenient`. It means what it did, even where today's
+    release would refuse it or stop a step.
+    """
 
     name: str
     parts: tuple[Declaration | Statement, ...]
+    lenient: bool = field(default=False, compare=False, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"lenient": True, **state})
 
     @property
     def source(self) -> Source | None:
@@ -58,6 +67,10 @@ class Model(Part):
         """Every number, flag and choice that an expression can name."""
         parts = self.parts
         return {name: cast(Named, part) for part in parts for name in own_names(part, "defines")}
+
+    @cached_property
+    def names_read(self) -> frozenset[str]:
+        return frozenset(self.numbers_in(self, "reads"))
 
     @cached_property
     def flags(self) -> frozenset[str]:
@@ -107,8 +120,19 @@ class Model(Part):
 
     @cached_property
     def random_functions(self) -> frozenset[str]:
-        functions = self.functions.items()
-        return frozenset(name for name, part in functions if any(map(is_draw, self.reach(part))))
+        callers, found = defaultdict[str, list[str]](list), set[str]()
+        for name, function in self.functions.items():
+            for part in walk(function):
+                if isinstance(part, FunctionCall):
+                    callers[part.function].append(name)
+                elif is_draw(part):
+                    found.add(name)
+        pending = list(found)
+        while pending:
+            new = set(callers[pending.pop()]) - found
+            found |= new
+            pending += new
+        return frozenset(found)
 
     def reach(self, root: Part) -> Iterator[Part]:
         """`walk`, and then once through each function that is called, directly or not."""
@@ -149,9 +173,9 @@ def is_flag(part: Part) -> bool:
 def own_names(part: Part, role: Role) -> Iterator[str]:
     """The names that the part itself has in this role."""
     kind: type = type(part)
-    for field, roles in _roles(kind).items():
+    for member, roles in _roles(kind).items():
         if role in roles:
-            names = getattr(part, field)
+            names = getattr(part, member)
             yield from (names,) if isinstance(names, str) else names or ()
 
 
@@ -165,10 +189,10 @@ def renamed(root: P, rename: Callable[[str], str]) -> P:
 
     def change(part: Part) -> Part:
         kind: type = type(part)
-        names = {field: getattr(part, field) for field in _roles(kind)}
-        names = {field: old for field, old in names.items() if old is not None}
-        for field, old in names.items():
-            names[field] = rename(old) if isinstance(old, str) else tuple(map(rename, old))
+        names = {member: getattr(part, member) for member in _roles(kind)}
+        names = {member: old for member, old in names.items() if old is not None}
+        for member, old in names.items():
+            names[member] = rename(old) if isinstance(old, str) else tuple(map(rename, old))
         return replace(part, **names) if names else part
 
     return rewrite(root, change)
@@ -184,7 +208,7 @@ def _roles(kind: type) -> dict[str, tuple[Role, ...]]:
 
 @cache
 def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind) if field.name != "place")
+    return tuple(member.name for member in fields(kind) if member.name != "place")
 
 
 @cache

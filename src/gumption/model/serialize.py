@@ -13,7 +13,7 @@ from typing import Any
 
 from gumption.model.expressions import Part
 from gumption.support.errors import BrainError, Place, Source
-from gumption.support.pickles import MOVED, set_fields
+from gumption.support.pickles import MOVED
 
 
 def to_data(root: Part) -> list[Any]:
@@ -58,7 +58,7 @@ def from_data(data: list[Any]) -> Any:
                 raise BrainError(cause, fix="Upgrade Gumption to open it.")
             state = {name: visit(value) for name, value in values.items()}
             part = parts[id(item)] = object.__new__(classes[kind])
-            set_fields(part, {"place": at and Place(source(*at[0]), *at[1:]), **state})
+            part.__setstate__({"place": at and Place(source(*at[0]), *at[1:]), **state})
         return parts[id(item)]
 
     return visit(data)

@@ -50,6 +50,10 @@ class TapeBuilder:
             self._constants[key] = self._new("constant", (), number, interval, is_flag)
         return self._constants[key]
 
+    def opaque_nan(self) -> Value:
+        """A NaN of its own, which nothing folds or shares, so that its uses can be followed."""
+        return self._new("abs", (self.constant(np.nan),))
+
     def value(self, operand: Operand) -> Value:
         return operand if isinstance(operand, Value) else self.constant(float(operand))
 

@@ -30,7 +30,7 @@ class Demand:
         while pending:
             value = pending[-1]
             if value not in self._waits:
-                if unseen := [arg for arg in _operands(value) if arg not in self._waits]:
+                if unseen := [arg for arg in operands_of(value) if arg not in self._waits]:
                     pending += unseen
                     continue
                 self._waits[value] = self._wait(value)
@@ -41,7 +41,7 @@ class Demand:
         return self._tape.min(inf, *dict.fromkeys(self._waits[v] for v in values))
 
     def _wait(self, value: Value) -> Value:
-        tape, args = self._tape, _operands(value)
+        tape, args = self._tape, operands_of(value)
         waits = [self._waits[arg] for arg in args]
         if value.depth:  # it varies in a loop, so there is no one value to test
             return self._any(args)
@@ -60,7 +60,7 @@ def _is_guarded(value: Value) -> bool:
     return value.op == "result" and value.args[0].op == "guard"
 
 
-def _operands(value: Value) -> tuple[Value, ...]:
+def operands_of(value: Value) -> tuple[Value, ...]:
     return arms(value) if _is_guarded(value) else value.args
 
 

@@ -61,6 +61,10 @@ class Block:
             for token in following:
                 if token.key == "(":
                     opened.append(token)
+                    if len(opened) > limits.NESTING:
+                        cause = f"this is nested over the limit of {limits.NESTING} levels"
+                        place = Place(self.source, token.line, token.column, 1)
+                        raise BrainError(cause, place, "Give its inner parts names with 'let'.")
                 elif token.key == ")" and opened:
                     opened.pop()
         if opened:

@@ -12,10 +12,11 @@ import numpy as np
 
 from gumption.lower.norms import NORMS
 from gumption.lower.sets import Floats, FuzzySet
+from gumption.model import Number, walk
 from gumption.tape import TapeBuilder, Value
 
 T = TypeVar("T", Value, Floats)
-Integrals = tuple[Value, Value]  # an area, and its moment about the middle of the range
+Integrals = tuple[Value, Value]  # an area, and its moment about the set's `origin`
 
 # Implications that are 0 wherever the degree is 1 − strength or less.
 THRESHOLDED = ("bounded_difference", "nilpotent_min")
@@ -23,6 +24,8 @@ THRESHOLDED = ("bounded_difference", "nilpotent_min")
 _MOST_EXACT_POINTS = 256  # in one term
 _MOST_EXACT_LINES = 200_000  # n terms that overlap make up to n² cells of n lines
 _MOST_GRID_CELLS = 200_000
+_WIDE = 1_000  # a range that is this many times its narrowest term
+_USUAL_TERM = 1_000.0  # the width to assume for one that moves
 
 
 class ActivatedTerm(NamedTuple):
@@ -100,6 +103,33 @@ class AggregatedSet:
         overlaps = sum(s.sample((cuts[1:] + cuts[:-1]) / 2) > 0 for s in self.sets)
         return bool(np.sum(np.power(overlaps, 3.0)) <= _MOST_EXACT_LINES)
 
+    @cached_property
+    def scale(self) -> float:
+        """The length that tolerances go by: the range's, unless that dwarfs one of the terms."""
+        shapes = [s for s in self.sets if not s.is_singleton]
+        marks = (self.marks[s] for s in shapes if s.is_fixed)
+        widths = [float(np.ptp(each)) for each in marks if len(each) > 1]
+        widths += [_USUAL_TERM] * (not self.is_fixed)
+        return min([self.high - self.low, *(_WIDE * width for width in widths)])
+
+    @property
+    def is_wide(self) -> bool:
+        return self.scale < self.high - self.low
+
+    @property
+    def origin(self) -> float:
+        """What moments are taken about. A far middle would round a narrow term's place away."""
+        return min(max(0.0, self.low), self.high) if self.is_wide else (self.low + self.high) / 2
+
+    @cached_property
+    def marks(self) -> dict[FuzzySet, Floats]:
+        """The breakpoints of each fixed set."""
+        return {
+            s: _formula_marks(s, self.low, self.high) if s.formula else s.fixed_breakpoints
+            for s in self.sets
+            if s.is_fixed
+        }
+
     def uses(self, *implications: str) -> bool:
         return all(activated.implication in implications for activated in self.terms)
 
@@ -118,7 +148,7 @@ class AggregatedSet:
 
     def cuts(self) -> Floats:
         """The ends of the range and every breakpoint between them, for fixed sets."""
-        marks = np.concatenate([[self.low, self.high], *(s.fixed_breakpoints for s in self.sets)])
+        marks = np.concatenate([[self.low, self.high], *self.marks.values()])
         return np.unique(marks[(marks >= self.low) & (marks <= self.high)])
 
     def lines(self, left: float, right: float) -> list[Line]:
@@ -150,7 +180,7 @@ class AggregatedSet:
         middles, widths = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
         # A piece that is only a part of the finest feature over it needs fewer cells.
         feature = np.full_like(widths, cuts[-1] - cuts[0])
-        for marks in (fuzzy_set.fixed_breakpoints for fuzzy_set in self.sets):
+        for marks in self.marks.values():
             gaps = np.diff(marks, prepend=-np.inf, append=np.inf) if marks.size else widths[:1]
             feature = np.minimum(feature, gaps[np.searchsorted(marks, middles)])
         wanted = per_piece * np.clip(np.sqrt(widths / feature), 0.1, 1)
@@ -160,6 +190,25 @@ class AggregatedSet:
             for left, width, count in zip(cuts, widths, counts, strict=False)
         ]
         return np.concatenate([*pieces, cuts[-1:]])
+
+
+def _formula_marks(fuzzy_set: FuzzySet, low: float, high: float) -> Floats:
+    """Even marks over the stretch where a formula is above 0, if that is little of the range.
+
+    It is sought at all scales, around 0 and each number in the formula.
+    """
+    numbers = {abs(part.value) for part in walk(fuzzy_set.term) if isinstance(part, Number)}
+    centres = np.array([0.0, *numbers, *(-number for number in numbers)])
+    offsets = np.geomspace(1e-9, max(high - low, 1), 512)
+    near = centres[np.isfinite(centres), None] + np.concatenate([[0], offsets, -offsets])
+    xs = np.union1d(np.linspace(low, high, 1025), np.clip(near, low, high))
+    degrees = fuzzy_set.sample(xs)
+    raised = np.flatnonzero(degrees > 1e-12 * degrees.max())
+    if raised.size:
+        left, right = xs[max(raised[0] - 1, 0)], xs[min(raised[-1] + 1, len(xs) - 1)]
+        if right - left < (high - low) / 16:
+            return np.linspace(left, right, 17)
+    return np.empty(0)
 
 
 def clipped_integrals(degrees: Floats, weights: Floats, levels: Floats) -> Floats:

@@ -49,7 +49,7 @@ def centroid(aggregated: AggregatedSet) -> CrispResult:
     area = moment = tape.constant(0.0)
     for band_area, band_moment in _bands(aggregated):
         area, moment = area + band_area, moment + band_moment
-    return CrispResult((aggregated.low + aggregated.high) / 2 + moment / area, area > 0)
+    return CrispResult(aggregated.origin + moment / area, area > 0)
 
 
 def _stack(aggregated: AggregatedSet) -> _ExactBands | _TabulatedBands:
@@ -78,7 +78,7 @@ class _ExactBands:
 
     def __init__(self, aggregated: AggregatedSet) -> None:
         self._tape = aggregated.tape
-        middle = (aggregated.low + aggregated.high) / 2
+        middle = aggregated.origin
         edges: dict[tuple[int, ...], dict[tuple[int, int], list[_Side]]] = defaultdict(dict)
         for left, right, lines in aggregated.cells():
             if left - middle == right - middle:  # too narrow to survive rounding
@@ -89,7 +89,9 @@ class _ExactBands:
                     side = (left - middle, line.start, right - middle, line.end, sign)
                     _extend(band.setdefault((line.activated, sign), []), side)
         self._slabs = {
-            above: list(_slabs([side for edge in band.values() for side in edge]))
+            above: list(
+                _slabs([side for edge in band.values() for side in edge], aggregated.is_wide)
+            )
             for above, band in edges.items()
         }
 
@@ -117,26 +119,31 @@ def _extend(edge: list[_Side], side: _Side) -> None:
     edge.append(side)
 
 
-def _slabs(sides: list[_Side]) -> Iterator[tuple[float, float, list[float], list[float]]]:
+def _slabs(
+    sides: list[_Side], is_wide: bool
+) -> Iterator[tuple[float, float, list[float], list[float]]]:
     """Levels, and the coefficients of t, t², … in the area and moment up to t above the lower."""
     levels = [0.0]
     for y in sorted({y for side in sides for y in (side[1], side[3])}):
         if y > levels[-1] * (1 + 1e-14):
             levels.append(y)
     span = max(abs(x) for side in sides for x in (side[0], side[2]))
+    if is_wide:
+        span = min(side[2] - side[0] for side in sides)
     for bottom, top in pairwise(levels):
         halfway = (bottom + top) / 2
         area, moment = [0.0] * 2, [0.0] * 3
         for x0, y0, x1, y1, sign in sides:
             if max(y0, y1) <= halfway:
                 continue
-            for x, y, direction in ((x0, y0, -sign), (x1, y1, sign)):
+            base = x0 if is_wide else 0.0  # the squares of far ends would cancel
+            for x, y, direction in ((x0 - base, y0, -sign), (x1 - base, y1, sign)):
                 drift = (x1 - x0) / (y1 - y0) if y < halfway else 0.0
                 x += drift * (bottom - y)  # this end of the slice is at x + drift × t
                 area[0] += direction * x
                 area[1] += direction * drift / 2
-                moment[0] += direction * x * x / 2
-                moment[1] += direction * x * drift / 2
+                moment[0] += direction * x * (x / 2 + base)
+                moment[1] += direction * (x + base) * drift / 2
                 moment[2] += direction * drift * drift / 6
         if abs(area[0] + area[1] * (top - bottom)) > 1e-14 * span:
             yield bottom, top, area, moment
@@ -155,14 +162,14 @@ class _TabulatedBands:
         )
         xs, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
         degrees = np.array([activated.set.sample(xs) for activated in aggregated.terms])
-        self._weights = np.array([widths, widths * (xs - (aggregated.low + aggregated.high) / 2)])
+        self._weights = np.array([widths, widths * (xs - aggregated.origin)])
         self._whole = self._weights @ degrees[0]
         self._peak = max(float(degrees.max()), _WEAKEST)
         levels = self._peak * _level_at(np.linspace(0, _LAST, 2 * _TABLE_SIZES[-1] + 1))
         alone = [clipped_integrals(mu, self._weights, levels)[0] for mu in degrees if mu.any()]
         allowed = _TABLE_ERROR * np.min(alone, axis=0, initial=np.inf) / levels
         # A weak set's own area is small for good reason; it is no yardstick for the others.
-        allowed = np.maximum(allowed, 1e-3 * _TABLE_ERROR * (aggregated.high - aggregated.low))
+        allowed = np.maximum(allowed, 1e-3 * _TABLE_ERROR * aggregated.scale)
         self._tables = {
             above: _downsampled(integrals / levels, allowed)
             for above, integrals in self._measure(degrees, levels).items()

@@ -24,7 +24,7 @@ def applies(aggregated: AggregatedSet) -> bool:
 
 
 def centroid(aggregated: AggregatedSet) -> CrispResult:
-    tape, middle = aggregated.tape, (aggregated.low + aggregated.high) / 2
+    tape, middle = aggregated.tape, aggregated.origin
     strengths = [activated.strength for activated in aggregated.terms]
     alone = [[0.0, 0.0] for _ in strengths]  # each set's integrals where it meets no other
     parts: list[Integrals] = []

@@ -68,7 +68,7 @@ def maxima(aggregated: AggregatedSet, method: str) -> CrispResult:
 
 
 def point_width(aggregated: AggregatedSet) -> float:
-    width = aggregated.high - aggregated.low
+    width = aggregated.scale
     return _POINT * (width if isfinite(width) else 1)
 
 

@@ -49,7 +49,7 @@ def sampled(aggregated: AggregatedSet, method: str) -> CrispResult:
 
 
 def _centroid(aggregated: AggregatedSet, cells: int) -> CrispResult:
-    middle = (aggregated.low + aggregated.high) / 2
+    middle = aggregated.origin
 
     def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
         return [state[0] + width * height, state[1] + width * height * (x - middle)]
@@ -68,12 +68,15 @@ def _bisector(aggregated: AggregatedSet, cells: int) -> CrispResult:
     # Aiming a hair to each side of half finds both ends of a gap.
     targets = [total * (0.5 + side * 1e3 * BALANCE) for side in (-1, 1)]
 
-    def visit(state: list[Value], _: Value, width: Value, height: Value) -> list[Value]:
-        area, x = state
-        passed = tape.sum(tape.clamp((goal - area) / (width * height), 0, 1) for goal in targets)
-        return [area + width * height, x + width * passed / 2]
+    def visit(state: list[Value], x: Value, width: Value, height: Value) -> list[Value]:
+        area, *ends = state
+        for k, goal in enumerate(targets):
+            passed = tape.clamp((goal - area) / (width * height), 0, 1)
+            ends[k] = tape.select(area < goal, x + width * (passed - 0.5), ends[k])
+        return [area + width * height, *ends]
 
-    return CrispResult(_walk(aggregated, cells, [0, aggregated.low], visit)[1], total > 0)
+    _, left, right = _walk(aggregated, cells, [0, aggregated.low, aggregated.low], visit)
+    return CrispResult((left + right) / 2, total > 0)
 
 
 def _maxima(aggregated: AggregatedSet, method: str) -> CrispResult:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,14 @@ def unimodal_parts(fuzzy_set: FuzzySet, low: float, high: float) -> list[Unimoda
         ys = [y for _, y in stretch]
         if (peak := max(ys)) > 0:
             rise, fall = stretch[: ys.index(peak) + 1], stretch[::-1][: ys[::-1].index(peak) + 1]
-            parts.append(UnimodalPart(rise, fall))
+            parts.append(UnimodalPart(_from_foot(rise), _from_foot(fall)))
     return parts
+
+
+def _from_foot(side: Points) -> Points:
+    """Without the flat stretch before it, which in a wide range would swamp its own length."""
+    first = next(index for index, (_, y) in enumerate(side) if y > 0)
+    return side[max(first - 1, 0) :]
 
 
 def _dips(points: Points, top: int, bottom: int) -> bool:
@@ -89,5 +96,7 @@ def crossing_of(fuzzy_set: FuzzySet, side: Points, level: Value) -> Value:
         is_up = fuzzy_set.degree(middle) >= level
         return [tape.select(is_up, below, middle), tape.select(is_up, middle, above)]
 
-    found = tape.loop(_HALVINGS, [foot, top], halve)[1]
+    shoulder = next(x for x, y in side if y >= peak / 2)
+    tail = abs(top - foot) / abs(top - shoulder) if shoulder != top else 1
+    found = tape.loop(_HALVINGS + int(log2(tail)), [foot, top], halve)[1]
     return tape.select(level <= foot_degree, foot, tape.select(level >= peak, top, found))
