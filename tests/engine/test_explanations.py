@@ -136,4 +136,76 @@ def test_a_rule_is_shown_as_it_was_written_and_with_its_file_if_that_is_another(
     why = gumption.load(tmp_path / "it.brain").explain()
     assert "line 3 of legs.brain: always legs.n = legs.n + 1\n" in str(why)
     assert "line 4: always k += legs.y\n" in str(why)
-    assert why.chunks["d"].winner.text == "always k = k + legs.y"
+    assert why.chunks["d"].winner.text == "always k += legs.y"
+
+
+LETS = """\
+input hp 0..100
+input seen flag
+param panic = 30
+function weak(h) = h < panic
+let hurt = hp < panic
+let in_danger = seen and hurt
+let frail = weak(hp)
+output fire flag
+"""
+HURT = "'hp < panic' is {}: hp is {}, panic is 30"
+
+
+@pytest.mark.parametrize(
+    ("condition", "hp", "reason"),
+    [
+        ("hurt", 80, "'hurt' is false, because " + HURT.format("false", 80)),
+        ("not hurt", 9, "'not hurt' is false: hurt is true, because " + HURT.format("true", 9)),
+        (
+            "in_danger",
+            80,
+            "'in_danger' is false, because 'hurt' is false; " + HURT.format("false", 80),
+        ),
+        ("weak(hp)", 80, "'weak(hp)' is false: hp is 80, panic is 30"),
+        ("frail", 80, "'frail' is false, because 'weak(hp)' is false: hp is 80, panic is 30"),
+    ],
+)
+@pytest.mark.parametrize(
+    "user",
+    [
+        "chunk\n  if {} then fire",
+        "chunk c when {}\n  always fire",
+        "tree t\n  while {}\n    do fire",
+        "states s crisp\n  a start\n  b\n  a -> b when {} then fire",
+    ],
+)
+def test_a_reason_reaches_the_comparison_and_param_behind_a_let(user, condition, hp, reason):
+    assert reason in str(gumption.loads(LETS + user.format(condition)).explain(hp, True))
+
+
+def test_a_let_is_explained_by_what_it_found_on_its_own_line():
+    text = "memory n = 1\nlet big = n > 5\nchunk all\n  always n = 9\n  if big then n = 0"
+    assert "'n > 5' is false: n is 1" in str(gumption.loads(text).explain())
+
+
+def test_a_long_chain_of_lets_gives_a_short_reason():
+    lets = "".join(f"let a{k + 1} = a{k} or not not a{k}\n" for k in range(60))
+    text = f"input a0 flag\n{lets}output y flag\nchunk\n  if a60 then y"
+    assert len(gumption.loads(text).explain(False).trace[0].children[0].reason) < 500
+
+
+def test_definitions_and_blends_are_shown_in_the_files_own_words():
+    text = "input duty one of a, b\noutput doing = duty\noutput pace blend\n  7 when duty is a"
+    lines = str(gumption.loads(text).explain("a")).splitlines()
+    assert "line 2: output doing = duty" in lines
+    assert any(line.endswith("line 4: 7 when duty is a") for line in lines)
+    assert not any("always" in line or "Chunk" in line for line in lines)
+
+
+def test_a_tree_says_why_a_while_holds_and_what_it_interrupted():
+    branches = "while hurt\n      wait 9\n    parallel\n      wait 1\n      wait 9"
+    agent = gumption.loads(f"{LETS}tree t\n  reactive selector\n    {branches}").agent()
+    marks = []
+    for hp in (80, 80, 9, 9):
+        agent.step({"hp": hp, "seen": False}, 1)
+        fleeing, both = agent.explain().trace[0].children[0].children
+        marks.append([node.interrupted for node in (fleeing, both, *both.children)])
+    nothing = [False] * 4
+    assert marks == [nothing, nothing, [False, True, False, True], nothing]  # `wait 1` had ended
+    assert fleeing.remark == f"('hurt' is true, because {HURT.format('true', 9)})"

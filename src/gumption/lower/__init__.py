@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import assert_never
 
 from gumption.lower import chunks, crisp_states, highest, networks, rules, states, trees, variables
-from gumption.lower.expressions import choice_of, evaluate, evaluate_any
+from gumption.lower.expressions import choice_of, evaluate, evaluate_any, keep_test
 from gumption.lower.program import Memory, Program, Result
 from gumption.lower.results import finish
 from gumption.lower.scope import Scope
@@ -97,6 +97,7 @@ def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
         case Define():
             variables.define(scope, part, evaluate(scope, part.value))
             scope.choices[part.name] = choice_of(scope, part.value)
+            keep_test(scope, part)
             return None
         case Point():
             if part.value is not None:

@@ -10,7 +10,7 @@ from gumption.lower.scope import Key, Scope
 from gumption.lower.trace import Goal, Node, When
 from gumption.lower.variables import assign
 from gumption.model import Assign, Chunk, CrispRule
-from gumption.model.text import expression_text, rule_text
+from gumption.model.text import definition_text, expression_text, rule_text
 from gumption.tape import Value
 
 _RULES_IN_A_GROUP = 32
@@ -53,6 +53,7 @@ def _search(scope: Scope, chunk: Chunk) -> Node:
     if chunk.context is None:
         node.children = _items(scope, chunk)
         return node
+    node.conditions = conditions_of(scope, chunk.context)
     with scope.only_if(holds(scope, chunk.context)):
         node.fired, node.children = scope.reached, _items(scope, chunk)
     if scope.explained:
@@ -109,7 +110,7 @@ def _rules(
         node = Node("rule", rule, "", scope.reached & reached, scope.reached & fires)
         node.writes = written_by(scope, rule.actions)
         if scope.explained:
-            node.label = rule_text(rule, scope.model.flags)
+            node.label = definition_text(chunk, scope.model) or rule_text(rule, scope.model.flags)
             node.conditions = conditions_of(scope, rule.condition)
             node.goals = [Goal(node.fired, "this rule", "fire")]
         nodes.append(node)

@@ -20,6 +20,7 @@ from gumption.model import (
     And,
     Argument,
     Call,
+    Define,
     Expression,
     FunctionCall,
     FuzzyOutput,
@@ -99,18 +100,34 @@ def conditions_of(scope: Scope, condition: Expression | None) -> list[Condition]
     """For the trace: each clause that `and` joins, with the values that it tests."""
     if condition is None or not scope.explained:
         return []
-    return [
-        Condition(
-            clause,
-            evaluate(scope, clause),
-            [
-                Operand(tested, _declaration(scope, tested), evaluate(scope, tested))
-                for tested in dict.fromkeys(_tested(scope, clause))
-                if tested != clause
-            ],
-        )
-        for clause in (condition.operands if isinstance(condition, And) else (condition,))
-    ]
+    conditions = []
+    for clause in condition.operands if isinstance(condition, And) else (condition,):
+        tested = dict.fromkeys(_tested(scope, clause))
+        operands = [
+            Operand(each, _declaration(scope, each), evaluate(scope, each))
+            for each in tested
+            if each != clause
+        ]
+        names = [each.name for each in tested if isinstance(each, Name)]
+        lets = [scope.tests[name] for name in names if name in scope.tests]
+        conditions.append(Condition(clause, evaluate(scope, clause), operands, lets))
+    return conditions
+
+
+def keep_test(scope: Scope, let: Define) -> None:
+    """For the trace: if a `let` is a test, its clauses, with the values that they find here."""
+    value = let.value
+    is_alias = isinstance(value, Name) and value.name in scope.tests
+    if isinstance(value, FunctionCall):
+        value = scope.model.functions[value.function].value
+    if is_alias or is_test(value) or let.kind == "flag":
+        scope.tests[let.name] = conditions_of(scope, let.value)
+
+
+def is_test(expression: Expression) -> bool:
+    if isinstance(expression, Call):
+        return expression.function in (*COMPARISONS, "in")
+    return isinstance(expression, And | Or | Not | Is)
 
 
 def _tested(scope: Scope, clause: Expression) -> Iterator[Expression]:
@@ -119,16 +136,26 @@ def _tested(scope: Scope, clause: Expression) -> Iterator[Expression]:
             yield from _tested(scope, operand)
     elif isinstance(clause, Call) and clause.function in (*COMPARISONS, "in"):
         for side in clause.arguments:
-            size = len(evaluate_any(scope, side))
-            numbers: list[Expression] = [Call(axis, (side,)) for axis in AXES[:size] if size > 1]
-            numbers = numbers or [side]
-            if isinstance(side, Call) and side.function == "point":
-                numbers = list(side.arguments)
-            yield from (number for number in numbers if not isinstance(number, Number | Option))
+            yield from _numbers_of(scope, side)
+    elif isinstance(clause, FunctionCall):
+        for argument in clause.arguments:
+            yield from _numbers_of(scope, argument)
+        parts = scope.model.reach(scope.model.functions[clause.function].value)
+        yield from (p for p in parts if isinstance(p, Name) and p.name in scope.model.param_values)
     elif not isinstance(clause, Is):
         yield clause
     elif clause.variable in scope.values and clause.variable not in scope.accumulators:
         yield Name(clause.variable)  # reading any other would settle it too soon
+
+
+def _numbers_of(scope: Scope, value: Expression) -> list[Expression]:
+    """The value, or each of a point's coordinates, unless it is written out as a constant."""
+    numbers = [value]
+    if isinstance(value, Call) and value.function == "point":
+        numbers = list(value.arguments)
+    elif (size := len(evaluate_any(scope, value))) > 1:
+        numbers = [Call(axis, (value,)) for axis in AXES[:size]]
+    return [number for number in numbers if not isinstance(number, Number | Option)]
 
 
 def _declaration(scope: Scope, expression: Expression) -> Named | None:

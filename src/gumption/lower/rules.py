@@ -19,7 +19,7 @@ from gumption.lower.validation import check_hedges
 from gumption.lower.variables import assign, index_of, read
 from gumption.model import Activation, Call, Conclusion, FuzzyOutput, FuzzyRule, RuleBlock, Variable
 from gumption.model.points import Sizes
-from gumption.model.text import rule_text
+from gumption.model.text import written_rule_text
 from gumption.model.vocabulary import AXES
 from gumption.support.errors import BrainError
 from gumption.tape import Value
@@ -37,7 +37,7 @@ def lower_block(scope: Scope, block: RuleBlock) -> Node:
         fired = strength > 0
         goals = [Goal(fired, "this rule", "fire")] if block.enabled else []
         node.children.append(
-            Node("rule", rule, rule_text(rule), fired, fired, strength, goals=goals)
+            Node("rule", rule, written_rule_text(rule), fired, fired, strength, goals=goals)
         )
     return node
 

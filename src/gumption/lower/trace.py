@@ -21,9 +21,6 @@ class When(NamedTuple):
     remark: Remark
 
 
-Remark = Sequence[str | Value | When]
-
-
 class Operand(NamedTuple):
     """A value that a condition tests. `owner` is its declaration, if it is simply a name."""
 
@@ -38,6 +35,10 @@ class Condition(NamedTuple):
     clause: Expression
     degree: Value
     operands: list[Operand]
+    lets: Sequence[Sequence[Condition]] = ()  # the clauses of each `let` that stands for a test
+
+
+Remark = Sequence[str | Value | When | Condition]  # a condition says what it found
 
 
 class Goal(NamedTuple):
@@ -66,6 +67,8 @@ class Node:
     remark: Remark = ()
     goals: Sequence[Goal] = ()
     running: Value | None = None  # a flag: it will go on in the next step
+    was_running: Value | None = None  # a flag, which rests on memory alone
+    interrupted: Value | None = None  # a flag: it was running, and was stopped before it ended
     wrote: Value | None = None  # a flag, if it writes at other times than when it fires
     winner: Value | None = None  # for hooks: the number, from 1, of the one rule that fired, or 0
 

@@ -142,9 +142,6 @@ def lower_tree(scope: Scope, tree: Tree) -> Node | None:
             scope.values[_left(node)] = count_down(scope, scope.values[_left(node)])
     at = _Position(scope.values[position], position, root.end)
     scope.values[position] = tape.value(IDLE)
-    before = (
-        {node: _is_running_at(node, at.last) for node in root.each()} if scope.explained else {}
-    )
     status = ticker.in_turn(root.children, tape.constant(True), at)
     if root.thread.stops:
         again = at.is_in(root.first, root.end) & (status.success | status.failure)
@@ -156,17 +153,18 @@ def lower_tree(scope: Scope, tree: Tree) -> Node | None:
     trace = Node("tree", tree, tree.name, scope.reached, scope.reached, writes=(tree.name,))
     trace.value = scope.values[tree.name]
     if scope.explained:
-        trace.children = [ticker.trace(child, before) for child in root.children]
+        trace.children = [ticker.trace(child) for child in root.children]
     else:
         trace.children = list(ticker.nodes.values())
     return trace
 
 
-def _is_running_at(node: Instance, at: Value) -> Value:
-    """Whether the node, or the outermost `parallel` above it, was running at this root position."""
-    while node.thread.parent:
-        node = node.thread.parent
-    return _is_at(at, node.first, node.end)
+def _was_running(scope: Scope, node: Instance) -> Value:
+    """As the last step ended."""
+    if node.first == node.end:
+        return scope.tape.constant(False)
+    running = _is_at(scope.memory[_position(node.thread)].before, node.first, node.end)
+    return _was_running(scope, node.thread.parent) & running if node.thread.parent else running
 
 
 class _Ticker:
@@ -271,18 +269,17 @@ class _Ticker:
         self._held[instance] |= here & visit.held
         self._ended[instance] |= here & visit.resumed & (status.success | status.failure)
 
-    def trace(self, instance: Instance, was_running: dict[Instance, Value]) -> Node:
+    def trace(self, instance: Instance) -> Node:
         node, part = self.nodes[instance], instance.part
-        node.children = [self.trace(child, was_running) for child in instance.children]
+        node.children = [self.trace(child) for child in instance.children]
         goals = [Goal(node.reached, "this node", "run")]
         if part.condition is not None and not isinstance(part.condition, Number):
             goals.append(Goal(self._held[instance], "this node's condition", "hold"))
+        node.was_running = _was_running(self.scope, instance)
+        stopped = node.was_running & ~_is_running(self.scope, instance)
+        node.interrupted = stopped & ~self._ended[instance]
         if not instance.children and instance.first < instance.end:
-            is_interrupted = was_running[instance] & ~_is_running(self.scope, instance)
-            if instance.thread.parent:  # only its own thread's memory can tell if it was running
-                last = self.scope.memory[_position(instance.thread)].before
-                is_interrupted &= last.equals(instance.first)
-            left = self._ended[instance] | is_interrupted
+            left = self._ended[instance] | stopped
             goals.append(Goal(left, "the tree", "leave this node", "never-ends"))
         node.goals = goals
         return node
@@ -294,7 +291,7 @@ def _merged(is_new: Value, new: Condition, old: Condition) -> Condition:
         operand._replace(value=select(is_new, operand.value, earlier.value))
         for operand, earlier in zip(new.operands, old.operands, strict=True)
     ]
-    return Condition(new.clause, select(is_new, new.degree, old.degree), operands)
+    return new._replace(degree=select(is_new, new.degree, old.degree), operands=operands)
 
 
 class _Visit:
@@ -329,7 +326,7 @@ class _Visit:
             case "random":
                 return self._one_child(self._weighted_draw())
             case "while":
-                return self._body_if(go & self._condition(go))
+                return self._while()
             case "timeout":
                 return self._timeout()
             case "cooldown":
@@ -377,6 +374,12 @@ class _Visit:
         """The body's status, or a failure where the node is reached but not `allowed`."""
         success, failure = self._body(allowed)
         return _Status(success, (self.go & ~allowed) | failure)
+
+    def _while(self) -> _Status:
+        status = self._body_if(self.go & self._condition(self.go))
+        found = [piece for condition in self.conditions for piece in ("; ", condition)]
+        self.remark = [When(status.running(self.go), ["(", *found[1:], ")"])]
+        return status
 
     def _action(self) -> _Status:
         scope, part, go = self.scope, self.node.part, self.go

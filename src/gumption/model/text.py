@@ -22,7 +22,8 @@ from gumption.model.expressions import (
     Or,
     TimeIn,
 )
-from gumption.model.statements import Assign, Conclusion, CrispRule, FuzzyRule, Transition
+from gumption.model.model import Model
+from gumption.model.statements import Assign, Chunk, Conclusion, CrispRule, FuzzyRule, Transition
 from gumption.model.trees import TreeNode
 from gumption.model.variables import Input, Variable
 from gumption.model.vocabulary import AXES, COMPARISONS, HEDGES
@@ -77,12 +78,10 @@ def function_text(expression: Expression) -> str:
     return _text(expression, _OR, in_function=True)
 
 
-def rule_text(
-    rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = (), *, in_full: bool = False
-) -> str:
+def rule_text(rule: FuzzyRule | CrispRule | Transition, flags: Container[str] = ()) -> str:
     """One line of a brain. Setting one of the `flags` reads `fire` rather than `fire = 1`.
 
-    A chunk's rule keeps `n += 1` if the file has it so, unless it is wanted `in_full`.
+    A chunk's rule keeps `n += 1` if the file has it so.
     """
     if isinstance(rule, Transition):
         source = "any" if rule.source is None else quoted(rule.source)
@@ -92,7 +91,7 @@ def rule_text(
         actions = f" then {_actions(rule.actions, flags)}" if rule.actions else ""
         return f"{source} -> {quoted(rule.target)}{after}{when}{rate}{actions}"
     if isinstance(rule, CrispRule):
-        results = _actions(rule.actions, flags, lambda a: not in_full and _is_written_short(a))
+        results = _actions(rule.actions, flags, _is_written_short)
     else:
         results = ", ".join(map(_conclusion, rule.conclusions)) or "nothing"
         results += _weight(rule.weight)
@@ -101,6 +100,26 @@ def rule_text(
     if rule.condition == Number(1):
         return f"always {results}"
     return f"if {expression_text(rule.condition)} then {results}"
+
+
+def written_rule_text(rule: FuzzyRule) -> str:
+    """`rule_text`, but a line of a blend keeps its own order: `7 when mood is afraid`."""
+    value = rule.conclusions[0].term if rule.conclusions else None
+    if isinstance(value, Expression) and rule.condition:
+        first, second = value.place, rule.condition.place
+        if first and second and first.line == second.line and first.column < second.column:
+            return f"{expression_text(value)} when {expression_text(rule.condition)}"
+    return rule_text(rule)
+
+
+def definition_text(chunk: Chunk, model: Model) -> str | None:
+    """The line `output doing = duty`, if the chunk is what such a line was read as."""
+    match chunk:
+        case Chunk(name, (CrispRule(Number(1), (Assign(_, value),)) as rule,)):
+            if chunk.place and chunk.place == rule.place and name in model.named:
+                keyword = "output" if model.named[name] in model.outputs else "let"
+                return f"{keyword} {quoted(name)} = {expression_text(value)}"
+    return None
 
 
 def node_text(node: TreeNode, flags: Container[str] = ()) -> str:

@@ -73,13 +73,15 @@ def _draw_gauges(
     screen: Screen, area: pygame.Rect, explanation: gumption.Explanation, colour: Colour
 ) -> int:
     """Bars from the foot of the area upwards. Gives the height at which they end."""
-    states = [(name, record.after, None) for name, record in explanation.states.items()]
-    choices = [(name, r.scores, r.chosen) for name, r in explanation.contests.items()]
+    gauges = [
+        node for kind in ("states", "highest") for node in explanation.trace if node.kind == kind
+    ]
     left, y = area.left + _MARGIN, area.bottom - 6
-    for name, degrees, chosen in reversed([*states, *choices]):
+    for node in reversed(gauges):
+        degrees = {bar.label: bar.degree for bar in node.children if bar.kind in ("state", "score")}
         y -= _LINE * len(degrees) + 8
-        screen.text(name, (left, y), size=18, colour=colour)
-        leader = chosen or max(degrees, key=lambda option: degrees[option] or 0)
+        screen.text(node.label, (left, y), size=18, colour=colour)
+        leader = node.value or max(degrees, key=lambda option: degrees[option] or 0)
         for row, (option, degree) in enumerate(degrees.items()):
             top, lit = y + row * _LINE, option == leader
             screen.text(option, (left + _INDENT, top), size=17, colour=INK if lit else FAINT)

@@ -36,8 +36,7 @@ class Explanation(TracedStep):
     @cached_property
     def steps(self) -> tuple[records.Step, ...]:
         """The records of `rules`, `outcomes`, `chunks` and the rest, in the order they ran."""
-        flags = self.model.flags
-        return tuple(record for node in self.trace for record in records.records_of(node, flags))
+        return tuple(record for node in self.trace for record in records.records_of(node))
 
     @property
     def rules(self) -> tuple[records.FiredRule, ...]:

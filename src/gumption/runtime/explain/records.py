@@ -5,14 +5,13 @@ A value is None where it rests on a sensor that was not read.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from gumption.lower.variables import method_of
 from gumption.model import (
     Chunk,
-    CrispRule,
     FuzzyOutput,
     Highest,
     Network,
@@ -21,8 +20,8 @@ from gumption.model import (
     Transition,
     Variable,
 )
-from gumption.model.text import expression_text, rule_text
-from gumption.runtime.explain.trace import TraceNode, is_fuzzy, part_of
+from gumption.model.text import expression_text
+from gumption.runtime.explain.trace import Status, TraceNode, is_fuzzy, part_of
 
 Degree = float | None
 
@@ -78,7 +77,7 @@ class RuleRecord(Record):
     """A crisp rule. One that failed has the first clause that did not hold as its `reason`."""
 
     text: str
-    status: Literal["fired", "failed", "skipped"]
+    status: Status
     reason: str | None
     degree: Degree  # of the reason
 
@@ -139,7 +138,7 @@ def reading(node: TraceNode) -> Reading:
     return Reading(node.label, node.value, _degrees(node.children), **_at(node))
 
 
-def records_of(node: TraceNode, flags: Container[str], depth: int = 0) -> Iterator[Step]:
+def records_of(node: TraceNode, depth: int = 0) -> Iterator[Step]:
     """Only the kinds above have records. The rest are read from the trace itself."""
     part, name, children = part_of(node), node.label, node.children
     if isinstance(part, RuleBlock):
@@ -150,10 +149,10 @@ def records_of(node: TraceNode, flags: Container[str], depth: int = 0) -> Iterat
         terms = tuple(TermStrength(term.label, term.degree, _number(term)) for term in children)
         yield Outcome(name, method_of(part), terms, node.status == "fired", node.value, **_at(node))
     elif isinstance(part, Chunk):
-        rules = tuple(_rule(child, flags) for child in children if child.kind == "rule")
+        rules = tuple(_rule(child) for child in children if child.kind == "rule")
         context = expression_text(part.context) if part.context else None
         yield ChunkRecord(name, depth, context, node.status == "fired", rules, **_at(node))
-        yield from (record for child in children for record in records_of(child, flags, depth + 1))
+        yield from (record for child in children for record in records_of(child, depth + 1))
     elif isinstance(part, States):
         states = tuple(child for child in children if child.kind == "state")
         before = {state.label: _number(state) for state in states}
@@ -168,8 +167,8 @@ def records_of(node: TraceNode, flags: Container[str], depth: int = 0) -> Iterat
         scores, chosen = _degrees(children), node.value if isinstance(node.value, str) else None
         own = scores[chosen] if chosen else None
         is_behind = own is not None and any(s is not None and s > own for s in scores.values())
-        kept_by: Any = is_behind and ("margin" if node.status == "fired" else "hold")
-        yield HighestRecord(name, scores, chosen, kept_by or None, **_at(node))
+        keeper: Literal["hold", "margin"] = "margin" if node.status == "fired" else "hold"
+        yield HighestRecord(name, scores, chosen, keeper if is_behind else None, **_at(node))
     elif isinstance(part, Network):
         layers = tuple(tuple(map(_number, layer.children)) for layer in children)
         yield NetworkRecord(name, layers, **_at(node))
@@ -179,13 +178,10 @@ def _amount(node: TraceNode) -> Degree:
     return node.degree if is_fuzzy(node) else float(node.status == "fired")
 
 
-def _rule(node: TraceNode, flags: Container[str]) -> RuleRecord:
-    clause, degree = node._clause or (None, None)
-    status: Any = node.status
-    rule = part_of(node)
-    assert isinstance(rule, CrispRule)
-    text = rule_text(rule, flags, in_full=True)  # programs rely on the first release's spelling
-    return RuleRecord(text, status, clause, degree, **_at(node))
+def _rule(node: TraceNode) -> RuleRecord:
+    clause, degree = node._failing or (None, None)
+    reason = None if clause is None else expression_text(clause)
+    return RuleRecord(node.label, node.status, reason, degree, **_at(node))
 
 
 def _degrees(nodes: tuple[TraceNode, ...]) -> dict[str, Degree]:

@@ -11,6 +11,7 @@ from gumption.runtime.explain.trace import (
     has_value,
     is_fuzzy,
     is_line,
+    is_one_line,
     is_statement,
     line_text,
     part_of,
@@ -47,6 +48,9 @@ def _readings(title: str, nodes: list[TraceNode], model: Model) -> list[str]:
 
 
 def _statement(node: TraceNode, indent: str, model: Model) -> list[str]:
+    if is_one_line(node):
+        (rule,) = node.children
+        return [f"{indent}{_place(rule, model)}{rule.label}"]
     rows, title = list(_rows(node, f"{indent}  ", model)), node.kind.capitalize()
     if has_value(node):
         known = f"{node.label} = {_shown(node.value)}" + (f": {node.remark}" if node.remark else "")
@@ -56,18 +60,21 @@ def _statement(node: TraceNode, indent: str, model: Model) -> list[str]:
         return [heading, *rows] if rows else []
     else:
         heading = f"{title} {node.label}".rstrip()
-        heading += f"{',' * (node.status == 'fired')} {node.remark}" if node.remark else ""
-    return [indent + heading, *rows]
+        if node.remark:
+            heading += f", {node.remark}" if node.status == "fired" else f" {node.remark}"
+    reason = [f"{indent}  {node.reason}"] if node.reason else []
+    return [indent + heading, *reason, *rows]
 
 
 def _rows(parent: TraceNode, indent: str, model: Model) -> Iterator[str]:
-    if all(child.status == "skipped" for child in parent.children):
+    if all(child.status == "skipped" and not child.interrupted for child in parent.children):
         return
     for node in parent.children:
         if is_statement(node) and part_of(node) is not part_of(parent):
             yield from _statement(node, indent, model)
         elif node.label and not (is_fuzzy(node) and node.status == "skipped"):
-            yield f"{indent}{_lead(node, model)}{node.label} {node.remark}"
+            remark = f"{node.remark} (interrupted)".lstrip() if node.interrupted else node.remark
+            yield f"{indent}{_lead(node, model)}{node.label} {remark}"
             if node.reason:
                 yield f"{indent}    {node.reason}"
             yield from _rows(node, f"{indent}  ", model)
@@ -76,10 +83,15 @@ def _rows(parent: TraceNode, indent: str, model: Model) -> Iterator[str]:
 def _lead(node: TraceNode, model: Model) -> str:
     if not is_line(node):
         return ""
-    line = f"{line_text(place, model)}: " if (place := part_of(node).place) else ""
+    line = _place(node, model)
     if is_fuzzy(node):
         return line if node.remark else f"{rounded(node.degree):<8} {line}"
     return f"{_MARKS[node.status]:<4}{line}"
+
+
+def _place(node: TraceNode, model: Model) -> str:
+    place = part_of(node).place
+    return f"{line_text(place, model)}: " if place else ""
 
 
 def _shown(value: object) -> str:

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal
 
+from gumption.lower.expressions import is_test
 from gumption.lower.trace import Condition, Node, Remark, When, each_node
-from gumption.model import Model, Name, Number, Part, Statement, is_flag, options_of, walk
+from gumption.model import (
+    Define,
+    Expression,
+    Model,
+    Name,
+    Number,
+    Part,
+    Statement,
+    is_flag,
+    options_of,
+    walk,
+)
 from gumption.model.text import expression_text
 from gumption.support.errors import Place
 from gumption.tape import Value
@@ -17,6 +29,7 @@ Status = Literal["skipped", "failed", "fired", "running"]
 Numbers = Mapping[Value, float | None]
 
 _ALWAYS_KEPT = 12  # of a long list of fuzzy rules, the later ones are kept only if they fire
+_MOST_LETS = 6  # that one reason looks into
 
 
 @dataclass(frozen=True)
@@ -33,14 +46,16 @@ class TraceNode:
     value: float | str | None
     remark: str  # more about it, in words
     reason: str | None  # why it failed: the first clause that did not hold, and the values found
+    interrupted: bool  # a tree's node that was running, and was stopped in this step
     writes: tuple[str, ...]
     children: tuple[TraceNode, ...]
     path: str | None = field(repr=False)
     line: int | None
     index: int  # among its parent's children, of which idle fuzzy rules may have been left out
     _node: Node = field(repr=False, compare=False)
-    _clause: tuple[str, float] | None = field(repr=False)  # that of `reason`, and its degree
+    _failing: tuple[Expression, float | None] | None = field(repr=False)  # `reason`'s clause
     _wrote: bool = field(repr=False)
+    _was_running: bool = field(repr=False)
 
 
 def part_of(node: TraceNode) -> Part:
@@ -60,9 +75,20 @@ def has_written(node: TraceNode) -> bool:
     return node._wrote
 
 
+def was_running(node: TraceNode) -> bool:
+    """As the step began."""
+    return node._was_running
+
+
 def is_line(node: TraceNode) -> bool:
     """Whether it is known by its line of text, as a rule is, rather than by a name."""
     return not hasattr(part_of(node), "name")
+
+
+def is_one_line(node: TraceNode) -> bool:
+    """Whether a statement and its only rule are one line of the file, as `let a = b` may be."""
+    places = [part_of(child).place for child in node.children]
+    return part_of(node).place is not None and places == [part_of(node).place]
 
 
 def is_statement(node: TraceNode) -> bool:
@@ -82,22 +108,33 @@ def as_data(node: TraceNode, *, children: bool = True) -> dict[str, Any]:
 
 def values_in(nodes: Iterable[Node]) -> Iterator[Value]:
     """All that `evaluated` needs the numbers of."""
+    pending: list[Remark] = []
     for node in each_node(nodes):
-        yield from (v for v in (node.degree, node.value, node.running, node.wrote) if v is not None)
-        yield from (node.reached, node.fired)
-        yield from _values_in_remark(node.remark)
-        for condition in node.conditions:
-            yield condition.degree
-            yield from (operand.value for operand in condition.operands)
-
-
-def _values_in_remark(remark: Remark) -> Iterator[Value]:
-    for piece in remark:
-        if isinstance(piece, When):
-            yield piece.flag
-            yield from _values_in_remark(piece.remark)
-        elif isinstance(piece, Value):
-            yield piece
+        flags = (
+            node.reached,
+            node.fired,
+            node.running,
+            node.was_running,
+            node.interrupted,
+            node.wrote,
+        )
+        yield from (value for value in (node.degree, node.value, *flags) if value is not None)
+        pending += (node.remark, node.conditions)
+    seen = set()  # many conditions may lead to one `let`
+    for pieces in pending:
+        if id(pieces) in seen:
+            continue
+        seen.add(id(pieces))
+        for piece in pieces:
+            if isinstance(piece, When):
+                yield piece.flag
+                pending.append(piece.remark)
+            elif isinstance(piece, Condition):
+                yield piece.degree
+                yield from (operand.value for operand in piece.operands)
+                pending += piece.lets
+            elif isinstance(piece, Value):
+                yield piece
 
 
 def evaluated(nodes: Iterable[Node], numbers: Numbers) -> tuple[TraceNode, ...]:
@@ -114,34 +151,41 @@ def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
     if numbers[node.fired]:
         status = "fired"
     elif numbers[node.reached]:
-        failing = next((c for c in node.conditions if _fails(numbers[c.degree])), None)
+        failing = _first_failing(node.conditions, numbers)
         if node.running is not None and numbers[node.running]:
             status = "running"
         elif failing or numbers[node.fired] is not None or not node.conditions:
             status = "failed"
     value = None if node.value is None else numbers[node.value]
     options, place = options_of(node.part) if node.degree is None else (), node.part.place
+    has_remark = status != "skipped" or node.degree is not None
     return TraceNode(
-        node.kind,
-        node.label,
-        status,
-        None if node.degree is None else numbers[node.degree],
-        options[int(value)] if options and value is not None else value,
-        _remark(node.remark, numbers) if status != "skipped" or node.degree is not None else "",
-        failing and _reason(failing, numbers),
-        node.writes,
-        evaluated(node.children, numbers),
-        place.source.path if place else None,
-        place.line if place else None,
-        index,
-        node,
-        failing and (expression_text(failing.clause), numbers[failing.degree] or 0.0),
-        bool(numbers[node.fired if node.wrote is None else node.wrote]),
+        kind=node.kind,
+        label=node.label,
+        status=status,
+        degree=None if node.degree is None else numbers[node.degree],
+        value=options[int(value)] if options and value is not None else value,
+        remark=_remark(node.remark, numbers) if has_remark else "",
+        reason=_reason(failing, numbers) if failing else None,
+        interrupted=node.interrupted is not None and bool(numbers[node.interrupted]),
+        writes=node.writes,
+        children=evaluated(node.children, numbers),
+        path=place.source.path if place else None,
+        line=place.line if place else None,
+        index=index,
+        _node=node,
+        _failing=(failing.clause, numbers[failing.degree]) if failing else None,
+        _was_running=node.was_running is not None and bool(numbers[node.was_running]),
+        _wrote=bool(numbers[node.fired if node.wrote is None else node.wrote]),
     )
 
 
-def _fails(degree: float | None) -> bool:
-    return degree is not None and not degree >= 0.5
+def _first_failing(conditions: Sequence[Condition], numbers: Numbers) -> Condition | None:
+    for condition in conditions:
+        degree = numbers[condition.degree]
+        if degree is not None and not degree >= 0.5:
+            return condition
+    return None
 
 
 def _remark(remark: Remark, numbers: Numbers) -> str:
@@ -149,30 +193,56 @@ def _remark(remark: Remark, numbers: Numbers) -> str:
     for piece in remark:
         if isinstance(piece, When):
             words.append(_remark(piece.remark, numbers) if numbers[piece.flag] else "")
+        elif isinstance(piece, Condition):
+            words.append(_reason(piece, numbers))
         else:
             words.append(piece if isinstance(piece, str) else rounded(numbers[piece]))
     return "".join(words)
 
 
 def _reason(condition: Condition, numbers: Numbers) -> str:
+    """What the condition found, and then the same for the `let`s that it rests on."""
+    chain = {id(condition): condition}
+    pending = list(condition.lets)
+    for clauses in pending:
+        if len(chain) > _MOST_LETS:
+            break
+        failing = _first_failing(clauses, numbers)
+        for clause in [failing] if failing else clauses:
+            if numbers[clause.degree] is not None and id(clause) not in chain:
+                chain[id(clause)] = clause
+                pending += clause.lets
+    first, *behind = (_verdict(each, numbers) for each in chain.values())
+    return f"{first}, because {'; '.join(behind)}" if behind else first
+
+
+def _verdict(condition: Condition, numbers: Numbers) -> str:
     degree = numbers[condition.degree]
-    verdict = "false" if degree == 0 else f"{rounded(degree, (0.5,))} and needs 0.5"
+    verdict = rounded(degree, (0.5,))
+    if degree in (0, 1):
+        verdict = "true" if degree else "false"
+    elif degree is not None and not degree >= 0.5:
+        verdict += " and needs 0.5"
+    text = f"'{expression_text(condition.clause)}' is {verdict}"
+    found = ", ".join(_operands_found(condition, numbers))
+    return f"{text}: {found}" if found else text
+
+
+def _operands_found(condition: Condition, numbers: Numbers) -> Iterator[str]:
     known = [operand for operand in condition.operands if numbers[operand.value] is not None]
     bounds = [part.value for part in walk(condition.clause) if isinstance(part, Number)]
-    found = []
     for expression, owner, value in known:
         number = numbers[value] or 0.0
+        is_let_test = isinstance(owner, Define) and is_test(owner.value)
         if owner and options_of(owner):
             text = options_of(owner)[int(number)]
-        elif owner and is_flag(owner) and number in (0, 1):
+        elif owner and (is_flag(owner) or is_let_test) and number in (0, 1):
             text = "true" if number else "false"
         else:
             others = (float(rounded(numbers[o.value])) for o in known if o.value is not value)
             text = rounded(number, [*bounds, *others])
         name = expression.name if isinstance(expression, Name) else expression_text(expression)
-        found.append(f"{name} is {text}")
-    clause = expression_text(condition.clause)
-    return f"'{clause}' is {verdict}" + (f": {', '.join(found)}" if found else "")
+        yield f"{name} is {text}"
 
 
 def rounded(number: float | None, unlike: Container[float] = ()) -> str:
