@@ -69,8 +69,30 @@ def test_keep_copies_spare_and_measured_columns():
 
 
 def test_a_table_that_is_replaced_keeps_its_columns():
+    before = Path("r.csv").read_text()
     assert call("run", "k.brain", "r.csv", "-o", "r.csv").exit_code == 0
-    assert Path("r.csv").read_text() == KEPT
+    header, *rows = before.splitlines()
+    assert header == "id,x,y,note"
+    expected = ["id,x,y_kept,note,y,z", f"{rows[0]},2,1", f"{rows[1]},4,2"]
+    assert Path("r.csv").read_text().splitlines() == expected
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8-sig", "utf-16"])
+def test_a_table_that_is_replaced_keeps_its_cells_delimiter_and_encoding(encoding):
+    Path("t.csv").write_bytes("Kto;X;note\nżółw;1,25;-x\n".encode(encoding))
+    assert call("run", "part.brain", "t.csv", "-o", "t.csv", "--encoding", "cp1250").exit_code == 0
+    assert Path("t.csv").read_bytes() == "Kto;X;note;y\nżółw;1,25;-x;2,5\n".encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "cause"),
+    [("x\n1\n", ["x=2"], "column 'x'"), ("a,x\nidź,1\n", [], "encoding")],
+)
+def test_a_table_is_not_replaced_if_that_would_make_it_wrong(text, words, cause):
+    Path("t.csv").write_bytes(data := text.encode("cp1250"))
+    result = call("run", "part.brain", "t.csv", *words, "-o", "t.csv")
+    assert result.exit_code == 1 and cause in result.stderr
+    assert Path("t.csv").read_bytes() == data
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev")

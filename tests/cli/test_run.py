@@ -51,8 +51,18 @@ def test_the_output_file_changes_only_if_all_goes_well(tmp_path, monkeypatch):
     (path := tmp_path / "rows.csv").write_text(text := "distance,power\n" + "750,8\n" * 9 + "1,x\n")
     assert call("run", "example:thrust", path, "-o", path).exit_code == 1
     assert path.read_text() == text and list(tmp_path.iterdir()) == [path]
-    assert call("run", "example:thrust", path, "power=8", "-o", path).stdout == ""
-    assert path.read_text().startswith("distance,power,thrust\n750,8,8\n")
+    path.write_text(text.removesuffix("1,x\n"))
+    assert call("run", "example:thrust", path, "-o", path).stdout == ""
+    assert path.read_text() == "distance,power,thrust\n" + "750,8,8\n" * 9
+
+
+def test_each_row_rolls_its_own_dice_wherever_the_blocks_end(tmp_path, monkeypatch):
+    (brain := tmp_path / "a.brain").write_text("input x\noutput y = chance(0.5)\n")
+    (path := tmp_path / "rows.csv").write_text("x\n" + "1\n" * 1000)
+    whole = call("run", brain, path).stdout
+    assert 430 < whole.count(",1\n") < 570
+    monkeypatch.setattr(csv_reader, "_CHUNK_BYTES", 64)
+    assert call("run", brain, path).stdout == whole
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):

@@ -14,16 +14,16 @@ CLEAN = "Größe,armed,gun\n1234.5,true,épée\n-2.25,false,knife\n"
 ROWS = [(1234.5, 1, 1), (-2.25, 0, 0)]
 
 
-def rows_of(data, *, piece=2**16, decimal=None, model=MODEL):
+def rows_of(data, *, piece=2**16, decimal=None, model=MODEL, encoding=None):
     data = data.encode() if isinstance(data, str) else data
     chunks = (data[start : start + piece] for start in range(0, len(data), piece))
-    blocks = Reader(chunks, "t.csv", model, {}, decimal=decimal)
+    blocks = Reader(chunks, "t.csv", model, {}, decimal=decimal, encoding=encoding)
     return [row for block in blocks for row in zip(*block.values.values(), strict=True)]
 
 
 FORMS = {
     **{code: CLEAN.encode(code) for code in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
-    **{code: CLEAN.encode(code) for code in ("utf-16-le", "utf-16-be", "mac_roman", "cp850")},
+    **{code: CLEAN.encode(code) for code in ("utf-16-le", "utf-16-be")},
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
@@ -52,12 +52,19 @@ def test_everyday_forms_give_the_clean_rows_however_they_arrive(form, piece):
     assert rows_of(FORMS[form], piece=piece) == ROWS
 
 
+@pytest.mark.parametrize("default", ["", " default 0"])
 @pytest.mark.parametrize(
-    ("name", "code"), [("здоровье", "cp1251"), ("体力", "cp932"), ("żółć", "cp1250")]
+    ("name", "code"),
+    [("здоровье", "cp1251"), ("体力", "cp932"), ("żółć", "cp1250"), ("Größe", "cp850")],
 )
-def test_the_names_of_inputs_tell_the_code_page(name, code):
-    model = gumption.loads(f"input {name}\noutput y = {name}").model
-    assert rows_of(f"{name}\n5\n".encode(code), model=model) == [(5,)]
+def test_a_column_in_a_code_page_is_found_or_the_encoding_is_asked_for(name, code, default):
+    model = gumption.loads(f"input x\ninput {name}{default}\noutput y = {name}").model
+    data = f"x,{name}\n1,5\n".encode(code)
+    assert rows_of(data, model=model, encoding=code) == [(1, 5)]
+    try:
+        assert rows_of(data, model=model) == [(1, 5)]
+    except gumption.BrainError as error:
+        assert "--encoding" in error.fix
 
 
 def test_a_code_page_may_show_itself_late():
@@ -154,21 +161,37 @@ def test_a_full_row_may_start_with_a_hash(first):
     assert rows_of(f"id,Größe\n{first},5\n# a note,\n# a note\nb,6\n") == [(5, 0, 0), (6, 0, 0)]
 
 
-def test_a_comment_may_happen_to_be_as_wide_as_a_row():
-    with pytest.warns(gumption.BrainWarning, match="line 2: it starts with #"):
-        assert rows_of("id Größe armed\n# run 1\na 5 0\n") == [(5, 0, 0)]
-
-
 def test_an_option_may_start_with_a_hash():
     model = gumption.loads('input slot one of "# 1", "# 2"\noutput y = slot').model
     assert rows_of("slot\n# 2\n# a note\n# 1\n", model=model) == [(1,), (0,)]
 
 
-def test_a_row_that_is_commented_out_and_a_total_are_pointed_out():
-    with pytest.warns(gumption.BrainWarning, match="line 2: it starts with #"):
-        assert rows_of("Größe,armed\n# 5,1\n6,1\n") == [(6, 1, 0)]
-    with pytest.warns(gumption.BrainWarning, match="line 4: the row 'Total'"):
-        assert len(rows_of("id,Größe\na,1\nb,2\nTotal,3\n")) == 3
+@pytest.mark.parametrize("piece", [3, 2**16])
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("Größe,armed\n# 300,1\n6,1\n", "line 2, column 1: this row could be data"),
+        ("id Größe armed\n# run 1\na 5 0\n", "line 2, column 1: this row could be data"),
+        ("id,Größe\na,1\nb,2\nTotal,3\n", "line 4, column 1: .* 'Total'"),
+        ("id,Größe\na,1\nb,2\nTotal,3", "line 4, column 1: .* 'Total'"),
+        ("Größe,armed\n10²,1\n", "line 2, column 1 .*'10²' is not a plain number"),
+    ],
+)
+def test_a_cell_that_may_not_be_data_is_an_error(text, error, piece):
+    with pytest.raises(gumption.BrainError, match=error):
+        rows_of(text, piece=piece)
+
+
+@pytest.mark.parametrize("piece", [3, 2**16])
+def test_a_label_that_other_rows_have_is_no_total(piece):
+    assert len(rows_of("mood,Größe\nmean,1\nkind,2\nmean,3\n", piece=piece)) == 3
+
+
+@pytest.mark.parametrize(("column", "noun"), [("Top Speed", "a param"), ("ammo", "a memory")])
+def test_a_column_cannot_set_a_param_or_a_memory(column, noun):
+    text = "input x\nparam top_speed = 2\nmemory ammo = 3\noutput y = x * top_speed + ammo"
+    with pytest.raises(gumption.BrainError, match=f"column 2: .* is {noun}"):
+        rows_of(f"x,{column}\n1,5\n", model=gumption.loads(text).model)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,9 @@ def model_of(case, dialect=None):
     block = case.removeprefix(file_of(case)).lstrip(".") or None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", gumption.BrainWarning)
-        return formats.read_file(FOLDER / "corpus" / file_of(case), block=block, dialect=dialect)
+        return formats.read_file(
+            FOLDER / "corpus" / file_of(case), block=block, dialect=dialect, encoding="cp1251"
+        )
 
 
 def columns_of(name, folder="expected"):

@@ -1,7 +1,6 @@
 """Everyday forms of a file give the clean file's model; hostile ones get a quick refusal."""
 
 import re
-from contextlib import nullcontext
 
 import pytest
 
@@ -39,8 +38,7 @@ def test_an_everyday_form_gives_the_same_model(name, form, tmp_path):
 def test_names_may_be_in_any_script(name, old, new, encoding, tmp_path):
     path = tmp_path / name
     path.write_bytes(gumption.example(name).read_text().replace(old, new).encode(encoding))
-    with nullcontext() if encoding == "utf-8" else pytest.warns(gumption.BrainWarning, match=new):
-        assert new in formats.read_file(path).named
+    assert new in formats.read_file(path, encoding=encoding).named
 
 
 @pytest.mark.parametrize(

@@ -35,11 +35,17 @@ def test_every_element_means_what_the_schema_says():
     assert gumption.loads(brain.dumps("xml"), "xml").dumps() == brain.dumps()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.filterwarnings("ignore:.*read as cp1252")
-def test_the_encoding_is_the_files_own_whatever_it_declares(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_unicode_is_read_as_such_whatever_the_file_declares(tmp_path, encoding):
     (tmp_path / "a.xml").write_bytes(("\n" + EVERYTHING).replace("\n", "\r\n").encode(encoding))
     assert gumption.load(tmp_path / "a.xml").dumps() == load(EVERYTHING, "xml").dumps()
+
+
+def test_a_declared_code_page_is_used(tmp_path):
+    text = EVERYTHING.replace("café", "idź").partition("?>")[2]
+    data = f'<?xml version="1.0" encoding="windows-1250"?>{text}'.encode("cp1250")
+    (tmp_path / "a.xml").write_bytes(data)
+    assert "idź" in gumption.load(tmp_path / "a.xml").dumps()
 
 
 def rule(condition, action=""):

@@ -6,6 +6,8 @@ from tests.cli.helpers import call, table_of
 
 NAMES = [
     ("wysokość", "cp1250"),
+    ("idź", "cp1250"),
+    ("ő", "cp1250"),
     ("да", "cp1251"),
     ("тактика", "cp1251"),
     ("épée", "cp1252"),
@@ -19,9 +21,9 @@ def saved(path, name, encoding):
 
 
 @pytest.mark.parametrize(("name", "encoding"), NAMES)
-def test_a_guessed_name_gets_a_warning_and_the_option_settles_it(tmp_path, name, encoding):
+def test_a_name_in_doubt_is_an_error_and_the_option_settles_it(tmp_path, name, encoding):
     path = saved(tmp_path / "a.brain", name, encoding)
-    with pytest.warns(gumption.BrainWarning, match=r":1:7: .* read as cp(?s:.*)encoding="):
+    with pytest.raises(gumption.BrainError, match=r":1:7: .* in doubt(?s:.*)encoding="):
         gumption.load(path)
     brain = gumption.load(path, encoding=encoding)
     agent = brain.agent()
@@ -29,15 +31,16 @@ def test_a_guessed_name_gets_a_warning_and_the_option_settles_it(tmp_path, name,
     assert brain.inputs == agent.brain.inputs == (name,)
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("città", "cp1252"), ("Größe", "cp1252"), ("ЗДОРОВЬЕ", "cp1251"), ("бой", "cp1251")],
-)
-@pytest.mark.parametrize("above", ["", "# the guard walks along the wall at night\n" * 50])
-def test_western_and_russian_names_need_no_option(tmp_path, name, encoding, above):
-    (path := tmp_path / "a.brain").write_bytes(f"{above}output {name} = 1\n".encode(encoding))
-    with pytest.warns(gumption.BrainWarning, match=encoding):
-        assert gumption.load(path).outputs == (name,)
+@pytest.mark.parametrize(("name", "encoding"), NAMES)
+def test_a_comment_in_any_code_page_needs_no_option(tmp_path, name, encoding):
+    (path := tmp_path / "a.brain").write_bytes(f"output y = 3 # {name}\n".encode(encoding))
+    assert gumption.load(path)().y == 3
+
+
+def test_a_byte_that_the_given_encoding_lacks_is_an_error(tmp_path):
+    (path := tmp_path / "a.brain").write_bytes(b"output y = 3 # caf\xe9\n")
+    with pytest.raises(gumption.BrainError, match="after 'output y = 3 # caf' is not valid utf-8"):
+        gumption.load(path, encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -45,7 +48,7 @@ def test_western_and_russian_names_need_no_option(tmp_path, name, encoding, abov
 )
 def test_options_and_terms_are_names_too(tmp_path, text):
     (path := tmp_path / "a.brain").write_bytes(f"{text}\noutput y = 1\n".encode("cp1252"))
-    with pytest.warns(gumption.BrainWarning, match="épée"):
+    with pytest.raises(gumption.BrainError, match="encoding="):
         gumption.load(path)
 
 
@@ -54,13 +57,10 @@ def test_a_byte_order_mark_counts_only_at_the_start(tmp_path):
     assert gumption.load(path)().y == 1
 
 
-def test_a_stray_byte_in_utf_8_is_reported_and_survives_the_studio(tmp_path):
-    data = b"# caf\xe9\n" + "param p = 2\noutput épée = p\n".encode()
+def test_a_stray_byte_in_a_comment_survives_the_studio(tmp_path):
+    data = b"# caf\xe9\nparam p = 2\noutput y = p\n"
     (path := tmp_path / "a.brain").write_bytes(data)
-    with pytest.warns(gumption.BrainWarning, match="encoding="):
-        brain = gumption.load(path)
-    assert brain.outputs == ("épée",)
-    assert resaved(brain) == data.replace(b"2", b"7")
+    assert resaved(gumption.load(path)) == data.replace(b"2", b"7")
 
 
 def resaved(brain):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 
 from gumption.cli.common import FLAG_WORDS, fold_name, option_index
 from gumption.cli.csv_writer import input_cell
-from gumption.model import Input, Model
+from gumption.model import Input, Model, Param, Variable
 from gumption.runtime.arguments import by_name, checked_input
 from gumption.support.errors import BrainError, closest, warn
 from gumption.support.numbers import NumberFormat
@@ -73,48 +74,73 @@ class Reader:
             p.name: checked_input(p, constants[p.name]) for p in model.inputs if p.name in constants
         }
         wanted = [part for part in model.inputs if part.name not in self._fixed]
-        self._decoder = Decoder(name, encoding, [w for p in wanted for w in (p.name, *p.options)])
-        batches = split_lines(chunks, name, self._decoder)
-        self.header, rest = find_header(batches, name, model, wanted)
+        self.decoder = Decoder(name, encoding)
+        batches = split_lines(chunks, name, self.decoder)
+        with self._blaming_the_encoding():
+            self.header, rest = find_header(batches, name, model, wanted)
         self._batches = chain([rest], batches)
         columns, width = self.header.columns, len(self.header.names)
+        if any(not (part.name in columns or part.name.isascii()) for part in wanted):
+            self._check_spelling(self.header.names)  # or a misread column would get the default
         self._read = {columns[p.name][0]: p for p in wanted if p.name in columns}
         self.spare = sorted({*range(width)} - {found[0] for found in columns.values()})
         self.has_comments = self.header.titles > 0
         usual = "," if self.header.delimiter == ";" and width > 1 else "."
-        self._numbers = NumberFormat(decimal, usual, _DECIMAL_ADVICE)
-        self._warned: set[str] = set()
+        self.numbers = NumberFormat(decimal, usual, _DECIMAL_ADVICE)
+        self._has_warned_of_marks = False
 
     def __iter__(self) -> Iterator[Block]:
-        last = None
-        for last in split_cells(self._batches, self.name, self.header, self._is_comment):
-            yield self._block(*last)
-        for at in self.spare if last else ():
-            assert last
-            labels = last.cells[at :: len(self.header.names)]
-            if len(labels) > 1 and _SUMMARY.fullmatch(labels[-1]) and labels.count(labels[-1]) == 1:
-                cause = f"line {last.lines[-1]}: the row '{labels[-1].strip()}' was taken as data"
-                self._warn("summary", cause, "Remove it if it sums up the others.")
+        last, rows, width = None, 0, len(self.header.names)
+        labels = Counter[str]()  # those that a row of totals might have
+        with self._blaming_the_encoding():
+            for batch in split_cells(self._batches, self.name, self.header, self._is_comment):
+                yield self._block(*batch)
+                last, rows = batch, rows + len(batch.lines)
+                for at in self.spare:
+                    labels.update(filter(_SUMMARY.fullmatch, batch.cells[at::width]))
+        if last is None or rows == 1:
+            return
+        for at in self.spare:
+            label = last.cells[at - width]
+            if labels[label] == 1:
+                where = f"{self.name}, line {last.lines[-1]}, column {at + 1}"
+                cause = f"{where}: the last row is labelled '{label.strip()}', and may not be data"
+                raise BrainError(
+                    cause, fix="Remove it if it sums up the others, or else rename it."
+                )
 
-    def spare_cells(self, block: Block, at: int) -> list[str]:
-        """A column that is no input, as the file has it."""
+    def column_as_saved(self, block: Block, at: int) -> list[str]:
+        """A column's cells as the file has them."""
         cells = block.raw[at :: len(self.header.names)]
-        if (guess := self._decoder.guess) and not "".join(
-            [self.header.names[at], *cells]
-        ).isascii():
-            cause = f"column {at + 1}: the file is not valid UTF-8, and was read as {guess}"
-            self._warn("encoding", cause, ENCODING_ADVICE)
+        self._check_spelling([self.header.names[at], *cells])
         return cells
+
+    def _check_spelling(self, cells: list[str]) -> None:
+        if self.decoder.is_doubtful and not all(map(str.isascii, cells)):
+            cell = next(cell for cell in cells if not cell.isascii())
+            cause = f"the file is not UTF-8, so the spelling of {cell!r:.60} is in doubt"
+            raise BrainError(f"{self.name}: {cause}", fix=ENCODING_ADVICE)
+
+    @contextmanager
+    def _blaming_the_encoding(self) -> Iterator[None]:
+        """A name that was not found may only have been read in the wrong code page."""
+        try:
+            yield
+        except BrainError as error:
+            if self.decoder.is_doubtful:
+                advice = f"Also, the file is not UTF-8. {ENCODING_ADVICE}"
+                error.fix = f"{error.fix} {advice}" if error.fix else advice
+            raise
 
     def _block(self, lines: Sequence[int], cells: list[str]) -> Block:
         texts = {at: cells[at :: len(self.header.names)] for at in self._read}
         joined = {at: "\n".join(texts[at]) for at, part in self._read.items() if not part.options}
         for text in joined.values():
-            self._numbers.observe(text)
+            self.numbers.observe(text)
         columns, mistakes = dict[str, Column](), []
         for at, part in self._read.items():
             try:
-                columns[part.name] = _column(part, texts[at], joined.get(at, ""), self._numbers)
+                columns[part.name] = _column(part, texts[at], joined.get(at, ""), self.numbers)
             except _BadCell as bad:
                 mistakes.append((lines[bad.row], at + 1, part.name, bad.error))
         if mistakes:
@@ -138,16 +164,18 @@ class Reader:
 
         def place() -> str:
             stripped = [[cell.strip() for cell in column] for column in columns]
-            evidence = self._numbers.evidence
+            evidence = self.numbers.evidence
             rows = (c.index(cell) for c in stripped for cell in evidence if cell in c)
             return f"line {lines[max(rows, default=0)]}"
 
         try:
-            self._numbers.check()
+            self.numbers.check()
         except BrainError as error:
             raise BrainError(f"{self.name}, {place()}: {error.cause}", fix=error.fix) from None
-        if (cause := self._numbers.contradiction) and "marks" not in self._warned:
-            self._warn("marks", f"{place()}: {cause}; both were read as decimals", _DECIMAL_ADVICE)
+        if self.numbers.contradiction and not self._has_warned_of_marks:
+            self._has_warned_of_marks = True
+            cause = f"{place()}: {self.numbers.contradiction}; both were read as decimals"
+            warn(f"{self.name}, {cause}", fix=_DECIMAL_ADVICE)
 
     def _is_comment(self, row: list[str], line: int) -> bool:
         """A row may also start with # because its first cell is an id, an option or #N/A."""
@@ -162,16 +190,10 @@ class Reader:
         if is_full and are_values and all(are_values) and not first:
             return False
         if any(are_values) or (is_full and cells and len(are_values) == len(cells)):
-            cause = f"line {line}: it starts with #, so it was skipped as a comment"
-            self._warn("comment", cause, "Remove the # if it is data.")
+            cause = f"{self.name}, line {line}, column 1: this row could be data or a comment"
+            raise BrainError(cause, fix="Remove the # if it is data, or else the whole row.")
         self.has_comments = True
         return True
-
-    def _warn(self, kind: str, cause: str, fix: str) -> None:
-        """Once for each kind."""
-        if kind not in self._warned:
-            self._warned.add(kind)
-            warn(f"{self.name}, {cause}", fix=fix)
 
 
 def _is_value(part: Input, cell: str) -> bool:
@@ -299,6 +321,20 @@ def _check_header(header: Header, name: str, model: Model, wanted: Sequence[Inpu
         ):
             cause = f"there is no input called '{misspelling}'"
             raise BrainError(f"{where}: {cause}", fix=f"Did you mean '{part.name}'?")
+    taken = {at for found in header.columns.values() for at in found}
+    spare = {fold_name(title): at for at, title in enumerate(header.names) if at not in taken}
+    for title in header.names:  # an output's own column is not another name in another case
+        if any(part.name == title for part in model.outputs):
+            spare.pop(fold_name(title), None)
+    for known, held in model.named.items():
+        is_memory = isinstance(held, Variable) and held.persists and not held.is_output
+        if (is_memory or isinstance(held, Param)) and fold_name(known) in spare:
+            noun = "a memory" if is_memory else "a param"
+            raise BrainError(
+                f"{where}, column {spare[fold_name(known)] + 1}: '{known}' is {noun}, "
+                "which a column cannot set",
+                fix="Set it in the brain's file, or make it an input there; or rename the column.",
+            )
 
 
 def _spare_names(header: Header, model: Model) -> list[str]:

@@ -27,7 +27,18 @@ def kept_cells(cells: list[str]) -> list[str]:
 
 
 def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+    return _in_quotes(text) if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def own_cells(cells: list[str], delimiter: str) -> list[str]:
+    """Cells that go back into the file that they came from, which gains no text by them."""
+    needs_quotes = re.compile(rf'["\r\n{re.escape(delimiter)}]|^ ').search
+    is_spaced = delimiter == " "
+    return [_in_quotes(c) if needs_quotes(c) or (is_spaced and not c) else c for c in cells]
 
 
 def input_cell(part: Input, value: float) -> str:
@@ -47,5 +58,5 @@ def header_text(names: Iterable[str]) -> str:
     return ",".join(map(text_cell, names)) + "\n"
 
 
-def rows_text(columns: Iterable[Sequence[str]]) -> str:
-    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+def rows_text(columns: Iterable[Sequence[str]], delimiter: str = ",") -> str:
+    return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"

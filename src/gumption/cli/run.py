@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import sys
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
+from functools import cache
 from io import UnsupportedOperation
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,7 +23,11 @@ from gumption.cli.common import (
     split_words,
     takes_brain,
 )
+from gumption.model import options_of
 from gumption.support.files import is_same_file, replacing
+
+if TYPE_CHECKING:
+    from gumption.cli.csv_reader import Block, Reader
 
 _Values = Mapping[str, float | str]
 
@@ -71,7 +78,7 @@ def command(
     target = nullcontext(sys.stdout.buffer) if is_printed else replacing(output or "")
     with closing(pieces), target as stream:
         for piece in pieces:
-            stream.write(piece.encode(errors="replace"))
+            stream.write(piece)
             stream.flush()
 
 
@@ -88,7 +95,7 @@ def _is_in_place(file: str | None, output: str | None) -> bool:
 
 def _decision(
     brain: gumption.Brain, values: _Values, dt: float | None
-) -> Generator[str, None, None]:
+) -> Generator[bytes, None, None]:
     from gumption.runtime.points import flattened
 
     decision = brain(**values)
@@ -96,7 +103,9 @@ def _decision(
         decision = brain.agent().step(values, dt)
     for name, value in flattened(brain.model, decision._asdict()).items():
         text = f"{value + 0.0:.9g}" if isinstance(value, float) else str(value)
-        yield f"{name} = {text.lower() if isinstance(value, bool) else text}\n"
+        if isinstance(value, bool):
+            text = text.lower()
+        yield f"{name} = {text}\n".encode(errors="replace")
 
 
 def _table(
@@ -109,10 +118,8 @@ def _table(
     keep: bool,
     in_place: bool,
     progress: bool,
-) -> Generator[str, None, None]:
-    from gumption.cli import csv_reader, csv_writer
-    from gumption.runtime.agent import step_rows
-    from gumption.runtime.points import flattened
+) -> Generator[bytes, None, None]:
+    from gumption.cli import csv_reader
 
     with csv_reader.open_chunks(file or "-", progress=progress) as chunks:
         first = next(chunks, b"")
@@ -123,26 +130,86 @@ def _table(
         reader = csv_reader.Reader(
             rows, file or "-", brain.model, values, decimal=decimal, encoding=given_encoding()
         )
-        spare = reader.spare if keep or in_place else []
-        own = [part.name for parts in (brain.model.inputs, brain.model.outputs) for part in parts]
-        kept = _kept_names([reader.header.names[at] for at in spare], own)
-        heading = csv_writer.header_text([*kept, *own])
-        choices = brain.choices
-        agent = brain.agent() if dt is not None else None
-        for block in reader:
-            if agent:
-                results = step_rows(agent, block.values, block.rows, dt or 0.0)
-            else:  # any spare column will do to say how many rows there are
-                results = brain.evaluate(block.values or {"": range(block.rows)})
-                results = flattened(brain.model, results)
-            cells = [csv_writer.result_cells(v, choices.get(k, ())) for k, v in results.items()]
-            copied = [csv_writer.kept_cells(reader.spare_cells(block, at)) for at in spare]
-            yield heading + csv_writer.rows_text([*copied, *block.cells, *cells])
-            heading = ""
-        if in_place and reader.has_comments:
-            cause = f"replacing {reader.name} would lose its titles or comments"
-            raise gumption.BrainError(cause, fix="Choose another file.")
-        yield heading
+        if in_place:
+            yield from _added_to_file(brain, reader, values, dt)
+        else:
+            for text in _new_table(brain, reader, dt, reader.spare if keep else []):
+                yield text.encode(errors="replace")
+
+
+def _answers(
+    brain: gumption.Brain, reader: Reader, dt: float | None
+) -> Iterator[tuple[Block, list[Sequence[str]]]]:
+    """Each block of rows, with the cells of each output."""
+    from gumption.cli.csv_writer import result_cells
+    from gumption.runtime.agent import step_rows
+    from gumption.runtime.points import flattened
+
+    agent, done = brain.agent(seed=0), 0
+    for block in reader:
+        if dt is not None:
+            results = step_rows(agent, block.values, block.rows, dt)
+        else:
+            # Any spare column will do to say how many rows there are.
+            columns: Mapping[str, object] = block.values or {"": range(block.rows)}
+            # Row k rolls the dice of seed k, wherever the blocks end.
+            results = flattened(brain.model, brain.evaluate(columns, seed=done))
+        done += block.rows
+        yield block, [result_cells(v, brain.choices.get(name, ())) for name, v in results.items()]
+
+
+def _new_table(
+    brain: gumption.Brain, reader: Reader, dt: float | None, spare: list[int]
+) -> Iterator[str]:
+    """The `spare` columns, the inputs and the outputs."""
+    from gumption.cli.csv_writer import header_text, kept_cells, rows_text
+
+    own = [part.name for part in brain.model.inputs] + [part.name for part in brain.model.outputs]
+    heading = header_text([*_kept_names([reader.header.names[at] for at in spare], own), *own])
+    for block, answers in _answers(brain, reader, dt):
+        copied = [kept_cells(reader.column_as_saved(block, at)) for at in spare]
+        yield heading + rows_text([*copied, *block.cells, *answers])
+        heading = ""
+    yield heading
+
+
+def _added_to_file(
+    brain: gumption.Brain, reader: Reader, values: _Values, dt: float | None
+) -> Iterator[bytes]:
+    """The file's own cells, in its own order, delimiter and encoding, and then the outputs."""
+    from gumption.cli.csv_writer import own_cells, rows_text, text_cell
+
+    def refusal(loss: str) -> gumption.BrainError:
+        cause = f"replacing {reader.name} would {loss}"
+        return gumption.BrainError(cause, fix="Choose another file.")
+
+    header, outputs = reader.header, brain.model.outputs
+    names = [part.name for part in outputs]
+    if overridden := [name for name in values if name in header.columns]:
+        raise refusal(f"put results beside a column '{overridden[0]}' that they do not follow")
+    titles = [
+        *own_cells(_kept_names(header.names, names), header.delimiter),
+        *map(text_cell, names),
+    ]
+    pending = header.delimiter.join(titles) + "\n"
+    # The encoding is not known until a byte that is not ASCII has been read.
+    encoder_for = cache(lambda encoding: codecs.getincrementalencoder(encoding)())
+    for block, answers in _answers(brain, reader, dt):
+        columns = [reader.column_as_saved(block, at) for at in range(len(header.names))]
+        for at, part in enumerate(outputs):
+            if reader.numbers.decimal == "," and not options_of(part):
+                with_commas = [cell.replace(".", ",") for cell in answers[at]]
+                answers[at] = own_cells(with_commas, header.delimiter)
+        own = [own_cells(column, header.delimiter) for column in columns]
+        text, pending = pending + rows_text([*own, *answers], header.delimiter), ""
+        try:
+            yield encoder_for(reader.decoder.encoding).encode(text)
+        except UnicodeEncodeError:
+            raise refusal(f"need letters that {reader.decoder.encoding} lacks") from None
+    if reader.has_comments:
+        raise refusal("lose its titles or comments")
+    if pending:
+        raise refusal("add nothing, since it has no rows")
 
 
 def _kept_names(names: list[str], own: list[str]) -> list[str]:

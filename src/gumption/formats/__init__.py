@@ -6,13 +6,14 @@ Each format is a package here, with `reader.read(source, **options) -> Model` an
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
 from gumption.model import Model, options_of, walk
 from gumption.support import limits
-from gumption.support.errors import BrainError, Source, suggest, warn
+from gumption.support.errors import BrainError, Source, suggest
 from gumption.support.files import StrPath
 from gumption.support.garbage import collector_paused
 from gumption.support.text import ENCODING_ADVICE, Decoder, plain_lines, read_bytes
@@ -25,6 +26,7 @@ FORMATS: dict[str, tuple[str, ...]] = {
     "fis": ("dialect",),
     "xml": (),
 }
+_XML_CODE_PAGE = re.compile(rb"""\s*<\?xml [^>]*encoding=["'](?!utf|ucs|unicode)([\w-]+)""", re.I)
 
 
 def format_of(path: StrPath, format: str | None = None) -> str:
@@ -57,24 +59,32 @@ def read_file(
 
 
 def parse_file(path: StrPath, encoding: str | None, parse: Callable[[Source], Model]) -> Model:
-    """Decode and parse a file, with a warning if a guess at its encoding decides a name."""
+    """Decode and parse a file. A doubtful guess at its encoding may not decide a name."""
+    data = read_bytes(path, limit=limits.FILE_BYTES)
+    if encoding is None and (declared := _XML_CODE_PAGE.match(data)):
+        encoding = declared[1].decode()
     decoder = Decoder(path, encoding)
-    text = plain_lines(decoder.decode(read_bytes(path, limit=limits.FILE_BYTES)))
+    text = plain_lines(decoder.decode(data))
     source = Source(str(path), text, encoding)
-    guess = f"the file is not valid UTF-8, and was read as {decoder.guess}"
+    if not decoder.is_doubtful:
+        return parse(source)
     try:
         model = parse(source)
     except BrainError as error:
-        if decoder.guess and error.path == source.path and not (error.text or "").isascii():
-            error.fix = f"{error.fix or ''} Also, {guess}. {ENCODING_ADVICE}".strip()
+        if error.path == source.path and not (error.text or "").isascii():
+            error.fix = f"{error.fix or ''} Also, the file is not UTF-8. {ENCODING_ADVICE}".strip()
         raise
-    for part in walk(model) if decoder.guess else ():
+    for part in walk(model):
         place = part.place or model.place
-        names = (getattr(part, "name", None) or "", *options_of(part))
-        for name in names if place and place.source is source else ():
+        if place is None or place.source is not source:
+            continue
+        for name in (getattr(part, "name", None) or "", *options_of(part)):
             if not name.isascii() and name in text:
-                warn(f"{guess}, which gives the name '{name}'", place, ENCODING_ADVICE)
-                return model
+                cause = (
+                    "the file is not UTF-8, so the spelling of this name is in doubt: "
+                    f"in {decoder.encoding} it is '{name}'"
+                )
+                raise BrainError(cause, place, ENCODING_ADVICE)
     return model
 
 

@@ -95,6 +95,8 @@ class NumberFormat:
 
     def plain(self, cell: str) -> str:
         """One number as Python writes it."""
+        if not cell.isascii() and "No" in map(unicodedata.category, cell):  # such as ² or ①
+            raise BrainError(f"{cell!r:.60} is not a plain number", fix="Write it out in digits.")
         text = unicodedata.normalize("NFKC", cell).lower().strip().removeprefix("'")
         text = text.replace("−", "-").replace("∞", "inf")
         if _AMBIGUOUS.fullmatch(text):
