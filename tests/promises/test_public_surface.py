@@ -16,7 +16,6 @@ import gumption
 from docs.write_reference import GUIDES, NEVER_CONSTRUCTED
 from gumption.cli import main
 from gumption.export import source_code
-from gumption.studio.commands import COMMANDS
 
 
 def arguments(function):
@@ -60,11 +59,6 @@ def command_surface(command, path):
             yield from command_surface(command.get_command(context, name), f"{path} {name}")
 
 
-def studio_surface():
-    for name, command in COMMANDS.items():
-        yield f"studio /do/{name}" + re.sub(r"session(, )?", "", arguments(command), count=1)
-
-
 # What a game can call in an export, by how each language declares it.
 EXPORTED = {
     "c": r"^static inline [\w *]*?\b(guard_(?!brain_)\w+\([^{]*\)) \{",
@@ -88,7 +82,7 @@ def export_surface():
 
 def surface():
     commands = command_surface(main, "$ gumption")
-    return sorted([*python_surface(), *commands, *studio_surface(), *export_surface()])
+    return sorted([*python_surface(), *commands, *export_surface()])
 
 
 def test_the_names_arguments_and_flags_are_those_promised():

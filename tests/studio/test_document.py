@@ -113,11 +113,12 @@ def test_another_format_is_saved_as_a_new_file_beside_it(tmp_path):
     before = original.read_bytes()
 
     document = opened(original)
-    document.edit({("cell", 0, "near", "weak"): "full"})
+    cell = document.current.addresses["cell", 0, "near", "weak"]
+    document.edit({cell: "full"})
     copy = document.save()
     assert copy == tmp_path / "thrust-2.brain"
     assert gumption.load(copy)(150, 1.5).thrust == pytest.approx(8)  # the middle of `full`
-    document.edit({("cell", 0, "near", "weak"): "off"})
+    document.edit({cell: "off"})
     assert document.save() == copy
     assert gumption.load(copy)(150, 1.5).thrust == pytest.approx(1)
     assert (original.read_bytes(), taken.read_text()) == (before, "someone's work")

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import pytest
 import gumption
 from gumption.studio import commands
 from gumption.studio.editing import document as documents
+from gumption.studio.editing import merge
 from gumption.studio.editing.document import Document
+from gumption.studio.editing.merge import Edit
 from gumption.studio.session import Session
 from gumption.studio.status import describe_status
 from tests.studio.helpers import SHIP
@@ -68,6 +71,65 @@ def test_points_that_only_fit_in_one_order_are_applied_beside_a_misfit(ship):
     theirs = SHIP.replace("2 in 0..10", "2 in 0..05")
     text, misfits = merged(ship, shape | {BOOST: 7.0}, theirs)
     assert ("triangle 70 80 90" in text, misfits) == (True, ["boost: 2 → 7"])
+
+
+VERTEX = ("term", "a", "t", "points", "x", 3, 4)
+ZERO_AT = ("term", "a", "t", "ramp", "zero_at")
+POINTS = "points 1 0, 4 1, 6 1, 9 0"
+
+
+def brain_with(term):
+    return f"input a 0..40\n  t {term}\noutput y = a is t\n"
+
+
+@pytest.mark.parametrize("route", ["apply", "restore", "typed"])
+@pytest.mark.parametrize(
+    ("term", "edit", "theirs", "expected"),
+    [
+        (POINTS, {VERTEX: 7.0}, "points 3 0, 6 1, 8 1, 9 0", None),
+        (POINTS, {VERTEX: 7.0}, "points 3 0, 6 1, 8 1, 9 0, 10 0", None),
+        (POINTS, {VERTEX: 7.0}, "points 2 0, 4 1, 6 1, 12 0", "points 2 0, 4 1, 7 1, 12 0"),
+        (POINTS, {VERTEX: 7.0}, "points 1 0, 4 1, 5 1, 9 0", "points 1 0, 4 1, 7 1, 9 0"),
+        (POINTS, {VERTEX: 7.0}, "points 1 0, 6 1, 9 0", "points 1 0, 7 1, 9 0"),
+        ("ramp 30 5", {ZERO_AT: 15.0}, "ramp 30 20", None),
+        ("ramp 30 5", {ZERO_AT: 15.0}, "ramp 5 30", None),
+        ("arc 30 5", {(*ZERO_AT[:3], "arc", "zero_at"): 15.0}, "arc 30 20", None),
+        ("ramp 30 5", {ZERO_AT: 15.0}, "ramp 30 10", "ramp 15 10"),
+        (
+            "ramp 30 5",
+            {ZERO_AT: 2.0},
+            "ramp 30 5 # turned on purpose",
+            "ramp 2 5 # turned on purpose",
+        ),
+    ],
+)
+def test_a_term_that_both_changed_is_merged_only_if_that_is_certain(
+    ship, route, term, edit, theirs, expected
+):
+    ship.write_text(brain_with(term))
+    session = Session.of_brain(gumption.load(ship), 1)
+    document = session.document
+    if route != "typed":
+        document.edit(edit)
+        document.keep_draft()
+    ship.write_text(brain_with(theirs))
+    document.follow()
+    if route == "apply":
+        document.merge_newer()
+    elif route == "restore":
+        (document := Document(gumption.load(ship))).restore()
+    else:
+        with nullcontext() if expected else pytest.raises(gumption.BrainError, match="not made"):
+            commands.edit(session, list(edit.items()), revision=0)
+    assert document.current.source.text == brain_with(expected or theirs)
+    assert bool(document.misfits) == (expected is None and route != "typed")
+
+
+def test_a_draft_that_kept_only_its_own_vertex_is_not_moved_to_another(ship):
+    edit = Edit(VERTEX, "[6.0, 1.0]", 6.0, 7.0)
+    for term, fits in ((POINTS, True), ("points 3 0, 6 1, 8 1, 9 0", False)):
+        ship.write_text(brain_with(term))
+        assert bool(merge.merged([edit], Document(gumption.load(ship)).current).made) == fits
 
 
 def test_both_versions_can_be_kept(ship):
@@ -153,6 +215,7 @@ class RandomBrain:
         self.terms = {v: [self.term() for _ in range(2)] for v in "ab"}
         self.tables = [self.table(output) for output in "xy"]
         self.blocks = 0
+        self.grown, self.moved = [], []  # terms with a new vertex, and changed numbers
         self.unsure = set()  # slots that a merge may fairly fail to find
 
     def slot(self):
@@ -196,6 +259,7 @@ class RandomBrain:
             case 5 if term["shape"] != "trapezoid":  # a new second vertex, or a flat top
                 term["slots"].insert(1, new := self.slot())
                 new.value = (term["slots"][0].value + term["slots"][2].value) / 2
+                self.grown.append(term)
                 if term["shape"] == "triangle":
                     term["shape"] = "trapezoid"
                     self.unsure.update(term["slots"])
@@ -204,10 +268,11 @@ class RandomBrain:
                 self.params = {next(self.names): self.slot(), **dict(reversed(kept))}
             case _:
                 (slot := rng.choice(self.slots())).value += 0.25
-                if term := next(
-                    (t for t in self.terms["a"] + self.terms["b"] if slot in t["slots"]), None
-                ):
-                    self.unsure.update([slot] * (term["shape"] == "points"))
+                self.moved.append(slot)
+        for term in self.terms["a"] + self.terms["b"]:
+            moved = [slot for slot in term["slots"] if slot in self.moved]
+            if term["shape"] == "points" and moved:
+                self.unsure.update(term["slots"] if term in self.grown else moved)
 
     def text(self):
         lines = [f"param {name} = {slot}" for name, slot in self.params.items()]

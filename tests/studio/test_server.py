@@ -3,6 +3,8 @@ import re
 import socket
 import subprocess
 import sys
+import webbrowser
+from queue import Queue
 
 import pytest
 from click.testing import CliRunner
@@ -79,13 +81,22 @@ def test_only_the_pages_own_files_are_served(client):
         assert client.request("GET", f"/{client.token}/page/{name}")[0] == 404
 
 
-def test_edits_by_position_still_work_and_one_for_another_brain_is_refused(client, ship):
-    client.do(
-        "edit", changes=[[["cell", 0, "near", "low"], "full"], [["point", "gap", "near", 2], 55]]
-    )
+def test_an_edit_for_another_brain_is_refused(client, ship):
     assert client.do("edit", changes=[[["param", "boost"], 9]], document="1")["refusal"]
     client.do("save")
-    assert ship.read_text() == SHIP.replace("near  off ", "near  full").replace("20 60", "20 55")
+    assert ship.read_text() == SHIP
+
+
+def test_the_browser_is_started_with_an_address_that_works_once(ship, tab, monkeypatch):
+    opened = Queue()
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    with attach(gumption.load(ship).agent()) as studio:
+        url = opened.get(timeout=60)
+        assert Client(studio.url).token not in url
+        assert tab.goto(url).status == 200
+        assert tab.reload().url == studio.url
+        assert tab.goto(url).status == 403
+        tab.goto("about:blank")
 
 
 def test_a_game_that_ends_names_its_unsaved_edits_and_keeps_them(ship, capsys):
@@ -115,7 +126,7 @@ def test_bad_commands_change_nothing(client, ship):
         (["param", "boost"], 11),
         (["param", "boost"], "gap"),
         (["param", "other"], 1),
-        (["cell", 0, "near", "low"], 'off\nuse "other.brain"'),
+        (["table", "burn", "fuel is low and gap is near"], 'off\nuse "other.brain"'),
     ):
         assert client.do("edit", changes=[[address, value]])["refusal"]
     client.do("save")

@@ -7,7 +7,8 @@ from typing import Any
 
 from gumption.formats.brain.editing import Value
 from gumption.runtime.arguments import checked_dt, checked_float, checked_input, checked_int
-from gumption.studio.editing.merge import Merge
+from gumption.studio.editing.merge import Merge, value_text
+from gumption.studio.editing.values import describe_address
 from gumption.studio.live.replay import input_value
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
@@ -72,8 +73,9 @@ def edit(
     changes: list[tuple[list[Any], Value]],
     gesture: object = None,
     document: str | None = None,
-) -> None:
-    """Each change has a value's address, or its position. `document` is the one on the page."""
+    revision: int | None = None,
+) -> str | None:
+    """`document` and `revision` are those that the page had when the user began the edit."""
     if document not in (None, str(id(session.document))):
         raise BrainError("the page had moved on to another brain, so that edit was not made")
     values = {
@@ -82,8 +84,13 @@ def edit(
         else checked_float(value, "that")
         for address, value in changes
     }
+    merge = None
+    if revision not in (None, session.document.revision):
+        merge = session.document.carried_over(values, checked_int(revision, "a revision"))
+        values = {address: edit.new for edit, address in merge.made.items()}
     session.document.edit(values, gesture)
     session.retake(True)
+    return _conflicts(merge)
 
 
 def undo(session: Session) -> None:
@@ -127,7 +134,11 @@ def restore(session: Session) -> str | None:
 def _conflicts(merge: Merge | None) -> str | None:
     if not (merge and merge.conflicts):
         return None
-    return f"Yours replaced the file's value for {'; '.join(map(str, merge.conflicts))}"
+    return "; ".join(
+        f"{describe_address(edit.address)} is now {value_text(edit.new)}, "
+        f"in place of {value_text(replaced)}"
+        for edit, replaced in merge.conflicts.items()
+    )
 
 
 def discard_recovered(session: Session) -> None:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import atexit
 import sys
-import webbrowser
-from threading import Thread
 from typing import Self
 
 from gumption.runtime.arguments import checked_int
@@ -31,8 +29,8 @@ class Studio:
         self._server = Server(session, port)
         atexit.register(self.close)
         print(self.url, flush=True)
-        if open_browser:  # some browsers do not return until they are closed
-            Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+        if open_browser:
+            self._server.open_browser()
 
     @property
     def url(self) -> str:
@@ -58,12 +56,11 @@ class Studio:
         for document in self._session.documents:
             if document.edits:
                 name = document.origin.path or document.current.brain.name
-                lost = document.draft.error and f"They could not be kept ({document.draft.error})."
-                fate = lost or "Open it in the studio again to restore them."
-                edits = "".join(f"\n  {edit}" for edit in document.edits)
-                print(
-                    f"{name} has unsaved edits. {fate}{edits}".replace("→", "->"), file=sys.stderr
-                )
+                fate = "Open it in the studio again to restore them."
+                if document.draft.error:
+                    fate = f"They could not be kept ({document.draft.error})."
+                edits = (str(edit).replace("→", "->") for edit in document.edits)
+                print(f"{name} has unsaved edits. {fate}", *edits, sep="\n  ", file=sys.stderr)
 
     def __enter__(self) -> Self:
         return self

@@ -6,7 +6,7 @@ import time
 
 from gumption.runtime.crowd import Crowd
 from gumption.studio.editing.document import Document, LoadFailure
-from gumption.studio.editing.merge import Edit
+from gumption.studio.editing.merge import Edit, Merge, value_text
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, RecordingSession, Session
 from gumption.studio.views.json_data import Data
@@ -42,9 +42,6 @@ def _name(document: Document) -> str:
 def _file(document: Document) -> Data:
     path, preview = document.origin.path, document.merge_preview
     offered = document.edits if document.newer else document.draft.recovered
-    misfits = (
-        {edit: f"does not fit: {why}" for edit, why in preview.misfits.items()} if preview else {}
-    )
     return {
         "name": path and path.name,
         "path": path and str(path),
@@ -54,11 +51,22 @@ def _file(document: Document) -> Data:
         "canUndo": bool(document.past),
         "canRedo": bool(document.future),
         "hasNewerFile": document.newer is not None,
-        "offered": _edits(offered, preview.conflicts | misfits) if preview else [],
+        "offered": _edits(offered, _problems(preview, document)) if preview else [],
         "misfits": _edits(list(document.misfits), document.misfits),
         "draftError": document.draft.error,
         "mistake": document.mistake and _mistake(document.mistake, str(path)),
     }
+
+
+def _problems(preview: Merge, document: Document) -> dict[Edit, str]:
+    problems = {edit: f"will be left out: {why}" for edit, why in preview.misfits.items()}
+    unsaved = () if document.newer else [edit.address for edit in document.edits]
+    for edit, other in preview.conflicts.items():
+        whose = (
+            "it would replace your unsaved" if preview.made[edit] in unsaved else "the file says"
+        )
+        problems[edit] = f"{whose} {value_text(other)}"
+    return problems
 
 
 def _edits(edits: list[Edit], problems: dict[Edit, str]) -> list[Data]:

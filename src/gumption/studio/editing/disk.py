@@ -22,7 +22,11 @@ def overwrite(path: Path, old: str, new: str, encoding: str | None = None) -> No
     with replacing(path) as stream:
         stream.write(data or b"")
         if data is None or _contents(path) != before:  # checked as late as it can be
-            raise BrainError(f"{path.name} was changed elsewhere, so it was not saved")
+            raise changed_elsewhere(path)
+
+
+def changed_elsewhere(path: Path) -> BrainError:
+    return BrainError(f"{path.name} was changed elsewhere, so it was not saved")
 
 
 def create(path: Path, text: str) -> None:
@@ -61,8 +65,11 @@ def _encoded_like(data: bytes, old: str, new: str, decoder: Decoder) -> bytes | 
     unchanged = dict(zip(old.split("\n"), plain_lines(stored).split("\n"), strict=True))
     first, *others = (unchanged.get(line, line) for line in new.split("\n"))
     text = first + "".join(next(ends, "\n") + line for line in others)
-    marks = "\ufeff" * stored.startswith("\ufeff"), "\x1a" * stored.endswith("\x1a")
+    if stored.startswith("\ufeff"):
+        text = "\ufeff" + text
+    if stored.endswith("\x1a"):
+        text += "\x1a"
     try:
-        return text.join(marks).encode(encoding, "surrogateescape")
+        return text.encode(encoding, "surrogateescape")
     except UnicodeEncodeError:  # a name that the old code page lacks
         return new.encode()

@@ -24,6 +24,7 @@ from gumption.support.files import Stamp, stamp_of
 from gumption.support.text import read_text
 
 _UNDO_DEPTH = 200
+_REVISIONS_KEPT = 16
 _RETRY_SHARE = 0.025  # of the processor's time, for reading a broken brain again
 
 
@@ -48,6 +49,8 @@ class Document:
         self.misfits: dict[Edit, str] = {}  # that a merge left out, until the user has seen them
         self.past: deque[Version] = deque(maxlen=_UNDO_DEPTH)
         self.future: list[Version] = []
+        self.revision = 0  # counts the outside edits that have been loaded
+        self._replaced: deque[Version] = deque(maxlen=_REVISIONS_KEPT)  # by those
         self._gesture: object = None
         self._files = self._files_of(brain.model)
         self._stamp: Stamp | None = None
@@ -70,11 +73,9 @@ class Document:
     @property
     def merge_preview(self) -> Merge | None:
         """What would come of `merge_newer`, or else of `restore`."""
-        edits, version = (self.edits, self.newer) if self.newer else (self.draft.recovered, None)
-        if not (edits or version):
+        if not (self.newer or self.draft.recovered):
             return None
-        # Each step of a drag would repeat the work, so a recovered draft is tried on the file.
-        key = (edits, version or self.saved)
+        key = (self.edits, self.newer) if self.newer else (self.draft.recovered, self.current)
         if self._preview is None or self._preview[0] != key:
             self._preview = key, merged(*key)
         return self._preview[1]
@@ -101,6 +102,16 @@ class Document:
             self.past.append(self.current)
         self.current, self.future, self._gesture = version, [], gesture
 
+    def carried_over(self, values: Mapping[Address, Value], revision: int) -> Merge:
+        """Edits that were begun in an earlier revision, as they would be made in this one."""
+        if not 0 < self.revision - revision <= len(self._replaced):
+            raise BrainError("the file was changed elsewhere meanwhile, so that edit was not made")
+        old = self._replaced[revision - self.revision]
+        merge = merged(edits_between(old, old.with_values(values)), self.current)
+        for edit, why in merge.misfits.items():
+            raise BrainError(f"{edit} was not made: {why}")
+        return merge
+
     def undo(self) -> None:
         if self.past:
             self.future.append(self.current)
@@ -113,6 +124,8 @@ class Document:
 
     def follow(self) -> None:
         """Take up the file if it has changed. Unsaved edits and the last good brain both stay."""
+        if self.newer and not self.edits:  # they have all been taken back
+            self.take_newer()
         stamp = stamp_of(self._files)
         if self.origin.path is None or (stamp == self._stamp and time.monotonic() < self._retry_at):
             return
@@ -135,7 +148,7 @@ class Document:
         self._files = self._files_of(brain.model)
         if text != self.saved.source.text or brain.model != self.saved.brain.model:
             self.newer = Version(brain, self.origin, self.origin.format == "brain")
-            if not self.is_edited or text == self.current.source.text:
+            if not self.edits or text == self.current.source.text:
                 self.take_newer()
             elif text == self.saved.source.text:  # only a file that it uses has changed
                 self.merge_newer()
@@ -143,6 +156,8 @@ class Document:
     def take_newer(self) -> None:
         """Drop unsaved edits in favour of the newer file."""
         if self.newer:
+            self.revision += 1
+            self._replaced.append(self.current)
             self.current = self.saved = self.newer
             self.newer, self.future, self._gesture = None, [], None
             self.past.clear()  # undoing into the older text would lead to saving over the newer
@@ -168,6 +183,8 @@ class Document:
 
     def save(self) -> Path:
         self.follow()
+        if self.origin.path and (self.newer or (self.mistake and self._is_rewritten(self.mistake))):
+            raise disk.changed_elsewhere(self.origin.path)
         if self.saves_a_copy:
             return self._move_to(self.save_copy())
         assert self.origin.path
@@ -188,6 +205,9 @@ class Document:
         version = Version(origin.read(text), origin, True)
         disk.create(path, text)
         return version
+
+    def _is_rewritten(self, mistake: LoadFailure) -> bool:
+        return mistake.text not in (None, self.saved.source.text)
 
     def _move_to(self, copy: Version) -> Path:
         """The copy is the document's file from now on."""

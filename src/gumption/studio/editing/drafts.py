@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from gumption.studio.editing.merge import Edit
+from gumption.studio.editing.merge import Edit, term_numbers
 from gumption.support.files import write_atomically
 
 _FORMAT, _VERSION = "gumption-unsaved-edits", 1
@@ -75,6 +75,8 @@ def _read(path: Path) -> list[Edit]:
         are_values = all(isinstance(value, str | float | None) for value in values)
         if not (is_address and are_values and isinstance(fingerprint, str)):
             raise ValueError("it is damaged")
+        if address[0] == "term":
+            term_numbers(fingerprint)  # which raises if they are not numbers
     if not edits:
         raise ValueError("it is empty")
     return edits

@@ -32,7 +32,7 @@ class Written(NamedTuple):
     value: Value
     place: Place | None
     position: Position
-    fingerprint: str = ""  # of its vertex or its table, to tell it from values with the same names
+    fingerprint: str = ""  # its term's numbers, or a sum of its table, to know it again by
 
 
 def values_of(model: Model) -> dict[Address, Written]:
@@ -78,9 +78,8 @@ def _points(model: Model) -> Iterator[tuple[Address, Written]]:
             pairs = zip(parameter_names(term), term.parameters, strict=True)
             for index, (name, number) in enumerate(pairs):
                 if isinstance(number, Number):
-                    position, vertex = ("point", variable, term.name, index), index - index % 2
-                    fingerprint = repr(numbers[vertex : vertex + 2])
-                    written = Written(number.value, number.place, position, fingerprint)
+                    position = ("point", variable, term.name, index)
+                    written = Written(number.value, number.place, position, repr(numbers))
                     yield ("term", variable, term.name, term.shape, name), written
 
 

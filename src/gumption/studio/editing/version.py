@@ -124,8 +124,7 @@ class Version:
             self._compared[id(model)] = model, model.parts == self.brain.model.parts
         return self._compared[id(model)][1]
 
-    def with_values(self, values: Mapping[Address | Position, Value]) -> Version:
-        values = {self.addresses.get(at, at): value for at, value in values.items()}
+    def with_values(self, values: Mapping[Address, Value]) -> Version:
         if not values.keys() <= self.values.keys():
             raise BrainError("that value is not written in this file", fix="Edit it in the text.")
         if not values:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import secrets
 import socket
+import webbrowser
 from threading import Event, Thread
 
 import uvicorn
@@ -26,11 +27,13 @@ class Server:
             cause = f"port {port} cannot be used. Pick another, or 0 for any that is free"
             raise OSError(error.errno, cause) from None
         port, token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
-        self.url = f"http://{_HOST}:{port}/?token={token}"
+        self._front_page = f"http://{_HOST}:{port}/"
+        self.url = f"{self._front_page}?token={token}"
         self._routes = Routes(session, token)
+        self._auth = TokenAuth(self._routes.app, token, port)
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
-                TokenAuth(self._routes.app, token, port),
+                self._auth,
                 http="h11",
                 ws="none",
                 lifespan="off",
@@ -44,6 +47,11 @@ class Server:
         self._stopping = Event()
         self._thread = Thread(target=lambda: asyncio.run(self._serve()), name="studio", daemon=True)
         self._thread.start()
+
+    def open_browser(self) -> None:
+        url = f"{self._front_page}?ticket={self._auth.new_ticket()}"
+        # Some browsers do not return until they are closed.
+        Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     def wait(self) -> None:
         while self._thread.is_alive():
