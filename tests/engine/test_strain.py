@@ -13,7 +13,8 @@ import pytest
 
 import gumption
 from gumption.lower import lower
-from gumption.native import buffers, entry, jit, kernels
+from gumption.native import buffers, jit, kernels, steps
+from gumption.native.layout import BOOL, FLOAT, INT8
 from tests.random_models import random_brain, random_inputs, random_model, random_table
 
 
@@ -106,8 +107,8 @@ def test_code_compiles_for_other_processors(triple, cpu):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     target = jit.Target(triple, cpu)
-    texts = [buffers.driver_text(), buffers.stage_text("b", 1, "double", False), entry.entry_text()]
-    texts.append(buffers.locate_text())
+    stages = [buffers.stage(BOOL, FLOAT, "nothing"), buffers.stage(FLOAT, INT8, "index")]
+    texts = [each.module() for each in (*stages, buffers.run, steps.call, steps.step)]
     for model in (random_brain(0), random_table(0), random_model(1, aggregate="bounded_sum")):
         tape = lower(model).step_tape()
         bits = dict.fromkeys(tape.inputs[::2], (0, 1))

@@ -1,11 +1,11 @@
-"""Getting NumPy's buffers to a batch kernel, in blocks of packed numbers from any columns.
+"""Getting NumPy's arrays to a batch kernel, in blocks of packed numbers from any columns.
 
-A job lists the columns. `locate` fills in their addresses, which from Python would take longer
-than a small crowd's step, and `drive` runs the kernel over them a block at a time.
+A job describes objects of certain types, and the columns that they make. `run` finds where those
+lie, which from Python would take longer than a small crowd's step, and runs the kernel over them
+a block at a time.
 
-Each input column has a `stage(source, stride, count, buffer)` function for its element type. That
-returns the block as packed numbers: in place if it already is that, else converted into the
-buffer. It returns null if it finds a NaN where none is allowed.
+Each input column has a stage for its type. That returns the block as packed numbers: in place if
+it already is that, else converted into a buffer. It returns null if it finds a number to refuse.
 """
 
 from __future__ import annotations
@@ -13,337 +13,289 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable
 from functools import cache
-from string import Template
-from typing import Any
+from typing import Literal
 
+import numpy as np
+
+from gumption.native import cpython as py
+from gumption.native.builder import (
+    INLINE,
+    UNHURRIED,
+    Function,
+    Value,
+    Variable,
+    break_if,
+    continue_,
+    copy,
+    defer,
+    else_,
+    external,
+    function,
+    if_,
+    local,
+    loop,
+    range_,
+    require,
+    return_,
+    select,
+    value_of,
+)
 from gumption.native.jit import compile_once
+from gumption.native.layout import (
+    ADDRESS,
+    BOOL,
+    BYTE,
+    FLOAT,
+    INT,
+    INT8,
+    INT32,
+    OBJECT,
+    VOID,
+    Array,
+    Record,
+    Signature,
+    Struct,
+    Type,
+)
 
 GRANULE = 64  # rows; a whole number of vectors for every kernel
 _LANES = 16  # rows that a stage converts at once
 
-_JOB_TYPE = """
-; data, stride in bytes, stage function (inputs only), where in scratch its buffer starts
-%Column = type { ptr, i64, ptr, i64 }
-%Job = type { ptr, i64, i64, i64, [0 x %Column] }  ; kernel, inputs, all columns, rows in a block
-"""
+UNFIT, OTHER_TYPES, REFUSED, DONE = range(4)  # what `run` returns
+Check = Literal["nothing", "nan", "index"]
 
-_DRIVER = """
-declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+_BYTES = Array(BYTE)
+_STAGE = Signature(_BYTES, _BYTES, INT, INT, _BYTES, INT)  # source, stride, count, buffer, options
+SOURCE = Struct(dtype=INT32, is_checked=BOOL, is_output=BOOL, is_point=BOOL, columns=INT)
+COLUMN = Struct(stage=_STAGE, options=INT, size=INT, buffer_at=INT)  # no stage if it is not read
+JOB = Struct(
+    kernel=Signature(VOID, Array(_BYTES), INT, ADDRESS),
+    sources=SOURCE,
+    source_count=INT,
+    columns=COLUMN,
+    input_count=INT,
+    column_count=INT,
+    block=INT,  # rows
+    brief=INT,  # rows that take too little time to let other threads in
+    buffer_bytes=INT,
+)
+_PLACE = Struct(data=_BYTES, stride=INT, number=FLOAT)  # `number` is room for a Python scalar
 
-; Returns false on finding a NaN. `scratch` holds a pointer for each column, then their buffers.
-define zeroext i1 @drive(ptr %job, i64 %start, i64 %stop, ptr %scratch) nounwind {
-entry:
-  %inputs_at = getelementptr %Job, ptr %job, i64 0, i32 1
-  %total_at = getelementptr %Job, ptr %job, i64 0, i32 2
-  %block_at = getelementptr %Job, ptr %job, i64 0, i32 3
-  %columns = getelementptr %Job, ptr %job, i64 0, i32 4
-  %kernel = load ptr, ptr %job
-  %inputs = load i64, ptr %inputs_at
-  %total = load i64, ptr %total_at
-  %block = load i64, ptr %block_at
-  br label %next_block
-next_block:
-  %row = phi i64 [%start, %entry], [%row_after, %run], [%row_after, %copy]
-  %left = sub i64 %stop, %row
-  %is_done = icmp sle i64 %left, 0
-  br i1 %is_done, label %done, label %measure
-measure:  ; whole granules go straight to the outputs, and the last few rows by way of scratch
-  %whole = and i64 %left, -$granule
-  %is_tail = icmp eq i64 %whole, 0
-  %is_long = icmp sgt i64 %whole, %block
-  %capped = select i1 %is_long, i64 %block, i64 %whole
-  %count = select i1 %is_tail, i64 %left, i64 %capped
-  %row_after = add i64 %row, %count
-  br label %column
-column:
-  %k = phi i64 [0, %measure], [%k_after, %keep]
-  %fields = getelementptr %Column, ptr %columns, i64 %k
-  %stride_at = getelementptr %Column, ptr %fields, i64 0, i32 1
-  %stage_at = getelementptr %Column, ptr %fields, i64 0, i32 2
-  %data = load ptr, ptr %fields
-  %stride = load i64, ptr %stride_at
-  %offset = mul i64 %row, %stride
-  %place = getelementptr i8, ptr %data, i64 %offset
-  %buffer_offset_at = getelementptr %Column, ptr %fields, i64 0, i32 3
-  %buffer_offset = load i64, ptr %buffer_offset_at
-  %buffer = getelementptr i8, ptr %scratch, i64 %buffer_offset
-  %is_input = icmp slt i64 %k, %inputs
-  br i1 %is_input, label %input, label %output
-input:
-  %stage = load ptr, ptr %stage_at
-  %staged = call ptr %stage(ptr %place, i64 %stride, i64 %count, ptr %buffer)
-  %is_nan = icmp eq ptr %staged, null
-  br i1 %is_nan, label %refuse, label %keep
-output:
-  %target = select i1 %is_tail, ptr %buffer, ptr %place
-  br label %keep
-keep:
-  %pointer = phi ptr [%staged, %input], [%target, %output]
-  %pointer_at = getelementptr ptr, ptr %scratch, i64 %k
-  store ptr %pointer, ptr %pointer_at
-  %k_after = add i64 %k, 1
-  %is_last = icmp eq i64 %k_after, %total
-  br i1 %is_last, label %run, label %column
-run:
-  call void %kernel(ptr %scratch, i64 %count)
-  br i1 %is_tail, label %copy, label %next_block
-copy:
-  %j = phi i64 [%inputs, %run], [%j_after, %copy_one]
-  %is_copied = icmp eq i64 %j, %total
-  br i1 %is_copied, label %next_block, label %copy_one
-copy_one:
-  %out_fields = getelementptr %Column, ptr %columns, i64 %j
-  %size_at = getelementptr %Column, ptr %out_fields, i64 0, i32 1
-  %out_data = load ptr, ptr %out_fields
-  %size = load i64, ptr %size_at
-  %out_offset = mul i64 %row, %size
-  %to = getelementptr i8, ptr %out_data, i64 %out_offset
-  %from_at = getelementptr ptr, ptr %scratch, i64 %j
-  %from = load ptr, ptr %from_at
-  %bytes = mul i64 %count, %size
-  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false)
-  %j_after = add i64 %j, 1
-  br label %copy
-refuse:
-  ret i1 false
-done:
-  ret i1 true
-}
-"""
+# The start of NumPy's structs, which its own macros compile into every extension.
+_DTYPE = Struct(
+    py.HEAD, scalar=OBJECT, kind_letter=BYTE, letter=BYTE, order=BYTE, old=BYTE, num=INT32
+)
+_ARRAY = Struct(
+    py.HEAD,
+    data=_BYTES,
+    ndim=INT32,
+    shape=Array(INT),
+    strides=Array(INT),
+    base=OBJECT,
+    dtype=_DTYPE,
+    flags=INT32,
+)
+_WRITEABLE, _SWAPPED = 0x400, ord(">" if np.little_endian else "<")
 
-_STAGE = """
-define ptr @stage(ptr %source, i64 %stride, i64 %count, ptr %buffer) nounwind {
-entry:
-  %is_packed = icmp eq i64 %stride, $size
-  %is_whole = icmp sge i64 %count, $granule
-  %is_quick = and i1 %is_packed, %is_whole
-  %is_scalar = icmp eq i64 %stride, 0
-  br i1 %is_quick, label $quick, label %uneven
-as_it_is:
-  ret ptr %source
-convert:
-  br label %granule
-granule:
-  %g = phi i64 [0, %convert], [%g_after, %granule]
-  %g_nans = phi <$lanes x i1> [zeroinitializer, %convert], [%g_nans_after, %granule]
-  %g_from = getelementptr $element, ptr %source, i64 %g
-  %g_raw = load <$lanes x $element>, ptr %g_from, align 1
-  $convert_granule
-  %g_nan = $nan_test <$lanes x $element> %g_raw, %g_raw
-  %g_nans_after = or <$lanes x i1> %g_nans, %g_nan
-  %g_to = getelementptr $target, ptr %buffer, i64 %g
-  $store_granule
-  %g_after = add i64 %g, $lanes
-  %g_more = icmp slt i64 %g_after, %count
-  br i1 %g_more, label %granule, label %granules_done
-granules_done:
-  %g_bits = bitcast <$lanes x i1> %g_nans_after to i$lanes
-  %g_clean = icmp eq i$lanes %g_bits, 0
-  %g_result = select i1 %g_clean, ptr $packed, ptr null
-  ret ptr %g_result
-uneven:
-  br label %row
-row:
-  %r = phi i64 [0, %uneven], [%r_after, %store]
-  %r_offset = mul i64 %r, %stride
-  %r_from = getelementptr i8, ptr %source, i64 %r_offset
-  %r_raw = load $element, ptr %r_from, align 1
-  $convert_row
-  %r_nan = $nan_test $element %r_raw, %r_raw
-  br i1 %r_nan, label %refuse, label %accept
-accept:
-  br i1 %is_scalar, label %fill, label %store
-store:
-  %r_to = getelementptr $target, ptr %buffer, i64 %r
-  store $target %r_value, ptr %r_to
-  %r_after = add i64 %r, 1
-  %r_more = icmp slt i64 %r_after, %count
-  br i1 %r_more, label %row, label %done
-fill:
-  %f = phi i64 [0, %accept], [%f_after, %fill]
-  %f_one = insertelement <$lanes x $target> poison, $target %r_value, i32 0
-  %f_all = shufflevector <$lanes x $target> %f_one, <$lanes x $target> poison,
-                         <$lanes x i32> zeroinitializer
-  %f_to = getelementptr $target, ptr %buffer, i64 %f
-  store <$lanes x $target> %f_all, ptr %f_to, align 1
-  %f_after = add i64 %f, $lanes
-  %f_more = icmp slt i64 %f_after, %count
-  br i1 %f_more, label %fill, label %done
-refuse:
-  ret ptr null
-done:
-  ret ptr %buffer
-}
-"""
-
-_LOCATE = """
-; CPython's Py_buffer: data, owner, bytes, item size, read-only, axes, format, shape, strides, ...
-%View = type { ptr, ptr, i64, i64, i32, i32, ptr, ptr, ptr, ptr, ptr }
-
-declare i64 @PyList_Size(ptr)
-declare ptr @PyList_GetItem(ptr, i64)
-declare i32 @PyObject_GetBuffer(ptr, ptr, i32)
-declare void @PyBuffer_Release(ptr)
-
-define zeroext i1 @locate(ptr %arrays, i64 %count, ptr %job) nounwind {
-entry:
-  %view = alloca %View
-  %size_at = getelementptr %View, ptr %view, i64 0, i32 3
-  %frozen_at = getelementptr %View, ptr %view, i64 0, i32 4
-  %axes_at = getelementptr %View, ptr %view, i64 0, i32 5
-  %shape_at = getelementptr %View, ptr %view, i64 0, i32 7
-  %strides_at = getelementptr %View, ptr %view, i64 0, i32 8
-  %inputs_at = getelementptr %Job, ptr %job, i64 0, i32 1
-  %total_at = getelementptr %Job, ptr %job, i64 0, i32 2
-  %inputs = load i64, ptr %inputs_at
-  %total = load i64, ptr %total_at
-  %length = call i64 @PyList_Size(ptr %arrays)
-  %is_short = icmp sle i64 %count, 1
-  br label %next_array
-next_array:
-  %a = phi i64 [0, %entry], [%a_after, %release]
-  %first = phi i64 [0, %entry], [%k, %release]
-  %a_after = add i64 %a, 1
-  %is_done = icmp sge i64 %a, %length
-  br i1 %is_done, label %done, label %open
-open:
-  %array = call ptr @PyList_GetItem(ptr %arrays, i64 %a)
-  %status = call i32 @PyObject_GetBuffer(ptr %array, ptr %view, i32 24)  ; PyBUF_STRIDES
-  %is_open = icmp eq i32 %status, 0
-  br i1 %is_open, label %read, label %fail
-read:
-  %data = load ptr, ptr %view
-  %size = load i64, ptr %size_at
-  %frozen = load i32, ptr %frozen_at
-  %axes = load i32, ptr %axes_at
-  %is_scalar = icmp eq i32 %axes, 0
-  br i1 %is_scalar, label %measured, label %measure
-measure:
-  %shape = load ptr, ptr %shape_at
-  %strides = load ptr, ptr %strides_at
-  %last = sub i32 %axes, 1
-  %width_at = getelementptr i64, ptr %shape, i32 %last
-  %step_at = getelementptr i64, ptr %strides, i32 %last
-  %width = load i64, ptr %width_at
-  %step = load i64, ptr %step_at
-  %height = load i64, ptr %shape
-  %row_step = load i64, ptr %strides
-  %is_table = icmp sgt i32 %axes, 1
-  %table_rows = select i1 %is_table, i64 %height, i64 1
-  %used_step = select i1 %is_short, i64 %size, i64 %step
-  %is_fit = icmp eq i64 %width, %count
-  br i1 %is_fit, label %measured, label %refuse
-measured:
-  %rows = phi i64 [1, %read], [%table_rows, %measure]
-  %gap = phi i64 [0, %read], [%row_step, %measure]
-  %stride = phi i64 [0, %read], [%used_step, %measure]
-  %is_packed = icmp eq i64 %stride, %size
-  %is_writable = icmp eq i32 %frozen, 0
-  %can_store = and i1 %is_packed, %is_writable
-  br label %next_row
-next_row:
-  %row = phi i64 [0, %measured], [%row_after, %keep]
-  %k = add i64 %first, %row
-  %has_more = icmp slt i64 %row, %rows
-  br i1 %has_more, label %check, label %release
-check:
-  %has_room = icmp slt i64 %k, %total
-  %is_input = icmp slt i64 %k, %inputs
-  %is_usable = or i1 %is_input, %can_store
-  %is_good = and i1 %has_room, %is_usable
-  br i1 %is_good, label %keep, label %refuse
-keep:
-  %offset = mul i64 %row, %gap
-  %start = getelementptr i8, ptr %data, i64 %offset
-  %start_at = getelementptr %Job, ptr %job, i64 0, i32 4, i64 %k, i32 0
-  %stride_at = getelementptr %Job, ptr %job, i64 0, i32 4, i64 %k, i32 1
-  store ptr %start, ptr %start_at
-  store i64 %stride, ptr %stride_at
-  %row_after = add i64 %row, 1
-  br label %next_row
-release:
-  call void @PyBuffer_Release(ptr %view)
-  br label %next_array
-refuse:
-  call void @PyBuffer_Release(ptr %view)
-  br label %fail
-fail:
-  ret i1 false
-done:
-  %is_full = icmp eq i64 %first, %total
-  ret i1 %is_full
-}
-"""
+_is_subtype = external("PyType_IsSubtype", INT32, OBJECT, OBJECT)
+_release_gil = external("PyEval_SaveThread", ADDRESS)
+_take_gil = external("PyEval_RestoreThread", VOID, ADDRESS)
+_malloc, _free = external("c_malloc", _BYTES, INT), external("c_free", VOID, ADDRESS)
+_no_memory = external("PyErr_NoMemory", OBJECT)
 
 
-def driver_text() -> str:
-    return _JOB_TYPE + Template(_DRIVER).substitute(granule=GRANULE)
+def stage(element: Type, target: Type, check: Check) -> Function:
+    """Rows past `count` in its last granule repeat the first, so that no lane holds rubbish."""
+    if element is BOOL and target is INT8:
+        element = BYTE  # kernels count any byte but 0 as true, as NumPy does
+    is_plain = element.llvm == target.llvm
 
+    def converted(raw: Value, options: Value) -> tuple[Value, Value]:
+        """The numbers, and whether to refuse each."""
+        value = raw.to(target)
+        if check == "index":
+            index, limit = value.to(BYTE), options.to(BYTE)
+            limit = limit.splat(_LANES) if raw.kind.lanes > 1 else limit
+            return value, (value.to(element) != raw) | (index >= limit)
+        return value, raw.is_nan() if check == "nan" else value_of(
+            False, BOOL.times(raw.kind.lanes)
+        )
 
-def stage_text(kind: str, size: int, target: str, refuses_nan: bool) -> str:
-    """`kind` and `size` are a NumPy dtype's: b, i, u or f, and bytes. `target` is LLVM's type."""
-    element = {4: "float", 8: "double"}[size] if kind == "f" else f"i{8 * size}"
-    is_plain, may_refuse = element == target, refuses_nan and kind == "f"
+    def write(source: Value, stride: Value, count: Value, buffer: Value, options: Value) -> Value:
+        numbers = buffer.to(Array(target))
+        with if_((stride == element.size) & (count >= GRANULE)):
+            if not is_plain or check != "nothing":
+                refused = Variable(BOOL.times(_LANES), False)
+                for row in range_(count, step=_LANES):
+                    raw = source.past(row * element.size).load(element.times(_LANES))
+                    values, are_bad = converted(raw, options)
+                    refused.set(refused | are_bad)
+                    if not is_plain:
+                        numbers.at(row).store(values)
+                require(~refused.any())
+            return_(source if is_plain else buffer)
+        first, is_bad = converted(source.load(element), options)
+        require(~is_bad)
+        with if_((stride == 0) | (count < GRANULE)):
+            for row in range_(select(count < GRANULE, value_of(GRANULE, INT), count), step=_LANES):
+                numbers.at(row).store(first.splat(_LANES))
+        for row in range_(select(stride != 0, count, 0)):
+            value, is_bad = converted(source.past(row * stride).load(element), options)
+            require(~is_bad)
+            numbers[row] = value
+        return buffer
 
-    def convert(prefix: str, shape: str) -> str:
-        source, raw, goal = shape.format(element), f"%{prefix}_raw", shape.format(target)
-        if is_plain:
-            op = "bitcast"
-        elif kind == "b":  # NumPy counts any byte but 0 as true
-            return (
-                f"%{prefix}_set = icmp ne {source} {raw}, zeroinitializer\n"
-                f"  %{prefix}_value = uitofp {shape.format('i1')} %{prefix}_set to {goal}"
-            )
-        elif target == "i8":
-            op = "fptosi" if kind == "f" else "trunc"
-        else:
-            resize = "fpext" if target == "double" else "fptrunc"
-            op = {"i": "sitofp", "u": "uitofp", "f": resize}[kind]
-        return f"%{prefix}_value = {op} {source} {raw} to {goal}"
-
-    store = f"store <{_LANES} x {target}> %g_value, ptr %g_to, align 1"
-    return Template(_STAGE).substitute(
-        granule=GRANULE,
-        lanes=_LANES,
-        size=size,
-        element=element,
-        target=target,
-        quick="%as_it_is" if is_plain and not may_refuse else "%convert",
-        convert_granule=convert("g", f"<{_LANES} x {{}}>"),
-        convert_row=convert("r", "{}"),
-        nan_test="fcmp uno" if may_refuse else "fcmp false" if kind == "f" else "icmp ne",
-        store_granule="" if is_plain else store,
-        packed="%source" if is_plain else "%buffer",
-    )
+    return Function("stage", _STAGE, write)
 
 
 @cache
-def driver() -> int:
-    return compile_once(driver_text(), "drive")
+def compiled_stage(element: Type, target: Type, check: Check) -> int:
+    if check == "nan" and not element.is_float:
+        return compiled_stage(element, target, "nothing")
+    return compile_once(stage(element, target, check).module())
+
+
+def dtype_of(given: object) -> np.dtype[np.generic]:
+    """The type as which `run` reads an object."""
+    if isinstance(given, np.ndarray):
+        dtype: np.dtype[np.generic] = given.dtype
+        return dtype
+    return np.dtype(bool if type(given) is bool else float)
+
+
+@function(INT, OBJECT, SOURCE, _PLACE, attributes=UNHURRIED)
+def _locate_numbers(given: Value, source: Value, places: Value) -> int:
+    """For a Python number, or a point's tuple, which stands for every row."""
+    require(~source.is_output)
+    is_bool = py.is_exactly(given, bool)
+    with if_(source.dtype != select(is_bool, value_of(dtype_of(True).num, INT32), dtype_of(0).num)):
+        return_(OTHER_TYPES)
+    numbers = Variable(py.OBJECTS, local(py.OBJECTS))
+    numbers[0] = given
+    with if_(source.is_point):
+        require(py.is_exactly(given, tuple))
+        require(py.length(given) == source.columns)
+        numbers.set(py.items(given))
+    with if_(~source.is_point & (source.columns != 1)):
+        return_(OTHER_TYPES)
+    for k in range_(source.columns):
+        place = places.at(k)
+        place.data, place.stride = place.past(_PLACE.offsets["number"]), 0
+        place.number = py.number(numbers[k])
+        require(~place.number.is_nan())
+        with if_(is_bool):
+            place.data[0] = place.number.to(BYTE)
+    return DONE
+
+
+@function(INT, OBJECT, SOURCE, INT, COLUMN, _PLACE, attributes=UNHURRIED)
+def _locate(given: Value, source: Value, count: Value, columns: Value, places: Value) -> int:
+    """Say where each of an object's columns starts, and how far apart its rows are."""
+    with if_(~py.is_exactly(given, np.ndarray)):
+        with if_(_is_subtype(given.type, py.known(np.ndarray)) == 0):
+            return_(_locate_numbers(given, source, places))
+        require(~source.is_checked)  # it may have a mask, or options in another order
+    array = given.to(_ARRAY)
+    axes, shape, strides = array.ndim, array.shape, array.strides
+    require((axes <= 2) & (array.dtype.order != _SWAPPED))
+    width, gap, stride = Variable(INT, 1), Variable(INT, 0), Variable(INT, 0)
+    with if_(axes == 2):
+        across = source.is_point.to(INT)
+        require(shape[across ^ 1] == count)
+        width.set(shape[across])
+        gap.set(strides[across])
+        stride.set(strides[across ^ 1])
+    with if_(axes == 1):
+        with if_(source.is_point):  # one for all; whole numbers are more likely indexes
+            require((array.dtype.kind_letter == ord("f")) & ~source.is_output)
+            width.set(shape[0])
+            gap.set(strides[0])
+        with else_():
+            require(shape[0] == count)
+            stride.set(strides[0])
+    require((width == source.columns) | ~source.is_point)
+    with if_((width != source.columns) | (array.dtype.num != source.dtype)):
+        return_(OTHER_TYPES)
+    with if_(source.is_output & (width > 0)):
+        is_packed = (stride == columns.size) | (count <= 1)
+        is_spread = source.is_point & (columns.size == FLOAT.size)
+        require(((array.flags & _WRITEABLE) != 0) & (axes > 0) & (is_packed | is_spread))
+    for k in range_(width):
+        place = places.at(k)
+        place.data, place.stride = array.data.past(k * gap), stride
+    return DONE
+
+
+@function(BOOL, JOB, _PLACE, _BYTES, ADDRESS, INT, INT, attributes=INLINE)
+def _run_block(
+    job: Value, places: Value, buffers: Value, tables: Value, row: Value, count: Value
+) -> bool:
+    """Whole granules go straight to packed outputs, and all else by way of their buffers."""
+    pointers = places.at(job.column_count).to(Array(_BYTES))
+    for k in range_(job.column_count):
+        column, place = job.columns.at(k), places.at(k)
+        data, buffer = place.data.past(row * place.stride), buffers.past(column.buffer_at)
+        is_direct = (k >= job.input_count) & (count >= GRANULE) & (place.stride == column.size)
+        pointers[k] = select(is_direct, data, buffer)
+        with if_(~py.is_null(column.stage)):
+            pointers[k] = staged = column.stage(data, place.stride, count, buffer, column.options)
+            require(~py.is_null(staged))
+    job.kernel(pointers, count, tables)
+    for k in range_(job.column_count, start=job.input_count):
+        size, stride, written = job.columns.at(k).size, places.at(k).stride, pointers[k]
+        data = places.at(k).data.past(row * stride)
+        with if_(written == data):
+            continue_()
+        with if_((stride == size) | (count == 1)):
+            copy(data, written, count * size)
+        with else_():
+            for at in range_(count):
+                data.past(at * stride).store(written.to(Array(FLOAT))[at])
+    return True
+
+
+@function(INT, OBJECT, OBJECT, ADDRESS, INT, INT, INT)
+def run(
+    record: Value, objects: Value, tables: Value, count: Value, start: Value, stop: Value
+) -> int:
+    """Run a job over the rows from `start` to `stop` of a tuple of objects of `count` rows."""
+    job = py.unpacked(record, JOB)
+    with if_(py.length(objects) != job.source_count):
+        return_(OTHER_TYPES)
+    total = job.column_count
+    scratch = _malloc(total * (_PLACE.stride + ADDRESS.size) + job.buffer_bytes + 1)
+    with if_(py.is_null(scratch), seldom=True):
+        _no_memory()
+        return_(UNFIT)
+    defer(scratch, lambda: _free(scratch))
+    places = scratch.past(job.buffer_bytes, _PLACE)
+
+    first = Variable(INT, 0)
+    for k in range_(job.source_count):
+        given, source = py.items(objects)[k], job.sources.at(k)
+        status = _locate(given, source, count, job.columns.at(first), places.at(first))
+        with if_(status != DONE, seldom=True):
+            return_(status)
+        first.set(first + source.columns)
+
+    thread, row = Variable(ADDRESS, None), Variable(INT, start)
+    with if_(stop - start > job.brief):
+        thread.set(_release_gil())
+    with loop():
+        break_if(row >= stop)
+        whole = (stop - row) & -GRANULE
+        rows = select(whole == 0, stop - row, select(whole < job.block, whole, job.block))
+        break_if(~_run_block(job, places, scratch, tables, row, rows))
+        row.set(row + rows)
+    with if_(~py.is_null(thread)):
+        _take_gil(thread)
+    with if_(row < stop):
+        return_(REFUSED)
+    return DONE
 
 
 @cache
-def stage(kind: str, size: int, target: str, refuses_nan: bool) -> int:
-    return compile_once(stage_text(kind, size, target, refuses_nan), "stage")
-
-
-@cache
-def skip() -> int:
-    """The stage for a column that the kernel never reads, such as `dt` in a brain with no clock."""
-    head = "define ptr @skip(ptr %source, i64 %stride, i64 %count, ptr %buffer) nounwind"
-    return compile_once(head + " { ret ptr %buffer }", "skip")
-
-
-def locate_text() -> str:
-    return _JOB_TYPE + _LOCATE
-
-
-@cache
-def locator() -> Callable[[list[Any], int, int], bool]:
-    """`locate(arrays, count, job)` gives each column of a job its data and stride.
-
-    It is false unless the list's arrays make just those columns, each a scalar or of `count` rows,
-    and the outputs among them are packed and writable.
-    """
-    signature = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.py_object, ctypes.c_int64, ctypes.c_void_p)
-    return signature(compile_once(locate_text(), "locate"))
+def runner() -> Callable[[Record, tuple[object, ...], int, int, int, int], int]:
+    whole, anything = ctypes.c_int64, ctypes.py_object
+    signature = ctypes.PYFUNCTYPE(whole, anything, anything, whole, whole, whole, whole)
+    return signature(compile_once(run.module()))

@@ -7,6 +7,7 @@ import re
 import sys
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 
 import llvmlite.binding as llvm
 
@@ -92,14 +93,35 @@ class Library:
         return address
 
 
-_permanent: list[Library] = []
+_numbers = count()
+_engines: set[llvm.ExecutionEngine] = set()  # two threads may each have made one
 
 
-def compile_once(text: str, function: str) -> int:
-    """The address of a small function, which lasts as long as the process."""
-    library = link_with_python(text)
-    _permanent.append(library)
-    return library.address(function)
+@cache
+def _permanent() -> tuple[llvm.ExecutionEngine, llvm.TargetMachine]:
+    """Making these takes longer than compiling a small function."""
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine(0)), host().machine(2)
+
+
+def compile_once(text: str) -> int:
+    """The address of the `main` that the builder wrote, which lasts as long as the process."""
+    (engine, machine), name = _permanent(), f"main{next(_numbers)}"
+    for symbol in re.findall(r"declare \w+ @(Py\w+)", text):
+        llvm.add_symbol(symbol, ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value)
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        module.triple, module.data_layout = host().triple, str(machine.target_data)
+        module.get_function("main").name = name
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_simplify_cfg_pass()
+        passes.add_sroa_pass()
+        passes.add_always_inliner_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+        engine.add_object_file(llvm.ObjectFileRef.from_data(machine.emit_object(module)))
+    engine.finalize_object()
+    _engines.add(engine)
+    address: int = engine.get_function_address(name)
+    return address
 
 
 def link_with_python(text: str, *, inline: bool = False) -> Library:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ctypes
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from itertools import compress
+from functools import partial
+from itertools import accumulate, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from gumption.native import buffers
 from gumption.native.codegen import ELEMENTS, CodeGenerator
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
-from gumption.support.threads import spread
+from gumption.native.layout import INT8, Record, address_of, number_type
+from gumption.support.threads import check_threads, spread
 from gumption.tape import Interval, Tape, Value
 from gumption.tape.schedule import cost, each_operation, each_value, schedule
 from gumption.tape.types import BIT, small_integers, worth_bytes
@@ -32,14 +34,14 @@ _MAX_VARIANTS = 8  # of one kernel, for different sets of Boolean columns
 _MIN_WORK_PER_THREAD = (
     10_000_000  # operations, about half a millisecond: less does not repay a thread
 )
-_Decide = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
-_Drive = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, *[ctypes.c_int64] * 2, ctypes.c_void_p)
+_Decide = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_NO_JOB = buffers.JOB.pack(**dict.fromkeys(buffers.JOB.fields, 0) | {"source_count": -1})
 
 
 def decide_text(tape: Tape, target: Target) -> str:
-    """`decide(row, results)`, over two arrays of doubles."""
+    """`decide(row, results, tables)`, over two arrays of doubles."""
     out, inputs, outputs = IRWriter(1), len(tape.inputs), len(tape.outputs)
-    parameters = "ptr noalias %row, ptr noalias %results"
+    parameters = "ptr noalias %row, ptr noalias %results, ptr %tables"
 
     def address(column: int, element: str) -> str:
         base, index = ("%row", column) if column < inputs else ("%results", column - inputs)
@@ -72,11 +74,12 @@ class ScalarKernel:
         self._decide = _Decide(self.address)
         self.inputs, self.outputs = len(tape.inputs), len(tape.outputs)
 
-    def __call__(self, row: array[float]) -> array[float]:
+    def __call__(self, row: array[float], tables: Any = None) -> array[float]:
         if row.typecode != "d" or len(row) != self.inputs:
             raise TypeError(f"the kernel takes {self.inputs} doubles")
         results = array("d", bytes(8 * self.outputs))
-        self._decide(row.buffer_info()[0], results.buffer_info()[0])
+        shared = None if tables is None else address_of(tables)
+        self._decide(row.buffer_info()[0], results.buffer_info()[0], shared)
         return results
 
 
@@ -87,7 +90,7 @@ def kernel_text(
     byte_inputs: Mapping[Value, Interval],
     target: Target,
 ) -> str:
-    """`kernel(pointers, count)`: a pointer for each input, then each output; whole vectors."""
+    """`kernel(columns, count, tables)`, with a pointer for each input and output; whole vectors."""
     integers = worth_bytes(tape, small_integers(tape, byte_inputs))
     lanes = target.vector_bytes // real.itemsize
     if (widening := min(_widening(tape, integers), real.itemsize)) == 1:
@@ -124,7 +127,7 @@ def kernel_text(
             part,
             [dtypes[column] for column in columns],
             integers,
-            "ptr noalias %columns, i64 %row",
+            "ptr noalias %columns, i64 %row, ptr %tables",
             lambda column, element: address(columns[column], element),
         ).write()
         following = out.assign(f"add i64 %row, {out.lanes}")
@@ -133,7 +136,8 @@ def kernel_text(
         out.lines.insert(head, f"  %row = phi i64 [0, %{before}], [{following}, %{out.block}]")
         out.start_block("done")
 
-    parameters, parts = "ptr noalias %columns, i64 %count", _split_by_outputs(tape)
+    parameters = "ptr noalias %columns, i64 %count, ptr %tables"
+    parts = _split_by_outputs(tape)
     for first_output, part in parts.items():
         with out.subroutine(parameters) if len(parts) > 1 else nullcontext():
             loop_over_rows(part, first_output)
@@ -174,13 +178,21 @@ def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
     return max(least, 1 << (narrow // max(wide, 1)).bit_length())
 
 
-class _JobTemplate(NamedTuple):
-    """A job (see `buffers`) for arrays of certain types, which lacks only where they lie."""
+class _Source(NamedTuple):
+    """What a job depends on in one of its objects."""
 
-    blank: array[int]
-    scratch_bytes: int
-    pool: list[array[int]]  # scratch that no thread is using
-    input_dtypes: list[np.dtype[Any]]
+    dtype: np.dtype[Any]
+    number: int  # NumPy's for the dtype, in which two equal ones may differ
+    is_point: bool
+    columns: int
+
+    @staticmethod
+    def of(given: object, width: int) -> _Source:
+        dtype = buffers.dtype_of(given)
+        if width > 1:
+            return _Source(dtype, dtype.num, True, width)
+        rows = len(given) if isinstance(given, np.ndarray) and given.ndim == 2 else 1
+        return _Source(dtype, dtype.num, False, rows)
 
 
 class BatchKernel:
@@ -200,12 +212,12 @@ class BatchKernel:
     ) -> None:
         self._tape, self._stores, self._real, self._checked = tape, list(stores), real, checked
         self._byte_inputs = byte_inputs or {}
-        self._locate, self._drive = buffers.locator(), _Drive(buffers.driver())
         self._grain = _MIN_WORK_PER_THREAD // (
             cost(tape.steps) + 8 * (len(tape.inputs) + len(stores)) + 1
         )
         self._libraries: dict[tuple[str, ...], Library] = {}  # by the types of the inputs
-        self._jobs: dict[tuple[Any, ...], _JobTemplate] = {}
+        self._jobs: dict[tuple[_Source, ...], Record] = {}
+        self._run = self.bind(None)
 
     def run(
         self,
@@ -213,56 +225,65 @@ class BatchKernel:
         outputs: Sequence[NDArray[Any]],
         count: int,
         threads: int | None,
+        tables: Any = None,
     ) -> bool:
         """Fill `outputs`, or return False on a NaN.
 
         An array is one column, or a column for each of its rows; an input may also be a scalar.
         """
-        arrays = [*inputs, *outputs]
-        layout = (
-            len(inputs),
-            *[
-                given.dtype if given.ndim < 2 else (given.dtype, given.shape[:-1])
-                for given in arrays
-            ],
-        )
-        blank, size, pool, _ = self._jobs.get(layout) or self._jobs.setdefault(
-            layout, self._job(inputs, outputs)
-        )
-        job = blank[:]
-        address = job.buffer_info()[0]
-        if not self._locate(arrays, count, address):
-            raise TypeError(f"native code needs {count} rows, and packed, writable outputs")
+        is_clean = self._run((*inputs, *outputs), count, threads, tables)
+        if is_clean is None:
+            raise TypeError(f"native code needs {count} rows of each column, in the kernel's types")
+        return is_clean
 
-        def work(start: int, stop: int) -> bool:
-            if not size:  # there are no columns
-                return True
-            try:
-                scratch = pool.pop()
-            except IndexError:
-                scratch = array("B", bytes(size))
-            is_clean: bool = self._drive(address, start, stop, scratch.buffer_info()[0])
-            pool.append(scratch)
-            return is_clean
+    def bind(self, widths: Sequence[int] | None) -> Callable[..., bool | None]:
+        """`run(objects, count, threads, tables=None)`, for a program's own values as they are.
 
-        return all(spread(work, count, threads=threads, grain=self._grain))
+        The objects are the inputs and then the outputs. One of width 2 or 3 is a point: an array
+        with a row for each agent, or one for all. Any other is as for `run`, or a Python number.
+        It gives None if it cannot take an object, and False on a NaN or an index of no option.
+        """
+        run_job, grain, job = buffers.runner(), self._grain, _NO_JOB
+
+        def run(
+            objects: tuple[Any, ...], count: int, threads: int | None, tables: Any = None
+        ) -> bool | None:
+            nonlocal job
+            if threads is not None:
+                check_threads(threads)
+            address = 0 if tables is None else address_of(tables)
+            is_shared = count >= 2 * grain and threads != 1
+            stop, found = 0 if is_shared else count, job  # another thread may change `job`
+            status = run_job(found, objects, address, count, 0, stop)
+            if status == buffers.OTHER_TYPES:
+                job = found = self._job_for(objects, widths or [1] * len(objects))
+                status = run_job(found, objects, address, count, 0, stop)
+            if is_shared and status == buffers.DONE:
+                work = partial(run_job, found, objects, address, count)
+                status = min(spread(work, count, threads=threads, grain=grain))
+            return None if status < buffers.REFUSED else status == buffers.DONE
+
+        return run
 
     def input_dtypes(self) -> list[list[np.dtype[Any]]]:
-        """Each set of input types that it has been compiled for."""
-        return [job.input_dtypes for job in list(self._jobs.values())]
+        """Each set of types that it has been compiled for, starting with the inputs'."""
+        return [[source.dtype for source in sources] for sources in list(self._jobs)]
 
-    def _job(self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> _JobTemplate:
-        sources, targets = _column_types(inputs), _column_types(outputs)
-        if len(sources) != len(self._tape.inputs):
-            raise TypeError(
-                f"the kernel takes {len(self._tape.inputs)} columns, not {len(sources)}"
-            )
-        if targets != self._stores:
-            raise TypeError("the output arrays are not of the kernel's types")
-        for source in sources:
-            if not (source.isnative and (source.kind in "biu" or source.char in "fd")):
-                raise TypeError(f"native code cannot read {source}")
-        staged, library = self._variant([source.kind == "b" for source in sources])
+    def _job_for(self, objects: Sequence[Any], widths: Sequence[int]) -> Record:
+        sources = tuple(map(_Source.of, objects, widths))
+        if sources not in self._jobs:
+            self._jobs[sources] = self._job(sources)
+        return self._jobs[sources]
+
+    def _job(self, sources: Sequence[_Source]) -> Record:
+        inputs = len(self._tape.inputs)
+        owners = [source for source in sources for _ in range(source.columns)]
+        dtypes = [source.dtype for source in owners]
+        if dtypes[inputs:] != self._stores or len(dtypes) < inputs:
+            return _NO_JOB
+        if not all(d.isnative and (d.kind in "biu" or d.char in "fd") for d in dtypes):
+            return _NO_JOB
+        staged, library = self._variant([dtype.kind == "b" for dtype in dtypes[:inputs]])
         sizes = [np.dtype(dtype).itemsize for dtype in staged]
         read = {*each_value(self._tape.steps)}
         is_used = [k < self._checked or value in read for k, value in enumerate(self._tape.inputs)]
@@ -270,20 +291,49 @@ class BatchKernel:
         if all(size == 1 for size in compress(sizes, is_used)):
             rows = _ROWS_OF_BYTES
         block = max(rows // buffers.GRANULE, 1) * buffers.GRANULE
-        total = len(sources) + len(targets)
-        job, end = array("q", (library.address("kernel"), len(sources), total, block)), 8 * total
-        for column, (source, dtype) in enumerate(zip(sources, staged, strict=True)):
-            if is_used[column]:
-                is_checked = column < self._checked
-                stage = buffers.stage(source.kind, source.itemsize, ELEMENTS[dtype], is_checked)
-            else:
-                stage = buffers.skip()
-            job.extend((0, 0, stage, end))
-            end += sizes[column] * block * is_used[column]
-        for target in targets:  # only the last few rows go by way of an output's buffer
-            job.extend((0, 0, 0, end))
-            end += target.itemsize * buffers.GRANULE
-        return _JobTemplate(job, end, [], [given.dtype for given in inputs])
+
+        columns, end = [], 0
+        for k, source in enumerate(owners):
+            if k < inputs:
+                stage, options = self._stage(k, source.dtype, staged[k]) if is_used[k] else (0, 0)
+                size, rows = sizes[k], block if is_used[k] else 0
+            else:  # only the last few rows of a packed output go by way of its buffer
+                stage = options = 0
+                size, rows = source.dtype.itemsize, block if source.is_point else buffers.GRANULE
+            columns.append({"stage": stage, "options": options, "size": size, "buffer_at": end})
+            end += size * rows
+        starts = accumulate((source.columns for source in sources), initial=0)
+        described = [
+            {
+                "dtype": source.number,
+                "is_checked": start < self._checked,
+                "is_output": start >= inputs,
+                "is_point": source.is_point,
+                "columns": source.columns,
+            }
+            for source, start in zip(sources, starts, strict=False)
+        ]
+        return buffers.JOB.pack(
+            kernel=library.address("kernel"),
+            sources=buffers.SOURCE.table(described),
+            source_count=len(sources),
+            columns=buffers.COLUMN.table(columns),
+            input_count=inputs,
+            column_count=len(columns),
+            block=block,
+            brief=self._grain // 100,
+            buffer_bytes=end,
+        )
+
+    def _stage(self, column: int, dtype: np.dtype[Any], staged: str) -> tuple[int, int]:
+        """The stage for an input, and how many options it has if it is an index to check."""
+        element = number_type(dtype.kind, dtype.itemsize)
+        target = INT8 if ELEMENTS[staged] == "i8" else number_type("f", self._real.itemsize)
+        if column >= self._checked:
+            return buffers.compiled_stage(element, target, "nothing"), 0
+        if bounds := self._byte_inputs.get(self._tape.inputs[column]):
+            return buffers.compiled_stage(element, target, "index"), int(bounds[1]) + 1
+        return buffers.compiled_stage(element, target, "nan"), 0
 
     def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
         """The code for such columns, and the type in which it takes each."""
@@ -299,9 +349,3 @@ class BatchKernel:
             # Jobs hold the code's address, so a second thread's copy must not replace the first.
             self._libraries.setdefault(staged, Library(text, opt_level_for(tape)))
         return staged, self._libraries[staged]
-
-
-def _column_types(arrays: Sequence[NDArray[Any]]) -> list[np.dtype[Any]]:
-    if any(given.ndim > 2 for given in arrays):
-        raise TypeError("an array of columns has at most two axes")
-    return [given.dtype for given in arrays for _ in range(len(given) if given.ndim == 2 else 1)]
