@@ -39,3 +39,10 @@ def zipped(members):
 
 def tiff(values, *tags, **options):
     return saved(lambda stream: tifffile.imwrite(stream, values, extratags=tags, **options))
+
+
+def metadata(band=0, **items):
+    """GDAL's tag for a band's scale, offset and unit."""
+    item = '<Item name="{0}" sample="{2}" role="{0}">{1}</Item>'
+    text = "".join(item.format(name, value, band) for name, value in items.items())
+    return f"<GDALMetadata>{text}</GDALMetadata>"

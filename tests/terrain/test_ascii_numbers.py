@@ -1,5 +1,3 @@
-import warnings
-
 import pytest
 
 
@@ -50,9 +48,13 @@ def test_arc_minutes_become_metres(load, cellsize, degrees):
     assert terrain.cell_size == pytest.approx((78_847 * degrees, 111_132 * degrees), rel=1e-4)
 
 
-def test_a_size_that_may_be_degrees_is_pointed_out(load):
-    with pytest.warns(UserWarning, match="may be in degrees"):
-        assert load("m.asc", grid("1 2\n3 4", "0.25", (10, 45))).cell_size == (0.25, 0.25)
-    with warnings.catch_warnings(action="error"):
-        for corner in ((0, 0), (500_000, 4_000_000)):
-            assert load("m.asc", grid("1 2\n3 4", "0.25", corner)).cell_size == (0.25, 0.25)
+def test_a_size_that_may_be_degrees_is_refused(load):
+    with pytest.raises(ValueError, match="may be in degrees; give cell_size"):
+        load("m.asc", grid("1 2\n3 4", "0.25", (10, 45)))
+    for corner in ((0, 0), (500_000, 4_000_000)):
+        assert load("m.asc", grid("1 2\n3 4", "0.25", corner)).cell_size == (0.25, 0.25)
+    assert load("m.asc", grid("1 1.1\n1.1 1.2", "0.25", (10, 45))).cell_size == (0.25, 0.25)
+
+
+def test_two_decimal_marks_that_leave_no_doubt_are_both_read(load):
+    assert load("m.asc", grid("1.5 2,5\n3 4")).heights.ravel().tolist() == [1.5, 2.5, 3, 4]

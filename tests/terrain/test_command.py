@@ -50,8 +50,7 @@ def test_a_mistake_gets_a_message(viewshed, line, message):
     assert message in result.stderr
 
 
-@pytest.mark.filterwarnings("default::gumption.BrainWarning")
-def test_a_warning_names_the_flag_that_settles_it(viewshed):
+def test_an_error_names_the_flag_that_settles_it(viewshed):
     (np.indices((16, 64)).sum(0) * 9).astype("<u2").tofile("long.r16")
     assert "looks like 16 × 64; give --shape" in viewshed("long.r16 --scale 1").stderr
     assert not viewshed("long.r16 --scale 1 --shape 16,64").stderr

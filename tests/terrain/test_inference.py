@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gumption import BrainWarning
 from gumption.terrain import Terrain
 from gumption.terrain.generate import fractal
 from tests.terrain.files import png, saved, tiff
@@ -33,8 +32,8 @@ MAPBOX = packed(DECIMETRES + 100_000)
     [
         ("near_grey.png", {"scale": 1}, [40, 70, 100, 130]),
         ("grey.bmp", {"scale": 1}, [40, 70, 100, 130]),
-        ("terrain_rgb.png", {}, [500, 525, 550, 575]),
-        ("terrain_rgb.png", {"encoding": "mapbox"}, [500, 525, 550, 575]),
+        ("terrain_rgb.png", {"cell_size": 9}, [500, 525, 550, 575]),
+        ("terrain_rgb.png", {"encoding": "mapbox", "cell_size": 9}, [500, 525, 550, 575]),
     ],
 )
 def test_saved_pictures(name, options, row):
@@ -72,12 +71,14 @@ def test_noise_in_one_channel_is_outvoted_even_where_the_reds_suit_terrarium(loa
     [("m.png", png), ("m.tif", tiff), ("m.webp", lambda p: picture(p, "WEBP", lossless=True))],
 )
 def test_packed_heights_are_metres_in_any_lossless_format(load, name, write):
-    assert np.array_equal(load(name, write(MAPBOX)).heights, DECIMETRES / 10)
+    assert np.array_equal(load(name, write(MAPBOX), cell_size=9).heights, DECIMETRES / 10)
     terrarium = packed(DECIMETRES * 16 + 32768 * 256)
-    assert np.array_equal(load(name, write(terrarium)).heights, DECIMETRES / 16)
+    assert np.array_equal(load(name, write(terrarium), cell_size=9).heights, DECIMETRES / 16)
     with_alpha = np.dstack([MAPBOX, np.full((32, 32), 255, np.uint8)])
     with_alpha[3, 4] = (200, 9, 9, 0)
-    assert np.argwhere(np.isnan(load(name, write(with_alpha)).heights)).tolist() == [[3, 4]]
+    assert np.argwhere(np.isnan(load(name, write(with_alpha), cell_size=9).heights)).tolist() == [
+        [3, 4]
+    ]
 
 
 def test_packed_heights_do_not_survive_lossy_compression(load):
@@ -86,21 +87,26 @@ def test_packed_heights_do_not_survive_lossy_compression(load):
 
 
 @pytest.mark.parametrize("encoding", ["grey", "terrarium"])
-def test_the_wrong_encoding_for_a_mapbox_tile_is_a_warning(load, encoding):
-    with pytest.warns(BrainWarning, match="give encoding 'mapbox'"):
+def test_the_wrong_encoding_for_a_mapbox_tile_is_refused(load, encoding):
+    with pytest.raises(ValueError, match="give encoding 'mapbox'"):
         load("m.png", png(MAPBOX), encoding=encoding, scale=1)
 
 
-def test_a_tinted_picture_is_not_taken_for_terrarium_in_silence(load):
-    sepia = np.dstack([GREYS // 4 + 90, GREYS // 4 + 60, GREYS // 8])
-    with pytest.warns(BrainWarning, match="tinted"):
-        load("m.png", png(sepia))
+@pytest.mark.parametrize("side", [4, 64])
+@pytest.mark.parametrize("green", [GREYS // 4 + 60, GREYS // 16, 200 - GREYS // 2])
+def test_a_tinted_picture_is_not_taken_for_terrarium(load, green, side):
+    sepia = np.dstack([GREYS // 4 + 90, green, GREYS // 8])[:side, :side]
+    with pytest.raises(ValueError, match=r"tinted.*give encoding"):
+        load("m.png", png(sepia), cell_size=9)
+    assert np.array_equal(
+        load("m.png", png(sepia), encoding="grey", scale=1).heights, sepia[..., 0]
+    )
 
 
 def test_band_picks_a_channel_and_alpha_may_hold_the_heights(load):
     pixels = np.zeros((64, 64, 4), np.uint8)
     pixels[..., 3] = GREYS
-    with pytest.warns(BrainWarning, match="give band 4"):
+    with pytest.raises(ValueError, match="give band 4"):
         load("m.png", png(pixels), scale=1)
     assert np.array_equal(load("m.png", png(pixels), scale=1, band=4).heights, GREYS)
     green = png(pixels[..., [0, 3, 0]])
@@ -109,19 +115,30 @@ def test_band_picks_a_channel_and_alpha_may_hold_the_heights(load):
     assert np.array_equal(load("m.png", green, scale=1, band=2).heights, GREYS)
 
 
-def test_a_world_file_is_not_ignored_in_silence(load, tmp_path):
-    (tmp_path / "m.pgw").write_text("30\n0\n0\n-30\n500000\n4000000\n")
-    with pytest.warns(BrainWarning, match="give cell_size"):
-        load("m.png", png(GREYS), scale=1)
-    assert load("m.png", png(GREYS), scale=1, cell_size=30).cell_size == (30, 30)
-
-
-def test_an_undeclared_mark_for_missing_data_is_a_warning(load):
+def test_black_in_a_mapbox_tile_is_not_a_pit(load):
     pixels = MAPBOX.copy()
     pixels[0, 0] = 0
-    with pytest.warns(BrainWarning, match=r"-10000 is far below the rest.*give nodata"):
-        load("m.png", png(pixels))
-    assert np.isnan(load("m.png", png(pixels), nodata=-10_000).heights).sum() == 1
+    with pytest.raises(ValueError, match="give nodata: -10000"):
+        load("m.png", png(pixels), cell_size=9)
+    assert np.isnan(load("m.png", png(pixels), cell_size=9, nodata=-10_000).heights).sum() == 1
+
+
+@pytest.mark.parametrize("marks", [[-9999], [32767], [-32768], [-999], [-9999, 32767]])
+def test_an_undeclared_mark_for_missing_data_is_refused(load, marks):
+    values = GREYS.astype("i2")
+    values[0, : len(marks)] = marks
+    data = saved(lambda stream: np.save(stream, values))
+    with pytest.raises(ValueError, match=f"give nodata: {' and '.join(map(str, marks))} "):
+        load("m.npy", data)
+    assert np.isnan(load("m.npy", data, nodata=marks).heights).sum() == len(marks)
+    assert np.array_equal(load("m.npy", data, nodata=np.nan).heights, values)
+
+
+def test_heights_that_reach_the_ends_of_their_type_are_no_marks(load):
+    signed = (fractal(33, 65_535, 0.5, seed=0).round() - 32_768).astype("<i2")
+    assert load("m.raw", signed.tobytes(), scale=1, dtype="int16").heights.max() == 32_767
+    tower = np.array([[0, 0], [0, 65_535]], np.uint16)
+    assert load("m.png", png(tower), scale=1).heights.max() == 65_535
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -132,10 +149,11 @@ def test_unity_raw_that_came_from_8_bits(load, order):
     )
 
 
-def test_8_bit_levels_shifted_into_16_are_little_endian_with_a_warning(load):
+def test_8_bit_levels_shifted_into_16_fit_either_byte_order(load):
     levels = GREYS.astype("<u2") << 8
-    with pytest.warns(BrainWarning, match="give byte_order"):
-        assert np.array_equal(load("m.raw", levels.tobytes(), scale=1).heights, levels)
+    with pytest.raises(ValueError, match="give byte_order"):
+        load("m.raw", levels.tobytes(), scale=1)
+    assert np.array_equal(load("m.r16", levels.tobytes(), scale=1).heights, levels)
 
 
 @pytest.mark.parametrize("relief", [20, 255])
@@ -146,29 +164,29 @@ def test_an_oblong_of_8_bits_is_not_taken_for_a_square_of_16(load, relief):
 
 @pytest.mark.parametrize("shape", [(64, 256), (256, 64), (100, 400), (90, 160), (160, 90)])
 @pytest.mark.parametrize(("name", "dtype"), [("m.r16", "<u2"), ("m.raw", ">u2"), ("m.r32", "<f4")])
-def test_an_oblong_with_a_square_number_of_heights_is_a_warning(load, shape, name, dtype):
+def test_an_oblong_with_a_square_number_of_heights_is_refused(load, shape, name, dtype):
     for hills in (HILLS[: shape[0], : shape[1]], fractal(shape, 1, 0.7, seed=2)):  # which tiles
         values = (hills * 60_000).astype(dtype)
-        with pytest.warns(BrainWarning, match="looks like {} × {}; give shape".format(*shape)):
+        with pytest.raises(ValueError, match="looks like {} × {}; give shape".format(*shape)):
             load(name, values.tobytes(), scale=1)
         assert np.array_equal(load(name, values.tobytes(), scale=1, shape=shape).heights, values)
 
 
 @pytest.mark.parametrize("side", [16, 33, 64, 100, 128, 256, 257])
 @pytest.mark.parametrize("roughness", [0, 0.7, 1])
-def test_a_true_square_is_no_warning(load, side, roughness):
+def test_a_true_square_loads(load, side, roughness):
     values = fractal(side, 60_000, roughness, seed=side).astype("<u2")
     assert np.array_equal(load("m.r16", values.tobytes(), scale=1).heights, values)
 
 
 @pytest.mark.parametrize("values", [np.arange(2**14), np.random.default_rng(0).permutation(2**14)])
-def test_a_shape_that_nothing_bears_out_is_a_warning(load, values):
-    with pytest.warns(BrainWarning, match="give shape"):
+def test_a_shape_that_nothing_bears_out_is_refused(load, values):
+    with pytest.raises(ValueError, match="give shape"):
         load("m.r16", values.astype("<u2").tobytes(), scale=1)
 
 
 def test_negative_heights_in_a_headerless_file_are_a_warning(load):
     values = fractal(65, 3000, 0.7, seed=0).astype("<i2") - 1000
-    with pytest.warns(BrainWarning, match="looks like int16; give dtype"):
+    with pytest.raises(ValueError, match="look signed; give dtype"):
         load("m.r16", values.tobytes(), scale=1)
     assert np.array_equal(load("m.r16", values.tobytes(), scale=1, dtype="int16").heights, values)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from gumption.terrain import Terrain
-from tests.terrain.files import png, saved, tiff, zipped
+from tests.terrain.files import metadata, png, saved, tiff, zipped
 
 ROWS, COLS = np.indices((24, 24))
 LEVELS = (20_000 + 9000 * np.sin(ROWS / 7) * np.cos(COLS / 9)).astype(np.uint16)
@@ -31,6 +31,10 @@ def test_real_maps_read_as_gdal_reads_them(shared):
     assert len(sources) == 6
     for source in sources:
         options = {"scale": 1} if source["dtype"] == "uint16" else {}
+        if source["file"] == "terrarium.png":
+            with pytest.raises(ValueError, match="give cell_size"):
+                Terrain.load(shared / "terrain/terrarium.png")
+            options = {"cell_size": 30}
         land = Terrain.load(shared / "terrain" / source["file"], **options)
         heights = land.heights
         assert "{}x{}".format(*heights.shape) == source["shape"]
@@ -65,7 +69,7 @@ def test_a_palette_of_greys_is_looked_up(load):
 
 def test_terrarium_colours_are_metres(load):
     pixels = np.array([[(128, 0, 0), (137, 219, 64)], [(127, 255, 128), (128, 1, 0)]], np.uint8)
-    assert load("m.png", png(pixels)).heights.tolist() == [[0, 2523.25], [-0.5, 1]]
+    assert load("m.png", png(pixels), cell_size=9).heights.tolist() == [[0, 2523.25], [-0.5, 1]]
 
 
 @pytest.mark.parametrize(
@@ -109,10 +113,10 @@ def test_a_geotiff_gives_its_cells_scale_and_holes(load):
         (33550, "d", 3, (0.001, 0.001, 0)),
         (33922, "d", 6, (0, 0, 0, 10, 60.012, 0)),
         (34735, "H", 8, (1, 1, 0, 1, 1024, 0, 1, 2)),
-        (42112, "s", 0, '<Item name="SCALE" sample="0" role="scale">0.25</Item>'),
+        (42112, "s", 0, metadata(scale=0.25)),
         (42113, "s", 0, "20000"),
     ]
-    land = load("m.tif", tiff(LEVELS, *tags, compression="lzw", tile=(16, 16)))
+    land = load("m.tif", tiff(LEVELS, *tags, compression="zlib", tile=(16, 16)))
     np.testing.assert_array_equal(land.heights, np.where(LEVELS == 20_000, np.nan, LEVELS / 4))
     assert land.cell_size == pytest.approx((55.800, 111.412), abs=1e-3)  # at 60°
 

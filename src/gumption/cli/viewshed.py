@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,7 +52,7 @@ def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[fl
 @click.option("--target-height", default=2.0, show_default=True, help="Above the ground.")
 @click.option("--cell-size", type=_pair(float, alike=True), metavar="DX[,DY]", help="Of a cell.")
 @click.option("--scale", type=float, help="The height of one stored level.")
-@click.option("--nodata", type=float, help="The stored value that marks a hole.")
+@click.option("--nodata", type=float, multiple=True, help="A stored value that marks a hole.")
 @click.option("--shape", type=_pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
 @click.option("--dtype", metavar="TYPE", help="Of a headerless file, such as int16 or float32.")
 @click.option("--byte-order", type=click.Choice(["little", "big"]), help="Of a headerless file.")
@@ -100,13 +99,9 @@ def _load(path: Path, options: dict[str, Any]) -> Terrain:
     from gumption.terrain import Terrain
 
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            terrain = Terrain.load(path, **options)
+        return Terrain.load(path, **options | {"nodata": options["nodata"] or None})
     except ValueError as error:
         raise ValueError(_with_flags(str(error))) from None
-    for warning in caught:
-        warnings.warn(_with_flags(str(warning.message)), warning.category, stacklevel=1)
-    return terrain
 
 
 def _with_flags(message: str) -> str:

@@ -25,7 +25,10 @@ def generated(seed: int) -> Terrain:
 
 def loaded(path: Path) -> Terrain:
     """Any map, whatever its units, with its outline kept and its heights set to `RELIEF`."""
-    land = Terrain.load(path)
+    try:
+        land = Terrain.load(path)
+    except ValueError:  # it may only lack units, which do not matter here
+        land = Terrain.load(path, cell_size=1, scale=1)
     step = min(-(-max(land.heights.shape) // _MAX_VERTICES), min(land.heights.shape) - 1)
     heights = land.heights[::step, ::step].astype(float)
     if np.isnan(heights).all():

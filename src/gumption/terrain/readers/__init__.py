@@ -14,12 +14,14 @@ from gumption.support.files import StrPath
 from gumption.terrain import arguments
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import MAX_HEIGHT
-from gumption.terrain.readers.archive import MapFile, opened
+from gumption.terrain.readers.archive import opened
 from gumption.terrain.readers.binary import read_hgt, read_npy, read_raw
 from gumption.terrain.readers.esri import read_asc
 from gumption.terrain.readers.geotiff import read_tiff
 from gumption.terrain.readers.image import DECODERS, band_index, read_image
 from gumption.terrain.readers.raster import Options, Raster
+from gumption.terrain.readers.sidecars import with_sidecars
+from gumption.terrain.readers.units import in_one_unit
 
 __all__ = ["Options", "errors_naming", "read"]
 
@@ -35,7 +37,10 @@ _READERS = {
     **dict.fromkeys(DECODERS, read_image),
 }
 # Marks for missing data that files often leave undeclared. -10,000 is black in Mapbox's tiles.
-_USUAL_NODATA = (-9999, -10_000, -32_767, -32_768, -99_999, -999_999)
+_USUAL_NODATA = (
+    *(-999, -9999, -10_000, -32_767, -32_768, -99_999, -999_999, -(2**31) + 1, -(2**31)),
+    *(9999, 32_767, 65_535, 99_999, 999_999, 2**31 - 1),
+)
 
 
 @contextmanager
@@ -60,12 +65,12 @@ def read(path: StrPath, options: Options) -> tuple[Array, ArrayLike]:
         reader = _READERS[file.suffix]
         if band is not None and reader not in (read_image, read_tiff):
             band_index(band, 1)
-        raster = reader(file, options)
+        raster = in_one_unit(with_sidecars(file, options, reader(file, options)), options)
     size = raster.cell_size if options.cell_size is None else options.cell_size
-    return _heights(file, raster, options), size
+    return _heights(raster, options), size
 
 
-def _heights(file: MapFile, raster: Raster, options: Options) -> Array:
+def _heights(raster: Raster, options: Options) -> Array:
     scale = raster.scale if options.scale is None else options.scale
     if scale is None:
         raise ValueError(
@@ -81,12 +86,13 @@ def _heights(file: MapFile, raster: Raster, options: Options) -> Array:
     narrow = unchanged and np.can_cast(stored.dtype, np.float32)
     with np.errstate(all="ignore"):  # heights that overflow are refused later, by row and column
         heights: Array = stored.astype(np.float32 if narrow else np.float64)
-        if nodata is not None:
-            heights[_is_nodata(stored, float(arguments.numbers("nodata", nodata)))] = np.nan
+        for mark in [] if nodata is None else arguments.numbers("nodata", nodata).ravel():
+            heights[_is_nodata(stored, float(mark))] = np.nan
         if raster.holes is not None:
             heights[raster.holes] = np.nan
-        if options.nodata is None:
-            _warn_of_undeclared_nodata(file, heights)
+        is_picture = raster.scale is None and stored.dtype.kind == "u"  # where white is a height
+        if options.nodata is None and not is_picture:
+            _check_for_undeclared_nodata(heights)
         if not unchanged:
             heights *= scale
             heights += offset
@@ -107,10 +113,18 @@ def _is_nodata(stored: Array, nodata: float) -> Array:
     return found
 
 
-def _warn_of_undeclared_nodata(file: MapFile, values: Array) -> None:
-    """Warn of a usual mark for missing data that lies far below all other values."""
-    lowest = float(np.fmin.reduce(values, None))
-    if lowest in _USUAL_NODATA:
-        others = np.fmin.reduce(values, None, where=values > lowest, initial=np.inf)
-        if lowest + 1000 < others < np.inf:
-            file.warn(f"the value {lowest:g} is far below the rest; if it marks holes, give nodata")
+def _check_for_undeclared_nodata(values: Array) -> None:
+    """Refuse a usual mark for missing data that lies far from all other values."""
+    ends = {float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))}
+    if not (marks := sorted(ends.intersection(_USUAL_NODATA))):
+        return
+    is_other = ~np.isin(values, marks)
+    low = np.fmin.reduce(values, None, where=is_other, initial=np.inf)
+    high = np.fmax.reduce(values, None, where=is_other, initial=-np.inf)
+    gap = max(900, (high - low) / 8)
+    if low <= high and (far := [mark for mark in marks if not low - gap < mark < high + gap]):
+        listed = " and ".join(f"{mark:.0f}" for mark in far)
+        raise ValueError(
+            f"it holds {listed}, far from its other values, of {low:g} to {high:g}; "
+            f"give nodata: {listed} to make holes there, or nan to keep all as heights"
+        )

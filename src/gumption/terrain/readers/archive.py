@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from gumption.support.errors import warn
 from gumption.support.files import StrPath
 from gumption.terrain.limits import MAX_METADATA
 from gumption.terrain.readers.raster import decoding
@@ -33,20 +32,19 @@ class MapFile:
     path: StrPath  # as the caller gave it
     archive: zipfile.ZipFile | None
 
-    def warn(self, cause: str) -> None:
-        warn(f"{os.fspath(self.path)}: {cause}")
-
     def sidecar(self, suffix: str, *, replaces_suffix: bool = False) -> bytes | None:
         """The file beside the map that has its name and this suffix, if there is one."""
         own = PurePosixPath(self.inner_path)
-        path = own.parent / ((own.stem if replaces_suffix else own.name) + suffix)
-        if self.archive is None:
+        stem = own.stem if replaces_suffix else own.name
+        for path in (own.parent / (stem + suffix), own.parent / (stem + suffix.upper())):
             beside = Path(self.path).parent / path
-            if not os.path.isfile(beside):  # noqa: PTH113, as Path raises for a name too long
-                return None
-            stream: IO[bytes] = beside.open("rb")
-        elif str(path) in self.archive.namelist():
-            stream = _open_member(self.archive, self.archive.getinfo(str(path)))
+            # Path.is_file raises for a name that is too long.
+            if self.archive is None and os.path.isfile(beside):  # noqa: PTH113
+                stream: IO[bytes] = beside.open("rb")
+                break
+            if self.archive is not None and str(path) in self.archive.namelist():
+                stream = _open_member(self.archive, self.archive.getinfo(str(path)))
+                break
         else:
             return None
         with stream:

@@ -43,9 +43,9 @@ def read_raw(file: MapFile, options: Options) -> Raster:
             "this does not look like 8-bit heights; give dtype, and shape if not square"
         )
     if options.shape is None:
-        _check_square(file, values)
+        _check_square(values)
     if options.dtype is None and kind.name == "uint16":
-        _check_unsigned(file, values)
+        _check_unsigned(values)
     return Raster(values, scale=1.0 if kind.kind == "f" else None)
 
 
@@ -82,9 +82,6 @@ def _byte_order(file: MapFile, little: Array) -> str:
         if _is_from_8_bits(low, high):
             bends = [np.abs(np.diff(byte, 2)).sum() for byte in (low, high)]
             return "big" if bends[0] < 0.9 * bends[1] else "little"
-        if not (np.ptp(low) and np.ptp(high)):
-            file.warn("either byte order fits, and little-endian is assumed; give byte_order")
-            return "little"
     raise ValueError(
         "the byte order cannot be inferred; give byte_order ('little' or 'big'), or dtype and shape"
     )
@@ -102,8 +99,8 @@ def _is_from_8_bits(low: Array, high: Array) -> bool:
     return bool(((gap - gap.mean()) * slope).mean() <= 0.25 * gap.std() * slope.std() + 1e-9)
 
 
-def _check_square(file: MapFile, values: Array) -> None:
-    """Warn unless the values bear out the guess that the map is square.
+def _check_square(values: Array) -> None:
+    """Refuse a map unless its values bear out that it is square.
 
     Values that are one row apart are neighbours on the ground, so at the true row length they
     differ much less than at half of it.
@@ -123,20 +120,20 @@ def _check_square(file: MapFile, values: Array) -> None:
     best = min(
         others, key=lambda length: (change(length) >= 0.7 * change(length // 2), change(length))
     )
-    guess = f"it is read as {side} × {side}"
+    guess = f"it has as many heights as {side} × {side}"
     if change(best) < min(0.7 * change(best // 2), 0.85 * change(side)):
-        file.warn(f"{guess}, but looks like {flat.size // best} × {best}; give shape")
-    elif change(side) >= 0.7 * change(side // 2) and (side - 1).bit_count() != 1:  # as engines have
-        file.warn(f"{guess}, but nothing in it shows that it is square; give shape")
+        raise ValueError(f"{guess}, but looks like {flat.size // best} × {best}; give shape")
+    if change(side) >= 0.7 * change(side // 2) and (side - 1).bit_count() != 1:  # as engines have
+        raise ValueError(f"{guess}, but nothing shows that it is square; give shape")
 
 
-def _check_unsigned(file: MapFile, values: Array) -> None:
-    """Warn if the ground leaps between the top and bottom of the range, as negative values do."""
+def _check_unsigned(values: Array) -> None:
+    """Refuse ground that leaps between the ends of the range, as negative values do."""
     rows = _sample_rows(values)
     unsigned, signed = rows.astype(np.int32), rows.astype(np.int16).astype(np.int32)
     is_smoother = 2 * np.abs(np.diff(signed)).sum() < np.abs(np.diff(unsigned)).sum()
     if is_smoother and signed.min() < -1:  # a map of only 0 and 65,535 has true cliffs
-        file.warn("it is read as uint16, but looks like int16; give dtype")
+        raise ValueError("its values look signed; give dtype: 'int16' if so, or else 'uint16'")
 
 
 def _sample_rows(values: Array) -> Array:

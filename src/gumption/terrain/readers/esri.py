@@ -18,7 +18,7 @@ from gumption.support.text import Decoder
 from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import check_shape
 from gumption.terrain.readers.archive import MapFile
-from gumption.terrain.readers.raster import Options, Raster, degrees_to_metres
+from gumption.terrain.readers.raster import Options, Placement, Raster
 
 _ENTRY = re.compile(
     r"(ncols|nrows|[xy]ll(?:corner|cent(?:er|re))|cellsize|dx|dy|nodata(?:_value)?)\b[\s:=,]*(.*)"
@@ -40,8 +40,6 @@ def read_asc(file: MapFile, options: Options) -> Raster:
         check_shape(rows, cols)
         lines.allowance += _WIDEST_VALUE * rows * cols
         values = _values(lines, first_row, rows, cols, numbers)
-    if cause := numbers.contradiction:
-        file.warn(f"{cause}, and both were read as decimals; give decimal to confirm it")
     # A header may come from one program and the heights from another, so each has its own marks.
     try:
         header = _header_values(
@@ -55,7 +53,7 @@ def read_asc(file: MapFile, options: Options) -> Raster:
     nodata = header.get("nodata_value", header.get("nodata", -9999.0))
     if options.cell_size is not None:
         return Raster(values, nodata=nodata)
-    return Raster(values, _cell_size(file, header, rows, cols), nodata=nodata)
+    return Raster(values, nodata=nodata, placement=_placement(header, rows, cols))
 
 
 class _Lines:
@@ -173,32 +171,11 @@ def _number(text: str, numbers: NumberFormat, place: str) -> float:
         raise ValueError(f"{place}, {error.cause}{advice}") from None
 
 
-def _cell_size(
-    file: MapFile, header: dict[str, float], rows: int, cols: int
-) -> tuple[float, float]:
-    """The format has no units, so degrees can be told only by their size."""
+def _placement(header: dict[str, float], rows: int, cols: int) -> Placement:
     across, along = (header.get(key, header.get("cellsize")) for key in ("dx", "dy"))
     if across is None or along is None:
         raise ValueError("the header has no cellsize; give cell_size")
     x, y = (next((header[key] for key in header if key[:3] == at), 0.0) for at in ("xll", "yll"))
-    middle = y + along * rows / 2
-    if not (0 < along <= 1 and abs(x) <= 360 and abs(y) <= 90 + along and abs(middle) < 90):
-        return across, along
-    metres = degrees_to_metres(across, along, middle)
-    seconds = along * 3600
-    step = 1 if seconds < 30.1 else 30  # arc-seconds, or half minutes
-    error = abs(seconds - max(round(seconds / step), 1) * step)
-    is_angle = error < min(2e-3 * seconds, 0.06) and round(along, 4) != along
-    if is_angle and along < 0.2 and (x or y):
-        return metres
-    cause = (
-        f"a cellsize of {along:g} may be in degrees; give cell_size, "
-        f"which would then be ({metres[0]:.6g}, {metres[1]:.6g}) in metres"
-    )
-    if along < 0.05 and (x or y):
-        raise ValueError(cause)
-    is_global = round(across * cols) == 360 and x < 0 and y < 0
-    # A local map starts at 0, 0, or half a cell from there.
-    if is_angle or is_global or (along < 1 and max(abs(x), abs(y)) > along):
-        file.warn(f"{cause}. It was read as {along:g}, in the unit of the heights")
-    return across, along
+    if not (across > 0 and along > 0):
+        raise ValueError("the header's cellsize is not positive; give cell_size")
+    return Placement.of((x, across, 0, y + along * rows, 0, -along), (rows, cols))

@@ -46,7 +46,6 @@ def read_image(file: MapFile, options: Options) -> Raster:
         file.suffix == ".webp" and (b"VP8 " in header or b"ALPH" in header)
     )
     pixels, holes = _pixels(file, header)
-    warn_of_world_file(file, options)
     channels = pixels.shape[2]
     has_alpha = channels in (2, 4)
     if has_alpha and options.band != channels:
@@ -55,8 +54,8 @@ def read_image(file: MapFile, options: Options) -> Raster:
         return Raster(pixels[..., band_index(options.band, channels)], scale=None, holes=holes)
     colours = pixels[..., : channels - has_alpha]
     if has_alpha and (colours == colours[0, 0]).all() and len(np.unique(pixels[..., -1])) > 2:
-        file.warn(f"only its alpha varies; if that holds the heights, give band {channels}")
-    return decode_colours(file, options, colours, holes, is_lossy=is_lossy)
+        raise ValueError(f"only its alpha varies; if that holds the heights, give band {channels}")
+    return decode_colours(options, colours, holes, is_lossy=is_lossy)
 
 
 def band_index(band: int, count: int) -> int:
@@ -65,16 +64,8 @@ def band_index(band: int, count: int) -> int:
     return band - 1
 
 
-def warn_of_world_file(file: MapFile, options: Options) -> None:
-    """A world file has a cell size but no unit, so the caller must decide what it means."""
-    suffix = file.suffix
-    for kind in (f".{suffix[1]}{suffix[-1]}w", f"{suffix}w", ".wld"):
-        if options.cell_size is None and file.sidecar(kind, replaces_suffix=True):
-            file.warn(f"the {kind} file beside it is not read, so its cells are 1; give cell_size")
-
-
 def decode_colours(
-    file: MapFile, options: Options, pixels: Array, holes: Array | None, *, is_lossy: bool
+    options: Options, pixels: Array, holes: Array | None, *, is_lossy: bool
 ) -> Raster:
     """The heights in a picture of one channel or three."""
     if options.encoding not in (None, *_ENCODINGS):
@@ -88,21 +79,30 @@ def decode_colours(
             "('terrarium' or 'mapbox'), or band (1 for red) if one channel holds the heights"
         )
     if encoding != inferred and "mapbox" in (encoding, inferred) and inferred not in (None, "grey"):
-        file.warn(f"its colours do not suit '{encoding}'; give encoding '{inferred}'")
+        raise ValueError(
+            f"its colours do not suit '{encoding}'; give encoding '{inferred}', or band"
+        )
     if encoding == "grey":
         levels = pixels[..., 0] if options.encoding or pixels.shape[2] == 1 else _median(pixels)
         return Raster(levels, scale=None, holes=holes)
     if pixels.shape[2] != 3 or pixels.dtype != np.uint8 or is_lossy:
         raise ValueError(f"a {encoding.title()} tile is lossless 8-bit colour, and this is not")
-    if options.encoding is None and _is_tinted(pixels):
-        file.warn(
-            f"it is read as a {encoding.title()} tile, but may be a tinted picture; give encoding"
+    if options.encoding is None and _is_tinted(shown):
+        raise ValueError(
+            f"it has the reds of a {encoding.title()} tile, but looks like a tinted picture; give "
+            f"encoding: 'grey' if so, or else '{encoding}'"
         )
     red, green, blue = (pixels[..., channel].astype(np.float32) for channel in range(3))
     if encoding == "terrarium":
-        return Raster(red * 256 + green + blue / 256 - 32768, holes=holes)
-    decimetres = red * 65536 + green * 256 + blue - 100_000  # exact, as it is under 2 ** 24
-    return Raster(decimetres.astype(np.float64) / 10, holes=holes)
+        metres = red * 256 + green + blue / 256 - 32768
+    else:
+        decimetres = red * 65536 + green * 256 + blue - 100_000  # exact, as it is under 2 ** 24
+        metres = decimetres.astype(np.float64) / 10
+    cause = (
+        f"a {encoding.title()} tile does not say how wide its pixels are "
+        f"({40_075_017 / metres.shape[1]:,.0f} m × cos(latitude) / 2^zoom, if it is one whole tile)"
+    )
+    return Raster(metres, holes=holes, needs_size=cause, unit="m", is_packed=True)
 
 
 def _infer_encoding(pixels: Array, is_lossy: bool) -> str | None:
@@ -127,10 +127,10 @@ def _median(pixels: Array) -> Array:
 
 
 def _is_tinted(pixels: Array) -> bool:
-    """Whether red and green rise together. In a packed height, green wraps round as red rises."""
-    red, green = (np.diff(pixels[:256, :, channel].astype(np.int16)) for channel in range(2))
-    together = np.sign(red[red != 0]) == np.sign(green[red != 0])
-    return bool(together.size >= 64 and together.mean() > 0.8)
+    """Whether green keeps step with red. In a packed height, it wraps round as red rises."""
+    steps = np.diff(pixels[: 1 << 20, :2].astype(np.int16), axis=0)
+    red, green = np.abs(steps[steps[:, 0] != 0]).T
+    return bool(red.size and np.mean(green <= 4 * red) > 0.8)
 
 
 def _pixels(file: MapFile, header: bytes) -> tuple[Array, Array | None]:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.terrain.kernels.grid import Array
@@ -22,7 +25,7 @@ class Options:
     cell_size: ArrayLike | None = None
     scale: float | None = None
     offset: float | None = None
-    nodata: float | None = None
+    nodata: ArrayLike | None = None
     shape: tuple[int, int] | None = None
     dtype: str | None = None
     byte_order: str | None = None
@@ -30,6 +33,26 @@ class Options:
     band: int | None = None
     text_encoding: str | None = None
     decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a map lies, in the units of its coordinate system."""
+
+    middle: Array
+    across: tuple[float, float]  # the step from one column to the next
+    along: tuple[float, float]  # and from one row to the next
+
+    @classmethod
+    def of(cls, geotransform: Sequence[float], shape: tuple[int, ...]) -> Placement:
+        """From the six numbers of GDAL's affine transform."""
+        (x, a, b, y, d, e), (rows, cols) = geotransform, shape
+        middle = x + (a * cols + b * rows) / 2, y + (d * cols + e * rows) / 2
+        return cls(np.array(middle), (a, d), (b, e))
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        return math.hypot(*self.across), math.hypot(*self.along)
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,14 @@ class Raster:
     offset: float = 0.0
     nodata: float | None = None
     holes: Array | None = None
+    placement: Placement | None = None  # which decides the cell size, if there is one
+    needs_size: str = ""  # why cells of 1 will not do, if there is none
+    crs: Any = None  # rasterio's
+    unit: str = ""  # of the heights, as free text such as "ft" or "metres above sea level"
+    is_packed: bool = False  # whether the values are metres that were packed into colours
+
+    def without(self, holes: Array) -> Raster:
+        return replace(self, holes=holes if self.holes is None else holes | self.holes)
 
 
 def degrees_to_metres(across: float, along: float, latitude: float) -> tuple[float, float]:
@@ -62,4 +93,5 @@ def decoding(kind: str) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        raise ValueError(f"this {kind} is truncated or damaged ({error})") from None
+        cause = re.sub(r"/vsimem/\w+/", "", str(error.__cause__ or error))  # GDAL's own folder
+        raise ValueError(f"this {kind} is truncated or damaged ({cause})") from None
