@@ -168,3 +168,12 @@ def test_bad_input_is_named_and_changes_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(land)
     assert not land.heights.any()
+
+
+def test_a_ray_can_start_from_a_hit():
+    land = Terrain.generate(33, relief=9, cell_size=0.7, seed=4)
+    starts, ends = np.random.default_rng(0).uniform(1, 21, (2, 300, 3))
+    starts[:, 2], ends[:, 2] = 10, -1
+    points = land.raycast(starts, ends).point
+    assert land.visible(points, points + np.array([0, 0, 5])).all()
+    assert np.array_equal(land.raycast(starts[0], ends[0]).point, points[0])

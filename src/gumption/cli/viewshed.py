@@ -98,8 +98,9 @@ def command(
 def _load(path: Path, options: dict[str, Any]) -> Terrain:
     from gumption.terrain import Terrain
 
+    options["nodata"] = options["nodata"] or None
     try:
-        return Terrain.load(path, **options | {"nodata": options["nodata"] or None})
+        return Terrain.load(path, **options)
     except ValueError as error:
         raise ValueError(_with_flags(str(error))) from None
 

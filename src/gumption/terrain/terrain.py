@@ -73,7 +73,7 @@ class Terrain:
         cell_size: ArrayLike | None = None,
         scale: float | None = None,
         offset: float | None = None,
-        nodata: float | None = None,
+        nodata: ArrayLike | None = None,
         shape: tuple[int, int] | None = None,
         dtype: str | None = None,
         byte_order: Literal["little", "big"] | None = None,
@@ -87,7 +87,7 @@ class Terrain:
     ) -> Terrain:
         """Read a picture, GeoTIFF, .raw, .r16, .r32, .hgt, .asc or .npy: plain, gzipped or zipped.
 
-        A height is `stored value * scale + offset`, and the stored value `nodata` is a hole.
+        A height is `stored value * scale + offset`, and each stored value in `nodata` is a hole.
         `shape`, `dtype` and `byte_order` describe a headerless file, and `encoding` a picture in
         colour. `band`, counted from 1, picks one band of a TIFF or one channel of a picture.
         `text_encoding` and `decimal`, the decimal mark, describe an .asc file.

@@ -8,7 +8,7 @@ import numpy as np
 
 from gumption.kernels.simd import minimum, traced
 from gumption.support.arguments import MAX_COORDINATE
-from gumption.support.arrays import Array as Array
+from gumption.support.arrays import Array
 
 Frame = Any  # one record of FRAME
 Point = tuple[float, float, float]

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from gumption.kernels.jit import address_of, call_at, entry_point, kernel, stack
+from gumption.kernels.jit import address_of, call_at, entry_point, kernel, routine, stack
 from gumption.kernels.simd import traced, where
 from gumption.support.arrays import Array
 from gumption.terrain.kernels.grid import FRAME, Frame, point_at
 from gumption.terrain.kernels.pyramid import TILE
-from gumption.terrain.kernels.surface import normal, triangle
+from gumption.terrain.kernels.surface import ground, normal, triangle
 from gumption.terrain.kernels.traversal import HIT, walk
 
 #: For `walk`, when only lines of sight are wanted.
@@ -54,7 +54,10 @@ def _trace(
     if not call_at(walk_address, (heights, tiles, frames, a, b, seen, hits[: len(point)])):
         return math.nan, (-1, -1)
     if len(point):
-        return _describe(heights, frames[0], a, b, seen, hits, 0, point, facing)
+        hit = _describe(heights, frames[0], a, b, seen, hits, 0, point, facing)
+        if not seen[0]:
+            _lift(heights, frames[0], point)
+        return hit
     return math.inf if seen[0] else 0.0, (-1, -1)
 
 
@@ -75,6 +78,16 @@ def describe_hits(
     for i in range(len(seen)):
         hit = _describe(heights, frames[0], starts, ends, seen, hits, i, points, normals)
         fractions[i], (cells[i, 0], cells[i, 1]) = hit
+        if not seen[i]:
+            _lift(heights, frames[0], points[i])
+
+
+@routine
+def _lift(heights: Array, frame: Frame, point: Array) -> None:
+    """Put a hit that rounding left under the ground back on it, so that rays can start there."""
+    level = ground(heights, frame, point[0], point[3 - frame.up])[0]
+    if 0 < level - point[frame.up] <= 1e-6 * (frame.ceiling - frame.floor) + frame.z_error:
+        point[frame.up] = level
 
 
 @traced

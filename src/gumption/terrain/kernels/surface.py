@@ -93,7 +93,7 @@ def _is_one_sign(a: float, b: float, c: float) -> Any:
 
 @kernel
 def ground_at(heights: Array, frames: Array, x: float, y: float) -> Sample:
-    return _ground(heights, frames[0], x, y)
+    return ground(heights, frames[0], x, y)
 
 
 @kernel
@@ -102,12 +102,12 @@ def ground_at_each(
 ) -> None:
     frame = frames[0]
     for i in range(len(xs)):
-        zs[i], x, y, z, cells[i, 0], cells[i, 1] = _ground(heights, frame, xs[i], ys[i])
+        zs[i], x, y, z, cells[i, 0], cells[i, 1] = ground(heights, frame, xs[i], ys[i])
         normals[i, 0], normals[i, 3 - frame.up], normals[i, frame.up] = x, y, z
 
 
 @routine
-def _ground(heights: Array, frame: Frame, x: float, y: float) -> Sample:
+def ground(heights: Array, frame: Frame, x: float, y: float) -> Sample:
     """NaN and −1 where there is none. A point on an edge takes any triangle that is no hole."""
     for candidate in range(8):
         is_possible, row, col, corners = _candidate(heights, frame, x, y, candidate)

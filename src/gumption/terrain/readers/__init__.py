@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.support import arguments
+from gumption.support.arrays import Array
 from gumption.support.files import StrPath
-from gumption.terrain import arguments
-from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import MAX_HEIGHT
 from gumption.terrain.readers.archive import opened
 from gumption.terrain.readers.binary import read_hgt, read_npy, read_raw
@@ -23,7 +20,7 @@ from gumption.terrain.readers.raster import Options, Raster
 from gumption.terrain.readers.sidecars import with_sidecars
 from gumption.terrain.readers.units import in_one_unit
 
-__all__ = ["Options", "errors_naming", "read"]
+__all__ = ["Options", "read"]
 
 _READERS = {
     ".asc": read_asc,
@@ -41,17 +38,6 @@ _USUAL_NODATA = (
     *(-999, -9999, -10_000, -32_767, -32_768, -99_999, -999_999, -(2**31) + 1, -(2**31)),
     *(9999, 32_767, 65_535, 99_999, 999_999, 2**31 - 1),
 )
-
-
-@contextmanager
-def errors_naming(path: StrPath) -> Iterator[None]:
-    """Name the file in whatever goes wrong with it."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}: {error}") from None
-    except MemoryError:
-        raise ValueError(f"{os.fspath(path)}: the map is too large for the free memory") from None
 
 
 def read(path: StrPath, options: Options) -> tuple[Array, ArrayLike]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 from gumption.terrain.limits import MAX_VERTICES, check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.raster import Options, Raster, decoding, degrees_to_metres

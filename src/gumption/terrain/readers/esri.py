@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gumption.support.arrays import Array
 from gumption.support.errors import BrainError
 from gumption.support.numbers import NumberFormat
 from gumption.support.text import Decoder
-from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.raster import Options, Placement, Raster

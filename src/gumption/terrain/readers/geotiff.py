@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from gumption.support.arrays import Array
 from gumption.support.extras import require
-from gumption.terrain.kernels.grid import Array
 from gumption.terrain.limits import MAX_METADATA, MAX_VERTICES, check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.image import band_index, decode_colours

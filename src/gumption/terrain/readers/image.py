@@ -12,7 +12,7 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.TgaImagePlugin import TgaImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 from gumption.terrain.limits import MAX_METADATA, check_shape
 from gumption.terrain.readers.archive import MapFile
 from gumption.terrain.readers.raster import Options, Raster, decoding

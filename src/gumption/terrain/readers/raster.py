@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.terrain.kernels.grid import Array
+from gumption.support.arrays import Array
 
 EARTH_RADIUS = 6_378_137.0  # metres, at the equator of WGS 84
 ECCENTRICITY_SQUARED = 6.69437999014e-3
