@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from math import ceil, floor
+from math import ceil, floor, inf
 from typing import assert_never
 
 import numpy as np
 
 from gumption.native import division, elementary
+from gumption.native.arrays import Arrays, Index
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Target
 from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
+from gumption.tape.arrays import among_inputs, among_outputs
 from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS
-from gumption.tape.schedule import cost, each_operation
+from gumption.tape.schedule import cost, each_operation, operands_from_outside
 from gumption.tape.types import BIT, BYTE, COMPARISONS
 
 ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
@@ -31,6 +33,7 @@ class CodeGenerator:
 
     The columns are the inputs and then the outputs. `dtypes` names the type of each, and
     `address(column, element)` finds it from `parameters`. `integers` are worked out as bytes.
+    A tape that reads tables needs `ptr %tables` among the parameters.
     """
 
     def __init__(
@@ -45,7 +48,7 @@ class CodeGenerator:
     ) -> None:
         self._out, self._tape, self._dtypes, self._integers = out, tape, dtypes, integers
         self._parameters, self._address = parameters, address
-        self._has_fma = target.has_fma
+        self._target, self._has_fma = target, target.has_fma
         self._sources = {value: column for column, value in enumerate(tape.inputs)}
         self._targets: dict[Value, list[int]] = defaultdict(list)
         for column, value in enumerate(tape.outputs, len(tape.inputs)):
@@ -55,13 +58,25 @@ class CodeGenerator:
         self._cache: dict[tuple[Value, str, str], str] = {}  # by value, element and block
         self._tables: dict[bytes, str] = {}
         self._inlined = 0
-        self._functions: set[str] = set()
         self._counters: dict[Value, str] = {}  # each loop's counter as an integer
         self._mask: str | None = None  # the lanes for which all the guards now open hold
         self._is_split = _size(tape.steps) > 2 * _MAX_FUNCTION_SIZE
         self._sunk: dict[Value, int] = {}
         self.stored: dict[int, Value] = {}  # what each output column holds by now
         self.defaults = self._sink_stores()
+        self._arrays = Arrays(out, self._arrays_in_place(), address)
+
+    def _arrays_in_place(self) -> dict[Value, int]:
+        """The first column of each array that needs no copy. Outputs among them need no store."""
+        tape, inputs = self._tape, len(self._tape.inputs)
+        outputs = {array: inputs + first for array, first in among_outputs(tape).items()}
+        found = {}
+        for array, first in (among_inputs(tape) | outputs).items():
+            columns = range(first, first + array.length)
+            if all(ELEMENTS[self._dtypes[column]] == self._out.real for column in columns):
+                found[array] = first
+                self.stored |= {c: tape.outputs[c - inputs] for c in columns if c >= inputs}
+        return found
 
     def _sink_stores(self) -> dict[int, Value]:
         """Find the guards' results that only go to an output, which the guard can then store.
@@ -113,13 +128,15 @@ class CodeGenerator:
         for step in steps:
             self._out.break_if_long()
             match step:
+                case Value(op="array"):
+                    self._pack(step)
                 case Value():
-                    if step.op != "input" and not self._is_alias(step):
+                    if not _is_loaded_where_used(step) and not self._is_alias(step):
                         self._define(step, self._operation(step))
                 case Guard():
                     self._guard(step)
                 case Loop():
-                    self._loop(step)
+                    (self._search if _is_search_of_tables(step) else self._loop)(step)
                 case _:
                     assert_never(step)
 
@@ -162,6 +179,8 @@ class CodeGenerator:
                 name = self._load(column)
                 if self._dtypes[column] == "bool":
                     name = self._truth(name, "i8")  # NumPy counts any byte but 0 as true
+            elif _is_loaded_where_used(value):
+                name = self._element_of(*value.args)
             else:
                 name = out.fetch(self._names[value])
             self._cache[key] = name
@@ -198,6 +217,11 @@ class CodeGenerator:
             return self._comparison(op, *value.args)
         if op == "lookup":
             return self._lookup(value)
+        if op == "element":
+            return self._element_of(*value.args)
+        if op == "size":
+            size = self._arrays.size(value.args[0])
+            return out.broadcast(out.real, out.assign(f"sitofp i32 {size} to {out.real}"))
         if op == "floor" and element == "i8" and value.args[0] not in self._integers:
             whole = out.intrinsic("floor", self._get(value.args[0], out.real))
             return out.convert(whole, out.real, element)
@@ -273,8 +297,8 @@ class CodeGenerator:
         def head(arguments: list[str]) -> str:
             return f"{out.number} @shared_{op}({', '.join(f'{out.number} {a}' for a in arguments)})"
 
-        if op not in self._functions:
-            self._functions.add(op)
+        if (marker := f"; shared_{op}") not in out.declarations:
+            out.declarations[marker] = None
             own, names = IRWriter(out.lanes), [f"%x{k}" for k in range(len(args))]
             if is_remainder:
                 result = division.remainder(own, lambda: _from_c_library(own, op, names))
@@ -320,6 +344,32 @@ class CodeGenerator:
             self._out.declarations[text] = None
         return self._tables[data]
 
+    # Arrays.
+
+    def _pack(self, array: Value) -> None:
+        if array not in self._arrays.columns:
+            for place, value in enumerate(array.args):
+                self._arrays.store(array, Index(str(place)), self._get(value, self._out.real))
+                self._out.break_if_long()
+
+    def _element_of(self, array: Value, index: Value) -> str:
+        if array.op == "table":
+            return self._arrays.load_from_table(array, self._index(array, index))
+        return self._arrays.load(array, self._index(array, index))
+
+    def _index(self, array: Value, index: Value) -> Index:
+        out = self._out
+        if index.constant is not None:
+            return Index(str(int(index.constant)))
+        if index in self._counters:
+            counter = Index(out.fetch(self._counters[index]))
+            self._arrays.prefetch(array, counter)
+            return counter
+        # The builder has bounded the index already. Memory safety does not rest on that.
+        last = out.literal("i32", array.length - 1)
+        position = out.intrinsic("umin", self._get(index, "i32"), last, element="i32")
+        return Index(position, is_varying=out.lanes > 1)
+
     # Guards and loops.
 
     def _guard(self, guard: Guard) -> None:
@@ -364,7 +414,7 @@ class CodeGenerator:
             self._define(result, name)
 
     def _loop(self, loop: Loop) -> None:
-        out = self._out
+        out, outer_mask = self._out, self._mask
         starts = ["0", *(self._get(initial, out.real) for _, initial, _ in loop.carried)]
         before, top, after = out.block, out.new_name(), out.new_name()
         counter, *variables = (f"%{out.new_name()}" for _ in starts)
@@ -377,19 +427,159 @@ class CodeGenerator:
         self._define(loop.counter, out.broadcast(out.real, number))
         for (variable, _, _), name in zip(loop.carried, variables, strict=True):
             self._define(variable, name)
+        runs = self._enter_pass(loop, counter, after) if loop.is_bounded else None
         self._write(loop.steps)
+        for array, position, value in loop.fills:
+            self._arrays.store(
+                array, self._index(array, position), self._get(value, out.real), runs
+            )
         last = {variable: self._get(following, out.real) for variable, _, following in loop.carried}
+        if runs:
+            last = {v: out.select(runs, new, self._names[v]) for v, new in last.items()}
         ends = [out.assign(f"add i32 {counter}, 1"), *last.values()]
-        goes_on = out.assign(f"icmp ult i32 {ends[0]}, {loop.count}")
-        out.emit(f"br i1 {goes_on}, label %{top}, label %{after}")
+        if loop.is_bounded:
+            out.emit(f"br label %{top}")
+        else:
+            goes_on = out.assign(f"icmp ult i32 {ends[0]}, {loop.count}")
+            out.emit(f"br i1 {goes_on}, label %{top}, label %{after}")
         out.lines[head:head] = [
             f"  {name} = phi {'i32' if name is counter else out.number} "
             f"[{first}, %{before}], [{later}, %{out.block}]"
             for name, first, later in zip((counter, *variables), starts, ends, strict=True)
         ]
         out.start_block(after)
+        self._mask = outer_mask
         for result, variable in loop.results:
-            self._define(result, last[variable])
+            self._define(result, self._names[variable] if loop.is_bounded else last[variable])
+
+    def _enter_pass(self, loop: Loop, counter: str, after: str) -> str | None:
+        """Leave a bounded loop once no lane needs a pass. In vector code, return those that do."""
+        out, inside = self._out, self._out.new_name()
+        runs = out.compare("olt", self._names[loop.counter], self._names[loop.carried[0][0]])
+        if self._mask:
+            runs = out.assign(f"and {out.flag} {runs}, {out.fetch(self._mask)}")
+        has_room = out.assign(f"icmp ult i32 {counter}, {loop.count}")
+        goes_on = out.assign(f"and i1 {out.any(runs)}, {has_room}")
+        out.emit(f"br i1 {goes_on}, label %{inside}, label %{after}")
+        out.start_block(inside)
+        if out.lanes == 1:
+            return None
+        self._share(runs, "i1", out.lanes)
+        self._mask = runs
+        return runs
+
+    def _search(self, loop: Loop) -> None:
+        """Few agents search in any one step, so each does so alone, with items in the lanes."""
+        out = self._out
+        given = operands_from_outside(loop)
+        elements = ["i1" if value.is_flag else out.real for value in given]
+        names = [self._get(*pair) for pair in zip(given, elements, strict=True)]
+        function = _Search(out, self._target, loop).define(given)
+        found = out.assign(f"getelementptr i8, ptr %workspace, i64 {out.reserve(16 * out.lanes)}")
+        mask = out.fetch(self._mask) if self._mask else out.literal("i1", 1)
+        with out.each_lane(mask) as lane:
+            arguments = [
+                f"{element} {out.extract(element, name, lane)}"
+                for name, element in zip(names, elements, strict=True)
+            ]
+            place = out.assign(f"getelementptr {out.real}, ptr {found}, i32 {lane}")
+            score = out.assign(f"getelementptr {out.real}, ptr {place}, i32 {out.lanes}")
+            arguments = ["ptr %tables", f"ptr {place}", f"ptr {score}", *arguments]
+            out.emit(f"call void @{function}({', '.join(arguments)})")
+        rows = {loop.carried[1][0]: 0, loop.carried[2][0]: out.lanes}
+        for result, variable in loop.results:
+            address = out.assign(f"getelementptr {out.real}, ptr {found}, i32 {rows[variable]}")
+            loaded = out.assign(f"load {out.number}, ptr {address}, align 1")
+            self._define(result, out.assign(f"freeze {out.number} {loaded}"))
+
+
+class _Search(CodeGenerator):
+    """Writes one agent's search of a table as a function. Each lane keeps its own best item."""
+
+    def __init__(self, module: IRWriter, target: Target, loop: Loop) -> None:
+        out = module.sibling(target.vector_bytes // (8 if module.real == "double" else 4))
+        super().__init__(out, target, Tape((), loop.steps, ()), (), {}, "ptr %tables", _no_column)
+        self._searched = loop
+        self._given: Sequence[Value] = ()
+        self._first = f"%{out.new_name()}"  # the item in the first lane
+
+    def define(self, given: Sequence[Value]) -> str:
+        """Its name. It takes the tables, where to store the place and the score, and `given`."""
+        out, loop, self._given = self._out, self._searched, given
+        parameters = ["ptr noalias %tables", "ptr %place", "ptr %score"]
+        for value in given:
+            element, name = self._element(value), f"%{out.new_name()}"
+            parameters.append(f"{element} {name}")
+            self._define(value, out.broadcast(element, name))
+        place, score = self._scan(self._get(loop.carried[0][1], out.real))
+        is_best = out.compare("oeq", score, out.broadcast(out.real, out.reduce("fmax", score)))
+        lowest = out.reduce("fmin", out.select(is_best, place, inf))
+        is_lowest = out.compare("oeq", place, out.broadcast(out.real, lowest))
+        best = out.reduce("fmax", out.select(is_lowest, score, -inf))
+        out.emit(f"store {out.real} {lowest}, ptr %place")
+        out.emit(f"store {out.real} {best}, ptr %score")
+        out.emit("ret void")
+        function = f"search_{out.new_name()}"
+        out.declarations[out.functions(f"private void @{function}({', '.join(parameters)})")] = None
+        return function
+
+    def _scan(self, size: str) -> tuple[str, str]:
+        """Each lane's best place and score."""
+        out, loop, first = self._out, self._searched, self._first
+        assert loop.score is not None
+        before, top, after = out.block, out.new_name(), out.new_name()
+        counter, place, score = (f"%{out.new_name()}" for _ in range(3))
+        count = out.assign(f"fptosi {out.real} {out.extract(out.real, size, '0')} to i32")
+        out.emit(f"br label %{top}")
+        out.start_block(top)
+        head = len(out.lines)
+        self._share(first, "i32", 1)
+        self._define(loop.counter, counter)
+        self._define(loop.carried[1][0], place)
+        self._define(loop.carried[2][0], score)
+        self._write(loop.steps)
+        own = out.select(out.compare("olt", counter, size), self._get(loop.score, out.real), -inf)
+        is_better = out.compare("olt", score, own)
+        phis = {
+            counter: (out.lane_numbers(out.real), out.arithmetic("add", counter, out.lanes)),
+            place: (out.constant(-1), out.select(is_better, counter, place)),
+            score: (out.constant(-inf), out.select(is_better, own, score)),
+        }
+        following = out.assign(f"add i32 {first}, {out.lanes}")
+        goes_on = out.assign(f"icmp slt i32 {following}, {count}")
+        out.emit(f"br i1 {goes_on}, label %{top}, label %{after}")
+        out.lines[head:head] = [
+            f"  {first} = phi i32 [0, %{before}], [{following}, %{out.block}]",
+            *(
+                f"  {name} = phi {out.number} [{start}, %{before}], [{later}, %{out.block}]"
+                for name, (start, later) in phis.items()
+            ),
+        ]
+        out.start_block(after)
+        return phis[place][1], phis[score][1]
+
+    def _element_of(self, array: Value, index: Value) -> str:
+        """The items of one pass lie side by side, from the counter or from an offset plus it."""
+        out, counter, start = self._out, self._searched.counter, self._out.fetch(self._first)
+        if index.op == "add" and index.args[1] is counter and index.args[0] in self._given:
+            offset = out.extract("i32", self._get(index.args[0], "i32"), "0")
+            start = out.assign(f"add i32 {offset}, {start}")
+        elif index is not counter:
+            return super()._element_of(array, index)
+        return self._arrays.load_run_from_table(array, start)
+
+
+def _no_column(column: int, element: str) -> str:
+    raise AssertionError("a search is given its values, and reads no column")
+
+
+def _is_search_of_tables(loop: Loop) -> bool:
+    """Whether it is a search that reads none of an agent's own arrays."""
+    return loop.score is not None and not any(v.length for v in operands_from_outside(loop))
+
+
+def _is_loaded_where_used(value: Value) -> bool:
+    return value.op == "input" or (value.op == "element" and value.args[1].op == "constant")
 
 
 def _size(steps: list[Step]) -> int:

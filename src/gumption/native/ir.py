@@ -41,6 +41,12 @@ class IRWriter:
         view.lines, view.declarations, view._names = self.lines, self.declarations, self._names
         return view
 
+    def sibling(self, lanes: int) -> IRWriter:
+        """A writer of another function for the same module, which `functions` then gives."""
+        other = IRWriter(lanes, self.real)
+        other.declarations, other._names, other._pool = self.declarations, self._names, self._pool
+        return other
+
     def type(self, element: str) -> str:
         return element if self.lanes == 1 else f"<{self.lanes} x {element}>"
 
@@ -116,6 +122,12 @@ class IRWriter:
         loaded = self.assign(f"load {kind}, ptr {self.assign(place)}, align 1")
         return loaded if own == kind else self.assign(f"icmp slt {kind} {loaded}, zeroinitializer")
 
+    def reserve(self, size: int) -> int:
+        """The offset in the workspace of this many new bytes, at the start of a cache line."""
+        offset = -(-self._workspace // 64) * 64
+        self._workspace = offset + size
+        return offset
+
     def convert(self, name: str, source: str, target: str) -> str:
         """The same number in another type of element, which can hold it."""
         if source == target:
@@ -161,6 +173,46 @@ class IRWriter:
         mask = f"{self.type('i32')} zeroinitializer"
         return self.assign(f"shufflevector {vector} {first}, {vector} poison, {mask}")
 
+    def lane_numbers(self, element: str, step: int = 1) -> str:
+        """0 in the first lane, `step` in the next, and so on."""
+        suffix = "" if element[0] == "i" else ".0"
+        numbers = (f"{element} {lane * step}{suffix}" for lane in range(self.lanes))
+        return f"<{', '.join(numbers)}>"
+
+    def extract(self, element: str, name: str, lane: str) -> str:
+        if self.lanes == 1:
+            return name
+        return self.assign(f"extractelement {self.type(element)} {name}, i32 {lane}")
+
+    def reduce(self, op: str, name: str) -> str:
+        function = f"llvm.vector.reduce.{op}.{self.suffix(self.real)}"
+        return self.call(function, self.real, (self.number, name))
+
+    @contextmanager
+    def each_lane(self, mask: str) -> Iterator[str]:
+        """Run the block once for each lane of the mask, whose number it is given as an i32."""
+        if self.lanes == 1:
+            yield "0"
+            return
+        all_bits = self.assign(f"bitcast {self.flag} {mask} to i{self.lanes}")
+        if self.lanes < 64:
+            all_bits = self.assign(f"zext i{self.lanes} {all_bits} to i64")
+        before, (top, inside, after) = self.block, (self.new_name() for _ in range(3))
+        bits = f"%{self.new_name()}"
+        self.emit(f"br label %{top}")
+        self.start_block(top)
+        head = len(self.lines)
+        self.emit(f"br i1 {self.assign(f'icmp ne i64 {bits}, 0')}, label %{inside}, label %{after}")
+        self.start_block(inside)
+        lane = self.call("llvm.cttz.i64", "i64", ("i64", bits), ("i1", "true"))
+        yield self.assign(f"trunc i64 {lane} to i32")
+        rest = self.assign(f"and i64 {bits}, {self.assign(f'sub i64 {bits}, 1')}")
+        self.emit(f"br label %{top}")
+        self.lines.insert(
+            head, f"  {bits} = phi i64 [{all_bits}, %{before}], [{rest}, %{self.block}]"
+        )
+        self.start_block(after)
+
     def arithmetic(self, op: str, a: str | float, b: str | float) -> str:
         return self.assign(f"f{op} {self.number} {self._operand(a)}, {self._operand(b)}")
 
@@ -181,7 +233,11 @@ class IRWriter:
     def call(self, function: str, result: str, *arguments: tuple[str, str]) -> str:
         types = ", ".join(kind for kind, _ in arguments)
         self.declarations[f"declare {result} @{function}({types})"] = None
-        return self.assign(f"call {result} @{function}({', '.join(map(' '.join, arguments))})")
+        call = f"call {result} @{function}({', '.join(map(' '.join, arguments))})"
+        if result == "void":
+            self.emit(call)
+            return ""
+        return self.assign(call)
 
     def intrinsic(self, name: str, *arguments: str, element: str | None = None) -> str:
         kind = self.type(element or self.real)
@@ -193,18 +249,23 @@ class IRWriter:
         return short if self.lanes == 1 else f"v{self.lanes}{short}"
 
     def module(self, signature: str) -> str:
+        functions = self.functions(signature)
         if len(self._pool) > _MAX_LITERALS:
             numbers = ", ".join(f"{self.real} {digits}" for digits in self._pool)
             pool = f"@pool = private global [{len(self._pool)} x {self.real}] [{numbers}]"
             self.declarations[pool] = None
+        return "\n".join([*self.declarations, functions])
+
+    def functions(self, signature: str) -> str:
+        """The whole function, which must end with its return, and its subroutines."""
         if self._workspace > _MAX_STACK_WORKSPACE:
             self.declarations["declare ptr @c_malloc(i64)\ndeclare void @c_free(ptr)"] = None
             self.lines.insert(0, f"  %workspace = call ptr @c_malloc(i64 {self._workspace})")
             self.lines.insert(-1, "  call void @c_free(ptr %workspace)")
-        elif self._subroutines:
+        elif self._subroutines or self._workspace:
             self.lines.insert(0, f"  %workspace = alloca [{self._workspace} x i8], align 64")
         functions = [self.function(*pair) for pair in (*self._subroutines, (signature, self.lines))]
-        return "\n".join([*self.declarations, *functions])
+        return "\n".join(functions)
 
     def function(self, signature: str, lines: list[str]) -> str:
         body = "\n".join(self._saves.get(line, line) for line in lines)

@@ -12,3 +12,6 @@ TAPE_STEPS = 1_000_000  # operations in one decision, after sharing and folding
 TREE_NODES = 10_000  # in a brain, with each subtree counted wherever it is run
 FUNCTION_DEPTH = 100  # functions that call one another in a chain
 FUNCTION_CALLS = 10_000  # with different arguments, that one call of a function leads to
+ITEMS = 256  # that one agent's list is declared to hold
+SHARED_ITEMS = 2**20  # in a shared list
+TABLE_NUMBERS = 2**24  # teams times items, in a shared list whose items are claimed

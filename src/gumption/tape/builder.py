@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +16,25 @@ from gumption.support.errors import BrainError, Place
 from gumption.tape.intervals import hull, interval_of, may_be_minus_zero
 from gumption.tape.operations import FLAG_OPERATIONS
 from gumption.tape.simplify import simplified
-from gumption.tape.value import Interval, Operand, Value
+from gumption.tape.value import Interval, LoopShape, Operand, Value
 
 LoopBody = Callable[[Value, list[Value]], Sequence[Operand]]
+
+
+class Fill(NamedTuple):
+    """A number that each pass of a loop stores at a position in a new array of this length."""
+
+    length: int
+    position: Value
+    number: Operand
+
+
+class Pass(NamedTuple):
+    """What one pass of `TapeBuilder.repeat` hands on. It may change how many there are in all."""
+
+    carried: Sequence[Operand] = ()
+    fills: Sequence[Fill] = ()
+    passes: Value | None = None
 
 
 class TapeBuilder:
@@ -116,6 +133,30 @@ class TapeBuilder:
             self._cache[key] = self._new("lookup", (index,), numbers, interval)
         return self._cache[key]
 
+    def array(self, numbers: Sequence[Operand]) -> Value:
+        array = self._new("array", tuple(map(self.value, numbers)))
+        array.length = len(numbers)
+        return array
+
+    def table(self, index: int) -> Value:
+        """An array that all agents share, which is given beside the inputs."""
+        table = self._new("table", (), index)
+        table.length = limits.TABLE_NUMBERS
+        return table
+
+    def size(self, table: Value) -> Value:
+        return self._new("size", (table,), None, (0, limits.SHARED_ITEMS))
+
+    def element(self, array: Value, position: Operand) -> Value:
+        """array[position], with the whole number `position` first kept inside the array."""
+        index = self.clamp(position, 0, array.length - 1)
+        if array.op == "array" and index.constant is not None:
+            return array.args[int(index.constant)]
+        key = ("element", array, index)
+        if key not in self._cache:
+            self._cache[key] = self._new("element", (array, index))
+        return self._cache[key]
+
     @contextmanager
     def unshared(self) -> Iterator[None]:
         """Share nothing made in this block with what follows, so a guard can skip all of it."""
@@ -138,17 +179,62 @@ class TapeBuilder:
 
     def loop(self, count: int, initial: Sequence[Operand], body: LoopBody) -> list[Value]:
         """Carry numbers through `body(counter, numbers)` for each counter below `count` ≥ 1."""
+        shape = LoopShape(count, len(initial))
+        return self._loop(shape, initial, lambda *variables: Pass(body(*variables)))
+
+    def repeat(
+        self,
+        passes: Value,
+        most: int,
+        initial: Sequence[Operand],
+        body: Callable[[Value, list[Value]], Pass],
+        *,
+        is_search: bool = False,
+    ) -> list[Value]:
+        """A `loop` of 0 to `most` passes. It gives the numbers, and then the arrays it filled."""
+
+        def bounded(counter: Value, variables: list[Value]) -> Pass:
+            carried, fills, changed = body(counter, variables[1:])
+            return Pass([variables[0] if changed is None else changed, *carried], fills)
+
+        shape = LoopShape(most, 1 + len(initial), True, is_search)
+        return self._loop(shape, [passes, *initial], bounded)[1:]
+
+    def search(self, count: Value, most: int, score: Callable[[Value], Value]) -> list[Value]:
+        """The first place below `count` with the highest score above −inf, or −1; and its score."""
+
+        def keep_best(place: Value, variables: list[Value]) -> Pass:
+            (best_place, best), own = variables, score(place)
+            is_better = own > best
+            return Pass(
+                [self.select(is_better, place, best_place), self.select(is_better, own, best)]
+            )
+
+        return self.repeat(count, most, [-1, -inf], keep_best, is_search=True)
+
+    def _loop(
+        self,
+        shape: LoopShape,
+        initial: Sequence[Operand],
+        body: Callable[[Value, list[Value]], Pass],
+    ) -> list[Value]:
         starts = [self.value(start) for start in initial]
         self._loop_depth += 1
-        counter = self._new("variable", (), None, (0, count - 1))
+        counter = self._new("variable", (), None, (0, shape.passes - 1))
         variables = [self._new("variable", ()) for _ in starts]
         for variable in (counter, *variables):
             variable.depth = self._loop_depth
-        following = [self.value(operand) for operand in body(counter, list(variables))]
+        carried, fills, _ = body(counter, list(variables))
+        operands = [counter, *variables, *starts, *map(self.value, carried)]
+        for length, position, number in fills:
+            operands += self.clamp(position, 0, length - 1), self.value(number)
+        loop = self._new("loop", tuple(operands), shape)
+        loop.depth = _depth_outside(operands, self._loop_depth)
         self._loop_depth -= 1
-        loop = self._new("loop", (counter, *variables, *starts, *following), count)
-        loop.depth = self._loop_depth
-        return [self._new("result", (loop,), index) for index in range(len(starts))]
+        results = [self._new("result", (loop,), k) for k in range(len(starts) + len(fills))]
+        for array, fill in zip(results[len(starts) :], fills, strict=True):
+            array.length = fill.length
+        return results
 
     def check_room(self, operations: int) -> None:
         """Refuse now if this many more would pass the limit."""
@@ -172,9 +258,22 @@ class TapeBuilder:
         value = Value()
         value.tape, value.id, value.op, value.args, value.data = self, self._count, op, args, data
         value.interval, value.is_flag = interval, is_flag
-        value.name, value.origin, value.depth = None, self.origin, 0
+        value.name, value.origin, value.depth, value.length = None, self.origin, 0, 0
         for arg in args:
             if arg.depth > value.depth:
                 value.depth = arg.depth
         value.may_be_minus_zero = not is_flag and may_be_minus_zero(value)
         return value
+
+
+def _depth_outside(operands: Sequence[Value], own_depth: int) -> int:
+    """How many of the loops around a loop it varies with."""
+    depth, seen, pending = 0, set(operands), list(operands)
+    while pending and depth < own_depth - 1:
+        value = pending.pop()
+        if value.depth < own_depth:
+            depth = max(depth, value.depth)
+        else:
+            pending += (arg for arg in value.args if arg not in seen)
+            seen.update(value.args)
+    return depth

@@ -16,8 +16,10 @@ from gumption.tape.value import Value, arms
 
 
 class Demand:
-    def __init__(self, tape: TapeBuilder, inputs: Sequence[Value]) -> None:
-        self._tape = tape
+    """Inside a loop, `depth` says how many are open: what varies with those can be tested."""
+
+    def __init__(self, tape: TapeBuilder, inputs: Sequence[Value], depth: int = 0) -> None:
+        self._tape, self._depth = tape, depth
         tape.step_limit = inf  # what it adds is in proportion to a tape that kept to the limit
         self._waits = {
             slot: self._tape.select(slot.equals(slot), inf, index)
@@ -43,7 +45,7 @@ class Demand:
     def _wait(self, value: Value) -> Value:
         tape, args = self._tape, operands_of(value)
         waits = [self._waits[arg] for arg in args]
-        if value.depth:  # it varies in a loop, so there is no one value to test
+        if value.depth > self._depth:  # it varies in a loop, so there is no one value to test
             return self._any(args)
         if value.op == "select" or _is_guarded(value):
             taken = tape.select(args[0], waits[1], waits[2])

@@ -73,5 +73,12 @@ FLAG_OPERATIONS = frozenset({"lt", "le", "eq", "and", "or", "not"})
 #   lookup    data[trunc(index)] from a table of constants; the builder keeps the index inside it
 #   variable  a loop's counter, or a number that it carries
 #   guard     (condition, *inner, *otherwise), a select of several numbers at once
-#   loop      (counter, *variables, *initial, *following), run `data` times
-#   result    number `data` of a guard or a loop
+#   loop      (counter, *variables, *initial, *following, *fills), run as its `LoopShape` says.
+#             `fills` is a position and a number for each array, which every pass stores there.
+#             A place that no pass stores to holds anything.
+#   result    number `data` of a guard, or of a loop's variables and then its arrays
+#   array     its operands as one value
+#   table     an array from outside, of any length, that all agents share; `data` is its index
+#   size      the length of a table
+#   element   (array, index): the builder keeps the index inside an array. Outside a table,
+#             it is any number.

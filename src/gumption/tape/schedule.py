@@ -8,7 +8,9 @@ from heapq import heappop, heappush
 
 from gumption.support.errors import Place
 from gumption.support.garbage import collector_paused
-from gumption.tape.value import Value, arms
+from gumption.tape.value import LoopShape, Value, arms
+
+_USUAL_PASSES = 256  # a guess, for a loop over a table whose length is not known
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,11 @@ class Guard:
 
 @dataclass(frozen=True)
 class Loop:
-    """Runs `steps` `count` times. Between passes, all variables take their new values at once."""
+    """Runs `steps` `count` times. Between passes, all variables take their new values at once.
+
+    One that `is_bounded` stops as soon as the counter reaches its first variable, so it may not
+    run at all. A search has a `score`, and carries the passes, the best place and the best score.
+    """
 
     count: int
     counter: Value
@@ -31,6 +37,9 @@ class Loop:
     steps: list[Step]
     results: list[tuple[Value, Value]]  # result, the variable whose last value it is
     origin: Place | None
+    is_bounded: bool
+    fills: list[tuple[Value, Value, Value]]  # in each pass: array[position] = number
+    score: Value | None
 
 
 Step = Value | Guard | Loop
@@ -38,7 +47,7 @@ Step = Value | Guard | Loop
 
 @dataclass(frozen=True)
 class Tape:
-    """Steps in running order. Constants are not steps; an input is one, if anything reads it."""
+    """Steps in running order. Constants and tables are not steps; an input that is read is one."""
 
     inputs: tuple[Value, ...]
     steps: list[Step]
@@ -65,16 +74,38 @@ def each_operation(steps: Iterable[Step]) -> Iterator[tuple[Value, str, tuple[Va
             yield from ((result, "select", (step.condition, *two)) for result, *two in step.results)
         else:
             yield from ((variable, "variable", (*two,)) for variable, *two in step.carried)
+            yield from ((array, "fill", (*two,)) for array, *two in step.fills)
+
+
+def operands_from_outside(loop: Loop) -> list[Value]:
+    """All that a loop reads but does not work out, apart from constants and tables."""
+    operations = list(each_operation([loop]))
+    own = {*(value for value, _, _ in operations), *_loop_values([loop])}
+    read = (arg for _, _, args in operations for arg in args)
+    return [v for v in dict.fromkeys(read) if v not in own and v.op not in ("constant", "table")]
+
+
+def _loop_values(steps: Iterable[Step]) -> Iterator[Value]:
+    """The counters and results of all the loops."""
+    for step in steps:
+        if isinstance(step, Loop):
+            yield step.counter
+            yield from (result for result, _ in step.results)
+        if not isinstance(step, Value):
+            yield from _loop_values(step.steps)
 
 
 def cost(steps: Iterable[Step]) -> int:
     """How many operations one run takes if nothing is skipped."""
     return sum(
-        1
-        if isinstance(step, Value)
-        else (cost(step.steps) + 1) * (step.count if isinstance(step, Loop) else 1)
-        for step in steps
+        1 if isinstance(step, Value) else (cost(step.steps) + 1) * _passes(step) for step in steps
     )
+
+
+def _passes(step: Guard | Loop) -> int:
+    if isinstance(step, Guard):
+        return 1
+    return min(step.count, _USUAL_PASSES) if step.is_bounded else step.count
 
 
 @dataclass(eq=False)
@@ -109,7 +140,7 @@ def schedule(outputs: Sequence[Value], inputs: Sequence[Value] | None = None) ->
     def use(value: Value, region: _Region) -> None:
         if value in homes:
             homes[value] = region.common_ancestor(homes[value])
-        elif value.op not in ("constant", "variable"):
+        elif value.op not in ("constant", "variable", "table"):
             homes[value] = region
             heappush(waiting, (-value.id, value))
 
@@ -152,8 +183,20 @@ def _guard(guard: Value, results: list[Value], steps: list[Step]) -> _Built:
 
 
 def _loop(loop: Value, results: list[Value], steps: list[Step]) -> _Built:
-    counter, size = loop.args[0], len(loop.args) // 3
-    variables, initial, following = (loop.args[1 + k * size :][:size] for k in range(3))
-    carried = list(zip(variables, initial, following, strict=True))
-    finals = [(result, variables[result.data]) for result in results]
-    return Loop(loop.data, counter, carried, steps, finals, loop.origin), initial, following
+    shape: LoopShape = loop.data
+    (counter, *operands), size = loop.args, shape.variables
+    variables, initial, following = (operands[k * size : (k + 1) * size] for k in range(3))
+    positions, numbers = operands[3 * size :: 2], operands[3 * size + 1 :: 2]
+    fills = [(r, positions[r.data - size], numbers[r.data - size]) for r in results if r.length]
+    step = Loop(
+        shape.passes,
+        counter,
+        list(zip(variables, initial, following, strict=True)),
+        steps,
+        [(result, variables[result.data]) for result in results if not result.length],
+        loop.origin,
+        shape.is_bounded,
+        fills,
+        following[2].args[1] if shape.is_search else None,
+    )
+    return step, initial, [*following, *(operand for _, *two in fills for operand in two)]

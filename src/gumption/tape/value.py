@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gumption.support.errors import Place
 
@@ -22,6 +22,7 @@ class Value:
         "id",
         "interval",
         "is_flag",
+        "length",
         "may_be_minus_zero",
         "name",
         "op",
@@ -35,6 +36,7 @@ class Value:
     args: tuple[Value, ...]
     data: Any
     is_flag: bool
+    length: int  # how many numbers an array has, or a table at most; 0 for any other value
     interval: Interval | None  # bounds that always hold, or None if it may be NaN
     may_be_minus_zero: bool
     depth: int  # how many nested loops it varies with
@@ -112,6 +114,15 @@ class Value:
 
 
 Operand = Value | float
+
+
+class LoopShape(NamedTuple):
+    """A loop's `data`."""
+
+    passes: int  # or the most that a bounded one makes
+    variables: int
+    is_bounded: bool = False  # it stops once the counter reaches its first variable
+    is_search: bool = False  # made by `TapeBuilder.search`, so its passes may run in any order
 
 
 def arms(result: Value) -> tuple[Value, Value, Value]:
