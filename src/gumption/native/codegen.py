@@ -174,15 +174,15 @@ class CodeGenerator:
         if (key := (value, element, out.block)) not in self._cache:
             if element != own:
                 name = out.convert(self._get(value, own), own, element)
+            elif value in self._names:
+                name = out.fetch(self._names[value])
             elif value.op == "input":
                 column = self._sources[value]
                 name = self._load(column)
                 if self._dtypes[column] == "bool":
                     name = self._truth(name, "i8")  # NumPy counts any byte but 0 as true
-            elif _is_loaded_where_used(value):
-                name = self._element_of(*value.args)
             else:
-                name = out.fetch(self._names[value])
+                name = self._element_of(*value.args)
             self._cache[key] = name
         return self._cache[key]
 
