@@ -195,10 +195,13 @@ class Value:
     def __setitem__(self, index: Operand, value: Operand) -> None:
         self.at(index).store(_checked(value, self._item))
 
-    def __getattr__(self, field: str) -> Value:
-        if not isinstance(self.kind, Struct) or field not in self.kind.fields:
-            raise AttributeError(field)
-        return self.past(self.kind.offsets[field]).load(self.kind.fields[field])
+    def field(self, name: str) -> Value:
+        if not isinstance(self.kind, Struct) or name not in self.kind.fields:
+            raise AttributeError(name)
+        return self.past(self.kind.offsets[name]).load(self.kind.fields[name])
+
+    def __getattr__(self, name: str) -> Value:
+        return self.field(name)
 
     def __setattr__(self, field: str, value: Operand) -> None:
         assert isinstance(self.kind, Struct)

@@ -18,6 +18,7 @@ from gumption.native.builder import (
     Operand,
     Value,
     cancel,
+    constant,
     defer,
     external,
     function,
@@ -32,6 +33,7 @@ from gumption.native.jit import compile_once
 from gumption.native.layout import (
     ADDRESS,
     BOOL,
+    BYTE,
     BYTES_DATA,
     FLOAT,
     INT,
@@ -41,6 +43,7 @@ from gumption.native.layout import (
     Array,
     Record,
     Struct,
+    Type,
     address_of,
 )
 
@@ -54,6 +57,7 @@ _OTHER_NUMBERS = (int, np.bool_, np.float32, np.int32, np.int64, np.uint8)
 dict_item = external("PyDict_GetItemWithError", OBJECT, OBJECT, OBJECT)  # borrowed, or null
 dict_size = external("PyDict_Size", INT, OBJECT)
 as_float = external("PyFloat_AsDouble", FLOAT, OBJECT)
+as_int = external("PyLong_AsLongLong", INT, OBJECT)
 error = external("PyErr_Occurred", OBJECT)
 clear_error = external("PyErr_Clear", VOID)
 _callable = external("PyCallable_Check", INT32, OBJECT)
@@ -206,6 +210,40 @@ def _read_sequence(given: Value, size: Value, numbers: Value) -> bool:
         numbers[axis] = coordinate = number(_sequence_item(given, axis))
         require(~coordinate.is_nan())
     return True
+
+
+_set_error = external("PyErr_SetString", VOID, OBJECT, ADDRESS)
+
+
+def raise_unless(condition: Value, kind: type[Exception], message: str) -> None:
+    with if_(~condition, seldom=True):
+        _set_error(known(kind), constant(message.encode()))
+        return_()
+
+
+_BUFFER = Struct(  # Py_buffer
+    data=ADDRESS,
+    owner=OBJECT,
+    length=INT,
+    item_size=INT,
+    is_read_only=INT32,
+    axes=INT32,
+    format=Array(BYTE),
+    **dict.fromkeys(("shape", "strides", "suboffsets", "internal"), ADDRESS),
+)
+_get_buffer = external("PyObject_GetBuffer", INT32, OBJECT, _BUFFER, INT32)
+_release_buffer = external("PyBuffer_Release", VOID, _BUFFER)
+_PACKED_AND_WRITABLE = 0x3D  # PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | PyBUF_WRITABLE
+
+
+def buffer(given: Value, item: Type, formats: str) -> tuple[Value, Value]:
+    """The address and length of an array, which is held until the end of the block."""
+    view = local(_BUFFER)
+    require(_get_buffer(given, view, _PACKED_AND_WRITABLE) == 0)
+    defer(view, lambda: _release_buffer(view))
+    is_known = reduce(or_, (view.format[0] == ord(letter) for letter in formats))
+    raise_unless(is_known & (view.item_size == item.size), TypeError, "an array of another type")
+    return view.data.to(Array(item)), view.length.apply("sdiv", item.size)
 
 
 @cache

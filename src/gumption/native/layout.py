@@ -39,7 +39,7 @@ class Type:
 
 VOID, BOOL, FLOAT = Type("void", "x"), Type("i1", "?"), Type("double", "d")
 INT, INT32, INT8, BYTE = Type("i64", "q"), Type("i32", "i"), Type("i8", "b"), Type("i8", "B")
-ADDRESS = Type("ptr", "P")
+UNSIGNED, ADDRESS = Type("i64", "Q"), Type("ptr", "P")
 
 
 def number_type(kind: str, size: int) -> Type:

@@ -1,0 +1,151 @@
+"""Native bodies for what `portable.text` asks a back end to provide."""
+
+from __future__ import annotations
+
+from gumption.native import cpython as py
+from gumption.native.builder import (
+    Function,
+    Value,
+    Variable,
+    break_if,
+    constant,
+    defer,
+    emit,
+    external,
+    function,
+    if_,
+    local,
+    loop,
+    range_,
+    return_,
+    select,
+    value_of,
+)
+from gumption.native.layout import (
+    ADDRESS,
+    BOOL,
+    BYTE,
+    FLOAT,
+    INT,
+    INT32,
+    OBJECT,
+    UNSIGNED,
+    VOID,
+    Array,
+    Struct,
+    Type,
+)
+
+TEXT = Array(BYTE)  # which ends with a zero
+# Letters gather in a buffer, and reach the `Output`, a list, as one string when that is full.
+OUTPUT = Struct(strings=OBJECT, letters=TEXT, used=INT, digits=TEXT)
+
+_BUFFER_SIZE, _DIGITS_SIZE = 2048, 32
+_WIDE = Type("i128", "QQ")
+_POWERS_OF_FIVE = b"".join((5**k).to_bytes(8, "little") for k in range(22))
+
+_new_string = external("PyUnicode_FromStringAndSize", OBJECT, TEXT, INT)
+_append = external("PyList_Append", INT32, OBJECT, OBJECT)
+_double_to_string = external("PyOS_double_to_string", TEXT, FLOAT, INT32, INT32, INT32, ADDRESS)
+_free = external("PyMem_Free", VOID, ADDRESS)
+
+
+def opened(strings: Value) -> Value:
+    """An output that adds to a list, up to the end of the block."""
+    output = local(OUTPUT)
+    output.strings, output.used = strings, 0
+    output.letters, output.digits = local(TEXT, _BUFFER_SIZE), local(TEXT, _DIGITS_SIZE)
+    defer(output, lambda: _flush(output))
+    return output
+
+
+@function(VOID, OUTPUT)
+def _flush(output: Value) -> None:
+    _append(output.strings, py.owned(_new_string(output.letters, output.used)))
+    output.used = 0
+
+
+@function(VOID, OUTPUT, TEXT)
+def put(output: Value, text: Value) -> None:
+    letters, used, k = output.letters, Variable(INT, output.used), Variable(INT, 0)
+    with loop():
+        break_if(text[k] == 0)
+        with if_(used == _BUFFER_SIZE, seldom=True):
+            output.used = used
+            _flush(output)
+            used.set(0)
+        letters[used] = text[k]
+        used.set(used + 1)
+        k.set(k + 1)
+    output.used = used
+
+
+@function(VOID, OUTPUT)
+def end_line(output: Value) -> None:
+    put(output, constant(b"\n"))
+
+
+@function(TEXT, OUTPUT, FLOAT)
+def number_text(output: Value, x: Value) -> Value:
+    """As `repr` spells it, but for ".0". That takes ten times as long, so it gets only the rest."""
+    bits = emit(INT, f"bitcast {x} to i64")
+    size = select(bits < 0, x * -1.0, x)
+    with if_(~((size < 1e15) & ((size >= 1e-4) | (size == 0))), seldom=True):
+        spelt = _double_to_string(x, ord("r"), 0, 0, None)
+        defer(spelt, lambda: _free(spelt))
+        for k in range_(_DIGITS_SIZE):
+            output.digits[k] = spelt[k]
+            break_if(spelt[k] == 0)
+        return_(output.digits)
+    digits, places = Variable(UNSIGNED, size.to(UNSIGNED)), Variable(INT, 0)
+    with if_(digits.to(FLOAT) != size):
+        _shortest(bits, digits, places)
+
+    start = Variable(TEXT, output.digits.at(_DIGITS_SIZE))
+
+    def prepend(letter: Value | int) -> None:
+        start.set(start.at(-1))
+        start[0] = letter
+
+    prepend(0)
+    with loop():
+        prepend(digits.apply("urem", 10).to(BYTE) + ord("0"))
+        digits.set(digits.apply("udiv", 10))
+        places.set(places - 1)
+        with if_(places == 0):
+            prepend(ord("."))
+        break_if((digits == 0) & (places < 0))
+    with if_(bits < 0):
+        prepend(ord("-"))
+    return start
+
+
+def _shortest(bits: Value, digits: Variable, places: Variable) -> None:
+    """The fewest digits that round to a number from 10⁻⁴ to 10¹⁵, and the nearest such.
+
+    The number is m / 2ˢ, and all between (m ± ½) / 2ˢ rounds to it. Times 10ᵖ that range is over 10
+    wide, 128 bits hold it exactly, and its ends are never whole. Digits go while they differ.
+    """
+    twice_m = ((bits & (2**52 - 1)) | 2**52).to(_WIDE) * 2
+    s = value_of(1075, INT) - (bits.apply("lshr", 52) & 0x7FF)
+    places.set((s * 78913).apply("lshr", 18) + 2)  # ⌊s log₁₀ 2⌋ + 2
+    fives = constant(_POWERS_OF_FIVE).to(Array(UNSIGNED))[places].to(_WIDE)
+    middle, shift = twice_m * fives, (s + 1 - places).to(_WIDE)
+    low, near, high = (
+        Variable(UNSIGNED, each.apply("lshr", shift).to(UNSIGNED))
+        for each in (middle - fives, middle, middle + fives)
+    )
+    dropped = Variable(UNSIGNED, 0)
+    has_more = Variable(BOOL, near.to(_WIDE).apply("shl", shift) != middle)
+    with loop():
+        break_if(high.apply("udiv", 10) == low.apply("udiv", 10))
+        has_more.set(has_more | (dropped != 0))
+        dropped.set(near.apply("urem", 10))
+        for each in (low, near, high):
+            each.set(each.apply("udiv", 10))
+        places.set(places - 1)
+    is_over_half = (dropped > 5) | ((dropped == 5) & (has_more | ((near & 1) == 1)))
+    digits.set(near + (is_over_half | (near == low)).to(UNSIGNED))
+
+
+PROVIDED: dict[str, Function] = {each.name: each for each in (put, end_line, number_text)}
