@@ -67,7 +67,13 @@ Check = Literal["nothing", "nan", "index"]
 _BYTES = Array(BYTE)
 _STAGE = Signature(_BYTES, _BYTES, INT, INT, _BYTES, INT)  # source, stride, count, buffer, options
 SOURCE = Struct(dtype=INT32, is_checked=BOOL, is_output=BOOL, is_point=BOOL, columns=INT)
-COLUMN = Struct(stage=_STAGE, options=INT, size=INT, buffer_at=INT)  # no stage if it is not read
+COLUMN = Struct(
+    stage=_STAGE,  # null for an output, or an input that is not read
+    options=INT,
+    size=INT,
+    buffer_at=INT,
+    is_buffered=BOOL,  # even if it could be used in place
+)
 JOB = Struct(
     kernel=Signature(VOID, Array(_BYTES), INT, ADDRESS),
     sources=SOURCE,
@@ -236,10 +242,14 @@ def _run_block(
         column, place = job.columns.at(k), places.at(k)
         data, buffer = place.data.past(row * place.stride), buffers.past(column.buffer_at)
         is_direct = (k >= job.input_count) & (count >= GRANULE) & (place.stride == column.size)
-        pointers[k] = select(is_direct, data, buffer)
+        pointers[k] = select(is_direct & ~column.is_buffered, data, buffer)
         with if_(~py.is_null(column.stage)):
-            pointers[k] = staged = column.stage(data, place.stride, count, buffer, column.options)
+            staged = column.stage(data, place.stride, count, buffer, column.options)
             require(~py.is_null(staged))
+            with if_(column.is_buffered & (staged != buffer), seldom=True):
+                copy(buffer, staged, count * column.size)
+            with else_():
+                pointers[k] = staged
     job.kernel(pointers, count, tables)
     for k in range_(job.column_count, start=job.input_count):
         size, stride, written = job.columns.at(k).size, places.at(k).stride, pointers[k]

@@ -20,6 +20,7 @@ from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.native.layout import INT8, Record, address_of, number_type
 from gumption.support.threads import check_threads, spread
 from gumption.tape import Interval, Tape, Value
+from gumption.tape.arrays import among_inputs, among_outputs
 from gumption.tape.schedule import cost, each_operation, each_value, schedule
 from gumption.tape.types import BIT, small_integers, worth_bytes
 
@@ -152,7 +153,7 @@ def _split_by_outputs(tape: Tape) -> dict[int, Tape]:
     work that it shares with the others, so a tape stays whole if there is much of that.
     """
     outputs = len(tape.outputs)
-    if outputs <= _MAX_STREAMS:
+    if outputs <= _MAX_STREAMS or _has_arrays(tape):
         return {0: tape}
     parts, room = {}, cost(tape.steps) + _REPEATS_PER_OUTPUT * outputs
     for first in range(0, outputs, _OUTPUTS_IN_A_PART):
@@ -175,7 +176,8 @@ def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
         else:
             wide += 1
     least = 2 if cost(tape.steps) > _LONG_LOOPS * (narrow + wide) else 1
-    return max(least, 1 << (narrow // max(wide, 1)).bit_length())
+    widening = max(least, 1 << (narrow // max(wide, 1)).bit_length())
+    return min(widening, 2) if _has_arrays(tape) else widening
 
 
 class _Source(NamedTuple):
@@ -287,21 +289,27 @@ class BatchKernel:
         sizes = [np.dtype(dtype).itemsize for dtype in staged]
         read = {*each_value(self._tape.steps)}
         is_used = [k < self._checked or value in read for k, value in enumerate(self._tape.inputs)]
-        rows = _BLOCK_BYTES // max(sum(size for size in sizes if size > 1), 8)
+        # An array's columns must be evenly spaced, as they are in one object or in their buffers.
+        in_arrays, buffered = set[int](), set[int]()
+        objects = [k for k, source in enumerate(sources) for _ in range(source.columns)]
+        for run in _columns_of_arrays(self._tape):
+            (in_arrays if objects[run[0]] == objects[run[-1]] else buffered).update(run)
+        wide = sum(size for k, size in enumerate(sizes) if size > 1 and k not in in_arrays)
+        rows = _BLOCK_BYTES // max(wide, 8)
         if all(size == 1 for size in compress(sizes, is_used)):
             rows = _ROWS_OF_BYTES
         block = max(rows // buffers.GRANULE, 1) * buffers.GRANULE
 
         columns, end = [], 0
         for k, source in enumerate(owners):
-            if k < inputs:
-                stage, options = self._stage(k, source.dtype, staged[k]) if is_used[k] else (0, 0)
-                size, rows = sizes[k], block if is_used[k] else 0
-            else:  # only the last few rows of a packed output go by way of its buffer
-                stage = options = 0
-                size, rows = source.dtype.itemsize, block if source.is_point else buffers.GRANULE
-            columns.append({"stage": stage, "options": options, "size": size, "buffer_at": end})
-            end += size * rows
+            is_read = k < inputs and is_used[k]
+            stage, options = self._stage(k, source.dtype, staged[k]) if is_read else (0, 0)
+            size = sizes[k] if k < inputs else source.dtype.itemsize
+            column = {"stage": stage, "options": options, "size": size, "buffer_at": end}
+            columns.append(column | {"is_buffered": k in buffered})
+            # Only the last few rows of a packed output go by way of its buffer.
+            is_whole = is_read or source.is_point or k in buffered
+            end += size * (block if is_whole else buffers.GRANULE)
         starts = accumulate((source.columns for source in sources), initial=0)
         described = [
             {
@@ -349,3 +357,12 @@ class BatchKernel:
             # Jobs hold the code's address, so a second thread's copy must not replace the first.
             self._libraries.setdefault(staged, Library(text, opt_level_for(tape)))
         return staged, self._libraries[staged]
+
+
+def _columns_of_arrays(tape: Tape) -> list[range]:
+    outputs = [(a, len(tape.inputs) + first) for a, first in among_outputs(tape).items()]
+    return [range(first, first + a.length) for a, first in (*among_inputs(tape).items(), *outputs)]
+
+
+def _has_arrays(tape: Tape) -> bool:
+    return any(value.length for value in each_value(tape.steps))
