@@ -8,12 +8,14 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent.parent)
 _EXCERPT_WIDTH = 120
+_IS_UNWARNED = ContextVar("is_unwarned", default=False)
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,22 @@ class BrainWarning(_Located, UserWarning):
 
 def warn(cause: str, place: Place | None = None, fix: str | None = None) -> None:
     """Issue a `BrainWarning`, attributed to the first caller outside this package."""
+    if _IS_UNWARNED.get():
+        return
     frame, level = sys._getframe(1), 2
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(BrainWarning(cause, place, fix), stacklevel=level)
+
+
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """Silence `warn` during a trial. A filter would silence other threads too."""
+    token = _IS_UNWARNED.set(True)
+    try:
+        yield
+    finally:
+        _IS_UNWARNED.reset(token)
 
 
 def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
