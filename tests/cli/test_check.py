@@ -32,9 +32,9 @@ def test_a_broken_file_does_not_stop_the_others(tmp_path):
 
 
 def test_warnings_are_shown_and_count_as_failures_only_if_strict(shared):
-    path = shared / "fuzzy" / "corpus" / "jfl_two_blocks.fcl"
+    path = shared / "fuzzy" / "corpus" / "node_controller.fcl"
     result = call("check", path)
-    assert result.exit_code == 0 and "function blocks" in result.stderr
+    assert result.exit_code == 0 and "out of order" in result.stderr
     assert call("check", path, "--strict").exit_code == 1
 
 

@@ -75,3 +75,8 @@ def pointed_at(error):
 
 def doubt(match):
     return pytest.warns(gumption.BrainWarning, match=match)
+
+
+def assert_asks_for_the_dialect(text, format, doubt):
+    error = refusal(text, format)
+    assert doubt in error.cause and "dialect=" in error.fix and error.line

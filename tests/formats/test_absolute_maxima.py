@@ -68,10 +68,10 @@ def test_a_writer_keeps_the_answer_or_refuses(case, dialect, method):
             assert gumption.loads(text, format=format)(x=1).y == expected
 
 
-def test_a_file_for_matlab_names_the_method_that_matlab_needs():
+def test_a_written_file_names_the_method_that_its_tool_needs():
     brain = loaded("som", "-10 0", "-10 -8 -2 2", dialect="fuzzylite")
     text = formats.write(brain.model, "fis")
-    assert text.startswith("[System]") and "DefuzzMethod='lom'" in text
+    assert "dialect: octave" in text and "DefuzzMethod='lom'" in text
 
 
 @pytest.mark.parametrize("aggregate", ["max", "sum"])
@@ -90,7 +90,9 @@ rules
     assert answers == pytest.approx([-5, -3, 4], abs=2e-3)
 
 
-def test_a_file_of_no_known_dialect_warns():
+def test_a_file_of_no_known_dialect_is_refused_only_if_a_term_is_negative():
     text = "% mine\n" + FIS.format(method="som", ends="-9 9", corners="1 2 3 4", aggregate="max")
-    with pytest.warns(gumption.BrainWarning, match="absolute value"):
+    assert gumption.loads(text, format="fis")(1)[0] == 2
+    text = text.replace("1 2 3 4", "-4 -3 3 4")
+    with pytest.raises(gumption.BrainError, match="dialect="):
         gumption.loads(text, format="fis")

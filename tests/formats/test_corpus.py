@@ -66,7 +66,25 @@ def test_a_real_model_gives_its_own_tools_values(case):
     columns = corpus.columns_of(case)
     for (output, row), value in SAMPLING_ERRORS.get(case, {}).items():
         columns[output][row - 1] = value
-    assert_gives(corpus.model_of(case), columns, tolerance_of(case))
+    model = corpus.model_of(case)
+    if corpus.file_of(case).endswith(".fis") and not case.startswith("fl_"):
+        # These are MATLAB's, and the engines that stood in for it have NaN where no rule fires.
+        for output in model.outputs:
+            column = columns[output.name]
+            column[np.isnan(column)] = (output.low + output.high) / 2
+    assert_gives(model, columns, tolerance_of(case))
+
+
+@pytest.mark.parametrize("name", [*corpus.OPTIONS, *corpus.CORRECTIONS])
+def test_a_real_model_whose_answer_is_in_doubt_asks_for_what_settles_it(name):
+    with pytest.raises(gumption.BrainError) as caught:
+        gumption.load(corpus.FOLDER / "corpus" / name)
+    if name in corpus.CORRECTIONS:
+        assert corpus.CORRECTIONS[name][1] in caught.value.fix
+    else:
+        [(option, value)] = corpus.OPTIONS[name].items()
+        assert f"{option}=" in caught.value.fix
+        assert option == "encoding" or value in caught.value.fix
 
 
 @pytest.mark.parametrize(
@@ -100,7 +118,8 @@ def test_a_negative_conclusion_in_fuzzylites_dialect_complements_the_strength():
 def test_a_broken_model_is_refused_at_its_mistake(name):
     line, cause = REFUSALS[name]
     with pytest.raises(gumption.BrainError, match=cause) as caught:
-        gumption.load(corpus.FOLDER / "corpus" / name)
+        block = "damageoutput" if name == "game_damage.fcl" else None
+        gumption.load(corpus.FOLDER / "corpus" / name, block=block)
     assert caught.value.line == line
     assert caught.value.fix
 

@@ -3,7 +3,15 @@ import math
 import pytest
 
 import gumption
-from tests.formats.samples import doubt, fcl, pointed_at, read, refusal, y_of
+from tests.formats.samples import (
+    assert_asks_for_the_dialect,
+    doubt,
+    fcl,
+    pointed_at,
+    read,
+    refusal,
+    y_of,
+)
 
 FIRES = "IF a IS on THEN y IS one"
 MIXED = "IF a IS on OR b IS on AND c IS on THEN y IS one"
@@ -16,11 +24,11 @@ def test_only_jfuzzylogic_goes_from_left_to_right():
     assert y_of(fcl(MIXED), "fcl", 0.9, 0.5, 0.2, dialect="jfuzzylogic") == 0.2
 
 
-def test_an_unmarked_file_follows_the_standard_and_warns_where_that_matters():
-    text = fcl(MIXED, "IF a IS on THEN y IS zero", output=SPIKES)
-    with doubt("AND binds tighter"):
-        assert y_of(text, "fcl", 0.9, 0.5, 0.2) == 0.5
-    assert y_of("// from jFuzzyLogic's editor" + text, "fcl", 0.9, 0.5, 0.2) == 0.2 / 1.1
+@pytest.mark.parametrize("comment", ["", "// reviewed", "/* a */", "(* b *)", "# c"])
+def test_an_unmarked_file_is_refused_where_the_tools_differ_whatever_its_comments(comment):
+    text = fcl(MIXED, "IF a IS on THEN y IS zero", output=SPIKES, head=comment)
+    assert_asks_for_the_dialect(text, "fcl", "AND after the OR")
+    assert y_of("(* dialect: iec *)\n" + text, "fcl", 0.9, 0.5, 0.2) == 0.5
     read(text.replace("a IS on OR b IS on", "(a IS on OR b IS on)"), "fcl")
 
 
@@ -29,8 +37,51 @@ def test_with_no_accu_the_standard_takes_the_maximum_and_jfuzzylogic_the_sum(dia
     rules = (FIRES, "IF b IS on THEN y IS one", "IF c IS on THEN y IS zero")
     text = fcl(*rules, output=SPIKES, block="")
     assert y_of(text, "fcl", 0.6, 0.4, 1, dialect=dialect) == value
-    with doubt("with no ACCU"):
-        read(text, "fcl")
+    assert_asks_for_the_dialect(text, "fcl", "accumulate")
+
+
+APART = "TERM zero := (0, 0) (1, 1) (2, 0); TERM one := (2, 0) (3, 1) (4, 0); METHOD : COG;"
+
+
+@pytest.mark.parametrize("output", [SPIKES, APART])
+@pytest.mark.parametrize("block", ["", "ACCU : NSUM;", "AND : PROD; OR : MAX;"])
+def test_settings_that_these_rules_cannot_bring_into_play_need_no_dialect(output, block):
+    text = fcl(FIRES, "IF b IS on THEN y IS zero", output=output, block=block)
+    assert y_of(text, "fcl", 0.5, 0.5) == (0.5 if output is SPIKES else 2)
+
+
+def test_shapes_that_overlap_need_a_dialect_unless_their_rules_never_fire_together():
+    rules = (FIRES, "IF a IS off THEN y IS zero")
+    text = fcl(*rules, output=APART.replace("(2, 0);", "(3, 0);"), block="")
+    text = text.replace("TERM on :=", "TERM off := (-1, 1) (0, 0); TERM on :=")
+    assert y_of(text, "fcl", 1) == 3
+    assert_asks_for_the_dialect(text.replace("(0, 0); TERM", "(0.1, 0); TERM"), "fcl", "accumulate")
+
+
+def test_norms_that_the_tools_pair_differently_need_a_dialect():
+    text = fcl("IF a IS on AND b IS on THEN y IS one", output=SPIKES, block="AND : PROD; OR : MAX;")
+    assert_asks_for_the_dialect(text, "fcl", "norms for AND")
+
+
+def test_a_dropped_colon_is_no_sign_of_ffll():
+    text = fcl(FIRES, "IF b IS on THEN y IS zero", output=APART.replace("(2, 0);", "(3, 0);"))
+    assert read(text.replace("c : REAL", "c REAL"), "fcl").parts == read(text, "fcl").parts
+
+
+def test_a_file_that_was_cut_off_is_refused():
+    assert "cut off" in refusal(fcl(FIRES).replace("END_FUNCTION_BLOCK", ""), "fcl").cause
+
+
+def test_a_variable_among_the_inputs_is_an_output_if_it_is_defuzzified():
+    text = fcl(FIRES, output="TERM one := TRIAN 2 5 8; METHOD : COG;")
+    text = text.replace("y : REAL", "spare : REAL").replace("a, b, c :", "a, b, c, y :")
+    assert y_of(text, "fcl", 0.5) == 5
+
+
+def test_an_output_in_a_condition_is_refused_where_jfuzzylogic_might_run_it():
+    text = fcl(FIRES, "IF y IS one THEN y IS zero", output=SPIKES)
+    assert "'iec'" in refusal(text, "fcl").fix
+    assert y_of(text, "fcl", 0.5, dialect="iec") == 0.5
 
 
 def test_fuzzylite_counts_every_rule_whatever_accu_says():
@@ -43,8 +94,7 @@ def test_with_belongs_to_one_conclusion_in_the_standard_and_to_the_rule_in_the_t
     text = fcl("IF a IS on THEN y IS zero, y IS one WITH 0.25", output=SPIKES)
     assert y_of(text, "fcl", 1, dialect="iec") == 0.2
     assert y_of(text, "fcl", 1, dialect="jfuzzylogic") == 0.5
-    with doubt("weights all the rule's conclusions"):
-        assert y_of(text, "fcl", 1) == 0.5
+    assert_asks_for_the_dialect(text, "fcl", "WITH")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +114,7 @@ def test_naming_and_also_chooses_or(block, dialect, strength):
 
 def test_in_jfuzzylogic_the_last_of_and_and_or_sets_both():
     text = fcl("IF a IS on AND b IS on THEN y IS one", block="AND : PROD; OR : MAX;")
-    with doubt("sets both"):
+    with doubt("overrides this line"):
         assert y_of(text, "fcl", 0.5, 0.5, dialect="jfuzzylogic") == 0.5
 
 
@@ -130,8 +180,7 @@ def test_an_agent_keeps_the_last_value_under_nc(default, dialect, values):
 def test_a_later_function_block_is_chosen_by_name():
     text = fcl(FIRES) + fcl(FIRES).replace("sample", "second").replace(":= 1", ":= 2")
     assert y_of(text, "fcl", 1, block="second") == 2
-    with doubt("only the first is loaded"):
-        assert y_of(text, "fcl", 1) == 1
+    assert "block=" in refusal(text, "fcl").fix
     assert "second" in refusal(text, "fcl", block="secnd").fix
 
 

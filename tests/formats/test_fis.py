@@ -2,7 +2,15 @@ import math
 
 import pytest
 
-from tests.formats.samples import doubt, fis, pointed_at, read, refusal, y_of
+from tests.formats.samples import (
+    assert_asks_for_the_dialect,
+    doubt,
+    fis,
+    pointed_at,
+    read,
+    refusal,
+    y_of,
+)
 
 FIRES = "1 0 0, 1 (1) : 1"
 
@@ -30,16 +38,30 @@ def test_a_negative_conclusion_complements_the_set_except_in_fuzzylite():
     text = fis("1 0 0, -1 (1) : 1", terms=["'low':'trapmf',[0 0 4 4]"], method="centroid")
     assert y_of(text, "fis", 0.5) == 7
     assert y_of(text, "fis", 0.5, dialect="fuzzylite") == 2
-    with doubt("fuzzylite's meaning differs"):
-        assert y_of("% by hand\n" + text, "fis", 0.5) == 7
+    assert_asks_for_the_dialect("% by hand\n" + text, "fis", "this index")
 
 
 def test_only_octave_aggregates_equal_constants():
     text = fis(FIRES, "0 1 0, 1 (1) : 1")
-    assert y_of(text, "fis", 0.6, 0.3) == 0.9
-    assert y_of("## An Octave header\n" + text, "fis", 0.6, 0.3) == 0.6
-    with doubt("Octave would"):
-        assert y_of(text.replace("Name=", "Name = "), "fis", 0.6, 0.3) == 0.9
+    assert y_of(text, "fis", 0.6, 0.3, dialect="matlab") == 0.9
+    assert y_of(text, "fis", 0.6, 0.3, dialect="octave") == 0.6
+    for head in ("", "## reviewed\n"):
+        assert_asks_for_the_dialect(head + text, "fis", "accumulate")
+    assert y_of(text.replace("'max'", "'sum'"), "fis", 0.6, 0.3) == 0.9
+
+
+@pytest.mark.parametrize(
+    ("term", "method"), [("'constant',[1]", "wtaver"), ("'trimf',[0 1 2]", "centroid")]
+)
+def test_where_no_rule_fires_matlab_gives_the_middle_of_the_range(term, method):
+    text = fis(FIRES, terms=[f"'one':{term}"], method=method).replace("[0 10]", "[0 100]")
+    assert y_of(text, "fis") == y_of("% reviewed\n" + text, "fis") == 50
+    assert y_of(text, "fis", dialect="octave") == math.nan
+
+
+def test_a_misspelt_setting_is_refused():
+    error = refusal(fis(FIRES).replace("DefuzzMethod", "DefuzMethod"), "fis")
+    assert error.fix == "Did you mean 'DefuzzMethod'?"
 
 
 @pytest.mark.parametrize(
@@ -77,9 +99,11 @@ def test_repeated_and_unusual_names_are_kept_apart():
         assert read(text.replace("'y'", "'a'"), "fis").outputs[0].name == "a_4"
 
 
-def test_a_wrong_count_of_rules_or_an_empty_rule_draws_a_warning():
-    with doubt("the file has 1 rules"):
-        read(fis(FIRES).replace("AggMethod", "NumRules=2\nAggMethod"), "fis")
+def test_too_few_rules_are_refused_and_too_many_or_an_empty_one_draw_a_warning():
+    text = fis(FIRES).replace("AggMethod", "NumRules=2\nAggMethod")
+    assert "NumRules=1" in refusal(text, "fis").fix
+    with doubt("all of them are used"):
+        assert y_of(text.replace("NumRules=2", "NumRules=0"), "fis", 0.5) == 0.5
     with doubt("concludes nothing"):
         read(fis("1 0 0, 0 (1) : 1"), "fis")
 

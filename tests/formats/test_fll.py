@@ -3,7 +3,15 @@ import math
 import pytest
 
 import gumption
-from tests.formats.samples import doubt, fll, pointed_at, read, refusal, y_of
+from tests.formats.samples import (
+    assert_asks_for_the_dialect,
+    doubt,
+    fll,
+    pointed_at,
+    read,
+    refusal,
+    y_of,
+)
 
 FIRES = "if a is on then y is one"
 TWO_PLATEAUS = {"terms": ("one Rectangle 0 2", "two Rectangle 6 10"), "method": "MeanOfMaximum"}
@@ -110,16 +118,16 @@ def test_disordered_corners_run_as_in_fuzzylite_with_a_warning(corners, at, degr
 
 def test_the_dialects_differ_on_separate_plateaus():
     text = fll("if a is on then y is one and y is two", **TWO_PLATEAUS)
-    with doubt("pyfuzzylite takes their mean"):
-        assert y_of(text, "fll", 1) == 1
+    assert_asks_for_the_dialect(text, "fll", "methods")
+    assert y_of(text.replace(" and y is two", ""), "fll", 1) == 1
     assert y_of(text, "fll", 1, dialect="fuzzylite") == 1
     assert y_of("# dialect: pyfuzzylite\n" + text, "fll", 1) == (2 * 1 + 4 * 8) / 6
 
 
 def test_the_dialects_differ_on_rules_that_share_a_constant():
     text = fll(FIRES, "if b is on then y is one", output="aggregation: Maximum")
-    with doubt("counts every rule"):
-        assert y_of(text, "fll", 0.6, 0.3) == 0.9
+    assert_asks_for_the_dialect(text, "fll", "accumulate")
+    assert y_of(text, "fll", 0.6, 0.3, dialect="fuzzylite") == 0.9
     assert y_of(text, "fll", 0.6, 0.3, dialect="pyfuzzylite") == 0.6
 
 
@@ -127,7 +135,8 @@ def test_only_pyfuzzylite_inverts_a_concave_term():
     text = fll(FIRES, terms=["one Concave 4 6"], method="WeightedAverage")
     assert y_of(text, "fll", 0.5, dialect="pyfuzzylite") == 4
     with doubt("does not put 'one' where its degree equals"):
-        assert y_of(text, "fll", 0.5) == 0.5
+        assert y_of(text, "fll", 0.5, dialect="fuzzylite") == 0.5
+    assert_asks_for_the_dialect(text, "fll", "place the terms")
 
 
 def test_an_older_file_names_its_implication_as_activation():
@@ -150,10 +159,10 @@ def test_a_disabled_variable_or_block_does_nothing():
     assert y_of(fll(FIRES, output="enabled: false"), "fll", 1) == math.nan
 
 
-def test_a_missing_norm_draws_a_warning_only_when_a_rule_needs_it():
+def test_a_missing_norm_is_an_error_only_when_a_rule_needs_it():
     read(fll(FIRES).replace("Minimum", "none"), "fll")
-    with doubt("has no conjunction"):
-        read(fll("if a is on and b is on then y is one").replace("Minimum", "none"), "fll")
+    text = fll("if a is on and b is on then y is one").replace("Minimum", "none")
+    assert "has no conjunction" in refusal(text, "fll").cause
 
 
 @pytest.mark.parametrize(

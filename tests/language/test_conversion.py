@@ -7,6 +7,7 @@ from gumption import formats
 from gumption import model as m
 from gumption.cli import main
 from gumption.support.errors import Source
+from tests.formats import corpus
 from tests.random_models import random_brain, random_inputs, random_model, random_table
 
 
@@ -30,7 +31,7 @@ def test_every_corpus_model_that_loads_survives(shared):
     survivors = 0
     for path in sorted(shared.glob("fuzzy/*/*.f??")):
         try:
-            model = formats.read_file(path)
+            model = formats.read_file(path, **corpus.OPTIONS.get(path.name, {}))
             gumption.Brain(model)
         except gumption.BrainError:
             continue

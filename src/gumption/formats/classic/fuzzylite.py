@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf, isfinite
@@ -99,6 +98,10 @@ def as_degree(term: Term) -> Term:
     return replace(term, shape="function") if term.shape == "singleton" else term
 
 
+def reads_x(term: Term) -> bool:
+    return Argument() in walk(term)
+
+
 def with_flat_constants(output: FuzzyOutput) -> FuzzyOutput:
     """Under an unweighted method, fuzzylite takes a constant as a degree over the whole range."""
     if not output.terms or any(term.shape != "singleton" for term in output.terms):
@@ -126,7 +129,7 @@ def with_positions(output: FuzzyOutput, *, tsukamoto: bool, exact: bool) -> Fuzz
     terms, suspects = [], {}
     for term in output.terms:
         position: Expression | None = None
-        if term.shape == "function" and Argument() not in walk(term):
+        if term.shape == "function" and not reads_x(term):
             term = replace(term, shape="singleton")
         elif tsukamoto and term.shape in MONOTONIC:
             position = None if exact else _inexact_inverse(term, output)
@@ -185,17 +188,6 @@ def with_carried_hedges(rule: FuzzyRule) -> FuzzyRule:
             raise too_deep(rule.place)
         conclusions.append(replace(each, hedges=hedges))
     return replace(rule, conclusions=tuple(conclusions))
-
-
-def shared_terms(blocks: Iterable[RuleBlock]) -> set[str]:
-    """The outputs that have a term which more than one rule concludes."""
-    counts = Counter(
-        (conclusion.variable, conclusion.term)
-        for block in blocks
-        for rule in block.rules
-        for conclusion in rule.conclusions
-    )
-    return {variable for (variable, _), count in counts.items() if count > 1}
 
 
 def aggregated(output: FuzzyOutput, aggregate: str, blocks: Sequence[RuleBlock]) -> FuzzyOutput:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from gumption.formats.classic.dialects import Dialects, undecided
 from gumption.formats.classic.words import Names, Words, quoted
 from gumption.formats.sizes import check_size, too_deep
 from gumption.model import (
@@ -61,11 +62,9 @@ class RuleReader:
     and keeps the place where it first stood.
     """
 
-    def __init__(self, variables: Names[RuleVariable], *, left_to_right: bool = False) -> None:
+    def __init__(self, variables: Names[RuleVariable], dialects: Dialects) -> None:
         self.variables = variables
-        self.first_mixed: Place | None = None  # an AND after an OR, where precedence matters
-        self.first_chained: Place | None = None  # an output in a condition
-        self._left_to_right = left_to_right
+        self._dialects = dialects
         self._clauses: dict[tuple[str, str, str], Expression] = {}
         self._conclusions: dict[tuple[str, str, str], Conclusion] = {}
         self._is_flat = True
@@ -88,11 +87,12 @@ class RuleReader:
             if joint == "or":
                 alternatives.append(_joined(And, operands))
                 operands = []
-            elif alternatives:
-                self.first_mixed = self.first_mixed or words.place()
-                if self._left_to_right:
-                    self._is_flat = False
-                    operands, alternatives = [Or((*alternatives, *operands))], []
+            elif alternatives and self._dialects == ("jfuzzylogic",):  # from left to right
+                self._is_flat = False
+                operands, alternatives = [Or((*alternatives, *operands))], []
+            elif alternatives and "jfuzzylogic" in self._dialects:
+                doubt = "jFuzzyLogic takes this AND after the OR, and the others before it"
+                raise undecided(self._dialects, doubt, words.place())
             words.index += 1
             operands.append(self._operand(words, depth))
         return _joined(Or, [*alternatives, _joined(And, operands)])
@@ -114,8 +114,12 @@ class RuleReader:
             self._is_flat &= depth < 8
             return Not(self._operand(words, depth + 1), place=words.since(start))
         variable = self._variable(words)
-        if variable.is_output:
-            self.first_chained = self.first_chained or words.place(start)
+        if variable.is_output and "jfuzzylogic" in self._dialects:
+            raise BrainError(
+                "for an output in a condition, jFuzzyLogic uses what its previous run left there",
+                words.place(start),
+                "Give the dialect 'iec', to use the strength that earlier rules gave the term.",
+            )
         if not variable.terms.exact and words.peek().lower() in _AFTER_A_CLAUSE:
             return Name(variable.name, place=words.place(start))  # a variable that holds a degree
         hedges, term = self._predicate(words, variable)

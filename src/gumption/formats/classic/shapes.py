@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import inf, isfinite
 
+from gumption.formats.classic.dialects import Dialects
 from gumption.formats.classic.formulas import formula
 from gumption.formats.classic.words import Names, quoted
 from gumption.model import Call, Expression, Name, Number, Term
@@ -132,16 +133,21 @@ def make_term(
     return _normalised(Term(name, shape, parameters, height, place=place))
 
 
-def distinct(terms: Iterable[Term], *, last_wins: bool = False) -> tuple[Term, ...]:
-    """One term of each name, with a warning where that loses a different shape."""
+def distinct(terms: Sequence[Term], dialects: Dialects) -> tuple[Term, ...]:
+    """One term of each name. Of two shapes, some tools keep the first and some the last."""
+    last_wins = {dialect in ("jfuzzylogic", "pyfuzzylite") for dialect in dialects}
     kept: dict[str, Term] = {}
     for term in terms:
-        if kept.setdefault(term.name, term) != term:
-            used = "this one" if last_wins else "the earlier one"
-            cause = f"there is already a term called {quoted(term.name)}; rules get {used}"
-            warn(cause, term.place, "Rename or remove one of them.")
-            if last_wins:
-                kept[term.name] = term
+        if kept.setdefault(term.name, term) == term:
+            continue
+        cause, fix = f"there is already a term called {quoted(term.name)}", "Rename or remove one."
+        if len(last_wins) > 1:
+            raise BrainError(cause, term.place, fix)
+        if all(last_wins):
+            kept[term.name] = term
+        warn(
+            f"{cause}; rules get {'this' if all(last_wins) else 'the earlier'} one", term.place, fix
+        )
     return tuple(kept.values())
 
 

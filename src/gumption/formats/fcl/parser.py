@@ -96,7 +96,6 @@ class FunctionBlock:
 
 class ParsedFile:
     def __init__(self, source: Source) -> None:
-        self.comment_marks: set[str] = set()
         self._range_comments: dict[int, tuple[float, float]] = {}
         self._rules = 0
         code = self._without_comments(source)
@@ -125,7 +124,6 @@ class ParsedFile:
             if not comment[len(mark) :].endswith(closer):
                 place = Place(source, line, counted - source.text.rfind("\n", 0, counted), 2)
                 raise BrainError("this comment never ends", place, f"Close it with {closer}")
-            self.comment_marks.add(mark)
             if found := _RANGE_COMMENT.search(comment[:200]):
                 low, high = to_number(found[1]), to_number(found[2])
                 if mark == "(*" and low is not None and high is not None:
@@ -149,14 +147,12 @@ class ParsedFile:
         block = FunctionBlock(*self._heading())
         while not words.accept("end_function_block"):
             keyword = words.peek().lower()
-            if not keyword and block.of_kind("RULEBLOCK"):
-                cause = "the file ends without END_FUNCTION_BLOCK"
-                warn(cause, words.place(), "Add it, and check that the file is complete.")
-                break
+            if not keyword:
+                cause = "the file ends without END_FUNCTION_BLOCK, so it may have been cut off"
+                raise BrainError(cause, words.place(), "If it is complete, add END_FUNCTION_BLOCK.")
             if keyword not in _OPENERS[:-1] and keyword != ";":
                 known = [*(each.upper() for each in _OPENERS[:6]), "END_FUNCTION_BLOCK"]
-                fix = suggest(keyword, known) if keyword else "Add END_FUNCTION_BLOCK."
-                raise words.unexpected("a section or END_FUNCTION_BLOCK", fix)
+                raise words.unexpected("a section or END_FUNCTION_BLOCK", suggest(keyword, known))
             words.take()
             if keyword in _ROLES:
                 self._declarations(block, _ROLES[keyword])

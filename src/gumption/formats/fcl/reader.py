@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import inf, isfinite
 from pathlib import PurePath
 
 from gumption.formats.classic import fuzzylite
-from gumption.formats.classic.dialects import stated_dialect, written_by_fuzzylite
+from gumption.formats.classic.agreement import agreed_output
+from gumption.formats.classic.dialects import Dialects, agreed, stated_dialect, undecided
 from gumption.formats.classic.formulas import (
     JFUZZYLOGIC_FUNCTIONS,
     FuzzyliteFormulas,
@@ -40,6 +42,7 @@ from gumption.formats.fcl.parser import (
     Settings,
     WordRange,
 )
+from gumption.formats.fcl.signs import recognise
 from gumption.formats.sizes import check_point_count
 from gumption.model import (
     And,
@@ -53,17 +56,16 @@ from gumption.model import (
     Model,
     Name,
     Number,
+    Or,
     Param,
     RuleBlock,
     Term,
+    walk,
 )
 from gumption.support.errors import BrainError, Place, Source, closest, suggest, warn
 
-_JFUZZYLOGIC_NAMES = {"dmin", "dmax", "nipmin", "nipmax", "hamacher", "einstein", "probor", "cogf"}
-_FUZZYLITE_NAMES = {"dprod", "eprod", "hprod", "nmin", "dsum", "esum", "hsum", "nmax", "cogss", "|"}
 _POINT_FIX = "Write a point as (2.5, 1), with a decimal point."
 _FFLL_SHAPES = {3: ("triangle", [0, 1, 0]), 4: ("trapezoid", [0, 1, 1, 0])}
-_IN_BOTH = {"cosine", "function"}
 Concluding = Sequence[tuple[RuleBlock, Settings]]
 """The rule blocks that conclude an output, each with its settings."""
 
@@ -82,39 +84,45 @@ class _Variable:
 
 
 def read(source: Source, *, dialect: str | None = None, block: str | None = None) -> Model:
-    dialect = stated_dialect(source, dialect, keywords.DIALECTS)
+    stated = stated_dialect(source, dialect, keywords.DIALECTS)
     parsed = ParsedFile(source)
-    dialect = dialect or _recognise(parsed)
+    dialects = stated or recognise(parsed)
     words, chosen = parsed.words, _chosen(parsed.blocks, block)
-    variables = _variables(chosen, dialect)
+    variables = _variables(chosen, dialects)
     # fuzzylite orders a linear term's inputs as their FUZZIFY sections stand.
     inputs = [each.name for each in chosen.of_kind("FUZZIFY")]
-    terms = _TermReader(words, dialect, list(variables), inputs)
+    terms = {each: _TermReader(words, each, list(variables), inputs) for each in dialects}
     settings = {
         name: [Settings(words, section) for section in variable.sections]
         for name, variable in variables.items()
     }
-    parts = [_declaration(each, settings[name], terms, dialect) for name, each in variables.items()]
+    parts = []
+    for name, variable in variables.items():
+        declare = partial(_declaration, variable, settings[name], terms)
+        doubt = f"the tools read the terms of {quoted(name)} differently"
+        parts.append(agreed(dialects, declare, doubt, variable.declared.place))
 
-    reader = _BlockReader(words, dialect, rule_variables(parts))
+    reader = _BlockReader(words, dialects, rule_variables(parts))
     sections = chosen.of_kind("RULEBLOCK")
-    if dialect == "ffll" and len(sections) > 1:
+    if dialects == ("ffll",) and len(sections) > 1:
         warn("FFLL reads only the first rule block", sections[1].place, "Merge the blocks.")
         sections = sections[:1]
     blocks = [reader.read(section) for section in sections]
-    reader.warn_of_ambiguities()
 
     concluding: dict[str, list[int]] = {name: [] for name in variables}
     for at, each in enumerate(blocks):
         for name in {conclusion.variable for rule in each.rules for conclusion in rule.conclusions}:
             concluding[name].append(at)
+    fuzzified = [part for part in parts if isinstance(part, Input)]
     for index, part in enumerate(parts):
         if isinstance(part, FuzzyOutput):
             merged = Section("DEFUZZIFY", part.name, variables[part.name].declared.place)
             for section in variables[part.name].sections:
                 merged.settings |= section.settings
             sources = [(blocks[at], Settings(words, sections[at])) for at in concluding[part.name]]
-            parts[index] = _defuzzified(part, Settings(words, merged), sources, dialect)
+            own = Settings(words, merged)
+            finish = partial(_defuzzified, part, own, sources)
+            parts[index] = agreed_output(dialects, finish, fuzzified, blocks, own.place("method"))
     name = chosen.name or PurePath(source.path).stem
     model = Model(name, (*parts, *blocks), place=Place(source, 1))
     disabled = {name for name in variables if not all(s.is_enabled() for s in settings[name])}
@@ -126,10 +134,10 @@ def _chosen(blocks: list[FunctionBlock], name: str | None) -> FunctionBlock:
     names = [*reversed(by_name)]
     if name is None:
         if len(blocks) > 1:
-            warn(
-                f"this file has {len(blocks)} function blocks, and only the first is loaded",
+            raise BrainError(
+                f"this file has {len(blocks)} function blocks, and a brain is one of them",
                 blocks[1].place,
-                f"Choose one with block=: {', '.join(names[:12])}.",
+                f"Choose one with block= (--block): {', '.join(names[:12])}.",
             )
         return blocks[0]
     if found := Names(by_name).get(str(name)):
@@ -138,7 +146,7 @@ def _chosen(blocks: list[FunctionBlock], name: str | None) -> FunctionBlock:
     raise BrainError(cause, blocks[0].place, suggest(str(name), names))
 
 
-def _variables(block: FunctionBlock, dialect: str | None) -> dict[str, _Variable]:
+def _variables(block: FunctionBlock, dialects: Dialects) -> dict[str, _Variable]:
     variables: dict[str, _Variable] = {}
     for declared in block.declared:
         if earlier := variables.get(declared.name):
@@ -153,15 +161,20 @@ def _variables(block: FunctionBlock, dialect: str | None) -> dict[str, _Variable
         if is_output and not section.items and len(outputs) == 1:
             variable = outputs[0]  # FFLL's files call it "valve", whatever the output's name
         if variable is None:
-            if dialect != "fuzzylite":
+            if dialects != ("fuzzylite",):
                 _check_undeclared(section, block)
             role = "output" if is_output else "input"
             variable = _Variable(Declared(section.name, role, section.place))
             variables[section.name] = variable
-        if is_output and variable.declared.role == "input":
-            cause = f"{quoted(section.name)} is an input, so it cannot be defuzzified"
-            raise BrainError(cause, section.place, "Declare it in VAR_OUTPUT, or write FUZZIFY.")
         variable.sections.append(section)
+    for variable in variables.values():
+        kinds = {section.kind: section for section in variable.sections}
+        if "DEFUZZIFY" in kinds and variable.declared.role == "input":
+            if "FUZZIFY" in kinds:
+                cause = f"{quoted(variable.declared.name)} is an input, so it cannot be defuzzified"
+                fix = "Declare it in VAR_OUTPUT, or remove this section."
+                raise BrainError(cause, kinds["DEFUZZIFY"].place, fix)
+            variable.declared.role = "output"  # jFuzzyLogic goes by the section alone
     if not variables:
         raise BrainError("this function block has no variables", block.place, "Add a VAR_INPUT.")
     return variables
@@ -177,15 +190,13 @@ def _check_undeclared(section: Section, block: FunctionBlock) -> None:
 
 
 def _declaration(
-    variable: _Variable, settings: list[Settings], reader: _TermReader, dialect: str | None
+    variable: _Variable, settings: list[Settings], readers: dict[str, _TermReader], dialect: str
 ) -> Input | Param | FuzzyOutput:
     declared = variable.declared
     name, place, initial = declared.name, declared.place, declared.initial
     spans = [span for section in variable.sections for span in section.items]
-    terms = distinct(
-        [reader.read(span, of_output=variable.is_concluded) for span in spans],
-        last_wins=dialect == "jfuzzylogic",
-    )
+    written = [readers[dialect].read(span, of_output=variable.is_concluded) for span in spans]
+    terms = distinct(written, tuple(readers))
     bounds = declared.range
     for each in settings:
         bounds = each.range() or bounds
@@ -211,59 +222,8 @@ def _declaration(
     )
 
 
-def _recognise(parsed: ParsedFile) -> str | None:
-    """The dialect, or None if the file has nothing beyond the standard."""
-    every = parsed.words.all
-    sections = [section for block in parsed.blocks for section in block.sections]
-    if written_by_fuzzylite(parsed.words.source):
-        return "fuzzylite"
-    if any(map(_is_for_ffll, parsed.blocks)):
-        return "ffll"
-    keys = {(section.kind, key) for section in sections for key in section.settings}
-    values = {
-        word.lower()
-        for section in sections
-        for span in section.settings.values()
-        for word in every[span.start : span.stop]
-    }
-    shapes = {
-        every[span.start].lower()
-        for section in sections
-        if section.kind != "RULEBLOCK"
-        for span in section.items
-    }
-    rules = [span for section in sections if section.kind == "RULEBLOCK" for span in section.items]
-    if values & _JFUZZYLOGIC_NAMES or any(map(JFUZZYLOGIC_SHAPES.get, shapes - _IN_BOTH)):
-        return "jfuzzylogic"
-    if (
-        values & _FUZZYLITE_NAMES
-        or any(map(FUZZYLITE_SHAPES.get, shapes - _IN_BOTH))
-        or any(key in ("lock", "enabled") for _, key in keys)
-    ):
-        return "fuzzylite"
-    # fuzzylite needs its rules in lower case, and has no ACCU among them and no block comments.
-    suits_fuzzylite = (
-        all(every[span.start] == "if" for span in rules)
-        and ("RULEBLOCK", "accu") not in keys
-        and not parsed.comment_marks & {"(*", "/*"}
-    )
-    rules_out_jfuzzylogic = keys & {("FUZZIFY", "range"), ("DEFUZZIFY", "accu")}
-    if suits_fuzzylite and (rules_out_jfuzzylogic or parsed.comment_marks & {"#", "%"}):
-        return "fuzzylite"
-    beyond_standard = parsed.comment_marks & {"//", "/*"} or shapes & _IN_BOTH or "sum" in values
-    return "jfuzzylogic" if beyond_standard and not rules_out_jfuzzylogic else None
-
-
-def _is_for_ffll(block: FunctionBlock) -> bool:
-    """FFLL files declare with no colon, or have ranges in comments and no terms in DEFUZZIFY."""
-    if any(not each.has_colon for each in block.declared):
-        return True
-    methods = block.of_kind("DEFUZZIFY")
-    return len(methods) == 1 and not methods[0].items and all(d.range for d in block.declared)
-
-
 def _defuzzified(
-    output: FuzzyOutput, settings: Settings, concluding: Concluding, dialect: str | None
+    output: FuzzyOutput, settings: Settings, concluding: Concluding, dialect: str
 ) -> FuzzyOutput:
     """The output with its method and norms, which is where the dialects differ most."""
     blocks = [block for block, _ in concluding]
@@ -285,45 +245,33 @@ def _defuzzified(
         method = "weighted_average" if output.method == "centroid" else output.method
         return replace(output, method=method, combine=accumulation, aggregate=accumulation)
     if method in fuzzylite.WEIGHTED:
-        cause = f"{quoted(output.name)} has shapes, so each counts as one point, not as an area"
-        warn(cause, settings.place("method"), "Use METHOD : COG, or singleton terms.")
-        return replace(output, combine=accumulation, aggregate=accumulation)
+        cause = f"{quoted(output.name)} has shapes, and this method is for singletons"
+        raise BrainError(cause, settings.place("method"), "Use METHOD : COG, or singleton terms.")
     if dialect == "ffll":  # it adds up the terms' clipped areas, so overlaps count twice
         return replace(output, combine=accumulation, aggregate="sum")
     return fuzzylite.aggregated(output, accumulation, blocks)
 
 
 def _accumulation(
-    output: FuzzyOutput, settings: Settings, concluding: Concluding, dialect: str | None
+    output: FuzzyOutput, settings: Settings, concluding: Concluding, dialect: str
 ) -> str | None:
     found: str | None = None
     stated = [settings] if settings.word("accu") else [each for _, each in concluding]
     for each in stated:
         norm = each.choice("accu", keywords.DISJUNCTIONS, "kind of ACCU")
-        if each.word("accu").upper() == "NSUM" and dialect in (None, "iec"):
+        if each.word("accu").upper() == "NSUM" and dialect == "iec":
             norm = "sum"  # dividing the whole shape by its peak moves no result
-            if dialect is None:
-                _warn_of_ambiguity("NSUM divides by the overall peak", "caps the sum at 1", each)
         if found and norm and found != norm:
             cause = f"another rule block gives {quoted(output.name)} a different ACCU"
             raise BrainError(cause, each.place("accu"), "Use the same one in both.")
         found = found or norm
     if dialect == "ffll" and found == "bounded_sum":
-        cause = "BSUM is taken as a bounded sum, although FFLL itself takes the minimum"
-        warn(cause, stated[0].place("accu"), "Write MAX to get FFLL's values.")
-    if found is None and dialect is None and sum(len(each.rules) for each, _ in concluding) > 1:
-        _warn_of_ambiguity(
-            f"with no ACCU, {quoted(output.name)} takes the maximum", "takes the sum", stated[0]
-        )
+        fix = "Write MAX, or give the dialect 'iec' for a bounded sum."
+        raise BrainError("under BSUM, FFLL takes the minimum", stated[0].place("accu"), fix)
     return found
 
 
-def _warn_of_ambiguity(ours: str, theirs: str, settings: Settings) -> None:
-    fix = "Write ACCU : MAX or BSUM, or give the dialect: 'iec' or 'jfuzzylogic'."
-    warn(f"{ours}; jFuzzyLogic {theirs}", settings.place("accu"), fix)
-
-
-def _with_default(output: FuzzyOutput, settings: Settings, dialect: str | None) -> FuzzyOutput:
+def _with_default(output: FuzzyOutput, settings: Settings, dialect: str) -> FuzzyOutput:
     default, persists = settings.default() or (None, dialect == "jfuzzylogic")
     if dialect == "ffll":
         if default is not None or persists:
@@ -357,7 +305,7 @@ def _with_range(output: FuzzyOutput, blocks: Sequence[RuleBlock]) -> FuzzyOutput
 
 class _TermReader:
     def __init__(
-        self, words: Words, dialect: str | None, variables: Sequence[str], inputs: Sequence[str]
+        self, words: Words, dialect: str, variables: Sequence[str], inputs: Sequence[str]
     ) -> None:
         self._words = words
         self._dialect = dialect
@@ -504,70 +452,34 @@ def _extent(term: Term) -> list[float]:
 
 
 class _BlockReader:
-    def __init__(self, words: Words, dialect: str | None, variables: Names[RuleVariable]) -> None:
+    def __init__(self, words: Words, dialects: Dialects, variables: Names[RuleVariable]) -> None:
         self._words = words
-        self._dialect = dialect
-        self._rules = RuleReader(variables, left_to_right=dialect == "jfuzzylogic")
+        self._dialects = dialects
+        self._is_ffll = dialects == ("ffll",)
+        self._rules = RuleReader(variables, dialects)
         self._inputs = [each for each in variables.exact.values() if not each.is_output]
         self._outputs = [each for each in variables.exact.values() if each.is_output]
-        self._first_shared_weight: Place | None = None
 
     def read(self, section: Section) -> RuleBlock:
         settings = Settings(self._words, section)
         rules = [self._rule(span) for span in section.items]
+        norms = [_connectives(settings, dialect) for dialect in self._dialects]
+        for at, (kind, key) in enumerate(((And, "and"), (Or, "or"))):
+            if len({pair[at] for pair in norms}) > 1 and any(
+                isinstance(part, kind) for rule in rules for part in walk(rule)
+            ):
+                doubt = f"the tools take different norms for {key.upper()} in this block"
+                raise undecided(self._dialects, doubt, settings.place(key))
+        if len(self._dialects) == 1:
+            _warn_if_overridden(settings, *norms[0])
         return RuleBlock(
             section.name,
-            tuple(_latest(rules) if self._dialect == "ffll" else rules),
-            *self._connectives(settings),
+            tuple(_latest(rules) if self._is_ffll else rules),
+            *norms[-1],
             settings.choice("act", keywords.CONJUNCTIONS, "kind of ACT") or "min",
             enabled=settings.is_enabled(),
             place=section.place,
         )
-
-    def warn_of_ambiguities(self) -> None:
-        if self._dialect is None and self._rules.first_mixed:
-            warn(
-                "AND binds tighter than OR here, as the standard has it; jFuzzyLogic would go "
-                "from left to right",
-                self._rules.first_mixed,
-                "Add brackets, or give the dialect: 'iec' or 'jfuzzylogic'.",
-            )
-        if self._dialect is None and self._first_shared_weight:
-            warn(
-                "this one WITH weights all the rule's conclusions, as in jFuzzyLogic and "
-                "fuzzylite; under the standard it would weight only the last",
-                self._first_shared_weight,
-                "Give each conclusion its own WITH, or give the dialect: 'iec' or 'jfuzzylogic'.",
-            )
-        if self._dialect == "jfuzzylogic" and self._rules.first_chained:
-            warn(
-                "an output in a condition gives the strength that its term has gathered so far; "
-                "jFuzzyLogic would use the value left by its previous run",
-                self._rules.first_chained,
-                "Put the rules that conclude it first.",
-            )
-
-    def _connectives(self, settings: Settings) -> tuple[str, str]:
-        conjunction = settings.choice("and", keywords.CONJUNCTIONS, "kind of AND")
-        disjunction = settings.choice("or", keywords.DISJUNCTIONS, "kind of OR")
-        if self._dialect == "fuzzylite":
-            return conjunction or "min", disjunction or "max"
-        if self._dialect == "ffll" and conjunction not in (None, "min"):
-            warn("FFLL takes the minimum whatever AND says", settings.place("and"), "Write MIN.")
-            conjunction = "min"
-        pairs = keywords.JFUZZYLOGIC_DUALS if self._dialect == "jfuzzylogic" else DUALS
-        partners = {second: first for first, second in pairs.items()}
-        if (
-            self._dialect == "jfuzzylogic"
-            and conjunction
-            and disjunction not in (None, pairs[conjunction])
-        ):
-            last = [key for key in settings.section.settings if key in ("and", "or")][-1]
-            cause = "in jFuzzyLogic this line sets both AND and OR, and overrides the other's"
-            warn(cause, settings.place(last), "Name a matching pair, or use the dialect 'iec'.")
-            conjunction, disjunction = (conjunction, None) if last == "and" else (None, disjunction)
-        conjunction = conjunction or partners.get(disjunction or "max", "min")
-        return conjunction, disjunction or pairs[conjunction]
 
     def _rule(self, span: WordRange) -> FuzzyRule:
         words = self._words
@@ -578,12 +490,16 @@ class _BlockReader:
         if words.index != span.stop:
             raise words.unexpected("';'", "Join conclusions with ',' and give a weight after WITH.")
         weighted = with_rule_weight(rule)
-        if self._dialect == "ffll" and weighted.weight is not None:
+        if self._is_ffll and weighted.weight is not None:
             warn("FFLL ignores WITH", place, "Remove it, or use the dialect 'iec'.")
             return replace(weighted, weight=None)
-        if weighted is not rule and len(rule.conclusions) > 1:
-            self._first_shared_weight = self._first_shared_weight or place
-            return rule if self._dialect == "iec" else with_carried_hedges(weighted)
+        if weighted is not rule and len(rule.conclusions) > 1 and "iec" in self._dialects:
+            if len(self._dialects) > 1 and weighted.weight != Number(1.0):
+                doubt = (
+                    "this WITH weights the last conclusion in the standard, and all in the tools"
+                )
+                raise undecided(self._dialects, doubt, place)
+            return rule
         return with_carried_hedges(weighted)
 
     def _by_position(self, span: WordRange, place: Place) -> FuzzyRule | None:
@@ -610,6 +526,30 @@ class _BlockReader:
         weight = words.number() if words.accept("with") else None
         condition = And(tuple(clauses)) if len(clauses) > 1 else clauses[0]
         return FuzzyRule(condition, (conclusion,), weight, place=place)
+
+
+def _connectives(settings: Settings, dialect: str) -> tuple[str, str]:
+    conjunction = settings.choice("and", keywords.CONJUNCTIONS, "kind of AND")
+    disjunction = settings.choice("or", keywords.DISJUNCTIONS, "kind of OR")
+    if dialect == "fuzzylite":
+        return conjunction or "min", disjunction or "max"
+    if dialect == "ffll" and conjunction:
+        conjunction = "min"
+    pairs = keywords.JFUZZYLOGIC_DUALS if dialect == "jfuzzylogic" else DUALS
+    if dialect == "jfuzzylogic" and conjunction and disjunction:  # each line sets both
+        last = [key for key in settings.section.settings if key in ("and", "or")][-1]
+        conjunction, disjunction = (conjunction, None) if last == "and" else (None, disjunction)
+    partners = {second: first for first, second in pairs.items()}
+    conjunction = conjunction or partners.get(disjunction or "max", "min")
+    return conjunction, disjunction or pairs[conjunction]
+
+
+def _warn_if_overridden(settings: Settings, conjunction: str, disjunction: str) -> None:
+    uses = ("and", keywords.CONJUNCTIONS, conjunction), ("or", keywords.DISJUNCTIONS, disjunction)
+    for key, names, used in uses:
+        if names.get(settings.word(key)) not in (None, used):
+            cause = f"this file's tool overrides this line, and takes the {used.replace('_', ' ')}"
+            warn(cause, settings.place(key), "Remove the line, or use the dialect 'iec'.")
 
 
 def _latest(rules: list[FuzzyRule]) -> list[FuzzyRule]:

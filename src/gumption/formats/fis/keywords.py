@@ -1,7 +1,10 @@
 """FIS's names for norms, methods, shapes and hedges. The first name of each is the one written."""
 
+from math import isfinite
+
 from gumption.formats.classic.shapes import Layout
 from gumption.formats.classic.words import Names
+from gumption.model import FuzzyOutput
 
 DIALECTS = ("matlab", "octave", "fuzzylite")
 
@@ -92,3 +95,9 @@ FUZZYLITE_HEDGES = {
     40: ("very", "very"),
 }
 FUZZYLITE_ANY = 99
+
+
+def matlab_default(output: FuzzyOutput) -> float | None:
+    """When no rule fires, MATLAB gives the middle of the range. The other tools give NaN."""
+    middle = output.low / 2 + output.high / 2
+    return middle if isfinite(middle) else None

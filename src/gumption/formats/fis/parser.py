@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 
-from gumption.formats.classic.dialects import warn_of_title
+from gumption.formats.classic.dialects import Dialects, undecided, warn_of_title
 from gumption.formats.classic.fuzzylite import WEIGHTED, with_carried_hedges
 from gumption.formats.classic.words import Words, quoted, trimmed
 from gumption.formats.fis.keywords import FUZZYLITE_ANY, FUZZYLITE_HEDGES
@@ -27,7 +27,7 @@ from gumption.model import (
     Number,
     Or,
 )
-from gumption.support.errors import BrainError, Place, Source, suggest, warn
+from gumption.support.errors import BrainError, Place, Source, closest, suggest, warn
 
 _HEADING = re.compile(r"\[\s*(system|rules|input|output)\s*(\d{0,9})\s*\]", re.I)
 _TERM_KEY = re.compile(r"mf\s*(\d{1,9})([ul]?)")
@@ -135,8 +135,10 @@ def _add_setting(section: Section, line: str, place: Place) -> None:
         if section.settings.setdefault(key, value) is not value:
             raise BrainError(f"{head.strip()} appears twice", place, "Remove one of them.")
     else:
-        cause = f"there is no setting called {quoted(head.strip())} here, so it is ignored"
-        warn(cause, place, suggest(head.strip(), _KEYS[section.kind]))
+        cause = f"there is no setting called {quoted(head.strip())} here"
+        if meant := closest(key, _KEYS[section.kind]):
+            raise BrainError(cause, place, f"Did you mean '{meant}'?")
+        warn(f"{cause}, so it is ignored", place, "Remove it.")
 
 
 def reciprocal(hedge: Hedge) -> Hedge:
@@ -150,12 +152,12 @@ class IndexRuleReader:
     """Each clause is made once, and keeps the place where it first stood."""
 
     def __init__(
-        self, inputs: Sequence[Input], outputs: Sequence[FuzzyOutput], dialect: str | None
+        self, inputs: Sequence[Input], outputs: Sequence[FuzzyOutput], dialects: Dialects
     ) -> None:
-        self.first_ambiguous: Place | None = None  # of an index that fuzzylite reads another way
         self._inputs = [(each, dict[str, Expression | None]()) for each in inputs]
         self._outputs = [(each, dict[str, Conclusion | None]()) for each in outputs]
-        self._dialect = dialect
+        self._dialects = dialects
+        self._is_fuzzylite = dialects == ("fuzzylite",)
         self._fix = (
             f"Give {len(inputs)} input and {len(outputs)} output indexes, as in "
             f"'{' '.join('1' * len(inputs))}, {' '.join('1' * len(outputs))} (1) : 1'."
@@ -194,7 +196,7 @@ class IndexRuleReader:
             return None
         condition = clauses[0] if len(clauses) == 1 else (Or if is_or else And)(tuple(clauses))
         rule = FuzzyRule(condition, tuple(conclusions), weight, place=place)
-        return with_carried_hedges(rule) if self._dialect == "fuzzylite" else rule
+        return with_carried_hedges(rule) if self._is_fuzzylite else rule
 
     def _ending(self, words: Words) -> tuple[Number | None, bool]:
         words.expect("(", self._fix)
@@ -218,10 +220,11 @@ class IndexRuleReader:
         term, hedges, place = self._index(words, output)
         if term is None:
             return None
-        if self._dialect == "fuzzylite":
+        if self._is_fuzzylite:
             return Conclusion(output.name, term, hedges, place=place)
-        if hedges:
-            self.first_ambiguous = self.first_ambiguous or place
+        is_alike = hedges == ("not",) and output.method in WEIGHTED and len(self._outputs) == 1
+        if hedges and not is_alike:
+            self._rule_out_fuzzylite(place)
         if output.method in WEIGHTED:
             return Conclusion(output.name, term, tuple(map(reciprocal, hedges)), place=place)
         return Conclusion(output.name, term, shape_hedges=hedges, place=place)
@@ -238,15 +241,19 @@ class IndexRuleReader:
             raise BrainError(cause, place, f"Use 1 to {len(variable.terms)}, or 0 to leave it out.")
         index, hundredths = divmod(round(abs(value) * 100), 100)
         negation: tuple[Hedge, ...] = ("not",) if value < 0 else ()
-        if hundredths == FUZZYLITE_ANY and (self._dialect == "fuzzylite" or index == 0):
+        if hundredths == FUZZYLITE_ANY and (self._is_fuzzylite or index == 0):
             return None, (*negation, "any"), place
-        if self._dialect != "fuzzylite":
+        if not self._is_fuzzylite:
             hedges = _POWERS.get(hundredths, (hundredths / 10,))
             if hundredths in (1, 30):
-                self.first_ambiguous = self.first_ambiguous or place
+                self._rule_out_fuzzylite(place)
         elif hundredths in FUZZYLITE_HEDGES:
             hedges = FUZZYLITE_HEDGES[hundredths]
         else:
             fix = "Use .01, .05, .2, .3 or .4; or the dialect 'octave' for a power."
             raise BrainError("fuzzylite has no hedge for this fraction", place, fix)
         return variable.terms[index - 1].name if index else None, (*negation, *hedges), place
+
+    def _rule_out_fuzzylite(self, place: Place) -> None:
+        if "fuzzylite" in self._dialects:
+            raise undecided(self._dialects, "fuzzylite gives this index another meaning", place)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import PurePath
 
 from gumption.formats.classic import fuzzylite
-from gumption.formats.classic.dialects import stated_dialect, written_by_fuzzylite
+from gumption.formats.classic.agreement import agreed_output
+from gumption.formats.classic.dialects import Dialects, stated_dialect, written_by_fuzzylite
 from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.shapes import make_term, numbers
 from gumption.formats.classic.words import Names, Words, quoted, to_number, trimmed
@@ -27,11 +29,14 @@ from gumption.support.errors import BrainError, Place, Source, warn
 _TERM = re.compile(r"([^\[]*|.*['\"’”]\s*):([^:,\[]*+),?\s*+\[([^\[\]]*+)\]\s*;?")
 _SIGNS_OF_FUZZYLITE = re.compile(
     rf"'(?:{'|'.join(keywords.FUZZYLITE_SHAPES)})'\s*,|^[ \t]*(?:Lock\w+|Enabled|Default)[ \t]*="
-    r"|^[ \t]*Type[ \t]*=[ \t]*'(?:hybrid|tsukamoto|inverse|larsen)|^[ \t]*-?\d+\.\d\d\d[ \t]",
+    r"|^[ \t]*Type[ \t]*=[ \t]*'(?:hybrid|tsukamoto|inverse|larsen)",
     re.I | re.M,
 )
-_SIGNS_OF_OCTAVE = re.compile(r"^[ \t]*##|'(?:algebraic_\w+|centroid_integral)'", re.I | re.M)
-_GIVE_DIALECT = "Give the dialect: 'matlab', 'octave' or 'fuzzylite'."
+_FUZZYLITE_RULE = re.compile(r"-?\d+\.\d\d\d\s")
+_SIGNS_OF_OCTAVE = re.compile(r"Method\s*=\s*'(?:algebraic_\w+|centroid_integral)'", re.I)
+# A norm that it lacks, or an index with a fraction.
+_BEYOND_MATLAB = re.compile(r"Method\s*=\s*'\w+_\w+'|^[-\d \t,]*+(?<=\d)\.\d*[1-9]", re.I | re.M)
+# Octave lays a file out in the same way, and fuzzylite does not.
 _AS_MATLAB_SAVES = re.compile(r"\s*\[System\]\s+Name='", re.I)
 
 
@@ -39,19 +44,29 @@ def read(source: Source, *, dialect: str | None = None) -> Model:
     return _Reader(source, dialect).model()
 
 
-def _recognise(source: Source) -> str | None:
-    if written_by_fuzzylite(source) or _SIGNS_OF_FUZZYLITE.search(source.text):
-        return "fuzzylite"
+def _recognise(source: Source, sections: list[Section]) -> Dialects:
+    rules = [rule for each in sections if each.kind == "rules" for rule in each.items.values()]
+    if (
+        written_by_fuzzylite(source)
+        or _SIGNS_OF_FUZZYLITE.search(source.text)
+        or (rules and all(_FUZZYLITE_RULE.match(rule.span) for rule in rules))
+    ):
+        return ("fuzzylite",)
     if _SIGNS_OF_OCTAVE.search(source.text):
-        return "octave"
-    return "matlab" if _AS_MATLAB_SAVES.match(source.text) else None
+        return ("octave",)
+    ruled_out = {
+        "matlab": _BEYOND_MATLAB.search(source.text),
+        "fuzzylite": _AS_MATLAB_SAVES.match(source.text),
+    }
+    return tuple(dialect for dialect in keywords.DIALECTS if not ruled_out.get(dialect))
 
 
 class _Reader:
     def __init__(self, source: Source, dialect: str | None) -> None:
         self._start = Place(source, 1)
-        self._dialect = stated_dialect(source, dialect, keywords.DIALECTS) or _recognise(source)
+        stated = stated_dialect(source, dialect, keywords.DIALECTS)
         self._sections = read_sections(source)
+        self._dialects = stated or _recognise(source, self._sections)
         if not self._of_kind("system"):
             raise BrainError("this file has no [System] section", self._start, "Add one.")
         self._system = self._of_kind("system")[0]
@@ -90,9 +105,11 @@ class _Reader:
         named = list(zip(self._variables, self._names, strict=True))
         inputs = [self._input(*each) for each in named if each[0].kind == "input"]
         outputs = [self._output(*each) for each in named if each[0].kind == "output"]
-        block = self._block(inputs, outputs)
-        shared = fuzzylite.shared_terms([block]) if self._dialect is None else set()
-        outputs = [self._defuzzified(output, block, shared) for output in outputs]
+        first = [self._with_method(output, self._dialects[0]) for output in outputs]
+        block = self._block(inputs, first)
+        for at, output in enumerate(outputs):
+            finish = partial(self._defuzzified, output, block)
+            outputs[at] = agreed_output(self._dialects, finish, inputs, [block], output.place)
         name = self._system.text("name") or PurePath(self._start.source.path).stem
         model = Model(name, (*inputs, *outputs, block), place=self._start)
         disabled = {name for section, name in named if section.text("enabled") in ("0", "false")}
@@ -116,24 +133,25 @@ class _Reader:
         )
 
     def _output(self, section: Section, name: str) -> FuzzyOutput:
-        terms = self._terms(section)
-        is_sugeno = all(term.shape == "singleton" for term in terms)
-        usual = "weighted_average" if is_sugeno else "centroid"
-        methods = keywords.FUZZYLITE_METHODS if self._dialect == "fuzzylite" else keywords.METHODS
-        method = self._setting("DefuzzMethod", methods, usual)
-        if self._dialect != "fuzzylite" and method in ("centroid", "weighted_average"):
-            method = usual  # Octave takes either name for either kind of output
         default = section.settings.get("default")
         return FuzzyOutput(
             name,
             *_range(section),
-            terms,
-            method,
+            self._terms(section),
             default=Words.at(default).number_or_none() if default else None,
             persists=_is_on(section, "lockprevious") or _is_on(section, "lockvalid"),
             clamped=_is_on(section, "lockrange"),
             place=section.settings.get("name", section.place),
         )
+
+    def _with_method(self, output: FuzzyOutput, dialect: str) -> FuzzyOutput:
+        is_sugeno = all(term.shape == "singleton" for term in output.terms)
+        usual = "weighted_average" if is_sugeno else "centroid"
+        methods = keywords.FUZZYLITE_METHODS if dialect == "fuzzylite" else keywords.METHODS
+        method = self._setting("DefuzzMethod", methods, usual)
+        if dialect != "fuzzylite" and method in ("centroid", "weighted_average"):
+            method = usual  # Octave takes either name for either kind of output
+        return replace(output, method=method)
 
     def _terms(self, section: Section) -> tuple[Term, ...]:
         terms, taken = [], set[str]()
@@ -169,7 +187,7 @@ class _Reader:
         if layout[0] == "singleton" and re.fullmatch(r"-?\d+,\d+", inside.span):
             values = [Words.at(inside).number()]
         needed = len(layout[1]) or (len(self._input_names) + 1 if layout[0] == "linear" else inf)
-        is_fuzzylite = self._dialect == "fuzzylite"  # where one more number is a height
+        is_fuzzylite = self._dialects == ("fuzzylite",)  # where one more number is a height
         while not is_fuzzylite and len(values) > needed and values[-1] == Number(0.0):
             values.pop()  # early versions of MATLAB pad with zeros
         if shape.lower() in keywords.MATLAB_SHAPES and len(values) == 2 and values[0] == values[1]:
@@ -183,17 +201,15 @@ class _Reader:
     def _block(self, inputs: list[Input], outputs: list[FuzzyOutput]) -> RuleBlock:
         sections = self._of_kind("rules")
         places = [place for section in sections for place in section.items.values()]
-        reader = IndexRuleReader(inputs, outputs, self._dialect)
+        reader = IndexRuleReader(inputs, outputs, self._dialects)
         rules = [rule for place in places if (rule := reader.read(place))]
         if _is_miscounted(self._system, "numrules", len(places)):
-            warn(
-                f"the file has {len(places)} rules, and all of those are used",
-                self._system.settings["numrules"],
-                "Correct the count, or check that the file is complete.",
-            )
-        if self._dialect is None and reader.first_ambiguous:
-            cause = "this index is read as MATLAB and Octave read it; fuzzylite's meaning differs"
-            warn(cause, reader.first_ambiguous, _GIVE_DIALECT)
+            count = self._system.settings["numrules"]
+            cause = f"the file has {len(places)} rules"
+            if (to_number(self._system.text("numrules")) or 0) > len(places):
+                fix = f"If the file is complete, write NumRules={len(places)}."
+                raise BrainError(f"{cause}, so it may have been cut off", count, fix)
+            warn(f"{cause}, and all of them are used", count, "Correct the count.")
         return RuleBlock(
             "rules",
             tuple(rules),
@@ -203,31 +219,20 @@ class _Reader:
             place=sections[0].place if sections else self._system.place,
         )
 
-    def _defuzzified(self, output: FuzzyOutput, block: RuleBlock, shared: set[str]) -> FuzzyOutput:
+    def _defuzzified(self, output: FuzzyOutput, block: RuleBlock, dialect: str) -> FuzzyOutput:
+        output = self._with_method(output, dialect)
+        if dialect == "matlab" and output.default is None:
+            output = replace(output, default=keywords.matlab_default(output))
         aggregate = self._setting("AggMethod", keywords.DISJUNCTIONS, "max")
         if output.method not in fuzzylite.WEIGHTED:
-            if self._dialect == "fuzzylite":
+            if dialect == "fuzzylite":
                 method = output.method.replace("mean_of_maxima", "first_plateau")
                 output = fuzzylite.with_flat_constants(replace(output, method=method))
-            elif self._dialect is None and output.method in fuzzylite.ABSOLUTE and output.low < 0:
-                warn(
-                    f"for {quoted(output.name)} this goes by absolute value, as in MATLAB and "
-                    "Octave; fuzzylite goes by signed value",
-                    self._system.settings["defuzzmethod"],
-                    _GIVE_DIALECT,
-                )
             return fuzzylite.aggregated(fuzzylite.with_plain_method(output), aggregate, [block])
-        combine = aggregate if self._dialect == "octave" else None
+        combine = aggregate if dialect == "octave" else None
         output = replace(output, aggregate=combine or "sum", combine=combine)
-        if self._dialect == "fuzzylite":
+        if dialect == "fuzzylite":
             return fuzzylite.with_positions(output, tsukamoto=True, exact=False)
-        if not self._dialect and aggregate != "sum" and output.name in shared:
-            warn(
-                f"every rule counts towards {quoted(output.name)}, as in MATLAB; Octave would "
-                "first apply AggMethod to those with equal values",
-                self._system.settings.get("aggmethod", self._system.place),
-                "Write AggMethod='sum', or give the dialect: 'matlab' or 'octave'.",
-            )
         return output
 
 

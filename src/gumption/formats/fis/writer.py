@@ -104,9 +104,7 @@ class _Writer:
                 raise Unsupported(f"the activation '{block.activation.method}'", block)
             for rule in block.rules:
                 rules += map(self._rule, simple_rules(rule, block, carries=self._is_fuzzylite))
-        # MATLAB's own files are known by how they begin.
-        lines = [] if self._dialect == "matlab" else [f"% dialect: {self._dialect}"]
-        lines += self._system(len(rules))
+        lines = [f"% dialect: {self._dialect}", *self._system(len(rules))]
         for number, variable in enumerate(model.inputs, 1):
             refuse_optional(variable)
             lines += self._variable(f"Input{number}", variable)
@@ -170,7 +168,10 @@ class _Writer:
         lines.append(f"Range=[{number_text(variable.low)} {number_text(variable.high)}]")
         extras = []
         if isinstance(variable, FuzzyOutput):
-            if variable.default is not None:
+            if self._dialect == "matlab":
+                if variable.default != keywords.matlab_default(variable):
+                    raise Unsupported("a default other than the middle of the range", variable)
+            elif variable.default is not None:
                 extras.append((f"Default={number_text(variable.default)}", "has a default"))
             if variable.persists:
                 extras.append(("LockPrevious=1", "keeps its last value"))

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import inf, isnan
 from pathlib import PurePath
 from typing import TypeVar
 
 from gumption.formats.classic import fuzzylite
-from gumption.formats.classic.dialects import stated_dialect, warn_of_title, written_by_fuzzylite
+from gumption.formats.classic.agreement import agreed_output
+from gumption.formats.classic.dialects import (
+    Dialects,
+    stated_dialect,
+    warn_of_title,
+    written_by_fuzzylite,
+)
 from gumption.formats.classic.formulas import FuzzyliteFormulas
 from gumption.formats.classic.rules import RuleReader, rule_variables, with_rule_weight
 from gumption.formats.classic.shapes import FUZZYLITE_SHAPES, distinct, make_term
@@ -134,7 +141,7 @@ class _Reader:
         self._source = source
         stated = stated_dialect(source, dialect, DIALECTS)
         self._sections = _read_sections(source)
-        self._dialect = stated or self._recognise()
+        self._dialects = stated or self._recognise()
         variables = [each for each in self._sections if each.kind.endswith("Variable")]
         for section in variables:
             if not section.name:
@@ -145,12 +152,12 @@ class _Reader:
             fix = "Add an 'InputVariable:' line."
             raise BrainError("this file has no variables", Place(source, 1), fix)
 
-    def _recognise(self) -> str | None:
+    def _recognise(self) -> Dialects:
         if _PYTHON_ONLY.search(self._source.text):
-            return "pyfuzzylite"
+            return ("pyfuzzylite",)
         if written_by_fuzzylite(self._source) or any(each.is_older for each in self._sections):
-            return "fuzzylite"
-        return None
+            return ("fuzzylite",)
+        return DIALECTS
 
     def _of_kind(self, kind: str) -> list[_Section]:
         return [section for section in self._sections if section.kind == kind]
@@ -164,13 +171,12 @@ class _Reader:
         inputs = [self._input(section) for section in self._of_kind("InputVariable")]
         output_sections = self._of_kind("OutputVariable")
         outputs = [self._output(section) for section in output_sections]
-        rules = RuleReader(rule_variables([*inputs, *outputs]))
+        rules = RuleReader(rule_variables([*inputs, *outputs]), self._dialects)
         blocks = [self._block(section, rules) for section in self._of_kind("RuleBlock")]
-        shared = fuzzylite.shared_terms(blocks)
-        outputs = [
-            self._defuzzified(output, section, blocks, shared)
-            for output, section in zip(outputs, output_sections, strict=True)
-        ]
+        for at, section in enumerate(output_sections):
+            finish = partial(_defuzzified, outputs[at], section, blocks)
+            place = section.settings.get("defuzzifier")
+            outputs[at] = agreed_output(self._dialects, finish, inputs, blocks, place)
         name = engines[0].name if engines and engines[0].name else PurePath(self._source.path).stem
         model = Model(name, (*inputs, *outputs, *blocks), place=Place(self._source, 1))
         disabled = {
@@ -207,7 +213,7 @@ class _Reader:
         )
 
     def _terms(self, section: _Section) -> tuple[Term, ...]:
-        return distinct(map(self._term, section.items), last_wins=self._dialect == "pyfuzzylite")
+        return distinct([self._term(place) for place in section.items], self._dialects)
 
     def _term(self, place: Place) -> Term:
         words = Words.at(place)
@@ -248,48 +254,31 @@ class _Reader:
             place=section.place,
         )
         if conjunction is None:
-            _warn_if_used(section, block, And, "conjunction", "Minimum")
+            _refuse_if_used(section, block, And, "conjunction", "Minimum")
         if disjunction is None:
-            _warn_if_used(section, block, Or, "disjunction", "Maximum")
+            _refuse_if_used(section, block, Or, "disjunction", "Maximum")
         return block
 
-    def _defuzzified(
-        self, output: FuzzyOutput, section: _Section, blocks: list[RuleBlock], shared: set[str]
-    ) -> FuzzyOutput:
-        method, weighting = _defuzzifier(section, output)
-        place = section.settings.get("defuzzifier")
-        aggregate = _choice(section, "aggregation", fuzzylite.DISJUNCTIONS)
-        is_python = self._dialect == "pyfuzzylite"
-        if method not in fuzzylite.WEIGHTED:
-            if method == "mean_of_maxima" and not is_python:
-                method = "first_plateau"
-                self._warn_of_ambiguity(
-                    "takes the first of several equal peaks", "their mean", place
-                )
-            output = fuzzylite.with_flat_constants(replace(output, method=method))
-            return fuzzylite.aggregated(output, aggregate or "max", blocks)
-        aggregate = aggregate or "sum"
-        output = replace(output, method=method, aggregate=aggregate, combine=None)
-        output = fuzzylite.with_positions(
-            output, tsukamoto=weighting != "TakagiSugeno", exact=is_python
-        )
-        if is_python:
-            return replace(
-                output, combine=aggregate, terms=fuzzylite.with_distinct_singletons(output.terms)
-            )
-        if aggregate != "sum" and output.name in shared:
-            self._warn_of_ambiguity(
-                "counts every rule", "the aggregate of those that share a term", place
-            )
-        return output
 
-    def _warn_of_ambiguity(self, ours: str, theirs: str, place: Place | None) -> None:
-        if self._dialect is None:
-            warn(
-                f"read as for fuzzylite, which {ours}; pyfuzzylite takes {theirs}",
-                place,
-                "Give the dialect, or name it in a comment: '# dialect: fuzzylite'.",
-            )
+def _defuzzified(
+    output: FuzzyOutput, section: _Section, blocks: list[RuleBlock], dialect: str
+) -> FuzzyOutput:
+    method, weighting = _defuzzifier(section, output)
+    aggregate = _choice(section, "aggregation", fuzzylite.DISJUNCTIONS)
+    is_python = dialect == "pyfuzzylite"
+    if method not in fuzzylite.WEIGHTED:
+        if method == "mean_of_maxima" and not is_python:
+            method = "first_plateau"
+        output = fuzzylite.with_flat_constants(replace(output, method=method))
+        return fuzzylite.aggregated(output, aggregate or "max", blocks)
+    aggregate = aggregate or "sum"
+    output = replace(output, method=method, aggregate=aggregate, combine=None)
+    tsukamoto = weighting != "TakagiSugeno"
+    output = fuzzylite.with_positions(output, tsukamoto=tsukamoto, exact=is_python)
+    if not is_python:
+        return output
+    terms = fuzzylite.with_distinct_singletons(output.terms)
+    return replace(output, combine=aggregate, terms=terms)
 
 
 def _setting(section: _Section, key: str) -> Words | None:
@@ -324,9 +313,8 @@ def _defuzzifier(section: _Section, output: FuzzyOutput) -> tuple[str, str]:
     if (words := _setting(section, "defuzzifier")) is None:
         constant = all(term.shape == "singleton" for term in output.terms)
         name = "WeightedAverage" if constant else "Centroid"
-        cause = f"{quoted(output.name)} has no defuzzifier, so {name} is used"
-        warn(cause, section.place, f"Add 'defuzzifier: {name}'.")
-        return fuzzylite.METHODS.exact[name], "Automatic"
+        cause = f"{quoted(output.name)} has no defuzzifier"
+        raise BrainError(cause, section.place, f"Add one, such as 'defuzzifier: {name}'.")
     method, weighting = words.choose(fuzzylite.METHODS, "defuzzifier"), "Automatic"
     if method in fuzzylite.WEIGHTED and words.peek()[:1].isalpha():
         weighting = words.choose(_WEIGHTINGS, "kind of weighting")
@@ -356,11 +344,10 @@ def _activation(section: _Section) -> Activation | None:
     return None if method == "general" else activation
 
 
-def _warn_if_used(section: _Section, block: RuleBlock, kind: type, key: str, name: str) -> None:
+def _refuse_if_used(section: _Section, block: RuleBlock, kind: type, key: str, name: str) -> None:
     """fuzzylite stops at a rule that needs a norm which its block does not name."""
     word = kind.__name__.lower()
     for rule, place in zip(block.rules, section.items, strict=True):
         if word in place.text.lower() and any(isinstance(part, kind) for part in walk(rule)):
-            cause = f"this rule uses '{word}', but its block has no {key}, so {name} is used"
-            warn(cause, place, f"Add '{key}: {name}' to the block.")
-            return
+            cause = f"this rule uses '{word}', but its block has no {key}"
+            raise BrainError(cause, place, f"Add one to the block, such as '{key}: {name}'.")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from gumption.formats.classic.fuzzylite import INEXACT_INVERSES, MONOTONIC, WEIGHTED, shared_terms
+from gumption.formats.classic.fuzzylite import INEXACT_INVERSES, MONOTONIC, WEIGHTED
 from gumption.formats.classic.shapes import constants, numbers
 from gumption.formats.classic.writing.system import FuzzySystem, Unsupported
-from gumption.model import Expression, FuzzyOutput, Input, Is, Term, walk
+from gumption.model import Expression, FuzzyOutput, Input, Is, RuleBlock, Term, walk
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Aggregation:
 
 
 def aggregations(model: FuzzySystem) -> list[Aggregation]:
-    shared = shared_terms(model.blocks)
+    shared = _shared_terms(model.blocks)
     read = {c.variable for b in model.blocks for r in b.rules for c in clauses(r.condition)}
     implications = {block.implication for block in model.blocks}
     return [_aggregation(o, o.name in shared, o.name in read, implications) for o in model.outputs]
@@ -131,3 +132,14 @@ def refuse_stage(output: FuzzyOutput) -> None:
 def refuse_optional(variable: Input) -> None:
     if variable.default is not None:
         raise Unsupported(f"that the input '{variable.name}' has a default", variable)
+
+
+def _shared_terms(blocks: Iterable[RuleBlock]) -> set[str]:
+    """The outputs that have a term which more than one rule concludes."""
+    counts = Counter(
+        (conclusion.variable, conclusion.term)
+        for block in blocks
+        for rule in block.rules
+        for conclusion in rule.conclusions
+    )
+    return {variable for (variable, _), count in counts.items() if count > 1}
