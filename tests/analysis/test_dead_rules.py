@@ -158,15 +158,13 @@ def test_options_that_cannot_win_are_found():
     """)
 
 
-def test_what_is_not_proved_says_what_was_tried():
-    _, (found,) = examined("""
+def test_what_is_not_proved_is_not_reported():
+    examined("""
     input x 0..9
     output f flag
     chunk c
-      if sin(x) * sin(x) + cos(x) * cos(x) > 1.5 then f  # never-fires
+      if sin(x) * sin(x) + cos(x) * cos(x) > 1.5 then f
     """)
-    assert not found.certain
-    assert "trials" in found.message and "never" not in found.message
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -5,7 +5,10 @@ import itertools
 import pytest
 
 import gumption
-from tests.language.helpers import load
+from gumption import formats
+from gumption.model.serialize import from_data, to_data
+from gumption.support.errors import Source
+from tests.language.helpers import load, refusal, run
 
 HEAD = """
 input order one of attack, flee, hide
@@ -80,12 +83,77 @@ def test_a_used_brain_takes_a_choice_by_name(tmp_path):
     assert [brain("attack", "hide", obeys).y for obeys in (True, False)] == ["attack", "hide"]
 
 
-def test_options_that_match_no_name_go_by_position_with_a_warning():
-    text = "input a one of x, y\noutput b one of p, q\nchunk\n  always b = a"
-    with pytest.warns(gumption.BrainWarning, match="'a' can be 'x' but 'b' cannot") as caught:
-        brain = gumption.loads(text)
-    assert [warning.message.line for warning in caught] == [4]
-    assert [brain(a).b for a in "xy"] == ["p", "q"]
+MISMATCHED = """input order one of attack, heal
+input backwards one of heal, attack
+input stranger one of x, y
+output task one of attack, flee
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("always task = order", "'order' can be 'heal', but 'task' cannot"),
+        ("always task = choose(order is heal, flee, order)", "can be 'heal'"),
+        ("always task = max(order, order)", "can be 'heal'"),
+        ("always task = heal of order", "can be 'heal'"),
+        ("always task = 7", "no option number 7"),
+        ("always task = 0.5", "no option number 0.5"),
+        ("if order == 2 then task = flee", "no option number 2"),
+        ("if order == stranger then task = flee", "no option in common"),
+        ("if order in (stranger) then task = flee", "no option in common"),
+        ("if order < backwards then task = flee", "list their options differently"),
+        ("if max(order, backwards) > 0 then task = flee", "differently"),
+        ("if order - backwards == 0 then task = flee", "differently"),
+    ],
+)
+def test_options_that_do_not_meet_are_an_error_at_their_line(line, cause):
+    error = refusal(f"{MISMATCHED}chunk\n  {line}")
+    assert cause in error.cause and error.line == 6 and error.fix
+
+
+def test_a_model_that_an_earlier_release_stored_keeps_its_meaning():
+    model = formats.read(Source("", f"{MISMATCHED}chunk\n  always task = order"), "brain")
+    data = to_data(model)
+    with pytest.raises(gumption.BrainError):
+        gumption.Brain(from_data(data))
+    del data[2]["lenient"]
+    assert gumption.Brain(from_data(data))("heal", "heal", "x").task == "flee"
+
+
+def test_the_greater_of_two_choices_is_assigned_by_name():
+    brain = load("""
+        input a one of low, mid, high
+        input b one of low, mid
+        output worst one of high, mid, low
+        output less flag = b < a
+        chunk
+          always worst = max(a, b)
+    """)
+    assert tuple(brain("high", "mid")) == ("high", True)
+    assert tuple(brain("low", "mid")) == ("mid", False)
+
+
+@pytest.mark.parametrize(
+    "test",
+    ["duty == outer", "outer == duty", "duty in (outer)", "not duty != outer", "duty == wanted"],
+)
+def test_a_tree_equals_every_named_node_that_is_running(test):
+    brain = load(f"""
+        input wanted one of outer, asleep default outer
+        tree duty
+          sequence as outer
+            wait 1
+            wait 1 as inner
+          wait 1
+        output busy flag = {test}
+        output was flag = previous(duty) == outer
+        output changed flag = duty != previous(duty)
+    """)
+    steps = [{}] * 4
+    assert run(brain, "busy", *steps, dt=1) == [True, True, False, True]
+    assert run(brain, "was", *steps, dt=1) == [True, True, True, False]
+    assert run(brain, "changed", *steps, dt=1) == [False, True, True, True]
 
 
 def test_an_option_that_only_one_side_has_is_never_equal():

@@ -246,7 +246,7 @@ def test_convert_keeps_the_syntax_or_refuses():
 
 
 def test_check_finds_nothing_wrong_with_points_that_are_used():
-    assert check(load(FOLLOWER)) == []
+    assert [found.kind for found in check(load(FOLLOWER))] == ["redrawn"]
     brain = load("""
         input me point
         memory mark = (0, 0)

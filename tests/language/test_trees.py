@@ -410,7 +410,7 @@ def test_check_sees_an_output_that_a_tree_leaves_without_a_value():
         ("tree t\n  wait 1 as none", 2, "'none' is what a tree is"),
         ("tree t\n  do fire until fire for 2", 2, "expected the end of the line"),
         ("tree t\n  sequence\n      wait 1\n    wait 2", 4, "lines up with none above it"),
-        ("tree t\n  do t = 1", 2, "'t' cannot be set"),
+        ("tree t\n  do t = 0", 2, "'t' cannot be set"),
         ("wait 1", 1, "not in a tree"),
     ],
 )

@@ -59,12 +59,11 @@ def test_scraps_get_an_error_and_every_request_an_answer(editor, opened, text):
     assert len(editor.ask("documentSymbol", uri)) == text[:1].isalpha()
 
 
-def test_warnings_come_at_once_and_findings_follow(editor, opened):
-    text = "input a one of p, q\ninput spare\noutput b one of p, r\nchunk\n  always b = a\n"
-    [warning] = editor.diagnostics(uri := opened(text))
-    assert (warning.severity, warning.range.start.line) == (2, 4)
-    again, *findings = editor.diagnostics(uri)
-    assert again == warning
+def test_findings_follow_a_file_that_loads(editor, opened):
+    text = "input a one of p, q\ninput spare\noutput b one of p, q\nchunk\n  always b = a\n"
+    uri = opened(text)
+    assert not editor.diagnostics(uri)
+    findings = editor.diagnostics(uri)
     assert ("unused", "spare") in [(f.code, spanned(text, f.range)) for f in findings]
 
 

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from typing import assert_never
 
 from gumption.lower import chunks, crisp_states, highest, networks, rules, states, trees, variables
-from gumption.lower.expressions import choice_of, evaluate, evaluate_any, keep_test
+from gumption.lower.choices import choice_of
+from gumption.lower.expressions import evaluate, evaluate_any, keep_test
 from gumption.lower.program import Memory, Program, Result
 from gumption.lower.results import finish
 from gumption.lower.scope import Scope

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import assert_never
 
 from gumption.lower import clocks, points, rng
+from gumption.lower.choices import as_option_of, check_order, choice_part, choices_in, node_tests
 from gumption.lower.functions import COMPARISONS, FUNCTIONS
 from gumption.lower.norms import NORMS, hedged
 from gumption.lower.points import Coordinates, check_size
@@ -179,18 +180,20 @@ def _degree(scope: Scope, test: Is) -> Value:
 
 def _call(scope: Scope, call: Call, context: Context) -> Coordinates:
     tape, function = scope.tape, call.function
+    check_order(scope, call, context)
     if function in COMPARISONS:
         return (tape.number(_comparison(scope, call, context)),)
     if function == "in":
-        tests = (Call("==", (call.arguments[0], other)) for other in call.arguments[1:])
+        subject, *listed = call.arguments
+        tests = (Call("==", (subject, other), place=call.place) for other in listed)
         return (tape.number(scope.any(_comparison(scope, test, context) for test in tests)),)
     if function == "previous":
-        subject, choice = call.arguments[0], _choice(scope, call, context)
+        subject, choice = call.arguments[0], choice_part(scope, call, context)
         if context.arguments and Argument() in walk(subject):
             raise BrainError("a term's x has no previous value", call.place, "Use an input's.")
         options = options_of(choice) if choice else ()
         return previous(scope, subject, options, lambda: _evaluate_as(scope, choice, subject))
-    if function == "choose" and (choice := _choice(scope, call, context)):
+    if function == "choose" and (choice := choice_part(scope, call, context)):
         return (evaluate_for(scope, choice, call, context),)
     arguments = [evaluate_any(scope, argument, context) for argument in call.arguments]
     if function in POINT_FUNCTIONS:
@@ -210,7 +213,7 @@ def _function_call(scope: Scope, call: FunctionCall, context: Context) -> Coordi
     function = scope.model.functions[call.function]
     arguments = tuple(evaluate_any(scope, argument, context) for argument in call.arguments)
     calls, results = (*context.calls, id(call)), {} if context.results is None else context.results
-    choices = _choices_in(scope, call, context)
+    choices = choices_in(scope, call, context)
     is_random = function.name in scope.model.random_functions
     key = calls if is_random else (function.name, arguments, *choices.values())
     if key not in results:
@@ -225,9 +228,16 @@ def _function_call(scope: Scope, call: FunctionCall, context: Context) -> Coordi
 
 def _comparison(scope: Scope, call: Call, context: Context) -> Value:
     sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name))
-    choice = next((found for side in sides if (found := _choice(scope, side, context))), None)
+    is_equality = call.function in ("==", "!=")
+    for side, other in (sides, sides[::-1]) if is_equality else ():
+        if nodes := node_tests(scope, side, other, context):
+            index = evaluate(scope, other, context)
+            runs = scope.any(index.equals(evaluate(scope, o)) & holds(scope, n) for o, n in nodes)
+            return runs if call.function == "==" else ~runs
+    choices = (choice_part(scope, side, context) for side in sides)
+    choice = next(filter(None, choices), None) if is_equality or scope.model.lenient else None
     left, right = (_evaluate_as(scope, choice, side, context) for side in call.arguments)
-    size = len(left) if call.function in ("==", "!=") else 1
+    size = len(left) if is_equality else 1
     for side, value in zip(call.arguments, (left, right), strict=True):
         check_size(side, value, size)
     flags = []
@@ -245,38 +255,6 @@ def _evaluate_as(
     if choice is None:
         return evaluate_any(scope, expression, context)
     return (evaluate_for(scope, choice, expression, context, is_compared=True),)
-
-
-def choice_of(scope: Scope, expression: Expression, context: Context = _PLAIN) -> str | None:
-    """The choice whose options the expression's value is an index of, if there is one."""
-    match expression:
-        case Name(name) | Option(name):
-            part = scope.model.named.get(name)
-            return name if part and options_of(part) else scope.choices.get(name)
-        case Argument(name):
-            return context.choices.get(name)
-        case Call("choose", (_, *branches)):
-            names = filter(None, (choice_of(scope, each, context) for each in branches))
-            return max(names, key=lambda n: len(options_of(scope.model.named[n])), default=None)
-        case Call("previous", (subject,)):
-            return choice_of(scope, subject, context)
-        case FunctionCall(name):
-            choices = _choices_in(scope, expression, context)
-            if (key := (name, *choices.values())) not in scope.choices:
-                body = scope.model.functions[name].value
-                scope.choices[key] = choice_of(scope, body, Context(choices=choices))
-            return scope.choices[key]
-    return None
-
-
-def _choices_in(scope: Scope, call: FunctionCall, context: Context) -> dict[str, str | None]:
-    pairs = zip(scope.model.functions[call.function].parameters, call.arguments, strict=True)
-    return {name: choice_of(scope, argument, context) for name, argument in pairs}
-
-
-def _choice(scope: Scope, expression: Expression, context: Context) -> Named | None:
-    name = choice_of(scope, expression, context)
-    return None if name is None else scope.model.named[name]
 
 
 def evaluate_for(
@@ -297,19 +275,6 @@ def evaluate_for(
             *(evaluate_for(scope, target, b, context, is_compared=is_compared) for b in branches),
         )
     value = evaluate(scope, expression, context)
-    source = _choice(scope, expression, context) if options else None
-    if not (source and target) or (own := options_of(source)) == options:
+    if not (target and options):
         return value
-    possible = (expression.option,) if isinstance(expression, Option) else own
-    lacking = [option for option in possible if option not in options]
-    never_equal = is_compared and not set(own).isdisjoint(options)
-    if lacking and not (never_equal and set(options) <= set(possible)):
-        outcome = "they never match" if never_equal else "it is matched by its position in the list"
-        cause = f"'{source.name}' can be '{lacking[0]}' but '{target.name}' cannot, so {outcome}"
-        scope.warnings[cause, expression.place, "Give the two choices the same options."] = None
-    result = value
-    for index, option in enumerate(own):
-        spare = len(options) + index if never_equal else index
-        if (moved := options.index(option) if option in options else spare) != index:
-            result = scope.tape.select(value.equals(index), moved, result)
-    return result
+    return as_option_of(scope, target, expression, value, context, is_compared=is_compared)

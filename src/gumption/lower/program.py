@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gumption.lower.faults import Fault, FaultCodes
 from gumption.lower.trace import Curves, Node
 from gumption.model import FuzzyOutput, Kind, Model
-from gumption.support.errors import BrainError, Place
+from gumption.support.errors import BrainError
 from gumption.tape import Tape, TapeBuilder, Value, schedule
 
 RANDOM_STATE = ("(random 1)", "(random 2)")
@@ -63,10 +63,10 @@ class Program:
     trace: tuple[Node, ...]  # the statements, and the outcomes of fuzzy rules, in running order
     readings: tuple[Node, ...]  # if explained: the inputs and crisp values, with their terms
     curves: dict[str, Curves]
-    warnings: tuple[tuple[str, Place | None, str], ...]  # cause, place and fix
     named_nodes: dict[str, dict[str, Result]]  # by tree and label: that the node is running
     faults: tuple[Fault, ...] = ()  # what `fault` can name
     fault_codes: FaultCodes | None = None
+    warnings = ()
 
     @cached_property
     def row(self) -> tuple[Value, ...]:

@@ -65,7 +65,6 @@ def finish(scope: Scope) -> Program:
         tuple(scope.trace),
         tuple(readings),
         curves,
-        tuple(scope.warnings),
         {part.name: _named_nodes(scope, part) for part in valued if isinstance(part, Tree)},
     )
     return _with_faults(scope, program)

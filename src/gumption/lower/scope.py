@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -52,7 +53,6 @@ class Scope:
         self.reached = tape.constant(True)  # every guard that is now open holds
         self.trace: list[Node] = []
         self.tests: dict[str, list[Condition]] = {}  # of each `let` that is one
-        self.warnings: dict[tuple[str, Place | None, str], None] = {}  # cause, place and fix
         self.unset: dict[str, Value] = {}  # the NaN that a number is if no rule gives it a value
         self.faults: list[tuple[Fault, Value]] = []  # each with the flag that it has happened
         self.accumulators: dict[str, Accumulator] = {}
@@ -74,6 +74,17 @@ class Scope:
     @cached_property
     def trees(self) -> dict[str, Instance]:
         return lay_out(self.model)
+
+    @cached_property
+    def covered_labels(self) -> dict[str, set[str]]:
+        """For each tree, the named nodes that can be running while its value is another."""
+        labels = defaultdict[str, set[str]](set)
+        for node in (node for root in self.trees.values() for node in root.each()):
+            if (label := node.part.label) is not None:
+                inner = (each.part.label not in (None, label) for each in node.each())
+                for owner in node.owners if node.thread.parent or any(inner) else ():
+                    labels[owner].add(label)
+        return labels
 
     def evaluate(self, expression: Expression, argument: Value | None = None) -> Value:
         """For terms and clocks, which are both parts of expressions and made of them."""

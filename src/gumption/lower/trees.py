@@ -490,8 +490,9 @@ class _Visit:
 
         goes_on, settles, after = one_round(self._body(go & (left > 0)), left)
         goes_on |= go & ~(left > 0)
-        if node.end > node.first + 1:
-            again = goes_on & (after > 0) & self.at.is_in(node.first + 1, node.end)
+        was_in_round = self.at.is_in(node.first + 1, node.end)
+        if was_in_round.constant is not False:
+            again = goes_on & (after > 0) & was_in_round
             fresh = self.ticker.guarded(again, lambda go: self._body(go, self.at.idle()))
             goes_on_again, settles_now, after = one_round(fresh, after)
             goes_on, settles = (goes_on & ~again) | goes_on_again, settles | settles_now

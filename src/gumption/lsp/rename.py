@@ -202,4 +202,4 @@ def _steps(program: Program) -> list[object]:
         if (value := pending.pop()).id not in seen:
             seen[value.id] = (value.op, repr(value.constant), [arg.id for arg in value.args])
             pending += value.args
-    return [seen, [value.id for value in ends], len(program.warnings)]
+    return [seen, [value.id for value in ends]]
