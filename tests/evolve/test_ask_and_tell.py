@@ -31,11 +31,17 @@ def test_nan_ranks_last_with_a_warning(method):
     assert np.array_equal([evolution.ranked(k).genome for k in range(4)], genomes[[2, 3, 1, 0]])
 
 
+def test_scores_that_are_all_nan_are_refused_and_may_be_told_again(method):
+    evolution = Evolution(genes=2, population=4, method=method)
+    evolution.ask()
+    with pytest.raises(ValueError, match="every genome scored NaN"):
+        evolution.tell([np.nan] * 4)
+    assert evolution.tell([1, 2, 3, 4]) == (1, 4, 2.5, 1)
+
+
 @pytest.mark.filterwarnings("ignore::gumption.BrainWarning")
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize(
-    "scores", [[-4, -3, -2, -1], [0] * 4, [np.nan] * 4, [np.inf, -np.inf, np.inf, np.nan]]
-)
+@pytest.mark.parametrize("scores", [[-4, -3, -2, -1], [0] * 4, [np.inf, -np.inf, np.inf, np.nan]])
 def test_any_scores_give_a_full_next_generation(method, scores):
     genomes = advance(Evolution(genes=3, population=4, method=method), 5, lambda _: scores).ask()
     assert genomes.shape == (4, 3)

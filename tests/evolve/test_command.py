@@ -31,6 +31,9 @@ def broken(brain, generation):
 def deadly(brain, generation):
     return os._exit(1) if generation == 3 else fitness(brain)
 
+def undefined(brain):
+    return float("nan")
+
 def forgetful(brain):
     brain(1)
 """
@@ -86,6 +89,21 @@ def test_resuming_keeps_the_settings_and_forgetting_to_keeps_the_old_run():
     assert "another --method" in evolve("a.brain --fitness fit.py --resume --method ga").stderr
     assert "a.evolved.checkpoint.old" in evolve("a.brain --fitness fit.py --generations 1").stderr
     assert Evolution.load("a.evolved.checkpoint.old").generation == 2
+    evolve("a.brain --fitness fit.py --generations 3")
+    kept = [Evolution.load(path).generation for path in Path().glob("*.checkpoint*")]
+    assert sorted(kept) == [1, 2, 3] and len([*Path().glob("a.evolved.brain*")]) == 3
+
+
+def test_runs_that_fail_leave_the_good_one_in_place():
+    evolve("a.brain --fitness fit.py --generations 5")
+    good = {path: path.read_bytes() for path in Path().glob("a.evolved.*")}
+    assert "every genome scored NaN" in evolve("a.brain --fitness fit.py:undefined").stderr
+    assert set(Path().glob("a.evolved.*")) == set(good)
+    assert evolve("a.brain --fitness fit.py:broken").exit_code == 1
+    assert {path: path.read_bytes() for path in good} == good
+    assert "generation 4" in evolve("a.brain --fitness fit.py --resume --generations 4").stdout
+    assert Evolution.load("a.evolved.checkpoint").generation == 4
+    assert all(Path(f"{path}.old").read_bytes() == data for path, data in good.items())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -20,6 +20,19 @@ def test_one_call_is_a_hundred_rounds_of_ask_and_tell(crowd):
     assert same_run(run(crowd=crowd), advance(Evolution(genes=3, population=8), 100))
 
 
+def test_a_run_replaces_only_an_earlier_point_of_itself(tmp_path):
+    first = run(generations=3, checkpoint=(path := tmp_path / "run"))
+    kept = path.read_bytes()
+    other = run(lambda genome: -bowl(genome), generations=5)
+    for evolution in (Evolution(genes=3, population=8), other):
+        with pytest.raises(ValueError, match=r"generation 3(?s:.*)Evolution.load"):
+            evolution.run(bowl, checkpoint=path)
+    assert path.read_bytes() == kept
+    first.run(bowl, generations=1, checkpoint=path, progress=False)
+    Evolution.load(path).run(bowl, generations=1, checkpoint=path, progress=False)
+    assert Evolution.load(path).generation == 5
+
+
 def test_a_second_call_goes_on_from_the_first():
     evolution = run(generations=3)
     winner = evolution.run(bowl, generations=4, progress=False)

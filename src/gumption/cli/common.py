@@ -33,7 +33,7 @@ FLAG_WORDS = {
 READING_OPTIONS = {
     "format": "brain, fcl, fll, fis or xml, if its extension does not say.",
     "dialect": "The tool whose conventions the file follows, if its text does not show that.",
-    "block": "Which function block of an FCL file (default: the first).",
+    "block": "Which function block of an FCL file that has several.",
     "encoding": "The encoding of input files that are not Unicode, such as cp1250.",
 }
 

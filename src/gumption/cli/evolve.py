@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,26 +80,39 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
     output = output or Path(file).with_name(f"{path.stem}.evolved.brain")
     checkpoint: Path = options["checkpoint"] or output.with_suffix(".checkpoint")
     inputs = [*source_paths(brain.model), *([fitness.source.path] if options["fitness"] else [])]
-    evolution = _evolution(brain, checkpoint, options)
+    # A run that follows another is kept apart from it until it has ended well.
+    draft = Path(f"{checkpoint}.new")
+    is_apart = draft.is_file() if options["resume"] else checkpoint.is_file()
+    working = draft if is_apart else checkpoint
+    evolution = _evolution(brain, working, options)
     _check_targets(inputs, output, checkpoint, plot)
     rules = _stopping_rules(options, evolution.generation)
 
     click.echo(f"Evolving {len(evolution.genes)} genes of {brain.name}.", err=True)
-    is_finished = False
+    if not options["resume"]:
+        _set_aside(draft)
+    is_finished = is_interrupted = False
     try:
         with _executor(options["workers"], options["scheduler"]) as executor:
-            if not options["resume"]:
-                _back_up(checkpoint)
             crowd = options["crowd"]
-            evolution.run(fitness, crowd=crowd, executor=executor, checkpoint=checkpoint, **rules)
+            evolution.run(fitness, crowd=crowd, executor=executor, checkpoint=working, **rules)
         is_finished = True
     except KeyboardInterrupt:
+        is_interrupted = True
         raise SystemExit(130) from None
     finally:
-        if evolution.generation:
+        if not evolution.generation:
+            draft.unlink(missing_ok=True)
+        elif is_apart and not (is_finished or is_interrupted):
+            click.echo(f"{output} and {checkpoint} are still the last run's.", err=True)
+        else:
+            if is_apart:
+                _set_aside(output)
+                _set_aside(checkpoint)
+                rename(draft, working := checkpoint)
             _save_results(evolution, output, plot)
-            if not is_finished:
-                click.echo(f"The run is safe in {checkpoint}. Add --resume to go on.", err=True)
+        if evolution.generation and not is_finished:
+            click.echo(f"The run is safe in {working}. Add --resume to go on.", err=True)
 
 
 def _fitness(options: dict[str, Any]) -> Any:
@@ -154,11 +168,16 @@ def _stopping_rules(options: dict[str, Any], done: int) -> dict[str, Any]:
     return rules
 
 
-def _back_up(checkpoint: Path) -> None:
-    """Forgetting --resume should not cost a long run."""
-    if checkpoint.is_file():
-        rename(checkpoint, kept := Path(f"{checkpoint}.old"))
-        click.echo(f"Starting afresh. The last run is now {kept}.", err=True)
+def _set_aside(path: Path) -> None:
+    """Forgetting --resume should not cost a long run, however often it happens."""
+    if not path.is_file():
+        return
+    kept = Path(f"{path}.old")
+    if kept.exists():
+        older = (Path(f"{kept}{number}") for number in count(1))
+        rename(kept, next(name for name in older if not name.exists()))
+    rename(path, kept)
+    click.echo(f"The earlier {path} is now {kept}.", err=True)
 
 
 @contextmanager

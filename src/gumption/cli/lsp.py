@@ -19,3 +19,5 @@ def command() -> None:
     from gumption.lsp.server import server
 
     server.start_io()
+    if not server.was_shut_down:  # as the protocol asks
+        raise SystemExit(1)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -152,13 +153,12 @@ class Evolution:
             raise ValueError("These genomes have not been asked for. Call ask() before tell().")
         values = checks.as_scores(scores, self.population)
         known = [score for score in values.tolist() if score == score]
+        fix = "Return a low number for a genome that fails."
+        if not known:
+            cause = "every genome scored NaN, so there is nothing to choose between them"
+            raise BrainError(cause, fix=fix)
         if len(known) < self.population:
-            warn(
-                "some genomes scored NaN, so they rank last"
-                if known
-                else "every genome scored NaN, so there is nothing to choose between them",
-                fix="Return a low number for a genome that fails.",
-            )
+            warn("some genomes scored NaN, so they rank last", fix=fix)
         genomes, notes = self._proposal()
         state = self._method.learn(now.state, notes, values)
         result = summarise(now.generation + 1, known)
@@ -195,6 +195,8 @@ class Evolution:
         stopping = StoppingRules(self.generation, generations, target, patience, seconds)
         del self._history[self.generation :]
         saved = None
+        if checkpoint is not None:
+            self._check_nothing_is_lost(checkpoint)
 
         def keep() -> None:
             nonlocal saved
@@ -226,6 +228,25 @@ class Evolution:
             if display:
                 display.finish(reason)
         return self.winner
+
+    def _check_nothing_is_lost(self, path: StrPath) -> None:
+        """A run may replace only an earlier point of itself, or a run that never began."""
+        check_not_input(path, self._subject._source_paths())
+        if not (Path(path).is_file() and Path(path).stat().st_size):
+            return
+        with checkpoint_file.reading(path) as saved:
+            done = whole("generation", saved.header["generation"], 0)
+            theirs = saved.array("history", (done, 3), finite=False)
+            is_alike = saved.header["settings"] == self.settings and saved.header["genes"] == len(
+                self.genes
+            )
+        ours = [result[1:] for result in self.history[:done]]
+        if done and not (is_alike and np.array_equal(theirs, ours, equal_nan=True)):
+            raise BrainError(
+                f"{path} holds a run at generation {done}, which this one would replace",
+                fix=f"To resume it, call run() on Evolution.load({os.fspath(path)!r}). "
+                "To start afresh, name another file or delete that one.",
+            )
 
     def reset(self) -> None:
         """Forget every score, and begin the same run again."""

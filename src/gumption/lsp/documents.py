@@ -25,9 +25,12 @@ class Document:
 
     def __init__(self, uri: str, text: str, version: int, codec: PositionCodec) -> None:
         self.uri, self.text, self.version, self._codec = uri, text, version, codec
-        path = to_fs_path(uri) if uri.startswith("file:") else None
+        scheme, _, rest = uri.partition(":")
+        self.is_view = scheme not in ("file", "untitled")  # such as git:, of another revision
+        path = None if scheme == "untitled" else to_fs_path(f"file:{rest}")
         self.source = Source(path or "<unsaved>", plain_lines(text))
         self._mark = codec.client_num_units("\ufeff") if text.startswith("\ufeff") else 0
+        self._offsets: dict[str, list[int]] = {}
 
     @cached_property
     def index(self) -> Index:
@@ -36,18 +39,25 @@ class Document:
     def line_and_column(self, position: types.Position) -> tuple[int, int]:
         """As the reader counts them."""
         text = Place(self.source, position.line + 1).text
-        widths = map(self._codec.client_num_units, text)
-        starts = list(accumulate(widths, initial=0 if position.line else self._mark))
-        return position.line + 1, 1 + min(bisect_left(starts, position.character), len(text))
+        wanted = position.character - (0 if position.line else self._mark)
+        return position.line + 1, 1 + min(bisect_left(self._offsets_in(text), wanted), len(text))
 
     def range_of(self, place: Place) -> types.Range:
         """Of a place in this file or another."""
         mark = self._mark if place.line == 1 and place.source is self.source else 0
+        offsets = self._offsets_in(place.text)
         start, end = (
-            types.Position(place.line - 1, mark + self._codec.client_num_units(place.text[:column]))
+            types.Position(place.line - 1, mark + offsets[min(column, len(place.text))])
             for column in (place.column - 1, place.column - 1 + place.length)
         )
         return types.Range(start, end)
+
+    def _offsets_in(self, line: str) -> list[int]:
+        """The code units before each character, and in all. A line may have many places."""
+        if line not in self._offsets:
+            widths = map(self._codec.client_num_units, line)
+            self._offsets[line] = list(accumulate(widths, initial=0))
+        return self._offsets[line]
 
     def location_of(self, place: Place) -> types.Location:
         is_here = place.source is self.source

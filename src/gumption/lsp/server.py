@@ -50,6 +50,7 @@ class Server(LanguageServer):
         whole_text = types.TextDocumentSyncKind.Full
         super().__init__("gumption", __version__, text_document_sync_kind=whole_text)
         self.documents: dict[str, Document] = {}
+        self.was_shut_down = False
         self._reports: dict[str, asyncio.Task[None]] = {}
         self._checking = asyncio.Lock()  # one process at a time, however many files are open
 
@@ -77,6 +78,9 @@ class Server(LanguageServer):
     async def _report(self, document: Document) -> None:
         """Errors and warnings at once, and findings later. The next edit cancels this."""
         await asyncio.sleep(_GATHERING)
+        if document.is_view and document.index.files:  # whose own revisions are not at hand
+            self._publish(document, [])
+            return
         found = problems.load_problems(document.source)
         self._publish(document, found)
         if all(problem.severity != "error" for problem in found):
@@ -94,7 +98,8 @@ class Server(LanguageServer):
     def users_of(self, document: Document) -> Iterator[Index]:
         """The brains that `use` this one, among those open, beside it or in the workspace."""
         own = Path(document.source.path).resolve()
-        sources = {Path(d.source.path).resolve(): d.source for d in self.documents.values()}
+        edited = [each.source for each in self.documents.values() if not each.is_view]
+        sources = {Path(source.path).resolve(): source for source in edited}
         roots = [to_fs_path(uri) for uri in self.workspace.folders] or [self.workspace.root_path]
         below = (path for root in roots if root for path in Path(root).rglob("*.brain"))
         for path in {path.resolve() for path in (*own.parent.glob("*.brain"), *below)}:
@@ -166,6 +171,7 @@ def _closed(params: types.DidCloseTextDocumentParams) -> None:
 
 @server.feature(types.SHUTDOWN)
 def _shut_down(params: None) -> None:
+    server.was_shut_down = True
     for uri in list(server.documents):
         server.forget(uri)
 
