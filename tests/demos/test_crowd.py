@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import gumption
-from gumption.cli.demo import editable_copy
+from gumption.cli.demo.common import editable_copy
 from gumption.demos.crowd import field
 from gumption.demos.crowd.guards import Guards, check_brain
 from gumption.demos.crowd.view import SIZE, View, moods_of, play

@@ -81,10 +81,10 @@ def _from_numba(kind: Any, value: Any) -> Any:
         model = cpu_target.target_context.data_model_manager[kind]
         data, size = (model.get(builder, value, field) for field in ("data", "nitems"))
         if isinstance(kind.dtype, types.Complex):
-            return _ComplexArray(data, _Value(size), 1, stride=2)
-        return _Array(kind.dtype, data, _Value(size))
+            return _ComplexArray(data, _Operand(size), 1, stride=2)
+        return _Array(kind.dtype, data, _Operand(size))
     if isinstance(kind, types.Complex):
-        return Complex(*map(_Value, cgutils.unpack_tuple(builder, value, 2)))
+        return Complex(*map(_Operand, cgutils.unpack_tuple(builder, value, 2)))
     return _widened(value, kind)
 
 
@@ -107,27 +107,27 @@ def _to_numba(result: Any) -> tuple[Any, Any]:
 
 
 def _operator(on_integers: str | None, on_floats: str | None = None, swap: bool = False) -> Any:
-    def apply(*operands: Any) -> _Value:
+    def apply(*operands: Any) -> _Operand:
         is_logical = on_integers in ("and_", "or_", "xor")
         least = _BOOL if is_logical else _INT64 if on_integers else _FLOAT
         a, b = _unified(*operands[:: -1 if swap else 1], least=least)
         if _element(a) == _FLOAT:
-            return _Value(getattr(_builder.get(), str(on_floats))(a, b, flags=_float_flags.get()))
-        return _Value(getattr(_builder.get(), str(on_integers))(a, b))
+            return _Operand(getattr(_builder.get(), str(on_floats))(a, b, flags=_float_flags.get()))
+        return _Operand(getattr(_builder.get(), str(on_integers))(a, b))
 
     return apply
 
 
 def _comparison(symbol: str) -> Any:
-    def apply(*operands: Any) -> _Value:
+    def apply(*operands: Any) -> _Operand:
         builder, (a, b) = _builder.get(), _unified(*operands, least=_INT64)
         on_floats = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
-        return _Value((on_floats if _element(a) == _FLOAT else builder.icmp_signed)(symbol, a, b))
+        return _Operand((on_floats if _element(a) == _FLOAT else builder.icmp_signed)(symbol, a, b))
 
     return apply
 
 
-class _Value:
+class _Operand:
     """A number, or a vector of them."""
 
     def __init__(self, value: Any) -> None:
@@ -148,8 +148,8 @@ class _Value:
     def __neg__(self) -> Any:
         return self * -1
 
-    def __invert__(self) -> _Value:
-        return _Value(_builder.get().not_(self.value))
+    def __invert__(self) -> _Operand:
+        return _Operand(_builder.get().not_(self.value))
 
     def __abs__(self) -> Any:
         return _intrinsic("fabs", self) if _element(self.value) == _FLOAT else maximum(self, -self)
@@ -192,7 +192,7 @@ def _like(value: Any, element: Any) -> Any:
 def _unified(*operands: Any, least: Any = _BOOL, as_vectors: bool = False) -> list[Any]:
     """LLVM's values for these, in the one type that holds them all."""
     constants = {bool: _BOOL, int: _INT64, float: _FLOAT}
-    values = [x.value if isinstance(x, _Value) else constants[type(x)](x) for x in operands]
+    values = [x.value if isinstance(x, _Operand) else constants[type(x)](x) for x in operands]
     element = max(least, *map(_element, values), key=[_BOOL, _INT32, _INT64, _FLOAT].index)
     if not (as_vectors or any(map(_is_vector, values))):
         return [_converted(value, element) for value in values]
@@ -218,10 +218,10 @@ def _converted(value: Any, element: Any, signed: bool = True) -> Any:
 def _widened(value: Any, kind: Any) -> Any:
     """A number of any of Numba's types, in the type that arithmetic uses."""
     if isinstance(kind, types.Float):
-        return _Value(_converted(value, _FLOAT))
+        return _Operand(_converted(value, _FLOAT))
     if isinstance(kind, types.Boolean):
-        return _Value(_converted(value, _BOOL))
-    return _Value(_converted(value, _INT32 if _is_vector(value) else _INT64, kind.signed))
+        return _Operand(_converted(value, _BOOL))
+    return _Operand(_converted(value, _INT32 if _is_vector(value) else _INT64, kind.signed))
 
 
 def _shuffled(a: Any, b: Any, order: Any) -> Any:
@@ -251,9 +251,9 @@ def _suffix(kind: Any) -> str:
     return f"v{LANES}{kind.element.intrinsic_name}" if is_vector else str(kind.intrinsic_name)
 
 
-def _intrinsic(name: str, *operands: Any, least: Any = _FLOAT) -> _Value:
+def _intrinsic(name: str, *operands: Any, least: Any = _FLOAT) -> _Operand:
     values = _unified(*operands, least=least)
-    return _Value(_call(f"llvm.{name}.{_suffix(values[0].type)}", values[0].type, *values))
+    return _Operand(_call(f"llvm.{name}.{_suffix(values[0].type)}", values[0].type, *values))
 
 
 @traced
@@ -264,7 +264,7 @@ def where(condition: Any, yes: Any, no: Any) -> Any:
     if isinstance(yes, Complex | complex):
         return Complex(*where(condition, (yes.real, yes.imag), (no.real, no.imag)))
     arms = _unified(yes, no, as_vectors=_is_vector(condition.value))
-    return _Value(_builder.get().select(condition.value, *arms))
+    return _Operand(_builder.get().select(condition.value, *arms))
 
 
 @traced
@@ -304,37 +304,39 @@ def to_int(x: Any) -> Any:
     builder = _builder.get()
     whole = builder.fptosi(x.value, _like(x.value, _INT32 if _is_vector(x.value) else _INT64))
     builder._insert(frozen := ir.Instruction(builder.block, whole.type, "freeze", [whole]))
-    return _Value(frozen)
+    return _Operand(frozen)
 
 
 def to_float32(x: Any) -> Any:
     """The nearest number that a float32 can hold."""
-    return _Value(_converted(_converted(x.value, ir.FloatType()), _FLOAT))
+    return _Operand(_converted(_converted(x.value, ir.FloatType()), _FLOAT))
 
 
 def lane_numbers() -> Any:
-    return _Value(ir.VectorType(_INT32, LANES)(list(range(LANES))))
+    return _Operand(ir.VectorType(_INT32, LANES)(list(range(LANES))))
 
 
 def bits(flags: Any) -> Any:
     """An integer with a bit for each lane, the first lowest."""
-    return _Value(_converted(_builder.get().bitcast(flags.value, ir.IntType(LANES)), _INT64, False))
+    return _Operand(
+        _converted(_builder.get().bitcast(flags.value, ir.IntType(LANES)), _INT64, False)
+    )
 
 
 def largest(numbers: Any) -> Any:
     """The largest integer in a vector."""
     found = _call(f"llvm.vector.reduce.smax.{_suffix(numbers.value.type)}", _INT32, numbers.value)
-    return _Value(_converted(found, _INT64))
+    return _Operand(_converted(found, _INT64))
 
 
 @traced
 def lowest_bit(number: Any) -> Any:
     """The place of the lowest bit that is set, or 64."""
-    return _Value(_builder.get().cttz(number.value, _BOOL(0)))
+    return _Operand(_builder.get().cttz(number.value, _BOOL(0)))
 
 
 def highest_bit(number: Any) -> Any:
-    return 63 - _Value(_builder.get().ctlz(number.value, _BOOL(0)))
+    return 63 - _Operand(_builder.get().ctlz(number.value, _BOOL(0)))
 
 
 def count_bits(number: Any) -> Any:
@@ -370,7 +372,7 @@ class _Array:
         )
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, _Value) and _is_vector(index.value):
+        if isinstance(index, _Operand) and _is_vector(index.value):
             gather = self._gather_records if isinstance(self.kind, types.Record) else self._gather
             return gather(self._clamped(index))
         if isinstance(self.kind, types.Record):

@@ -41,7 +41,7 @@ _MOST_CELLS_A_RULE = 64  # an emptier table is not worth its array
 
 
 @dataclass
-class _Table:
+class _Lookup:
     """Rules that test the same inputs in the same order, and conclude the same variable."""
 
     axes: list[Input | Define]
@@ -60,7 +60,7 @@ def look_up(scope: Scope, block: RuleBlock, destination: Destination) -> set[tup
     return done
 
 
-def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
+def _tables(scope: Scope, block: RuleBlock) -> list[_Lookup]:
     known = {
         (part.name, term.name): part
         for part in scope.model.named.values()
@@ -68,7 +68,7 @@ def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
         for term in part.terms
     }
     concluded = {conclusion.variable for rule in block.rules for conclusion in rule.conclusions}
-    tables: dict[tuple[str, ...], _Table] = {}
+    tables: dict[tuple[str, ...], _Lookup] = {}
     for index, rule in enumerate(block.rules):
         operands = rule.condition.operands if isinstance(rule.condition, And) else ()
         tests = [(t.variable, t.term) for t in operands if isinstance(t, Is) and not t.hedges]
@@ -87,7 +87,7 @@ def _tables(scope: Scope, block: RuleBlock) -> list[_Table]:
             is_plain = not conclusion.hedges and conclusion.weight is None
             if is_plain and isinstance(conclusion.term, str | Number):
                 if (key := (conclusion.variable, *names)) not in tables:
-                    tables[key] = _Table([known[test] for test in tests])
+                    tables[key] = _Lookup([known[test] for test in tests])
                 if terms not in tables[key].cells:
                     tables[key].cells[terms] = conclusion, weight
                     tables[key].members.append((index, position))
@@ -102,7 +102,7 @@ def _fixed_weight(weight: Expression | None) -> float | None:
     return weight.value if isinstance(weight, Number) and 0 <= weight.value < inf else None
 
 
-def _lower_table(scope: Scope, block: RuleBlock, table: _Table, destination: Destination) -> bool:
+def _lower_table(scope: Scope, block: RuleBlock, table: _Lookup, destination: Destination) -> bool:
     tape = scope.tape
     shape = [len(axis.terms) for axis in table.axes]
     if len(table.cells) < _FEWEST_RULES or prod(shape) > _MOST_CELLS_A_RULE * len(table.cells):
