@@ -32,7 +32,7 @@ from gumption.portable import reader, tree
 _SCALARS = {"int": INT, "float": FLOAT, "bool": BOOL, "str": text.TEXT, "None": VOID}
 _FORMATS = {"int": "ql", "float": "d", "bool": "?"}  # of buffers, whose longs must have 64 bits
 _FAILED = Array(BOOL)  # every routine's first parameter: set once an index is out of range
-_INLINED_SIZE = 12  # statements
+_INLINED_SIZE = 30  # statements, with those of the routines that it calls
 
 Parts = Sequence[Value]  # one, or an array's two
 
@@ -99,7 +99,7 @@ def _types(kind: tree.Type) -> list[Type]:
 
 
 @cache
-def native(routine: tree.Routine) -> Function:
+def native(routine: tree.Routine, *, is_outermost: bool = False) -> Function:
     """The routine for other generated code to call."""
     parameters = [part for each in routine.parameters for part in _types(each.type)]
     signature = Signature(_type(routine.result), _FAILED, *parameters)
@@ -110,8 +110,10 @@ def native(routine: tree.Routine) -> Function:
             writer.variables[each] = [Variable(kind, next(rest)) for kind in _types(each.type)]
         writer.block(routine.body or [])
 
-    is_short = _size(routine.body or []) <= _INLINED_SIZE and not routine.calls
-    return Function(routine.name, signature, write, code.INLINE if is_short else "")
+    is_short = sum(_size(each.body or []) for each in (routine, *routine.calls)) <= _INLINED_SIZE
+    return Function(
+        routine.name, signature, write, code.INLINE if is_short and not is_outermost else ""
+    )
 
 
 def _size(block: list[tree.Statement]) -> int:
@@ -253,7 +255,7 @@ def _builtin(function: Callable[..., Any]) -> Callable[..., Any]:
             kinds = enumerate(each.type for each in routine.parameters)
             arguments = [part for k, kind in kinds for part in _argument(given[k], kind)]
             require(py.is_null(py.error()))
-            result = native(routine)(failed, *arguments)
+            result = native(routine, is_outermost=True)(failed, *arguments)
         require(py.is_null(py.error()))
         py.raise_unless(~failed[0], IndexError, f"an index is out of range in {routine.name}")
         if routine.result in ("int", "float"):
