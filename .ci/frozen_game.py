@@ -27,6 +27,7 @@ with tempfile.TemporaryDirectory() as folder:
     assert recording.read_text().count("\nstep ") == 2
 assert brain.crowd(2).step({"speed": np.array([1, 2])}, 2)["distance"].tolist() == [2, 4]
 assert gumption.load(gumption.example("health.fcl")).outputs
+assert "function" in gumption.export.source_code(brain, "js", name="walker")
 
 floor = np.ones((9, 9), bool)
 floor[:8, 4] = False  # a wall, with a gap at the far end

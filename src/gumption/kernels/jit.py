@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -56,6 +57,11 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     checksum = _checksum(Path(function.__code__.co_filename).parent)
     function.__qualname__ += f"_{checksum:08x}"  # names the cache file
+    if getattr(sys, "frozen", False):
+        # The cache's folder is named after the source's, and a game frozen as one file unpacks
+        # to a new place each time.
+        place = Path(sys.executable, *function.__module__.split(".")).with_suffix(".py")
+        function.__code__ = function.__code__.replace(co_filename=str(place))
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
     with suppress(RuntimeError, OSError):  # no folder can be written to
         compiled._cache = _Cache(function)
