@@ -181,6 +181,8 @@ def test_a_later_function_block_is_chosen_by_name():
     text = fcl(FIRES) + fcl(FIRES).replace("sample", "second").replace(":= 1", ":= 2")
     assert y_of(text, "fcl", 1, block="second") == 2
     assert "block=" in refusal(text, "fcl").fix
+    with doubt("FFLL reads only the first"):
+        assert y_of(text, "fcl", 1, dialect="ffll") == 1
     assert "second" in refusal(text, "fcl", block="secnd").fix
 
 

@@ -87,7 +87,7 @@ def read(source: Source, *, dialect: str | None = None, block: str | None = None
     stated = stated_dialect(source, dialect, keywords.DIALECTS)
     parsed = ParsedFile(source)
     dialects = stated or recognise(parsed)
-    words, chosen = parsed.words, _chosen(parsed.blocks, block)
+    words, chosen = parsed.words, _chosen(parsed.blocks, block, dialects)
     variables = _variables(chosen, dialects)
     # fuzzylite orders a linear term's inputs as their FUZZIFY sections stand.
     inputs = [each.name for each in chosen.of_kind("FUZZIFY")]
@@ -129,11 +129,13 @@ def read(source: Source, *, dialect: str | None = None, block: str | None = None
     return fuzzylite.with_disabled(model, disabled)
 
 
-def _chosen(blocks: list[FunctionBlock], name: str | None) -> FunctionBlock:
+def _chosen(blocks: list[FunctionBlock], name: str | None, dialects: Dialects) -> FunctionBlock:
     by_name = {block.name or str(at): block for at, block in reversed([*enumerate(blocks, 1)])}
     names = [*reversed(by_name)]
     if name is None:
-        if len(blocks) > 1:
+        if len(blocks) > 1 and dialects == ("ffll",):
+            warn("FFLL reads only the first function block", blocks[1].place, "Remove the others.")
+        elif len(blocks) > 1:
             raise BrainError(
                 f"this file has {len(blocks)} function blocks, and a brain is one of them",
                 blocks[1].place,
