@@ -10,13 +10,13 @@ import gumption
 from gumption.analysis import check
 from gumption.plot.scene import Scene
 from gumption.plot.surface import ResponseSampler
-from gumption.runtime.explain.explainer import gaps_of
+from gumption.runtime.explain.explainer import gaps_of, program_of, row_of
 from gumption.studio import commands, feed
 from gumption.studio.feed import Feed
 from gumption.studio.live import timeline
-from gumption.studio.live.batch import sweep
 from gumption.studio.live.game import Game
 from gumption.studio.live.replay import Moment
+from gumption.studio.live.sweep import sweep
 from gumption.studio.session import GameSession, Session
 
 NO_CHECKER = SimpleNamespace(findings=lambda version: [])
@@ -31,6 +31,10 @@ def sent(session):
     return json.loads(json.dumps(Feed(session, NO_CHECKER).update(), allow_nan=False))
 
 
+def readings(update):
+    return {node["label"]: node["value"] for node in update["decision"]["readings"]}
+
+
 def test_nothing_is_sent_twice(walker):
     agent = gumption.load(walker).agent()
     page = Feed(GameSession(Game(agent, history=10)), NO_CHECKER)
@@ -40,9 +44,9 @@ def test_nothing_is_sent_twice(walker):
     for pace in (900, 2):
         agent.step({"pace": pace}, 0)
     update = page.update()
-    assert "sheet" not in update
-    assert update["frame"]["inputs"]["pace"]["value"] == 2
-    assert update["tracks"]["values"][1] == [1, 0]
+    assert "brain" not in update
+    assert readings(update)["pace"] == 2
+    assert update["timeline"]["values"][1] == [1, 0]
 
 
 def test_the_sandbox_steps_as_an_agent_does():
@@ -72,7 +76,7 @@ def test_a_sensor_that_was_not_read_is_shown_as_unknown():
     agent = gumption.loads(text).agent()
     session = GameSession(Game(agent, history=10))
     agent.step({"a": False, "b": lambda: 1})
-    assert sent(session)["frame"]["inputs"]["b"]["value"] is None
+    assert readings(sent(session))["b"] is None
 
 
 def test_nothing_is_made_up_for_a_step_that_was_not_taken_or_an_input_that_was_not_given():
@@ -81,11 +85,11 @@ def test_nothing_is_made_up_for_a_step_that_was_not_taken_or_an_input_that_was_n
     )
     session = GameSession(Game(crowd, history=10))
     update = sent(session)
-    assert (update["frame"]["outputs"], update["surface"]) == ({"c": None, "d": None}, None)
+    assert (update["decision"]["outputs"], update["surface"]) == ({"c": None, "d": None}, None)
     crowd.step({"a": 1}, outputs=["c"])
     update = sent(session)
-    assert update["frame"]["outputs"] == {"c": 1, "d": None}
-    assert update["tracks"]["values"] == [[1], [None]]
+    assert update["decision"]["outputs"] == {"c": 1, "d": None}
+    assert update["timeline"]["values"] == [[1], [None]]
     moment = session.view.moment(session.view.step)
     assert np.isnan(sweep(crowd.brain, moment, {"a": np.zeros(2)}, "d").values).all()
 
@@ -100,15 +104,15 @@ def test_a_past_step_keeps_its_brain_and_choices_keep_their_names():
     agent.reload(gumption.loads(text.format("y, x", "input new\n")))
     agent.step({"a": "y", "new": 1})
     session.poll()
-    tracks = sent(session)["tracks"]
-    assert [tracks["lanes"][0]["options"][int(k)] for k in tracks["values"][0]] == ["x", "y"]
+    tracks = sent(session)["timeline"]
+    assert [tracks["tracks"][0]["options"][int(k)] for k in tracks["values"][0]] == ["x", "y"]
 
     commands.scrub(session, 0)
     update = sent(session)
-    assert (update["sheet"]["text"], update["sheet"]["isPast"]) == (old, True)
+    assert (update["brain"]["text"], update["brain"]["is_past"]) == (old, True)
     commands.retake(session, True)
-    inputs = sent(session)["frame"]["inputs"]
-    assert (inputs["a"]["value"], inputs["new"]["value"]) == ("x", None)
+    inputs = readings(sent(session))
+    assert (inputs["a"], inputs["new"]) == ("x", None)
 
 
 def test_the_sandbox_plays_by_one_clock_however_many_pages_are_open(walker, monkeypatch):
@@ -135,9 +139,9 @@ def test_a_tree_has_a_track_though_no_output_shows_it(first, second, track):
     text = f"output y default 0\ntree duty\n  wait 1{first}\n  do y = 1 for 1{second}\n"
     session = Session.of_brain(gumption.loads(text), history=10)
     commands.advance(session, dt=1, count=1)
-    tracks = sent(session)["tracks"]
-    assert [lane["name"] for lane in tracks["lanes"]] == ["duty", "y"]
-    assert [tracks["lanes"][0]["options"][int(k)] for k in tracks["values"][0]] == track
+    tracks = sent(session)["timeline"]
+    assert [lane["name"] for lane in tracks["tracks"]] == ["duty", "y"]
+    assert [tracks["tracks"][0]["options"][int(k)] for k in tracks["values"][0]] == track
 
 
 def test_the_surface_finds_the_gaps_of_a_table(ship):
@@ -167,7 +171,10 @@ def test_the_surface_starts_from_the_characters_own_memory_and_params(walker):
     agent = gumption.load(walker).agent(params={"stride": 2})
     for _ in range(2):
         agent.step({"pace": 10}, dt=0.5)
-    response = sweep(agent.brain, Moment.of(agent.explain()), {"pace": np.arange(3.0)}, "after")
+    why = agent.explain()
+    response = sweep(
+        agent.brain, Moment.of([row_of(why)], program_of(why)), {"pace": np.arange(3.0)}, "after"
+    )
     assert response.values.tolist() == [10, 11, 12]
 
 
@@ -175,7 +182,7 @@ def test_a_term_that_moves_is_drawn_where_it_stands():
     brain = gumption.loads("input a 0..10\ninput b 0..10\n  up ramp a 10\noutput c = b is up\n")
     session = Session.of_brain(brain, history=1)
     commands.move(session, {"a": 5})
-    assert sent(session)["frame"]["curves"] == {"b": [[[0, 0], [0.5, 0], [1, 1]]]}
+    assert sent(session)["decision"]["curves"] == {"b": [[[0, 0], [0.5, 0], [1, 1]]]}
 
 
 @pytest.mark.parametrize(
@@ -189,7 +196,7 @@ def test_a_term_that_moves_is_drawn_where_it_stands():
 )
 def test_the_barest_brains_can_be_shown(text):
     update = sent(Session.of_brain(gumption.loads(text), history=1))
-    assert update["sheet"]["text"] == text
+    assert update["brain"]["text"] == text
 
 
 def test_a_point_is_shown_as_its_coordinates():
@@ -198,5 +205,5 @@ def test_a_point_is_shown_as_its_coordinates():
     commands.move(session, {"me.x": 3, "me.y": 4})
     commands.advance(session, dt=0.1, count=1)
     update = sent(session)
-    assert update["frame"]["outputs"] == {"goal.x": 4, "goal.y": 6}
-    assert [track[-1] for track in update["tracks"]["values"]] == [4, 6]
+    assert update["decision"]["outputs"] == {"goal.x": 4, "goal.y": 6}
+    assert [track[-1] for track in update["timeline"]["values"]] == [4, 6]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gumption import formats
+from gumption.analysis.background import BackgroundCheck
 from gumption.formats.brain.reader import read
 from gumption.lower import lower
 from gumption.lsp.index import Index, folder_of
@@ -37,8 +36,7 @@ def load_problems(source: Source) -> list[Problem]:
         try:
             if len(source.text) > limits.FILE_BYTES:
                 raise BrainError(f"the file is over the limit of {limits.FILE_BYTES / 2**20:g} MiB")
-            program = lower(read(source, folder=folder_of(source)))
-            raised += (BrainWarning(*warning) for warning in program.warnings)
+            lower(read(source, folder=folder_of(source)))
         except BrainError as error:
             raised.append(error)
         except OSError as error:
@@ -57,27 +55,23 @@ def load_problems(source: Source) -> list[Problem]:
 
 async def findings(source: Source) -> list[Problem]:
     """`check`'s findings. It runs in a process of its own, which ends if this is cancelled."""
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "gumption.lsp.checker"),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-    )
+    check = BackgroundCheck(source)
     try:
-        output, _ = await process.communicate(json.dumps([source.path, source.text]).encode())
+        found = await asyncio.wrap_future(check.findings)
+    except BrainError as error:
+        return [Problem("warning", error.cause, Place(source, 1))]
     finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
-    if process.returncode:
-        message = "this brain could not be checked. Run 'gumption check' on it to see why."
-        return [Problem("warning", message, Place(source, 1))]
+        check.stop()
     problems = []
-    for kind, message, path, line, column in json.loads(output):
+    for finding in found:
+        text = str(replace(finding, path=None)).removeprefix(f"{finding.kind}: ")
+        path = finding.path
         file = source
-        if path not in (None, source.path):
+        if path and path != source.path:
             with suppress(BrainError, OSError):
                 file = Source(path, read_text(path, limit=limits.FILE_BYTES))
-        problems.append(Problem("finding", message, Place(file, line or 1, column or 1), kind))
+        place = Place(file, finding.line or 1, finding.column or 1)
+        problems.append(Problem("finding", text.replace("\n  ", "\n"), place, finding.kind))
     return _placed_in(source, problems)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from gumption.formats.brain.editing import Value
 from gumption.runtime.arguments import checked_dt, checked_float, checked_input, checked_int
 from gumption.studio.editing.merge import Merge, value_text
-from gumption.studio.editing.values import describe_address
+from gumption.studio.editing.values import Address, describe_address
 from gumption.studio.live.replay import input_value
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
@@ -23,7 +23,7 @@ def move(session: Session, inputs: dict[str, Any]) -> None:
     for name in inputs.keys() - parts.keys():
         raise BrainError(f"there is no input called '{name}'", fix=suggest(name, parts))
     numbers = {name: checked_input(parts[name], value) for name, value in inputs.items()}
-    session.view.move({name: input_value(parts[name], n) for name, n in numbers.items()})
+    session.view.move({name: input_value(parts[name].options, n) for name, n in numbers.items()})
 
 
 def unmove(session: Session) -> None:
@@ -70,7 +70,7 @@ def surface(session: Session, x: str, y: str | None, output: str) -> None:
 
 def edit(
     session: Session,
-    changes: list[tuple[list[Any], Value]],
+    changes: list[tuple[Address, Value]],
     gesture: object = None,
     document: str | None = None,
     revision: int | None = None,

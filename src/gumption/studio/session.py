@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -19,6 +20,7 @@ from gumption.studio.views.surface import Axes
 from gumption.support.errors import BrainError
 
 _NOBODY = "input nothing"  # the brain on show while a game has no characters
+_EDITS_KEPT = 4  # of the saved brain, any of which a recorded game may be running
 
 
 class Session:
@@ -65,6 +67,13 @@ class Session:
             self._past = model, Version.read_only(model)
         return self._past[1]
 
+    def shows_game(self, step: Step | None) -> bool:
+        """Whether what the game did comes first. A what-if takes a pause, and a move or an edit."""
+        view, (chosen, is_retaken) = self.view, self._choice
+        is_edited = is_retaken if step is chosen else self.document.is_edited
+        is_what_if = bool(view.moved) or (view.cursor is not None and is_edited)
+        return not (isinstance(view, Sandbox) or is_what_if)
+
     def _is_replaced(self, step: Step) -> bool:
         latest = self.view.source.latest
         return latest is not None and latest.explanation.model is not step.explanation.model
@@ -77,17 +86,20 @@ class RecordingSession(Session):
         self.recording = recording
         self._wanted_id = recording.id
         super().__init__(Document(brain), Playhead(recording))
-        recording.read(self.document.saved.brain)
+        self._brains = deque([self.document.saved.brain], _EDITS_KEPT)  # the newest first
+        recording.read(self._brains)
 
     def poll(self) -> None:
         super().poll()
-        old = self.recording
+        old, is_new = self.recording, self.document.saved.brain is not self._brains[0]
+        if is_new:
+            self._brains.appendleft(self.document.saved.brain)
         with suppress(OSError):  # the game may have removed the file for a moment
-            if old.reader.is_replaced():
+            if (is_new and old.problem) or old.reader.is_replaced():
                 self.recording = Recording(old.reader.path, self._wanted_id, old.length)
                 self.view = Playhead(self.recording)
                 old.close()
-            self.recording.follow(self.document.saved.brain)
+            self.recording.follow(self._brains)
 
 
 class GameSession(Session):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from math import inf, isnan
+from math import inf, isnan, nan
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +24,7 @@ from gumption.tape.demand import Demand
 from gumption.tape.schedule import each_value
 
 Floats = NDArray[np.float64]
+T = TypeVar("T")
 
 _WORTH_COMPILING = 20_000  # steps; NumPy runs a longer tape many times before LLVM has finished
 
@@ -44,13 +45,12 @@ class Explainer:
         return first
 
     def numbers(self, row: list[float]) -> Numbers:
-        roots, run = self._kept
-        given = array("d", self._translated(row))
-        values: list[float | None] = list(run(given))
-        if any(map(isnan, row[: len(self.program.inputs)])):
-            waits = self._waits(given)
-            values = [v if wait == inf else None for v, wait in zip(values, waits, strict=True)]
-        return dict(zip(roots, values, strict=True))
+        """Of all the values that the trace needs."""
+        return dict(zip(self._traced.values, self._run(self._traced, row, None), strict=True))
+
+    def results(self, row: list[float]) -> list[float]:
+        """The outputs and then the next memory, with NaN for any that rests on an unread sensor."""
+        return self._run(self._decided, row, nan)
 
     def curves(self, name: str) -> Curves:
         curves = self.explained.curves
@@ -58,41 +58,69 @@ class Explainer:
             raise BrainError(f"there is no variable called '{name}'", fix=suggest(name, curves))
         return curves[name]
 
-    def sample(
-        self, curves: Iterable[Value], x: Value, row: list[float], xs: Floats
+    def evaluate(
+        self, values: Iterable[Value], row: Sequence[ArrayLike], extra: Mapping[Value, Floats] = {}
     ) -> list[Floats]:
-        tape = schedule(list(curves), [*self.explained.row, x])
-        results = reference.evaluate(tape, [*self._translated(row), xs])
-        return [np.broadcast_to(result, xs.shape).copy() for result in results]
+        """Values of the `explained` program, for a row of columns and any `extra` inputs."""
+        columns = [*self._translated(row), *extra.values()]
+        results = reference.evaluate(schedule(list(values), [*self.explained.row, *extra]), columns)
+        shape = np.broadcast_shapes(*{np.shape(column) for column in columns})
+        return [np.broadcast_to(result, shape).astype(float) for result in results]
 
     @cached_property
-    def _kept(self) -> tuple[list[Value], kernels.Single]:
+    def _traced(self) -> _Kernel:
         program = self.explained
         results = [result.value for result in (*program.results, *program.gaps.values())]
-        roots = list(dict.fromkeys([*values_in([*program.trace, *program.readings]), *results]))
-        with self._growing:
-            program.builder.step_limit = inf  # the brain itself kept to the limit
-            return roots, self._kernel(
-                [program.builder.number(r) if r.is_flag else r for r in roots]
-            )
+        values = dict.fromkeys([*values_in([*program.trace, *program.readings]), *results])
+        return _Kernel(program, list(values), self._native, self._growing)
 
     @cached_property
-    def _waits(self) -> kernels.Single:
-        roots = self._kept[0]
-        with self._growing:
-            demand = Demand(self.explained.builder, self.explained.inputs)
-            return self._kernel([demand.of(root) for root in roots])
+    def _decided(self) -> _Kernel:
+        program = self.explained
+        after = {slot.name: slot.after for slot in program.memory}
+        values = [result.value for result in program.results]
+        values += [after[slot.name] for slot in self.program.memory]
+        return _Kernel(program, values, self._native, self._growing)
 
-    def _kernel(self, roots: Sequence[Value]) -> kernels.Single:
-        tape = schedule(roots, self.explained.row)
-        is_short = sum(1 for _ in each_value(tape.steps)) <= _WORTH_COMPILING
-        return kernels.single(tape, native=self._native and is_short)
+    def _run(self, kernel: _Kernel, row: list[float], unknown: T) -> list[float | T]:
+        given = array("d", self._translated(row))
+        if not any(map(isnan, row[: len(self.program.inputs)])):
+            return list(kernel.run(given))
+        pairs = zip(kernel.run(given), kernel.waits(given), strict=True)
+        return [number if wait == inf else unknown for number, wait in pairs]
 
-    def _translated(self, row: list[float]) -> list[float]:
+    def _translated(self, row: Sequence[T]) -> list[T | float]:
         """The row for the explained program, whose memory may be in another order."""
         start = len(row) - len(self.program.memory)
         kept = {slot.name: n for slot, n in zip(self.program.memory, row[start:], strict=True)}
-        return row[:start] + [kept.get(slot.name, slot.initial) for slot in self.explained.memory]
+        return [
+            *row[:start],
+            *(kept.get(slot.name, slot.initial) for slot in self.explained.memory),
+        ]
+
+
+class _Kernel:
+    """From a row to some values, and to the sensor that each of them `waits` for, or infinity."""
+
+    def __init__(self, program: Program, values: list[Value], native: bool, growing: Lock) -> None:
+        self.values = values
+        self._program, self._native, self._growing = program, native, growing
+        with growing:
+            program.builder.step_limit = inf  # the brain itself kept to the limit
+            self.run = self._compile(
+                [program.builder.number(v) if v.is_flag else v for v in values]
+            )
+
+    @cached_property
+    def waits(self) -> kernels.Single:
+        with self._growing:
+            demand = Demand(self._program.builder, self._program.inputs)
+            return self._compile([demand.of(value) for value in self.values])
+
+    def _compile(self, roots: Sequence[Value]) -> kernels.Single:
+        tape = schedule(roots, self._program.row)
+        is_short = sum(1 for _ in each_value(tape.steps)) <= _WORTH_COMPILING
+        return kernels.single(tape, native=self._native and is_short)
 
 
 class TracedStep:
@@ -127,7 +155,7 @@ class TracedStep:
     def degrees(self, name: str, xs: ArrayLike) -> dict[str, Floats]:
         """Each term of a variable at `xs`, as it stood in this decision."""
         _, x, terms, _ = self._explainer.curves(name)
-        sampled = self._explainer.sample(terms.values(), x, self._row, np.asarray(xs, dtype=float))
+        sampled = self._explainer.evaluate(terms.values(), self._row, {x: np.asarray(xs, float)})
         return dict(zip(terms, sampled, strict=True))
 
     def outline(self, name: str, xs: ArrayLike) -> Floats:
@@ -135,7 +163,7 @@ class TracedStep:
         (_, x, _, outline), at = self._explainer.curves(name), np.asarray(xs, dtype=float)
         if outline is None:
             return np.zeros(at.shape)
-        return self._explainer.sample([outline], x, self._row, at)[0]
+        return self._explainer.evaluate([outline], self._row, {x: at})[0]
 
     @cached_property
     def _numbers(self) -> Numbers:
@@ -155,6 +183,10 @@ def gaps_of(step: TracedStep) -> list[str]:
     """The variables that needed a rule to give them a value, and had none fire."""
     gaps = step._explainer.explained.gaps
     return [name for name, gap in gaps.items() if step._numbers[gap.value]]
+
+
+def explainer_of(step: TracedStep) -> Explainer:
+    return step._explainer
 
 
 def program_of(step: TracedStep) -> Program:

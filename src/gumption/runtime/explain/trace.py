@@ -101,9 +101,9 @@ def line_text(place: Place, model: Model) -> str:
     return f"line {place.line}" + ("" if is_own else f" of {PurePath(place.source.path).name}")
 
 
-def as_data(node: TraceNode, *, children: bool = True) -> dict[str, Any]:
+def as_data(node: TraceNode) -> dict[str, Any]:
     data = {name: value for name, value in vars(node).items() if not name.startswith("_")}
-    return data | {"children": list(map(as_data, node.children if children else ()))}
+    return data | {"children": list(map(as_data, node.children))}
 
 
 def values_in(nodes: Iterable[Node]) -> Iterator[Value]:

@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from gumption.formats.brain.editing import Value
 from gumption.model.text import number_text
-from gumption.studio.editing.values import Address, Written, describe_address, names_of
+from gumption.studio.editing.values import (
+    WITH_VERTICES,
+    Address,
+    Written,
+    describe_address,
+    names_of,
+)
 from gumption.studio.editing.version import Version
 from gumption.support.errors import BrainError
 
-_WITH_VERTICES = ("points", "spline")
 _REVERSIBLE = ("ramp", "arc", "concave")  # which rise or fall, by the order of their two numbers
 
 Vertex = tuple[Value, Value]
@@ -72,7 +77,7 @@ def merged(edits: Iterable[Edit], version: Version) -> Merge:
 def _found(edit: Edit, candidates: dict[Address, Written]) -> Address | None:
     """Which of the values that have the edit's names is the one that it changed."""
     addresses = list(candidates)
-    if names_of(edit.address)[-1] in ("x", "degree") and edit.address[3] in _WITH_VERTICES:
+    if names_of(edit.address)[-1] in ("x", "degree") and edit.address[3] in WITH_VERTICES:
         index = _same_vertex(edit, _vertices(candidates[addresses[0]].fingerprint))
         found = [a for a in addresses if int(candidates[a].position[-1]) // 2 == index]
     elif addresses == [edit.address] and edit.address == names_of(edit.address):

@@ -15,6 +15,8 @@ from gumption.runtime.pictures.ranges import parameter_names
 from gumption.runtime.pictures.tables import cell_value, table_of
 from gumption.support.errors import Place
 
+WITH_VERTICES = ("points", "spline")
+
 Address = tuple[str | int, ...]
 """("param", name), ("term", variable, term, shape, parameter) or ("table", output, condition).
 

@@ -5,23 +5,27 @@ from __future__ import annotations
 import tempfile
 import time
 import weakref
-from array import array
 from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.runtime.brain import Brain
 from gumption.runtime.recording.binding import Binding
-from gumption.runtime.recording.reader import Reader, Steps, is_unknown
+from gumption.runtime.recording.reader import Header, Reader, Steps
+from gumption.runtime.saves import Column
 from gumption.runtime.snapshot import Floats
+from gumption.studio.live.replay import aligned
 from gumption.studio.live.timeline import Step
 from gumption.support.errors import BrainError, describe
 from gumption.support.files import StrPath
 
-# What is kept of a step: these, then its row, its recorded outputs and their tolerances.
+# What is kept of a step: these, then its row, and then its recorded results.
 _SECONDS, _RESTARTS, _ROW = range(3)
 
 
@@ -32,6 +36,7 @@ class _Segment(NamedTuple):
     offset: int  # in bytes
     width: int
     binding: Binding
+    mark: str
 
 
 class Recording:
@@ -49,6 +54,8 @@ class Recording:
         self._rows = tempfile.TemporaryFile()  # noqa: SIM115
         self.close = weakref.finalize(self, self._rows.close)
         self._segments: list[_Segment] = []
+        self._header: Header | None = None  # of the last steps
+        self._bindings: dict[Brain, list[Binding]] = {}  # under that header
         self._seconds = self._restarts = 0.0
         self._step = lru_cache(maxsize=4)(self._read_step)  # the page compares steps by identity
 
@@ -70,19 +77,20 @@ class Recording:
     def frozen(self) -> Recording:
         return self  # it never lets a step go
 
-    def read(self, brain: Brain) -> None:
-        """Take in the new steps. The game may have changed to this brain since the last ones."""
-        for block in self.reader.read():
-            self.id = block.ids.item(0) if self.id is None else self.id
-            if (is_own := block.ids == self.id).any():
-                self._add(brain, Steps._make([block.header, *(row[is_own] for row in block[1:])]))
+    def read(self, brains: Sequence[Brain]) -> None:
+        """Take in the new steps. The game may be running any of these edits, the newest first."""
+        with suppress(FileNotFoundError):  # the game has not started yet
+            for block in self.reader.read():
+                self.id = block.ids.item(0) if self.id is None else self.id
+                if (is_own := block.ids == self.id).any():
+                    self._share_out(_only(block, is_own), brains)
 
-    def follow(self, brain: Brain) -> None:
+    def follow(self, brains: Sequence[Brain]) -> None:
         """`read`, for a file that is already on show: a mistake in it becomes the `problem`."""
         count = self.count
         try:
             if not self.problem:
-                self.read(brain)
+                self.read(brains)
         except BrainError as error:
             self.problem = error.cause
         except OSError as error:
@@ -90,86 +98,138 @@ class Recording:
         if self.count > count:
             self.grew_at = time.monotonic()
 
-    def _add(self, brain: Brain, steps: Steps) -> None:
+    def _share_out(self, steps: Steps, brains: Sequence[Brain]) -> None:
+        """Give each step to the edit that took it. Only its results tell, if no header does."""
         last = self._segments[-1].binding if self._segments else None
-        binding = _binding_for(steps, brain, last)
+        mark = "new brain"
+        if steps.header is not self._header:
+            mark = "recorded afresh" if steps.header == self._header else mark
+            self._header, self._bindings, last = steps.header, {}, None
+        candidates = self._candidates(steps, brains, last)
+        if len(candidates) == 1:
+            self._add(candidates[0], steps, mark)
+            return
+        misses = [_misses(binding, steps) for binding in candidates]
+        for index, stretch in _stretches(np.array(misses), keeps_first=last is not None):
+            self._add(candidates[index], _only(steps, stretch), mark)
+            mark = "new brain"
+
+    def _candidates(
+        self, steps: Steps, brains: Sequence[Brain], last: Binding | None
+    ) -> list[Binding]:
+        """Those that can read the steps, from `last` on. If none can, it raises the reason."""
+        found, errors = [last] if last else [], []
+        for brain in brains:
+            try:
+                if brain not in self._bindings:
+                    self._bindings[brain] = list(_bindings_for(brain, steps.header))
+                found += self._bindings[brain]
+            except BrainError as error:  # the edit needs what the game does not record
+                errors.append(error)
+        usable = []
+        for binding in dict.fromkeys(found):
+            try:
+                binding.given(steps)
+                usable.append(binding)
+            except BrainError as error:
+                errors.append(error)
+        if not usable:
+            raise errors[0]
+        return usable
+
+    def _add(self, binding: Binding, steps: Steps, mark: str) -> None:
         seconds = self._seconds + np.cumsum(np.nan_to_num(steps.dt))
         restarts = self._restarts + np.cumsum(binding.is_replaced(steps))
-        results, outputs = binding.results(steps), slice(len(binding.outputs))
-        row = binding.given(steps), binding.memory_before(steps)
-        recorded = results[:, outputs], binding.tolerances(results)[:, outputs]
-        table = np.column_stack([seconds, restarts, *row, *recorded])
+        kept = binding.given(steps), binding.memory_before(steps), binding.results(steps)
+        table = np.column_stack([seconds, restarts, *kept])
         end = self._rows.seek(0, 2)
-        if binding is not last:
-            self._segments.append(_Segment(self.count + 1, end, table.shape[1], binding))
+        if not self._segments or binding is not self._segments[-1].binding:
+            self._segments.append(_Segment(self.count + 1, end, table.shape[1], binding, mark))
         self._rows.write(table.tobytes())
-        self.count, self._seconds, self._restarts = (
-            self.count + len(table),
-            seconds[-1],
-            restarts[-1],
-        )
+        self.count += len(table)
+        self._seconds, self._restarts = seconds[-1], restarts[-1]
 
-    def _kept(self, number: int) -> tuple[Binding, Floats]:
+    def _kept(self, number: int) -> tuple[_Segment, Floats]:
         place = bisect_right(self._segments, number, key=lambda segment: segment.first) - 1
-        first, offset, width, binding = self._segments[place]
-        self._rows.seek(offset + (number - first) * width * 8)
-        return binding, np.frombuffer(self._rows.read(width * 8))
+        segment = self._segments[place]
+        self._rows.seek(segment.offset + (number - segment.first) * segment.width * 8)
+        return segment, np.frombuffer(self._rows.read(segment.width * 8))
 
     def _read_step(self, number: int, stride: int) -> Step:
-        """It has a seam if there is one in the `stride` steps up to it."""
-        (binding, kept), (earlier, before) = self._kept(number), self._kept(max(1, number - stride))
-        seam = "loaded or reset" if kept[_RESTARTS] > before[_RESTARTS] else None
-        if binding is not earlier:
-            seam = "new brain" if binding.header is earlier.header else "recorded afresh"
-        end = _ROW + len(binding.engine.program.row)
+        """It has a mark if there is one in the `stride` steps up to it."""
+        (segment, kept), (earlier, before) = self._kept(number), self._kept(max(1, number - stride))
+        mark = "loaded or reset" if kept[_RESTARTS] > before[_RESTARTS] else None
+        engine = segment.binding.engine
+        row, results = np.split(kept[_ROW:], [len(engine.program.row)])
         return Step(
             number,
             kept.item(_SECONDS),
-            binding.engine.explain(kept[_ROW:end].tolist()),
-            _left_alone(binding, kept[_ROW:end]),
-            seam,
+            engine.explain(row.tolist()),
+            inherited=_left_alone(segment.binding, row),
+            mark=mark if segment is earlier else segment.mark,
+            recorded=results.tolist(),
         )
 
-    def decided_otherwise(self, step: Step) -> dict[str, Any]:
-        """The outputs that the game gave in this step, where they are not its explanation's."""
-        binding, kept = self._kept(step.number)
-        program, found = binding.engine.program, {}
-        row, recorded = np.split(kept[_ROW:], [len(program.row)])
-        decided = binding.engine.decide(array("d", row))
-        pairs = zip(program.results, decided, *np.split(recorded, 2), strict=False)
-        for result, now, was, tolerance in pairs:
-            is_same = now == was or abs(now - float(was)) <= tolerance or np.isnan([now, was]).all()
-            if not (is_same or is_unknown(was)):
-                is_named = result.possible_values and was in range(len(result.possible_values))
-                other = "an option that is gone" if result.options else float(was)
-                found[result.name] = result.interpret(was) if is_named else other
-        return found
+
+def _only(steps: Steps, which: slice | NDArray[np.bool_]) -> Steps:
+    return Steps._make([steps.header, *(column[which] for column in steps[1:])])
 
 
-def _binding_for(steps: Steps, brain: Brain, last: Binding | None) -> Binding:
-    """A game that reloads an edit may write no new header, so only its decisions tell."""
-    if last is None or last.header is not steps.header:
-        return Binding(brain, steps.header)
-    if last.engine.model is not brain.model and (misses := _misses(last, steps)):
-        with suppress(BrainError):  # the edit needs what the game does not record
-            if _misses(edited := Binding(brain, steps.header), steps) < misses:
-                return edited
-    return last
-
-
-def _misses(binding: Binding, steps: Steps) -> int:
-    """How many of the recorded outputs and memories the binding's brain would not give."""
-    rows, recorded = (
-        np.hstack([binding.given(steps), binding.memory_before(steps)]),
-        binding.results(steps),
+def _bindings_for(brain: Brain, header: Header) -> Iterator[Binding]:
+    """For a game that runs what its header says, and for one that took this brain in its place."""
+    by_name = Binding(brain, header)
+    program = by_name.engine.program
+    slots = {slot.name: slot.options for slot in program.memory}
+    names = aligned([column.name for column in header.memory], list(slots))
+    memory = tuple(
+        column._replace(name=name, options=aligned(column.options, slots.get(name, ())))
+        for column, name in zip(header.memory, names, strict=True)
     )
-    found = np.array([binding.engine.decide(array("d", row)) for row in rows])
+    yield Binding(brain, replace(header, memory=memory))
+    outputs = {result.name: result.options for result in program.results}
+    if list(names) == list(slots) and [c.name for c in header.outputs] == list(outputs):
+        own = _with_options(header.outputs, outputs), _with_options(memory, slots)
+        if own != (header.outputs, memory):
+            yield Binding(brain, replace(header, outputs=own[0], memory=own[1]))
+
+
+def _with_options(
+    columns: tuple[Column, ...], options: dict[str, tuple[str, ...]]
+) -> tuple[Column, ...]:
+    """An edit may have fewer options than the header, whose indexes must all stay readable."""
+    return tuple(
+        c._replace(options=options[c.name] + ("",) * (len(c.options) - len(options[c.name])))
+        for c in columns
+    )
+
+
+def _misses(binding: Binding, steps: Steps) -> NDArray[np.bool_]:
+    """Which steps have a recorded output or memory that the binding's brain would not give."""
+    rows = np.hstack([binding.given(steps), binding.memory_before(steps)])
+    recorded = binding.results(steps)
+    found = np.array([binding.engine.explainer.results(row) for row in rows.tolist()])
     with np.errstate(invalid="ignore"):
-        return int((np.abs(found - recorded) > binding.tolerances(recorded)).sum())
+        is_off = np.abs(found - recorded) > binding.tolerances(recorded)
+    return np.asarray(is_off.any(axis=1))
+
+
+def _stretches(misses: NDArray[np.bool_], *, keeps_first: bool) -> Iterator[tuple[int, slice]]:
+    """Which row of `misses` to go by for which steps, changing only where that explains more."""
+    start, count = 0, misses.shape[1]
+    left = np.cumsum(misses[:, ::-1], axis=1)[:, ::-1]  # the misses from each step on
+    good_for = np.where(misses.any(axis=1), misses.argmax(axis=1), count)
+    row = 0 if keeps_first else int(good_for.argmax())
+    for step in np.flatnonzero(misses.any(axis=0)).tolist():
+        best = int(left[:, step].argmin())
+        if misses[row, step] > misses[best, step] and left[best, step] < left[row, step]:
+            if step > start:
+                yield row, slice(start, step)
+            row, start = best, step
+    yield row, slice(start, count)
 
 
 def _left_alone(binding: Binding, row: Floats) -> list[str]:
     """The params that have the brain's own values, and so follow an edit."""
     program = binding.engine.program
-    own = zip(program.params, row[len(program.inputs) + 1 :].tolist(), strict=False)
+    own = zip(program.params, row[program.row.index(program.dt) + 1 :].tolist(), strict=False)
     return [name for name, value in own if value == program.model.param_values[name]]

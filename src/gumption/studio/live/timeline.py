@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from gumption.runtime.brain import Brain
 from gumption.runtime.explain import Explanation
+from gumption.runtime.explain.explainer import explainer_of, program_of, row_of
 from gumption.studio.live.replay import Inputs, Moment
 
 _LONGEST_CATCH_UP = 0.25  # seconds that the sandbox's clock makes up for after a delay
@@ -20,7 +21,19 @@ class Step(NamedTuple):
     seconds: float
     explanation: Explanation  # which holds the brain that took the step
     inherited: Collection[str] = ()  # see `Moment.of`
-    seam: str | None = None  # why it does not simply follow the step before
+    mark: str | None = None  # why it does not simply follow the step before
+    recorded: list[float] | None = None  # its results, if its brain may not be the game's
+
+    def results(self) -> list[float]:
+        """The outputs and then the next memory."""
+        if self.recorded is not None:
+            return self.recorded
+        return explainer_of(self.explanation).results(row_of(self.explanation))
+
+    def row_after(self) -> list[float]:
+        """The row of the next step, if it had the same inputs."""
+        row, program = row_of(self.explanation), program_of(self.explanation)
+        return row[: len(row) - len(program.memory)] + self.results()[len(program.results) :]
 
 
 class StepSource(Protocol):
@@ -62,17 +75,21 @@ class Timeline:
         return self._steps[-1] if self._steps else None
 
     def record(self, explanation: Explanation, inherited: Collection[str] = ()) -> None:
-        number, seconds, seam, self.seam = 0, explanation.dt, self.seam, None
+        step = Step(0, explanation.dt, explanation, inherited)
         if last := self.latest:
-            number, seconds = last.number + 1, last.seconds + seconds
-            if last.explanation.model is not explanation.model:
-                seam = seam or "new brain"
-        self._steps.append(Step(number, seconds, explanation, inherited, last and seam))
+            is_new = last.explanation.model is not explanation.model
+            mark = self.seam or ("new brain" if is_new else None)
+            step = Step(last.number + 1, last.seconds + step.seconds, explanation, inherited, mark)
+        self.seam = None
+        self._steps.append(step)
         self.grew_at = time.monotonic()
 
     def step(self, number: int) -> Step:
-        steps = self.steps()
-        return steps[min(max(0, number - steps[0].number), len(steps) - 1)]
+        while True:  # again, if the game's thread moved the steps along meanwhile
+            first = self._steps[0]
+            step = self._steps[min(max(0, number - first.number), len(self._steps) - 1)]
+            if first is self._steps[0]:
+                return step
 
     def steps(self, start: int = 0) -> list[Step]:
         steps = list(self._steps)
@@ -103,7 +120,10 @@ class Playhead:
         return self.timeline.latest if self.cursor is None else self.timeline.step(self.cursor)
 
     def moment(self, step: Step | None) -> Moment:
-        moment = Moment.of(step.explanation, step.inherited) if step else Moment.first()
+        moment = Moment.first()
+        if step:
+            why = step.explanation
+            moment = Moment.of([row_of(why)], program_of(why), step.inherited)
         return moment.with_inputs(self.moved)
 
     def move(self, inputs: Inputs) -> None:
@@ -178,19 +198,21 @@ class Sandbox(Playhead):
     def advance(self, brain: Brain, dt: float, count: int) -> None:
         """Go on from the decision on show. Any steps that came after it are forgotten."""
         step = self.step
-        moment = self.moment(step)
+        why = self.moment(step).explain(brain)
+        last = step._replace(explanation=why) if step else Step(0, 0.0, why)
         if self.cursor is not None or self.moved or step is None:
-            taken_again = moment.explain(brain)
-            last = step._replace(explanation=taken_again) if step else Step(0, 0.0, taken_again)
             self.source = self.source.ending_with(last)
+        program = program_of(why)
         for _ in range(count):
-            moment = moment.following(brain, dt)
-            self.source.record(moment.explain(brain))
+            row = last.row_after()
+            row[program.row.index(program.dt)] = dt
+            last = last._replace(explanation=Explanation(explainer_of(why), row))
+            self.source.record(last.explanation)
         super().scrub(None)
 
     def reset(self) -> None:
         """Forget everything, but leave the inputs where they are."""
-        inputs = self.moment(self.step).inputs
+        inputs = self.moment(self.step).input_values()
         self.source = Timeline(self.source.length)
         self.play(False)
         self.scrub(None)

@@ -1,7 +1,7 @@
 // What the user can do, as more than one part of the page offers it.
 
 import { heldOr, send } from "./server.js";
-import { readingOf, state } from "./state.js";
+import { state } from "./state.js";
 
 export function moveInputs(pairs) {
   const holds = pairs.map(([name, value]) => [["input", name], value]);
@@ -9,39 +9,40 @@ export function moveInputs(pairs) {
   send("move", { inputs: Object.fromEntries(pairs) }, { topic, holds });
 }
 
-export const inputValue = (name) => heldOr(["input", name], readingOf(name)?.value);
+export const inputValue = (name) => heldOr(["input", name], state.readings.get(name)?.value);
 
-/** `changes` are [address, value] pairs. */
-export function edit(changes, gesture = null) {
-  send(
-    "edit",
-    { changes, gesture, document: state.sheet.document },
-    { topic: gesture, holds: changes },
-  );
+/**
+ * A function that edits the brain as it is drawn now, whatever the file has become by its call.
+ * Its `changes` are [address, value] pairs.
+ */
+export function editor() {
+  const { document, revision } = state.brain;
+  return (changes, gesture = null) =>
+    send("edit", { changes, gesture, document, revision }, { topic: gesture, holds: changes });
 }
 
 export function scrub(step) {
   send("scrub", { step }, { topic: "scrub", holds: [["cursor", step]] });
 }
 
-export const shownStep = () => heldOr("cursor", state.frame.step) ?? state.frame.step;
+export const shownStep = () => heldOr("cursor", state.decision.step) ?? state.decision.step;
 
 export const stepBy = (count) => send("step", { count });
 
 export const isRunning = () =>
-  heldOr("isRunning", state.status.sandbox?.isPlaying ?? state.status.cursor === null);
+  heldOr("isRunning", state.status.sandbox?.is_playing ?? state.status.cursor === null);
 
 export function togglePlay() {
   const wasRunning = isRunning();
   const holds = [["isRunning", !wasRunning]];
   if (state.status.sandbox) send("play", { is_playing: !wasRunning }, { holds });
-  else send("scrub", { step: wasRunning ? state.frame.step : null }, { holds });
+  else send("scrub", { step: wasRunning ? state.decision.step : null }, { holds });
 }
 
 /** A box commits its number when it loses the focus. */
 function finishTyping() {
   const box = document.activeElement;
-  if (box?.type !== "number") return;
+  if (!(box instanceof HTMLElement && box.matches(".numeric"))) return;
   box.blur();
   if (document.activeElement === document.body) box.focus();
 }

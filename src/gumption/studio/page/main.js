@@ -1,6 +1,6 @@
 import { cards } from "./cards/all.js";
 import { onKey } from "./keys.js";
-import { h, patch } from "./lib/dom.js";
+import { find, h, patch } from "./lib/dom.js";
 import { pack } from "./lib/masonry.js";
 import { banner, toast } from "./panes/banner.js";
 import { findings } from "./panes/findings.js";
@@ -14,10 +14,10 @@ import { listen } from "./server.js";
 import { drawIfDue, drawWith, redraw, state, ui } from "./state.js";
 
 function page() {
-  if (!state.sheet) return [h("p.waiting", {}, "Compiling the brain…")];
+  if (!state.brain) return [h("p.waiting", {}, "Compiling the brain…")];
   if (state.status.game?.name === null)
     return [banner(), h("p.waiting", {}, "Waiting for the game to add a character…")];
-  document.title = `${state.status.file.isEdited ? "• " : ""}${state.sheet.name} – Gumption studio`;
+  document.title = `${state.status.file.is_edited ? "• " : ""}${state.brain.name} – Gumption studio`;
   return [
     header(),
     banner(),
@@ -29,14 +29,27 @@ function page() {
   ];
 }
 
+let searched = "";
+
+/** Bring a match among the cards into view: the one on the linked line, or else the first. */
+function revealMatch() {
+  const search = `${ui.search} ${ui.line}`;
+  const isNew = search !== searched;
+  searched = search;
+  if (!isNew || !document.activeElement.matches(".search")) return;
+  const match = find(`.thought .found[data-line="${ui.line}"]`) ?? find(".thought .found");
+  match?.scrollIntoView({ block: "center" });
+}
+
 drawWith(() => {
   patch(document.getElementById("studio"), page());
   const grid = document.querySelector(".cards");
   if (grid)
     pack(
       grid,
-      `${innerWidth} ${state.sheet.text} ${ui.term?.variable} ${ui.search} ${foldState()}`,
+      `${innerWidth} ${state.brain.text} ${ui.term?.variable} ${ui.search} ${foldState()}`,
     );
+  revealMatch();
 });
 // A key moves a value on from what is drawn, so a second key within one frame needs a fresh drawing.
 addEventListener("keydown", drawIfDue, { capture: true });

@@ -33,7 +33,7 @@ export function switchTheme() {
   store();
 }
 
-const foldKey = (key) => `${state.sheet.name}: ${key}`;
+const foldKey = (key) => `${state.brain.name}: ${key}`;
 
 export const isFolded = (key, atFirst = false) => preferences.folds[foldKey(key)] ?? atFirst;
 

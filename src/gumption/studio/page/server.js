@@ -1,7 +1,7 @@
 // Talking to the server: one stream of updates in, and one command at a time out.
 
 import { sentence } from "./lib/numbers.js";
-import { change, receive, state, ui } from "./state.js";
+import { change, receive, redraw, state, ui } from "./state.js";
 
 const address = (path) => new URL(`../${path}`, import.meta.url);
 const TOAST_MILLISECONDS = 5000;
@@ -16,22 +16,30 @@ let refusedEdit = null;
 
 export function listen() {
   stream?.close();
-  if (state.isClosed || (document.hidden && state.sheet)) return; // an unseen page costs nothing
+  if (state.is_closed || (document.hidden && state.brain)) return; // an unseen page costs nothing
   stream = new EventSource(address("updates"));
   stream.onmessage = ({ data }) => {
-    receive({ ...JSON.parse(data), isConnected: true });
-    if (state.isClosed) stream.close();
+    state.isConnected = true;
+    receive(JSON.parse(data));
+    if (state.is_closed) stream.close();
   };
-  stream.onerror = () => receive({ isConnected: false });
+  stream.onerror = () => {
+    state.isConnected = false;
+    redraw();
+  };
 }
 
 /**
  * Queue a command. It replaces the last one waiting if that has the same `topic`, so a drag never
  * builds a backlog. `holds` are [key, value] pairs for `heldOr` to give until the server catches up.
  * One with an `unless` is dropped, in those words, if an edit that it was to take in is refused.
+ * @template {keyof messages.Commands} Command
+ * @param {Command} command
+ * @param {messages.Commands[Command]} [body]
+ * @param {{topic?: string, holds?: any[][], unless?: string}} [options]
  */
-export function send(command, body = {}, { topic, holds = [], unless } = {}) {
-  if (state.isClosed) return Promise.resolve();
+export function send(command, body, { topic, holds = [], unless } = {}) {
+  if (state.is_closed) return toast("The studio has closed.", true);
   if (topic && queue.at(-1)?.topic === topic) queue.pop().done();
   return new Promise((done) => {
     const job = { command, body, topic, done, unless, at: performance.now(), answeredAt: Infinity };
@@ -76,9 +84,10 @@ async function drain() {
   isSending = false;
 }
 
+/** @returns {Promise<messages.Reply>} */
 async function post({ command, body }) {
   try {
-    const request = { method: "POST", body: JSON.stringify(body) };
+    const request = { method: "POST", body: JSON.stringify(body ?? {}) };
     return await (await fetch(address(`do/${command}`), request)).json();
   } catch {
     return { refusal: "The studio did not answer." };

@@ -1,14 +1,16 @@
 // What the server has said, and the little that only this page knows.
 
 export const state = {
-  sheet: null, // the brain's parts
-  frame: null, // one decision
-  status: null,
-  surface: null,
-  findings: null,
-  tracks: { end: 0, count: 0, stride: 1, lanes: [], values: [], seams: [] },
+  /** @type {messages.Brain} */ brain: null,
+  /** @type {messages.Decision} */ decision: null,
+  /** @type {messages.Status} */ status: null,
+  /** @type {messages.Timeline} */ timeline: null,
+  /** @type {messages.Surface} */ surface: null,
+  /** @type {messages.Finding[]} */ findings: null,
+  /** @type {Map<string, messages.Variable>} */ named: null,
+  /** @type {Map<string, messages.Node>} */ readings: null,
+  is_closed: false,
   isConnected: false,
-  isClosed: false,
 };
 
 export const ui = {
@@ -44,27 +46,41 @@ export function change(changes) {
   redraw();
 }
 
-export function receive({ tracks, ...parts }) {
-  if (parts.sheet && parts.sheet.document !== state.sheet?.document)
+/** @param {messages.Update} update */
+export function receive({ timeline, ...parts }) {
+  const { brain, decision } = parts;
+  if (brain && brain.document !== state.brain?.document)
     Object.assign(ui, { term: null, cell: null, line: null });
   Object.assign(state, parts);
-  if (parts.sheet) state.sheet.named = new Map(parts.sheet.variables.map((v) => [v.name, v]));
-  if (tracks) state.tracks = extended(tracks.isWhole ? null : state.tracks, tracks);
+  if (brain) state.named = new Map(brain.variables.map((each) => [each.name, each]));
+  if (decision) state.readings = new Map(decision.readings.map((each) => [each.label, each]));
+  if (timeline) state.timeline = timeline.tracks ? timeline : extended(state.timeline, timeline);
   redraw();
 }
 
+/** @type {(old: messages.Timeline, added: messages.Timeline) => messages.Timeline} */
 function extended(old, added) {
-  if (!old) return added;
-  if (old.end !== added.end - added.count * added.stride) return { ...added, lanes: old.lanes };
-  const values = added.values.map((more, k) => old.values[k].concat(more).slice(-added.length));
+  if (old.end !== added.end - added.count * added.stride) return { ...added, tracks: old.tracks };
   const count = Math.min(old.count + added.count, added.length);
   const start = added.end - count * added.stride;
-  const seams = [...old.seams, ...added.seams].filter(([step]) => step >= start);
-  return { ...added, lanes: old.lanes, values, count, seams };
+  return {
+    ...added,
+    count,
+    tracks: old.tracks,
+    values: added.values.map((more, k) => old.values[k].concat(more).slice(-added.length)),
+    differences: [...old.differences, ...added.differences].filter((step) => step >= start),
+    marks: [...old.marks, ...added.marks].filter(([step]) => step >= start),
+  };
+}
+
+/** A function of one message, which is worked out once for each. */
+export function cached(compute) {
+  const known = new WeakMap();
+  return (message) => known.get(message) ?? known.set(message, compute(message)).get(message);
 }
 
 /** Whether the page is still being told what is so. */
-export const isCurrent = () => state.isConnected && !state.isClosed;
+export const isCurrent = () => state.isConnected && !state.is_closed;
 
 /** Whether any of the texts has what is being searched for. With no search, none has. */
 export function isFound(...texts) {
@@ -74,23 +90,18 @@ export function isFound(...texts) {
 
 export const passesSearch = (...texts) => !ui.search.trim() || isFound(...texts);
 
-/** The names as [name, variables] pairs, with a point's coordinates together under its name. */
+/**
+ * The names as [name, variables] pairs, with a point's coordinates together under its name.
+ * @param {string[]} names
+ */
 export function grouped(names) {
-  const variables = names.map((name) => state.sheet.named.get(name));
+  const variables = names.map((name) => state.named.get(name));
   return [...Map.groupBy(variables, ({ name, point }) => point ?? name)];
 }
 
 /** A property by a name from the user's file, which might be "constructor". */
 export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
 
-export const stepOf = (kind, name) =>
-  state.frame.steps.find((step) => step.kind === kind && step.name === name);
-
-/** The strength of each rule of a fuzzy block that is firing, by its index. */
-export const strengthsOf = (node) =>
-  new Map(node.children.map(({ index, degree }) => [index, degree]));
-
-export const readingOf = (name) => own(state.frame.inputs, name) ?? own(state.frame.values, name);
-
-/** The line of a record, if it is in the text on show. */
-export const lineOf = (record) => (record.path === state.sheet.path ? record.line : null);
+/** The degree of a node's child, such as a term of a reading or a state of a machine. */
+export const degreeIn = (/** @type {messages.Node} */ node, label) =>
+  node?.children.find((child) => child.label === label)?.degree ?? null;

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Route, Router
 
+from gumption.studio import messages
 from gumption.studio.commands import COMMANDS
 from gumption.studio.feed import Feed
 from gumption.studio.server.throttle import Throttle
@@ -24,6 +25,10 @@ _PAGE = Path(__file__).parent.parent / "page"
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _LARGEST_COMMAND = 2**16  # bytes
 _POLL_INTERVAL = 0.25  # seconds between looks at the file and the game
+
+
+def _event(update: messages.Update) -> str:
+    return f"data: {json.dumps(update, allow_nan=False)}\n\n"
 
 
 class Routes:
@@ -87,11 +92,11 @@ class Routes:
                 waker.clear()
                 self.poll()
                 if update := feed.update():
-                    yield f"data: {json.dumps(update, allow_nan=False)}\n\n"
+                    yield _event(update)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(throttle.pause(feed.is_live, feed.is_playing)):
                         await waker.wait()
-            yield 'data: {"isClosed": true}\n\n'
+            yield _event(messages.Update(is_closed=True))
         finally:
             self._wakers.discard(waker)
 
@@ -106,7 +111,7 @@ class Routes:
                     return Response(status_code=413)
         except ClientDisconnect:  # the page was closed or reloaded, which is no error in the game
             return Response(status_code=400)
-        session, reply = self._session, {}
+        session, reply = self._session, messages.Reply()
         try:
             reply["notice"] = command(session, **json.loads(body or "{}"))
         except BrainError as error:
@@ -118,4 +123,5 @@ class Routes:
         session.commands += 1
         session.poll()
         self._wake()
-        return JSONResponse({"commands": session.commands, **reply})
+        reply["commands"] = session.commands
+        return JSONResponse(reply)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from math import isfinite
 
+from gumption.formats.brain import keywords
 from gumption.model import (
     Expression,
     FuzzyOutput,
@@ -15,7 +18,6 @@ from gumption.model import (
     Network,
     Number,
     Param,
-    Part,
     RuleBlock,
     States,
     Table,
@@ -23,22 +25,23 @@ from gumption.model import (
     Termed,
     names_in,
     options_of,
+    terms_of,
 )
 from gumption.model.text import expression_text, rule_text
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.trace import (
-    TraceNode,
-    as_data,
-    is_fuzzy,
-    is_line,
-    is_statement,
-    part_of,
-)
+from gumption.runtime.explain.explainer import program_of
+from gumption.runtime.explain.explanation import for_json
+from gumption.runtime.explain.trace import TraceNode, is_statement, part_of
 from gumption.runtime.pictures.ranges import drawn_range, parameter_names
 from gumption.runtime.pictures.tables import cell_value, labels_of, table_of
-from gumption.studio.editing.values import Address, Position
-from gumption.studio.live.batch import copied_choice
-from gumption.studio.views.json_data import Data, finite
+from gumption.studio import messages
+from gumption.studio.editing.document import Document
+from gumption.studio.editing.values import WITH_VERTICES, Address, Position
+from gumption.studio.editing.version import Version
+from gumption.studio.live.tracks import copied_choice
+from gumption.studio.views.curves import Curves
+from gumption.studio.views.decision import line_of
+from gumption.studio.views.json_data import finite
 
 Editable = Mapping[Position, Address]
 
@@ -62,175 +65,181 @@ _IN_ORDER = (
     *("triangle", "trapezoid", "rectangle", "points", "spline"),
     *("s_shape", "z_shape", "pi_shape", "semi_ellipse"),
 )
+_COMMENT = re.compile(r'(?:[^"#]|"(?:\\.|[^"\\])*")*#+\s*(.*)')
 
 
-def describe_brain(step: Explanation, editable: Editable) -> Data:
-    model = step.model
-    return {
-        "name": model.name,
-        "path": model.source.path if model.source else None,
-        "variables": [
-            describe_variable(part, model, editable) | _at(part, model)
-            for part in model.named.values()
-        ],
-        "inputs": [part.name for part in model.inputs],
-        "params": [part.name for part in model.params],
-        "outputs": [part.name for part in model.outputs],
-        "cards": list(_cards(model, step.trace, editable)),
-    }
+def describe_brain(
+    document: Document, version: Version, step: Explanation, curves: Curves
+) -> messages.Brain:
+    model, editable = step.model, version.addresses
+    return messages.Brain(
+        name=model.name,
+        document=str(id(document)),
+        revision=document.revision,
+        is_past=version is not document.current,
+        text=version.source.text,
+        keywords=keywords.highlighted(),
+        remembers=bool(program_of(step).memory),
+        variables=[_variable(part, model, editable) for part in model.named.values()],
+        inputs=[part.name for part in model.inputs],
+        params=[part.name for part in model.params],
+        outputs=[part.name for part in model.outputs],
+        cards=list(_cards(model, step.trace, editable)),
+        curves=curves.terms(step, moving=False),
+    )
 
 
-def describe_node(node: TraceNode, model: Model) -> Data:
-    """A node of the trace, as the page's one card for statements draws it."""
-    return as_data(node, children=False) | {
-        **_at(part_of(node), model),
-        "isFuzzy": is_fuzzy(node),
-        "isLine": is_line(node),
-        "isStatement": is_statement(node),
-        "children": [describe_node(child, model) for child in node.children],
-    }
-
-
-def _cards(model: Model, trace: tuple[TraceNode, ...], editable: Editable) -> Iterator[Data]:
-    """In the order that things run, so a fuzzy output comes after the last rules for it.
-
-    Tables, state diagrams, nets and terms have a `view` of their own.
-    """
+def _cards(
+    model: Model, trace: tuple[TraceNode, ...], editable: Editable
+) -> Iterator[messages.Card]:
+    """In the order that things run, so a fuzzy output comes after the last rules for it."""
     blocks = [part for part in model.parts if isinstance(part, RuleBlock)]
     last_rules = {name: block for block in blocks for name in names_in(block, "writes")}
     numbers = {id(block): number for number, block in enumerate(blocks)}
-    nodes = {id(part_of(node)): node for node in trace if is_statement(node)}
+    nodes = {id(part_of(node)): node for node in trace}
     shaped = [p for p in model.parts if isinstance(p, Termed) and not isinstance(p, Input)]
     for part in model.parts:
-        if (node := nodes.get(id(part))) and not copied_choice(part, model):
-            card = {"kind": node.kind, "name": node.label, "node": node.index, **_at(part, model)}
+        node = nodes.get(id(part))
+        if node and is_statement(node) and not copied_choice(part, model):
+            line = line_of(part, model)
+            card = messages.Card(kind=node.kind, name=node.label, line=line, node=node.index)
             if isinstance(part, RuleBlock):
-                card |= _rule_block(part, numbers[id(part)], model, editable)
+                card["count"] = len(part.rules)
+                if table := table_of(part, model):
+                    card["kind"], card["name"] = "table", table.output
+                    card["table"] = _table(table, part, numbers[id(part)], editable)
             elif isinstance(part, States):
-                card |= _states(part, model)
+                card["machine"] = _machine(part)
             elif isinstance(part, Network):
-                card |= _network(part)
+                card["network"] = _network(part)
             yield card
         for variable in shaped:
             is_due = last_rules.get(variable.name, variable) is part
             if is_due and (variable.terms or isinstance(variable, FuzzyOutput)):
-                yield {"view": "shape", "name": variable.name, **_at(variable, model)}
+                outcome = nodes.get(id(variable))
+                yield messages.Card(
+                    kind="shape",
+                    name=variable.name,
+                    line=line_of(variable, model),
+                    node=outcome.index if outcome else None,
+                )
 
 
-def _at(part: Part, model: Model) -> Data:
-    """Where the part is written, if that is in the text on show."""
-    place = part.place
-    return {"line": place.line if place and place.source is model.source else None}
-
-
-def _rule_block(block: RuleBlock, number: int, model: Model, editable: Editable) -> Data:
-    def describe(rule: FuzzyRule) -> Data:
+def _table(table: Table, block: RuleBlock, number: int, editable: Editable) -> messages.RuleTable:
+    def describe(rule: FuzzyRule) -> messages.Rule:
         span = (rule.place.column - 1, rule.place.length) if rule.place and block.table else None
-        return {"text": rule_text(rule), "span": span, **_at(rule, model)}
+        return messages.Rule(text=rule_text(rule), span=span)
 
-    data: Data = {"count": len(block.rules)}
-    if table := table_of(block, model):
-        data |= _table(table, block, number, editable) | {"rules": [*map(describe, block.rules)]}
-    return data
-
-
-def _table(table: Table, block: RuleBlock, number: int, editable: Editable) -> Data:
-    cells = []
-    for cell in table.cells:
-        value = None if cell.rule is None else cell_value(block.rules[cell.rule])
-        if isinstance(value, float) and finite(value) is None:
-            value = str(value)
-        cells.append(
-            {
-                "labels": cell.terms,
-                "rule": cell.rule,
-                "value": value,
-                "address": editable.get(("cell", number, *cell.terms)),
-            }
+    cells = [
+        messages.Cell(
+            labels=cell.terms,
+            rule=cell.rule,
+            value=None if cell.rule is None else for_json(cell_value(block.rules[cell.rule])),
+            address=editable.get(("cell", number, *cell.terms)),
         )
-    axes = [{"name": a, "labels": ls} for a, ls in zip(table.axes, labels_of(table), strict=True)]
-    return {"kind": "table", "view": "table", "name": table.output, "axes": axes, "cells": cells}
-
-
-def _states(machine: States, model: Model) -> Data:
-    transitions = [
-        {"source": way.source, "target": way.target, "text": rule_text(way), **_at(way, model)}
-        for way in machine.transitions
+        for cell in table.cells
     ]
-    return {
-        "view": "states",
-        "states": options_of(machine),
-        "transitions": transitions,
-        "isTimed": not machine.max_min,
-        "isCrisp": machine.crisp,
-    }
+    axes = [
+        messages.Axis(name=name, labels=list(labels))
+        for name, labels in zip(table.axes, labels_of(table), strict=True)
+    ]
+    return messages.RuleTable(axes=axes, cells=cells, rules=list(map(describe, block.rules)))
 
 
-def _network(network: Network) -> Data:
-    def known(weight: Expression) -> float | None:
-        return finite(weight.value) if isinstance(weight, Number) else None
-
-    return {
-        "view": "network",
-        "inputs": list(map(expression_text, network.inputs)),
-        "outputs": network.outputs,
-        "layers": [
-            {"activation": layer.activation, "weights": [[*map(known, r)] for r in layer.weights]}
-            for layer in network.layers
+def _machine(machine: States) -> messages.Machine:
+    return messages.Machine(
+        states=options_of(machine),
+        transitions=[
+            messages.Transition(source=way.source, target=way.target, text=rule_text(way))
+            for way in machine.transitions
         ],
-    }
+        is_timed=not machine.max_min,
+        is_crisp=machine.crisp,
+    )
 
 
-def describe_variable(part: Named, model: Model, editable: Editable) -> Data:
-    options = options_of(part)
-    data: Data = {
-        "name": part.name,
-        "kind": "choice" if options else getattr(part, "kind", "number"),
-        "options": options,
-        "point": model.point_of.get(part.name),
-        "terms": [],
-    }
-    if isinstance(part, Termed | Param) and not options:
-        data["low"], data["high"] = drawn_range(part, model)
-        data["isBounded"] = isfinite(part.high - part.low)
-    if isinstance(part, Param) and isinstance(part.value, Number):
-        data |= {"value": finite(part.value.value), "address": editable.get(("param", part.name))}
-    if isinstance(part, Termed):
-        data["terms"] = [_term(part.name, term, editable) for term in part.terms]
-        data["isInput"], data["isFuzzy"] = isinstance(part, Input), isinstance(part, FuzzyOutput)
-    return data
-
-
-def _term(variable: str, term: Term, editable: Editable) -> Data:
-    numbers = [finite(p.value) if isinstance(p, Number) else None for p in term.parameters]
-    points = [
-        {"name": name, "value": number, "address": address}
-        if number is not None and (address := editable.get(("point", variable, term.name, index)))
-        else None
-        for index, (name, number) in enumerate(zip(parameter_names(term), numbers, strict=True))
+def _network(network: Network) -> messages.Network:
+    layers = [
+        messages.Layer(
+            activation=layer.activation, weights=[list(map(_plain, row)) for row in layer.weights]
+        )
+        for layer in network.layers
     ]
-    return {
-        "name": term.name,
-        "shape": term.shape,
-        "height": term.height,
-        "spike": numbers[0] if term.shape == "singleton" else None,
-        "points": points,
-        "handles": [handle for handle in _handles(term, numbers) if points[handle["point"]]],
-    }
+    inputs = list(map(expression_text, network.inputs))
+    return messages.Network(inputs=inputs, outputs=network.outputs, layers=layers)
 
 
-def _handles(term: Term, numbers: list[float | None]) -> Iterator[Data]:
-    """Each stands at x = origin + scale × its point's value, which must stay in least..most."""
-    stride = 2 if term.shape in ("points", "spline") else 1
+def _plain(expression: Expression) -> float | None:
+    return finite(expression.value) if isinstance(expression, Number) else None
+
+
+def _variable(part: Named, model: Model, editable: Editable) -> messages.Variable:
+    options, (low, high), is_bounded = options_of(part), (0.0, 1.0), False
+    if isinstance(part, Termed | Param) and not options:
+        (low, high), is_bounded = drawn_range(part, model), isfinite(part.high - part.low)
+    variable = messages.Variable(
+        name=part.name,
+        kind="choice" if options else getattr(part, "kind", "number"),
+        options=options,
+        point=model.point_of.get(part.name),
+        low=low,
+        high=high,
+        is_bounded=is_bounded,
+        terms=[_term(part.name, term, editable) for term in terms_of(part)],
+        method=part.method if isinstance(part, FuzzyOutput) else None,
+    )
+    if isinstance(part, Param):
+        variable["value"], variable["comment"] = _plain(part.value), _comment(part)
+        variable["address"] = editable.get(("param", part.name))
+    return variable
+
+
+def _comment(param: Param) -> str | None:
+    """The one on its line, or else the one above it, unless that heads several params."""
+    if param.place is None:
+        return None
+    lines, at = ["", *param.place.source.lines, ""], param.place.line
+    if own := _COMMENT.match(lines[at]):
+        return own[1].strip()
+    if not lines[at - 1].startswith("#") or lines[at + 1].startswith("param"):
+        return None
+    above = takewhile(lambda line: line.startswith("#"), reversed(lines[:at]))
+    return " ".join(line.strip("# ") for line in reversed(list(above)))
+
+
+def _term(variable: str, term: Term, editable: Editable) -> messages.Term:
+    numbers = list(map(_plain, term.parameters))
+    points: list[messages.TermPoint | None] = [None] * len(numbers)
+    for index, (name, number) in enumerate(zip(parameter_names(term), numbers, strict=True)):
+        address = editable.get(("point", variable, term.name, index))
+        if number is not None and address:
+            points[index] = messages.TermPoint(name=name, value=number, address=address)
+    return messages.Term(
+        name=term.name,
+        shape=term.shape,
+        height=term.height,
+        spike=numbers[0] if term.shape == "singleton" else None,
+        points=points,
+        handles=[handle for handle in _handles(term, numbers) if points[handle["point"]]],
+    )
+
+
+def _handles(term: Term, numbers: list[float | None]) -> Iterator[messages.Handle]:
+    stride = 2 if term.shape in WITH_VERTICES else 1
     for index, name in enumerate(parameter_names(term)):
-        handle: Data = {"point": index, "origin": 0.0, "scale": 1.0, "least": None, "most": None}
+        handle = messages.Handle(
+            point=index, origin=0.0, scale=1.0, least=None, most=None, degree=0.0, degree_point=None
+        )
         if term.shape in _IN_ORDER:
             handle["least"] = numbers[index - stride] if index >= stride else None
             handle["most"] = numbers[index + stride] if index + stride < len(numbers) else None
-        if name == "x" and numbers[index + 1] is not None:
-            yield handle | {"degree": numbers[index + 1], "degreePoint": index + 1}
-        elif (term.shape, name) in _DISTANCES and numbers[index - 1] is not None:
-            scale, degree = _DISTANCES[term.shape, name]
-            yield handle | {"origin": numbers[index - 1], "scale": scale, "degree": degree}
+        if name == "x" and (degree := numbers[index + 1]) is not None:
+            handle["degree"], handle["degree_point"] = degree, index + 1
+        elif (term.shape, name) in _DISTANCES and (origin := numbers[index - 1]) is not None:
+            handle["origin"] = origin
+            handle["scale"], handle["degree"] = _DISTANCES[term.shape, name]
         elif name in _HEIGHTS:
-            yield handle | {"degree": 0.5 if "sigmoid" in term.shape else _HEIGHTS[name]}
+            handle["degree"] = 0.5 if "sigmoid" in term.shape else _HEIGHTS[name]
+        else:
+            continue
+        yield handle

@@ -5,7 +5,8 @@ from __future__ import annotations
 from gumption.model import FunctionCall, FuzzyOutput, Is, Model, Name, Termed, TimeIn, walk
 from gumption.runtime.explain import Explanation
 from gumption.runtime.pictures.ranges import drawn_range, sample_points
-from gumption.studio.views.json_data import Data, path_of
+from gumption.studio.messages import Curve
+from gumption.studio.views.json_data import path_of
 
 
 class Curves:
@@ -15,7 +16,7 @@ class Curves:
         self._moving = {part.name for part in parts if _moves(part)}
         self._fuzzy = [part.name for part in parts if isinstance(part, FuzzyOutput)]
 
-    def terms(self, explanation: Explanation, *, moving: bool) -> Data:
+    def terms(self, explanation: Explanation, *, moving: bool) -> dict[str, list[Curve]]:
         """A path for each term of the variables whose terms follow other values, or of the rest."""
         return {
             name: [path_of(xs, ys) for ys in explanation.degrees(name, xs).values()]
@@ -23,7 +24,7 @@ class Curves:
             if (name in self._moving) == moving
         }
 
-    def outlines(self, explanation: Explanation) -> Data:
+    def outlines(self, explanation: Explanation) -> dict[str, Curve]:
         return {
             name: path_of(self._xs[name], explanation.outline(name, self._xs[name]))
             for name in self._fuzzy

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from math import isfinite
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-Data = dict[str, Any]
 
 
 def finite(number: float) -> float | None:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from gumption.model import Input, Model, options_of
 from gumption.runtime.brain import Brain
 from gumption.runtime.pictures.ranges import drawn_range
-from gumption.studio.live.batch import inputs_behind, sweep
+from gumption.studio import messages
 from gumption.studio.live.replay import Moment
-from gumption.studio.views.json_data import Data
+from gumption.studio.live.sweep import inputs_behind, sweep
 
 _SIDE = 81  # samples along a number
 _SHADES = 32
@@ -41,8 +41,7 @@ def axes_for(brain: Brain, wish: Axes | None) -> Axes | None:
     return Axes(x, wish.y if wish and wish.y in inputs else next(iter(inputs), None), output)
 
 
-def describe_surface(brain: Brain, moment: Moment, axes: Axes) -> Data:
-    """`shades` and `gaps` run along x and then up y. A shade is an option's index for a choice."""
+def describe_surface(brain: Brain, moment: Moment, axes: Axes) -> messages.Surface:
     model = brain.model
     inputs = {part.name: part for part in model.inputs}
     xs = _samples(inputs[axes.x], model)
@@ -59,16 +58,18 @@ def describe_surface(brain: Brain, moment: Moment, axes: Axes) -> Data:
             is_flat = high - low <= 1e-9 * abs(high)
             fractions = np.full(values.shape, 0.5) if is_flat else (values - low) / (high - low)
             values = np.minimum(np.nan_to_num(fractions) * _SHADES, _SHADES - 1)
-    return {
-        **axes._asdict(),
-        "columns": len(xs),
-        "rows": len(ys),
-        "low": float(low),
-        "high": float(high),
-        "levels": _SHADES,
-        "shades": _runs(np.where(known, values, _NO_VALUE).astype(int), len(xs)),
-        "gaps": [run for run in _runs(gaps.astype(int), len(xs)) if run[2]],
-    }
+    return messages.Surface(
+        x=axes.x,
+        y=axes.y,
+        output=axes.output,
+        columns=len(xs),
+        rows=len(ys),
+        low=float(low),
+        high=float(high),
+        levels=_SHADES,
+        shades=_runs(np.where(known, values, _NO_VALUE).astype(int), len(xs)),
+        gaps=[run for run in _runs(gaps.astype(int), len(xs)) if run[2]],
+    )
 
 
 def _samples(part: Input, model: Model) -> NDArray[np.float64]:

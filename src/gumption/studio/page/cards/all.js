@@ -1,52 +1,53 @@
 // The middle pane: a card for each part of the brain, in the order that they run.
 
 import { h } from "../lib/dom.js";
-import { passesSearch, state, ui } from "../state.js";
+import { cached, passesSearch, state, ui } from "../state.js";
 import { networkCard } from "./network.js";
 import { pointsCard } from "./points.js";
 import { shapeCard } from "./shape.js";
 import { statesCard } from "./states.js";
 import { surfaceCard } from "./surface.js";
 import { tableCard } from "./table.js";
-import { traceCard } from "./trace.js";
+import { textsOf, traceCard } from "./trace.js";
 
-const VIEWS = {
-  table: tableCard,
-  shape: shapeCard,
-  states: statesCard,
-  network: networkCard,
-  points: pointsCard,
-  surface: surfaceCard,
-};
+/** @typedef {messages.Card & {key: string}} Card Its `key` holds while other cards come and go. */
 
-/** Each has a `key` that holds while other cards come and go. */
-export function cardParts() {
-  const extras = ["points", "surface"].map((view) => ({ view, kind: view, name: "" }));
+const keyedCards = cached((/** @type {messages.Brain} */ { cards }) => {
+  const extras = ["points", "surface"].map((kind) => ({ kind, name: "" }));
   const seen = new Map();
-  return (state.sheet.keyedCards ??= [...state.sheet.cards, ...extras].map((part) => {
-    const name = `${part.kind ?? part.view} ${part.name}`;
+  return [...cards, ...extras].map((part) => {
+    const name = `${part.kind} ${part.name}`;
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return { ...part, key: `${name} ${seen.get(name)}` };
-  }));
+  });
+});
+
+/** @returns {Card[]} */
+export const cardParts = () => keyedCards(state.brain);
+
+/** @type {(part: Card, node: messages.Node) => any} */
+function drawCard(part, node) {
+  if (part.table) return tableCard(part, node);
+  if (part.machine) return statesCard(part, node);
+  if (part.network) return networkCard(part, node);
+  const others = { shape: shapeCard, points: pointsCard, surface: surfaceCard };
+  return (others[part.kind] ?? traceCard)(part, node);
 }
 
-/** A node's label may be only a name, so its line of the source counts too. */
-function textsIn(node) {
-  const lines = (state.sheet.lines ??= state.sheet.text.split("\n"));
-  return node ? [node.label, lines[node.line - 1], ...node.children.flatMap(textsIn)] : [];
-}
+const textsIn = (node) => (node ? [...textsOf(node), ...node.children.flatMap(textsIn)] : []);
 
+/** @param {Card} part */
 function isWanted(part, node) {
   if (!ui.search.trim()) return true;
-  const terms = state.sheet.named.get(part.name)?.terms ?? [];
-  const texts = [...terms, ...(part.rules ?? [])].map(({ name, text }) => name ?? text);
-  return passesSearch(`${part.kind ?? ""} ${part.name}`, ...textsIn(node), ...texts);
+  const terms = state.named.get(part.name)?.terms.map(({ name }) => name) ?? [];
+  const rules = part.table?.rules.map(({ text }) => text) ?? [];
+  return passesSearch(`${part.kind} ${part.name}`, ...textsIn(node), ...terms, ...rules);
 }
 
 export function cards() {
   const drawn = cardParts().map((part) => {
-    const node = state.frame.trace[part.node];
-    return isWanted(part, node) && (VIEWS[part.view] ?? traceCard)(part, node);
+    const node = state.decision.trace[part.node];
+    return isWanted(part, node) && drawCard(part, node);
   });
   const isEmpty = ui.search.trim() && !drawn.some(Boolean);
   return [h("div.cards", {}, drawn), isEmpty && h("p.note", {}, "No card matches the search.")];

@@ -12,7 +12,9 @@ const MOST_NEURONS = 24; // drawn in a layer
 const signed = (value) => (value < 0 ? "var(--negative)" : "var(--positive)");
 const size = (value) => (typeof value === "number" ? Math.abs(value) : 0);
 
-export function networkCard(network, node) {
+/** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
+export function networkCard(part, node) {
+  const { network } = part;
   const activity = node.children.map((layer) => layer.children.map(({ value }) => value));
   const layers = activity.map((layer) => layer.slice(0, MOST_NEURONS));
   const height = ROW * Math.max(4, ...layers.map((layer) => layer.length)) + 30;
@@ -27,7 +29,7 @@ export function networkCard(network, node) {
 
   const links = layers.slice(1).map((layer, depth) => {
     const signals = layer.map((_, k) =>
-      layers[depth].map((value, from) => value * network.layers[depth].weights[k][from] || 0),
+      layers[depth].map((value, from) => +value * network.layers[depth].weights[k][from] || 0),
     );
     const strongest = Math.max(1e-9, ...signals.flat().map(size));
     const link = (signal, from, k) => {
@@ -79,14 +81,14 @@ export function networkCard(network, node) {
   const props = {
     viewBox: `0 0 ${width} ${height}`,
     role: "group",
-    "aria-label": `Activity of ${network.name}`,
+    "aria-label": `Activity of ${part.name}`,
   };
   const labels = [
     layers[0].map(label(0, -1, network.inputs)),
     layers[last].map(label(last, 1, network.outputs)),
   ];
   return card(
-    { ...network, kind: "net" },
+    { ...part, kind: "net" },
     { detail: key, isWide: true },
     h("svg.network", props, links, neurons, labels, captions),
   );

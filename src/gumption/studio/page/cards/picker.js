@@ -1,7 +1,7 @@
 // Choosing what one cell of a table concludes.
 
-import { edit } from "../actions.js";
-import { h } from "../lib/dom.js";
+import { editor } from "../actions.js";
+import { find, h } from "../lib/dom.js";
 import { clamp, longest } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { numberBox, swatch } from "../parts/controls.js";
@@ -11,13 +11,15 @@ const WIDTH = 170;
 const ROW = 30;
 
 export function labelsOf(name) {
-  const { options, terms } = state.sheet.named.get(name);
+  const { options, terms } = state.named.get(name);
   return options.length ? options : terms.map((term) => term.name);
 }
 
-export function cellPicker(table, cell) {
+/** @type {(name: string, cell: messages.Cell) => any} */
+export function cellPicker(name, cell) {
+  const edit = editor();
   const opened = ui.cell;
-  const labels = labelsOf(table.name);
+  const labels = labelsOf(name);
   const close = () => {
     change({ cell: null });
     opened.button.focus();
@@ -51,7 +53,7 @@ export function cellPicker(table, cell) {
       "div.picker",
       {
         role: "dialog",
-        "aria-label": `${table.name} for ${cell.labels.join(", ")}`,
+        "aria-label": `${name} for ${cell.labels.join(", ")}`,
         onkeydown,
         ...place,
       },
@@ -63,7 +65,7 @@ export function cellPicker(table, cell) {
 }
 
 function focusChoice() {
-  const picker = document.querySelector(".picker");
+  const picker = find(".picker");
   (
     picker.querySelector("input") ??
     picker.querySelector("[aria-pressed=true]") ??

@@ -16,21 +16,22 @@ import {
 import { arrowKeys, dragging } from "../lib/pointer.js";
 import { card } from "../parts/controls.js";
 import { heldOr } from "../server.js";
-import { grouped, own, readingOf, state } from "../state.js";
+import { grouped, own, state } from "../state.js";
 
 const [WIDTH, HEIGHT] = [330, 240];
 const LEAST_REACH = 10; // from the middle to the top
 const LINE = 13; // pixels
+const APART = 11; // pixels between two inputs' dots
 
 let view = null;
 
 function knownPoints() {
-  const { variables, inputs, outputs } = state.sheet;
-  const valueOf = ({ name, address, value }) => {
+  const { variables, inputs, outputs } = state.brain;
+  const valueOf = (/** @type {messages.Variable} */ { name, address, value }) => {
     if (inputs.includes(name)) return inputValue(name);
-    if (outputs.includes(name)) return own(state.frame.outputs, name);
-    if (value === undefined) return readingOf(name)?.value;
-    return own(state.frame.ownParams, name) ?? heldOr(address, value);
+    if (outputs.includes(name)) return own(state.decision.outputs, name);
+    if (value === undefined) return state.readings.get(name)?.value;
+    return own(state.decision.own_params, name) ?? heldOr(address, value);
   };
   const names = variables.filter(({ point }) => point).map(({ name }) => name);
   return grouped(names).map(([name, coordinates], index) => ({
@@ -61,26 +62,27 @@ export function pointsCard(part) {
   const points = knownPoints().filter(({ at }) => at.slice(0, 2).every(Number.isFinite));
   if (!points.length) return null;
   const [across, up] = viewOf(points);
-  const [x, y] = [scale(...across, 0, WIDTH), scale(...up, HEIGHT, 0)];
+  const [x, y] = [scale(across[0], across[1], 0, WIDTH), scale(up[0], up[1], HEIGHT, 0)];
   const step = stepFor(up[1] - up[0]);
   const move = ({ names }, to) =>
     moveInputs(to.map((value, k) => [names[k], snapped(value, step)]));
 
   const grid = [
-    ticks(...across, 4).map((tick) => [
+    ticks(across[0], across[1], 4).map((tick) => [
       h("path.faint", { d: `M${x(tick)},0V${HEIGHT}` }),
       x(tick) < WIDTH - 7 * String(tick).length &&
         h("text", { x: x(tick) + 2, y: HEIGHT - 3 }, tick),
     ]),
-    ticks(...up, 4).map((tick) => [
+    ticks(up[0], up[1], 4).map((tick) => [
       h("path.faint", { d: `M0,${y(tick)}H${WIDTH}` }),
       y(tick) > LINE && y(tick) < HEIGHT - LINE && h("text", { x: 2, y: y(tick) - 2 }, tick),
     ]),
   ];
+  const spots = spread(points, x, y);
   const dot = (point) => {
     const { name, at, index, isInput } = point;
     const text = `${name} ${pointText(at.map((value) => shown(value)))}`;
-    const props = { cx: x(at[0]), cy: y(at[1]), "--colour": termColour(index), "aria-label": text };
+    const props = { ...spots.get(point), "--colour": termColour(index), "aria-label": text };
     if (!isInput) return h("circle.spot", { ...props, r: 8, role: "img" }, h("title", {}, text));
     const drag = (to) =>
       move(point, [x.invert(clamp(to.x, 1, WIDTH - 1)), y.invert(clamp(to.y, 1, HEIGHT - 1))]);
@@ -100,16 +102,38 @@ export function pointsCard(part) {
       "svg.map",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Map of points" },
       h("g.axis", {}, grid),
-      labels(points, x, y),
+      h("g", {}, points.map((point) => {
+        const { cx, cy } = spots.get(point);
+        return h("path.leader", { d: `M${x(point.at[0])},${y(point.at[1])}L${cx},${cy}` });
+      })),
+      h("g", {}, labels(points, spots)),
       h("g", {}, rings.map(dot)),
       h("g", {}, points.filter(({ isInput }) => isInput).map(dot)),
     ),
   );
 }
 
+/** Where each is drawn. An input that would lie under another stands aside, so it can be picked. */
+function spread(points, x, y) {
+  const spots = new Map();
+  const taken = [];
+  for (const point of points) {
+    const around = (turn) => {
+      const reach = turn && APART * (1 + Math.ceil(turn / 6) / 2);
+      return { cx: x(point.at[0]) + reach * Math.cos(turn), cy: y(point.at[1]) + reach * Math.sin(turn) };
+    };
+    const isFree = ({ cx, cy }) => taken.every((o) => Math.hypot(o.cx - cx, o.cy - cy) >= APART);
+    let turn = 0;
+    while (point.isInput && !isFree(around(turn))) turn++;
+    spots.set(point, around(turn));
+    if (point.isInput) taken.push(around(turn));
+  }
+  return spots;
+}
+
 /** Each stands beside its point, or as near as leaves the points and the other labels clear. */
-function labels(points, x, y) {
-  const taken = points.map(({ at }) => ({ left: x(at[0]) - 8, top: y(at[1]) + 4, width: 16 }));
+function labels(points, spots) {
+  const taken = [...spots.values()].map(({ cx, cy }) => ({ left: cx - 8, top: cy + 4, width: 16 }));
   const isFree = ({ left, top, width }) =>
     left > 0 &&
     left + width < WIDTH &&
@@ -121,11 +145,12 @@ function labels(points, x, y) {
         left >= other.left + other.width ||
         other.left >= left + width,
     );
-  return points.map(({ name, at, index }) => {
+  return points.map((point) => {
+    const [{ name, index }, { cx, cy }] = [point, spots.get(point)];
     const width = 7 * name.length;
     const places = sequence(2 * points.length).flatMap((k) => {
-      const top = y(at[1]) + 4 + Math.ceil(k / 2) * (k % 2 ? LINE : -LINE);
-      return [x(at[0]) + 11, x(at[0]) - 11 - width].map((left) => ({ left, top, width }));
+      const top = cy + 4 + Math.ceil(k / 2) * (k % 2 ? LINE : -LINE);
+      return [cx + 11, cx - 11 - width].map((left) => ({ left, top, width }));
     });
     const place = places.find(isFree) ?? places[0];
     taken.push(place);

@@ -4,15 +4,16 @@ import { h } from "../lib/dom.js";
 import { shown } from "../lib/numbers.js";
 import { card, meter } from "../parts/controls.js";
 import { termList, termPlot } from "../parts/terms.js";
-import { own, readingOf, state, stepOf } from "../state.js";
+import { own, state } from "../state.js";
 
 const SIZE = { width: 330, height: 124 };
 
-export function shapeCard(part) {
-  const variable = state.sheet.named.get(part.name);
-  const { detail, ...drawn } = variable.isFuzzy ? concluded(variable) : measured(variable);
-  const kind = state.sheet.outputs.includes(part.name) ? "output" : "value";
-  if (!variable.terms.length) return card({ ...part, kind }, { detail }, blended(part.name));
+/** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
+export function shapeCard(part, outcome) {
+  const variable = state.named.get(part.name);
+  const { detail, ...drawn } = variable.method ? concluded(variable, outcome) : measured(variable);
+  const kind = state.brain.outputs.includes(part.name) ? "output" : "value";
+  if (!variable.terms.length) return card({ ...part, kind }, { detail }, blended(outcome));
   return card(
     { ...part, kind },
     { detail },
@@ -21,34 +22,33 @@ export function shapeCard(part) {
   );
 }
 
-function concluded({ name, terms }) {
-  const { pulls = [], value, found, method } = stepOf("outcome", name) ?? {};
-  const isGap = pulls.every(({ strength }) => strength !== null);
+/** @type {(variable: messages.Variable, outcome?: messages.Node) => any} */
+function concluded({ name, terms, method }, outcome) {
+  const pulls = outcome?.children ?? [];
+  const isKnown = ({ degree }) => degree !== null;
   const pullsOn = terms.map((term) =>
-    pulls.filter((pull) => pull.term === term.name || pull.term.endsWith(` ${term.name}`)),
+    pulls.filter(({ label }) => label === term.name || label.endsWith(` ${term.name}`)),
   );
+  const strongest = (some) => Math.max(0, ...some.map(({ degree }) => degree));
+  const found = `${shown(outcome?.value)} by ${method.replaceAll("_", " ")}`;
   return {
-    value,
-    degrees: pullsOn.map((some) =>
-      some.some(({ strength }) => strength === null)
-        ? null
-        : Math.max(0, ...some.map(({ strength }) => strength)),
-    ),
-    positions: pullsOn.map((some) => some[0]?.position),
-    outline: own(state.frame.outlines, name) ?? [[0, 0]],
-    detail: found ? `${shown(value)} by ${method.replaceAll("_", " ")}` : isGap && "no rule fired",
+    value: outcome?.value,
+    degrees: pullsOn.map((some) => (some.every(isKnown) ? strongest(some) : null)),
+    positions: pullsOn.map((some) => some[0]?.value),
+    outline: own(state.decision.outlines, name) ?? [[0, 0]],
+    detail: outcome?.status === "fired" ? found : pulls.every(isKnown) && "no rule fired",
   };
 }
 
 /** An output with no terms has only the values that its rules name. */
-function blended(name) {
-  return (stepOf("outcome", name)?.pulls ?? []).map(({ term, position, strength }) => {
-    const worth = term !== shown(position) && h("span.note", {}, ` = ${shown(position)}`);
-    return h("div.score", {}, h("span", { title: term }, term, worth), meter(strength));
+function blended(/** @type {messages.Node} */ outcome) {
+  return outcome?.children.map(({ label, value, degree }) => {
+    const worth = label !== shown(value) && h("span.note", {}, ` = ${shown(value)}`);
+    return h("div.score", {}, h("span", { title: label }, label, worth), meter(degree));
   });
 }
 
-function measured({ name, terms }) {
-  const { value, degrees } = readingOf(name);
-  return { value, degrees: terms.map((term) => own(degrees, term.name)), detail: shown(value) };
+function measured({ name }) {
+  const { value, children } = state.readings.get(name);
+  return { value, degrees: children.map(({ degree }) => degree), detail: shown(value) };
 }

@@ -5,7 +5,7 @@ import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { degreeText, longest } from "../lib/numbers.js";
 import { card, showLine } from "../parts/controls.js";
-import { lineOf, own, state, stepOf } from "../state.js";
+import { state } from "../state.js";
 import { rows } from "./trace.js";
 
 const WIDTH = 330;
@@ -13,40 +13,43 @@ const RADIUS = 24;
 const BEND = 16;
 const LETTER = 7; // the width of one in a state's name
 
-export function statesCard(machine, trace) {
-  const { after, flows } = stepOf("states", machine.name);
-  const { places, width, height } = ring(machine.states.length, LETTER * longest(machine.states));
+/** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
+export function statesCard(part, trace) {
+  const { machine } = part;
+  const states = trace.children.filter(({ kind }) => kind === "state");
+  const ways = trace.children.filter(({ transition }) => transition);
+  const { places, width, height } = ring(states.length, LETTER * longest(machine.states));
   const placeOf = (name) => places[machine.states.indexOf(name)];
-  const perSecond = machine.isTimed && !machine.isCrisp ? 1 / (state.frame.dt || 1) : 1;
+  const perSecond = machine.is_timed && !machine.is_crisp ? 1 / (state.decision.dt || 1) : 1;
+  const before = strongest(states, ({ value }) => value);
+  const flows = ways.map(({ transition: [source, target], is_fuzzy, degree, status, line }) => {
+    const amount = is_fuzzy ? degree : Number(status === "fired");
+    return { source: source ?? before.label, target, amount, line };
+  });
   const arrows = merged(flows).map((flow) =>
     arrow(flow, placeOf(flow.source), placeOf(flow.target), flow.amount * perSecond, machine),
   );
-  const nodes = machine.states.map((name, k) =>
-    node(name, own(after, name), places[k], k, height, machine),
+  const nodes = states.map(({ label, degree }, k) =>
+    node(label, degree, places[k], k, height, machine),
   );
   const props = {
     viewBox: `0 0 ${width} ${height}`,
     role: "group",
-    "aria-label": `States of ${machine.name}`,
+    "aria-label": `States of ${part.name}`,
   };
-  const held = trace.children.find(({ kind, degree }) => kind === "state" && degree);
-  const transitions = trace.children.filter(({ kind }) => kind === "transition");
+  const held = strongest(states, ({ degree }) => degree);
+  const detail = held.degree > 0 && (machine.is_crisp ? held.label : `mostly ${held.label}`);
   return card(
-    machine,
-    { detail: summary(machine, after), isWide: width > WIDTH * 1.4 },
+    part,
+    { detail, isWide: width > WIDTH * 1.4 },
     h("svg.machine", { ...props, "--natural": `${width * 1.2}px` }, arrows, nodes),
-    machine.isCrisp && h("p.context", {}, held && `${held.label} ${held.remark}`),
-    machine.isCrisp && rows(transitions, machine.key),
+    machine.is_crisp && h("p.context", {}, detail && `${held.label} ${held.remark}`),
+    machine.is_crisp && rows(ways, part.key),
   );
 }
 
-function summary({ states, isCrisp }, after) {
-  const strongest = states.reduce((best, name) =>
-    own(after, name) > own(after, best) ? name : best,
-  );
-  if (!own(after, strongest)) return null;
-  return isCrisp ? strongest : `mostly ${strongest}`;
-}
+const strongest = (states, degreeOf) =>
+  states.reduce((best, each) => (degreeOf(each) > degreeOf(best) ? each : best));
 
 function ring(count, nameWidth) {
   const width = Math.max(WIDTH, count * Math.max(52, nameWidth * 0.75), 2 * nameWidth + 20);
@@ -82,6 +85,7 @@ function merged(flows) {
   return [...pairs.values()];
 }
 
+/** @param {messages.Machine} machine */
 function arrow(flow, from, to, rate, machine) {
   const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
   const normal = [(to[1] - from[1]) / length, (from[0] - to[0]) / length];
@@ -107,18 +111,19 @@ function arrow(flow, from, to, rate, machine) {
     {
       class: { flowing: isFlowing },
       "--width": 1.2 + 3.5 * Math.sqrt(Math.min(rate, 1)),
-      onclick: () => lineOf(flow) && showLine(flow.line),
+      onclick: () => flow.line && showLine(flow.line),
     },
     h("title", {}, ways.map(({ text }) => text).join("\n")),
     h("path.shaft", { d: `M${start}Q${control} ${base}` }),
     h("path.head", { d: `M${tip}L${wing(0.55)}L${wing(-0.55)}Z` }),
     isFlowing &&
-      !machine.isCrisp &&
-      h("text", { x: labelX, y: labelY + 4 }, degreeText(rate) + (machine.isTimed ? "/s" : "")),
+      !machine.is_crisp &&
+      h("text", { x: labelX, y: labelY + 4 }, degreeText(rate) + (machine.is_timed ? "/s" : "")),
   );
 }
 
-function node(name, degree, [x, y], index, height, { isCrisp }) {
+function node(name, degree, place, index, height, { is_crisp }) {
+  const [x, y] = place;
   const isAbove = height > 100 && y < height / 2 - 1;
   const round = 2 * Math.PI * (RADIUS - 2.5);
   const circle = { cx: x, cy: y, r: RADIUS - 2.5 };
@@ -128,7 +133,7 @@ function node(name, degree, [x, y], index, height, { isCrisp }) {
       "--colour": termColour(index),
       "--degree": degree ?? 0,
       role: "img",
-      "aria-label": `${name} ${isCrisp ? (degree ? "holds" : "does not hold") : degreeText(degree)}`,
+      "aria-label": `${name} ${is_crisp ? (degree ? "holds" : "does not hold") : degreeText(degree)}`,
     },
     h("circle.disc", circle),
     h("circle.share", {
@@ -136,7 +141,7 @@ function node(name, degree, [x, y], index, height, { isCrisp }) {
       "stroke-dasharray": `${round * degree} ${round}`,
       transform: `rotate(-90 ${x} ${y})`,
     }),
-    h("text.degree", { x, y: y + 4 }, isCrisp ? degree === 1 && "●" : degreeText(degree)),
+    h("text.degree", { x, y: y + 4 }, is_crisp ? degree === 1 && "●" : degreeText(degree)),
     h("text.name", { x, y: isAbove ? y - RADIUS - 7 : y + RADIUS + 15 }, name),
   );
 }

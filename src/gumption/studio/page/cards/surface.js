@@ -7,7 +7,7 @@ import { clamp, longest, scale, sequence, shown, snapped, stepFor, ticks } from 
 import { dragging } from "../lib/pointer.js";
 import { card, menu } from "../parts/controls.js";
 import { heldOr, send } from "../server.js";
-import { state } from "../state.js";
+import { cached, state } from "../state.js";
 
 const [WIDTH, LEFT, RIGHT, TOP] = [330, 30, 326, 4];
 const LETTER = 5.8;
@@ -15,10 +15,10 @@ const LETTER = 5.8;
 const optionsOf = ({ kind, options }) => (kind === "flag" ? ["false", "true"] : options);
 
 export function surfaceCard(part) {
-  const { surface, sheet } = state;
+  const { surface, brain } = state;
   if (
     !surface ||
-    ![surface.x, surface.y ?? surface.x, surface.output].every((name) => sheet.named.has(name))
+    ![surface.x, surface.y ?? surface.x, surface.output].every((name) => state.named.has(name))
   )
     return null;
   const bottom = surface.y ? 208 : 60;
@@ -35,16 +35,13 @@ export function surfaceCard(part) {
           y: bottom + 14,
           "text-anchor": x + (LETTER * text.length) / 2 > WIDTH ? "end" : "middle",
         };
-  const options = optionsOf(sheet.named.get(surface.output));
+  const options = optionsOf(state.named.get(surface.output));
   const colourOf = (shade) =>
     options.length ? termColour(shade) : rampColour(shade / (surface.levels - 1));
 
-  surface.paths ??= {
-    shades: pathsOf(surface.shades, surface),
-    gaps: pathsOf(surface.gaps, surface).get(1),
-  };
+  const paths = pathsIn(surface);
   const cells = `translate(${LEFT} ${bottom}) scale(${(RIGHT - LEFT) / surface.columns} ${(TOP - bottom) / surface.rows})`;
-  const shades = [...surface.paths.shades].map(
+  const shades = [...paths.shades].map(
     ([shade, d]) => shade >= 0 && h("path", { d, "--colour": colourOf(shade) }),
   );
   const area = { x: LEFT, y: TOP, width: RIGHT - LEFT, height: bottom - TOP };
@@ -61,7 +58,7 @@ export function surfaceCard(part) {
       "defs",
       {},
       hatching(),
-      h("clipPath", { id: "gaps" }, h("path", { d: surface.paths.gaps, transform: cells })),
+      h("clipPath", { id: "gaps" }, h("path", { d: paths.gaps, transform: cells })),
     ),
     h("g.shades", { transform: cells, opacity: options.length ? 0.7 : 1 }, shades),
     h("rect.gaps", { ...area, fill: "url(#hatching)", "clip-path": "url(#gaps)" }),
@@ -78,12 +75,12 @@ export function surfaceCard(part) {
       h("circle.here", { cx: across.now, cy: up ? up.now : (TOP + bottom) / 2, r: 5 }),
     h("rect.touch", { ...area, onpointerdown: dragging(point) }),
   );
-  const detail = sheet.remembers && "from this step’s memory";
+  const detail = brain.remembers && "from this step’s memory";
   return card(part, { detail }, choosers(surface), picture, key(surface, options, colourOf));
 }
 
 function axisOf(name, start, end) {
-  const variable = state.sheet.named.get(name);
+  const variable = state.named.get(name);
   const options = optionsOf(variable);
   const value = inputValue(name);
   if (options.length) {
@@ -105,7 +102,12 @@ function axisOf(name, start, end) {
   };
 }
 
-function pathsOf(runs, { columns }) {
+const pathsIn = cached((/** @type {messages.Surface} */ { shades, gaps, columns }) => ({
+  shades: pathsOf(shades, columns),
+  gaps: pathsOf(gaps, columns).get(1),
+}));
+
+function pathsOf(runs, columns) {
   const paths = new Map();
   for (const [start, length, value] of runs) {
     const strip = `M${start % columns},${Math.floor(start / columns)}h${length}v1h${-length}z`;
@@ -127,7 +129,7 @@ function hatching() {
 
 function choosers(drawn) {
   const { x, y, output } = heldOr("axes", drawn);
-  const { inputs, outputs } = state.sheet;
+  const { inputs, outputs } = state.brain;
   const choose = (changes) => {
     const axes = { x, y, output, ...changes };
     send("surface", axes, { holds: [["axes", axes]] });
@@ -152,6 +154,7 @@ function choosers(drawn) {
   );
 }
 
+/** @param {messages.Surface} surface */
 function key({ low, high, gaps, shades }, options, colourOf) {
   const ramp = `linear-gradient(90deg, ${sequence(5).map((k) => rampColour(k / 4))})`;
   const colours = options.length

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { clamp, degreeText, longest } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { card, swatch } from "../parts/controls.js";
-import { change, own, readingOf, state, strengthsOf, ui } from "../state.js";
+import { cached, change, degreeIn, state, ui } from "../state.js";
 import { cellPicker, labelsOf } from "./picker.js";
 import { firingText } from "./trace.js";
 
@@ -24,16 +24,19 @@ const combinations = (axes) =>
 
 const cellText = ({ value }) => String(value ?? "–");
 
-export function tableCard(table, node) {
-  const strengths = strengthsOf(node);
+const lettersIn = cached(({ cells }) => longest(cells.map(cellText)));
+const byLabels = cached(({ cells }) => new Map(cells.map((c) => [JSON.stringify(c.labels), c])));
+
+/** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
+export function tableCard(part, node) {
+  const { table } = part;
+  const strengths = new Map(node.children.map(({ index, degree }) => [index, degree]));
   const middle = Math.ceil(table.axes.length / 2) - (table.axes.length === 1 ? 1 : 0);
   const [side, top] = [table.axes.slice(0, middle), table.axes.slice(middle)];
   const [rows, columns] = [combinations(side), combinations(top)];
   const isDense = columns.length > MOST_ROOMY_COLUMNS;
-  table.letters ??= longest(table.cells.map(cellText));
   const isUpright = ({ labels }, span) =>
-    isDense && longest(labels) > span * Math.max(table.letters, LONGEST_DENSE_ROW / columns.length);
-  table.byLabels ??= new Map(table.cells.map((cell) => [JSON.stringify(cell.labels), cell]));
+    isDense && longest(labels) > span * Math.max(lettersIn(table), LONGEST_DENSE_ROW / columns.length);
 
   const heads = top.map((axis, depth) => {
     const corner = side.length > 0 && h("th.corner", { colspan: side.length }, `${axis.name} →`);
@@ -51,11 +54,11 @@ export function tableCard(table, node) {
       side.map((_, depth) => heading(side, rows, r, depth, "row", () => false)),
       columns.map((column, c) => {
         const isSeam = top.length > 1 && column.at(-1) === top.at(-1).labels[0];
-        const cell = table.byLabels.get(JSON.stringify([...row, ...column]));
+        const cell = byLabels(table).get(JSON.stringify([...row, ...column]));
         return h(
           "td",
           { class: { seam: isSeam } },
-          cell && cellButton(table, cell, strengths.get(cell.rule) ?? 0, r + c === 0, isDense),
+          cell && cellButton(part, cell, strengths.get(cell.rule) ?? 0, r + c === 0, isDense),
         );
       }),
     ),
@@ -75,15 +78,15 @@ export function tableCard(table, node) {
     foot,
   );
   const picked = table.cells.find(isPicked);
-  const letters = Math.max(table.letters, longest(columns.flat())) * columns.length;
+  const letters = Math.max(lettersIn(table), longest(columns.flat())) * columns.length;
   const isWide =
     columns.length > MOST_NARROW_COLUMNS || letters + longest(rows.flat()) > LONGEST_NARROW_ROW;
   return card(
-    table,
-    { detail: firingText(table, node), isWide },
+    part,
+    { detail: firingText(part.count, node), isWide },
     h("div.scrolls", {}, grid),
     !table.cells.some(({ address }) => address) && h("p.context", {}, "Read-only here."),
-    picked ? cellPicker(table, picked) : null,
+    picked ? cellPicker(part.name, picked) : null,
   );
 }
 
@@ -92,8 +95,8 @@ function heading(axes, lines, index, depth, scope, isUpright) {
   const span = axes.slice(depth + 1).reduce((count, { labels }) => count * labels.length, 1);
   if (index % span) return null;
   const label = lines[index][depth];
-  const reading = readingOf(axes[depth].name);
-  const isLive = own(reading?.degrees, label) > 0 || reading?.value === label;
+  const reading = state.readings.get(axes[depth].name);
+  const isLive = +degreeIn(reading, label) > 0 || reading?.value === label;
   const props = {
     scope,
     [`${scope}span`]: span,
@@ -103,9 +106,9 @@ function heading(axes, lines, index, depth, scope, isUpright) {
   return h("th", props, h("span", {}, label));
 }
 
-function cellButton(table, cell, strength, isFirst, isDense) {
+function cellButton(/** @type {messages.Card} */ { name, table }, cell, strength, isFirst, isDense) {
   const text = cellText(cell);
-  const index = labelsOf(table.name).indexOf(cell.value);
+  const index = labelsOf(name).indexOf(cell.value);
   const onclick = ({ currentTarget }) =>
     cell.address && change({ cell: { address: String(cell.address), button: currentTarget } });
   return h(

@@ -4,7 +4,7 @@
 import { heat } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { card, foldButton, isShut, meter, showLine, swatch } from "../parts/controls.js";
-import { isFound } from "../state.js";
+import { cached, isFound, state } from "../state.js";
 
 const MARKS = { fired: "✓", failed: "✕", skipped: "·", running: "▶" };
 const MOST_FUZZY_RULES = 12;
@@ -13,11 +13,17 @@ const MOST_NODES_UNFOLDED = 60; // in a larger tree, only the running path start
 
 const below = (node) => node.children.flatMap((child) => [child, ...below(child)]);
 
-export function firingText({ count }, { children, remark }) {
+const linesOf = cached(({ text }) => text.split("\n"));
+
+/** What a search looks at. A label may be only a name, so its line of the source counts too. */
+export const textsOf = ({ label, line }) => [label, linesOf(state.brain)[line - 1]];
+
+export function firingText(count, { children, remark }) {
   if (children.some(({ degree }) => degree === null)) return remark || "not known";
   return remark || `${children.filter(({ degree }) => degree > 0).length} of ${count} firing`;
 }
 
+/** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
 export function traceCard(part, node) {
   if (part.count == null) {
     const detail = typeof node.value === "string" && node.value;
@@ -27,24 +33,27 @@ export function traceCard(part, node) {
   }
   const isLong = part.count > MOST_FUZZY_RULES;
   const strongest = () =>
-    node.children.filter(({ degree }) => degree).sort((a, b) => b.degree - a.degree);
+    node.children.filter(({ degree }) => degree).sort((a, b) => +b.degree - +a.degree);
   const children = isLong ? strongest().slice(0, MOST_FUZZY_RULES) : node.children;
   const isWide = node.children.some(({ label }) => label.length > LONGEST_NARROW_LINE);
-  const detail = firingText(part, node) + (isLong ? ", strongest first" : "");
+  const detail = firingText(part.count, node) + (isLong ? ", strongest first" : "");
   return card(part, { detail, isWide }, rows(children, part.key));
 }
 
-const remark = (node) => node.remark && h("p.context", {}, node.remark);
+const remark = ({ remark, reason }) => [remark, reason].map((t) => t && h("p.context", {}, t));
 
-/** A node's fold is known by the labels that lead to it. */
+/**
+ * A node's fold is known by the labels that lead to it.
+ * @param {messages.Node[]} nodes
+ */
 export function rows(nodes, parentKey, isLarge = false) {
-  const best = Math.max(1, ...nodes.map(({ degree }) => degree).filter(Number.isFinite));
+  const best = Math.max(1, ...nodes.map(({ degree }) => +degree).filter(Number.isFinite));
   const seen = new Map();
   return nodes.map((node) => {
     seen.set(node.label, (seen.get(node.label) ?? 0) + 1);
     const key = `${parentKey} / ${node.label} ${seen.get(node.label)}`;
-    if (node.isStatement) return nested(node, key);
-    if (node.isFuzzy) return node.isLine ? fuzzy(node) : scored(node, best);
+    if (node.is_statement) return nested(node, key);
+    if (node.is_fuzzy) return node.is_line ? fuzzy(node) : scored(node, best);
     return node.children.length ? branch(node, key, isLarge) : crisp(node);
   });
 }
@@ -58,7 +67,7 @@ function nested(node, key) {
 
 /** When it is folded, it still says what runs inside it, or what made it fail. */
 function branch(node, key, isLarge) {
-  const shut = isShut(key, isLarge && node.status !== "running");
+  const shut = isShut(key, isLarge && node.status !== "running" && !node.edit_runs);
   const cause =
     shut && below(node).findLast((n) => n.status === node.status && n.status !== "skipped");
   const reason = node.reason ?? (cause && cause.reason);
@@ -72,16 +81,28 @@ function branch(node, key, isLarge) {
   );
 }
 
-function crisp({ status, label, reason, remark, line }, isParent = false) {
+/** @param {messages.Node} node */
+function crisp(node, isParent = false) {
+  const { status, label, reason, remark, line, edit_runs } = node;
+  const interrupted = node.interrupted !== undefined;
+  const props = {
+    class: { parent: isParent, found: isFound(...textsOf(node)), interrupted },
+    "data-line": line,
+    onclick: () => line && showLine(line),
+  };
+  const ago = node.interrupted ? ` ${node.interrupted.toFixed(1)} s ago` : "";
+  const [mark, word] = interrupted && status === "skipped" ? ["■", "interrupted"] : [MARKS[status], status];
   return h(
     `button.attempt.${status}`,
-    { class: { parent: isParent, found: isFound(label) }, onclick: () => line && showLine(line) },
-    h("span.mark", { role: "img", "aria-label": status }, MARKS[status]),
+    props,
+    h("span.mark", { role: "img", "aria-label": word }, edit_runs ? "▷" : mark),
     h(
       "span",
       {},
       h("code", {}, label),
       remark && h("span.note", {}, ` ${remark}`),
+      interrupted && !isParent && h("span.aside", {}, `interrupted${ago}`),
+      edit_runs !== undefined && h("span.aside", {}, edit_runs ? "this edit would run it" : "this edit would not"),
       reason && h("span.reason", {}, reason),
     ),
   );
@@ -90,6 +111,7 @@ function crisp({ status, label, reason, remark, line }, isParent = false) {
 function fuzzy({ label, degree, line }) {
   const props = {
     class: { idle: !degree, found: isFound(label) },
+    "data-line": line,
     "--heat": heat(degree),
     onclick: () => line && showLine(line),
   };

@@ -13,6 +13,9 @@ export function h(selector, props, ...children) {
   return { tag, props: rest, children: children.flat(Infinity) };
 }
 
+/** @returns {any} The first element that matches, whatever its type. */
+export const find = (selector) => document.querySelector(selector);
+
 export function patch(parent, children) {
   const inSvg = parent.namespaceURI === SVG;
   let node = parent.firstChild;
@@ -70,7 +73,7 @@ function set(element, name, value, old) {
 }
 
 function setValue(element, value, old) {
-  const isBeingTypedIn = element === document.activeElement && element.type === "number";
+  const isBeingTypedIn = element === document.activeElement && element.matches(".numeric:enabled");
   if (isBeingTypedIn && (value === old || element.value !== String(old))) return;
   if (element.value !== String(value ?? "")) element.value = value ?? "";
 }

@@ -23,6 +23,14 @@ export function shown(value, digits = 4) {
 /** As it would be typed, if that is short enough to have been. */
 export const inFull = (value) => (String(value).length <= 12 ? String(value) : shown(value, 5));
 
+/** What was typed, or NaN. A comma is a decimal point, unless it may be marking thousands. */
+export function typedNumber(text) {
+  const plain = text.trim().replace("−", "-");
+  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(plain)) return NaN;
+  const isNumber = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(plain);
+  return isNumber ? Number(plain.replace(",", ".")) : NaN;
+}
+
 export const pointText = (texts) => (texts.length > 1 ? `(${texts.join(", ")})` : texts[0]);
 
 export function degreeText(degree) {

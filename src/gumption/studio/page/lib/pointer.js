@@ -6,7 +6,7 @@ let gestures = 0;
 export const newGesture = () => `${performance.timeOrigin}:${++gestures}`;
 
 /** A pointerdown handler. `move(point, gesture)` gets points in the picture's own units. */
-export function dragging(move, { fromPress = true, start } = {}) {
+export function dragging(move, { fromPress = true, start = null } = {}) {
   return (press) => {
     if (press.button !== 0) return;
     const target = press.currentTarget;

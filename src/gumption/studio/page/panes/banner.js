@@ -7,6 +7,7 @@ import { send } from "../server.js";
 import { isCurrent, state, ui } from "../state.js";
 
 const say = (headline, detail) => h("p", {}, h("strong", {}, headline), " ", detail);
+/** @type {<C extends keyof messages.Commands>(label: string, command: C, body?: messages.Commands[C]) => any} */
 const offer = (label, command, body) =>
   h("button.plain", { onclick: () => send(command, body) }, label);
 
@@ -17,14 +18,14 @@ export function banner() {
 }
 
 function ending() {
-  const { file, alsoEdited } = state.status;
-  const headline = state.isClosed ? "The studio has closed." : "The studio is not answering.";
-  if (!file.isEdited && !alsoEdited.length)
+  const { file, also_edited } = state.status;
+  const headline = state.is_closed ? "The studio has closed." : "The studio is not answering.";
+  if (!file.is_edited && !also_edited.length)
     return say(headline, "This is the last thing that it showed.");
-  const fate = file.draftError
+  const fate = file.draft_error
     ? "Your unsaved edits could not be kept."
     : "Your edits are not saved. The studio will offer them when it next opens this brain.";
-  const canDownload = file.isEdited && !state.sheet.isPast;
+  const canDownload = file.is_edited && !state.brain.is_past;
   return [
     say(headline, fate),
     canDownload && h("button.plain", { onclick: download }, "Download the edited brain"),
@@ -33,30 +34,30 @@ function ending() {
 
 function download() {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([state.sheet.text]));
-  link.download = `${state.sheet.name}.brain`;
+  link.href = URL.createObjectURL(new Blob([state.brain.text]));
+  link.download = `${state.brain.name}.brain`;
   link.click();
 }
 
 function fileNews() {
-  const { name, mistake, isEdited, hasNewerFile, offered, misfits, draftError } = state.status.file;
+  const { name, mistake, is_edited, has_newer_file, offered, misfits, draft_error } = state.status.file;
   const copy = offer("Save mine as a copy", "save_copy");
   const cause = mistake && (mistake.line ? sentence(mistake.cause) : mistake.cause);
   return [
     mistake && [
       say(`${cause}.`, "The last good brain is still on show."),
       lineLink(mistake.line),
-      isEdited && copy,
+      is_edited && copy,
     ],
     !mistake &&
-      hasNewerFile && [
+      has_newer_file && [
         say(`${name} was changed elsewhere,`, "and you have unsaved edits here."),
         offer("Apply my edits to the new file", "merge_file"),
         copy,
         offer("Discard my edits", "take_file"),
         editList(offered),
       ],
-    !hasNewerFile &&
+    !has_newer_file &&
       offered.length > 0 && [
         say("An earlier run left unsaved edits", "to this brain."),
         offer("Restore them", "restore"),
@@ -68,14 +69,16 @@ function fileNews() {
       offer("Dismiss", "dismiss_misfits"),
       editList(misfits),
     ],
-    draftError && say("Unsaved edits will be lost if the studio ends.", `${draftError}.`),
+    draft_error && say("Unsaved edits will be lost if the studio ends.", `${draft_error}.`),
   ];
 }
 
+/** @param {messages.Edit[]} edits */
 function editList(edits) {
-  const item = ({ text, problem }) =>
-    h("li", {}, h("code", {}, text), problem && h("strong", {}, ` (${problem})`));
-  return h("ul", {}, edits.map(item));
+  const items = edits.map(({ text, problem }) =>
+    h("li", {}, h("code", {}, text), problem && h("strong", {}, ` (${problem})`)),
+  );
+  return h("ul", {}, items);
 }
 
 function gameNews() {
@@ -85,11 +88,11 @@ function gameNews() {
     game?.refusal &&
       say("The push was refused,", `because the game's step would have failed: ${game.refusal}.`),
     isWatching &&
-      (!game.isPresent
+      (!game.is_present
         ? say("This character has left the game.", "Its timeline is still here.")
-        : state.frame.step === null &&
+        : state.decision.step === null &&
           say("This character has taken no step yet.", "Set inputs to try its brain.")),
-    state.sheet.isPast && [
+    state.brain.is_past && [
       say("An earlier brain took this step.", "That one is on show, and cannot be edited."),
       offer("Take it again with the present brain", "retake", { is_retaken: true }),
     ],
@@ -98,17 +101,17 @@ function gameNews() {
 
 function recordingNews() {
   const { recording } = state.status;
-  const { step, decidedOtherwise } = state.frame;
   if (!recording) return [];
+  const { name, exists, problem } = recording;
+  const awaited = exists ? "The recording has no step of this agent yet." : `There is no ${name} yet.`;
   return [
-    recording.problem && say("The rest of the recording cannot be read.", `${recording.problem}.`),
-    !recording.problem &&
-      step === null &&
-      say("The recording has no step of this agent yet.", "It will show when the game writes one."),
-    decidedOtherwise.length > 0 &&
+    problem && say("The rest of the recording cannot be read.", `${problem}.`),
+    !problem && state.decision.step === null && say(awaited, "It will show when the game writes it."),
+    !state.status.file.is_edited &&
+      state.timeline.differences.length > 0 &&
       say(
-        `The game decided otherwise in this step: ${decidedOtherwise.join(", ")}.`,
-        "It ran another edit of the brain than the one that was opened here.",
+        "The game ran another edit of this brain.",
+        "The tracks, outputs and running nodes are the game's, with marks where this edit differs.",
       ),
   ];
 }

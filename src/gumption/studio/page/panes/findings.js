@@ -9,7 +9,7 @@ import { state } from "../state.js";
 const MOST_SHOWN = 100;
 
 export function findings() {
-  if (state.sheet.isPast) return null;
+  if (state.brain.is_past) return null;
   const all = state.findings;
   const hidden = all?.length - MOST_SHOWN;
   const note = !all
@@ -25,6 +25,7 @@ export function findings() {
   );
 }
 
+/** @param {messages.Finding} finding */
 function finding({ message, line, example }) {
   const tryIt =
     example && h("button.line", { onclick: () => moveInputs(Object.entries(example)) }, "try it");

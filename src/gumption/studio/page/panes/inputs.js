@@ -1,21 +1,21 @@
 // The left pane: params to tune, inputs to move, and the values that the brain keeps.
 
-import { edit, inputValue, moveInputs } from "../actions.js";
+import { editor, inputValue, moveInputs } from "../actions.js";
 import { h } from "../lib/dom.js";
 import { clamp, inFull, pointText, shown, snapped, stepFor } from "../lib/numbers.js";
 import { arrowKeys, newGesture } from "../lib/pointer.js";
 import { foldButton, isShut, menu, numberBox } from "../parts/controls.js";
 import { termList, termPlot } from "../parts/terms.js";
 import { heldOr } from "../server.js";
-import { grouped, own, passesSearch, readingOf, state } from "../state.js";
+import { degreeIn, grouped, isCurrent, own, passesSearch, state } from "../state.js";
 
 const MOST_ROOMY_INPUTS = 10;
 
 let slide = newGesture();
 
 export function inputs() {
-  const { inputs, params, outputs } = state.sheet;
-  const values = Object.keys(state.frame.values).filter((name) => !outputs.includes(name));
+  const { inputs, params, outputs } = state.brain;
+  const values = [...state.readings.keys()].filter((name) => !inputs.includes(name) && !outputs.includes(name));
   return [
     section("Params", params, param),
     section("Inputs", inputs, input),
@@ -41,14 +41,15 @@ function section(title, names, draw) {
   );
 }
 
+/** @param {messages.Variable[]} variables */
 function input(name, variables) {
   const [variable] = variables;
   const { kind, terms } = variable;
   const value = inputValue(variable.name);
   const move = (to) => moveInputs([[name, to]]);
   const isUnread = variables.some(({ name }) => inputValue(name) == null);
-  const note = isUnread && state.frame.step !== null && h("span.note", {}, " not read");
-  const isMoved = variables.some(({ name }) => state.frame.moved.includes(name));
+  const note = isUnread && state.decision.step !== null && h("span.note", {}, " not read");
+  const isMoved = variables.some(({ name }) => state.decision.moved.includes(name));
   const title = h("h3", { class: { moved: isMoved } }, name, note);
   const props = { key: name, class: { unread: isUnread } };
   const slim = (...controls) => h("div.control.slim", props, h("div.row", {}, title, controls));
@@ -58,15 +59,16 @@ function input(name, variables) {
   if (kind === "flag") {
     const switching = {
       role: "switch",
+      disabled: !isCurrent(),
       "aria-label": name,
       "aria-checked": value >= 0.5,
       onclick: () => move(value >= 0.5 ? 0 : 1),
     };
     return slim(h("button.switch", switching), boxes);
   }
-  if (!terms.length && state.sheet.inputs.length > MOST_ROOMY_INPUTS)
+  if (!terms.length && state.brain.inputs.length > MOST_ROOMY_INPUTS)
     return slim(slider(variable, value, move), boxes);
-  const degrees = terms.map((term) => own(readingOf(name).degrees, term.name));
+  const degrees = terms.map((term) => degreeIn(state.readings.get(name), term.name));
   return h(
     "div.control",
     props,
@@ -78,9 +80,9 @@ function input(name, variables) {
   );
 }
 
-function nudgeFor({ low, high, isBounded }) {
+function nudgeFor({ low, high, is_bounded }) {
   const step = stepFor(high - low);
-  return isBounded && ((value, steps) => clamp(snapped(value + steps * step, step), low, high));
+  return is_bounded && ((value, steps) => clamp(snapped(value + steps * step, step), low, high));
 }
 
 function inputBox(variable) {
@@ -94,8 +96,10 @@ function inputBox(variable) {
   });
 }
 
+/** @param {messages.Variable[]} variables */
 function param(name, variables) {
-  const valueOf = ({ address, value }) => (address ? heldOr(address, value) : value);
+  const edit = editor();
+  const valueOf = (/** @type {messages.Variable} */ { address, value }) => (address ? heldOr(address, value) : value);
   const boxes = variables.map((variable) =>
     numberBox(`${variable.name} value`, valueOf(variable), (to) => edit([[variable.address, to]]), {
       disabled: !variable.address,
@@ -103,16 +107,17 @@ function param(name, variables) {
     }),
   );
   const [variable] = variables;
-  const { address, isBounded, point } = variable;
-  const itsOwn = variables.map(({ name }) => own(state.frame.ownParams, name));
+  const { address, is_bounded, point, comment } = variable;
+  const itsOwn = variables.map(({ name }) => own(state.decision.own_params, name));
   const ownText = pointText(itsOwn.map((value, k) => inFull(value ?? valueOf(variables[k]))));
-  const props = { disabled: !address, onchange: () => (slide = newGesture()) };
+  const props = { disabled: !address || !isCurrent(), onchange: () => (slide = newGesture()) };
   const move = (to) => edit([[address, to]], slide);
   return h(
     "div.control.slim",
     { key: name },
     h("div.row", {}, h("h3", {}, name), h("span.coordinates", {}, boxes)),
-    isBounded && !point && h("div", {}, slider(variable, valueOf(variable), move, props)),
+    comment && h("p.comment", {}, comment),
+    is_bounded && !point && h("div", {}, slider(variable, valueOf(variable), move, props)),
     itsOwn.some((value) => value !== null) &&
       h("p.note", {}, `This character keeps its own value, ${ownText}.`),
   );
@@ -127,6 +132,7 @@ function slider({ name, low, high }, value, move, props = {}) {
   };
   return h("input", {
     type: "range",
+    disabled: !isCurrent(),
     min: low,
     max: high,
     step,
@@ -140,8 +146,8 @@ function slider({ name, low, high }, value, move, props = {}) {
 
 function reading(name, variables) {
   const textOf = ({ name, kind }) => {
-    const { value } = readingOf(name);
-    return kind === "flag" && [0, 1].includes(value) ? String(value === 1) : shown(value);
+    const { value } = state.readings.get(name);
+    return kind === "flag" && (value === 0 || value === 1) ? String(value === 1) : shown(value);
   };
   const text = pointText(variables.map(textOf));
   return h("div.reading", {}, h("span", {}, name), h("span.degree", {}, text));

@@ -7,7 +7,7 @@ import { grouped, own, state } from "../state.js";
 const MOST_IN_LARGE_TYPE = 5;
 
 export function outputs() {
-  const groups = grouped(state.sheet.outputs);
+  const groups = grouped(state.brain.outputs);
   const props = { "aria-label": "Outputs", class: { many: groups.length > MOST_IN_LARGE_TYPE } };
   return h(
     "section.outputs",
@@ -16,32 +16,38 @@ export function outputs() {
   );
 }
 
+const widths = new WeakMap(); // room for an output's longest value so far, so that others hold still
+
+/** @param {messages.Variable[]} variables */
 function output(name, variables) {
-  const { inputs, outputs, recorded, gaps, step } = state.frame;
+  const { outputs, recorded, shows_game, gaps, step } = state.decision;
   const isUnknown =
     (step === null && !state.status.sandbox) ||
-    Object.values(inputs).some(({ value }) => value === null);
+    state.brain.inputs.some((name) => state.readings.get(name).value === null);
   const text = (values, others) =>
     pointText(
       variables.map(({ name }) => {
         const [value, other] = [own(values, name), own(others, name)];
         const differs = typeof other === "number" && shown(other) === shown(value);
-        const digits = differs && shown(other, 10) !== shown(value, 10) ? 10 : 4;
+        const digits = differs && shown(other, 7) !== shown(value, 7) ? 7 : 4;
         return shown(value ?? (isUnknown ? "?" : "NaN"), digits);
       }),
     );
-  const [now, before] = [text(outputs, recorded), recorded && text(recorded, outputs)];
-  const isNew = recorded && !Object.hasOwn(recorded, variables[0].name);
-  const isGap = variables.some(({ name }) => gaps.includes(name));
-  const change = isNew ? "new" : recorded && before !== now && `was ${before}`;
-  // Room for its longest value so far, so that its neighbours hold still.
   const [first] = variables;
-  first.letters = Math.max(first.letters ?? 5, now.length, longest(first.options));
+  const ofBrain = text(outputs, recorded);
+  let [large, remark] = [ofBrain, variables.some(({ name }) => gaps.includes(name)) ? "no rule fired" : ""];
+  if (recorded) {
+    const ofGame = text(recorded, outputs);
+    if (own(recorded, first.name) === null && own(outputs, first.name) !== null) remark = "new";
+    else if (ofGame !== ofBrain && shows_game) [large, remark] = [ofGame, `this edit: ${ofBrain}`];
+    else if (ofGame !== ofBrain) remark = `was ${ofGame}`;
+  }
+  widths.set(first, Math.max(widths.get(first) ?? 5, large.length, longest(first.options)));
   return h(
     "div.output",
-    { "--letters": first.letters },
+    { "--letters": widths.get(first) },
     h("span.name", {}, name),
-    h("output", { "aria-label": name, "aria-live": "off" }, now),
-    h("span.remark", {}, change || (isGap && "no rule fired")),
+    h("output", { "aria-label": name, "aria-live": "off" }, large),
+    h("span.remark", {}, remark),
   );
 }

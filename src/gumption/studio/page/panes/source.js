@@ -9,20 +9,20 @@ import { change, isFound, state, ui } from "../state.js";
 const PIECES = /(#.*|\/\/.*)|("(?:[^"\\]|\\.)*")|([\p{L}_][\p{L}\p{N}_]*)|(\d+(?:\.\d+)?)|\s+|./gu;
 const LONGEST_LINE = 2000; // characters drawn
 
-let split = { text: null, lines: [] };
+let split = { text: null, lines: [], starts: [] };
 let lastMistake = null;
 
 export function source() {
   const { mistake } = state.status.file;
-  const isBroken = mistake?.text != null && !state.sheet.isPast;
-  const text = isBroken ? mistake.text : state.sheet.text;
+  const isBroken = mistake?.text != null && !state.brain.is_past;
+  const text = isBroken ? mistake.text : state.brain.text;
   if (split.text !== text) {
     const lines = text.replace(/\n$/, "").split("\n");
     split = { text, lines, starts: blockStarts(lines) };
   }
   reveal(isBroken ? mistake : null);
 
-  const lights = isBroken ? new Map() : lightsOf(state.frame);
+  const lights = isBroken ? new Map() : lightsOf(state.decision);
   const flagged = new Set(isBroken ? [] : state.findings?.map(({ line }) => line));
   const first = Math.max(0, Math.floor(ui.sourceTop / LINE_HEIGHT) - 10);
   const rows = split.lines.slice(first, first + 20 + innerHeight / LINE_HEIGHT).map((line, k) => {
@@ -45,7 +45,7 @@ export function source() {
   };
   return [
     h("header", {}, h("h2.caption", {}, "Source"), nextLitButton(lights)),
-    state.status.file.losesComments &&
+    state.status.file.loses_comments &&
       h("p.conversion", {}, "Saving writes a new .brain file, without the original’s comments."),
     h(
       "div.source",
@@ -68,7 +68,7 @@ function reveal(mistake) {
 }
 
 /** For each lit line, its strength and the table cells on it that are firing. */
-function lightsOf(frame) {
+function lightsOf(/** @type {messages.Decision} */ { trace }) {
   const lights = new Map();
   const light = (line, strength, span, isRunning) => {
     if (!line || !(strength > 0)) return;
@@ -80,23 +80,23 @@ function lightsOf(frame) {
       strength: Math.max(old.strength, strength),
     });
   };
-  const visit = (node, cells) => {
-    const strength = node.isFuzzy
+  const visit = (/** @type {messages.Node} */ node, cells = null) => {
+    const strength = node.is_fuzzy
       ? node.degree
       : Number(!["failed", "skipped"].includes(node.status));
-    if (node.isLine)
+    if (node.is_line)
       light(node.line, strength, cells?.[node.index].span, node.status === "running");
     for (const child of node.children) visit(child);
   };
-  for (const { node, rules } of state.sheet.cards) {
-    for (const child of frame.trace[node]?.children ?? []) visit(child, rules);
+  for (const { node, kind, table } of state.brain.cards) {
+    if (kind !== "shape") for (const child of trace[node].children) visit(child, table?.rules);
   }
   return lights;
 }
 
 /** The keywords that may start a line, and those that may follow. They depend on its block. */
 function keywordsOn(number) {
-  const { keywords } = state.sheet;
+  const { keywords } = state.brain;
   const start = split.starts[number - 1];
   if (start === undefined) {
     const { first, later } = keywords.rules; // the other formats' rules have the same words
@@ -113,7 +113,7 @@ const firstWord = (line) => line.match(/^[a-z]+(?=\s|$)/i)?.[0].toLowerCase();
 function blockStarts(lines) {
   let start;
   return lines.map((line, k) =>
-    Object.hasOwn(state.sheet.keywords, firstWord(line)) ? (start = k) : start,
+    Object.hasOwn(state.brain.keywords, firstWord(line)) ? (start = k) : start,
   );
 }
 

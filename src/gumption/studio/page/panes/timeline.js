@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { clamp, scale } from "../lib/numbers.js";
 import { arrowKeys, dragging } from "../lib/pointer.js";
 import { iconButton, menu, numberBox } from "../parts/controls.js";
-import { choiceTrack, numberTrack, percent, ROW, WIDTH } from "../parts/tracks.js";
+import { choiceTrack, differenceTrack, numberTrack, percent, ROW, WIDTH } from "../parts/tracks.js";
 import { heldOr, send } from "../server.js";
 import { isCurrent, state } from "../state.js";
 
@@ -19,27 +19,27 @@ const STEP_SIZES = new Map([
 ]);
 
 export function timeline() {
-  if (!state.sheet.remembers && state.status.sandbox) return null;
-  const { lanes } = state.tracks;
-  const names = lanes.map(({ name }) => h("span", {}, name));
+  if (!state.brain.remembers && state.status.sandbox) return null;
+  const names = state.timeline.tracks.map(({ name }) => h("span", {}, name));
+  if (state.timeline.differences.length) names.push(h("span", {}, "edit differs"));
   return h(
     "footer.timeline",
     {},
     transport(),
-    h("div.lanes", {}, h("div.track-names", {}, names), tracks(lanes)),
+    h("div.lanes", {}, h("div.track-names", {}, names), picture(state.timeline)),
   );
 }
 
 function transport() {
   const { sandbox, recording } = state.status;
-  const { step, seconds } = state.frame;
+  const { step, seconds } = state.decision;
   const running = isCurrent() && isRunning();
   const disabled = !isCurrent() || (!sandbox && step === null);
   const time = (seconds ?? 0).toFixed(2);
   const goTo = (number) => scrub(Math.max(1, Math.round(number)));
   const counter =
     recording && !running
-      ? ["step ", numberBox("Go to step", shownStep(), goTo, { min: 1, step: 1 })]
+      ? ["step ", numberBox("Go to step", shownStep(), goTo)]
       : [`step ${(step ?? 0).toLocaleString("en")}`];
   const playing = running ? "Pause" : sandbox ? "Play" : "Go live";
   return h(
@@ -70,49 +70,51 @@ function stepSizes({ dt }) {
 }
 
 function liveness() {
-  const { cursor, isStepping, game } = state.status;
-  const [, word] = [
-    [state.isClosed, "ended"],
+  const { cursor, is_stepping, game } = state.status;
+  /** @type {[boolean, string][]} */
+  const words = [
+    [state.is_closed, "ended"],
     [!state.isConnected, "no answer"],
     [cursor !== null, "paused"],
-    [game && !game.isPresent, "left"],
-    [state.frame.step === null, "no step yet"],
-    [!isStepping, "not stepping"],
+    [game && !game.is_present, "left"],
+    [state.decision.step === null, "no step yet"],
+    [!is_stepping, "not stepping"],
     [true, "live"],
-  ].find(([holds]) => holds);
+  ];
+  const [, word] = words.find(([holds]) => holds);
   return h("span.tag", { class: { live: word === "live" } }, word);
 }
 
 /** Says so whenever the decision on show is not the one that was made. */
 function whatIf() {
-  const { moved, isRetaken } = state.frame;
-  const back = (...command) =>
-    h("button.line", { onclick: () => send(...command) }, "show as it was");
-  if (moved.length) return ["With moved inputs: ", back("unmove")];
-  return isRetaken && ["With the edits: ", back("retake", { is_retaken: false })];
+  const { moved, is_retaken, shows_game } = state.decision;
+  const link = (text, onclick) => h("button.line", { onclick }, text);
+  const retake = (is_retaken) => () => send("retake", { is_retaken });
+  if (moved.length) return ["With moved inputs: ", link("show as it was", () => send("unmove"))];
+  if (shows_game) return is_retaken && ["The game lacks this edit: ", link("try it", retake(true))];
+  return is_retaken && ["With the edits: ", link("show as it was", retake(false))];
 }
 
-function tracks(lanes) {
-  const { end, count, stride, values, seams } = state.tracks;
+/** @param {messages.Timeline} timeline */
+function picture({ tracks, end, count, stride, values, differences, marks }) {
   const start = end - count * stride;
   const x = scale(start, start + Math.max(count * stride, FEWEST_STEPS), 0, WIDTH);
   const step = shownStep() ?? 0;
-  const height = ROW * (Math.max(lanes.length, 1) + (seams.length > 0));
   const pixels = innerWidth - AROUND_TRACKS;
-  const rows = lanes.map((lane, k) => {
-    const draw = lane.kind === "number" ? numberTrack : choiceTrack;
-    return h(
-      "svg",
-      { y: k * ROW },
-      h("rect.lane", { width: "100%", y: 1, height: ROW - 2 }),
-      draw(values[k] ?? [], (index) => x(start + index * stride), lane, pixels),
-    );
+  const drawn = tracks.map((track, k) => {
+    const draw = track.kind === "number" ? numberTrack : choiceTrack;
+    return draw(values[k] ?? [], (index) => x(start + index * stride), track, pixels);
   });
-  const marks = seams.map(([number, text], k) => {
+  if (differences.length) drawn.push(differenceTrack(differences, x, stride));
+  const height = ROW * (Math.max(drawn.length, 1) + (marks.length ? 1 : 0));
+  const rows = drawn.map((track, k) =>
+    h("svg", { y: k * ROW }, h("rect.lane", { width: "100%", y: 1, height: ROW - 2 }), track),
+  );
+  const lines = marks.map(([number, text], k) => {
     const at = percent(x(number));
-    const room = ((x(number) - (k ? x(seams[k - 1][0]) : 0)) * pixels) / WIDTH;
+    const room = ((x(number) - (k ? x(marks[k - 1][0]) : 0)) * pixels) / WIDTH;
     return h(
-      "g.seam",
+      "g.mark",
       {},
       h("title", {}, text),
       h("line", { x1: at, x2: at, y2: height }),
@@ -138,7 +140,7 @@ function tracks(lanes) {
       onkeydown: arrowKeys((right, up) => stepBy(right + up)),
     },
     rows,
-    marks,
+    lines,
     h("line.playhead", { x1: playhead, x2: playhead, y1: -3, y2: height + 3 }),
   );
 }

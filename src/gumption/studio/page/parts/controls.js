@@ -2,11 +2,11 @@
 
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
-import { clamp, degreeText } from "../lib/numbers.js";
+import { clamp, degreeText, typedNumber } from "../lib/numbers.js";
 import { arrowKeys } from "../lib/pointer.js";
 import { fold, isFolded } from "../preferences.js";
 import { refuseEdit } from "../server.js";
-import { change, state, ui } from "../state.js";
+import { change, isCurrent, state, ui } from "../state.js";
 
 export const LINE_HEIGHT = 20; // pixels, in the source pane
 
@@ -32,51 +32,63 @@ export function iconButton(icon, label, onclick, props = {}) {
   return h("button.icon", { "aria-label": label, title: label, onclick, ...props }, picture);
 }
 
+const typing = new WeakMap(); // for each box that is being typed in, its `commit` as that began
+
 /**
  * It commits on Enter or on losing the focus, and Escape takes back what was typed.
  * The arrows add 1, or else what `nudge(value, steps)` gives.
  */
-export function numberBox(label, value, commit, { nudge, ...props } = {}) {
-  const owner = state.sheet.document;
+export function numberBox(label, value, commit, { nudge = null, disabled = false, placeholder = null } = {}) {
   const onchange = ({ target }) => {
-    if (owner !== state.sheet.document) return refuseEdit("Another brain is on show now.");
-    if (Number.isFinite(target.valueAsNumber)) commit(target.valueAsNumber);
+    const number = typedNumber(target.value);
+    const commitTyped = typing.get(target) ?? commit;
+    typing.delete(target);
+    if (Number.isFinite(number)) commitTyped(number);
+    else if (target.value.includes(",")) refuseEdit("Write that number without the comma.");
     else refuseEdit("That is not a number.");
   };
-  const oninput = ({ target }) => target.style.setProperty("--typed", target.value.length);
-  const onblur = ({ target }) => (target.style.removeProperty("--typed"), change({}));
-  const onkeydown = (event) => {
-    if (event.key === "Escape") event.target.value = value ?? "";
-    if (!["ArrowUp", "ArrowDown"].includes(event.key)) return;
-    const from = event.target.valueAsNumber || 0;
-    event.target.value = value ?? ""; // so that it follows the new value, as if not typed in
-    arrowKeys((_, up) => commit(nudge ? nudge(from, up) : Number((from + up).toPrecision(15))))(
-      event,
-    );
+  const oninput = ({ target }) => {
+    if (!typing.has(target)) typing.set(target, commit);
+    target.style.setProperty("--typed", target.value.length);
   };
-  return h("input", {
-    key: `${owner} ${label}`, // so that typing cannot pass to another value's box as rows come and go
-    type: "number",
-    step: "any",
+  const onblur = ({ target }) => {
+    typing.delete(target);
+    target.style.removeProperty("--typed");
+    change({});
+  };
+  const onkeydown = (event) => {
+    if (!["Escape", "ArrowUp", "ArrowDown"].includes(event.key)) return;
+    const from = typedNumber(event.target.value) || 0;
+    event.target.value = value ?? ""; // so that it follows the new value, as if not typed in
+    typing.delete(event.target);
+    const add = (_, up) => commit(nudge ? nudge(from, up) : Number((from + up).toPrecision(15)));
+    arrowKeys(add)(event);
+  };
+  // A browser's own number box drops a comma without a word, so that 2,5 would be 25.
+  return h("input.numeric", {
+    key: `${state.brain.document} ${label}`, // so that typing cannot pass to another value's box
+    role: "spinbutton",
+    autocomplete: "off",
     "aria-label": label,
     "--letters": String(value ?? "").length,
+    disabled: disabled || !isCurrent(),
+    placeholder,
     value,
     onchange,
     oninput,
     onblur,
     onkeydown,
-    ...props,
   });
 }
 
-export function menu(label, options, value, choose, textOf = String) {
+export function menu(label, options, value, choose, textOf = (option) => option) {
   const onchange = ({ target }) => choose(target.value);
   const items = options.map((option) => h("option", { value: option }, textOf(option)));
-  return h("select", { "aria-label": label, value, onchange }, items);
+  return h("select", { "aria-label": label, disabled: !isCurrent(), value, onchange }, items);
 }
 
 /** A search looks inside folds, so it opens them all. */
-export const isShut = (key, atFirst) => isFolded(key, atFirst) && !ui.search.trim();
+export const isShut = (key, atFirst = false) => isFolded(key, atFirst) && !ui.search.trim();
 
 export function foldButton(key, shut, props, ...content) {
   const onclick = () => fold([key], !shut);
@@ -109,7 +121,7 @@ export function meter(degree, fraction = degree) {
   );
 }
 
-export function card({ kind, name, line, key = kind }, { detail, isWide = false }, ...body) {
+export function card({ kind, name, line, key }, { detail, isWide = false }, ...body) {
   const shut = isShut(key);
   const title = h("h2", {}, foldButton(key, shut, {}, h("span.kind", {}, kind), " ", name));
   return h(

@@ -1,6 +1,6 @@
 // The points of terms, to drag or to move with the arrow keys.
 
-import { edit } from "../actions.js";
+import { editor } from "../actions.js";
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { clamp, snapped, stepFor } from "../lib/numbers.js";
@@ -25,17 +25,19 @@ export function handles(variable, x, y) {
 
 const valueOf = (point) => heldOr(point.address, point.value);
 
-function placeOf(term, { point, degreePoint, origin, scale, degree }) {
-  const rise = term.points[degreePoint];
+function placeOf(term, { point, degree_point, origin, scale, degree }) {
+  const rise = term.points[degree_point];
   return [
     origin + scale * valueOf(term.points[point]),
     (rise ? valueOf(rise) : degree) * term.height,
   ];
 }
 
+/** @type {(variable: messages.Variable, term: messages.Term, spec: messages.Handle, x, y) => any} */
 function handle(variable, term, spec, x, y) {
+  const edit = editor();
   const { low, high } = variable;
-  const [point, rise] = [term.points[spec.point], term.points[spec.degreePoint]];
+  const [point, rise] = [term.points[spec.point], term.points[spec.degree_point]];
   const [position, degree] = placeOf(term, spec);
   if (position < low || position > high) return null;
   const step = stepFor(high - low);

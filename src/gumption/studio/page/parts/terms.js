@@ -1,6 +1,6 @@
 // A variable's terms: their curves, their degrees, and the numbers of the chosen one.
 
-import { edit } from "../actions.js";
+import { editor } from "../actions.js";
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import { clamp, degreeText, longest, scale, snapped, stepFor, ticks } from "../lib/numbers.js";
@@ -18,14 +18,15 @@ const isChosen = (variable, term) =>
 /**
  * `degrees` has one number for each term. An `outline` is what rules made of the terms; without
  * one, dots mark the degrees at `value`. `positions` places spikes that move.
+ * @param {messages.Variable} variable
  */
 export function termPlot(
   variable,
-  { width, height, value, degrees, outline, positions = [], onslide },
+  { width, height, value, degrees, outline = null, positions = [], onslide = null },
 ) {
   const { low, high, terms } = variable;
   const curves =
-    own(state.frame.curves, variable.name) ?? own(state.sheet.curves, variable.name) ?? [];
+    own(state.decision.curves, variable.name) ?? own(state.brain.curves, variable.name) ?? [];
   const tallest = Math.max(
     1,
     ...terms.map((term) => term.height),
@@ -113,7 +114,9 @@ export function termList(variable, degrees) {
   return [h("div.chips", {}, chips), chosen ? termNumbers(variable, chosen) : null];
 }
 
+/** @type {(variable: messages.Variable, term: messages.Term) => any} */
 function termNumbers(variable, term) {
+  const edit = editor();
   const boxes = term.points.filter(Boolean).map(({ name, value, address }) => {
     const words = name.replaceAll("_", " ");
     const commit = (number) => edit([[address, number]]);

@@ -31,6 +31,12 @@ export function choiceTrack(values, x, { kind, options }, pixels) {
   return [stretched(kind === "flag" ? band(paths[1], 0) : paths.map(band)), labels];
 }
 
+export function differenceTrack(steps, x, stride) {
+  const width = Math.max(x(stride) - x(0), 1);
+  const d = steps.map((step) => `M${x(step)},4h${width}v${ROW - 8}h${-width}z`).join("");
+  return stretched(h("path.difference", { d }));
+}
+
 export function numberTrack(values, x) {
   const known = values.filter((value) => value !== null);
   const [low, high] = [Math.min, Math.max].map((pick) =>
