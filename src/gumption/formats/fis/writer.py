@@ -258,7 +258,7 @@ class _Writer:
         if row[part.variable] != "0":
             raise Unsupported(f"two terms of '{part.variable}' in one rule", rule)
         index = self._indexes[part.variable, str(part.term)]
-        sign = "-" * (hedges[:1] == ("not",))
+        sign = "-" if hedges[:1] == ("not",) else ""
         fraction = self._fraction(hedges[len(sign) :])
         if fraction is None:
             raise Unsupported(f"the hedge '{' '.join(map(str, hedges))}'", rule)

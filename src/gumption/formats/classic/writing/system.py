@@ -267,7 +267,9 @@ def in_first_dialect(
         for dialect, each in refusals.items()
         if each.what != main.what
     ]
-    raise _error(format + " in its dialect 'fuzzylite'" * bool(others), main, "".join(others))
+    if others:
+        format += " in its dialect 'fuzzylite'"
+    raise _error(format, main, "".join(others))
 
 
 def _error(format: str, refusal: Unsupported, more: str) -> BrainError:
