@@ -25,8 +25,8 @@ static double rows[ROWS][sizeof(ItBrainInputs) / sizeof(double)], results[ROWS];
 static ItBrain agents[ROWS];
 
 /* Called through pointers, so that the compiler can neither merge nor drop the steps. */
-static void (*volatile step)(ItBrain *, double) = it_step;
-static void (*volatile step_batch)(ItBrain *, size_t, double) = it_step_batch;
+static const char *(*volatile step)(ItBrain *, double) = it_step;
+static const char *(*volatile step_batch)(ItBrain *, size_t, double) = it_step_batch;
 
 static double now(void) {
     struct timespec time;

@@ -13,6 +13,7 @@ from pathlib import Path
 # Each program, and the Debian package that it comes in.
 DEBIAN = {
     "chromium": "chromium",
+    "clang": "clang",
     "fuzzylite": "fuzzylite",
     "g++": "g++",
     "gcc": "gcc",

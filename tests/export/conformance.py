@@ -41,7 +41,7 @@ class Case:
 
     @cached_property
     def expected(self):
-        return decisions(self.brain, self.brain.agent(), self.rows)
+        return decisions(self.brain, self.brain.agent(seed=0), self.rows)
 
     def source(self, language, name):
         if (language, name) not in self.sources:
@@ -82,7 +82,7 @@ def numbers(text):
 _JS_DRIVER = """
 import fs from "node:fs";
 for (const [k, steps] of %s.entries()) {
-  const agent = new (await import(`./b${k}.mjs`))[`B${k}Brain`]();
+  const agent = new (await import(`./b${k}.mjs`))[`B${k}Brain`](0);
   const given = new Float64Array(new Uint8Array(fs.readFileSync(`b${k}.in`)).buffer).values();
   const results = [];
   for (let step = 0; step < steps; step++) {
@@ -109,7 +109,7 @@ func _initialize():
 	quit()
 	var steps = %s
 	for k in steps.size():
-		var agent = load("res://b" + str(k) + ".gd").new()
+		var agent = load("res://b" + str(k) + ".gd").new(0)
 		var given = File.new()
 		var results = File.new()
 		given.open("res://b" + str(k) + ".in", File.READ)

@@ -84,12 +84,12 @@ static void play$k() {
         string[] words = line.Split(' ');
         if (words[0] == "step") { $inputs a.Step(0.1); }
         string text = line.Substring(4).Replace('|', '\\n').Replace('^', '\\r');
-        try { if (words[0] == "load") a.$Load(text.Substring(1)); }
+        try { if (words[0] == "load") a.Load(text.Substring(1)); }
         catch (FormatException problem) { Console.WriteLine(problem.Message); }
-        if (words[0] == "record") a.$Record(Console.WriteLine);
-        if (words[0] == "stop") a.$Record(null);
+        if (words[0] == "record") a.Record(Console.WriteLine);
+        if (words[0] == "stop") a.Record(null);
         if (words[0] == "reset") a.Reset();
-        if (words[0] == "save") Console.Write(a.$Save());
+        if (words[0] == "save") Console.Write(a.Save());
         Console.WriteLine("#");
     }
 }
@@ -228,10 +228,6 @@ def answers_of(target, sessions, folder, monkeypatch):
             _set_input(language, k, p, n) for n, p in enumerate(session.brain.model.inputs, 1)
         ]
         code = template.replace("${k}", "$k").replace("$k", str(k))
-        for method in ("Save", "Load", "Record"):
-            code = code.replace(
-                f"${method}", method + "_" * (method.lower() in session.brain.choices)
-            )
         brains.append(code.replace("$inputs", " ".join(inputs)).replace("\t a.step", "\ta.step"))
     calls = "; ".join(f"play{k}()" for k in range(len(sessions))) + ";" * (language != "gdscript")
     driver = folder / f"driver{SUFFIXES[language]}"

@@ -13,7 +13,7 @@ from gumption.lower import lower
 from gumption.tape.operations import OPERATIONS
 from gumption.tape.schedule import each_value
 from tests.export.conformance import Case, assert_conforms
-from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
+from tests.export.tools import FAST_MATHS, TARGETS, assert_godot_4_syntax, run, save
 from tests.point_oracle import FOLLOWER, random_points
 from tests.random_models import random_brain, random_model, random_table
 from tests.required import npm_package
@@ -163,7 +163,13 @@ _EDGES += "".join(
 _EDGES += "".join(f"output its_{f} = {f}(clamp(a, -9, 9) / b)\n" for f in ("sin", "cos", "tan"))
 
 
-@every_target
+@pytest.mark.parametrize("target", FAST_MATHS)
+def test_c_decides_the_same_under_fast_maths(target, examples, tmp_path):
+    names = ("guard.brain", "thrust.brain", "watchman.brain")
+    assert_conforms(target, [case for case in examples if case.label in names], tmp_path)
+
+
+@pytest.mark.parametrize("target", [*TARGETS, *FAST_MATHS])
 def test_each_operation_agrees_on_zeros_infinities_and_nan(target, tmp_path):
     brain = gumption.loads(_EDGES)
     assert {v.op for v in each_value(lower(brain.model).step_tape().steps)} >= {*OPERATIONS}

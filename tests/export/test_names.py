@@ -61,7 +61,9 @@ def _words_of(language):
         "input a flag\nparam p = 1\nmemory n = 0\n"
         "output b = tanh(a) + exp(p) + log(n) + a ^ random() + floor(a) + atan2(a, p) + asin(a / p)"
     )
-    code = source_code(brain, language, name="b0", main=True) + LANGUAGES[language][0].reserved
+    code = source_code(brain, language, name="b0", main=True)
+    syntax = LANGUAGES[language][0]
+    code += f"\n{syntax.keywords} {syntax.reserved} {syntax.members}"
     code = re.sub(r"(//|/\*|# |-- ).*", "", code)
     words = {*re.findall(r"\b[A-Za-z]\w*", code), "color", "node", "position", "name", "size_t"}
     return sorted({word.lower() for word in words} - {"dt"})
@@ -122,4 +124,4 @@ def test_a_name_that_needs_no_change_keeps_its_spelling():
 def test_an_evolved_brain_keeps_the_names_that_the_game_uses(tmp_path):
     path = tmp_path / "wolf.evolved.brain"
     path.write_text("input x\noutput y = x")
-    assert "void wolf_step(" in source_code(gumption.load(path), "c")
+    assert "*wolf_step(" in source_code(gumption.load(path), "c")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gumption
-from gumption.runtime import saves
+from gumption.portable import saves
 from gumption.runtime.recording.replay import replay
 from tests.export.sessions import DT, Session, answers_of
 from tests.export.tools import TARGETS, assert_godot_4_syntax
@@ -106,7 +106,7 @@ def plan():
         expect(k, stepped(agent, rows))
 
     for k in (0, 3, 4, 5):  # a recording from mid-run, through a load and a reset
-        session, agent = sessions[k], brains[k].agent()
+        session, agent = sessions[k], brains[k].agent(seed=0)
         expect(k, agent)
         play(k, agent, 20)
         start = session.add("record")
@@ -115,7 +115,7 @@ def plan():
         session.add("load", stepped(other, rows_for(brains[k], 41, 1)).save())
         play(k, other, 60)
         session.add("reset")
-        play(k, brains[k].agent(params=other.params), 30)
+        play(k, brains[k].agent(seed=0, params=other.params), 30)
         found.recordings.append((k, slice(start, session.add("stop") + 3)))
         play(k, restored(brains[k], found.same[-1][2].snapshot()), 3)
 

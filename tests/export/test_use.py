@@ -148,7 +148,7 @@ def test_a_param_that_shapes_an_output_is_a_constant_and_the_file_says_so():
 _WARM_THEN_COUNT = {
     "lua5.4": """
 local agent = require("soldier").new()
-agent.inputs.enemy = true
+for name in pairs(agent.inputs) do agent.inputs[name] = 1.0 end
 collectgarbage("stop")
 local function garbage()
   local before = collectgarbage("count")
@@ -161,7 +161,7 @@ print(garbage())
     "csharp": """
 static class Driver { static void Main() {
     var agent = new SoldierBrain();
-    agent.Inputs.Enemy = true;
+    agent.Inputs = new SoldierBrain.InputValues { Enemy = true };
     agent.Step(0.1);
     long before = System.GC.GetAllocatedBytesForCurrentThread();
     for (int k = 0; k < 20000; k++) { agent.Inputs.Distance = k / 200.0; agent.Step(0.1); }
@@ -268,7 +268,7 @@ int main(void) {
 def test_the_batch_function_is_vectorised_and_gives_the_bits_of_single_steps(example, tmp_path):
     brain = gumption.load(gumption.example(example))
     lines = save(tmp_path, brain, "c", "it").read_text().splitlines()
-    loop = lines.index("            ItBrain one, *agent = &one;")  # so the line before, from 1
+    loop = lines.index("        ItBrain one, *agent = &one;")  # so the line before, from 1
     inputs = "".join(
         f"agent->inputs.{part.name} = {100 if part.terms else 1} * drand48();"
         for part in brain.model.inputs

@@ -20,6 +20,13 @@ LANGUAGES = {
 }
 SUFFIXES = {"c": ".h", "csharp": ".cs", "js": ".mjs", "lua": ".lua", "gdscript": ".gd"}
 TARGETS = list(LANGUAGES)
+# Clang's fast maths as far as the header can undo it. See `test_refusals.py` for the rest.
+FAST_MATHS = {
+    "gcc fast": ["gcc", "-x", "c", "-O2", "-ffast-math"],
+    "g++ fast": ["g++", "-x", "c++", "-Ofast", "-march=native"],
+    "clang fast": ["clang", "-x", "c", "-O2", "-ffast-math", "-fno-finite-math-only", *STRICT],
+}
+LANGUAGES |= dict.fromkeys(FAST_MATHS, "c")
 
 
 def run(folder, command, *arguments, text="", check=True):
@@ -52,6 +59,9 @@ def save(folder, brain, language, name, **options):
 def build(target, folder, *sources):
     """The command that runs these files, of which the first is the program."""
     match target:
+        case _ if target in FAST_MATHS:
+            run(folder, *FAST_MATHS[target], sources[0], "-o", "program", "-lm")
+            return [folder / "program"]
         case "c" | "c++":
             compiler, standard = ("gcc", "c99") if target == "c" else ("g++", "c++11")
             flags = [*STRICT, f"-std={standard}", "-x", target]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from math import isinf, isnan
 from typing import Any, assert_never
 
 from gumption.export import formatting
 from gumption.export.comments import SourceMap, escape, header
-from gumption.export.interface import Choice, Field, Interface
+from gumption.export.interface import FAULT, Choice, Field, Interface
 from gumption.export.names import Namespace, pascal_case, snake_case, words_of
 from gumption.export.simplify import simplify
 from gumption.export.statements import (
@@ -25,8 +28,13 @@ from gumption.export.statements import (
 )
 from gumption.export.subroutines import Subroutines
 from gumption.export.syntax import ATOM, SPECIAL_CASES, UNARY, UNCHANGED, Form, Syntax
-from gumption.export.tables import Table
-from gumption.export.translate import constant_for, translate
+from gumption.export.tables import NumberTable
+from gumption.export.translate import constant_for, conversion_from, translate
+
+# In a string: all but printable ASCII, its own marks, the end of a page's script, and a trigraph.
+_NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\<]|(?<=\?)\?')
+_CHAINED = ("and", "or", "and_then", "or_else")
+_MAX_MESSAGE = 400  # characters
 
 
 class Emitter:
@@ -34,7 +42,9 @@ class Emitter:
 
     def __init__(self, interface: Interface, syntax: Syntax) -> None:
         self.interface, self.syntax = interface, syntax
-        self.sections = interface.sections
+        self.sections = dict(interface.sections)
+        if syntax.is_pinned:
+            self.sections.pop("pinned", None)
         self.inputs = interface.sections.get("inputs", [])
         self.outputs = interface.sections.get("outputs", [])
         words = words_of(interface.name, "brain")
@@ -51,9 +61,9 @@ class Emitter:
         found = [
             node for s in everything if isinstance(s, Assignment | If) for node in nodes(s.value)
         ]
-        self._used = {self._general(node.op) for node in found if isinstance(node, Operation)}
+        self._used: set[str] = set()  # the operations that have been written
         self.uses_dt = "dt" in (node for node in found if isinstance(node, str))
-        tables = dict.fromkeys(node for node in found if isinstance(node, Table))
+        tables = dict.fromkeys(node for node in found if isinstance(node, NumberTable))
         self._tables = {table: number for number, table in enumerate(tables, 1)}
         needed = {n.choice for n in found if isinstance(n, Option)}
         needed.update(f.choice for fields in self.sections.values() for f in fields if f.choice)
@@ -74,8 +84,8 @@ class Emitter:
 
     def _name_the_interface(self) -> Namespace:
         syntax, brain = self.syntax, self.prefix
-        reserved = self.fill(syntax.reserved)
-        outermost = Namespace(f"{reserved}|{syntax.functions}")
+        reserved = self.fill(f"{syntax.keywords}|{syntax.reserved}")
+        outermost = Namespace(f"{reserved}|{syntax.members}|{FAULT.name}")
         for choice in self.choices:
             self._names[choice] = outermost.claim(choice.name, syntax.choices, brain=brain)
             space = outermost if syntax.options_are_global else Namespace(reserved)
@@ -90,15 +100,11 @@ class Emitter:
 
     def fill(self, template: str, **values: str | formatting.Lines) -> str:
         """`formatting.fill`, with the brain's name as `$brain` and that of its type as `$Brain`."""
-        return formatting.fill(template, brain=self.prefix, Brain=self.type_name, **values)
+        names = {"brain": self.prefix, "Brain": self.type_name, "BRAIN": self.prefix.upper()}
+        return formatting.fill(template, **names, **values)
 
     def name(self, thing: Field | Choice | Option | Local) -> str:
         return self._names[thing]
-
-    def point_inputs(self) -> str:
-        """The quoted name of the first coordinate of each input that is a point, with commas."""
-        firsts = {point.coordinates[0] for point in self.interface.model.points.values()}
-        return ", ".join(f'"{self.name(field)}"' for field in self.inputs if field.name in firsts)
 
     def options(self, choice: Choice) -> list[str]:
         return [self._names[Option(choice, index)] for index in range(len(choice.options))]
@@ -107,7 +113,38 @@ class Emitter:
         return self._names[field.choice] if field.choice else self.syntax.types[field.kind]
 
     def initial(self, field: Field) -> str:
+        if field.choice and isnan(field.initial):
+            return self.syntax.no_option.format(choice=self._names[field.choice])
         return self.text(constant_for(field, field.initial))
+
+    def quoted(self, text: str) -> str:
+        return '"' + _NEEDS_ESCAPE.sub(lambda found: self.syntax.escapes(found[0]), text) + '"'
+
+    def assignment(self, name: str, value: str) -> str:
+        return self.syntax.assignment.format(name=name, value=value)
+
+    def element(self, array: str, index: int) -> str:
+        return f"{array}[{index + self.syntax.first_index}]"
+
+    def is_pinned(self, param: Field) -> str:
+        return self.syntax.is_pinned.format(name=self.name(param)) or self._pin_of(param)
+
+    def pin(self, param: Field, value: str) -> str:
+        own = self.syntax.pin.format(name=self.name(param), value=value)
+        return own or self.assignment(self._pin_of(param), value)
+
+    def _pin_of(self, param: Field) -> str:
+        return self.syntax.field.format(section="pinned", Section="Pinned", name=self.name(param))
+
+    def refusal(self, condition: Expression, problem: str) -> list[str]:
+        ending = self._format(self.syntax.refusal, message=self.quoted(problem[:_MAX_MESSAGE]))
+        return self.block(self.syntax.condition.format(value=self.text(condition)), [ending])
+
+    def block(self, head: str, body: list[str], depth: int = 0) -> list[str]:
+        """A body under its head, and whatever ends it."""
+        lines = [piece for line in head.split("\n") for piece in self.wrapped(line, depth)]
+        lines += (line and self.syntax.indent + line for line in body)
+        return [*lines, self.syntax.end] if self.syntax.end else lines
 
     def comment(self, text: str) -> list[str]:
         return [
@@ -130,11 +167,11 @@ class Emitter:
     def initializers(self, *sections: str) -> list[str]:
         """Statements that give fields the values of a new agent. Seeding is left to the caller."""
         fields = [field for section in sections for field in self.sections.get(section, ())]
-        return self.lines(
-            Assignment(field, constant_for(field, field.initial))
+        return [
+            self.assignment(self.text(field), self.initial(field))
             for field in fields
             if field not in self.interface.random_state
-        )
+        ]
 
     def random_state(self) -> dict[str, str]:
         return dict(
@@ -142,19 +179,23 @@ class Emitter:
         )
 
     def step(self) -> list[str]:
-        return self.lines(self._parts.body)
+        return self._bodies[0]
 
     def parts(self) -> Iterator[tuple[int, list[str]]]:
         """The number and the body of each function that a large step calls."""
-        return ((call.number, self.lines(call.statements)) for call in self._parts.calls)
+        return enumerate(self._bodies[1:], 1)
+
+    @cached_property
+    def _bodies(self) -> list[list[str]]:
+        functions = [self._parts.body, *(call.statements for call in self._parts.calls)]
+        return [self.lines(statements) for statements in functions]
 
     def tables(self) -> Iterator[tuple[int, list[str]]]:
         """The number and the contents of each table."""
-        infinity, nan = self.syntax.infinity, self.syntax.nan
-        return ((k, table.rows(infinity, nan)) for table, k in self._tables.items())
+        return ((k, table.rows(self.text)) for table, k in self._tables.items())
 
     def helpers(self, **values: str) -> list[str]:
-        """Code for just the operations in use. A key may list several, separated by spaces."""
+        """Code for the operations written so far. A key may list several, separated by spaces."""
         helpers = self.syntax.helpers.items()
         return [
             self.fill(code, **values)
@@ -165,29 +206,26 @@ class Emitter:
     def as_number(self, field: Field) -> str:
         if field.kind == "flag":
             return self.text(Operation("select", (field, 1.0, 0.0)))
-        is_plain = field.kind == "number"
-        return self.text(field if is_plain else Operation(f"from_{field.kind}", (field,)))
+        return self.text(Operation(conversion_from(field, self.syntax.operations), (field,)))
 
     def from_number(self, field: Field, number: str) -> str:
         if field.kind == "flag":
             return self.text(Operation("gt", (number, 0.0)))
         return self.text(Operation("to_choice", (number, field.choice)) if field.choice else number)
 
-    def main_values(self, first_index: int = 0) -> dict[str, str | list[str]]:
+    def main_values(self) -> dict[str, str | list[str]]:
         """What a program needs to check a `row` of inputs, set them, and list the outputs."""
         options = [len(field.choice.options) if field.choice else 0 for field in self.inputs]
         names = " ".join(
-            self.name(f) + f"(0..{n - 1})" * (n > 0)
+            f"{self.name(f)}(0..{n - 1})" if n else self.name(f)
             for f, n in zip(self.inputs, options, strict=True)
         )
         return {
             "options": ", ".join(map(str, options)),
             "error": f"expected {len(options)} numbers: {names[:300]}",
             "reading": [
-                self.syntax.assignment.format(
-                    name=self.text(field), value=self.from_number(field, f"row[{index}]")
-                )
-                for index, field in enumerate(self.inputs, first_index)
+                self.assignment(self.text(field), self.from_number(field, self.element("row", k)))
+                for k, field in enumerate(self.inputs)
             ],
             "results": [f"{self.as_number(field)}," for field in self.outputs],
         }
@@ -205,16 +243,21 @@ class Emitter:
                 and getattr(statement.target, "section", "") == "memory"
             )
             if comment != last and (comment or ends_the_step):
-                lines += [""] * bool(lines) + self.comment(comment)
+                if lines:
+                    lines.append("")
+                lines += self.comment(comment)
                 last = comment
             lines += self._statement(statement, depth, comment)
         return lines
 
     def _statement(self, statement: Statement, depth: int, comment: str) -> list[str]:
         syntax = self.syntax
+        inner: list[str] = []
         match statement:
             case Subroutine(number):
                 return [self._format(syntax.part, number=number)]
+            case Assignment(target, value) if target is FAULT:
+                return self._faults(value, depth)
             case Assignment(target, value):
                 template, kind = syntax.assignment, target.kind
                 if target in self.shared and kind == "flag":
@@ -227,29 +270,31 @@ class Emitter:
                 line = template.format(
                     type=syntax.types.get(kind), name=self._storage(target), value=self.text(value)
                 )
-                return self._wrapped(line, depth)
+                return self.wrapped(line, depth)
             case If(value, body):
-                head = self._wrapped(syntax.condition.format(value=self.text(value)), depth)
-                inner = []
+                head = syntax.condition.format(value=self.text(value))
             case For(counter, count, body):
                 name = self._names[counter]
-                head = [syntax.loop.format(name=name, count=count, last=count - 1)]
-                inner = [syntax.assignment.format(name=self._storage(counter), value=name)] * (
-                    counter in self.shared
-                )
+                head = syntax.loop.format(name=name, start=0, stop=count, last=count - 1)
+                if counter in self.shared:
+                    inner.append(self.assignment(self._storage(counter), name))
             case _:
                 assert_never(statement)
         nested = self.lines(body, depth + 1)
         repeated = self.comment(comment)
         inner += nested[len(repeated) :] if nested[: len(repeated)] == repeated else nested
-        head = "\n".join(head).split("\n")
-        return [
-            *head,
-            *(line and syntax.indent + line for line in inner),
-            *filter(None, [syntax.end]),
-        ]
+        return self.block(head, inner, depth)
 
-    def _wrapped(self, line: str, depth: int) -> list[str]:
+    def _faults(self, code: Expression, depth: int) -> list[str]:
+        kind, value = self.syntax.types.get("number"), self.text(code)
+        lines = self.wrapped(
+            self.syntax.constant.format(type=kind, name="fault", value=value), depth
+        )
+        for number, (cause, _, fix) in enumerate(self.interface.program.faults, 1):
+            lines += self.refusal(Operation("eq", ("fault", float(number))), f"{cause}. {fix}")
+        return lines
+
+    def wrapped(self, line: str, depth: int) -> list[str]:
         first, *others = formatting.wrap_code(line, formatting.WIDTH - 4 * (depth + 3))
         pieces = [first, *(self.syntax.indent + piece for piece in others)]
         return [piece + self.syntax.continuation for piece in pieces[:-1]] + pieces[-1:]
@@ -272,6 +317,7 @@ class Emitter:
         match expression:
             case Operation(op, operands):
                 form = self._form(op)
+                self._used.add(self._general(op))
                 if form is UNCHANGED:
                     return self._expression(operands[0])
                 texts = []
@@ -279,9 +325,7 @@ class Emitter:
                     zip(operands, form.operand_precedence, strict=False)
                 ):
                     text, precedence = self._expression(operand)
-                    continues = (
-                        op in ("and", "or") and not position and getattr(operand, "op", "") == op
-                    )
+                    continues = op in _CHAINED and not position and getattr(operand, "op", "") == op
                     texts.append(text if precedence >= least or continues else f"({text})")
                 return form.template.format(*texts, brain=self.prefix), form.precedence
             case Local(kind=kind) if expression in self.shared and kind != "number":
@@ -296,13 +340,13 @@ class Emitter:
             case bool():
                 return str(expression).lower(), ATOM
             case float() | int():
-                text = formatting.literal(float(expression), self.syntax.infinity, self.syntax.nan)
+                text = self._literal(float(expression))
                 return text, UNARY if text[0] == "-" else ATOM
             case Option(choice):
                 return self._format(
                     self.syntax.option, choice=self._names[choice], name=self._names[expression]
                 ), ATOM
-            case Table():
+            case NumberTable():
                 return self._format(self.syntax.table, number=self._tables[expression]), ATOM
             case Choice():
                 return self._names[expression], ATOM
@@ -310,6 +354,13 @@ class Emitter:
                 return expression, ATOM
             case _:
                 assert_never(expression)
+
+    def _literal(self, number: float) -> str:
+        if isnan(number):
+            return self.fill(self.syntax.nan)
+        if isinf(number):
+            return self.syntax.infinity if number > 0 else f"-{self.syntax.infinity}"
+        return self.syntax.literal(number)
 
     def _format(self, template: str, **values: Any) -> str:
         return template.format(brain=self.prefix, Brain=self.type_name, **values)

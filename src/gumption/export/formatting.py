@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterable
-from math import isinf, isnan
-
-import numpy as np
 
 WIDTH = 100
 
 _SLOT = re.compile(r"\$\{(\w+)\}|\$(\w+)")
-_BREAK = re.compile(r"[(\[]|[)\]]|,(?= )| (\?|:|if|else|\|\|?|or|&&?|and|\+|-|\*|/)(?= )")
+_BREAK = re.compile(
+    r'"[^"]*"|' r"[(\[]|[)\]]|,(?= )| (\?|:|if|else|\|\|?|or|&&?|and|\+|-|\*|/)(?= )"
+)
 _PRECEDENCE = {
     "?": 0,
     ":": 0,
@@ -59,6 +58,8 @@ def wrap_code(line: str, width: int) -> list[str]:
     """A statement in pieces, cut at the loosest operators that keep them within `width`."""
     cuts, depth = [], 0
     for mark in _BREAK.finditer(line) if len(line) > width else ():
+        if mark[0][0] == '"':
+            continue
         if mark[0] in "([)]":
             depth += 1 if mark[0] in "([" else -1
         elif mark[0] == ",":
@@ -89,13 +90,7 @@ def wrap_text(text: str) -> list[str]:
     return textwrap.wrap(text, WIDTH - 14, break_long_words=False, break_on_hyphens=False)
 
 
-def literal(number: float, infinity: str, nan: str) -> str:
+def decimal(number: float) -> str:
     """The shortest text for exactly this number, which no language takes for an integer."""
-    if isnan(number):
-        return nan
-    if isinf(number):
-        return infinity if number > 0 else f"-{infinity}"
     text = repr(number)
-    if "e" not in text and len(text.lstrip("-")) > 20:  # Godot reads 18 digits, leading zeros too
-        return np.format_float_scientific(number, exp_digits=1)
     return text if "." in text else text.replace("e", ".0e")

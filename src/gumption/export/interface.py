@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, nan
 from typing import Literal
 
 import numpy as np
@@ -31,7 +31,7 @@ from gumption.model import (
 from gumption.model.text import number_text
 from gumption.tape import Tape, Value
 
-SECTIONS = ("inputs", "params", "memory", "outputs")
+SECTIONS = ("inputs", "params", "pinned", "memory", "outputs")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ class Field:
     choice: Choice | None = None
 
 
+# A step's code for one of the program's `faults`, or 0. To store it is to refuse any but 0.
+FAULT = Field("", "fault", "number", 0.0)
+
+
 @dataclass(frozen=True)
 class Interface:
     name: str
@@ -63,6 +67,7 @@ class Interface:
     choices: dict[str, Choice]
     reads: dict[Value, Field]  # by the tape's input
     writes: dict[Field, Value]
+    fault: Value | None
     fixed_params: dict[str, float]
     random_state: list[Field]  # the two numbers that a seed sets, or none
 
@@ -92,25 +97,28 @@ def interface_of(model: Model, name: str) -> Interface:
         field = reads[memory.before] = _memory(memory, initial, choices.get(memory.name))
         if memory.after is not memory.before:
             writes[field] = memory.after
-    fields = list(dict.fromkeys([*reads.values(), *writes]))
+    pins = [Field("pinned", param.name, "flag", 0.0) for param in params]
+    fields = list(dict.fromkeys([*reads.values(), *pins, *writes]))
     sections = {s: held for s in SECTIONS if (held := [f for f in fields if f.section == s])}
+    tape = program.step_tape(checked=True)
     return Interface(
-        name,
-        model,
-        program,
-        program.step_tape(),
-        program.dt,
-        sections,
-        choices,
-        reads,
-        writes,
-        {name: value for name, value in values.items() if name in fixed},
-        [field for field in sections.get("memory", ()) if field.name in RANDOM_STATE],
+        name=name,
+        model=model,
+        program=program,
+        tape=tape,
+        dt=program.dt,
+        sections=sections,
+        choices=choices,
+        reads=reads,
+        writes=writes,
+        fault=tape.outputs[-1] if program.faults else None,
+        fixed_params={name: value for name, value in values.items() if name in fixed},
+        random_state=[field for field in sections.get("memory", ()) if field.name in RANDOM_STATE],
     )
 
 
 def _input(part: Input, choice: Choice | None) -> Field:
-    initial = float(part.default or 0.0)
+    initial = nan if part.default is None else float(part.default)
     if part.kind == "flag":
         return Field("inputs", part.name, "degree", initial, "a flag, or a degree from 0 to 1")
     note = _range(part) if part.kind == "number" else ""
@@ -120,8 +128,9 @@ def _input(part: Input, choice: Choice | None) -> Field:
 def _memory(memory: Memory, initial: float, choice: Choice | None) -> Field:
     if choice and initial >= 0:
         return Field("memory", memory.name, "choice", initial, choice=choice)
-    note = "the index of an option" * bool(memory.options)
-    note += ", or -1 before the first step" * (bool(note) and initial < 0)
+    note = "the index of an option" if memory.options else ""
+    if note and initial < 0:
+        note += ", or -1 before the first step"
     return Field("memory", memory.name, "number", initial, note)
 
 

@@ -21,6 +21,7 @@ from gumption.export.statements import (
 from gumption.export.syntax import CONVERSIONS
 from gumption.support.errors import Place
 
+_CONVERSIONS = (*CONVERSIONS, "from_input")
 _MAX_NODES = 15  # in one expression, which is then about a line long
 _MAX_NODES_IN_A_SUM = 130  # a neuron's terms read best together
 
@@ -64,7 +65,7 @@ def _remove_dead_code(block: list[Statement], uses: Uses) -> bool:
 
 def _without_conversion(expression: Expression) -> Expression:
     """The expression without its conversion, if it has one."""
-    if isinstance(expression, Operation) and expression.op in CONVERSIONS:
+    if isinstance(expression, Operation) and expression.op in _CONVERSIONS:
         return expression.operands[0]
     return expression
 
@@ -140,7 +141,7 @@ class _Inliner:
 def _joins_a_sum(source: Expression, user: Expression) -> bool:
     """Whether the two together are nothing but a sum of products."""
     return _is_sum(user) and all(
-        not isinstance(node, Operation) or node.op in ("add", "sub", "mul", *CONVERSIONS)
+        not isinstance(node, Operation) or node.op in ("add", "sub", "mul", *_CONVERSIONS)
         for node in nodes(source)
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gumption.export.interface import Choice, Field
-from gumption.export.tables import Table
+from gumption.export.tables import NumberTable
 from gumption.support.errors import Place
 
 
@@ -34,7 +34,7 @@ class Operation:
 
 
 # A string is code as it stands, such as `dt`; a choice stands for its type.
-Expression = Local | Field | Table | Option | Choice | Operation | float | str
+Expression = Local | Field | NumberTable | Option | Choice | Operation | float | str
 
 
 @dataclass(eq=False)

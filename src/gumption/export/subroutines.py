@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from gumption.export.interface import FAULT
 from gumption.export.statements import (
     Assignment,
     For,
@@ -26,7 +27,7 @@ class Subroutines:
     def __init__(self, statements: list[Statement], syntax: Syntax) -> None:
         self._syntax = syntax
         self.calls: list[Subroutine] = []
-        self.body = self._split(statements)
+        self.body = self._split_around_refusal(statements)
         users: dict[object, set[int]] = defaultdict(set)
         for number, function in enumerate([self.body, *(call.statements for call in self.calls)]):
             for variable in (*_written(function), *reads(function)) if self.calls else ():
@@ -44,6 +45,15 @@ class Subroutines:
                 sum(1 for _ in nodes(inner.value)) if isinstance(inner, Assignment | If) else 0
             )
         return variables / self._syntax.max_locals, operations / self._syntax.max_operations
+
+    def _split_around_refusal(self, statements: list[Statement]) -> list[Statement]:
+        """A refusal may be a `return`, so it stays in the step itself."""
+        targets = [getattr(statement, "target", None) for statement in statements]
+        if FAULT not in targets or max(self._load(If(True, statements))) <= 1:
+            return self._split(statements)
+        at = targets.index(FAULT)
+        before = self._split(statements[:at], must_move=True)
+        return [*before, statements[at], *self._split(statements[at + 1 :], must_move=True)]
 
     def _split(self, statements: list[Statement], *, must_move: bool = False) -> list[Statement]:
         runs: list[list[Statement]] = [[]]

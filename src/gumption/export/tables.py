@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.export.formatting import WIDTH, literal
+from gumption.export.formatting import WIDTH
 from gumption.tape import Tape, Value
 from gumption.tape.schedule import each_value
 
@@ -17,21 +18,21 @@ _MIN_CURVE_LENGTH = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class NumberTable:
     numbers: NDArray[np.float64]
     is_curve: bool = False
 
-    def rows(self, infinity: str, nan: str) -> list[str]:
+    def rows(self, literal: Callable[[float], str]) -> list[str]:
         """The numbers with commas after them, as many to a line as fit."""
         if self.is_curve:
             items = list(map(f"{{:.{_CURVE_DIGITS}}},".format, self.numbers.tolist()))
         else:
-            items = [f"{literal(number, infinity, nan)}," for number in self.numbers.tolist()]
-        count = (WIDTH - 8) // (max(map(len, items)) + 1)
+            items = [f"{literal(number)}," for number in self.numbers.tolist()]
+        count = max(1, (WIDTH - 8) // (max(map(len, items)) + 1))
         return [" ".join(items[start : start + count]) for start in range(0, len(items), count)]
 
 
-def tables_of(tape: Tape) -> tuple[dict[bytes, Table], dict[bytes, Table]]:
+def tables_of(tape: Tape) -> tuple[dict[bytes, NumberTable], dict[bytes, NumberTable]]:
     """Tables by their contents; and by the differences between a curve's entries, that curve.
 
     Differences are worked out from the curve, which gains a copy of its last entry for that.
@@ -40,14 +41,14 @@ def tables_of(tape: Tape) -> tuple[dict[bytes, Table], dict[bytes, Table]]:
     beside: dict[Value, set[bytes]] = defaultdict(set)
     for lookup in lookups:
         beside[lookup.args[0]].add(lookup.data.tobytes())
-    tables: dict[bytes, Table] = {}
-    differences: dict[bytes, Table] = {}
+    tables: dict[bytes, NumberTable] = {}
+    differences: dict[bytes, NumberTable] = {}
     for lookup in lookups:
         numbers, key = lookup.data, lookup.data.tobytes()
-        tables.setdefault(key, Table(numbers))
+        tables.setdefault(key, NumberTable(numbers))
         if len(numbers) >= _MIN_CURVE_LENGTH and np.isfinite(numbers).all():
             padded = np.append(numbers, numbers[-1])
             steps = np.diff(padded).tobytes()
             if steps in beside[lookup.args[0]] and steps not in differences:
-                tables[key] = differences[steps] = Table(padded, is_curve=True)
+                tables[key] = differences[steps] = NumberTable(padded, is_curve=True)
     return tables, differences

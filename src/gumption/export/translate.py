@@ -10,7 +10,7 @@ from math import copysign
 from typing import assert_never
 
 from gumption.export.comments import SourceMap
-from gumption.export.interface import Field, Interface
+from gumption.export.interface import FAULT, Field, Interface
 from gumption.export.statements import (
     Assignment,
     Expression,
@@ -38,6 +38,11 @@ def translate(
 ) -> list[Statement]:
     """One step of the brain. Special cases are used only if they are among the `operations`."""
     return _Translator(interface, source_map, operations).step()
+
+
+def conversion_from(field: Field, operations: Mapping[str, Form]) -> str:
+    is_special = field.section == "inputs" and "from_input" in operations
+    return "from_input" if is_special else f"from_{field.kind}"
 
 
 def constant_for(field: Field, number: float) -> Expression:
@@ -92,21 +97,22 @@ class _Translator:
         self._holds: dict[Local, Value] = {}
 
     def step(self) -> list[Statement]:
-        """Outputs are stored as soon as they are known, and memory after all reads of it."""
+        """Memory is stored last, and so are the outputs of a step that may be refused."""
         outputs: dict[Value, list[Field]] = {}
-        memory = []
+        fault = self._interface.fault
+        last = [] if fault is None else [(FAULT, fault)]
         for field, value in self._interface.writes.items():
-            if field.section == "outputs":
+            if field.section == "outputs" and fault is None:
                 outputs.setdefault(value, []).append(field)
             else:
-                memory.append((field, value))
+                last.append((field, value))
         statements: list[Statement] = []
         for step in self._with_branches(self._interface.tape.steps):
             statements += self._statements(step)
             for value in [step] if isinstance(step, Value) else [r[0] for r in step.results]:
                 statements += (self._store(field, value) for field in outputs.pop(value, ()))
         constants = [(field, value) for value, fields in outputs.items() for field in fields]
-        return statements + [self._store(field, value) for field, value in constants + memory]
+        return statements + [self._store(field, value) for field, value in constants + last]
 
     def _store(self, field: Field, value: Value) -> Assignment:
         stored = self._operand(value)
@@ -134,7 +140,7 @@ class _Translator:
 
     def _read(self, value: Value) -> Iterator[Statement]:
         if field := self._interface.reads.get(value):
-            op, self._known[value] = f"from_{field.kind}", field
+            op, self._known[value] = conversion_from(field, self._operations), field
             # Memory that is handed to other memory needs a copy, as it may be overwritten first.
             if self._operations[op] is not UNCHANGED or value in self._names:
                 local = self._known[value] = Local(field.name)
@@ -275,7 +281,8 @@ class _Translator:
             case "select":
                 operands[1:] = [self._operand_for(value, arm) for arm in args[1:]]
             case "lt" | "le" | "eq" if args[0] is args[1]:  # compilers warn of these
-                return op != "lt" and Operation("not", (Operation("is_nan", (operands[0],)),))
+                is_number = Operation("not", (Operation("is_nan", (operands[0],)),))
+                return False if op == "lt" else is_number
             case "lt" | "le" | "eq":
                 return self._comparison(op, *args)
             case "not" if args[0].op == "eq" and args[0].args[0] is not args[0].args[1]:

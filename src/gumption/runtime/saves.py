@@ -8,32 +8,34 @@
 
 Names are percent-encoded, so a reader only splits the text into words and compares them. The last
 word is a checksum. Recordings name their values in the same way, so `Column` serves both.
+Here a brain becomes the table that `portable.saves` walks.
 """
 
 from __future__ import annotations
 
-from contextlib import suppress
-from functools import reduce
+from collections.abc import Iterable, Sequence
+from math import inf
 from typing import Literal, NamedTuple
 from urllib.parse import quote_plus, unquote_plus
 
 import numpy as np
 
 from gumption.lower import Program
-from gumption.model import Model
-from gumption.runtime.snapshot import Floats, Snapshot
+from gumption.model import Model, States
+from gumption.portable import saves
+from gumption.portable.recordings import UNKNOWN as UNKNOWN
+from gumption.portable.saves import Entry, Layout, Machine
+from gumption.portable.text import Output
+from gumption.runtime.snapshot import Snapshot, limits_of
 from gumption.support.errors import BrainError
 
-FORMAT, VERSION = "gumption-save", 1
-UNKNOWN = "?"  # no option yet; in a recording, a value that was not read or worked out
-CHECKSUM_BASE, CHECKSUM_MODULUS = 31, 1_000_003  # a prime, so any one wrong character shows
-
-NOT_A_SAVE = "this is not a save of a brain"
-OTHER_VERSION = "the save is in another version of the format"
-DAMAGED = "the save is cut short or damaged"
-OTHER_BRAIN = "the save is from another brain"
-
 Kind = Literal["input", "output", "memory", "choice", "param"]  # a choice is memory with options
+
+_FIXES = {
+    saves.NOT_A_SAVE: "Pass what save() or snapshot() gave.",
+    saves.OTHER_VERSION: f"This release reads version {saves.VERSION}; upgrade Gumption.",
+    saves.OTHER_BRAIN: "If it is the same brain, give it its old name in a 'brain' line.",
+}
 
 
 class Column(NamedTuple):
@@ -52,16 +54,65 @@ class Column(NamedTuple):
 def columns_of(program: Program) -> list[Column]:
     """The inputs, the outputs, the memory and the params that vary."""
     model = program.model
-    values = model.param_values
     return [
         *(Column("input", p.name, float(p.default or 0), p.options) for p in model.inputs),
         *(Column("output", result.name, 0.0, result.options) for result in program.results),
-        *(
-            Column("choice" if m.options else "memory", m.name, float(m.initial), m.options)
-            for m in program.memory
-        ),
-        *(Column("param", name, float(values[name])) for name in program.params),
+        *(_memory(m.name, float(m.initial), m.options) for m in program.memory),
+        *_params(model, program.params),
     ]
+
+
+def _memory(name: str, initial: float, options: tuple[str, ...]) -> Column:
+    return Column("choice" if options else "memory", name, initial, options)
+
+
+def _params(model: Model, names: Iterable[str]) -> list[Column]:
+    values = model.param_values
+    return [Column("param", name, float(values[name])) for name in names]
+
+
+def layout_of(model: Model, columns: Sequence[Column], constants: Iterable[str] = ()) -> Layout:
+    """The table of these values, and of the params that cannot change."""
+    inputs, params, memory, outputs = (
+        [column for column in columns if column.kind in kinds]
+        for kinds in (["input"], ["param"], ["memory", "choice"], ["output"])
+    )
+    sections = [[*inputs, Column("input", "dt", 0.0)], params, memory, outputs]
+    starts = np.cumsum([len(section) for section in sections]).tolist()
+    entries: list[Entry] = []
+    options: list[str] = []
+    for section in [*sections, _params(model, constants)]:
+        for kind, name, initial, names in section:
+            limits = limits_of(model, name) if kind in ("memory", "param") else None
+            low, high = limits or (-inf, inf)
+            entries.append(
+                Entry(kind, encode_name(name), initial, low, high, len(options), len(names))
+            )
+            options += map(encode_name, names)
+    machines = _machines(model, {column.name: k for k, column in enumerate(memory, starts[1])})
+    return Layout(
+        brain=encode_name(brain_name(model)),
+        entries=entries,
+        first_param=starts[0],
+        first_memory=starts[1],
+        first_output=starts[2],
+        first_constant=starts[3],
+        entry_count=len(entries),
+        options=options,
+        machines=machines,
+        machine_count=len(machines),
+    )
+
+
+def _machines(model: Model, places: dict[str, int]) -> list[Machine]:
+    machines = []
+    for part in model.parts:
+        if isinstance(part, States) and not part.crisp:
+            names = [f"{part.name}.{state.name}" for state in part.states]
+            if kept := [places[name] for name in names if name in places]:
+                prefix = encode_name(f"{part.name}.")
+                machines.append(Machine(prefix, kept[0], kept[-1] + 1, not part.max_min))
+    return machines
 
 
 def brain_name(model: Model) -> str:
@@ -82,67 +133,51 @@ def encode_number(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def checksum(words: list[str]) -> str:
-    """Of all the words between the first and the checksum itself."""
-    codes = map(ord, "".join(words))
-    return str(reduce(lambda total, c: (total * CHECKSUM_BASE + c) % CHECKSUM_MODULUS, codes, 0))
-
-
 def to_text(saved: Snapshot, model: Model) -> str:
     """The save of a snapshot of one agent."""
-    lines = [f"{FORMAT} {VERSION} {encode_name(brain_name(model))}"]
-    for name, row in saved.memory.items():
-        if options := saved.options.get(name):
-            option = encode_name(options[int(row[0])]) if row[0] >= 0 else UNKNOWN
-            lines.append(f"choice {encode_name(name)} {option}")
-        else:
-            lines.append(f"memory {encode_name(name)} {encode_number(row.item())}")
-    lines += [f"param {encode_name(k)} {encode_number(v.item())}" for k, v in saved.params.items()]
-    text = "\n".join([*lines, "end"])
-    return f"{text} {checksum(text.split()[1:])}\n"
+    memory = [_memory(name, 0.0, saved.options.get(name, ())) for name in saved.memory]
+    layout = layout_of(model, [*_params(model, saved.params), *memory])
+    values = [0.0, *(float(row[0]) for row in (*saved.params.values(), *saved.memory.values()))]
+    output = Output()
+    if problem := saves.write_save(output, layout, values, [True] * len(values)):
+        raise BrainError(problem)
+    return "".join(output)
 
 
 def from_text(text: str, program: Program, seed: int) -> Snapshot:
     """A save as a snapshot for `program`. A save holds no seed, so it takes this one."""
-    words = text.removeprefix("\ufeff").split()
-    if words[:1] != [FORMAT]:
-        raise BrainError(NOT_A_SAVE, fix="Pass what save() or snapshot() gave.")
-    if words[1:2] not in ([], [str(VERSION)]):
-        fix = f"This release reads version {VERSION}; upgrade Gumption."
-        raise BrainError(f"{OTHER_VERSION}: {words[1]!r:.20}", fix=fix)
-    saved = None
-    if len(words) % 3 == 2 and words[-2:] == ["end", checksum(words[1:-1])]:
-        with suppress(ValueError):
-            saved = _snapshot(words[3:-2], seed)
-    if saved is None:
-        raise BrainError(DAMAGED)
     model = program.model
-    is_renamed = (
-        saved.memory.keys() == {slot.name for slot in program.memory}
-        and saved.params.keys() <= model.param_values.keys()
+    params = _params(model, model.param_values)
+    memory = [_memory(m.name, float(m.initial), m.options) for m in program.memory]
+    layout = layout_of(model, [*params, *memory])
+    fresh = program.fresh_memory(np.array([seed], np.uint64))[:, 0].tolist()
+    values, is_saved = [0.0] * layout.first_memory + fresh, [False] * layout.entry_count
+    problem = saves.load_save(layout, text, values, is_saved)
+    words = text.lstrip("\ufeff").split()
+    if problem:
+        cause = problem
+        if problem == saves.OTHER_VERSION:
+            cause += f": {words[1]!r:.20}"
+        elif problem == saves.OTHER_BRAIN:
+            cause += f": {unquote_plus(words[2])!r:.60}, and not '{model.name}'"
+        raise BrainError(cause, fix=_FIXES.get(problem))
+    rows = np.array(values)[:, None]
+    saved = Snapshot(
+        seed,
+        np.zeros(1, np.int64),
+        1,
+        {column.name: rows[k] for k, column in enumerate(memory, layout.first_memory)},
+        {column.name: column.options for column in memory if column.options},
+        {c.name: rows[k] for k, c in enumerate(params, layout.first_param) if is_saved[k]},
     )
-    if words[2] != encode_name(brain_name(model)) and not is_renamed:
-        raise BrainError(
-            f"{OTHER_BRAIN}: {unquote_plus(words[2])!r:.60}, and not '{model.name}'",
-            fix="If the brain was renamed, give it its old name in a 'brain' line.",
-        )
+    # The rest is what hooks last saw, and what the brain has lost, of which the caller warns.
+    for kind, word, value in zip(words[3::3], words[4::3], words[5::3], strict=False):
+        name = unquote_plus(word)
+        if kind == "param" and name not in model.param_values:
+            saved.params[name] = np.array([float(value)])
+        elif kind == "memory" and name not in saved.memory:
+            saved.memory[name] = np.array([float(value)])
+        elif kind == "choice" and name not in saved.memory:
+            saved.memory[name] = np.array([-1.0 if value == UNKNOWN else 0.0])
+            saved.options[name] = (unquote_plus(value),)
     return saved
-
-
-def _snapshot(words: list[str], seed: int) -> Snapshot:
-    memory: dict[str, Floats] = {}
-    params: dict[str, Floats] = {}
-    options: dict[str, tuple[str, ...]] = {}
-    for kind, word, value in zip(words[::3], words[1::3], words[2::3], strict=True):
-        name = decode_name(word)
-        if kind == "choice":
-            options[name] = (decode_name(value),)
-            memory[name] = np.array([-1.0 if value == UNKNOWN else 0.0])
-        elif kind == "memory":
-            memory[name] = np.array([float(value)])
-            options.pop(name, None)
-        elif kind == "param" and not np.isnan(float(value)):
-            params[name] = np.array([float(value)])
-        else:
-            raise ValueError(kind)
-    return Snapshot(seed, np.zeros(1, np.int64), 1, memory, options, params)

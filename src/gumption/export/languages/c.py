@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
+from gumption.export.interface import Field
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
-from gumption.export.saving import c as saving
+from gumption.export.saving import Saving
 from gumption.export.syntax import (
     AND,
     ATOM,
@@ -14,12 +15,14 @@ from gumption.export.syntax import (
     COMPARISON,
     OR,
     TERNARY,
+    UNARY,
     Form,
     Naming,
     Syntax,
-    call,
+    byte_escapes,
     maths,
 )
+from gumption.portable.saves import Layout
 
 _KEYWORDS = r"""
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
@@ -40,7 +43,7 @@ _LIBRARY = r"""
 """
 _OWN = r"""
     agent dt ${brain}_(min|max|clamp|exp|log|tanh|exp_parts|bits|double|table\d+)
-    $Brain(Inputs|Params|Memory|Outputs)? (?i:${brain}_BRAIN_(H|INLINE))
+    $Brain(Inputs|Params|Pinned|Memory|Outputs)? (?i:${brain}_BRAIN_(H|INLINE|NAN|REPORT))
 """
 
 # exp, log and tanh, by the same arithmetic as `native.elementary`. A call of the C library would
@@ -106,7 +109,7 @@ $INLINE double ${brain}_log(double x) {
     const double high = z2 * (2 / 21.0) + (z * (2 / 19.0) + 2 / 17.0);
     const double series = z4 * z4 * high + (z4 * middle + low);
     const double result = k * 0.6931471803691238 + (s * series + k * 1.9082149292705877e-10);
-    const double outside = x == 0.0 ? -HUGE_VAL : (double)NAN;
+    const double outside = x == 0.0 ? -HUGE_VAL : ${BRAIN}_BRAIN_NAN;
     return x > 0.0 ? (x < HUGE_VAL ? result : x) : outside;
 }""",
 }
@@ -123,7 +126,9 @@ SYNTAX = Syntax(
         "and": Form("{0} & {1}", AND, (ATOM, ATOM)),
         "or": Form("{0} | {1}", OR, (ATOM, ATOM)),
         "select": Form("{0} ? {1} : {2}", TERNARY, (COMPARISON, OR, OR)),
-        "is_nan": call("isnan"),
+        "is_nan": Form("{0} != {0}", COMPARISON),  # under fast maths, isnan is always false
+        "member": Form("{0}->{1}", ATOM, (ATOM, ATOM)),
+        "lookup_record": Form("&{0}[{1}]", UNARY),
     },
     helpers={
         "min clamp": "$INLINE double ${brain}_min(double a, double b) { return a < b ? a : b; }",
@@ -135,25 +140,51 @@ $INLINE double ${brain}_clamp(double x, double low, double high) {
         **_ELEMENTARY,
     },
     infinity="HUGE_VAL",
-    nan="(double)NAN",
-    types={"number": "double", "degree": "double", "flag": "bool"},
+    nan="${BRAIN}_BRAIN_NAN",
+    no_option="-1",
+    escapes=byte_escapes("03o"),
+    types={
+        "number": "double",
+        "degree": "double",
+        "flag": "bool",
+        "int": "int",
+        "str": "const char *",
+        "None": "void",
+        "record": "{0} *",
+        "records": "{0}",
+        "array": "{0} *",
+    },
     locals=Naming(snake_case),
     fields=Naming(snake_case),
     choices=Naming(pascal_case, "{brain}_{name}"),
     options=Naming(upper_case, "{brain}_{choice}_{name}"),
     options_are_global=True,
-    reserved=any_of(_KEYWORDS + _LIBRARY + _OWN),
-    functions="fmod",
+    keywords=any_of(_KEYWORDS),
+    reserved=any_of(_LIBRARY + _OWN),
+    members="fmod",
     field="agent->{section}.{name}",
     option="{name}",
     table="{brain}_table{number}",
     constant="const {type} {name} = {value};",
     variable="{type} {name} = {value};",
-    loop="for (int {name} = 0; {name} < {count}; {name}++) {{",
+    loop="for (int {name} = {start}; {name} < {stop}; {name}++) {{",
+    countdown="for (int {name} = {start}; {name} > {stop}; {name}--) {{",
+    refusal="return {message};",
     comment="/* {text} */",
+    private="${brain}_brain_",
+    routines=Naming(snake_case),
+    records=Naming(snake_case, "{name}_t"),
+    constants=Naming(snake_case),
+    function="static inline {declarator}({parameters}) {{",
+    record="typedef struct $name {\n    $fields\n} $name;",
+    record_field="{declarator};",
+    field_value="{value}",
+    no_array="NULL",
+    record_constant="static $type $name[] = {{\n    $items\n}};",
+    arrays={"any": "static $type $name[] = {\n    $items\n};"},
 )
 
-_TOP = """
+_TOP = r"""
 #ifndef ${BRAIN}_BRAIN_H
 #define ${BRAIN}_BRAIN_H
 
@@ -161,33 +192,61 @@ _TOP = """
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* GCC vectorises choices only if they cannot trap and it has not made branches of them. Fused
-   multiply-adds are off, since they would round differently from one machine to the next. */
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC push_options
-#pragma GCC optimize("no-trapping-math", "no-thread-jumps", "no-tree-pre", "fp-contract=off")
+/* A step that is refused returns the reason, and hands it to this. A game may define its own. */
+#ifndef ${BRAIN}_BRAIN_REPORT
+#define ${BRAIN}_BRAIN_REPORT(problem) fprintf(stderr, "$brain: %s\n", problem)
 #endif
-#ifdef __clang__
+
+/* Decisions rely on NaN, infinity and exact rounding, so fast maths and fused multiply-adds are
+   off in this file. GCC vectorises choices only if they cannot trap and are not yet branches. */
+#if defined(__clang__)
+#if __FINITE_MATH_ONLY__
+#error "Clang cannot turn NaN back on for one file. Add -fno-finite-math-only after -ffast-math."
+#elif __has_attribute(error) /* -fno-honor-nans sets no macro, but shows in what is folded */
+void ${brain}_brain_needs_nan(void) __attribute__((error("Add -fno-finite-math-only.")));
+__attribute__((used)) static void ${brain}_brain_probe(double x) {
+    if (__builtin_constant_p(x != x) || __builtin_constant_p(x == HUGE_VAL)) {
+        ${brain}_brain_needs_nan();
+    }
+}
+#endif
+#pragma float_control(precise, on, push)
+#pragma clang fp contract(off)
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#elif defined(__GNUC__)
+#pragma GCC push_options
+#pragma GCC optimize("no-unsafe-math-optimizations", "no-finite-math-only", "signed-zeros")
+#pragma GCC optimize("no-associative-math", "no-reciprocal-math", "fp-contract=off")
+#pragma GCC optimize("no-trapping-math", "no-thread-jumps", "no-tree-pre")
+#elif defined(_MSC_VER)
+#pragma float_control(precise, on, push)
 #endif
 #ifdef __GNUC__
 #define $INLINE static inline __attribute__((always_inline, unused))
+#define ${BRAIN}_BRAIN_NAN __builtin_nan("")
 #else
 #define $INLINE static inline
+#define ${BRAIN}_BRAIN_NAN (HUGE_VAL * 0.0) /* Windows' own is not a constant */
 #endif
 """
 
 _BOTTOM = """
 #undef $INLINE
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC pop_options
-#endif
-#ifdef __clang__
+#undef ${BRAIN}_BRAIN_NAN
+#if defined(__clang__)
 #pragma clang diagnostic pop
+#pragma float_control(pop)
+#elif defined(__GNUC__)
+#pragma GCC pop_options
+#elif defined(_MSC_VER)
+#pragma float_control(pop)
+#endif
 #endif
 """
 
@@ -209,46 +268,208 @@ static inline void ${brain}_init($Brain *agent, uint64_t seed) {
     ${brain}_reset(agent, seed);
 }
 
+$INLINE const char *${brain}_brain_check(const $Brain *agent, double dt) {
+    (void)agent;
+    $checks
+    return NULL;
+}
+
 /* The brain itself. Conditions are joined by & and |, which unlike && and || vectorise. */
-$INLINE void ${brain}_decide($Brain *agent, double dt) {
-#ifdef __clang__
-#pragma clang fp contract(off)
-#endif
+$INLINE const char *${brain}_decide($Brain *agent, double dt) {
+    (void)agent, (void)dt;
     $step
+    return NULL;
 }
 
-/* Sets the outputs from the inputs, dt seconds after the last step. */
-static inline void ${brain}_step($Brain *agent, double dt) {
-    ${brain}_decide(agent, dt);
+/* Sets the outputs from the inputs, dt seconds after the last step.
+   Returns NULL, or else what is wrong, and then nothing has changed. */
+static inline const char *${brain}_step($Brain *agent, double dt) {
+    const char *problem = ${brain}_brain_check(agent, dt);
+    if (!problem) problem = ${brain}_decide(agent, dt);
+    if (problem) ${BRAIN}_BRAIN_REPORT(problem);
+    return problem;
 }
 
-/* Steps each of the agents. Their values pass through arrays, which compilers vectorise. */
-static inline void ${brain}_step_batch($Brain *agents, size_t count, double dt) {
-    enum { LANES = 64 };
-    for (; count >= LANES; count -= LANES, agents += LANES) {
-        double lanes[$width][LANES];
+enum { ${brain}_brain_lanes = 64 };
+
+/* Steps that many agents, or else none. Values pass through arrays, which compilers vectorise. */
+static inline bool ${brain}_brain_step_lanes($Brain *agents, double dt) {
+    double lanes[$width][${brain}_brain_lanes];
+    int refused = 0;
+    for (int lane = 0; lane < ${brain}_brain_lanes; lane++) {
+        const $Brain *agent = &agents[lane];
+        if (${brain}_brain_check(agent, dt)) return false;
         $gather
-        for (int lane = 0; lane < LANES; lane++) {
-            $Brain one, *agent = &one;
-            $load
-            ${brain}_decide(agent, dt);
-            $store
-        }
-        for (int lane = 0; lane < LANES; lane++) {
-            $Brain *agent = &agents[lane];
-            $scatter
+    }
+    for (int lane = 0; lane < ${brain}_brain_lanes; lane++) {
+        $Brain one, *agent = &one;
+        $load
+        refused |= ${brain}_decide(agent, dt) != NULL;
+        $store
+    }
+    if (refused) return false;
+    for (int lane = 0; lane < ${brain}_brain_lanes; lane++) {
+        $Brain *agent = &agents[lane];
+        $scatter
+    }
+    return true;
+}
+
+/* Steps each of the agents. Returns NULL, or else what is wrong with the last that was refused. */
+static inline const char *${brain}_step_batch($Brain *agents, size_t count, double dt) {
+    const size_t lanes = ${brain}_brain_lanes;
+    const char *last = NULL;
+    for (size_t first = 0; first < count; first += lanes) {
+        if (count - first >= lanes && ${brain}_brain_step_lanes(agents + first, dt)) continue;
+        for (size_t k = first; k < count && k < first + lanes; k++) {
+            const char *problem = ${brain}_step(&agents[k], dt);
+            if (problem) last = problem;
         }
     }
-    for (size_t index = 0; index < count; index++) ${brain}_step(&agents[index], dt);
+    return last;
 }
 """
 
-_GATHER = """
-for (int lane = 0; lane < LANES; lane++) {
-    const $Brain *agent = &agents[lane];
-    $lines
+# The recorder stands outside the agent, which keeps its size and holds no pointers.
+_SAVING = r"""
+/* Saves and recordings. Only text is made and read here: there is no file code. */
+
+enum { ${brain}_save_size = $save_size }; /* enough for any save of this edit of the brain */
+
+typedef struct ${own}_output_t {
+    char *buffer;
+    size_t size, length;
+    void (*writer)(const char *line, void *context);
+    void *context;
+    char digits[48];
+} ${own}_output_t;
+
+static inline void ${own}_put(${own}_output_t *output, const char *text) {
+    for (; *text; text++, output->length++) {
+        if (output->length + 1 >= output->size) continue;
+        output->buffer[output->length] = *text;
+        output->buffer[output->length + 1] = '\0';
+    }
+}
+
+static inline void ${own}_end_line(${own}_output_t *output) {
+    if (output->writer) {
+        output->writer(output->buffer, output->context);
+        output->length = 0;
+    } else {
+        ${own}_put(output, "\n");
+    }
+}
+
+static inline const char *${own}_number_text(${own}_output_t *output, double x) {
+    char *word = output->digits, *to = word;
+    if (!(fabs(x) < HUGE_VAL)) return x > 0.0 ? "inf" : x < 0.0 ? "-inf" : "nan";
+    snprintf(word, sizeof output->digits, "%.15g", x);
+    if (strtod(word, NULL) != x) snprintf(word, sizeof output->digits, "%.17g", x);
+    for (const char *from = word; *from; from++) { /* the locale's decimal mark becomes a point */
+        if (strchr("0123456789e+-", *from)) *to++ = *from;
+        else if (to[-1] != '.') *to++ = '.';
+    }
+    *to = '\0';
+    return word;
+}
+
+/* Reads 1.5e3 as 15e2, which means the same in every locale. */
+static inline double ${own}_number_in(const char *text, int start, int end) {
+    char word[64], *rest;
+    size_t length = 0;
+    long power = 0, place = 0;
+    for (; start < end && text[start] != 'e' && length < 40; start++) {
+        power += place;
+        if (text[start] == '.') place = -1;
+        else word[length++] = text[start];
+    }
+    if (text[start] == 'e') power += strtol(text + start + 1, NULL, 10) % 10000;
+    snprintf(word + length, sizeof word - length, "e%ld", power);
+    const double x = strtod(word, &rest);
+    return rest == word ? ${BRAIN}_BRAIN_NAN : x;
+}
+
+static inline int ${own}_code_at(const char *text, int at) {
+    return (unsigned char)text[at];
+}
+
+$portable
+
+static inline void ${own}_get_state(const $Brain *agent, double *values) {
+    (void)agent, (void)values;
+    $get_state
+}
+
+/* Writes its memory, and the params that have been changed, as text for ${brain}_load. Like
+   snprintf it returns the whole text's length: if that is size or more, it was cut. It returns 0
+   if a param is outside its range. */
+static inline size_t ${brain}_save(const $Brain *agent, char *buffer, size_t size) {
+    double values[$count] = {0};
+    bool pins[$count] = {false};
+    ${own}_output_t output = {buffer, size, 0, NULL, NULL, ""};
+    if (size) *buffer = '\0';
+    ${own}_get_state(agent, values);
+    $get_pins
+    const char *problem = ${own}_write_save(&output, ${own}_layout, values, pins);
+    if (*problem) ${BRAIN}_BRAIN_REPORT(problem);
+    return output.length;
+}
+
+/* Goes back to a save, even one from an earlier edit of the brain.
+   Returns NULL, or else what is wrong with the text, and then nothing has changed. */
+static inline const char *${brain}_load($Brain *agent, const char *text) {
+    double values[$count] = {0};
+    bool pins[$count] = {false};
+    ${own}_get_state(agent, values);
+    const char *problem = ${own}_load_save(${own}_layout, text ? text : "", values, pins);
+    if (*problem) return problem;
+    $set_state
+    return NULL;
+}
+
+/* Records one agent. Start it with ${brain}_record, and step with ${brain}_step_recorded. */
+typedef struct ${brain}_recorder {
+    ${own}_output_t output;
+    long edition; /* of the brain that wrote the header, since a game may swap its code */
+    bool is_first;
+    double left[$count];
+    char line[$line_size];
+} ${brain}_recorder;
+
+/* Hands writer each line of a recording from now on, without its line end. With NULL, it stops. */
+static inline void ${brain}_record(
+    ${brain}_recorder *recorder, void (*writer)(const char *line, void *context), void *context
+) {
+    const ${own}_output_t output = {recorder->line, sizeof recorder->line, 0, writer, context, ""};
+    recorder->output = output;
+    recorder->edition = $edition;
+    recorder->is_first = true;
+    if (writer) ${own}_write_header(&recorder->output, ${own}_layout);
+}
+
+/* ${brain}_step, with the step written to the recording if that is on. */
+static inline const char *${brain}_step_recorded(
+    ${brain}_recorder *recorder, $Brain *agent, double dt
+) {
+    double values[$count], results[$count];
+    ${own}_output_t *output = &recorder->output;
+    if (!output->writer) return ${brain}_step(agent, dt);
+    if (recorder->edition != $edition) ${brain}_record(recorder, output->writer, output->context);
+    ${own}_get_state(agent, values);
+    const char *problem = ${brain}_step(agent, dt);
+    if (problem) return problem;
+    results[0] = 0.0;
+    $get_step
+    output->buffer = recorder->line; /* the game may have moved the recorder */
+    ${own}_write_step(
+        output, ${own}_sizes, 0.0, values, results, recorder->left, recorder->is_first);
+    recorder->is_first = false;
+    return NULL;
 }
 """
+_LONGEST_NUMBER = len(" -1.2345678901234567e-308")
+_FRAME = 64  # characters, for the words around the names and numbers
 
 _SEEDING = """
 uint64_t mixed = (seed + 1) * UINT64_C(0x9E3779B97F4A7C15); /* SplitMix64 */
@@ -276,7 +497,8 @@ static int ${brain}_read_row(double *row, int room) {
         word[length] = '\0';
         if (count == room) return -1;
         row[count] = strtod(word, &end);
-        if (*end != '\0' || isnan(row[count++])) return -1;
+        if (*end != '\0' || row[count] != row[count]) return -1;
+        count++;
     }
     return count;
 }
@@ -300,13 +522,13 @@ int main(void) {
             return 1;
         }
         $reading
-        ${brain}_step(agent, 1.0 / 60.0);
+        if (${brain}_step(agent, 1.0 / 60.0)) return 1;
         const double results[] = {
             $results
         };
         for (int k = 0; k < outputs; k++) {
             if (k) putchar(' ');
-            if (isnan(results[k])) fputs("nan", stdout);
+            if (results[k] != results[k]) fputs("nan", stdout);
             else printf("%.17g", results[k]);
         }
         putchar('\n');
@@ -319,7 +541,9 @@ int main(void) {
 
 def write_file(out: Emitter, main: bool) -> str:
     brain, agent = out.prefix, out.type_name
-    macros = {"BRAIN": brain.upper(), "INLINE": f"{brain.upper()}_BRAIN_INLINE"}
+    macros = {"INLINE": f"{brain.upper()}_BRAIN_INLINE"}
+    saving = Saving(out)
+    slots = saving.slots()
     usage = [
         f"{agent} agent;",
         f"{brain}_init(&agent, 0);",
@@ -342,7 +566,7 @@ def write_file(out: Emitter, main: bool) -> str:
             out.fill(
                 _STRUCT,
                 type=agent + section.title(),
-                fields=[out.with_comment(f"{out.type_of(f)} {out.name(f)};", f) for f in fields],
+                fields=[_field(out, field) for field in fields],
             )
             for section, fields in out.sections.items()
         ),
@@ -360,28 +584,55 @@ def write_file(out: Emitter, main: bool) -> str:
         out.fill(
             _FUNCTIONS,
             memory=[*(out.initializers("memory") or ["(void)agent;"]), seeding],
-            initializers=out.initializers("inputs", "params", "outputs"),
-            step=[*["(void)dt;"] * (not out.uses_dt), *(out.step() or ["(void)agent;"])],
+            initializers=out.initializers("inputs", "params", "pinned", "outputs"),
+            **slots,
             **_batch(out),
             **macros,
         ),
-        out.fill(_BOTTOM, **macros),
-        saving.code(out),
+        out.fill(
+            _SAVING,
+            own=f"{brain}_brain",
+            portable=paragraphs(*saving.records, *saving.constants, *saving.functions),
+            **_text_sizes(saving.layout),
+            **slots,
+        ),
         main and _main(out),
-        "#endif",
+        out.fill(_BOTTOM, **macros),
     )
     return text + "\n"
+
+
+def _field(out: Emitter, field: Field) -> str:
+    """A choice among the inputs is an int, since it is −1 until the game sets it."""
+    is_index = field.choice and field.section == "inputs"
+    return out.with_comment(
+        f"{'int' if is_index else out.type_of(field)} {out.name(field)};", field
+    )
+
+
+def _text_sizes(layout: Layout) -> dict[str, str]:
+    """Room for any save, and for any line of a recording."""
+    save, line = len(layout.brain), max(len(layout.brain), _LONGEST_NUMBER * layout.entry_count)
+    for k, entry in enumerate(layout.entries):
+        key = len(f"{entry.kind} {entry.name} \n")
+        options = layout.options[entry.first_option : entry.first_option + entry.option_count]
+        line = max(line, key + len(" ".join(options)))
+        if layout.first_param <= k < layout.first_output:
+            save += key + max([_LONGEST_NUMBER, *map(len, options)])
+    return {"save_size": str(_FRAME + save), "line_size": str(_FRAME + line)}
 
 
 def _batch(out: Emitter) -> dict[str, str | list[str]]:
     """The copying between agents and lanes. What is only read need not be copied back."""
     read, written = list(out.interface.reads.values()), list(out.interface.writes)
+    if out.interface.fault is not None:  # a step that is refused writes nothing
+        read = list(dict.fromkeys(read + written))
     lanes = {field: f"lanes[{k}][lane]" for k, field in enumerate(dict.fromkeys(read + written))}
     to_lane = {f: f"{lane} = {out.as_number(f)};" for f, lane in lanes.items()}
     from_lane = {f: f"{out.text(f)} = {out.from_number(f, lane)};" for f, lane in lanes.items()}
     return {
         "width": str(max(1, len(lanes))),
-        "gather": out.fill(_GATHER, lines=[to_lane[field] for field in read]) if read else "",
+        "gather": [to_lane[field] for field in read],
         "load": [from_lane[field] for field in read],
         "store": [to_lane[field] for field in written],
         "scatter": [from_lane[field] for field in written] or "(void)agent, (void)lanes;",

@@ -1,11 +1,14 @@
-"""C# 6 with no unsafe code, which suits Unity, Godot's .NET edition and MonoGame."""
+"""C# 6 with no unsafe code, which suits Unity, Godot's .NET edition and MonoGame.
+
+A brain's choice may be called `String` or `Action`, so the library's types are named in full.
+"""
 
 from __future__ import annotations
 
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.names import any_of, camel_case, pascal_case
-from gumption.export.saving import csharp as saving
+from gumption.export.saving import Saving
 from gumption.export.syntax import (
     C_FAMILY,
     CASTS,
@@ -31,8 +34,11 @@ _LIBRARY = """
     Array Console CultureInfo Math NumberStyles Serializable(Attribute)? StringSplitOptions System
 """
 _OWN = r"""
-    $Brain (Input|Param|Memory|Output)Values Inputs Params Memory Outputs Degree Reset Step Main
-    Lesser Greater Clamp Raise ReadRow RunRow Table\d+ Part\d+ dt work
+    $Brain (Input|Param|Pinned|Memory|Output)Values Inputs Params Memory Outputs Degree Reset Step
+    Main Lesser Greater Clamp Raise ReadRow RunRow Table\d+ Part\d+ dt work
+"""
+_MEMBERS = """
+    Save Load Record Pinned Edition FileParams OnBeforeSerialize OnAfterDeserialize UnityEngine
 """
 
 SYNTAX = Syntax(
@@ -46,6 +52,7 @@ SYNTAX = Syntax(
         "pow": call("Raise", 2),
         "fmod": infix("%", PRODUCT),
         "is_nan": call("double.IsNaN"),
+        "unfit_degree": Form("double.IsNaN({0}.Value)"),
         "from_degree": Form("{0}.Value"),
     },
     helpers={
@@ -60,18 +67,45 @@ private static double Raise(double x, double y) =>
     },
     infinity="double.PositiveInfinity",
     nan="double.NaN",
-    types={"number": "double", "degree": "Degree", "flag": "bool"},
+    no_option="({choice})(-1)",
+    types={
+        "number": "double",
+        "degree": "Degree",
+        "flag": "bool",
+        "int": "int",
+        "str": "string",
+        "None": "void",
+        "record": "{0}",
+        "array": "{0}[]",
+    },
     locals=Naming(camel_case),
     fields=Naming(pascal_case),
     choices=Naming(pascal_case),
     options=Naming(pascal_case),
-    reserved=any_of(_KEYWORDS + _LIBRARY + _OWN),
+    keywords=any_of(_KEYWORDS),
+    reserved=any_of(_LIBRARY + _OWN),
+    members=any_of(_MEMBERS),
     field="{Section}.{name}",
     table="Table{number}",
     constant="{type} {name} = {value};",
     variable="{type} {name} = {value};",
     condition="if ({value})\n{{",
-    loop="for (int {name} = 0; {name} < {count}; {name}++)\n{{",
+    loop="for (int {name} = {start}; {name} < {stop}; {name}++)\n{{",
+    countdown="for (int {name} = {start}; {name} > {stop}; {name}--)\n{{",
+    refusal="throw new System.InvalidOperationException({message});",
+    routines=Naming(pascal_case),
+    records=Naming(pascal_case),
+    constants=Naming(camel_case),
+    function="private static {declarator}({parameters})\n{{",
+    else_if="}}\nelse if ({value})\n{{",
+    otherwise="}\nelse\n{",
+    repeat="while ({value})\n{{",
+    record="private sealed class $name\n{\n    $fields\n}",
+    record_field="public {declarator};",
+    field_value="{name} = {value}",
+    record_literal="new {type} {{ {fields} }}",
+    record_constant="private static readonly $type $name = new $type\n{\n    $items\n};",
+    arrays={"any": "private static readonly $type[] $name =\n{\n    $items\n};"},
     max_locals=1000,  # .NET stops optimising a method not far above these
     max_operations=10_000,
     part="Part{number}(dt);",
@@ -97,27 +131,191 @@ public struct Degree
 }
 """
 
-_METHODS = """
-public $Brain() : this(0) { }
+_METHODS = r"""
+// An engine that stores this object, as Unity does in a scene, stores these with it. They tell a
+// later export which params were only the brain's own values, and should follow its edits.
+#if UNITY_5_3_OR_NEWER
+[UnityEngine.HideInInspector]
+#endif
+public int Edition = $edition;
+$file_params
+
+private static long _unseeded = -1;
+private long _seed;
+[System.NonSerialized] private _Output _recorder;
+
+/// <summary>An agent with random numbers of its own.</summary>
+public $Brain() : this(System.Threading.Interlocked.Increment(ref _unseeded) << 32) { }
 
 /// <summary>Agents with the same seed draw the same random numbers.</summary>
 public $Brain(long seed)
 {
-    $initializers
+    $params
+    _Clear();
     Reset(seed);
 }
 
-/// <summary>Forgets everything.</summary>
-public void Reset(long seed = 0)
+/// <summary>Forgets everything, and starts its random numbers again.</summary>
+public void Reset() => Reset(_seed);
+
+/// <summary>Forgets everything, and takes another seed.</summary>
+public void Reset(long seed)
 {
+    _seed = seed;
     $memory
 }
 
 /// <summary>Sets the outputs from the inputs, dt seconds after the last step.</summary>
-public void Step(double dt = 0.0)
+/// <exception cref="System.InvalidOperationException">Nothing has changed.</exception>
+public void Step($dt)
 {
+    if (Edition != $edition) _FollowTheFile();
+    $checks
+    if (_recorder != null) _GetState(_recorder.Values);
+
     $step
+
+    if (_recorder != null) _RecordStep(_recorder.Values, _recorder.Results, dt);
 }
+
+/// <summary>Its memory, and the params that have been changed, as text for Load.</summary>
+public string Save()
+{
+    if (Edition != $edition) _FollowTheFile();
+    var pins = new bool[$count];
+    $get_pins
+    var text = new System.Text.StringBuilder();
+    var output = new _Output { Write = line => text.Append(line).Append('\n') };
+    string problem = _WriteSave(output, _layout, _GetState(output.Values), pins);
+    if (problem != "") throw new System.InvalidOperationException(problem);
+    return text.ToString();
+}
+
+/// <summary>Goes back to a save, even one from an earlier edit of the brain.</summary>
+/// <exception cref="System.FormatException">The text is unfit, and nothing has changed.</exception>
+public void Load(string text)
+{
+    if (Edition != $edition) _FollowTheFile();
+    double[] values = _GetState(new double[$count]);
+    var pins = new bool[$count];
+    string problem = _LoadSave(_layout, text ?? "", values, pins);
+    if (problem != "") throw new System.FormatException(problem);
+    $set_state
+}
+
+/// <summary>Hands write each line of a recording, without its line end. Null stops it.</summary>
+public void Record(System.Action<string> write)
+{
+    _recorder = write == null ? null : new _Output { Write = write };
+    if (write != null) _WriteHeader(_recorder, _layout);
+}
+
+#if UNITY_5_3_OR_NEWER
+public void OnBeforeSerialize() { }
+
+public void OnAfterDeserialize()
+{
+    if (Edition == $edition) return;
+    _FollowTheFile();
+    _Clear();
+    Reset();
+}
+#endif
+
+private void _Clear()
+{
+    $initializers
+}
+
+private void _FollowTheFile()
+{
+    $following
+    Edition = $edition;
+}
+"""
+
+_FILE_PARAMS = """
+#if UNITY_5_3_OR_NEWER
+[UnityEngine.HideInInspector]
+#endif
+public ParamValues FileParams;
+"""
+
+_FOLLOWING = (
+    "if (!Pinned.{name} && Params.{name} == FileParams.{name}) Params.{name} = {value};\n"
+    "FileParams.{name} = {value};"
+)
+
+_CLASS = """
+[Serializable]
+public sealed class $Brain
+#if UNITY_5_3_OR_NEWER
+    : UnityEngine.ISerializationCallbackReceiver
+#endif
+"""
+
+_SAVING = """
+// Saves and recordings.
+
+private double[] _GetState(double[] values)
+{
+    $get_state
+    return values;
+}
+
+private void _RecordStep(double[] values, double[] results, double dt)
+{
+    $get_step
+    _WriteStep(_recorder, _sizes, 0.0, values, results, _recorder.Left, _recorder.IsFirst);
+    _recorder.IsFirst = false;
+}
+
+private sealed class _Output
+{
+    public readonly System.Text.StringBuilder Line = new System.Text.StringBuilder();
+    public readonly double[] Values = new double[$count], Results = new double[$count];
+    public readonly double[] Left = new double[$count];
+    public System.Action<string> Write;
+    public bool IsFirst = true;
+}
+
+private static void _Put(_Output output, string text) => output.Line.Append(text);
+
+private static void _EndLine(_Output output)
+{
+    string line = output.Line.ToString();
+    output.Line.Length = 0;
+    output.Write(line);
+}
+
+private static string _NumberText(_Output output, double x)
+{
+    if (double.IsNaN(x)) return "nan";
+    if (x < 0 || (x == 0 && 1 / x < 0)) return "-" + _NumberText(output, Math.Abs(x));
+    if (double.IsInfinity(x)) return "inf";
+    string text = x.ToString("G15", CultureInfo.InvariantCulture);
+    if (_NumberIn(text, 0, text.Length) != x)
+        text = x.ToString("G17", CultureInfo.InvariantCulture);
+    return text.ToLowerInvariant();
+}
+
+private static double _NumberIn(string text, int start, int end)
+{
+    double x;
+    string word = text.Substring(start, end - start);
+    string size = word.TrimStart('-'); // some runtimes lose the sign of a zero
+    if (!double.TryParse(size, NumberStyles.Float, CultureInfo.InvariantCulture, out x))
+        x = size == "inf" ? double.PositiveInfinity : double.NaN;
+    return size == word ? x : -x;
+}
+
+private static int _CodeAt(string text, int at) => at < text.Length ? text[at] : 0;
+
+#pragma warning disable 649 // a brain may have no use for one of these classes
+$records
+#pragma warning restore 649
+
+$portable
 """
 
 _SEEDING = """
@@ -137,7 +335,7 @@ _MAIN = """
 public static int Main()
 {
     int[] options = { $options };
-    var agent = new $Brain();
+    var agent = new $Brain(0);
     var row = new double[options.Length];
     string text;
     for (long line = 1; (text = Console.ReadLine()) != null; line++)
@@ -186,8 +384,13 @@ def write_file(out: Emitter, main: bool) -> str:
     def block(head: str, body: str | list[str], end: str = "") -> str:
         return out.fill(_BLOCK, head=head, body=body) + end
 
+    saving = Saving(out)
+    slots = saving.slots()
     types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
-    seeding = [out.fill(_SEEDING, **out.random_state())] if out.random_state() else []
+    memory = out.initializers("memory")
+    if state := out.random_state():
+        memory.append(out.fill(_SEEDING, **state))
+    params = {out.name(field): out.initial(field) for field in out.sections.get("params", ())}
     work = f"private readonly double[] work = new double[{len(out.shared)}]; // between parts"
     members = paragraphs(
         *(block(f"public enum {out.name(c)}", ",\n".join(out.options(c))) for c in out.choices),
@@ -203,18 +406,26 @@ def write_file(out: Emitter, main: bool) -> str:
         bool(out.shared) and work,
         out.fill(
             _METHODS,
-            initializers=out.initializers("inputs", "params", "outputs"),
-            memory=out.initializers("memory") + seeding,
-            step=paragraphs(saving.BEFORE_STEP, "\n".join(out.step()), saving.AFTER_STEP),
+            file_params=_FILE_PARAMS.strip() if params else "",
+            params=[f"Params.{name} = FileParams.{name} = {x};" for name, x in params.items()],
+            following=[_FOLLOWING.format(name=name, value=x) for name, x in params.items()],
+            initializers=out.initializers("inputs", "outputs"),
+            memory=memory,
+            dt="double dt" if out.uses_dt else "double dt = 0.0",
+            **slots,
         ),
-        saving.methods(out),
         *(block(f"private void Part{k}(double dt)", lines) for k, lines in out.parts()),
         *out.helpers(),
         *(
             block(f"private static readonly double[] Table{k} =", rows, ";")
             for k, rows in out.tables()
         ),
-        saving.code(out),
+        out.fill(
+            _SAVING,
+            records=paragraphs(*saving.records),
+            portable=paragraphs(*saving.constants, *saving.functions),
+            **slots,
+        ),
         main and out.fill(_MAIN, **out.main_values()),
     )
     usage = [
@@ -224,6 +435,6 @@ def write_file(out: Emitter, main: bool) -> str:
     text = paragraphs(
         out.header(usage),
         "using System;\nusing System.Globalization;",
-        block(f"[Serializable]\npublic sealed class {out.type_name}", members),
+        block(out.fill(_CLASS), members),
     )
     return text + "\n"

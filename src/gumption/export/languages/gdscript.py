@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from gumption.export.checks import input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.interface import Field
+from gumption.export.languages import godot_numbers
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
-from gumption.export.saving import gdscript as saving
+from gumption.export.saving import Saving
 from gumption.export.syntax import (
     C_FAMILY,
     COMPARISON,
@@ -19,6 +21,7 @@ from gumption.export.syntax import (
     logic,
     maths,
     prefix,
+    utf16_escapes,
 )
 
 _KEYWORDS = """
@@ -41,6 +44,7 @@ _LIBRARY = """
     property_list_changed script_changed RID AABB
 """
 _OWN = r"inputs params memory outputs dt step reset"
+_LETTERS = "".join(map(chr, range(33, 127)))
 
 SYNTAX = Syntax(
     operations={
@@ -56,6 +60,8 @@ SYNTAX = Syntax(
         "asin": call("_asin"),
         "acos": call("_acos"),
         "is_nan": call("is_nan"),
+        "unfit_degree": Form("not _is_degree({0})", COMPARISON),
+        "option_index": Form('_option_index({0}, _INPUT_OPTIONS["{1}"])'),
         "from_degree": call("float"),
         "from_choice": call("float"),
         "from_counter": call("float"),
@@ -63,6 +69,15 @@ SYNTAX = Syntax(
         "to_index": call("int"),
     },
     helpers={
+        "unfit_degree": """
+static func _is_degree(x) -> bool:
+	return x is bool or x is int or (x is float and not is_nan(x))""",
+        "option_index": """
+# An option may be given by name.
+static func _option_index(x, options: Array) -> int:
+	if x is int or x is float:
+		return int(x) if x >= 0 and x < options.size() and x == int(x) else -1
+	return options.find(str(x))""",
         "clamp": """
 # Godot 3's own clamp, min and max keep only seven digits.
 static func _clamp(x: float, low: float, high: float) -> float:
@@ -81,20 +96,48 @@ static func _{name}(x: float) -> float:
     },
     infinity="INF",
     nan="NAN",
-    types={"number": "float", "flag": "bool"},
+    literal=godot_numbers.literal,
+    escapes=lambda char: char if char > "\uffff" else utf16_escapes(char),
+    types={
+        "number": "float",
+        "flag": "bool",
+        "int": "int",
+        "str": "String",
+        "None": "void",
+        "record": "Dictionary",
+        "array": "Array",
+    },
     locals=Naming(snake_case),
     fields=Naming(snake_case),
     choices=Naming(pascal_case, "{name}_choice"),  # no class of Godot's ends so
     options=Naming(upper_case),
-    reserved=any_of(_KEYWORDS + _LIBRARY + _OWN),
-    functions="save|record",
+    keywords=any_of(_KEYWORDS + _LIBRARY),
+    reserved=any_of(_OWN),
+    members="save|record|pinned",
     field="{section}.{name}",
     table="_TABLE_{number}",
     constant="var {name}: {type} = {value}",
     variable="var {name}: {type} = {value}",
     assignment="{name} = {value}",
     condition="if {value}:",
-    loop="for {name} in range({count}):",
+    loop="for {name} in range({start}, {stop}):",
+    countdown="for {name} in range({start}, {stop}, -1):",
+    refusal="return _reported({message})",
+    routines=Naming(snake_case),
+    records=Naming(pascal_case),
+    constants=Naming(upper_case),
+    declarator="{name}: {type}",
+    function="static func {name}({parameters}) -> {type}:",
+    local="var {declarator} = {value}",
+    else_if="elif {value}:",
+    otherwise="else:",
+    repeat="while {value}:",
+    next_pass="continue",
+    terminator="",
+    field_value='"{name}": {value}',
+    record_literal="{{{fields}}}",
+    record_constant="const $name = {\n\t$items\n}",
+    arrays={"any": "const $name = [\n\t$items\n]"},
     end="",
     comment="# {text}",
     indent="\t",
@@ -105,25 +148,139 @@ static func _{name}(x: float) -> float:
     shared="_work[{number}]",
 )
 
-_METHODS = """
-# Agents with the same seed draw the same random numbers.
-func _init(random_seed: int = 0) -> void:
+_METHODS = r"""
+var _seed: int = 0
+var _recorder = null
+
+
+# Agents draw the same random numbers only if they are given the same seed.
+func _init(random_seed = null) -> void:
 	$work
+	if random_seed == null:
+		var script_itself = get_script()  # Godot 3 has no static variables
+		var made: int = script_itself.get_meta("made") if script_itself.has_meta("made") else 0
+		script_itself.set_meta("made", made + 1)
+		_seed = made << 32
 	reset(random_seed)
 
 
-# Forgets everything.
-func reset($seed: int = 0) -> void:
+# Forgets everything, and starts its random numbers again.
+func reset(random_seed = null) -> void:
+	if random_seed != null:
+		_seed = random_seed
 	$memory
 
 
 # Sets the outputs from the inputs, dt seconds after the last step.
-func step(dt: float = 0.0) -> void:
+# Returns "", or else what is wrong, and then nothing has changed.
+func step($dt) -> String:
+	$checks
+	if _recorder != null:
+		if _recorder.edition != $edition:  # the script has been reloaded
+			record(_recorder.write)
+		_get_state(_recorder.row)
+
 	$step
+
+	if _recorder != null:
+		_record_step(_recorder.row, _recorder.results, dt)
+	return ""
+
+
+# Its memory, and the params that have been changed, as text for load.
+func save() -> String:
+	var pins: Array = _new_array()
+	$get_pins
+	var output: Dictionary = {"line": "", "write": null}
+	_reported(_write_save(output, _LAYOUT, _get_state(_new_array()), pins))
+	return output.line
+
+
+# Goes back to a save, even one from an earlier edit of the brain.
+# Returns "", or else what is wrong with the text, and then nothing has changed.
+func load(text: String) -> String:
+	var values: Array = _get_state(_new_array())
+	var pins: Array = _new_array()
+	var problem: String = _load_save(_LAYOUT, text, values, pins)
+	if problem != "":
+		return _reported(problem)
+	$set_state
+	return ""
+
+
+# Hands write each line of a recording from now on, without its line end. With null, it stops.
+# It is a Callable, or in Godot 3 a FuncRef.
+func record(write) -> void:
+	_recorder = null
+	if write != null:
+		_recorder = {"line": "", "write": write, "edition": $edition, "is_first": true}
+		for key in ["row", "results", "left"]:
+			_recorder[key] = _new_array()
+		_write_header(_recorder, _LAYOUT)
+
+
+static func _reported(problem: String) -> String:
+	if problem != "":
+		push_error(problem)
+	return problem
+"""
+
+_SAVING = r"""
+# Saves and recordings.
+
+
+static func _new_array() -> Array:
+	var array: Array = []
+	array.resize($count)
+	return array
+
+
+func _get_state(values: Array) -> Array:
+	$get_state
+	return values
+
+
+func _record_step(values: Array, results: Array, dt: float) -> void:
+	$get_step
+	_write_step(_recorder, _SIZES, 0.0, values, results, _recorder.left, _recorder.is_first)
+	_recorder.is_first = false
+
+
+static func _put(output: Dictionary, text: String) -> void:
+	output.line += text
+
+
+static func _end_line(output: Dictionary) -> void:
+	if output.write == null:
+		output.line += "\n"
+		return
+	if typeof(output.write) == TYPE_OBJECT:
+		output.write.call_func(output.line)
+	else:
+		output.write.call(output.line)
+	output.line = ""
+
+
+static func _number_text(_output: Dictionary, x: float) -> String:
+	return _in_full(x)
+
+
+static func _number_in(text: String, start: int, end: int) -> float:
+	return _number(text.substr(start, end - start))
+
+
+# Godot 3 and 4 share no way to get a letter's code.
+static func _code_at(text: String, at: int) -> int:
+	if at >= text.length():
+		return 0
+	if text[at] <= " ":
+		return 32
+	var place: int = _LETTERS.find(text[at])
+	return 33 + place if place >= 0 else 127
 """
 
 _SEEDING = """
-var mixed: int = (random_seed + 1) * -0x61C8864680B583EB  # SplitMix64
+var mixed: int = (_seed + 1) * -0x61C8864680B583EB  # SplitMix64
 mixed = (mixed ^ _shifted(mixed, 30)) * -0x40A7B892E31B1A47
 mixed = (mixed ^ _shifted(mixed, 27)) * -0x6B2FB644ECCEEE15
 mixed = mixed ^ _shifted(mixed, 31)
@@ -155,7 +312,9 @@ func _initialize() -> void:
 			quit(1)
 			return
 		$reading
-		step(1.0 / 60.0)
+		if step(1.0 / 60.0) != "":
+			quit(1)
+			return
 		var results: Array = [
 			$results
 		]
@@ -199,11 +358,15 @@ def write_file(out: Emitter, main: bool) -> str:
         f'var agent = preload("res://{out.prefix}.gd").new()',
         "agent.step(dt)",
     ]
+    saving = Saving(out)
+    slots = saving.slots()
     types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
-    state = out.random_state()
-    memory = out.initializers("memory") + ([out.fill(_SEEDING, **state)] if state else [])
+    memory = out.initializers("memory")
+    if state := out.random_state():
+        memory.append(out.fill(_SEEDING, **state))
     members = [f"var {section}: {name} = {name}.new()" for section, name in types.items()]
-    members += ["var _work: Array = []  # between parts"] * bool(out.shared)
+    if out.shared:
+        members.append("var _work: Array = []  # between parts")
     declarations = paragraphs(
         out.header(usage),
         main and "extends SceneTree",
@@ -212,7 +375,9 @@ def write_file(out: Emitter, main: bool) -> str:
             for c in out.choices
         ),
         *(block(f"const _TABLE_{k} = [", rows, "]") for k, rows in out.tables()),
-        saving.constants(out),
+        block("const _INPUT_OPTIONS = {", input_options(out, '"{name}": [{options}],'), "}"),
+        f"# For saves and recordings.\nconst _LETTERS = {out.quoted(_LETTERS)}",
+        *saving.constants,
     )
     text = paragraphs(
         declarations,
@@ -220,18 +385,20 @@ def write_file(out: Emitter, main: bool) -> str:
             block(f"class {types[s]}:", [_field(out, f) for f in fields])
             for s, fields in out.sections.items()
         ),
-        "\n".join([*members, saving.FIELDS]),
+        "\n".join(members),
         out.fill(
             _METHODS,
-            work=[f"_work.resize({len(out.shared)})"] * bool(out.shared),
-            seed="random_seed" if state else "_random_seed",
-            memory=memory or "pass",
-            step=paragraphs(saving.BEFORE_STEP, "\n".join(out.step()), saving.AFTER_STEP),
+            work=f"_work.resize({len(out.shared)})" if out.shared else "",
+            memory=memory,
+            dt="dt: float" if out.uses_dt else "dt: float = 0.0",
+            **slots,
         ),
         *(block(f"func _part_{k}(dt: float) -> void:", lines) for k, lines in out.parts()),
         *out.helpers(),
         bool(state) and _SHIFTED,
-        saving.code(out),
+        out.fill(_SAVING, **slots),
+        *saving.functions,
+        godot_numbers.CONVERSIONS,
         main and out.fill(_MAIN, **out.main_values()),
         gap=2,
     )
@@ -239,6 +406,8 @@ def write_file(out: Emitter, main: bool) -> str:
 
 
 def _field(out: Emitter, field: Field) -> str:
-    """A degree has no type, so that it takes a bool too."""
+    """Among the inputs, a degree may be given as a bool and an option by name."""
     kind = {"degree": "", "choice": ": int", "flag": ": bool", "number": ": float"}[field.kind]
+    if field.choice and field.section == "inputs":
+        kind = ""
     return out.with_comment(f"var {out.name(field)}{kind} = {out.initial(field)}", field)

@@ -1,26 +1,31 @@
-"""An ES2020 module, with types in the JSDoc form that TypeScript reads."""
+"""An ES2020 module, with types in the JSDoc form that TypeScript reads.
+
+A brain's choice may be called `Error` or `Map`, so the code names no global that is not reserved.
+"""
 
 from __future__ import annotations
 
+from gumption.export.checks import advice_on_names, input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.interface import Choice, Field
 from gumption.export.names import any_of, camel_case, pascal_case, upper_case
-from gumption.export.saving import javascript as saving
+from gumption.export.saving import Saving
 from gumption.export.syntax import (
     ATOM,
     C_FAMILY,
-    COMPARISON,
     PRODUCT,
     TERNARY,
     Form,
     Naming,
     Syntax,
     call,
+    comparison,
     infix,
     maths,
     prefix,
 )
+from gumption.portable.spelling import is_misspelling
 
 _KEYWORDS = """
     arguments async await break case catch class const continue debugger default delete do else enum
@@ -37,8 +42,8 @@ SYNTAX = Syntax(
     operations={
         **C_FAMILY,
         **maths("Math.{}".format),
-        "eq": infix("===", COMPARISON),
-        "ne": infix("!==", COMPARISON),
+        "eq": comparison("==="),
+        "ne": comparison("!=="),
         "min": Form("{0} < {1} ? {0} : {1}", TERNARY),
         "max": Form("{0} > {1} ? {0} : {1}", TERNARY),
         "plain_min": call("Math.min", 2),
@@ -46,11 +51,26 @@ SYNTAX = Syntax(
         "pow": call("raise", 2),
         "fmod": infix("%", PRODUCT),
         "is_nan": call("Number.isNaN"),
-        "from_degree": prefix("+"),
+        "floor_div": Form("Math.trunc({0} / {1})", ATOM, (PRODUCT, ATOM)),
+        "unfit_number": Form("!_isNumber({0})"),
+        "unfit_degree": Form("!_isNumber({0})"),
+        "option_index": Form("_optionIndex({0}, _INPUT_OPTIONS.{1})"),
+        "from_input": prefix("+"),
         "to_choice": Form("/** @type {{{1}}} */ ({0})", ATOM),
         "to_index": call("Math.trunc"),
     },
     helpers={
+        "unfit_number": """
+/** @param {unknown} x */
+function _isNumber(x) {
+  return typeof x === "number" ? x === x : typeof x === "boolean";
+}""",
+        "option_index": """
+/** An option may be given by name. @param {number | string} x @param {string[]} options */
+function _optionIndex(x, options) {
+  if (typeof x !== "number") return options.indexOf(x);
+  return Number.isInteger(x) && x < options.length ? x : -1;
+}""",
         "pow": """
 /** Math.pow gives NaN where IEEE 754 gives 1. @param {number} x @param {number} y */
 function raise(x, y) {
@@ -59,18 +79,49 @@ function raise(x, y) {
     },
     infinity="Infinity",
     nan="NaN",
-    types={"number": "number", "degree": "number | boolean", "flag": "boolean"},
+    types={
+        "number": "number",
+        "degree": "number | boolean",
+        "flag": "boolean",
+        "int": "number",
+        "str": "string",
+        "None": "void",
+        "record": "{0}",
+        "array": "{0}[]",
+        "floats": "Float64Array",
+        "ints": "Int32Array",
+    },
     locals=Naming(camel_case),
     fields=Naming(camel_case),
     choices=Naming(pascal_case),
     options=Naming(upper_case),
-    reserved=any_of(_KEYWORDS + _OWN),
+    keywords=any_of(_KEYWORDS),
+    reserved=any_of(_OWN),
+    members="recorder",
     field="{section}.{name}",
     table="TABLE_{number}",
     constant="const {name} = {value};",
     # Left to itself, TypeScript would allow a variable only the options that it starts with.
     variable="/** @type {{{type}}} */ let {name} = {value};",
-    loop="for (let {name} = 0; {name} < {count}; {name}++) {{",
+    loop="for (let {name} = {start}; {name} < {stop}; {name}++) {{",
+    countdown="for (let {name} = {start}; {name} > {stop}; {name}--) {{",
+    refusal="throw new globalThis.RangeError({message});",
+    is_pinned='{{}}.hasOwnProperty.call(params, "{name}")',
+    pin='if (!{value}) globalThis.Reflect.deleteProperty(params, "{name}");',
+    routines=Naming(camel_case),
+    records=Naming(pascal_case),
+    constants=Naming(upper_case),
+    declarator="{name}: {type}",
+    function="/** @type {{({parameters}) => {type}}} */\nfunction {name}({names}) {{",
+    local="let {name} = {value};",
+    fixed_local="const {name} = {value};",
+    record="/**\n * @typedef {object} $name\n $fields\n */",
+    record_field="* @property {{{type}}} {name}",
+    record_constant="const $name = {\n  $items\n};",
+    arrays={
+        "int": "const $name = new globalThis.Int32Array([\n  $items\n]);",
+        "any": "/** @type {$type[]} */\nconst $name = [\n  $items\n];",
+    },
     indent="  ",
     max_locals=500,  # V8 does not optimise a function of over 60 kB of bytecode
     max_operations=8000,
@@ -93,33 +144,223 @@ export class $name {
 }
 """
 
+_PARAMS = """
+// The brain's values are on the prototype, so a param is an agent's own once the game has set it.
+export class Params {}
+$defaults
+_refuseNewNames(Params, (name) => "there is no param called '" + name + "'");
+"""
+
 _CLASS = """
+let _unseeded = 0;
+
 export class $Brain {
-  /** @param {number | bigint} [seed] Agents with the same seed draw the same random numbers. */
-  constructor(seed = 0) {
+  /** @param {number | bigint} [seed] Agents draw the same random numbers only if given the same. */
+  constructor(seed = _unseeded++ * 2 ** 32) {
     $sections
-    $recorder
-    this.reset(seed);
+    this._seed = seed;
+    this._edition = _EDITION;
+    /** @type {_Recorder | null} */
+    this._recorder = null;
+    this.reset();
   }
 
   /**
-   * Forgets everything.
+   * Forgets everything, and starts its random numbers again.
    * @param {number | bigint} [seed]
    */
-  reset(seed = 0) {
+  reset(seed = this._seed) {
+    this._seed = seed;
     $memory
   }
 
   /**
-   * Sets the outputs from the inputs.
-   * @param {number} [dt] Seconds since the last step.
+   * Sets the outputs from the inputs. If it throws, nothing has changed.
+   * @param {number} $dt_name Seconds since the last step.
    */
-  step(dt = 0) {
+  step($dt) {
+    if (this._edition !== _EDITION) this._adopt();
+    $opening
+    $checks
+    const recorder = this._recorder;
+    if (recorder) _getState(this, recorder.values);
+
     $step
+
+    if (recorder) _recordStep(this, recorder, dt);
   }
 
-  $saving
+  /** Its memory, and the params that have been set, as text for `load`. */
+  save() {
+    return this._edition.save(this);
+  }
+
+  /**
+   * Goes back to a save, even one from an earlier edit of the brain. If it throws, nothing changed.
+   * @param {string} text
+   */
+  load(text) {
+    if (this._edition !== _EDITION) this._adopt();
+    const values = new Float64Array($count), pins = /** @type {boolean[]} */ ([]);
+    _getState(this, values);
+    const problem = _loadSave(_LAYOUT, String(text), values, pins);
+    if (problem) throw new globalThis.Error(problem);
+    const { $names } = this;
+    $set_state
+  }
+
+  /**
+   * Hands `write` each line of a recording from now on, without its line end. With null, it stops.
+   * @param {((line: string) => unknown) | null} write
+   */
+  record(write) {
+    this._recorder = write ? new _Recorder(write) : null;
+  }
+
+  /**
+   * Carries on as a newer export of the brain, keeping what a save would, and its recording.
+   * @param {{ prototype: { _adopt(): void } }} Brain That export's class.
+   */
+  reload(Brain) {
+    Brain.prototype._adopt.call(this);
+  }
+
+  /** Turns an agent that another export made into one of these. The game's references stay good. */
+  _adopt() {
+    const old = /** @type {any} */ (this), fresh = /** @type {any} */ (new $Brain(this._seed));
+    fresh.load(this._edition.save(this));
+    const unset = old.inputs && new old.inputs.constructor();
+    for (const name in fresh.inputs) {
+      const x = old.inputs?.[name];
+      if (!Object.is(x, unset?.[name])) fresh.inputs[name] = old._edition.options[name]?.[x] ?? x;
+    }
+    for (const section of ["inputs", "params", "memory", "outputs"]) {
+      const kept = old[section], made = fresh[section];
+      if (kept && made) {
+        for (const name of Object.keys(kept)) delete kept[name];
+        Object.assign(Object.setPrototypeOf(kept, Object.getPrototypeOf(made)), made);
+      } else {
+        old[section] = made;
+      }
+    }
+    Object.setPrototypeOf(this, $Brain.prototype);
+    this._edition = _EDITION;
+    this.record(this._recorder?.write ?? null);
+  }
 }
+"""
+
+_SAVING = r"""
+// Saves and recordings.
+
+/** @type {{ [input: string]: string[] }} */
+const _INPUT_OPTIONS = {
+  $input_options
+};
+
+// What a newer export needs of this one, to take over its agents.
+const _EDITION = { save: _save, options: _INPUT_OPTIONS };
+
+/** @param {$Brain} agent @param {Float64Array} values */
+function _getState(agent, values) {
+  const { $names } = agent;
+  $get_state
+}
+
+/** @param {$Brain} agent @returns {string} */
+function _save(agent) {
+  const values = new Float64Array($count), pins = /** @type {boolean[]} */ ([]);
+  const { $names } = agent;
+  _getState(agent, values);
+  $get_pins
+  let text = "";
+  const output = { line: "", write: (/** @type {string} */ line) => (text += line + "\n") };
+  const problem = _writeSave(output, _LAYOUT, values, pins);
+  if (problem) throw new globalThis.RangeError(problem);
+  return text;
+}
+
+class _Recorder {
+  /** @param {(line: string) => unknown} write */
+  constructor(write) {
+    this.line = "";
+    this.write = write;
+    this.isFirst = true;
+    this.values = new Float64Array($count);
+    this.results = new Float64Array($count);
+    this.left = new Float64Array($count);
+    _writeHeader(this, _LAYOUT);
+  }
+}
+
+/** @param {$Brain} agent @param {_Recorder} recorder @param {number} dt */
+function _recordStep(agent, recorder, dt) {
+  const { $names } = agent, { values, results, left, isFirst } = recorder;
+  $get_step
+  _writeStep(recorder, _SIZES, 0, values, results, left, isFirst);
+  recorder.isFirst = false;
+}
+
+/** @typedef {{ line: string, write: (line: string) => unknown }} _Output */
+
+/** @param {_Output} output @param {string} text */
+function _put(output, text) {
+  output.line += text;
+}
+
+/** @param {_Output} output */
+function _endLine(output) {
+  const { line, write } = output;
+  output.line = "";
+  write(line);
+}
+
+/** @param {_Output} output @param {number} x */
+function _numberText(output, x) {
+  if (!Number.isFinite(x)) return x > 0 ? "inf" : x < 0 ? "-inf" : "nan";
+  return Object.is(x, -0) ? "-0" : String(x);
+}
+
+/** @param {string} text @param {number} start @param {number} end */
+function _numberIn(text, start, end) {
+  return start < end ? Number(text.slice(start, end).replace("inf", "Infinity")) : NaN;
+}
+
+/** @param {string} text @param {number} at */
+function _codeAt(text, at) {
+  return at < text.length ? text.charCodeAt(at) : 0;
+}
+
+$portable
+
+/**
+ * Only a name that an object does not yet have gets as far as this.
+ * @param {Function} section @param {(name: string) => string | undefined} problemWith
+ */
+function _refuseNewNames(section, problemWith) {
+  Object.setPrototypeOf(section.prototype, new globalThis.Proxy({}, {
+    set(target, key, value, receiver) {
+      const problem = typeof key === "string" && problemWith(key);
+      if (problem) throw new globalThis.TypeError(problem);
+      return globalThis.Reflect.set(target, key, value, receiver);
+    },
+  }));
+}
+"""
+
+_SPELLING = """
+// A spare name among the inputs is ignored, unless the game must have meant something by it.
+const _INPUT_NAMES = Object.keys(new Inputs());
+const _ADVICE = new globalThis.Map([
+  $advice
+]);
+
+_refuseNewNames(Inputs, (given) => {
+  if (_INPUT_NAMES.includes(given)) return undefined;
+  const meant = _INPUT_NAMES.find((name) => _isMisspelling(given, name));
+  const advice = _ADVICE.get(given) ?? (meant && "Did you mean '" + meant + "'?");
+  return advice && "there is no input called '" + given + "'. " + advice;
+});
 """
 
 _PART = """
@@ -142,7 +383,7 @@ _MAIN = r"""
 // Takes a step of 1/60 s for each line of inputs, and prints the outputs.
 {
   const options = [$options];
-  const agent = new $Brain();
+  const agent = new $Brain(0);
   const { inputs, outputs } = agent;
   const lines = (await import("node:readline")).createInterface({ input: process.stdin });
   let line = 0;
@@ -174,24 +415,25 @@ def write_file(out: Emitter, main: bool) -> str:
         f"const agent = new {out.type_name}();",
         "agent.step(dt);",
     ]
-    seeding = [out.fill(_SEEDING, **out.random_state())] if out.random_state() else []
+    saving = Saving(out, is_misspelling)
+    slots = saving.slots() | {"names": ", ".join(out.sections)}
+    memory = [f"this.{line}" for line in out.initializers("memory")]
+    if state := out.random_state():
+        memory.append(out.fill(_SEEDING, **state))
     parts = list(out.parts())
-    sections = f"const {{ {', '.join(out.sections)} }} ="
-    opening = f"{sections} this;" + "\nconst agent = this;" * bool(parts)
+    sections = f"const {{ {slots['names']} }} ="
     text = paragraphs(
         out.header(usage),
         *(_enum(out, choice) for choice in out.choices),
-        *(
-            out.fill(_SECTION, name=section.title(), fields=[_field(out, f) for f in fields])
-            for section, fields in out.sections.items()
-        ),
+        *(_section(out, section) for section in out.sections),
         out.fill(
             _CLASS,
             sections=[f"this.{section} = new {section.title()}();" for section in out.sections],
-            memory=[f"this.{line}" for line in out.initializers("memory")] + seeding,
-            step=paragraphs(opening, saving.BEFORE_STEP, "\n".join(out.step()), saving.AFTER_STEP),
-            recorder=saving.FIELD,
-            saving=saving.METHODS.strip(),
+            memory=memory,
+            dt="dt" if out.uses_dt else "dt = 0",
+            dt_name="dt" if out.uses_dt else "[dt]",
+            opening=f"{sections} this, agent = this;" if parts else f"{sections} this;",
+            **slots,
         ),
         *(
             out.fill(_PART, number=str(k), lines=[f"{sections} agent;", *lines])
@@ -203,7 +445,14 @@ def write_file(out: Emitter, main: bool) -> str:
             out.fill("const $name = new Float64Array([\n  $rows\n]);", name=f"TABLE_{k}", rows=rows)
             for k, rows in out.tables()
         ),
-        saving.code(out),
+        out.fill(
+            _SAVING,
+            input_options=input_options(out, "{name}: [{options}],"),
+            portable=paragraphs(*saving.records, *saving.constants, *saving.functions),
+            **slots,
+        ),
+        bool(out.inputs)
+        and out.fill(_SPELLING, advice=advice_on_names(out, "[{name}, {advice}],")),
         main and out.fill(_MAIN, **out.main_values()),
     )
     return text + "\n"
@@ -218,6 +467,16 @@ def _enum(out: Emitter, choice: Choice) -> str:
     )
 
 
-def _field(out: Emitter, field: Field) -> str:
-    declaration = out.with_comment(f"this.{out.name(field)} = {out.initial(field)};", field)
-    return f"/** @type {{{out.type_of(field)}}} */\n{declaration}"
+def _section(out: Emitter, section: str) -> str:
+    fields = out.sections[section]
+    if section == "params":
+        return out.fill(_PARAMS, defaults=[_field(out, "Params.prototype", f) for f in fields])
+    return out.fill(_SECTION, name=section.title(), fields=[_field(out, "this", f) for f in fields])
+
+
+def _field(out: Emitter, owner: str, field: Field) -> str:
+    declaration = out.with_comment(f"{owner}.{out.name(field)} = {out.initial(field)};", field)
+    kind = out.type_of(field)
+    if field.choice and field.section == "inputs":
+        kind += " | string"
+    return f"/** @type {{{kind}}} */\n{declaration}"

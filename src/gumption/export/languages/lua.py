@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from gumption.export.checks import advice_on_names, input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs, rows
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
-from gumption.export.saving import lua as saving
+from gumption.export.saving import Saving
 from gumption.export.syntax import (
     ATOM,
     C_FAMILY,
     COMPARISON,
+    OR,
     PRODUCT,
     SUM,
     TERNARY,
@@ -17,12 +19,14 @@ from gumption.export.syntax import (
     Form,
     Naming,
     Syntax,
+    byte_escapes,
     call,
-    infix,
+    comparison,
     logic,
     maths,
     prefix,
 )
+from gumption.portable.spelling import is_misspelling
 
 _KEYWORDS = """
     and break do else elseif end false for function global goto if in local nil not or repeat return
@@ -38,7 +42,7 @@ SYNTAX = Syntax(
         **C_FAMILY,
         **maths("math.{}".format),
         **logic("and", "or", prefix("not ")),
-        "ne": infix("~=", COMPARISON),
+        "ne": comparison("~="),
         "select": Form("{0} and {1} or {2}", TERNARY, (COMPARISON, SUM, SUM)),  # numbers are true
         "min": Form("{0} < {1} and {0} or {1}", TERNARY),
         "max": Form("{0} > {1} and {0} or {1}", TERNARY),
@@ -50,12 +54,25 @@ SYNTAX = Syntax(
         "atan2": call("atan2", 2),
         "is_nan": Form("{0} ~= {0}", COMPARISON),
         "lookup": Form("{0}[{1} + 1]", ATOM, (ATOM, SUM)),
+        "floor_div": Form("math.floor({0} / {1})", ATOM, (PRODUCT, ATOM)),
+        "unfit_number": Form("{0} == nil or {0} ~= {0}", OR),
+        "unfit_degree": Form("{0} == nil or {0} ~= {0}", OR),
+        "option_index": Form("_option_index({0}, _INPUT_OPTIONS.{1})"),
         "from_degree": call("as_degree"),
         "from_number": Form("{0} * 1.0", PRODUCT, (ATOM,)),
         "from_counter": Form("{0} * 1.0", PRODUCT, (ATOM,)),
         "to_index": call("math.floor"),
     },
     helpers={
+        "option_index": """
+-- An option may be given by name.
+local function _option_index(x, options)
+  if type(x) == "number" then return options[x + 1] and x * 1.0 or -1.0 end
+  for k = 1, #options do
+    if options[k] == x then return k - 1.0 end
+  end
+  return -1.0
+end""",
         "plain_min plain_max": "local min, max = math.min, math.max",
         "atan2": "local atan2 = math.atan2 or math.atan",
         "from_degree": """
@@ -75,12 +92,15 @@ end""",
     },
     infinity="math.huge",
     nan="(0.0 / 0.0)",
+    escapes=byte_escapes("03d"),
     types={},
     locals=Naming(snake_case),
     fields=Naming(snake_case),
     choices=Naming(pascal_case),
     options=Naming(upper_case),
-    reserved=any_of(_KEYWORDS + _OWN),
+    keywords=any_of(_KEYWORDS),
+    reserved=any_of(_OWN),
+    members="error",
     field="{section}.{name}",
     option="{Brain}.{choice}.{name}",
     table="TABLES[{number}]",
@@ -88,7 +108,26 @@ end""",
     variable="local {name} = {value}",
     assignment="{name} = {value}",
     condition="if {value} then",
-    loop="for {name} = 0, {last} do",
+    loop="for {name} = {start}, {last} do",
+    countdown="for {name} = {start}, {last}, -1 do",
+    refusal="error({message}, 2)",
+    first_index=1,
+    is_pinned='rawget(params, "{name}") ~= nil',
+    pin="if not {value} then params.{name} = nil end",
+    routines=Naming(snake_case),
+    records=Naming(pascal_case),
+    constants=Naming(upper_case),
+    function="local function {name}({names})",
+    local="local {name} = {value}",
+    else_if="elseif {value} then",
+    otherwise="else",
+    repeat="while {value} do",
+    next_pass="goto next_pass_{depth}",
+    pass_end="::next_pass_{depth}::",
+    terminator="",
+    field_value="{name} = {value}",
+    record_constant="local $name = {\n  $items\n}",
+    arrays={"any": "local $name = {\n  $items\n}"},
     end="end",
     comment="-- {text}",
     indent="  ",
@@ -105,25 +144,191 @@ $head {
 """
 
 _METHODS = """
--- Makes an agent. Agents with the same seed draw the same random numbers.
+local _INPUT_OPTIONS = {
+  $input_options
+}
+
+-- The brain's values are in the metatable, so a param is an agent's own once the game has set it.
+local _PARAMS = {
+  $defaults
+}
+local _CHECKED_PARAMS = { __index = _PARAMS }
+
+function _CHECKED_PARAMS.__newindex(params, key, value)
+  if not _PARAMS[key] then error("there is no param called '" .. tostring(key) .. "'", 2) end
+  rawset(params, key, value)
+end
+
+local _CHECKED_INPUTS, _EDITION, _unseeded = {}, { options = _INPUT_OPTIONS }, 0
+
+-- Makes an agent. Agents draw the same random numbers only if they are given the same seed.
 function $Brain.new(seed)
   local self = setmetatable({
     $sections
-    $recorder
+    _edition = _EDITION,
+    _recorder = false,
   }, $Brain)
-  $check
+  $metatables
+  if not seed then seed, _unseeded = _unseeded * 2 ^ 32, _unseeded + 1 end
   self:reset(seed)
   return self
 end
 
--- Forgets everything.
+-- Forgets everything, and starts its random numbers again.
 function $Brain:reset(seed)
+  self._seed = seed or self._seed
   $memory
 end
 
--- Sets the outputs from the inputs, dt seconds after the last step.
+-- Sets the outputs from the inputs, dt seconds after the last step. An error changes nothing.
 function $Brain:step(dt)
+  if self._edition ~= _EDITION then $Brain._adopt(self) end
+  if self._recorder then return self:_step_recorded(dt) end
+  $opening
+  $timeless
+  $checks
+  $as_float
+
   $step
+end
+"""
+
+# The recorder calls the step back. With a second test at the step's end, LuaJIT can run out of
+# registers, and leave the step's branches uncompiled.
+_SAVING = r"""
+-- Saves and recordings.
+
+local function _put(output, text)
+  output.words[#output.words + 1] = text
+end
+
+local function _end_line(output)
+  local line = table.concat(output.words)
+  output.words = {}
+  output.write(line)
+end
+
+local function _number_text(_, x)
+  if x - x ~= 0 then return x ~= x and "nan" or x > 0 and "inf" or "-inf" end
+  local text = string.format("%.15g", x)
+  if tonumber(text) ~= x then text = string.format("%.17g", x) end
+  return (text:gsub("[^0-9e+-]+", ".")) -- whatever the locale's decimal mark
+end
+
+local function _number_in(text, start, stop)
+  local word = text:sub(start + 1, stop)
+  if word == "inf" or word == "-inf" then return word == "inf" and math.huge or -math.huge end
+  local whole, fraction, power = word:match("^(-?%d+)%.?(%d*)e?([+-]?%d*)$")
+  if not whole then return 0.0 / 0.0 end
+  return tonumber(whole .. fraction .. "e" .. ((tonumber(power) or 0) - #fraction)) or 0.0 / 0.0
+end
+
+local function _code_at(text, at)
+  return text:byte(at + 1) or 0
+end
+
+$portable
+
+local function _get_state(self, values)
+  $opening
+  $get_state
+  return values
+end
+
+function _EDITION.save(self)
+  $opening
+  local pins, lines = {}, {}
+  $get_pins
+  local output = { words = {}, write = function(line) lines[#lines + 1] = line .. "\n" end }
+  local problem = _write_save(output, _LAYOUT, _get_state(self, {}), pins)
+  if problem ~= "" then error(problem, 2) end
+  return table.concat(lines)
+end
+
+-- Its memory, and the params that have been set, as text for load.
+function $Brain:save()
+  return self._edition.save(self)
+end
+
+-- Goes back to a save, even one from an earlier edit of the brain. An error changes nothing.
+function $Brain:load(text)
+  if self._edition ~= _EDITION then $Brain._adopt(self) end
+  $opening
+  local values, pins = _get_state(self, {}), {}
+  local problem = _load_save(_LAYOUT, tostring(text), values, pins)
+  if problem ~= "" then error(problem, 2) end
+  $set_state
+end
+
+-- Hands write each line of a recording from now on, without its line end. With nil, it stops.
+function $Brain:record(write)
+  self._recorder = false
+  if not write then return end
+  self._recorder = { words = {}, write = write, is_first = true, row = {}, results = {}, left = {} }
+  _write_header(self._recorder, _LAYOUT)
+end
+
+local _step = $Brain.step -- as it is before a game wraps it
+
+function $Brain:_step_recorded(dt)
+  $opening
+  local recorder = self._recorder
+  local values, results = _get_state(self, recorder.row), recorder.results
+  self._recorder = false
+  local has_stepped, problem = pcall(_step, self, dt)
+  self._recorder = recorder
+  if not has_stepped then error(problem, 0) end
+  dt = (dt or 0.0) * 1.0
+  $get_step
+  _write_step(recorder, _SIZES, 0.0, values, results, recorder.left, recorder.is_first)
+  recorder.is_first = false
+end
+
+-- Carries on as a newer export of the brain, keeping what a save would, and its recording.
+function $Brain:reload(module)
+  module._adopt(self)
+end
+
+-- Turns an agent that another export made into one of these. The game's references stay good.
+function $Brain._adopt(self)
+  local fresh, old = $Brain.new(self._seed), self._edition
+  fresh:load(old.save(self))
+  for name in pairs(fresh.inputs or {}) do
+    local x, options = self.inputs and self.inputs[name], old.options[name]
+    if x ~= nil and x ~= old.unset[name] then
+      fresh.inputs[name] = options and type(x) == "number" and options[x + 1] or x
+    end
+  end
+  for _, section in ipairs({ "inputs", "params", "memory", "outputs" }) do
+    local kept, made = self[section] or {}, fresh[section]
+    for name in pairs(kept) do kept[name] = nil end
+    for name, x in next, made or {} do rawset(kept, name, x) end
+    self[section] = made and setmetatable(kept, getmetatable(made))
+  end
+  self._edition = _EDITION
+  setmetatable(self, $Brain):record(self._recorder and self._recorder.write)
+end
+
+_EDITION.unset = $Brain.new(0).inputs
+
+-- A spare name among the inputs is ignored, unless the game must have meant something by it.
+local _INPUT_NAMES = {
+  $input_names
+}
+local _ADVICE = {
+  $advice
+}
+
+-- Only a name that the inputs do not yet have gets as far as this.
+function _CHECKED_INPUTS.__newindex(inputs, key, value)
+  if _EDITION.unset[key] == nil and type(key) == "string" then
+    local advice = _ADVICE[key]
+    for _, name in ipairs(_INPUT_NAMES) do
+      advice = advice or (_is_misspelling(key, name) and "Did you mean '" .. name .. "'?")
+    end
+    if advice then error("there is no input called '" .. key .. "'. " .. advice, 2) end
+  end
+  rawset(inputs, key, value)
 end
 """
 
@@ -161,7 +366,7 @@ _MAIN = r"""
 do
   local options = { $options }
   local infinities = { ["inf"] = math.huge, ["-inf"] = -math.huge }
-  local agent, line = $Brain.new(), 0
+  local agent, line = $Brain.new(0), 0
   local inputs, outputs = agent.inputs, agent.outputs
   for text in io.lines() do
     line = line + 1
@@ -198,10 +403,16 @@ def write_file(out: Emitter, main: bool) -> str:
         f'local agent = require("{out.prefix}").new()',
         "agent:step(dt)",
     ]
+    saving = Saving(out, is_misspelling)
     opening = [f"local {section} = self.{section}" for section in out.sections]
+    slots = saving.slots() | {"opening": opening}
     memory = out.initializers("memory")
     if state := out.random_state():
-        memory.append(f"{state['first']}, {state['second']} = scrambled(seed or 0)")
+        memory.append(f"{state['first']}, {state['second']} = scrambled(self._seed)")
+    fields = {
+        section: [out.with_comment(f"{out.name(f)} = {out.initial(f)},", f) for f in held]
+        for section, held in out.sections.items()
+    }
     tables = [table("", lines, ",").lstrip() for _, lines in out.tables()]
     parts = [
         out.fill(
@@ -228,28 +439,32 @@ def write_file(out: Emitter, main: bool) -> str:
         bool(parts) and "local parts = {} -- of a step that is too large for one function",
         bool(out.shared) and table("local work =", work),
         *parts,
-        bool(out.inputs) and saving.spelling_check(out),
         out.fill(
             _METHODS,
+            input_options=input_options(out, "{name} = {{ {options} }},"),
+            defaults=fields.get("params", []),
             sections=[
-                table(
-                    f"{section} =",
-                    [out.with_comment(f"{out.name(f)} = {out.initial(f)},", f) for f in fields],
-                    ",",
-                )
-                for section, fields in out.sections.items()
+                "params = {}," if section == "params" else table(f"{section} =", lines, ",")
+                for section, lines in fields.items()
+            ],
+            metatables=[
+                f"setmetatable(self.{section}, _CHECKED_{section.upper()})"
+                for section in ("inputs", "params")
+                if section in fields
             ],
             memory=["local memory = self.memory", *memory] if memory else [],
-            step=paragraphs(
-                saving.BEFORE_STEP,
-                "\n".join(opening + ["dt = (dt or 0.0) * 1.0"] * out.uses_dt),
-                "\n".join(out.step()),
-            ),
-            recorder=saving.FIELD,
-            check=["setmetatable(self.inputs, CHECKED_INPUTS)"] * bool(out.inputs),
+            as_float="dt = dt * 1.0" if out.uses_dt else "",
+            timeless="" if out.uses_dt else "dt = dt or 0.0",
+            **slots,
         ),
-        saving.code(out),
-        main and out.fill(_MAIN, **out.main_values(first_index=1)),
+        out.fill(
+            _SAVING,
+            portable=paragraphs(*saving.constants, *saving.functions),
+            input_names=rows(out.quoted(out.name(field)) for field in out.inputs),
+            advice=advice_on_names(out, "[{name}] = {advice},"),
+            **slots,
+        ),
+        main and out.fill(_MAIN, **out.main_values()),
         f"return {brain}",
     )
     return text + "\n"

@@ -1,0 +1,77 @@
+"""What a step refuses before it changes anything. The library refuses the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from math import inf, isfinite
+
+from gumption.export.emitter import Emitter
+from gumption.export.interface import Field
+from gumption.export.names import Namespace
+from gumption.export.statements import Assignment, Expression, Operation
+from gumption.model import Param
+
+
+def checks(out: Emitter) -> list[str]:
+    lines = out.refusal(_outside("dt", 0, inf, "ge"), "dt must be the seconds since the last step")
+    for field in out.inputs:
+        lines += _input_check(out, field)
+    for field in out.sections.get("params", ()):
+        param = out.interface.model.named[field.name]
+        assert isinstance(param, Param)
+        wanted = f"from {field.note}" if field.note else "a number"
+        problem = f"the param '{out.name(field)}' must be {wanted}"
+        lines += out.refusal(_outside(field, param.low, param.high), problem)
+    return lines
+
+
+def _outside(value: Expression, low: float, high: float, above: str = "gt") -> Expression:
+    tests = [Operation("unfit_number", (value,))]
+    if isfinite(low):
+        tests.append(Operation("lt", (value, low)))
+    if isfinite(high) or above == "ge":
+        tests.append(Operation(above, (value, high)))
+    return reduce(lambda either, other: Operation("or_else", (either, other)), tests)
+
+
+def _input_check(out: Emitter, field: Field) -> Iterator[str]:
+    subject = f"the input '{out.name(field)}'"
+    if field.choice is None:
+        unfit = Operation(f"unfit_{field.kind}", (field,))
+        yield from out.refusal(unfit, f"{subject} has not been set to a number")
+        return
+    options = field.choice.options
+    if "option_index" in out.syntax.operations:  # it may have been given by name
+        index = Operation("option_index", (field, out.name(field)))
+        yield from out.lines([Assignment(field, Operation("to_choice", (index, field.choice)))])
+    unfit = Operation("unfit_choice", (field, str(len(options))))
+    yield from out.refusal(unfit, f"{subject} has not been set to one of {', '.join(options)}")
+
+
+def input_options(out: Emitter, template: str) -> list[str]:
+    """A line for each input that is a choice, with its `{name}` and its quoted `{options}`."""
+    return [
+        template.format(name=out.name(f), options=", ".join(map(out.quoted, f.choice.options)))
+        for f in out.inputs
+        if f.choice
+    ]
+
+
+def advice_on_names(out: Emitter, template: str) -> list[str]:
+    """A line for each `{name}` that a game might take for an input's, with its `{advice}`."""
+    model = out.interface.model
+    advice: dict[str, str] = {}
+    for field in out.inputs:
+        if point := model.point_of.get(field.name):
+            advice.setdefault(point, f"Did you mean '{out.name(field)}'?")
+    for section in ("params", "memory"):
+        for field in out.sections.get(section, ()):
+            if field.name in model.named and model.named[field.name] not in model.outputs:
+                advice[field.name] = f"Set {out.text(field)} instead."
+    advice |= dict.fromkeys(out.interface.fixed_params, "It is a param, and constant in an export.")
+    spelled = {Namespace("").claim(name, out.syntax.fields): text for name, text in advice.items()}
+    return [
+        template.format(name=out.quoted(name), advice=out.quoted(text))
+        for name, text in spelled.items()
+    ]
