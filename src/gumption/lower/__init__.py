@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import assert_never
 
-from gumption.lower import chunks, crisp_states, highest, networks, rules, states, trees, variables
+from gumption.lower import (
+    chunks,
+    crisp_states,
+    highest,
+    lists,
+    networks,
+    picks,
+    rules,
+    states,
+    teams,
+    trees,
+    variables,
+)
 from gumption.lower.choices import choice_of
 from gumption.lower.expressions import evaluate, evaluate_any, keep_test
 from gumption.lower.program import Memory, Program, Result
@@ -17,6 +29,7 @@ from gumption.model import (
     Chunk,
     Declaration,
     Define,
+    Each,
     Function,
     FuzzyOutput,
     Highest,
@@ -24,14 +37,17 @@ from gumption.model import (
     Model,
     Network,
     Param,
+    Pick,
     Point,
     RuleBlock,
+    Slot,
     Statement,
     States,
     Subtree,
     Tree,
     Variable,
 )
+from gumption.model.model import with_items
 from gumption.support.errors import BrainError
 from gumption.support.garbage import collector_paused
 from gumption.tape import TapeBuilder
@@ -59,14 +75,7 @@ def lower(
     scope = Scope(model, varying, explained, TapeBuilder(keeps_flags=keeps_flags), evaluate)
     try:
         variables.read_inputs(scope, in_range=in_range)
-        for part in model.parts:
-            scope.tape.origin = part.place
-            _start(scope, part)
-        for part in model.parts:
-            scope.tape.origin = part.place
-            if node := _run(scope, part):
-                scope.trace.append(node)
-            scope.position += 1
+        _run_all(scope, model.parts)
         return finish(scope)
     except RecursionError:
         raise BrainError(
@@ -74,6 +83,17 @@ def lower(
             scope.tape.origin,
             "Work some of them out first with 'let'.",
         ) from None
+
+
+def _run_all(scope: Scope, parts: Sequence[Declaration | Statement]) -> None:
+    for part in parts:
+        scope.tape.origin = part.place
+        _start(scope, part)
+    for part in parts:
+        scope.tape.origin = part.place
+        if node := _run(scope, part):
+            scope.trace.append(node)
+        scope.position += len(with_items([part]))
 
 
 def _start(scope: Scope, part: Declaration | Statement) -> None:
@@ -87,7 +107,11 @@ def _start(scope: Scope, part: Declaration | Statement) -> None:
             trees.start(scope, part)
         case Highest():
             highest.start(scope, part)
+        case Slot():
+            teams.start_slot(scope, part)
         case Input() | Function() | Point() | Define() | RuleBlock() | Chunk() | Network():
+            pass
+        case Each() | Pick():
             pass
         case _:
             assert_never(part)
@@ -118,7 +142,11 @@ def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
             return highest.lower_highest(scope, part)
         case Network():
             return networks.lower_network(scope, part)
-        case Input() | Param() | Variable() | FuzzyOutput() | Function() | Subtree():
+        case Each():
+            return lists.lower_each(scope, part, _run_all)
+        case Pick():
+            return picks.lower_pick(scope, part)
+        case Input() | Param() | Variable() | FuzzyOutput() | Function() | Subtree() | Slot():
             return None
         case _:
             assert_never(part)

@@ -9,6 +9,7 @@ from gumption.model import (
     Argument,
     Call,
     Expression,
+    Field,
     FunctionCall,
     Is,
     Name,
@@ -37,7 +38,7 @@ def choice_of(scope: Scope, expression: Expression, context: Context = _PLAIN) -
             return _longest(scope, operands, context)
         case Call(function, given) if function in _PICKING:
             return _longest(scope, given, context)
-        case Call("previous", (subject,)):
+        case Call("previous", (subject,)) | Field(value=Name() as subject):
             return choice_of(scope, subject, context)
         case FunctionCall(name):
             choices = choices_in(scope, expression, context)

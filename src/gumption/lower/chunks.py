@@ -9,7 +9,7 @@ from gumption.lower.points import check_size
 from gumption.lower.scope import Key, Scope
 from gumption.lower.trace import Goal, Node, When
 from gumption.lower.variables import assign
-from gumption.model import Assign, Chunk, CrispRule
+from gumption.model import Assign, Call, Chunk, CrispRule
 from gumption.model.text import definition_text, expression_text, rule_text
 from gumption.tape import Value
 
@@ -149,11 +149,20 @@ def changes_by(scope: Scope, actions: Sequence[Assign]) -> dict[Key, Value]:
             values = check_size(action.value, evaluate_any(scope, action.value), len(names))
         else:
             values = (evaluate_for(scope, scope.model.named.get(action.variable), action.value),)
-        for name, value in zip(names, values, strict=True):
-            before = assign(scope, name, value, action) | before
-    changes = {key: scope.values[key] for key in before}
+        changes = _added_by(scope, action) or [None] * len(names)
+        for name, value, change in zip(names, values, changes, strict=True):
+            before = assign(scope, name, value, action, change) | before
+    written = {key: scope.values[key] for key in before}
     scope.values.update(before)
-    return changes
+    return written
+
+
+def _added_by(scope: Scope, action: Assign) -> list[Value | None]:
+    """What `+=` or `-=` adds to each number of shared memory."""
+    match action:
+        case Assign(_, Call(sign, (_, change)), adds=True):
+            return [-each if sign == "-" else each for each in evaluate_any(scope, change)]
+    return []
 
 
 def write_if(

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from typing import assert_never
 
 from gumption.lower import clocks, points, rng
+from gumption.lower.aggregates import lower_aggregate
 from gumption.lower.choices import as_option_of, check_order, choice_part, choices_in, node_tests
 from gumption.lower.functions import COMPARISONS, FUNCTIONS
 from gumption.lower.norms import NORMS, hedged
@@ -18,11 +20,13 @@ from gumption.lower.trace import Condition, Operand
 from gumption.lower.validation import check_call, check_hedges
 from gumption.lower.variables import index_of, read, read_any, read_key
 from gumption.model import (
+    Aggregate,
     And,
     Argument,
     Call,
     Define,
     Expression,
+    Field,
     FunctionCall,
     FuzzyOutput,
     Is,
@@ -75,13 +79,36 @@ def evaluate_any(scope: Scope, expression: Expression, context: Context = _PLAIN
         case FunctionCall():
             return _function_call(scope, expression, context)
         case TimeIn(subject):
-            return (clocks.time_in(scope, subject),)
+            with scope.remembering(subject):
+                return (clocks.time_in(scope, subject),)
+        case Field():
+            return _field(scope, expression)
+        case Aggregate():
+            inside = replace(context, results=None)  # a function's result is for one item alone
+            return lower_aggregate(scope, expression, lambda e: evaluate_any(scope, e, inside))
         case Argument(name):
             if name not in context.arguments:
                 raise BrainError("an argument can be used only in its function", expression.place)
             return context.arguments[name]
         case _:
             assert_never(expression)
+
+
+def _field(scope: Scope, field: Field) -> Coordinates:
+    if field.item not in scope.chosen:
+        if field.item in scope.model.picks:
+            cause, fix = f"'{field.item}' is read before it is picked", "Move that line higher."
+        else:
+            cause = (
+                f"'{field.item}' is an item only while its node runs, so this cannot remember it"
+            )
+            fix = f"Give this a name with 'let', under 'each {field.source}'."
+        raise BrainError(cause, field.place or scope.tape.origin, fix)
+    found, fields = scope.chosen[field.item]
+    if field.value is None:
+        return (scope.tape.number(found),)
+    with scope.with_fields(fields):
+        return evaluate_any(scope, field.value)
 
 
 def holds(scope: Scope, expression: Expression, *, negated: bool = False) -> Value:
@@ -103,7 +130,7 @@ def conditions_of(scope: Scope, condition: Expression | None) -> list[Condition]
         return []
     conditions = []
     for clause in condition.operands if isinstance(condition, And) else (condition,):
-        tested = dict.fromkeys(_tested(scope, clause))
+        degree, tested = evaluate(scope, clause), dict.fromkeys(_tested(scope, clause))
         operands = [
             Operand(each, _declaration(scope, each), evaluate(scope, each))
             for each in tested
@@ -111,7 +138,7 @@ def conditions_of(scope: Scope, condition: Expression | None) -> list[Condition]
         ]
         names = [each.name for each in tested if isinstance(each, Name)]
         lets = [scope.tests[name] for name in names if name in scope.tests]
-        conditions.append(Condition(clause, evaluate(scope, clause), operands, lets))
+        conditions.append(Condition(clause, degree, operands, lets))
     return conditions
 
 
@@ -143,6 +170,9 @@ def _tested(scope: Scope, clause: Expression) -> Iterator[Expression]:
             yield from _numbers_of(scope, argument)
         parts = scope.model.reach(scope.model.functions[clause.function].value)
         yield from (p for p in parts if isinstance(p, Name) and p.name in scope.model.param_values)
+    elif isinstance(clause, Field) and isinstance(test := clause.value, Is):
+        if test.variable in scope.chosen[clause.item].fields:
+            yield replace(clause, value=Name(test.variable))
     elif not isinstance(clause, Is):
         yield clause
     elif clause.variable in scope.values and clause.variable not in scope.accumulators:
@@ -160,7 +190,8 @@ def _numbers_of(scope: Scope, value: Expression) -> list[Expression]:
 
 
 def _declaration(scope: Scope, expression: Expression) -> Named | None:
-    return scope.model.named.get(expression.name) if isinstance(expression, Name) else None
+    name = expression.value if isinstance(expression, Field) else expression
+    return scope.model.named.get(name.name) if isinstance(name, Name) else None
 
 
 def _degree(scope: Scope, test: Is) -> Value:
@@ -172,6 +203,8 @@ def _degree(scope: Scope, test: Is) -> Value:
         return tape.number(read(scope, part.name, test).equals(index))
     term = term_of(part, test.term, test)
     if isinstance(part, FuzzyOutput):
+        if scope.model.list_of.get(part.name) not in (None, scope.frame.owner):
+            return read_key(scope, (part.name, term.name), part, test)
         accumulator = scope.accumulators.get(part.name)
         strength = accumulator.strength_of(term.name) if accumulator else None
         return tape.constant(0.0) if strength is None else strength
@@ -192,7 +225,8 @@ def _call(scope: Scope, call: Call, context: Context) -> Coordinates:
         if context.arguments and Argument() in walk(subject):
             raise BrainError("a term's x has no previous value", call.place, "Use an input's.")
         options = options_of(choice) if choice else ()
-        return previous(scope, subject, options, lambda: _evaluate_as(scope, choice, subject))
+        with scope.remembering(subject):
+            return previous(scope, subject, options, lambda: _evaluate_as(scope, choice, subject))
     if function == "choose" and (choice := choice_part(scope, call, context)):
         return (evaluate_for(scope, choice, call, context),)
     arguments = [evaluate_any(scope, argument, context) for argument in call.arguments]
@@ -227,7 +261,7 @@ def _function_call(scope: Scope, call: FunctionCall, context: Context) -> Coordi
 
 
 def _comparison(scope: Scope, call: Call, context: Context) -> Value:
-    sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name))
+    sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name | Field))
     is_equality = call.function in ("==", "!=")
     for side, other in (sides, sides[::-1]) if is_equality else ():
         if nodes := node_tests(scope, side, other, context):

@@ -31,8 +31,10 @@ class Fault(NamedTuple):
 class FaultCodes(Demand):
     """A code is 0, or the number from 1 of a fault: first the `unset` NaNs, then the `flags`."""
 
-    def __init__(self, tape: TapeBuilder, unset: Sequence[Value], flags: Sequence[Value]) -> None:
-        super().__init__(tape, ())
+    def __init__(
+        self, tape: TapeBuilder, unset: Sequence[Value], flags: Sequence[Value], depth: int = 0
+    ) -> None:
+        super().__init__(tape, (), depth)
         self._waits = {value: tape.value(code) for code, value in enumerate(unset, 1)}
         self._flags = dict(enumerate(flags, len(unset) + 1))
         self._follows_nan = bool(unset)

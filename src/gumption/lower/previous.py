@@ -11,7 +11,7 @@ from gumption.lower.points import Coordinates
 from gumption.lower.scope import Scope
 from gumption.lower.terms import degree_in, term_of
 from gumption.lower.variables import index_of
-from gumption.model import Expression, FuzzyOutput, Is, Name, States, Variable, options_of
+from gumption.model import Expression, Field, FuzzyOutput, Is, Name, States, Variable, options_of
 from gumption.model.text import expression_text
 from gumption.model.vocabulary import AXES
 from gumption.tape import Value
@@ -38,8 +38,13 @@ def previous(
     return tuple(map(kept, range(len(at_first))))
 
 
-def _at_start(scope: Scope, part: Name | Is) -> Coordinates:
+def _at_start(scope: Scope, part: Name | Is | Field) -> Coordinates:
     tape = scope.tape
+    if isinstance(part, Field):  # nothing has been picked yet
+        if isinstance(part.value, Is):
+            return _at_start(scope, part.value)
+        names = scope.model.coordinates(part.value.name if part.value else "")
+        return tuple(tape.value(-1 if name == f"{part.source}.id" else 0) for name in names)
     if isinstance(part, Name):
         names = scope.model.coordinates(part.name)
         return tuple(tape.value(_starting_value(scope, name)) for name in names)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gumption.lower.faults import Fault, FaultCodes
 from gumption.lower.trace import Curves, Node
-from gumption.model import FuzzyOutput, Kind, Model
+from gumption.model import Each, FuzzyOutput, Kind, Model
 from gumption.support.errors import BrainError
 from gumption.tape import Tape, TapeBuilder, Value, schedule
 
@@ -47,6 +47,66 @@ class Memory:
     options: tuple[str, ...]
     before: Value
     after: Value
+    # For an item's: how many items its list holds, and which it is. Past those, it holds anything.
+    place: tuple[Memory, int] | None = None
+    of_team: bool = False  # settling changes it between steps
+
+
+@dataclass(frozen=True)
+class ItemList:
+    """Where a list lies. An agent's own has `part.capacity` places, and a shared one has tables."""
+
+    part: Each
+    # Where it starts in `Program.given`: the count, the ids, and then each input in turn.
+    given: int | None
+    count: Memory | None  # None if it keeps nothing from step to step
+    kept: dict[str, tuple[Memory, ...]]  # the places of each field that is kept
+    # Among `Program.tables`. A shared list has its ids, its inputs and, if it is claimed, `taken`.
+    # An agent's own has `held` and `starts` if it is claimed.
+    tables: range
+
+
+BIDDING, HOLDING = 1, 2  # a claim's state, which is 0 while it wants nothing
+
+
+class Claim(NamedTuple):
+    """The memory of one `claim` node. Settling makes a winner `HOLDING`, and a loser 0."""
+
+    state: Memory
+    bid: Memory
+    item: Memory | None = None  # its id
+    place: Memory | None = None  # its row when it was last seen, which may be out of date
+
+
+class Shared(NamedTuple):
+    """A number of shared memory, and what one agent did to it in its last step."""
+
+    value: Memory
+    assigned: Memory
+    added: Memory
+    low: float
+    high: float
+
+
+class SlotUse(NamedTuple):
+    name: str
+    size: int
+    held: Memory  # how many places the team holds
+    waited: Memory  # the longer wins a tie
+    claims: tuple[Claim, ...]
+
+
+class ListUse(NamedTuple):
+    name: str
+    claims: tuple[Claim, ...]
+
+
+class Team(NamedTuple):
+    """All that has to be settled among a team's members."""
+
+    shared: tuple[Shared, ...]
+    slots: tuple[SlotUse, ...]
+    claimed: tuple[ListUse, ...]
 
 
 @dataclass(frozen=True)
@@ -66,12 +126,19 @@ class Program:
     named_nodes: dict[str, dict[str, Result]]  # by tree and label: that the node is running
     faults: tuple[Fault, ...] = ()  # what `fault` can name
     fault_codes: FaultCodes | None = None
+    given: tuple[
+        Value, ...
+    ] = ()  # the items of each list; then the team's index, if one is claimed
+    lists: dict[str, ItemList] = field(default_factory=dict)
+    tables: tuple[str, ...] = ()
+    team: Team | None = None
     warnings = ()
 
     @cached_property
     def row(self) -> tuple[Value, ...]:
         """All that a step reads, in the order that every back end takes it."""
-        return (*self.inputs, self.dt, *self.params.values(), *(m.before for m in self.memory))
+        memory = (each.before for each in self.memory)
+        return (*self.inputs, *self.given, self.dt, *self.params.values(), *memory)
 
     def step_tape(self, results: Sequence[Result] | None = None, *, checked: bool = False) -> Tape:
         """From `row` to the results (all, by default) and then the memory for the next step.

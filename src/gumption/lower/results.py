@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import isinf
 
@@ -12,11 +12,14 @@ from gumption.lower.defuzzify import AggregatedSet
 from gumption.lower.faults import Fault, FaultCodes, may_stay_nan
 from gumption.lower.program import Program, Result
 from gumption.lower.scope import Scope
+from gumption.lower.teams import team_of
 from gumption.lower.terms import degree_in, fuzzy_set
 from gumption.lower.trace import Curves, Node, each_node
 from gumption.lower.variables import activated_terms_of, read, settle
 from gumption.model import (
+    Each,
     FuzzyOutput,
+    Is,
     Model,
     Named,
     Option,
@@ -33,23 +36,19 @@ from gumption.tape import Value
 
 def finish(scope: Scope) -> Program:
     model = scope.model
-    valued = [part for part in model.named.values() if not _stays_fuzzy(part)]
+    own = [part for part in model.named.values() if part.name not in model.list_of]
+    valued = [part for part in own if not _stays_fuzzy(part)]
     for part in valued:
         settle(scope, part, part)
-    readings, curves = [], {}
+    curves = {}
     for part in model.named.values():
-        scope.tape.origin = part.place
-        if isinstance(part, Variable | FuzzyOutput) and part.name in scope.memory:
-            scope.memory[part.name].after = scope.values[part.name]
         if isinstance(part, Termed):
-            curves[part.name] = _curves(scope, part)
-        if scope.explained and isinstance(part, Termed) and not isinstance(part, FuzzyOutput):
-            readings.append(_reading(scope, part))
-    done: set[str] = set()
-    while waiting := [name for name in scope.at_end if name not in done]:
-        for name in waiting:  # a clock's subject may start further clocks
-            scope.memory[name].after = scope.at_end[name]()
-        done.update(waiting)
+            scope.tape.origin, fields = part.place, {}
+            if part.terms and (each := model.list_of.get(part.name)):  # they may read other fields
+                fields = scope.lists[each.name].fields(scope.tape.value(0))
+            with scope.with_fields(fields):
+                curves[part.name] = _curves(scope, part)
+    readings = _hand_on(scope, own)
     results = {part.name: _result(scope, part) for part in valued}
     events = {name: result for name, result in results.items() if result.kind != "number"}
     program = Program(
@@ -66,8 +65,59 @@ def finish(scope: Scope) -> Program:
         tuple(readings),
         curves,
         {part.name: _named_nodes(scope, part) for part in valued if isinstance(part, Tree)},
+        given=(*scope.given, *([scope.team] if model.claimed & model.lists.keys() else [])),
+        lists=scope.item_lists,
+        tables=tuple(scope.tables),
+        team=team_of(scope),
     )
     return _with_faults(scope, program)
+
+
+def finish_item(scope: Scope, each: Each, depth: int) -> tuple[list[Node], list[Fault], Value]:
+    """The end of one item's statements: its readings, its faults, and the code of one or 0."""
+    own, tape = [part for part in each.parts if isinstance(part, Named)], scope.tape
+    for part in own:
+        if part.name in scope.values_read:
+            settle(scope, part, each)
+        elif not _stays_fuzzy(part):
+            settle(scope, part, part)
+        for term in part.terms if isinstance(part, FuzzyOutput) else ():
+            scope.values[part.name, term.name] = scope.evaluate(Is(part.name, term.name))
+    readings = _hand_on(scope, own)
+    spoilt = list(_spoilt_memory(scope))
+    if not (scope.unset or spoilt):
+        return readings, [], tape.value(0)
+    outside = (part for part in scope.model.parts if part is not each)
+    read = {name for part in outside for name in scope.model.numbers_in(part, "reads")}
+    used = [
+        scope.values[part.name] for part in own if part.name in read and part.name in scope.values
+    ]
+    named = scope.model.named
+    used += (
+        m.after for m in scope.memory.values() if not isinstance(named.get(m.name), FuzzyOutput)
+    )
+    codes = FaultCodes(tape, list(scope.unset.values()), [flag for _, flag in spoilt], depth)
+    if (code := codes.code((), used)) is None:
+        return readings, [], tape.value(0)
+    faults = [_missing(scope.model, name) for name in scope.unset] + [fault for fault, _ in spoilt]
+    return readings, faults, code
+
+
+def _hand_on(scope: Scope, parts: Sequence[Named]) -> list[Node]:
+    """Set the memory for the next step. If the scope is explained, this returns the readings."""
+    readings = []
+    for part in parts:
+        scope.tape.origin = part.place
+        if isinstance(part, Variable | FuzzyOutput) and part.name in scope.memory:
+            scope.memory[part.name].after = scope.values[part.name]
+        if scope.explained and isinstance(part, Termed) and not isinstance(part, FuzzyOutput):
+            readings.append(_reading(scope, part))
+    done: set[str] = set()
+    while waiting := [name for name in scope.at_end if name not in done]:
+        for name in waiting:  # a clock's subject may start further clocks
+            scope.memory[name].after = scope.at_end[name]()
+        done.update(waiting)
+    return readings
 
 
 def _named_nodes(scope: Scope, tree: Tree) -> dict[str, Result]:
@@ -97,7 +147,7 @@ def _missing(model: Model, number: str) -> Fault:
 
 
 def _spoilt_memory(scope: Scope) -> Iterator[tuple[Fault, Value]]:
-    concluded = {scope.values[name] for name in scope.settled}
+    concluded = {scope.values[name] for name in scope.settled if name in scope.values}
     for name, memory in scope.memory.items():
         part, before, after = scope.model.named.get(name), memory.before, memory.after
         if isinstance(part, Variable) and may_stay_nan(before, after, concluded - {after}):
@@ -148,7 +198,8 @@ def _result(scope: Scope, part: Named) -> Result:
 def _winners(trace: list[Node]) -> dict[str, Result]:
     winners: dict[str, Result] = {}
     for node in trace:
-        winners |= _winners(node.children)
+        if not isinstance(node.part, Each):
+            winners |= _winners(node.children)
         if node.winner is not None:
             rules = sum(child.kind == "rule" for child in node.children)
             numbers = tuple(map(str, range(rules + 1)))
@@ -167,7 +218,9 @@ def _gaps(scope: Scope) -> dict[str, Result]:
             f"(no rule fired for {name})", "flag", (), tape.number(~scope.any(writers[name]))
         )
         for name, part in scope.model.named.items()
-        if isinstance(part, Variable | FuzzyOutput) and _needs_a_rule(scope, part)
+        if isinstance(part, Variable | FuzzyOutput)
+        and name not in scope.model.list_of
+        and _needs_a_rule(scope, part)
     }
 
 

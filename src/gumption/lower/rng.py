@@ -6,6 +6,7 @@ Its products stay under 2⁴⁸, so plain float64 arithmetic repeats it exactly 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 
 from gumption.lower.program import RANDOM_MODULI, RANDOM_STATE
 from gumption.lower.scope import Scope
@@ -22,7 +23,26 @@ def draw(scope: Scope, user: Part, calls: tuple[int, ...] = ()) -> Value:
 
     Every call in the file draws once a step, reached or not, so skipping changes nothing. Those in
     trees come last, and each jumps ahead to its own number, so one that is not reached is free.
+    Each item of a list makes its own number from the call's.
     """
+    with scope.outside_items():
+        fraction = _of_brain(scope, user, calls)
+    return reduce(_for_item, scope.item_ids, fraction)
+
+
+def _for_item(fraction: Value, item_id: Value) -> Value:
+    """A quartic in the id, with random coefficients, so that items' numbers are unrelated."""
+    tape, modulus = fraction.tape, RANDOM_MODULI[0]
+    seed = tape.floor(fraction * modulus)
+    mixed = _modulo(seed + _modulo(item_id, modulus) * _MULTIPLIERS[1], modulus)
+    for _ in range(2):
+        high = tape.floor(mixed / _HALF)
+        square = _modulo(mixed * high, modulus) * _HALF + mixed * (mixed - high * _HALF)
+        mixed = _modulo(square + seed, modulus)
+    return (mixed + 0.5) / modulus
+
+
+def _of_brain(scope: Scope, user: Part, calls: tuple[int, ...]) -> Value:
     if not scope.draws:
         states = [scope.remember(name, 1).before for name in RANDOM_STATE]
         parts = (

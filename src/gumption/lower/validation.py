@@ -13,6 +13,7 @@ from gumption.model import (
     Call,
     Chunk,
     Define,
+    Each,
     Function,
     FunctionCall,
     FuzzyOutput,
@@ -25,8 +26,10 @@ from gumption.model import (
     Number,
     Param,
     Part,
+    Pick,
     Point,
     RuleBlock,
+    Slot,
     States,
     Subtree,
     Term,
@@ -34,6 +37,7 @@ from gumption.model import (
     TimeIn,
     Tree,
     Variable,
+    own_names,
     vocabulary,
     walk,
 )
@@ -53,11 +57,15 @@ class _Labelled(Protocol):
 
 def validate(model: Model) -> None:
     """Check all that can be checked without following a step."""
-    _unique(part for part in model.parts if isinstance(part, Named | Point))
+    _unique(
+        part for part in model.all_parts if isinstance(part, Named | Point | Each | Pick | Slot)
+    )
+    if model.lists:
+        _check_owners(model)
     if model.functions:
         _check_functions(model)
     rules = 0
-    for part in model.parts:
+    for part in model.all_parts:
         if isinstance(part, Termed | Param):
             _check_range(part)
         if isinstance(part, Termed):
@@ -82,13 +90,50 @@ def validate(model: Model) -> None:
                 rules += _count_rules(part)
             case Network():
                 _check_network(part)
-            case Tree() | Subtree() | Param() | Define() | Point() | Function():
+            case Each():
+                _check_list(part)
+            case Slot():
+                _check_whole(part.size, limits.SLOT_PLACES, "places", part)
+            case Tree() | Subtree() | Param() | Define() | Point() | Function() | Pick():
                 pass
             case _:
                 assert_never(part)
         if rules > limits.RULES:
             cause = f"there are more than the limit of {limits.RULES:,} rules"
             raise BrainError(cause, part.place, "Split the brain into smaller ones.")
+
+
+def _check_owners(model: Model) -> None:
+    """A list's statements set its items' fields, and nothing else does."""
+    for top in model.parts:
+        owner = top if isinstance(top, Each) else None
+        for part in walk(top):
+            for name in own_names(part, "writes"):
+                if (each := model.list_of.get(name)) is owner:
+                    continue
+                if each is not None:
+                    cause = f"only the statements under 'each {each.name}' can set '{name}'"
+                    raise BrainError(cause, part.place, "Move this rule there.")
+                cause = f"these statements run for each item, so they cannot set '{name}'"
+                fix = f"Set a field here, and gather it below, as in 'any({top.name} where …)'."
+                raise BrainError(cause, part.place, fix)
+
+
+def _check_list(each: Each) -> None:
+    if each.capacity is not None:
+        _check_whole(each.capacity, limits.ITEMS, "items", each)
+    elif each.span is not None:
+        raise BrainError("a shared list has no memory", each.place, "Give it a capacity.")
+    for part in each.parts:
+        if isinstance(part, Variable) and part.shared:
+            cause = "an item's memory cannot be shared"
+            raise BrainError(cause, part.place, "Leave out 'shared', or move it out of the list.")
+
+
+def _check_whole(number: int, most: int, what: str, part: Each | Slot) -> None:
+    if number not in range(1, most + 1):
+        cause = f"'{part.name}' cannot have {number} {what}"
+        raise BrainError(cause, part.place, f"Use a whole number from 1 to {most:,}.")
 
 
 def _check_functions(model: Model) -> None:

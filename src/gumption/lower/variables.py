@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from math import isnan, nan
 from typing import assert_never
 
+from gumption.lower import teams
 from gumption.lower.accumulation import WEIGHTED, strongest
 from gumption.lower.clocks import count_down
 from gumption.lower.defuzzify import ActivatedTerm, CrispResult, defuzzify
@@ -19,6 +21,7 @@ from gumption.model import (
     Define,
     FuzzyOutput,
     Hedge,
+    Input,
     Named,
     Number,
     Param,
@@ -36,16 +39,19 @@ _AS_READ = 0  # marks what rules see of a variable whose first step starts apart
 
 
 def read_inputs(scope: Scope, *, in_range: bool) -> None:
-    tape = scope.tape
     for part, value in zip(scope.model.inputs, scope.inputs, strict=True):
-        tape.origin = part.place
-        if part.kind == "flag":
-            value = tape.clamp(value, 0, 1)
-        elif part.kind == "number" and part.bounds == "wraps" and not in_range:
-            value = wrap(value, part.low, part.high)
-        elif part.kind == "number" and part.bounds != "unclamped":
-            value = tape.clamp(value, part.low, part.high)
-        scope.values[part.name] = value.named(part.name)
+        scope.tape.origin = part.place
+        scope.values[part.name] = bounded(part, value, in_range=in_range).named(part.name)
+
+
+def bounded(part: Input, value: Value, *, in_range: bool = False) -> Value:
+    if part.kind == "flag":
+        return value.tape.clamp(value, 0, 1)
+    if part.kind == "choice" or part.bounds == "unclamped":
+        return value
+    if part.bounds == "wraps" and not in_range:
+        return wrap(value, part.low, part.high)
+    return value.tape.clamp(value, part.low, part.high)
 
 
 def start(scope: Scope, part: Param | Variable | FuzzyOutput) -> None:
@@ -59,6 +65,8 @@ def start(scope: Scope, part: Param | Variable | FuzzyOutput) -> None:
             kept = scope.remember(name, initial, part.options).before
             kept = count_down(scope, kept) if part.timer else kept
             scope.values[name] = tape.clamp(kept, 0, 1) if part.kind == "flag" else kept
+            if part.shared:
+                teams.start_shared(scope, part)
         case Variable():
             default = part.default
             if default is None:
@@ -94,8 +102,10 @@ def define_point(scope: Scope, part: Point, value: Coordinates) -> None:
         scope.values[part.name, axis] = number
 
 
-def assign(scope: Scope, name: str, value: Value, user: Part) -> dict[Key, Value]:
-    """Write a variable, and return what was overwritten."""
+def assign(
+    scope: Scope, name: str, value: Value, user: Part, change: Value | None = None
+) -> dict[Key, Value]:
+    """Write a variable, and return what was overwritten. `change` is what a `+=` adds."""
     tape, part = scope.tape, scope.find(name, user)
     if not isinstance(part, Variable):
         fix = "Only flags, memory, and outputs with no terms and no formula can be set."
@@ -109,7 +119,7 @@ def assign(scope: Scope, name: str, value: Value, user: Part) -> dict[Key, Value
         value = tape.clamp(value, part.low, part.high)
     before = _written(scope, part)
     scope.values.update(dict.fromkeys(before, value.named(name)))
-    return before
+    return before | teams.note_write(scope, name, change) if part.shared else before
 
 
 def _written(scope: Scope, part: Variable) -> dict[Key, Value]:
@@ -142,7 +152,12 @@ def read_any(scope: Scope, name: str, user: Part) -> Coordinates:
 def read_key(scope: Scope, key: Key, part: Named | Point, user: Part) -> Value:
     if key in scope.values:
         return scope.values[key]
-    if isinstance(part, FuzzyOutput):
+    if (each := scope.model.list_of.get(part.name)) and each is not scope.frame.owner:
+        cause = f"'{part.name}' is a field of every item of '{each.name}', and there is none here"
+        fix = (
+            f"Pick one, as in 'pick one from {each.name} by …', or use count, any, sum, min or max."
+        )
+    elif isinstance(part, FuzzyOutput):
         cause, fix = f"the terms of '{part.name}' depend on its own value", "Use memory for that."
     else:
         line = f", on line {part.place.line}" if part.place else ""
@@ -165,11 +180,16 @@ def index_of(part: Named, option: str, user: Part) -> int:
 def settle(scope: Scope, part: Named, user: Part) -> None:
     """Turn what fuzzy rules concluded about a variable into its value, if that is still to do."""
     is_pending = part.name in scope.accumulators or isinstance(part, FuzzyOutput)
-    if is_pending and part.name not in scope.settled and isinstance(part, FuzzyOutput | Variable):
-        scope.settled[part.name] = user.place
-        origin, scope.tape.origin = scope.tape.origin, part.place
+    if not is_pending or part.name in scope.settled or not isinstance(part, FuzzyOutput | Variable):
+        return
+    each = scope.model.list_of.get(part.name)
+    if each and each is not scope.frame.owner:
+        return  # its list's statements have done that
+    scope.settled[part.name] = user.place
+    origin, scope.tape.origin = scope.tape.origin, part.place
+    with nullcontext() if each else scope.outside_items():
         scope.trace.append(_conclude(scope, part, is_read=user is not part))
-        scope.tape.origin = origin
+    scope.tape.origin = origin
 
 
 def activated_terms_of(scope: Scope, part: FuzzyOutput | Variable) -> list[ActivatedTerm]:
@@ -207,6 +227,9 @@ def _conclude(scope: Scope, part: FuzzyOutput | Variable, *, is_read: bool) -> N
         if part.clamped:  # in this order a NaN default stays NaN
             value = tape.min(part.high, tape.max(part.low, value))
         scope.set_everywhere(key, value.named(name))
+    if isinstance(part, Variable) and part.shared:
+        key = teams.assigned_key(name)
+        scope.set_everywhere(key, tape.select(answer.found, 1, scope.values[key]))
     node = Node("outcome", part, name, tape.constant(True), answer.found, children=terms)
     if scope.explained:
         node.value, fired = scope.values[name], scope.any(term.fired for term in terms)

@@ -1,10 +1,12 @@
 """What a brain is: frozen dataclasses with source positions. Every format reads into these."""
 
 from gumption.model.expressions import (
+    Aggregate,
     And,
     Argument,
     Call,
     Expression,
+    Field,
     FunctionCall,
     Hedge,
     Is,
@@ -16,6 +18,7 @@ from gumption.model.expressions import (
     Part,
     TimeIn,
 )
+from gumption.model.lists import Each, ItemPart, Pick, Slot
 from gumption.model.model import (
     Model,
     Named,
@@ -65,6 +68,7 @@ from gumption.model.variables import (
 
 __all__ = [
     "Activation",
+    "Aggregate",
     "And",
     "Argument",
     "Assign",
@@ -75,7 +79,9 @@ __all__ = [
     "CrispRule",
     "Declaration",
     "Define",
+    "Each",
     "Expression",
+    "Field",
     "Function",
     "FunctionCall",
     "FuzzyOutput",
@@ -84,6 +90,7 @@ __all__ = [
     "Highest",
     "Input",
     "Is",
+    "ItemPart",
     "Kind",
     "Layer",
     "Model",
@@ -97,9 +104,11 @@ __all__ = [
     "Output",
     "Param",
     "Part",
+    "Pick",
     "Point",
     "RuleBlock",
     "Score",
+    "Slot",
     "State",
     "Statement",
     "States",

@@ -122,7 +122,32 @@ class TimeIn(Part):
     subject: Expression
 
 
-Expression = Number | Name | Argument | Option | Is | Not | And | Or | Call | FunctionCall | TimeIn
+@dataclass(frozen=True)
+class Field(Part):
+    """A field of the item that a `pick`, `for` or `claim` has named, such as `target.health`.
+
+    `value` spells it as the list does, `enemy.health`. With none, it is whether there is an item.
+    """
+
+    item: Mentioned
+    source: Mentioned
+    value: Name | Is | None = None
+
+
+@dataclass(frozen=True)
+class Aggregate(Part):
+    """One of `vocabulary.AGGREGATES`, over the items of a list for which `condition` holds."""
+
+    function: str
+    source: Mentioned
+    value: Expression | None = None
+    condition: Expression | None = None
+
+
+Expression = (
+    Number | Name | Argument | Option | Is | Not | And | Or | Call | FunctionCall | TimeIn | Field
+    | Aggregate
+)  # fmt: skip
 
 
 def is_draw(part: Part) -> bool:

@@ -9,9 +9,10 @@ from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, TypeVar, cast, get_type_hints
 
-from gumption.model.expressions import FunctionCall, Number, Part, Role, is_draw
+from gumption.model.expressions import Aggregate, Field, FunctionCall, Number, Part, Role, is_draw
+from gumption.model.lists import Each, Pick, Slot
 from gumption.model.statements import Chunk, Define, Highest, Network, Point, RuleBlock, States
-from gumption.model.trees import Subtree, Tree
+from gumption.model.trees import Subtree, Tree, TreeNode
 from gumption.model.variables import (
     Declaration,
     Function,
@@ -23,7 +24,10 @@ from gumption.model.variables import (
 )
 from gumption.support.errors import Source
 
-Statement = Define | Point | RuleBlock | Chunk | States | Highest | Network | Tree | Subtree
+Statement = (
+    Define | Point | RuleBlock | Chunk | States | Highest | Network | Tree | Subtree
+    | Each | Pick | Slot
+)  # fmt: skip
 Named = Input | Param | Variable | FuzzyOutput | Define | States | Highest | Tree
 Output = Variable | FuzzyOutput | Define | Highest
 Termed = Input | Variable | Define | FuzzyOutput
@@ -32,12 +36,15 @@ P = TypeVar("P", bound=Part)
 _NOUNS = {
     Chunk: "chunk",
     Define: "computed value",
+    Each: "list",
     Function: "function",
     FuzzyOutput: "fuzzy output",
     Highest: "scored choice",
     Network: "network",
+    Pick: "pick",
     Point: "point",
     RuleBlock: "fuzzy rules",
+    Slot: "slot",
     States: "state machine",
     Tree: "behaviour tree",
 }
@@ -63,9 +70,64 @@ class Model(Part):
         return self.place.source if self.place else None
 
     @cached_property
+    def all_parts(self) -> tuple[Declaration | Statement, ...]:
+        """`parts`, with each list followed by the fields that all items have, and its own parts."""
+        return with_items(self.parts)
+
+    @cached_property
+    def lists(self) -> dict[str, Each]:
+        return {part.name: part for part in self.parts if isinstance(part, Each)}
+
+    @cached_property
+    def list_of(self) -> dict[str, Each]:
+        """The list that each field belongs to, for numbers and points alike."""
+        return {
+            part.name: each
+            for each in self.lists.values()
+            for part in (*each.built_in, *each.parts)
+            if isinstance(part, Named | Point)
+        }
+
+    @cached_property
+    def picks(self) -> dict[str, Pick]:
+        return {part.name: part for part in self.parts if isinstance(part, Pick)}
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        return {part.name: part for part in self.parts if isinstance(part, Slot)}
+
+    @cached_property
+    def claimed(self) -> frozenset[str]:
+        """The slots and lists that a `claim` names."""
+        trees = (part for part in self.parts if isinstance(part, Tree | Subtree))
+        nodes = (part for tree in trees for part in walk(tree) if isinstance(part, TreeNode))
+        return frozenset(node.source for node in nodes if node.source is not None)
+
+    def lists_needed(self, root: Part) -> set[str]:
+        """The lists of which an expression needs one item at hand, since it reads bare fields."""
+        if not self.lists:
+            return set()
+        called = {part.function for part in self.reach(root) if isinstance(part, FunctionCall)}
+        pending: list[tuple[Any, frozenset[str]]] = [(root, frozenset())]
+        pending += ((self.functions[name].value, frozenset()) for name in called)
+        needed = set()
+        while pending:
+            item, gone_over = pending.pop()
+            if isinstance(item, tuple):
+                pending += ((inner, gone_over) for inner in item)
+            elif isinstance(item, Part) and not isinstance(item, Field):
+                names = (name for name in own_names(item, "reads") if name in self.list_of)
+                needed |= {self.list_of[name].name for name in names} - gone_over
+                if isinstance(item, Aggregate):
+                    gone_over |= {item.source}
+                kind: type = type(item)
+                pending.append((_contents(kind)(item), gone_over))
+        return needed
+
+    @cached_property
     def named(self) -> dict[str, Named]:
-        """Every number, flag and choice that an expression can name."""
-        parts = self.parts
+        """Every number, flag and choice that an expression can name, with the fields of items."""
+        parts = self.all_parts
         return {name: cast(Named, part) for part in parts for name in own_names(part, "defines")}
 
     @cached_property
@@ -95,7 +157,7 @@ class Model(Part):
     @cached_property
     def points(self) -> dict[str, Point]:
         """Their coordinates, and not they, are among `named`, `inputs`, `params` and `outputs`."""
-        return {part.name: part for part in self.parts if isinstance(part, Point)}
+        return {part.name: part for part in self.all_parts if isinstance(part, Point)}
 
     @cached_property
     def point_of(self) -> dict[str, str]:
@@ -149,6 +211,13 @@ class Model(Part):
         """`names_in`, through the functions that it calls, and with coordinates for points."""
         names = (name for part in self.reach(root) for name in own_names(part, role))
         return (number for name in names for number in self.coordinates(name))
+
+
+def with_items(parts: Iterable[Declaration | Statement]) -> tuple[Declaration | Statement, ...]:
+    whole: list[Declaration | Statement] = []
+    for part in parts:
+        whole += (part, *part.built_in, *part.parts) if isinstance(part, Each) else (part,)
+    return tuple(whole)
 
 
 def noun_phrase(part: Declaration | Statement) -> str:

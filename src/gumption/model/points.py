@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar, assert_never
+from typing import TypeVar, assert_never, cast
 
 from gumption.model.expressions import (
+    Aggregate,
     And,
     Argument,
     Call,
     Expression,
+    Field,
     FunctionCall,
     Is,
     Name,
@@ -20,7 +22,8 @@ from gumption.model.expressions import (
     Or,
     TimeIn,
 )
-from gumption.model.model import Statement
+from gumption.model.lists import Each, ItemPart
+from gumption.model.model import Statement, with_items
 from gumption.model.statements import Define, Point
 from gumption.model.variables import Declaration, Function, FuzzyOutput, Input, Param, Variable
 from gumption.model.vocabulary import AXES, GIVING_POINTS
@@ -56,13 +59,21 @@ def defined_point(part: Define, size: int) -> Parts:
 
 def with_defined_points(parts: Sequence[Declaration | Statement]) -> Parts:
     """The parts, with each `Define` whose value turns out to be a point made into one."""
-    sizes, result = Sizes(parts), Parts()
-    for part in parts:  # `previous` can look at a later one
+    sizes = Sizes(parts)
+    for part in with_items(parts):  # `previous` can look at a later one
         if isinstance(part, Define):
             sizes.define(part)
+    return _with_points(parts, sizes)
+
+
+def _with_points(parts: Sequence[Declaration | Statement], sizes: Sizes) -> Parts:
+    result = Parts()
     for part in parts:
         if isinstance(part, Define) and (size := sizes.define(part)) > 1:
             result += defined_point(part, size)
+        elif isinstance(part, Each):
+            inner = cast(list[ItemPart], _with_points(part.parts, sizes))
+            result.append(replace(part, parts=tuple(inner)))
         else:
             result.append(part)
     return result
@@ -75,7 +86,7 @@ class Sizes:
         self._names: dict[str, int] = {}
         self._functions: dict[str, Function] = {}
         self._results: dict[tuple[object, ...], int] = {}
-        for part in parts:
+        for part in with_items(parts):
             if isinstance(part, Point):
                 self._names[part.name] = len(part.coordinates)
             elif isinstance(part, Function):
@@ -106,6 +117,8 @@ class Sizes:
                     named = dict(zip(called.parameters, sizes, strict=False))
                     self._results[key] = self.of(called.value, named)
                 return self._results.get(key, 1)
+            case Field(value=value) | Aggregate(value=value):
+                return 1 if value is None else self.of(value, arguments)
             case Number() | Option() | Is() | Not() | And() | Or() | TimeIn():
                 return 1
             case _:

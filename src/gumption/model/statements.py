@@ -104,10 +104,15 @@ class RuleBlock(Part):
 
 @dataclass(frozen=True)
 class Assign(Part):
-    """Write a `Variable`. A flag takes the value's degree, kept in 0..1."""
+    """Write a `Variable`. A flag takes the value's degree, kept in 0..1.
+
+    To shared memory, `n += 1` is not `n = n + 1`, since a team's changes add up. `adds` tells them
+    apart there, and is None elsewhere.
+    """
 
     variable: Written
     value: Expression
+    adds: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Iterable
+from dataclasses import replace
 from math import copysign
 from typing import assert_never
 
 from gumption.model.expressions import (
+    Aggregate,
     And,
     Argument,
     Call,
     Expression,
+    Field,
     FunctionCall,
     Hedge,
     Is,
@@ -22,6 +25,7 @@ from gumption.model.expressions import (
     Or,
     TimeIn,
 )
+from gumption.model.lists import Pick
 from gumption.model.model import Model
 from gumption.model.statements import Assign, Chunk, Conclusion, CrispRule, FuzzyRule, Transition
 from gumption.model.trees import TreeNode
@@ -137,6 +141,17 @@ def node_text(node: TreeNode, flags: Container[str] = ()) -> str:
     return " ".join(words if node.label is None else [*words, "as", quoted(node.label)])
 
 
+def pick_text(pick: Pick) -> str:
+    words = ["pick", quoted(pick.name), "from", quoted(pick.source)]
+    if pick.condition is not None:
+        words += ["where", expression_text(pick.condition)]
+    words += ["by", expression_text(pick.score)]
+    for word, value in (("margin", pick.margin), ("hold", pick.hold)):
+        if value is not None:
+            words += [word, _text(value, _SUM)]
+    return " ".join(words)
+
+
 def _after_keyword(expression: Expression) -> str:
     text = expression_text(expression)
     return f"({text})" if text.lower().split()[0] in ("as", "until") else text
@@ -157,6 +172,8 @@ def _is_written_short(action: Assign) -> bool:
 
 def _action(action: Assign, flags: Container[str], is_short: bool) -> str:
     name = quoted(action.variable)
+    if action.adds is not None:
+        is_short = action.adds
     if action.variable in flags and action.value in (Number(0), Number(1)):
         return name if action.value == Number(1) else f"not {name}"
     match action.value:
@@ -202,7 +219,17 @@ def choice_named(expression: Expression) -> str | None:
         isinstance(expression, Call) and expression.function == "previous" and expression.arguments
     ):
         expression = expression.arguments[0]
-    return expression.name if isinstance(expression, Name) else None
+    named = expression.value if isinstance(expression, Field) else expression
+    return named.name if isinstance(named, Name) else None
+
+
+def _as_written(field: Field) -> Name | Is:
+    """With the item's name in place of the list's."""
+    if isinstance(field.value, Is):
+        name = field.item + field.value.variable.removeprefix(field.source)
+        return replace(field.value, variable=name)
+    name = field.value.name.removeprefix(field.source) if field.value else ".found"
+    return Name(field.item + name)
 
 
 def _text(
@@ -234,6 +261,12 @@ def _text(
             text, binds = quoted(option) + owner, _ATOM
         case Is(variable, term, hedges):
             text, binds = f"{name_text(variable)} is {_hedges(hedges)}{quoted(term)}", _COMPARISON
+        case Field():
+            return inner(_as_written(expression), level)
+        case Aggregate(function, source, value, condition):
+            over = quoted(source) if value is None else f"{inner(value, _OR)} for {quoted(source)}"
+            where = "" if condition is None else f" where {inner(condition, _OR)}"
+            text, binds = f"{function}({over}{where})", _ATOM
         case TimeIn(subject):
             text, binds = f"time in {inner(subject, _ATOM)}", _POWER
         case Not(operand):

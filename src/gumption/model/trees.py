@@ -32,6 +32,8 @@ class TreeNode(Part):
     actions: tuple[Assign, ...] = ()
     target: Annotated[str | None, "mentions"] = None  # the subtree or tree that `run` runs
     label: str | None = None  # what follows `as`
+    item: Annotated[str | None, "mentions"] = None  # what `for` or `claim` calls its item
+    source: Annotated[str | None, "mentions"] = None  # the list that it is from, or the slot
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ class Variable(Part):
     default: float | None = None
     persists: bool = False
     timer: bool = False
+    shared: bool = False  # by a team
 
 
 @dataclass(frozen=True)

@@ -148,4 +148,10 @@ CALLS: dict[str, tuple[int, int]] = {
     "previous": (1, 1),  # as the last step ended
 }
 
+# Functions of a list's items, each with an example of what its brackets hold.
+AGGREGATES = {
+    **dict.fromkeys(("count", "any"), "enemy where enemy.present"),
+    **dict.fromkeys(("sum", "mean", "min", "max"), "enemy.health for enemy"),
+}
+
 NAMED_CALLS = tuple(name for name in CALLS if name.isidentifier() and name not in ("in", "point"))

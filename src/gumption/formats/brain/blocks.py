@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -15,7 +15,7 @@ from gumption.support.errors import BrainError, Place, Source
 HEADINGS = (
     *("input", "output", "param", "memory", "counter", "timer", "symbol", "working", "stage"),
     *("let", "function", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
-    *("tree", "subtree"),
+    *("tree", "subtree", "each", "pick", "slot"),
 )
 NODE_WORDS = (
     *("check", "do", "wait", "run", "sequence", "selector", "reactive", "parallel", "race"),
@@ -25,7 +25,17 @@ NODE_WORDS = (
 
 _FIRST_WORD = re.compile(r"\w*")
 _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|“[^“”]*+”|#.*')
-_FUNCTION = re.compile(r"function\s+(?:[^\s(]+|\"[^\"]*\")\s*\([^()]*\)\s*=(?!=)", re.I)
+_NAME = r'(?:[^\s("]+|"[^"]*")'
+# These words may also label a table's row, so they start a block only in this form.
+_HEADING_FORMS = {
+    word: re.compile(rf"{word}\s+{_NAME}{rest}", re.I)
+    for word, rest in {
+        "function": r"\s*\([^()]*\)\s*=(?!=)",
+        "each": r"\s+(?:up\s+to\s+\d|shared\s*(?:#|$))",
+        "pick": r"\s+from\s.*\sby\b",
+        "slot": r"\s+\d+\s*(?:#|$)",
+    }.items()
+}
 _RULE = re.compile(r"\s*(?:if|else|always)\b", re.I)
 _WHEN = re.compile(r"\bwhen\b", re.I)
 _BLEND = re.compile(r"\s(?:blend|sum)\b", re.I)
@@ -42,6 +52,15 @@ class Block:
     source: Source
     keyword: str
     lines: list[tuple[int, int]] = field(default_factory=list)
+    prefix: str = ""  # of the name that it declares, inside a list
+
+    def inner(self, prefix: str = "") -> list[Block]:
+        """The blocks under its heading."""
+        last = next(self.statements()).tokens[-1].line
+        blocks = blocks_of(self.source, [line for line, _ in self.lines if line > last])
+        for block in blocks:
+            block.prefix = prefix if block.keyword not in ("rules", "table", "chunk", "net") else ""
+        return blocks
 
     def statements(self) -> Iterator[Cursor]:
         """The heading and then each statement, with its continuation lines."""
@@ -50,6 +69,8 @@ class Block:
         indent = 0
         for line, line_indent in self.lines:
             following = tokens_of(self.source, line, len(tokens))
+            if self.prefix and line == self.lines[0][0] and following[1:]:
+                following[1] = following[1]._replace(text=self.prefix + following[1].text)
             carries_on = opened or (
                 tokens and line_indent > indent and self._continues(tokens, following)
             )
@@ -75,7 +96,10 @@ class Block:
     def rule_counts(self) -> Iterator[tuple[int, int]]:
         """For each line, how many rules it has at least, judged without making its tokens."""
         text, (heading, *body) = self.source.lines, (line for line, _ in self.lines)
-        if self.keyword in ("rules", "chunk"):
+        if self.keyword == "each":
+            inner = (block for block in self.inner() if block.keyword != "each")
+            yield from (count for block in inner for count in block.rule_counts())
+        elif self.keyword in ("rules", "chunk"):
             yield from ((line, 1) for line in body if _RULE.match(text[line - 1]))
         elif self.keyword in ("output", "let") and _BLEND.search(self._code(heading)):
             yield from ((line, 1) for line in body if _WHEN.search(self._code(line)))
@@ -104,12 +128,12 @@ class Block:
         )
 
 
-def blocks_of(source: Source) -> list[Block]:
+def blocks_of(source: Source, lines: Iterable[int] | None = None) -> list[Block]:
     """A table's rows, and lines inside brackets, belong to their block at any indent."""
     blocks: list[Block] = []
     brackets = 0
-    for line, text in enumerate(source.lines, 1):
-        content = text.lstrip()
+    for line in range(1, len(source.lines) + 1) if lines is None else lines:
+        content = (text := source.lines[line - 1]).lstrip()
         if not content or content[0] == "#":
             continue
         indent = len(text[: len(text) - len(content)].expandtabs(_TAB_WIDTH))
@@ -118,7 +142,9 @@ def blocks_of(source: Source) -> list[Block]:
             any_indent = blocks and (blocks[-1].keyword == "table" or brackets > 0)
             if word in ("tree", "subtree") and any_indent:  # either may be a row's label, too
                 any_indent = not (brackets <= 0 and _has_a_node_below(source, line, indent))
-            elif word in HEADINGS and (word != "function" or _FUNCTION.match(content)):
+            elif word in _HEADING_FORMS:
+                any_indent = any_indent and not _HEADING_FORMS[word].match(content)
+            elif word in HEADINGS:
                 any_indent = False
             if not any_indent:
                 blocks.append(Block(source, word))

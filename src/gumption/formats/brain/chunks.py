@@ -95,6 +95,7 @@ def _action(cursor: Cursor, symbols: SymbolTable) -> Assign:
     cleared = cursor.accept("not")
     target = cursor.name("an action")
     name, place, sign = target.text, cursor.place(target), cursor.token.key
+    symbols.check_settable(name, place)
     if cleared or sign not in ("=", "+=", "-="):
         if sign in ("is", "=="):
             raise cursor.error("an action sets a value with '='", f"Write '{name} = ...'.")
@@ -107,7 +108,8 @@ def _action(cursor: Cursor, symbols: SymbolTable) -> Assign:
         symbols.require(name, place)
         operands = (Name(name, place=place), expression(cursor, symbols))
         value = Call(sign[0], operands, place=cursor.since(first))
-    return Assign(name, value, place=cursor.since(first))
+    adds = sign != "=" if symbols[symbols.number_of(name)].is_shared else None
+    return Assign(name, value, adds, place=cursor.since(first))
 
 
 def assigned_value(name: str, place: Place, cursor: Cursor, symbols: SymbolTable) -> Expression:

@@ -62,8 +62,8 @@ VARIABLE_WORDS = {
     "stage": (*_FUZZY, *_POINTS),
     "working": _CRISP,
     "symbol": (*_KINDS, "default", "initial", "clamped"),
-    "memory": (*_KINDS, "default", "initial", "clamped", "="),
-    "counter": ("range", "initial", "clamped", "="),
+    "memory": (*_KINDS, "default", "initial", "clamped", "=", "shared"),
+    "counter": ("range", "initial", "clamped", "=", "shared"),
     "timer": ("range", "initial", "clamped", "="),
 }
 VARIABLE_HEADINGS = tuple(VARIABLE_WORDS)
@@ -369,6 +369,7 @@ def _variable(heading: Heading, terms: tuple[Term, ...]) -> Variable:
         default=heading.values.get("default"),
         persists=persists,
         timer=timer,
+        shared="shared" in given,
         place=heading.place,
     )
 

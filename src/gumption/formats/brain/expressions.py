@@ -9,10 +9,12 @@ from math import pi
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import CONSTANTS, Cursor, Token
 from gumption.model import (
+    Aggregate,
     And,
     Argument,
     Call,
     Expression,
+    Field,
     FunctionCall,
     Hedge,
     Is,
@@ -25,7 +27,7 @@ from gumption.model import (
     walk,
 )
 from gumption.model.text import choice_named
-from gumption.model.vocabulary import AXES, COMPARISONS, HEDGES, NAMED_CALLS
+from gumption.model.vocabulary import AGGREGATES, AXES, COMPARISONS, HEDGES, NAMED_CALLS
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
 
@@ -113,7 +115,9 @@ def check_repeatable(value: Expression) -> None:
         if isinstance(part, Call) and part.function in ("random", "chance"):
             cause = "this random number would be used more than once"
             raise BrainError(cause, part.place, "Give it a name with 'let'.")
-        if id(part) in seen and isinstance(part, Call | FunctionCall | And | Or | Not | TimeIn):
+        if id(part) in seen and isinstance(
+            part, Call | FunctionCall | And | Or | Not | TimeIn | Aggregate
+        ):
             cause = "this is the middle value of nested chained comparisons, such as 0 < x < 5"
             raise BrainError(cause, part.place, "Give it a name with 'let'.")
         seen.add(id(part))
@@ -133,6 +137,8 @@ def _operands(value: Expression) -> tuple[Expression, ...]:
             return operands
         case Not(operand) | TimeIn(operand):
             return (operand,)
+        case Aggregate(value=inner, condition=condition):
+            return tuple(part for part in (inner, condition) if part is not None)
     return ()
 
 
@@ -279,8 +285,9 @@ class _Parser:
             return TimeIn(self.climb(_POWER + 1), place=cursor.since(first))
         if cursor.accept("of"):
             choice = cursor.name("the name of a choice")
-            self.symbols.require(choice.text, cursor.place(choice))
-            return Option(choice.text, first.text, place=cursor.since(first))
+            _, name = self.symbols.in_list(choice.text)
+            self.symbols.require(name, cursor.place(choice))
+            return Option(name, first.text, place=cursor.since(first))
         return self.name(first)
 
     def name(self, token: Token) -> Expression:
@@ -291,6 +298,13 @@ class _Parser:
             return Argument(token.text, place=place)
         if token.text[-2:] in AXES and token.text[:-2] in self.parameters:
             return Call(token.text[-2:], (Argument(token.text[:-2], place=place),), place=place)
+        item, name = self.symbols.in_list(token.text)
+        if item is not None:
+            source = self.symbols.items[item]
+            if name == f"{source}.found" and name not in self.symbols.declared:
+                return Field(item, source, place=place)
+            self.symbols.read(name, place)
+            return Field(item, source, Name(name, place=place), place=place)
         if token.text not in self.symbols.declared:
             if token.key == "dt":
                 return Name("dt", place=place)
@@ -312,14 +326,18 @@ class _Parser:
         term = cursor.take()
         place = cursor.since(variable)
         is_truth = term.key in ("true", "false") and words in ((), ("not",))
-        if is_truth and self.symbols[variable.text].is_flag:
+        item, name = self.symbols.in_list(variable.text)
+        if is_truth and self.symbols[name].is_flag:
             flag = self.name(variable)
             return flag if bool(CONSTANTS[term.key]) != bool(words) else Not(flag, place=place)
-        self.symbols.read(variable.text, cursor.place(variable))
-        return Is(variable.text, term.text, words, place=place)
+        self.symbols.read(name, cursor.place(variable))
+        test = Is(name, term.text, words, place=place)
+        return test if item is None else Field(item, self.symbols.items[item], test, place=place)
 
     def call(self, function: Token) -> Expression:
         cursor, own = self.cursor, self.symbols.functions
+        if function.text not in own and function.key in AGGREGATES and self.at_aggregate(function):
+            return self.aggregate(function)
         if function.key not in NAMED_CALLS and function.text not in own:
             raise cursor.error(
                 f"there is no function called '{function.text}'",
@@ -333,6 +351,34 @@ class _Parser:
         if function.text in own:
             return FunctionCall(function.text, arguments, place=cursor.since(function))
         return Call(function.key, arguments, place=cursor.since(function))
+
+    def at_aggregate(self, function: Token) -> bool:
+        """`min` and `max` also compare plain numbers. Over a list they have a `for`."""
+        if function.key not in NAMED_CALLS:
+            return True
+        depth = 0
+        for ahead in range(len(self.cursor.tokens) - self.cursor.position):
+            key = self.cursor.peek(ahead).key
+            depth += (key == "(") - (key == ")")
+            if not depth or (depth == 1 and key == ","):
+                break
+            if depth == 1 and key == "for" and self.cursor.peek(ahead + 1).kind == "name":
+                return self.cursor.peek(ahead + 2).key in (")", "where")
+        return False
+
+    def aggregate(self, function: Token) -> Aggregate:
+        cursor, value = self.cursor, None
+        example = f"Write it like '{function.key}({AGGREGATES[function.key]})'."
+        cursor.take()
+        if function.key not in ("count", "any"):
+            value = self.climb(_OR)
+            cursor.expect("for", example)
+        source = cursor.name("the name of a list")
+        if source.text not in self.symbols.slots:
+            self.symbols.require_list(source.text, cursor.place(source))
+        condition = self.climb(_OR) if cursor.accept("where") else None
+        cursor.expect(")", example)
+        return Aggregate(function.key, source.text, value, condition, place=cursor.since(function))
 
 
 def _product(factors: list[Expression], place: Place) -> Expression:

@@ -48,6 +48,8 @@ HEADING_WORDS: dict[str, tuple[str, ...]] = {
     "chunk": ("all", "when"),
     "states": ("crisp", "by", "max-min"),
     "net": ("from", "to"),
+    "each": ("up to", "remembered for", "shared"),
+    "pick": ("from", "where", "by", "margin", "hold"),
     "use": ("as", "dialect", "block", "with"),
 }
 # and those that stand further along a line under it.

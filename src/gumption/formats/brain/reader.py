@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path
+from typing import cast
 
 from gumption.formats.brain.blocks import (
     HEADINGS,
@@ -29,6 +30,7 @@ from gumption.formats.brain.declarations import (
     read_variable,
     refuse_too_many,
 )
+from gumption.formats.brain.lists import begin_each, begin_pick, read_pick, read_slot, read_span
 from gumption.formats.brain.networks import read_network
 from gumption.formats.brain.rules import read_rules
 from gumption.formats.brain.states import is_transition, read_states
@@ -37,7 +39,7 @@ from gumption.formats.brain.tables import read_table
 from gumption.formats.brain.tokens import Cursor
 from gumption.formats.brain.trees import Trees, in_running_order
 from gumption.formats.brain.uses import Files, inline, open_use
-from gumption.model import Declaration, Model, Statement
+from gumption.model import Declaration, ItemPart, Model, Statement
 from gumption.model.points import declared_point
 from gumption.support.errors import BrainError, Place, Source, suggest
 
@@ -50,6 +52,7 @@ _STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], SymbolTable], Stateme
     "chunk": read_chunk,
     "states": read_states,
 }
+_FOR_ITEMS = {*VARIABLE_HEADINGS, *_STATEMENTS, "net"} - {"output"}
 
 
 def source_name(source: Source) -> str:
@@ -99,9 +102,17 @@ class _Reader:
             function = begin_function(cursor)
             symbols.functions.add(function.name)
             return lambda: [read_function(function, cursor, body, symbols)]
+        if keyword == "each":
+            return self._begin_each(cursor, block)
+        if keyword == "pick":
+            names = begin_pick(cursor, symbols)
+            return lambda: [read_pick(names, cursor, body, symbols)]
+        if keyword == "slot":
+            slot = read_slot(cursor, body, symbols)
+            return lambda: [slot]
         if keyword == "use":
             use = open_use(cursor, self.files, _read_model)
-            symbols.functions.update(use.model.functions)
+            symbols.learn_from(use.model)
             for name, part in (use.model.named | use.model.points).items():
                 if name not in use.model.point_of:
                     self.symbols.declare(name, Symbol.of(part), cursor.since(cursor.tokens[0]))
@@ -130,6 +141,23 @@ class _Reader:
         refuse_body(body, f"'{keyword}'")
         return list
 
+    def _begin_each(self, cursor: Cursor, block: Block) -> _SecondPass:
+        each, symbols, pending = begin_each(cursor), self.symbols, []
+        symbols.declare_list(each, cursor.place(cursor.tokens[1]))
+        for inner in block.inner(f"{each.name}."):
+            if inner.keyword in HEADINGS and inner.keyword not in _FOR_ITEMS:
+                heading = next(inner.statements())
+                fix = "Use 'let'." if inner.keyword == "output" else "Move it out of the list."
+                raise heading.error(f"a list cannot hold '{inner.keyword}'", fix)
+            pending.append(self.begin(inner))
+
+        def finish() -> list[Declaration | Statement]:
+            span = read_span(each, cursor, symbols)
+            parts = cast(list[ItemPart], [part for rest in pending for part in rest()])
+            return [replace(each, parts=tuple(parts), span=span)]
+
+        return finish
+
     def _begin_variable(self, cursor: Cursor, body: Iterator[Cursor]) -> _SecondPass:
         first_pass, lines = tee(body)
         heading = read_heading(cursor)
@@ -146,7 +174,9 @@ class _Reader:
                 labels or heading.options or "range" in given
             )
             symbol = Symbol(heading.kind == "flag" or is_plain_symbol, labels, heading.options)
-        self.symbols.declare(heading.name, symbol, heading.place)
+        self.symbols.declare(
+            heading.name, replace(symbol, is_shared="shared" in given), heading.place
+        )
         if heading.size > 1 and not is_definition(heading):
             return lambda: read_point(heading, cursor, lines, self.symbols)
         if not is_definition(heading):
@@ -161,7 +191,8 @@ class _Reader:
         """A value that is simply another choice is a choice too."""
         declared = self.symbols.declared
         for name, original in self._copies.items():
-            declared[name] = replace(declared[name], options=self.symbols[original].options)
+            options = self.symbols[self.symbols.in_list(original)[1]].options
+            declared[name] = replace(declared[name], options=options)
 
 
 def _labels(lines: Iterator[Cursor], what: str) -> tuple[str, ...]:

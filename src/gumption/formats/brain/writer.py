@@ -26,6 +26,7 @@ from gumption.model import (
     Conclusion,
     Declaration,
     Define,
+    Each,
     Expression,
     Function,
     FuzzyOutput,
@@ -41,8 +42,10 @@ from gumption.model import (
     Or,
     Param,
     Part,
+    Pick,
     Point,
     RuleBlock,
+    Slot,
     Statement,
     States,
     Subtree,
@@ -60,6 +63,7 @@ from gumption.model.text import (
     function_text,
     node_text,
     number_text,
+    pick_text,
     quoted,
     rule_text,
 )
@@ -74,15 +78,21 @@ def write(model: Model) -> str:
     symbols = SymbolTable.of(model)
     lines = [f"version {VERSION}", f"brain {quoted(model.name)}"]
     wants_blank_line = True
-    for part in unambiguous(model, symbols).parts:
-        if isinstance(part, Named) and part.name in model.point_of:
-            continue
-        block = _lines(part, model, symbols)
+    for block in _blocks(unambiguous(model, symbols).parts, model, symbols):
         if wants_blank_line or len(block) > 1:
             lines.append("")
         lines += block
         wants_blank_line = len(block) > 1
     return "\n".join(lines) + "\n"
+
+
+def _blocks(
+    parts: Iterable[Declaration | Statement], model: Model, symbols: SymbolTable
+) -> list[list[str]]:
+    whole = (
+        part for part in parts if not (isinstance(part, Named) and part.name in model.point_of)
+    )
+    return [_lines(part, model, symbols) for part in whole]
 
 
 def _lines(part: Declaration | Statement, model: Model, symbols: SymbolTable) -> list[str]:
@@ -116,8 +126,28 @@ def _lines(part: Declaration | Statement, model: Model, symbols: SymbolTable) ->
         case Tree() | Subtree():
             keyword = "tree" if isinstance(part, Tree) else "subtree"
             return [f"{keyword} {quoted(part.name)}", *_nodes(part.nodes, symbols.flags)]
+        case Each():
+            return _each(part, model, symbols)
+        case Pick():
+            return [pick_text(part)]
+        case Slot(name, size):
+            return [f"slot {quoted(name)} {size}"]
         case _:
             assert_never(part)
+
+
+def _each(each: Each, model: Model, symbols: SymbolTable) -> list[str]:
+    size = "shared" if each.capacity is None else f"up to {each.capacity}"
+    span = "" if each.span is None else f" remembered for {expression_text(each.span)}"
+    lines = [f"each {quoted(each.name)} {size}{span}"]
+    for part in each.parts:
+        for heading, *body in _blocks([part], model, symbols):
+            if isinstance(part, Named | Point):  # a field is declared without its list's name
+                keyword, rest = heading.split(" ", 1)
+                bare = quoted(part.name.removeprefix(f"{each.name}."))
+                heading = f"{keyword} {bare}{rest.removeprefix(quoted(part.name))}"
+            lines += _indented([heading, *body])
+    return lines
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -192,6 +222,8 @@ def _variable(part: Variable) -> str:
         words.append("persists")
     words += _value("default", part.default, part)
     words += _value("=" if keyword in ("timer", "memory") else "initial", part.initial, part)
+    if part.shared:
+        words.append("shared")
     return " ".join([keyword, quoted(part.name), *words])
 
 
