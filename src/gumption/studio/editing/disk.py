@@ -71,5 +71,6 @@ def _encoded_like(data: bytes, old: str, new: str, decoder: Decoder) -> bytes | 
         text += "\x1a"
     try:
         return text.encode(encoding, "surrogateescape")
-    except UnicodeEncodeError:  # a name that the old code page lacks
-        return new.encode()
+    except UnicodeEncodeError as error:
+        cause = f"the file is in {encoding}, which has no '{error.object[error.start]}'"
+        raise BrainError(cause, fix="Save it as UTF-8 in your editor first.") from None
