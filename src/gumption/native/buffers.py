@@ -3,9 +3,6 @@
 A job describes objects of certain types, and the columns that they make. `run` finds where those
 lie, which from Python would take longer than a small crowd's step, and runs the kernel over them
 a block at a time.
-
-Each input column has a stage for its type. That returns the block as packed numbers: in place if
-it already is that, else converted into a buffer. It returns null if it finds a number to refuse.
 """
 
 from __future__ import annotations
@@ -13,7 +10,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable
 from functools import cache
-from typing import Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +18,6 @@ from gumption.native import cpython as py
 from gumption.native.builder import (
     INLINE,
     UNHURRIED,
-    Function,
     Value,
     Variable,
     break_if,
@@ -29,6 +25,7 @@ from gumption.native.builder import (
     copy,
     defer,
     else_,
+    emit,
     external,
     function,
     if_,
@@ -47,7 +44,6 @@ from gumption.native.layout import (
     BYTE,
     FLOAT,
     INT,
-    INT8,
     INT32,
     OBJECT,
     VOID,
@@ -55,27 +51,23 @@ from gumption.native.layout import (
     Record,
     Signature,
     Struct,
-    Type,
 )
+from gumption.native.stages import BYTES, COLUMN, GRANULE, PLACE
 
-GRANULE = 64  # rows; a whole number of vectors for every kernel
-_LANES = 16  # rows that a stage converts at once
-
+CACHE_LINE = 64  # bytes
 UNFIT, OTHER_TYPES, REFUSED, DONE = range(4)  # what `run` returns
-Check = Literal["nothing", "nan", "index"]
 
-_BYTES = Array(BYTE)
-_STAGE = Signature(_BYTES, _BYTES, INT, INT, _BYTES, INT)  # source, stride, count, buffer, options
-SOURCE = Struct(dtype=INT32, is_checked=BOOL, is_output=BOOL, is_point=BOOL, columns=INT)
-COLUMN = Struct(
-    stage=_STAGE,  # null for an output, or an input that is not read
-    options=INT,
-    size=INT,
-    buffer_at=INT,
-    is_buffered=BOOL,  # even if it could be used in place
+SOURCE = Struct(
+    dtype=INT32,
+    is_checked=BOOL,
+    is_output=BOOL,
+    is_point=BOOL,
+    width=INT,  # a point's numbers, or a block's rows
+    places=INT,  # the columns for each of those: 1, or for `Items` the capacity of their list
+    are_items=BOOL,
 )
 JOB = Struct(
-    kernel=Signature(VOID, Array(_BYTES), INT, ADDRESS),
+    kernel=Signature(VOID, Array(BYTES), INT, ADDRESS),
     sources=SOURCE,
     source_count=INT,
     columns=COLUMN,
@@ -85,7 +77,6 @@ JOB = Struct(
     brief=INT,  # rows that take too little time to let other threads in
     buffer_bytes=INT,
 )
-_PLACE = Struct(data=_BYTES, stride=INT, number=FLOAT)  # `number` is room for a Python scalar
 
 # The start of NumPy's structs, which its own macros compile into every extension.
 _DTYPE = Struct(
@@ -93,7 +84,7 @@ _DTYPE = Struct(
 )
 _ARRAY = Struct(
     py.HEAD,
-    data=_BYTES,
+    data=BYTES,
     ndim=INT32,
     shape=Array(INT),
     strides=Array(INT),
@@ -106,70 +97,29 @@ _WRITEABLE, _SWAPPED = 0x400, ord(">" if np.little_endian else "<")
 _is_subtype = external("PyType_IsSubtype", INT32, OBJECT, OBJECT)
 _release_gil = external("PyEval_SaveThread", ADDRESS)
 _take_gil = external("PyEval_RestoreThread", VOID, ADDRESS)
-_malloc, _free = external("c_malloc", _BYTES, INT), external("c_free", VOID, ADDRESS)
+_malloc, _free = external("c_malloc", BYTES, INT), external("c_free", VOID, ADDRESS)
 _no_memory = external("PyErr_NoMemory", OBJECT)
 
 
-def stage(element: Type, target: Type, check: Check) -> Function:
-    """Rows past `count` in its last granule repeat the first, so that no lane holds rubbish."""
-    if element is BOOL and target is INT8:
-        element = BYTE  # kernels count any byte but 0 as true, as NumPy does
-    is_plain = element.llvm == target.llvm
+class Items(NamedTuple):
+    """One field of a crowd's list, which is put in its places a block at a time."""
 
-    def converted(raw: Value, options: Value) -> tuple[Value, Value]:
-        """The numbers, and whether to refuse each."""
-        value = raw.to(target)
-        if check == "index":
-            index, limit = value.to(BYTE), options.to(BYTE)
-            limit = limit.splat(_LANES) if raw.kind.lanes > 1 else limit
-            return value, (value.to(element) != raw) | (index >= limit)
-        return value, raw.is_nan() if check == "nan" else value_of(
-            False, BOOL.times(raw.kind.lanes)
-        )
-
-    def write(source: Value, stride: Value, count: Value, buffer: Value, options: Value) -> Value:
-        numbers = buffer.to(Array(target))
-        with if_((stride == element.size) & (count >= GRANULE)):
-            if not is_plain or check != "nothing":
-                refused = Variable(BOOL.times(_LANES), False)
-                for row in range_(count, step=_LANES):
-                    raw = source.past(row * element.size).load(element.times(_LANES))
-                    values, are_bad = converted(raw, options)
-                    refused.set(refused | are_bad)
-                    if not is_plain:
-                        numbers.at(row).store(values)
-                require(~refused.any())
-            return_(source if is_plain else buffer)
-        first, is_bad = converted(source.load(element), options)
-        require(~is_bad)
-        with if_((stride == 0) | (count < GRANULE)):
-            for row in range_(select(count < GRANULE, value_of(GRANULE, INT), count), step=_LANES):
-                numbers.at(row).store(first.splat(_LANES))
-        for row in range_(select(stride != 0, count, 0)):
-            value, is_bad = converted(source.past(row * stride).load(element), options)
-            require(~is_bad)
-            numbers[row] = value
-        return buffer
-
-    return Function("stage", _STAGE, write)
-
-
-@cache
-def compiled_stage(element: Type, target: Type, check: Check) -> int:
-    if check == "nan" and not element.is_float:
-        return compiled_stage(element, target, "nothing")
-    return compile_once(stage(element, target, check).module())
+    column: Any  # with a row for each item, or one value for all
+    table: Any  # as `portable.items.give_all` left it, with a column for each agent
+    options: int = 0  # how many, for a choice
 
 
 def dtype_of(given: object) -> np.dtype[np.generic]:
     """The type as which `run` reads an object."""
+    if isinstance(given, Items):
+        return dtype_of(given.column)
     if isinstance(given, np.ndarray):
         dtype: np.dtype[np.generic] = given.dtype
         return dtype
     return np.dtype(bool if type(given) is bool else float)
 
 
-@function(INT, OBJECT, SOURCE, _PLACE, attributes=UNHURRIED)
+@function(INT, OBJECT, SOURCE, PLACE, attributes=UNHURRIED)
 def _locate_numbers(given: Value, source: Value, places: Value) -> int:
     """For a Python number, or a point's tuple, which stands for every row."""
     require(~source.is_output)
@@ -180,13 +130,13 @@ def _locate_numbers(given: Value, source: Value, places: Value) -> int:
     numbers[0] = given
     with if_(source.is_point):
         require(py.is_exactly(given, tuple))
-        require(py.length(given) == source.columns)
+        require(py.length(given) == source.width)
         numbers.set(py.items(given))
-    with if_(~source.is_point & (source.columns != 1)):
+    with if_(~source.is_point & (source.width != 1)):
         return_(OTHER_TYPES)
-    for k in range_(source.columns):
-        place = places.at(k)
-        place.data, place.stride = place.past(_PLACE.offsets["number"]), 0
+    for k in range_(source.width):
+        place = places.at(k * source.places)
+        place.data, place.stride = place.past(PLACE.offsets["number"]), 0
         place.number = py.number(numbers[k])
         require(~place.number.is_nan())
         with if_(is_bool):
@@ -194,7 +144,7 @@ def _locate_numbers(given: Value, source: Value, places: Value) -> int:
     return DONE
 
 
-@function(INT, OBJECT, SOURCE, INT, COLUMN, _PLACE, attributes=UNHURRIED)
+@function(INT, OBJECT, SOURCE, INT, COLUMN, PLACE, attributes=UNHURRIED)
 def _locate(given: Value, source: Value, count: Value, columns: Value, places: Value) -> int:
     """Say where each of an object's columns starts, and how far apart its rows are."""
     with if_(~py.is_exactly(given, np.ndarray)):
@@ -219,49 +169,81 @@ def _locate(given: Value, source: Value, count: Value, columns: Value, places: V
         with else_():
             require(shape[0] == count)
             stride.set(strides[0])
-    require((width == source.columns) | ~source.is_point)
-    with if_((width != source.columns) | (array.dtype.num != source.dtype)):
+    require((width == source.width) | ~source.is_point)
+    with if_((width != source.width) | (array.dtype.num != source.dtype)):
         return_(OTHER_TYPES)
     with if_(source.is_output & (width > 0)):
         is_packed = (stride == columns.size) | (count <= 1)
         is_spread = source.is_point & (columns.size == FLOAT.size)
         require(((array.flags & _WRITEABLE) != 0) & (axes > 0) & (is_packed | is_spread))
     for k in range_(width):
-        place = places.at(k)
+        place = places.at(k * source.places)
         place.data, place.stride = array.data.past(k * gap), stride
     return DONE
 
 
-@function(BOOL, JOB, _PLACE, _BYTES, ADDRESS, INT, INT, attributes=INLINE)
+@function(INT, OBJECT, SOURCE, INT, COLUMN, PLACE, attributes=UNHURRIED)
+def _locate_items(
+    given: Value, source: Value, count: Value, columns: Value, places: Value
+) -> Value:
+    column, table = py.items(given)[0], py.items(given)[1].to(_ARRAY)
+    require(py.is_exactly(table.to(OBJECT), np.ndarray))
+    require((table.ndim == 2) & (table.dtype.num == dtype_of(0.0).num))
+    require((table.shape[1] == count) & ((table.strides[1] == FLOAT.size) | (count <= 1)))
+    with if_(table.shape[0] != source.places * 2 + 1):
+        return_(OTHER_TYPES)
+    items = Variable(INT, 2**31 - 1)  # for one value that stands for all
+    with if_(py.is_exactly(column, np.ndarray)):
+        array = column.to(_ARRAY)
+        require(array.ndim <= source.is_point.to(INT32) + 1)
+        with if_(array.ndim == source.is_point.to(INT32) + 1):
+            items.set(array.shape[0])
+    for k in range_(source.width):
+        place = places.at(k * source.places)
+        place.table, place.table_stride, place.items = table.data, table.strides[0], items
+    return _locate(column, source, items, columns, places)
+
+
+@function(BOOL, JOB, PLACE, BYTES, ADDRESS, INT, INT, attributes=INLINE)
 def _run_block(
     job: Value, places: Value, buffers: Value, tables: Value, row: Value, count: Value
 ) -> bool:
     """Whole granules go straight to packed outputs, and all else by way of their buffers."""
-    pointers = places.at(job.column_count).to(Array(_BYTES))
-    for k in range_(job.column_count):
+    pointers = places.at(job.column_count).to(Array(BYTES))
+    k, is_copied = Variable(INT, 0), Variable(BOOL, False)
+    with loop():
+        break_if(k >= job.column_count)
         column, place = job.columns.at(k), places.at(k)
         data, buffer = place.data.past(row * place.stride), buffers.past(column.buffer_at)
-        is_direct = (k >= job.input_count) & (count >= GRANULE) & (place.stride == column.size)
-        pointers[k] = select(is_direct & ~column.is_buffered, data, buffer)
+        pointer = Variable(BYTES, buffer)
+        with if_(k >= job.input_count):
+            is_direct = (count >= GRANULE) & (place.stride == column.size) & ~column.is_buffered
+            pointer.set(select(is_direct, data, buffer))
+            is_copied.set(is_copied | ~is_direct)
         with if_(~py.is_null(column.stage)):
-            staged = column.stage(data, place.stride, count, buffer, column.options)
-            require(~py.is_null(staged))
-            with if_(column.is_buffered & (staged != buffer), seldom=True):
-                copy(buffer, staged, count * column.size)
-            with else_():
-                pointers[k] = staged
+            pointer.set(column.stage(column, place, row, count, buffer))
+            require(~py.is_null(pointer))
+            with if_(column.is_buffered & (pointer != buffer), seldom=True):
+                copy(buffer, pointer, count * column.size)
+                pointer.set(buffer)
+        pointers[k] = pointer
+        k.set(k + 1 + select((pointer != buffer) | column.is_gathered, column.followers, 0))
     job.kernel(pointers, count, tables)
-    for k in range_(job.column_count, start=job.input_count):
-        size, stride, written = job.columns.at(k).size, places.at(k).stride, pointers[k]
-        data = places.at(k).data.past(row * stride)
-        with if_(written == data):
-            continue_()
-        with if_((stride == size) | (count == 1)):
-            copy(data, written, count * size)
-        with else_():
-            for at in range_(count):
-                data.past(at * stride).store(written.to(Array(FLOAT))[at])
+    with if_(is_copied):
+        _copy_outputs(job, places, buffers, row, count)
     return True
+
+
+def _copy_outputs(job: Value, places: Value, buffers: Value, row: Value, count: Value) -> None:
+    for k in range_(job.column_count, start=job.input_count):
+        column, stride = job.columns.at(k), places.at(k).stride
+        data, buffer = places.at(k).data.past(row * stride), buffers.past(column.buffer_at)
+        with if_((stride != column.size) & (count > 1)):
+            for at in range_(count):
+                data.past(at * stride).store(buffer.to(Array(FLOAT))[at])
+            continue_()
+        with if_((count < GRANULE) | column.is_buffered):
+            copy(data, buffer, count * column.size)
 
 
 @function(INT, OBJECT, OBJECT, ADDRESS, INT, INT, INT)
@@ -273,20 +255,25 @@ def run(
     with if_(py.length(objects) != job.source_count):
         return_(OTHER_TYPES)
     total = job.column_count
-    scratch = _malloc(total * (_PLACE.stride + ADDRESS.size) + job.buffer_bytes + 1)
+    scratch = _malloc(total * (PLACE.stride + ADDRESS.size) + job.buffer_bytes + CACHE_LINE)
     with if_(py.is_null(scratch), seldom=True):
         _no_memory()
         return_(UNFIT)
     defer(scratch, lambda: _free(scratch))
-    places = scratch.past(job.buffer_bytes, _PLACE)
+    misalignment = emit(INT, f"ptrtoint {scratch} to i64") & (CACHE_LINE - 1)
+    buffers = scratch.past(misalignment * -1 + CACHE_LINE)
+    places = buffers.past(job.buffer_bytes, PLACE)
 
     first = Variable(INT, 0)
     for k in range_(job.source_count):
         given, source = py.items(objects)[k], job.sources.at(k)
-        status = _locate(given, source, count, job.columns.at(first), places.at(first))
+        with if_(source.are_items != py.is_exactly(given, Items), seldom=True):
+            return_(OTHER_TYPES)
+        locate = select(source.are_items, _locate_items.address(), _locate.address())
+        status = locate(given, source, count, job.columns.at(first), places.at(first))
         with if_(status != DONE, seldom=True):
             return_(status)
-        first.set(first + source.columns)
+        first.set(first + source.width * source.places)
 
     thread, row = Variable(ADDRESS, None), Variable(INT, start)
     with if_(stop - start > job.brief):
@@ -295,7 +282,7 @@ def run(
         break_if(row >= stop)
         whole = (stop - row) & -GRANULE
         rows = select(whole == 0, stop - row, select(whole < job.block, whole, job.block))
-        break_if(~_run_block(job, places, scratch, tables, row, rows))
+        break_if(~_run_block(job, places, buffers, tables, row, rows))
         row.set(row + rows)
     with if_(~py.is_null(thread)):
         _take_gil(thread)

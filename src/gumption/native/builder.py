@@ -156,6 +156,8 @@ class Value:
         return emit(goal, f"{op} {self} to {goal}")
 
     def splat(self, lanes: int) -> Value:
+        if lanes == 1:
+            return self
         kind = self.kind.times(lanes)
         first = emit(kind, f"insertelement {kind} poison, {self}, i32 0")
         return emit(kind, f"shufflevector {first}, {kind} poison, <{lanes} x i32> zeroinitializer")
@@ -373,10 +375,13 @@ class Function:
         self._attributes = attributes
 
     def __call__(self, *arguments: Operand) -> Value:
+        return self.address()(*arguments)
+
+    def address(self) -> Value:
         body = _body.get()
         if self not in body.names:
             self._define(body.module, body.names, "private ")
-        return Value(self.signature, body.names[self])(*arguments)
+        return Value(self.signature, body.names[self])
 
     def module(self) -> str:
         """LLVM's text for this function, as `main`, and all that it calls."""
@@ -422,3 +427,10 @@ def copy(target: Value, source: Value, length: Value) -> None:
     """Copy that many items from one array to another."""
     with if_(length > 0):
         _memcpy(target, source, length * target._item.size, False)
+
+
+_memset = external("llvm.memset.p0.i64", VOID, ADDRESS, BYTE, INT, BOOL)
+
+
+def clear(target: Value, length: Value) -> None:
+    _memset(target, 0, length * target._item.size, False)

@@ -17,6 +17,7 @@ from gumption.native.builder import (
     Function,
     Operand,
     Value,
+    Variable,
     cancel,
     constant,
     defer,
@@ -86,6 +87,7 @@ def _maker(name: str, *parameters: Any) -> Callable[..., Value]:
 new_float = _maker("PyFloat_FromDouble", FLOAT)
 new_int = _maker("PyLong_FromLongLong", INT)
 new_tuple = _maker("PyTuple_New", INT)
+as_tuple = _maker("PySequence_Tuple", OBJECT)
 new_instance = _maker("PyType_GenericAlloc", OBJECT, INT)
 call_with_tuple = _maker("PyObject_Call", OBJECT, OBJECT, OBJECT)
 call_with_array = _maker("PyObject_Vectorcall", OBJECT, OBJECTS, INT, OBJECT)
@@ -181,7 +183,24 @@ _is_sequence = external("PySequence_Check", INT32, OBJECT)
 _sequence_size = external("PySequence_Size", INT, OBJECT)
 _sequence_item = _maker("PySequence_GetItem", OBJECT, INT)
 _tuple_slice = _maker("PyTuple_GetSlice", OBJECT, INT, INT)
-_HEAP_TYPE, _TUPLE_SUBCLASS, _BYTES_SUBCLASS = 1 << 9, 1 << 26, 1 << 27
+_MAPPING, _HEAP_TYPE, _TUPLE_SUBCLASS, _BYTES_SUBCLASS = 1 << 6, 1 << 9, 1 << 26, 1 << 27
+_attribute = external("PyObject_GetAttr", OBJECT, OBJECT, OBJECT)
+_error_matches = external("PyErr_ExceptionMatches", INT32, OBJECT)
+
+
+def is_mapping(given: Value) -> Value:
+    return (_type_flags(given.type) & _MAPPING) != 0
+
+
+def attribute_if(condition: Value, given: Value, name: Value) -> Value:
+    """Null if the condition is false, or there is no such attribute."""
+    found = Variable(OBJECT, None)
+    with if_(condition):
+        found.set(_attribute(given, name))
+        with if_(is_null(found), seldom=True):
+            require(_error_matches(known(AttributeError)) != 0)
+            clear_error()
+    return owned(value_of(found, OBJECT))
 
 
 @function(BOOL, OBJECT, INT, Array(FLOAT))

@@ -7,8 +7,7 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
-from itertools import accumulate, compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +16,13 @@ from gumption.native import buffers
 from gumption.native.codegen import ELEMENTS, CodeGenerator
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
-from gumption.native.layout import INT8, Record, address_of, number_type
+from gumption.native.jobs import BLOCK_BYTES, NO_JOB, Source, describe
+from gumption.native.layout import Record, address_of
 from gumption.support.threads import check_threads, spread
 from gumption.tape import Interval, Tape, Value
-from gumption.tape.arrays import among_inputs, among_outputs
 from gumption.tape.schedule import cost, each_operation, each_value, schedule
 from gumption.tape.types import BIT, small_integers, worth_bytes
 
-_BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
-_ROWS_OF_BYTES = 4096  # in a block whose inputs are all bytes, which are seldom staged
 _AHEAD = 3  # the fewest vectors ahead to prefetch
 _LONG_LOOPS = 32  # how many times the average operation runs
 _MAX_STREAMS = 32  # columns that a processor's prefetcher can follow
@@ -36,7 +33,6 @@ _MIN_WORK_PER_THREAD = (
     10_000_000  # operations, about half a millisecond: less does not repay a thread
 )
 _Decide = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
-_NO_JOB = buffers.JOB.pack(**dict.fromkeys(buffers.JOB.fields, 0) | {"source_count": -1})
 
 
 def decide_text(tape: Tape, target: Target) -> str:
@@ -108,7 +104,7 @@ def kernel_text(
             prefetched.add(column)
             out.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
             length = out.lanes * np.dtype(dtypes[column]).itemsize
-            distance = max(_AHEAD * length, _BLOCK_BYTES // max(len(tape.inputs), 1))
+            distance = max(_AHEAD * length, BLOCK_BYTES // max(len(tape.inputs), 1))
             for offset in range(0, length, 64):
                 ahead = out.assign(f"getelementptr i8, ptr {at}, i64 {distance + offset}")
                 is_write = int(column >= len(tape.inputs))
@@ -180,23 +176,6 @@ def _widening(tape: Tape, integers: Mapping[Value, Interval]) -> int:
     return min(widening, 2) if _has_arrays(tape) else widening
 
 
-class _Source(NamedTuple):
-    """What a job depends on in one of its objects."""
-
-    dtype: np.dtype[Any]
-    number: int  # NumPy's for the dtype, in which two equal ones may differ
-    is_point: bool
-    columns: int
-
-    @staticmethod
-    def of(given: object, width: int) -> _Source:
-        dtype = buffers.dtype_of(given)
-        if width > 1:
-            return _Source(dtype, dtype.num, True, width)
-        rows = len(given) if isinstance(given, np.ndarray) and given.ndim == 2 else 1
-        return _Source(dtype, dtype.num, False, rows)
-
-
 class BatchKernel:
     """Runs a tape over arrays without the GIL. The first `checked` inputs may not hold NaN.
 
@@ -218,7 +197,7 @@ class BatchKernel:
             cost(tape.steps) + 8 * (len(tape.inputs) + len(stores)) + 1
         )
         self._libraries: dict[tuple[str, ...], Library] = {}  # by the types of the inputs
-        self._jobs: dict[tuple[_Source, ...], Record] = {}
+        self._jobs: dict[tuple[Source, ...], Record] = {}
         self._run = self.bind(None)
 
     def run(
@@ -243,9 +222,10 @@ class BatchKernel:
 
         The objects are the inputs and then the outputs. One of width 2 or 3 is a point: an array
         with a row for each agent, or one for all. Any other is as for `run`, or a Python number.
+        A field of a list is `buffers.Items`.
         It gives None if it cannot take an object, and False on a NaN or an index of no option.
         """
-        run_job, grain, job = buffers.runner(), self._grain, _NO_JOB
+        run_job, grain, job = buffers.runner(), self._grain, NO_JOB
 
         def run(
             objects: tuple[Any, ...], count: int, threads: int | None, tables: Any = None
@@ -272,76 +252,26 @@ class BatchKernel:
         return [[source.dtype for source in sources] for sources in list(self._jobs)]
 
     def _job_for(self, objects: Sequence[Any], widths: Sequence[int]) -> Record:
-        sources = tuple(map(_Source.of, objects, widths))
+        sources = tuple(map(Source.of, objects, widths))
         if sources not in self._jobs:
             self._jobs[sources] = self._job(sources)
         return self._jobs[sources]
 
-    def _job(self, sources: Sequence[_Source]) -> Record:
+    def _job(self, sources: Sequence[Source]) -> Record:
         inputs = len(self._tape.inputs)
-        owners = [source for source in sources for _ in range(source.columns)]
-        dtypes = [source.dtype for source in owners]
+        dtypes = [source.dtype for source in sources for _ in range(source.columns)]
         if dtypes[inputs:] != self._stores or len(dtypes) < inputs:
-            return _NO_JOB
+            return NO_JOB
         if not all(d.isnative and (d.kind in "biu" or d.char in "fd") for d in dtypes):
-            return _NO_JOB
-        staged, library = self._variant([dtype.kind == "b" for dtype in dtypes[:inputs]])
-        sizes = [np.dtype(dtype).itemsize for dtype in staged]
-        read = {*each_value(self._tape.steps)}
-        is_used = [k < self._checked or value in read for k, value in enumerate(self._tape.inputs)]
-        # An array's columns must be evenly spaced, as they are in one object or in their buffers.
-        in_arrays, buffered = set[int](), set[int]()
-        objects = [k for k, source in enumerate(sources) for _ in range(source.columns)]
-        for run in _columns_of_arrays(self._tape):
-            (in_arrays if objects[run[0]] == objects[run[-1]] else buffered).update(run)
-        wide = sum(size for k, size in enumerate(sizes) if size > 1 and k not in in_arrays)
-        rows = _BLOCK_BYTES // max(wide, 8)
-        if all(size == 1 for size in compress(sizes, is_used)):
-            rows = _ROWS_OF_BYTES
-        block = max(rows // buffers.GRANULE, 1) * buffers.GRANULE
-
-        columns, end = [], 0
-        for k, source in enumerate(owners):
-            is_read = k < inputs and is_used[k]
-            stage, options = self._stage(k, source.dtype, staged[k]) if is_read else (0, 0)
-            size = sizes[k] if k < inputs else source.dtype.itemsize
-            column = {"stage": stage, "options": options, "size": size, "buffer_at": end}
-            columns.append(column | {"is_buffered": k in buffered})
-            # Only the last few rows of a packed output go by way of its buffer.
-            is_whole = is_read or source.is_point or k in buffered
-            end += size * (block if is_whole else buffers.GRANULE)
-        starts = accumulate((source.columns for source in sources), initial=0)
-        described = [
-            {
-                "dtype": source.number,
-                "is_checked": start < self._checked,
-                "is_output": start >= inputs,
-                "is_point": source.is_point,
-                "columns": source.columns,
-            }
-            for source, start in zip(sources, starts, strict=False)
+            return NO_JOB
+        are_flags = [
+            s.dtype.kind == "b" and not s.capacity for s in sources for _ in range(s.columns)
         ]
-        return buffers.JOB.pack(
-            kernel=library.address("kernel"),
-            sources=buffers.SOURCE.table(described),
-            source_count=len(sources),
-            columns=buffers.COLUMN.table(columns),
-            input_count=inputs,
-            column_count=len(columns),
-            block=block,
-            brief=self._grain // 100,
-            buffer_bytes=end,
-        )
-
-    def _stage(self, column: int, dtype: np.dtype[Any], staged: str) -> tuple[int, int]:
-        """The stage for an input, and how many options it has if it is an index to check."""
-        element = number_type(dtype.kind, dtype.itemsize)
-        target = INT8 if ELEMENTS[staged] == "i8" else number_type("f", self._real.itemsize)
-        if column >= self._checked:
-            return buffers.compiled_stage(element, target, "nothing"), 0
-        if bounds := self._byte_inputs.get(self._tape.inputs[column]):
-            return buffers.compiled_stage(element, target, "index"), int(bounds[1]) + 1
-        return buffers.compiled_stage(element, target, "nan"), 0
+        staged, library = self._variant(are_flags[:inputs])
+        checked = self._tape.inputs[: self._checked]
+        options = [int(self._byte_inputs.get(value, (0, -1))[1]) + 1 for value in checked]
+        kernel = library.address("kernel")
+        return describe(kernel, self._tape, sources, staged, options, brief=self._grain // 100)
 
     def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
         """The code for such columns, and the type in which it takes each."""
@@ -357,11 +287,6 @@ class BatchKernel:
             # Jobs hold the code's address, so a second thread's copy must not replace the first.
             self._libraries.setdefault(staged, Library(text, opt_level_for(tape)))
         return staged, self._libraries[staged]
-
-
-def _columns_of_arrays(tape: Tape) -> list[range]:
-    outputs = [(a, len(tape.inputs) + first) for a, first in among_outputs(tape).items()]
-    return [range(first, first + a.length) for a, first in (*among_inputs(tape).items(), *outputs)]
 
 
 def _has_arrays(tape: Tape) -> bool:

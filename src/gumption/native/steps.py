@@ -12,9 +12,9 @@ from __future__ import annotations
 import sys
 import sysconfig
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from math import inf, nan
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, TypeGuard
 
 from gumption.native import cpython as py
 from gumption.native.builder import (
@@ -37,21 +37,46 @@ from gumption.native.builder import (
     select,
 )
 from gumption.native.cpython import OBJECTS, is_null
+from gumption.native.inputs import (
+    INPUT,
+    LIST,
+    NUMBERS,
+    READ_LISTS,
+    Parameter,
+    input_table,
+    list_reader,
+    list_table,
+    read,
+    take_default,
+)
 from gumption.native.kernels import ScalarKernel
-from gumption.native.layout import ADDRESS, BOOL, FLOAT, INT, OBJECT, VOID, Array, Signature, Struct
+from gumption.native.layout import (
+    ADDRESS,
+    BOOL,
+    FLOAT,
+    INT,
+    OBJECT,
+    VOID,
+    Array,
+    Signature,
+    Struct,
+)
+
+__all__ = ["Parameter", "Plan", "can_wrap"]
 
 _MAX_ROW_LENGTH = 10_000  # rows live on the C stack
 _DT = sys.intern("dt")
 
-_NUMBERS = Array(FLOAT)
-_KERNEL = Signature(VOID, _NUMBERS, _NUMBERS, ADDRESS)
-_INPUT = Struct(name=OBJECT, options=OBJECT, start=INT, size=INT, defaults=_NUMBERS)
+_KERNEL = Signature(VOID, NUMBERS, NUMBERS, ADDRESS)
 _OUTPUT = Struct(options=OBJECT, start=INT, size=INT)
 _PLAN = Struct(
     decide=_KERNEL,
     demand=Array(_KERNEL),  # holds null until that kernel is compiled
-    inputs=_INPUT,
+    inputs=INPUT,
     input_count=INT,
+    lists=LIST,
+    list_count=INT,
+    read_lists=READ_LISTS,  # null if there are none
     owners=Array(INT),  # the input that each number belongs to
     outputs=_OUTPUT,
     output_count=INT,
@@ -62,6 +87,7 @@ _PLAN = Struct(
     event_count=INT,
     result_length=INT,
     needs_dt=BOOL,
+    has_team=BOOL,
     decision=OBJECT,
     are_spare=OBJECT,
     convert=OBJECT,
@@ -71,20 +97,15 @@ _FLAGS = Struct(is_sensing=INT, is_slow=INT, is_observed=INT)
 _BINDING = Struct(
     plan=_PLAN,
     flags=_FLAGS,
-    kept=_NUMBERS,
-    events=_NUMBERS,
-    last=_NUMBERS,
+    kept=NUMBERS,
+    events=NUMBERS,
+    last=NUMBERS,
     tables=ADDRESS,
     fallback=OBJECT,
+    settle=OBJECT,
     after=OBJECT,
     owner=OBJECT,
 )
-
-
-class Parameter(NamedTuple):
-    name: str
-    options: Mapping[object, float] | None  # a dict, for a choice
-    defaults: Sequence[float]  # one, or one for each number of a point; NaN if it must be given
 
 
 def can_wrap(kernel: object) -> TypeGuard[ScalarKernel]:
@@ -109,42 +130,47 @@ class Plan:
         refused: frozenset[str],
         convert: Callable[[int, object], float],
         refuse: Callable[[float], object] | None,
+        team: bool = False,
     ) -> None:
         """`outputs` has what each one's indexes stand for, or else how many numbers it is.
 
         `refused` are names that may not be among the inputs. `convert(index, reading)` is for a
         sensor's unusual reading. `refuse(code)` raises a fault, and is None if there are none.
+        With `team`, the inputs end with the index of the agent's team, which is 0.
         """
-        inputs, owners = [], array("q")
-        for k, (name, options, defaults) in enumerate(parameters):
-            place = {"start": len(owners), "size": len(defaults)}
-            inputs.append(dict(place, name=name, options=options, defaults=array("d", defaults)))
-            owners.extend([k] * len(defaults))
+        inputs = [each for each in parameters if not each.capacity]
+        owners = array("q", [k for k, each in enumerate(inputs) for _ in each.defaults])
+        lists = parameters[len(inputs) :]
+        given = len(owners) + sum(each.length for each in lists) + team
         results, end = [], 0
-        for each in outputs:
-            values, size = (None, each) if isinstance(each, int) else (each, 1)
+        for output in outputs:
+            values, size = (None, output) if isinstance(output, int) else (output, 1)
             results.append({"options": values, "start": end, "size": size})
             end += size
         self._kernels, self._demand = [kernel], array("Q", [0])
-        self._kept = kernel.inputs - len(owners) - 1
+        self._kept = kernel.inputs - given - 1
         self._events = kernel.outputs - end - memory - (refuse is not None)
         if self._events < 0 or self._kept < memory:
             raise TypeError("the kernel does not fit the plan")
         self._record = _PLAN.pack(
             decide=kernel.address,
             demand=self._demand,
-            inputs=_INPUT.table(inputs),
+            inputs=input_table(inputs),
             input_count=len(inputs),
+            lists=list_table(lists, len(owners)),
+            list_count=len(lists),
+            read_lists=list_reader() if lists else None,
             owners=owners,
             outputs=_OUTPUT.table(results),
             output_count=len(results),
-            dt_at=len(owners),
+            dt_at=given,
             row_length=kernel.inputs,
             memory_at=end,
             memory_length=memory,
             event_count=self._events,
             result_length=kernel.outputs,
             needs_dt=needs_dt,
+            has_team=team,
             decision=decision,
             are_spare=refused.isdisjoint if refused else None,
             convert=convert,
@@ -162,7 +188,7 @@ class Plan:
     ) -> Callable[..., Any]:
         """`brain(*values, **named)`, with the params and memory in `kept`."""
         _check(kept, "d", self._kept)
-        unused = dict.fromkeys(("flags", "events", "last", "after")) | {"tables": tables}
+        unused = dict.fromkeys(("flags", "events", "last", "settle", "after")) | {"tables": tables}
         return CALL.bind(
             _BINDING.pack(plan=self._record, owner=self, kept=kept, fallback=fallback, **unused)
         )
@@ -176,17 +202,26 @@ class Plan:
         fallback: Callable[..., Any],
         after: Callable[[Any], object],
         tables: Any = None,
+        settle: Callable[[], object] | None = None,
     ) -> Callable[..., Any]:
         """`step(inputs, dt)`, on buffers that must never be resized.
 
         A step writes the next memory to `kept`, and its row and results to `last`. It then calls
-        `after(inputs)` if `flags` say that it is observed, or if an event is not as in `events`.
+        `settle()`, and `after(inputs)` if `flags` say that it is observed, or if an event is not
+        as in `events`.
         """
         _check(flags, "ql", len(_FLAGS.fields))
         _check(kept, "d", self._kept)
         _check(events, "d", self._events)
         _check(last, "d", self._kernels[0].inputs + self._kernels[0].outputs)
-        state = {"flags": flags, "kept": kept, "events": events, "last": last, "tables": tables}
+        state = {
+            "flags": flags,
+            "kept": kept,
+            "events": events,
+            "last": last,
+            "tables": tables,
+            "settle": settle,
+        }
         return STEP.bind(
             _BINDING.pack(plan=self._record, owner=self, fallback=fallback, after=after, **state)
         )
@@ -198,19 +233,12 @@ def _check(buffer: Any, formats: str, length: int) -> None:
         raise TypeError("the state does not fit the kernel")
 
 
-@function(BOOL, OBJECT, _INPUT, _NUMBERS, attributes=INLINE)
-def _read(given: Value, input: Value, row: Value) -> Value:
-    """Put an input's numbers in the row, unless Python must decide. An error may then be set."""
-    numbers = row.at(input.start)
-    with if_(input.size > 1, seldom=True):
-        return_(py.read_point(given, input.size, numbers))
-    with if_(~is_null(input.options), seldom=True):
-        index = py.dict_item(input.options, given)
-        require(~is_null(index))
-        numbers[0] = py.float_in(index)
-        return_(True)
-    numbers[0] = number = py.number(given)
-    return ~number.is_nan()
+def _gather_lists(plan: Value, named: Value, row: Value) -> None:
+    with if_(plan.has_team, seldom=True):
+        row[plan.dt_at - 1] = 0.0
+    with if_(plan.list_count > 0, seldom=True):
+        require(~is_null(named))
+        require(plan.read_lists(plan.lists, plan.list_count, named, row))
 
 
 def _find(input: Value, named: Value) -> Value:
@@ -221,19 +249,13 @@ def _find(input: Value, named: Value) -> Value:
     return found
 
 
-def _take_default(input: Value, row: Value) -> None:
-    py.clear_error()
-    for axis in range_(input.size):
-        row[input.start + axis] = default = input.defaults[axis]
-        require(~default.is_nan())
-
-
-@function(BOOL, _PLAN, OBJECT, OBJECT, _NUMBERS, attributes=INLINE)
+@function(BOOL, _PLAN, OBJECT, OBJECT, NUMBERS, attributes=INLINE)
 def _gather_arguments(plan: Value, values: Value, named: Value, row: Value) -> Value:
     """Fill the row from a call's arguments, if they are usual and none is left over."""
-    unused = Variable(INT, py.length(values))
+    unused = Variable(INT, py.length(values) - plan.list_count)
     with if_(~is_null(named)):
         unused.set(unused + py.dict_size(named))
+    _gather_lists(plan, named, row)
     for k in range_(plan.input_count):
         input, given = plan.inputs.at(k), Variable(OBJECT, None)
         with if_(k < py.length(values)):
@@ -241,51 +263,52 @@ def _gather_arguments(plan: Value, values: Value, named: Value, row: Value) -> V
         with else_():
             given.set(_find(input, named))
         with if_(is_null(given), seldom=True):
-            _take_default(input, row)
+            take_default(input, row)
             continue_()
-        require(_read(given, input, row))
+        require(read(given, input, row))
         unused.set(unused - 1)
     return unused == 0
 
 
-@function(BOOL, _PLAN, OBJECT, _NUMBERS, OBJECTS, Array(BOOL), attributes=INLINE)
+@function(BOOL, _PLAN, OBJECT, NUMBERS, OBJECTS, Array(BOOL), attributes=INLINE)
 def _gather(plan: Value, named: Value, row: Value, sensors: Value, has_sensors: Value) -> bool:
     """Fill the row from a step's dict. A callable leaves NaN there, and itself in `sensors`."""
+    _gather_lists(plan, named, row)  # first, since a property may run and change the dict
     absent = Variable(INT, 0)
     for k in range_(plan.input_count):
         input, sensors[k] = plan.inputs.at(k), None
         given = py.dict_item(named, input.name)
         with if_(is_null(given), seldom=True):
-            _take_default(input, row)
+            take_default(input, row)
             absent.set(absent + 1)
             continue_()
-        with if_(~_read(given, input, row), seldom=True):
+        with if_(~read(given, input, row), seldom=True):
             py.clear_error()
             require(py.is_callable(given) & ~is_null(plan.demand[0]))
             sensors[k], has_sensors[0] = given, True
             for axis in range_(input.size):
                 row[input.start + axis] = nan
-    with if_(py.dict_size(named) + absent != plan.input_count, seldom=True):
+    with if_(py.dict_size(named) + absent != plan.input_count + plan.list_count, seldom=True):
         require(absent == 0)  # a spare name might be a misspelling of an absent input
         with if_(~is_null(plan.are_spare)):
             return_(py.call(plan.are_spare, named) == py.known(True))
     return True
 
 
-@function(BOOL, _BINDING, _NUMBERS, OBJECTS, attributes=UNHURRIED)
+@function(BOOL, _BINDING, NUMBERS, OBJECTS, attributes=UNHURRIED)
 def _sense(binding: Value, row: Value, sensors: Value) -> bool:
     """Read sensors until the decision waits for none. False if one raised an exception."""
     plan, flags = binding.plan, binding.flags
     py.hold_all(sensors, plan.input_count)  # one may empty the dict that holds the others
     flags.is_sensing = 1
     defer(flags, lambda: setattr(flags, "is_sensing", 0))
-    wanted = local(_NUMBERS)
+    wanted = local(NUMBERS)
     with loop():
         plan.demand[0](row, wanted, binding.tables)
         break_if(~(wanted[0] < inf))
         k = plan.owners[wanted[0].to(INT)]
         input, reading = plan.inputs.at(k), py.call(sensors[k])
-        with if_(~_read(reading, input, row), seldom=True):
+        with if_(~read(reading, input, row), seldom=True):
             py.clear_error()
             for at in range_(input.start + input.size, start=input.start):
                 row[at] = py.as_float(py.call(plan.convert, py.new_int(at), reading))
@@ -328,7 +351,7 @@ def _recall(plan: Value, kept: Value, row: Value, dt: Value | float) -> None:
 def call(self: Value, values: Value, named: Value) -> Value:
     binding = py.unpacked(self, _BINDING)
     plan = binding.plan
-    row = local(_NUMBERS, plan.row_length + plan.result_length)
+    row = local(NUMBERS, plan.row_length + plan.result_length)
     with if_(~_gather_arguments(plan, values, named, row), seldom=True):
         py.clear_error()
         return_(py.call_with_tuple(binding.fallback, values, named))
@@ -358,7 +381,7 @@ def step(self: Value, arguments: Value, count: Value, keywords: Value) -> Value:
     binding = py.unpacked(self, _BINDING)
     plan, flags = binding.plan, binding.flags
     length = plan.row_length + plan.result_length
-    row, sensors = local(_NUMBERS, length), local(OBJECTS, plan.input_count)
+    row, sensors = local(NUMBERS, length), local(OBJECTS, plan.input_count)
     results, has_sensors = row.at(plan.row_length), local(Array(BOOL))
     has_sensors[0] = False
     with loop(repeats=False):  # to break out is to fall back
@@ -376,6 +399,8 @@ def step(self: Value, arguments: Value, count: Value, keywords: Value) -> Value:
         memory, next_memory = plan.memory_length, results.at(plan.memory_at)
         copy(binding.kept.at(plan.row_length - plan.dt_at - 1 - memory), next_memory, memory)
         copy(binding.last, row, length)
+        with if_(~is_null(binding.settle), seldom=True):
+            py.call(binding.settle)
         has_news = Variable(BOOL, flags.is_observed != 0)
         for k in range_(plan.event_count):
             has_news.set(has_news | (next_memory[memory + k] != binding.events[k]))
