@@ -43,7 +43,8 @@ def arguments(function: Any) -> str:
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    return re.sub(r"<class '(.+?)'>", r"\1", str(inspect.Signature(parameters)))
+    text = str(inspect.Signature(parameters)).replace("=Ellipsis", "=...")
+    return re.sub(r"<class '(.+?)'>", r"\1", text)
 
 
 def docstring(thing: Any) -> str:

@@ -18,6 +18,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def _first_seeds(monkeypatch):
+    """Agents without a seed get the random numbers that they would in a program of their own."""
+    from gumption.runtime import arguments  # which loads NumPy, so not until BLAS is set up
+
+    monkeypatch.setattr(arguments, "_default_seeds", arguments.default_seeds())
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's models and maps, kept beside the checkout and never in it."""

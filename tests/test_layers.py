@@ -16,11 +16,17 @@ ROWS = {name: row for row, cell in enumerate(TABLE) for name in re.findall(r"`(\
 # A class may name, in its annotations, the class whose methods make it.
 FACTORIES = {
     "gumption.runtime.agent": "gumption.runtime.brain",
+    "gumption.runtime.character": "gumption.runtime.brain",
     "gumption.runtime.crowd": "gumption.runtime.brain",
     "gumption.tape.value": "gumption.tape.builder",
 }
 # A public method that only passes its arguments to a tool above it, which it imports in the call.
-SHORTCUTS = {"gumption.plot.overview.draw": "gumption.runtime.brain"}
+SHORTCUTS = {
+    ("gumption.runtime.brain", "gumption.plot.overview.draw"),
+    ("gumption.runtime.brain", "gumption.pictures.picture"),
+    ("gumption.runtime.brain", "gumption.pictures.ranges.resting_value"),
+    ("gumption.runtime.explain.explanation", "gumption.pictures.picture"),
+}
 
 
 def imported(nodes, annotations=False):
@@ -51,7 +57,7 @@ def test_the_architecture_page_lists_every_folder():
 @pytest.mark.parametrize("folder", ROWS)
 def test_a_folder_imports_only_from_rows_below_it(folder):
     for path, module in uses(folder):
-        if SHORTCUTS.get(module) == ".".join(["gumption", *path.with_suffix("").parts]):
+        if (".".join(["gumption", *path.with_suffix("").parts]), module) in SHORTCUTS:
             continue
         target = f"{module}.".split(".")[1]
         target = target if target in ROWS else "runtime"  # the names of the package itself
@@ -73,7 +79,7 @@ def import_graph(package):
         for name in imported([tree], annotations=True):
             target = name if name in paths else name.rpartition(".")[0]
             names_its_factory = name not in at_run_time and FACTORIES.get(module) == target
-            is_allowed = names_its_factory or SHORTCUTS.get(name) == module
+            is_allowed = names_its_factory or (module, name) in SHORTCUTS
             if target in paths and target != module and not is_allowed:
                 graph[module].add(target)
     return graph

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import gumption
 from gumption.cli import main
-from gumption.runtime.recording.reader import Reader
+from gumption.replay.reader import Reader
 
 SENTRY = (Path(__file__).parents[1] / "promises" / "saved" / "sentry.brain").read_text("utf-8")
 COWARD = """brain coward

@@ -74,7 +74,8 @@ def test_a_chunk_that_is_off_and_a_fuzzy_and_that_is_0_read_no_sensors(soldier, 
 @pytest.mark.parametrize("seed", range(4))
 def test_sensors_give_the_same_bits_as_values(seed):
     brain = gumption.Brain(random_brain(seed))
-    eager, lazy, columns = brain.agent(), brain.agent(), random_inputs(brain.model, 20, seed)
+    eager, lazy = brain.agent(seed=0), brain.agent(seed=0)
+    columns = random_inputs(brain.model, 20, seed)
     for step in range(20):
         values = {name: column[step] for name, column in columns.items()}
         sensors, calls = spies(values)
@@ -214,9 +215,10 @@ def test_a_damaged_snapshot_is_refused_whole(damage):
     assert agent.memory == {"total": 3}
 
 
-def test_restoring_memory_that_has_no_home_warns(guard):
-    with pytest.warns(BrainWarning, match="total"):
-        guard.agent().restore(gumption.loads(COUNTER).agent().snapshot())
+def test_restoring_memory_that_has_no_home_warns():
+    older = gumption.loads("memory extra = 9\n" + COUNTER)
+    with pytest.warns(BrainWarning, match="extra"):
+        gumption.loads(COUNTER).agent().restore(older.agent().snapshot())
 
 
 def test_reloading_keeps_memory_by_name_and_survives_a_broken_edit(tmp_path):

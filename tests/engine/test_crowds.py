@@ -56,8 +56,10 @@ def test_a_changing_crowd_and_separate_agents_give_the_same_bits(seed):
 def test_evaluate_is_each_row_from_a_fresh_state(seed):
     brain = gumption.Brain(random_brain(seed))
     columns = random_inputs(brain.model, 40, seed)
-    calls = [brain(*row) for row in zip(*columns.values(), strict=True)]
-    assert decisions(brain, brain.evaluate(columns)) == calls
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    first_steps = [brain.agent(seed=k).step(row, 0) for k, row in enumerate(rows)]
+    assert decisions(brain, brain.evaluate(columns)) == first_steps
+    assert brain(rows[0]) == first_steps[0]
 
 
 @pytest.mark.usefixtures("either_back_end")
@@ -154,7 +156,7 @@ output doing = task
 def test_flags_and_choices_are_kept_in_bytes_and_nothing_is_lost(ammo, either_back_end):
     brain, rng = gumption.loads(_SMALL_AND_LARGE), np.random.default_rng(0)
     crowd, agents = brain.crowd(70), [brain.agent() for _ in range(70)]
-    assert [block.dtype.name for block in crowd._memory.blocks for _ in block].count("int8") == 3
+    assert len(crowd._state.storage.bytes) == 3
     for step in range(4):
         if step == 1:
             crowd.set_memory({"ammo": ammo}, ids=[1])

@@ -95,11 +95,11 @@ def test_a_snapshot_without_events_is_judged_by_its_memory(brain):
     logs = [logged(twin), logged(twin, "last", "ran"), logged(twin, "mood", "afraid")]
     twin.restore(saved)
     twin.step(HURT, 1)
-    assert logs == [[], [], []]
+    assert logs == [["enter"], [], []]  # memory does not tell the first, so it is not left out
 
     twin.restore({**saved, "memory": {**saved["memory"], "last": [0]}})
     twin.step(HURT, 1)
-    assert logs == [[], ["enter"], []]
+    assert logs == [["enter"] * 2, ["enter"], []]
 
 
 def test_a_sensor_that_was_not_read_leaves_no_record(brain):

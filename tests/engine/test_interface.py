@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tomllib
-import warnings
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -29,14 +29,8 @@ output total = ammo + 100 * (goal is hunt) + 1000 * (mood is alert) + x
 DICE = "input x\noutput y = random() + 0 * x"
 
 
-def warnings_of(action):
-    with warnings.catch_warnings(record=True, action="always", category=BrainWarning) as caught:
-        action()
-    return [record for record in caught if "native code" not in str(record.message)]
-
-
 @pytest.mark.parametrize(
-    ("text", "count"),
+    ("text", "uses_time"),
     [
         ("timer t = 1\noutput y = t + x", 1),
         ("output y = time in (x > 0)", 1),
@@ -47,27 +41,23 @@ def warnings_of(action):
         ("counter n\nchunk c\n  always n += 1\noutput y = n + x", 0),
     ],
 )
-def test_a_step_without_dt_warns_once_if_the_brain_uses_time(text, count):
+def test_a_step_without_dt_is_refused_if_the_brain_uses_time(text, uses_time):
     brain = gumption.loads(f"input x\n{text}")
     for character in (brain.agent(), brain.crowd(2)):
-
-        def steps(*dt, character=character):
-            for _ in range(3):
-                character.step({"x": 1}, *dt)
-                character.reset()
-
-        assert warnings_of(lambda: steps(0.0)) == []
-        caught = warnings_of(steps)
-        assert [record.filename for record in caught] == [__file__] * count
-    assert warnings_of(lambda: (brain(1), brain.evaluate({"x": 1}))) == []
+        for _ in range(2):
+            character.step({"x": 1}, 0)
+            with pytest.raises(BrainError, match="no dt") if uses_time else nullcontext():
+                character.step({"x": 1})
+    assert brain(1).y == brain.evaluate({"x": 1}, names=True)["y"]
 
 
-def test_reloading_a_brain_that_uses_time_warns_then():
+def test_a_reload_can_make_dt_necessary():
     agent = gumption.loads("input x\noutput y = x").agent()
-    agent.step({"x": 1})
+    step = agent.step
+    step({"x": 1})
     agent.reload(gumption.loads("input x\noutput y = x * dt"))
-    with pytest.warns(BrainWarning, match="time stands still"):
-        agent.step({"x": 1})
+    with pytest.raises(BrainError, match="no dt"):
+        step({"x": 1})
 
 
 def test_choices_by_name_and_the_index_of_an_option(guard):
@@ -90,7 +80,8 @@ def test_seeds(either_back_end):
     dice, rows = gumption.loads(DICE), {"x": np.zeros((2, 2))}
     first = [dice.agent(seed=5 + k).step({"x": 0}).y for k in range(4)]
     assert dice.evaluate(rows, seed=5)["y"].ravel().tolist() == first
-    assert set(dice.evaluate(rows)["y"].ravel()) == {dice(0).y}
+    assert dice.evaluate(rows)["y"].tolist() == dice.evaluate(rows, seed=0)["y"].tolist()
+    assert len(set(dice.evaluate(rows)["y"].ravel())) == 4
     fresh = [dice.agent(seed=None).step({"x": 0}).y for _ in range(2)]
     for _ in range(2):
         fresh += [*dice.crowd(2, seed=None).step({"x": 0})["y"]]
@@ -113,11 +104,11 @@ def test_evaluate_takes_params(either_back_end):
             line.evaluate({"x": [1, 2]}, params=params)
 
 
-def test_a_param_among_the_inputs_warns():
+def test_a_param_among_the_inputs_is_refused():
     line, row = gumption.loads(LINE), {"x": 1, "p": 5}
     candidate = Evolution(line, population=4).candidates()[0]
     for use in (line, line.evaluate, line.agent().step, line.crowd(1).step, candidate.evaluate):
-        with pytest.warns(BrainWarning, match="'p' is a param"):
+        with pytest.raises(BrainError, match="'p' is a param"):
             use(row)
     with pytest.raises(BrainError, match="It is a param"):
         line(**row)

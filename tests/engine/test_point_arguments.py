@@ -69,7 +69,7 @@ def test_one_agent_takes_any_sequence_and_usual_ones_need_no_python(brain):
             assert decision == brain(False, given) == ("a", (11, 22), 2)
             assert type(decision.goal) is tuple
     assert brain(**{"far": True, "me.x": 1, "me.y": 2, "enemy.z": 5}).goal == (1, 5)
-    for me in usual if agent._engine._plan else ():
+    for me in usual if agent._stepper.plan else ():
         assert not python_calls(agent.step, {"far": True, "me": me, "enemy": lambda: (1, 2, 3)})
         assert not python_calls(brain, True, me)
 

@@ -77,10 +77,10 @@ def test_two_agents_do_not_garble_one_recording(tmp_path):
     brain, path = gumption.loads("input x\noutput y = x"), tmp_path / "play.rec"
     first, second = brain.agent(), brain.agent()
     first.record(path)
-    second.record(path)
     first.step({"x": 1})
-    with pytest.warns(gumption.BrainWarning, match="another agent or program is writing"):
-        second.step({"x": 2})
+    with pytest.raises(BrainError, match="another agent or program is recording"):
+        second.record(path)
+    second.step({"x": 2})
     first.step({"x": 3})
     first.record(None)
     assert path.read_text().endswith("step 0 0 1 1 ;\nstep 0 0 3 3 ;\n")

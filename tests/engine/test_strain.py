@@ -24,7 +24,7 @@ def test_sixteen_threads_share_one_brain_from_its_first_use():
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def work(brain):
-        agent, crowd = brain.agent(), brain.crowd(200)
+        agent, crowd = brain.agent(seed=0), brain.crowd(200, seed=0)
         sensed = [agent.step({k: (lambda v=v: v) for k, v in row.items()}, 0.02) for row in rows]
         arrays = [*brain.evaluate(columns).values(), *crowd.step(columns, 0.02).values()]
         return (
@@ -85,7 +85,7 @@ def test_a_huge_brain_runs_on_a_small_stack():
 def test_machine_code_goes_with_its_brain_but_not_while_a_step_is_held():
     brain = gumption.load(gumption.example("thrust"))
     brain(275, 6.5)
-    code, step = weakref.ref(brain._engine.decide), brain.agent().step
+    code, step = weakref.ref(brain._engine.stepper().kernel), brain.agent().step
     del brain
     gc.collect()
     assert step({"distance": 750, "power": 8}).thrust == pytest.approx(8)
@@ -126,8 +126,8 @@ def test_code_compiles_for_other_processors(triple, cpu):
 def test_code_for_the_oldest_x86_64_gives_the_same_bits(monkeypatch, seed):
     model = random_brain(seed)
     columns = random_inputs(model, 100, seed)
-    expected = gumption.Brain(model).crowd(100).step(columns, 0.1)
+    expected = gumption.Brain(model).crowd(100, seed=0).step(columns, 0.1)
     oldest = jit.Target(jit.host().triple, "x86-64")
     for module in (jit, kernels):
         monkeypatch.setattr(module, "host", lambda: oldest)
-    np.testing.assert_equal(gumption.Brain(model).crowd(100).step(columns, 0.1), expected)
+    np.testing.assert_equal(gumption.Brain(model).crowd(100, seed=0).step(columns, 0.1), expected)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import gumption
-from gumption.runtime.recording.replay import replay
+from gumption.replay.replay import replay
 from tests.export.tools import assert_godot_4_syntax, build, run, save
 
 PAGE = Path(__file__).parents[2] / "docs" / "export.md"

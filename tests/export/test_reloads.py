@@ -4,7 +4,7 @@ import pytest
 
 import gumption
 from gumption.export import source_code
-from gumption.runtime.recording.replay import replay
+from gumption.replay.replay import replay
 from tests.export.games import Code, Game
 from tests.export.tools import build, run, save
 

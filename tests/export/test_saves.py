@@ -10,7 +10,7 @@ import pytest
 
 import gumption
 from gumption.portable import saves
-from gumption.runtime.recording.replay import replay
+from gumption.replay.replay import replay
 from tests.export.sessions import DT, Session, answers_of
 from tests.export.tools import TARGETS, assert_godot_4_syntax
 from tests.tree_oracle import World, random_tree
@@ -59,7 +59,7 @@ def stepped(agent, rows):
 
 
 def restored(brain, snapshot):
-    agent = brain.agent()
+    agent = brain.agent(seed=0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", gumption.BrainWarning)  # of what an edit dropped
         agent.restore(snapshot)
@@ -126,7 +126,7 @@ def plan():
             sessions[k].add("load", agent.save())
             expect(k, moved := restored(brains[k], agent.snapshot()))
             play(k, moved, 4)
-    agent = sentry.agent()
+    agent = sentry.agent(seed=0)
     agent.set_memory({"mood": "afraid", "task": "combat"})  # its only state is gone
     sessions[1].add("load", agent.save())
     expect(1, restored(edited, agent.snapshot()))
@@ -140,16 +140,16 @@ def plan():
         (good.replace("ammo", "ammu"), saves.DAMAGED),
         (good + "more", saves.DAMAGED),
         (good.replace(" 1 ", " 2 ", 1), saves.OTHER_VERSION),
-        (brains[3].agent().save(), saves.OTHER_BRAIN),
+        (brains[3].agent(seed=0).save(), saves.OTHER_BRAIN),
         *((text, saves.NOT_A_SAVE) for text in ("", "{}", "gumption-saves 1")),
     ]:
         found.refused.append((sessions[0].add("load", bad), problem))
         expect(0, agent)
-    renamed = gumption.loads(SENTRY.replace("brain sentry", "brain lookout")).agent()
+    renamed = gumption.loads(SENTRY.replace("brain sentry", "brain lookout")).agent(seed=0)
     sessions[0].add("load", stepped(renamed, rows_for(sentry, 9, 3)).save())
     expect(0, restored(sentry, renamed.snapshot()))
 
-    generator, agent = np.random.default_rng(0), brains[2].agent()
+    generator, agent = np.random.default_rng(0), brains[2].agent(seed=0)
     for _ in range(8):
         bits = generator.integers(0, 2**64, 30, np.uint64).view(float)
         numbers = [*NUMBERS, *bits[:], *generator.normal(0, 100, 30)]

@@ -22,7 +22,7 @@ def meaning(brain):
 
 def run(brain, output, *steps, dt=0.0):
     """One output of one agent over these steps."""
-    agent = brain.agent()
+    agent = brain.agent(seed=0)
     return [getattr(agent.step(inputs, dt=dt), output) for inputs in steps]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import gumption
-from gumption.runtime.recording.replay import replay
+from gumption.replay.replay import replay
 
 SAVED = Path(__file__).parent / "saved"
 

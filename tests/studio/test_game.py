@@ -34,7 +34,7 @@ def test_only_the_watched_agent_is_traced_and_only_its_latest_steps(walker):
         agents["red"].step({"pace": 100}, 0)
         agents["blue"].step({"pace": pace}, 0)
     assert paces(game) == [7, 8, 9]
-    assert agents["red"]._watcher is None
+    assert not agents["red"]._state.observers
     game.detach()
     agents["blue"].step({"pace": 10}, 0)
     assert paces(game) == [7, 8, 9]
@@ -80,7 +80,7 @@ def test_a_push_reaches_all_who_run_the_file_and_keeps_memory_and_own_params(wal
             agent.step({"pace": 10}, dt=1)
     assert [agent.memory["walked"] for agent in agents] == [10 + 50, 10 + 50, 20 + 20]
     assert stranger.brain is other_brain
-    assert agents[1]._watcher is None
+    assert not agents[1]._state.observers
     agents[0].reload()
     assert agents[0].params == {"stride": 1}
 
@@ -186,7 +186,7 @@ def test_a_push_is_refused_by_a_step_that_it_would_break(walker, make, spare):
     status = game_status(session)
     assert character.brain is brain
     assert "wind" in status["refusal"]
-    assert not status["hasThisEdit"] and not status["isPushing"]
+    assert not status["has_this_edit"] and not status["is_pushing"]
 
 
 def test_a_pushed_param_reaches_all_of_a_crowd_but_those_with_their_own(walker):
@@ -202,10 +202,10 @@ def test_a_pushed_param_reaches_all_of_a_crowd_but_those_with_their_own(walker):
         what_if = session.view.moment(session.view.step).explain(session.document.current.brain)
         assert what_if.outputs["speed"] == stride
         session.push()
-        assert game_status(session)["isPushing"]
+        assert game_status(session)["is_pushing"]
         crowd.step({"pace": 1}, 0, ids=[4])  # without the watched one
         assert crowd.params["stride"].tolist() == [stride, 2, 1] + [stride] * 10
-        assert game_status(session)["hasThisEdit"]
+        assert game_status(session)["has_this_edit"]
 
 
 def test_in_the_game_means_everyone_who_runs_the_file_by_any_path(walker):
@@ -218,11 +218,11 @@ def test_in_the_game_means_everyone_who_runs_the_file_by_any_path(walker):
     for agent, lacking in zip(list(agents), (1, 0), strict=True):
         agent.step({"pace": 1}, 0)
         status = game_status(session)
-        assert (status["lacking"], status["hasThisEdit"]) == (lacking, not lacking)
+        assert (status["lacking"], status["has_this_edit"]) == (lacking, not lacking)
     assert (agents[1].params, len(seen)) == ({"stride": 5}, 1)
 
     agents.clear()
-    assert not game_status(session)["hasThisEdit"]
+    assert not game_status(session)["has_this_edit"]
     with pytest.raises(BrainError, match="no character"):
         session.push()
 
@@ -256,7 +256,7 @@ def test_timelines_and_edits_outlast_a_look_elsewhere_and_a_respawn():
     session.poll()
     agents["a"].step({"pace": 3}, 0)
     assert paces(game) == [1, 2, 3]
-    seams = [step.seam for step in session.view.timeline.steps()]
+    seams = [step.mark for step in session.view.timeline.steps()]
     assert seams == [None, "watched again", "new character"]
     assert session.document.current.brain.params == {"stride": 5}
 

@@ -14,7 +14,7 @@ import click
 import gumption
 from gumption.cli.common import protect_brain, takes_brain
 from gumption.formats import source_paths
-from gumption.runtime.internal import origin_of
+from gumption.runtime.brain import origin_of
 from gumption.support.errors import BrainError, describe
 from gumption.support.files import check_not_input, stamp_of, write_atomically
 

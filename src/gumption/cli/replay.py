@@ -9,9 +9,9 @@ import click
 
 import gumption
 from gumption.cli.common import takes_brain
+from gumption.replay.replay import Difference, Report, replay
 from gumption.runtime.explain.causes import causes
 from gumption.runtime.explain.trace import rounded
-from gumption.runtime.recording.replay import Difference, Report, replay
 
 
 @click.command("replay")

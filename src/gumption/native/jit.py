@@ -58,7 +58,7 @@ def host() -> Target:
     return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
-def object_code(text: str, target: Target, opt_level: int = 2, *, inline: bool = False) -> bytes:
+def object_code(text: str, target: Target, opt_level: int = 2) -> bytes:
     """Tapes arrive folded and shared, so they go straight to instruction selection."""
     # LLVM keeps every constant for the life of a context, so each module has its own.
     with (
@@ -68,11 +68,6 @@ def object_code(text: str, target: Target, opt_level: int = 2, *, inline: bool =
     ):
         module.triple = target.triple
         module.data_layout = str(machine.target_data)
-        if inline:
-            passes = llvm.create_new_module_pass_manager()
-            passes.add_always_inliner_pass()
-            passes.add_simplify_cfg_pass()
-            passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
         code: bytes = machine.emit_object(module)
         return code
 
@@ -80,8 +75,8 @@ def object_code(text: str, target: Target, opt_level: int = 2, *, inline: bool =
 class Library:
     """Loaded machine code, freed with this object."""
 
-    def __init__(self, text: str, opt_level: int = 2, *, inline: bool = False) -> None:
-        code = object_code(text, host(), opt_level, inline=inline)
+    def __init__(self, text: str, opt_level: int = 2) -> None:
+        code = object_code(text, host(), opt_level)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine(0))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
@@ -122,13 +117,6 @@ def compile_once(text: str) -> int:
     _engines.add(engine)
     address: int = engine.get_function_address(name)
     return address
-
-
-def link_with_python(text: str, *, inline: bool = False) -> Library:
-    """A library that may call those functions of CPython's that it declares."""
-    for name in re.findall(r"declare \w+ @(Py\w+)", text):
-        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
-    return Library(text, inline=inline)
 
 
 def opt_level_for(tape: Tape) -> int:

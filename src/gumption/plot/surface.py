@@ -260,7 +260,7 @@ class ResponseSampler:
         outputs = [*(part.name for part in self._brain.model.outputs), *self._gaps.values()]
         if not self.steps:
             return self._brain.evaluate(columns, outputs=outputs)
-        crowd = self._brain.crowd(len(next(iter(varied.values()))))
+        crowd = self._brain.crowd(len(next(iter(varied.values()))), seed=0)
         for _ in range(self.steps - 1):
             crowd.step(columns, self._dt, outputs=())
         return crowd.step(columns, self._dt, outputs=outputs)

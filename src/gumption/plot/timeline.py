@@ -49,7 +49,7 @@ def timeline_section(
     scene: Scene, outputs: Sequence[str], inputs: Mapping[str, Floats], steps: int, dt: float
 ) -> Section:
     """One agent takes a step of `dt` for each row of `inputs`."""
-    results = step_rows(with_state_outputs(scene).agent(), inputs, steps, dt)
+    results = step_rows(with_state_outputs(scene).agent(seed=0), inputs, steps, dt)
     times = np.arange(1.0, steps + 1) * dt
     changing = [name for name, column in inputs.items() if column.min() < column.max()]
     categories = {result.name: categories_of(result) for result in scene.analyser.program.results}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from math import inf, isnan
 from numbers import Integral
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from gumption.model import Input, Model, Param
 from gumption.runtime.points import coordinates_of, refuse_both, split
 from gumption.support.arrays import masked_as_nan
-from gumption.support.errors import BrainError, closest, suggest, warn
+from gumption.support.errors import BrainError, closest, suggest
 
 
 class _NoTime(float):
@@ -22,6 +24,16 @@ class _NoTime(float):
 
 
 NO_DT: float = _NoTime()
+
+Seed = int | EllipsisType | None
+
+
+def default_seeds() -> Iterator[int]:
+    """For agents and crowds that are given none. Each leaves room for a crowd's ids."""
+    return count(0, 2**32)
+
+
+_default_seeds = default_seeds()  # for the whole process, since a file may be loaded many times
 
 
 def keys_of(given: Any) -> Collection[Any]:
@@ -83,7 +95,6 @@ def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> di
     given: dict[str, Any] = {}
     if len(values) == 1 and hasattr(values[0], "keys"):  # a mapping, as `step` takes
         given, values = {name: values[0][name] for name in keys_of(values[0])}, ()
-        warn_of_params(model, given)
     if len(values) > len(names):
         cause = f"{len(values)} values were given for {len(names)} inputs"
         raise BrainError(cause, fix=f"The inputs are: {', '.join(names)}.")
@@ -101,15 +112,15 @@ def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> di
     return {**given, **named}
 
 
-def warn_of_params(model: Model, names: Collection[Any], used: Collection[str] = ()) -> None:
-    """A spare name is ignored, which is not what someone who names a param expects."""
-    for param in model.params:
-        name = param.name if param.name in names else model.point_of.get(param.name, param.name)
-        if name in names and param.name not in used:
-            warn(
-                f"'{name}' is a param, so the value given for it among the inputs is ignored",
-                fix=f"Pass params={{'{name}': ...}} to evaluate, or use set_params.",
-            )
+def refuse_kept_names(kept: Mapping[str, str], names: Iterable[Any]) -> None:
+    """A spare name is ignored, which is not what someone who names a param or a memory expects."""
+    for name in names:
+        if name in kept:
+            call = "set_memory" if kept[name] == "memory" else "set_params"
+            fix = f"Call {call}({{'{name}': ...}}) on an agent or a crowd"
+            if kept[name] == "param":
+                fix += f", or pass params={{'{name}': ...}} to evaluate"
+            raise BrainError(f"'{name}' is a {kept[name]}, and not an input", fix=f"{fix}.")
 
 
 def checked_reading(model: Model, index: int, value: Any, *, is_whole: bool = True) -> float:
@@ -152,6 +163,13 @@ def checked_float(value: Any, what: str) -> float:
     return result
 
 
+def missing_dt(model: Model) -> BrainError:
+    return BrainError(
+        f"the brain '{model.name}' uses time, and its step was given no dt",
+        fix="Pass the seconds since the last step, such as dt=1/60, or dt=0 to hold time still.",
+    )
+
+
 def checked_dt(dt: Any) -> float:
     result = float(dt) if isinstance(dt, float) and not isnan(dt) else checked_float(dt, "dt")
     if not 0 <= result < inf:
@@ -168,7 +186,9 @@ def checked_int(value: Any, what: str, limit: int = 2**63) -> int:
 
 
 def checked_seed(seed: Any) -> int:
-    """None gives a fresh one, of few enough bits for any reader of JSON."""
+    """None gives a fresh one, of few enough bits for any reader of JSON, and `...` the next."""
+    if seed is ...:
+        return next(_default_seeds)
     return int.from_bytes(os.urandom(6)) if seed is None else checked_int(seed, "a seed")
 
 
@@ -181,16 +201,16 @@ def find_param(model: Model, name: str) -> Param:
 
 
 def checked_params(
-    model: Model, given: Mapping[str, ArrayLike], count: int | None
+    model: Model, given: Mapping[str, ArrayLike], size: int | None
 ) -> dict[str, NDArray[np.float64]]:
-    """Values for some params, inside their ranges: one number each, or `count` (None for any)."""
+    """Values for some params, inside their ranges: one number each, or `size` (None for any)."""
     checked = {}
     for name, values in split(model, given, "the param").items():
         param = find_param(model, name)
         numbers = masked_as_nan(values)
-        fits = count is None or numbers.shape in ((), (count,))
+        fits = size is None or numbers.shape in ((), (size,))
         if numbers.dtype.kind not in "biuf" or not fits:
-            wanted = "a number" if count in (1, None) else f"a number, or {count:,} of them"
+            wanted = "a number" if size in (1, None) else f"a number, or {size:,} of them"
             raise BrainError(f"the param '{name}' takes {wanted}")
         is_inside = (numbers >= param.low) & (numbers <= param.high)
         if not is_inside.all():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -18,12 +18,17 @@ from gumption.model import Model, options_of
 from gumption.model.serialize import from_data, to_data
 from gumption.runtime import arguments
 from gumption.runtime.agent import Agent
+from gumption.runtime.arguments import Seed
+from gumption.runtime.batches import Request, selection_of
+from gumption.runtime.character import Character, state_of
+from gumption.runtime.compiling import compile_all, compile_like
 from gumption.runtime.crowd import Crowd
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.points import joined
+from gumption.runtime.results import with_names
 from gumption.support import limits, pickles
-from gumption.support.errors import BrainError, Source, suggest, warn
+from gumption.support.errors import BrainError, Source, suggest
 from gumption.support.extras import require
 from gumption.support.files import StrPath, check_not_input, write_atomically
 from gumption.support.text import plain_lines
@@ -54,8 +59,6 @@ class Brain:
         if not isinstance(model, Model):
             raise TypeError("use gumption.load, gumption.loads or gumption.Builder to make a Brain")
         engine = Engine(model)
-        for warning in engine.program.warnings:
-            warn(*warning)
         self._set("_engine", engine)
         self._set("_origin", None)
         self._set("_engines", lru_cache(maxsize=8)(partial(Engine, model)))
@@ -117,7 +120,7 @@ class Brain:
         """
         names = [params] if isinstance(params, str) else params
         numbers = (number for name in names for number in self.model.coordinates(name))
-        self._engine_for([arguments.find_param(self.model, n).name for n in numbers]).compile()
+        compile_all(self._engine_for([arguments.find_param(self.model, n).name for n in numbers]))
         return self
 
     def evaluate(
@@ -129,15 +132,15 @@ class Brain:
         dtype: DTypeLike = np.float64,
         names: bool = False,
         params: Mapping[str, ArrayLike] | None = None,
-        seed: int | Literal["shared"] | None = "shared",
+        seed: int | None = 0,
     ) -> dict[str, NDArray[Any]]:
         """One decision for each row, each from a fresh state.
 
         `columns` is a dict, data frame or structured array; a single number is used for every row.
         Only `outputs` are computed, if given. `threads=None` uses every core for a large batch.
         Choices come back as indexes, or with `names` as the names of their options. `params` are
-        further columns. All rows draw the same random numbers, unless a `seed` is given: then row k
-        draws those of `agent(seed=seed + k)`, and None picks a fresh seed.
+        further columns. Row k draws the random numbers of `agent(seed=seed + k)`, and None picks a
+        fresh seed.
         """
         real = np.dtype(dtype)
         if real not in (np.float64, np.float32):
@@ -145,28 +148,25 @@ class Brain:
         if real == np.float32 and self._engine.is_random:
             raise BrainError("random numbers need float64", fix="Leave out dtype.")
         own = arguments.checked_params(self.model, params, None) if params else {}
-        start = None if isinstance(seed, str) and seed == "shared" else arguments.checked_seed(seed)
-        if self.model.params:
-            arguments.warn_of_params(self.model, arguments.keys_of(columns), own)
-        engine = self._engine_for(own)
-        results = engine.evaluate(columns, outputs, threads, real, own, start)
-        return engine.with_names(results) if names else results
+        request, start = Request(selection_of(outputs), real), arguments.checked_seed(seed)
+        results = self._engine_for(own).evaluate(columns, request, own, start, threads)
+        return {k: with_names(column) for k, column in results.items()} if names else results
 
     def explain(self, /, *values: Any, **named: Any) -> Explanation:
         """Explain the decision for these inputs. Print the result, or read its fields."""
-        return self._engine.explain(self._engine.call_row(values, named))
+        engine, given = self._engine, arguments.by_name(self.model, values, named)
+        return engine.explain(engine.stepper().row(given, 0.0, engine.fresh_row()))
 
-    def agent(
-        self, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
-    ) -> Agent:
+    def agent(self, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None) -> Agent:
         """One character with its own memory.
 
-        Agents with the same seed draw the same random numbers, and None picks a fresh seed.
+        Without a seed, each agent or crowd has its own random numbers, which are the same whenever
+        the program is run. Agents with one seed draw the same, and None picks a fresh seed.
         """
         return Agent(self, seed=seed, params=params)
 
     def crowd(
-        self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
+        self, size: int, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
         """Many characters, with ids from 0. The one with id k is like `agent(seed=seed + k)`."""
         return Crowd(self, size, seed=seed, params=params)
@@ -207,8 +207,8 @@ class Brain:
         return f"<Brain {self.name}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
 
     def _repr_svg_(self) -> str:
-        from gumption.runtime.pictures import picture
-        from gumption.runtime.pictures.ranges import resting_value
+        from gumption.pictures import picture
+        from gumption.pictures.ranges import resting_value
 
         inputs = {part.name: resting_value(part, self.model) for part in self.model.inputs}
         return picture(self.explain(**inputs), lit=False)
@@ -250,6 +250,23 @@ class Brain:
         return load(**self._origin)
 
 
+def engine_of(brain: Brain, params: Collection[str] = ()) -> Engine:
+    """The engine that runs the brain for agents that have their own values of these params."""
+    return brain._engine_for(params)
+
+
+def origin_of(brain: Brain) -> Mapping[str, Any] | None:
+    """The arguments of `load` that read the brain, if it came from a file."""
+    return brain._origin
+
+
+def prepare_reload(new: Brain, character: Character) -> None:
+    """Compile all that the character will need of `new`, and give `new` the same file to reload."""
+    new._set("_origin", character.brain._origin)
+    state = state_of(character)
+    compile_like(new._engine_for(new.model.param_values.keys() & state.own_params), state)
+
+
 def _first_call(
     owner: weakref.ref[Brain], engine: Engine, /, *values: Any, **named: Any
 ) -> Decision:
@@ -277,7 +294,7 @@ def load(
     """Read a .brain, .fcl, .fll, .fis or .xml file.
 
     `format` overrides the extension and `dialect` what the text suggests. `block` names one of an
-    FCL file's function blocks; the default is the first. `encoding`, such as "cp1250", is for this
+    FCL file's function blocks, if it has several. `encoding`, such as "cp1250", is for this
     file and those that it uses, where they are not Unicode; the default is a guess.
     """
     options = {"format": format, "dialect": dialect, "block": block, "encoding": encoding}

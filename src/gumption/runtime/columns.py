@@ -2,77 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gumption.model import Input, Model
 from gumption.runtime.arguments import checked_dt, checked_input, keys_for, keys_of
-from gumption.runtime.points import columns_of
-from gumption.support.arrays import masked_as_nan
+from gumption.runtime.points import checked_points, stacked
+from gumption.runtime.results import is_choice, with_names
+from gumption.support.arrays import Array, masked_as_nan
 from gumption.support.errors import BrainError
-
-Array = NDArray[Any]
 
 _NATIVE_DTYPES = frozenset(map(np.dtype, ("float64", "float32", "bool")))
 
 
-def gather(
-    model: Model, needed: Sequence[Input], given: Any, agents: int | None = None
-) -> tuple[list[Array], tuple[int, ...]]:
-    """A flat array or a scalar for each input, and the shape that the arrays share."""
-    columns = list(map(checked_column, needed, _values(model, needed, given)))
-    shapes = {column.shape for column in columns} - {()}
-    shape = next(iter(shapes), ())
-    if len(shapes) > 1 or (agents is not None and shape not in ((), (agents,))):
-        raise _mismatch(needed, columns, agents)
-    if len(shape) > 1:
-        columns = [column.reshape(-1) if column.ndim else column for column in columns]
-    if agents is None:
-        return columns, shape or _shape_of(model, given)
-    return columns, (agents,)
+class Source(NamedTuple):
+    """Where one input, or all of a point, is found among a program's columns."""
+
+    name: str
+    parts: tuple[Input, ...]
+    default: float | None = None  # if it is not among them
+
+    def checked(self, given: Any) -> Array:
+        """Its numbers, as an array that a kernel can read. A point's last axis has its parts."""
+        value = given[self.name] if self.default is None else self.default
+        if len(self.parts) == 1:
+            return checked_column(self.parts[0], value)
+        points = checked_points(value, len(self.parts), f"the input '{self.name}'")
+        if points.dtype in _NATIVE_DTYPES or (points.ndim > 1 and points.dtype == np.int64):
+            return points
+        axes = np.moveaxis(points, -1, 0)
+        return stacked([*map(checked_column, self.parts, axes)]).astype(float)
+
+    def rows_in(self, array: Array) -> tuple[int, ...]:
+        """The shape of the rows in its numbers, which is () if one value serves them all."""
+        return array.shape if len(self.parts) == 1 else array.shape[:-1]
+
+    def columns_in(self, array: Array) -> list[Array]:
+        return [array] if len(self.parts) == 1 else [array[..., k] for k in range(len(self.parts))]
 
 
-def _mismatch(needed: Sequence[Input], columns: Sequence[Array], agents: int | None) -> BrainError:
-    pairs = zip(needed, columns, strict=True)
-    (first, shape), *others = [(part.name, column.shape) for part, column in pairs if column.ndim]
-    for name, other in others:
+def sources_of(model: Model, needed: Sequence[Input], names: Collection[Any]) -> list[Source]:
+    """Where the inputs are among columns with these names, or an error that says what is amiss."""
+    sources = {}
+    for part, key in zip(needed, keys_for(model, needed, names), strict=True):
+        if key is None:
+            # A flag's is a Boolean if it can be, so that leaving a flag out needs no other kernel.
+            is_boolean = part.kind == "flag" and part.default in (0, 1)
+            default = bool(part.default) if is_boolean else part.default
+            sources[part.name] = Source(part.name, (part,), default)
+        else:
+            parts = (cast(Input, model.named[name]) for name in model.coordinates(key))
+            sources[key] = Source(key, tuple(parts))
+    return list(sources.values())
+
+
+def common_shape(shapes: Mapping[str, tuple[int, ...]], agents: int | None) -> tuple[int, ...]:
+    """The shape that columns share. The keys say what each is, for an error."""
+    (first, shape), *others = [pair for pair in shapes.items() if pair[1]] or [("", ())]
+    for what, other in others:
         if other != shape:
-            return BrainError(
-                f"the input '{name}' has {_size(other)} but '{first}' has {_size(shape)}",
+            raise BrainError(
+                f"{what} has {_size(other)} but {first.removeprefix('the input ')} "
+                f"has {_size(shape)}",
                 fix="Give every input one value for each agent, or a single number for all.",
             )
-    cause = f"the input '{first}' has {_size(shape)}, for {agents:,} agents"
-    return BrainError(cause, fix="Give one value for each agent, or a single number for all.")
+    if agents is not None and shape not in ((), (agents,)):
+        cause = f"{first} has {_size(shape)}, for {agents:,} agents"
+        raise BrainError(cause, fix="Give one value for each agent, or a single number for all.")
+    return shape if agents is None else (agents,)
 
 
-def _values(model: Model, needed: Sequence[Input], given: Any) -> list[Any]:
-    if type(given) is dict and not model.points:
-        try:
-            return [given[part.name] for part in needed]
-        except KeyError:
-            pass  # it has a default, or deserves a better message
-    values: dict[str, Any] = {}
-    for part, key in zip(needed, keys_for(model, needed, keys_of(given)), strict=True):
-        if key is None or key == part.name:
-            values[part.name] = _default(part) if key is None else given[key]
-        elif part.name not in values:
-            names = model.coordinates(key)
-            columns = columns_of(given[key], len(names), f"the input '{key}'")
-            values.update(zip(names, columns, strict=True))
-    return [values[part.name] for part in needed]
-
-
-def shared_shape(what: str, column: Array, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The shape of the rows, once they have one more column."""
-    if column.ndim and shape not in ((), column.shape):
+def refuse_column_as_point(source: Source, given: Any, shape: tuple[int, ...]) -> None:
+    """With two rows, a column of two numbers could pass for one point that serves them both."""
+    size = len(source.parts)
+    if size == 1 or shape != (size,):
+        return
+    value = given[source.name]
+    if not hasattr(value, "dtype") or (column := np.asarray(value)).shape != shape:
+        return
+    is_float_array = type(value) is np.ndarray and column.dtype.kind == "f"
+    is_point = is_float_array and isinstance(given, Mapping)  # a table holds only columns
+    if not is_point and column.dtype != object:
         raise BrainError(
-            f"{what} has {_size(column.shape)} but the other columns have {_size(shape)}",
-            fix="Give it one value for each row, or a single number for all.",
+            f"the input '{source.name}' is a point of {size} numbers, "
+            "but was given a column with one number for each row",
+            fix=f"Give it an array of the shape (n, {size}), or one point for all as a tuple.",
         )
-    return shape or column.shape
 
 
 def dt_column(dt: Any, agents: int) -> Array:
@@ -89,21 +107,19 @@ def dt_column(dt: Any, agents: int) -> Array:
     return column.astype(np.float64, copy=False)
 
 
-def _default(part: Input) -> float | None:
-    """A flag's is a Boolean if it can be, so that leaving a flag out needs no other kernel."""
-    return bool(part.default) if part.kind == "flag" and part.default in (0, 1) else part.default
-
-
-def one_row(model: Model, given: Any, position: int) -> list[float]:
-    """One row of columns that a step has accepted. An input that it did without is NaN."""
-    row = []
+def some_rows(model: Model, given: Any, places: Array) -> Array:
+    """A row for each input, of columns that a step has accepted. One that it did without is NaN."""
+    table = np.full((len(model.inputs), len(places)), np.nan)
+    rows, names = dict(zip((p.name for p in model.inputs), table, strict=True)), keys_of(given)
     for part in model.inputs:
-        try:
-            column = masked_as_nan(_values(model, [part], given)[0])
-            row.append(checked_input(part, column.item(position if column.ndim else 0)))
-        except (BrainError, IndexError):
-            row.append(np.nan)
-    return row
+        with suppress(BrainError, IndexError):
+            if np.isnan(rows[part.name][0]):  # or else it came with its point
+                (source,) = sources_of(model, [part], names)
+                numbers = source.checked(given)
+                chosen = numbers[places] if source.rows_in(numbers) else numbers
+                for each, column in zip(source.parts, source.columns_in(chosen), strict=True):
+                    rows[each.name][:] = column
+    return table
 
 
 def _size(shape: tuple[int, ...]) -> str:
@@ -113,6 +129,8 @@ def _size(shape: tuple[int, ...]) -> str:
 def checked_column(part: Input, given: Any) -> Array:
     if type(given) is np.ndarray and given.dtype in _NATIVE_DTYPES and part.kind != "choice":
         return given
+    if is_choice(given) and part.options not in ((), given.options):
+        given = with_names(given)  # another choice's, so go by name
     try:
         column = masked_as_nan(given)
     except ValueError:
@@ -160,49 +178,7 @@ def refuse_nan(needed: Sequence[Input], columns: Sequence[Array]) -> None:
         )
 
 
-def _shape_of(model: Model, given: Any) -> tuple[int, ...]:
+def shape_of(model: Model, given: Any) -> tuple[int, ...]:
     """The shape of a table none of whose arrays was needed, so that outputs still have its rows."""
     shapes = (np.shape(given[n])[: -1 if n in model.points else None] for n in keys_of(given))
     return next((shape for shape in shapes if shape), ())
-
-
-class MemoryTable:
-    """A crowd's memory, with a row for each memory and a column for each agent.
-
-    It is read and written as floats, by agent. `blocks` are what kernels use: the rows that are
-    floats, then those that are bytes, less any empty block. If a restore or `set_memory` brings
-    a number that a byte cannot hold, all become floats. A step writes `spares` and then swaps, so
-    a failed one has touched nothing.
-    """
-
-    def __init__(self, values: Array, byte_rows: Array) -> None:
-        kinds = [(~byte_rows, np.float64), (byte_rows, np.int8)]
-        self._byte_rows, self._agents = byte_rows, values.shape[1]
-        self._rows = [rows for rows, _ in kinds if rows.any()]
-        self._places = np.argsort(byte_rows, kind="stable").argsort().tolist()  # in the blocks
-        self.blocks = [np.zeros((r.sum(), self._agents), kind) for r, kind in kinds if r.any()]
-        self.spares = [np.empty_like(block) for block in self.blocks]
-        self[:] = values
-
-    def __getitem__(self, agents: Array | slice) -> Array:
-        count = len(range(self._agents)[agents] if isinstance(agents, slice) else agents)
-        values = np.empty((len(self._byte_rows), count))
-        for rows, block in zip(self._rows, self.blocks, strict=True):
-            values[rows] = block[:, agents]
-        return values
-
-    def of_agent(self, agent: int) -> list[float]:
-        """One column, which is much quicker as a list than as an array."""
-        stored = [value for block in self.blocks for value in block[:, agent].tolist()]
-        return [stored[place] for place in self._places]
-
-    def __setitem__(self, agents: Array | slice, values: Array) -> None:
-        small = values[self._byte_rows]
-        with np.errstate(invalid="ignore"):
-            fits = small.astype(np.int8).astype(float).tobytes() == small.tobytes()
-        if not fits:
-            self.blocks, self._byte_rows = [self[:]], np.zeros_like(self._byte_rows)
-            self._rows, self.spares = [~self._byte_rows], [np.empty_like(self.blocks[0])]
-            self._places.sort()
-        for rows, block in zip(self._rows, self.blocks, strict=True):
-            block[:, agents] = values[rows]

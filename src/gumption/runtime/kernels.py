@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,7 +18,10 @@ from gumption.tape import Interval, Tape, Value, reference
 from gumption.tape.schedule import each_value
 
 Single = Callable[["array[float]"], "array[float]"]
+BoundBatch = Callable[[tuple[Any, ...], int, int | None], bool | None]
+"""Takes arrays, a number of rows and of threads. False on a NaN; None if it cannot read them."""
 
+BLOCK = 0  # the width of an array that has a column in each of its rows
 _NUMBERS_AT_ONCE = 2**20  # bounds the fallback's temporary arrays, whatever the size of the crowd
 
 
@@ -30,8 +34,8 @@ class Batch(Protocol):
         threads: int | None,
     ) -> bool: ...
 
-    def input_dtypes(self) -> list[list[np.dtype[Any]]]:
-        """Each set of input types that it has been compiled for."""
+    def bind(self, widths: Sequence[int]) -> BoundBatch:
+        """A way to run it on inputs and then outputs, each a column (1), a point or a `BLOCK`."""
 
 
 @cache
@@ -81,13 +85,33 @@ def batch(
     return _ReferenceBatch(tape, real, checked)
 
 
+def routine(function: Callable[..., Any], *records: Any, native: bool) -> Callable[..., Any]:
+    """One of `gumption.portable`'s functions with its first arguments, compiled if it can be."""
+    if native:
+        from gumption.native.routines import bound
+
+        with suppress(OSError):  # a frozen game may have no source to compile
+            return bound(function, *records)
+    return partial(function, *records)
+
+
 class _ReferenceBatch:
     def __init__(self, tape: Tape, real: np.dtype[Any], checked: int) -> None:
         self._tape, self._real, self._checked = tape, real, checked
         self._block = max(64, _NUMBERS_AT_ONCE // (1 + sum(1 for _ in each_value(tape.steps))))
 
-    def input_dtypes(self) -> list[list[np.dtype[Any]]]:
-        return []
+    def bind(self, widths: Sequence[int]) -> BoundBatch:
+        def run(arrays: tuple[Any, ...], count: int, threads: int | None) -> bool:
+            columns: list[NDArray[Any]] = []
+            for given, width in zip(map(np.asarray, arrays), widths, strict=True):
+                if width == BLOCK:
+                    columns += list(given)
+                else:
+                    columns += [given] if width == 1 else [given[..., k] for k in range(width)]
+            inputs = len(self._tape.inputs)
+            return self.run(columns[:inputs], columns[inputs:], count, threads)
+
+        return run
 
     def run(
         self,

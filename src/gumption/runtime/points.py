@@ -43,9 +43,8 @@ def split(model: Model, given: Mapping[str, Any], what: str) -> dict[str, Any]:
         if name in model.points:
             refuse_both(model, name, given)
             names = model.coordinates(name)
-            result.update(
-                zip(names, columns_of(value, len(names), f"{what} '{name}'"), strict=True)
-            )
+            points = checked_points(value, len(names), f"{what} '{name}'")
+            result.update({each: points[..., axis] for axis, each in enumerate(names)})
         else:
             result[name] = value
     return result
@@ -57,8 +56,8 @@ def refuse_both(model: Model, point: str, names: Collection[Any]) -> None:
             raise BrainError(f"both '{point}' and '{name}' were given", fix="Keep one of the two.")
 
 
-def columns_of(value: Any, size: int, what: str) -> list[NDArray[Any]]:
-    """Each coordinate of one point, or of an array whose last axis holds them."""
+def checked_points(value: Any, size: int, what: str) -> NDArray[Any]:
+    """One point, or an array whose last axis holds the coordinates."""
     try:
         points = masked_as_nan(value)
         if points.dtype == object and points.ndim:  # a data frame's column of tuples
@@ -71,7 +70,7 @@ def columns_of(value: Any, size: int, what: str) -> list[NDArray[Any]]:
             f"{what} is a point of {size} numbers, but was given {found}",
             fix=f"Give it one point, or for many agents an array of the shape (n, {size}).",
         )
-    return [points[..., axis] for axis in range(size)]
+    return points
 
 
 def coordinates_of(value: Any, size: int, name: str) -> list[Any]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import isfinite, isnan
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +16,45 @@ from gumption.model import FuzzyOutput, Input, Model, Param, States, Tree, Varia
 from gumption.runtime.arguments import checked_int
 from gumption.runtime.columns import checked_column, refuse_nan
 from gumption.runtime.points import split
-from gumption.support.arrays import masked_as_nan
+from gumption.support.arrays import Array, masked_as_nan
 from gumption.support.errors import BrainError, suggest, warn
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
 
-EventValue = str | Literal[False] | None  # None before an agent's first step; False if not known
+NOT_STEPPED, UNKNOWN = -1, -2  # an event's last value. Only old snapshots hold the second
 
 _FORMAT, _VERSION = "gumption-memory", 1
+_UNNAMED = "unnamed"  # what a brain is called that has no file and no `brain` line
+
+
+class LastValues(NamedTuple):
+    """An event's value in each agent's last step, as indexes into `values`."""
+
+    values: tuple[str, ...]
+    indexes: Array
+
+    @staticmethod
+    def of(listed: Iterable[Any]) -> LastValues:
+        """From `to_list`."""
+        numbers: dict[Any, int] = {False: UNKNOWN, None: NOT_STEPPED}
+        indexes = [numbers.setdefault(value, len(numbers) - 2) for value in listed]
+        return LastValues(tuple(numbers)[2:], np.array(indexes, np.intp))
+
+    def to_list(self) -> list[Any]:
+        """Names, with None for `NOT_STEPPED` and False for `UNKNOWN`."""
+        return list(np.array([*self.values, False, None], object)[self.indexes])
+
+    def among(self, values: tuple[str, ...]) -> Array:
+        """Indexes into other values."""
+        index = {value: k for k, value in enumerate(values)}
+        moved = [*(index.get(value, NOT_STEPPED) for value in self.values), UNKNOWN, NOT_STEPPED]
+        return np.array(moved)[self.indexes]
+
+
+def values_of(event: Result) -> tuple[str, ...]:
+    """The values that an event can have, as text."""
+    return event.options or ("False", "True")
 
 
 @dataclass(frozen=True)
@@ -37,9 +68,10 @@ class Snapshot:
     options: dict[str, tuple[str, ...]]
     params: dict[str, Floats]
     # What hooks can follow, as it was in the last step. None if no step is on record.
-    events: dict[str, list[EventValue]] | None = None
+    events: dict[str, LastValues] | None = None
     # In a crowd, where `params` only holds a copy of the brain's value, which an edit replaces.
     inherited: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    brain: str | None = None  # its name, which early snapshots do not give
 
     @staticmethod
     def of(
@@ -52,6 +84,7 @@ class Snapshot:
             {slot.name: row for slot, row in zip(program.memory, memory, strict=True)},
             {slot.name: slot.options for slot in program.memory if slot.options},
             dict(zip(program.params, params, strict=True)),
+            brain=brain_name(program.model),
         )
 
     def params_in(self, model: Model) -> dict[str, Floats]:
@@ -100,25 +133,66 @@ class Snapshot:
         for name, start in initial.items():
             rows[name][:] = np.where(total > 0, self.memory.get(name, 0.0) / scale, start)
 
-    def last_values(self, program: Program, event: Result) -> list[EventValue]:
-        """An event's value in each agent's last step, so that a step can tell what has changed."""
-        if self.events and event.name in self.events:
-            return self.events[event.name]
-        # Not on record: a crowd did not track it, or the snapshot is the first release's.
-        memory = self.memory_in(program)
+    def last_values(self, program: Program, event: Result, memory: Floats) -> Array:
+        """An event's index in each agent's last step. `memory` is `memory_in(program)`.
+
+        One that is not on record is read from memory. Failing that, the next step is like a first.
+        """
+        recorded = self.events or {}
+        if event.name in recorded:
+            return recorded[event.name].among(values_of(event))
+        for tree in recorded.keys() & program.named_nodes.keys():
+            for label, node in program.named_nodes[tree].items():
+                if node.name == event.name:
+                    return np.where(recorded[tree].among((label,)) == 0, 1, NOT_STEPPED)
         rows = {slot.name: row for slot, row in zip(program.memory, memory, strict=True)}
-        degrees = [rows.get(f"{event.name}.{option}") for option in event.options]
-        values = np.full(len(self.ids), False, object)
-        if event.name in rows and event.options:
-            values = np.array([*event.options, None], object)[rows[event.name].astype(np.intp)]
-        elif event.name in rows:
-            values = np.where(rows[event.name] >= 0.5, "True", "False").astype(object)
-        elif degrees and all(row is not None for row in degrees):
-            values = np.array(event.options, object)[np.array(degrees).argmax(axis=0)]
-        if self.events is None:
-            fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
-            values[((memory == fresh) | np.isnan(memory)).all(axis=0)] = None
-        return list(values)
+        states = [f"{event.name}.{option}" for option in event.options]
+        if event.name in rows:
+            indexes = rows[event.name] if event.options else rows[event.name] >= 0.5
+        elif states and rows.keys() >= {*states}:
+            indexes = np.array([rows[state] for state in states]).argmax(axis=0)
+        else:
+            return np.full(len(self.ids), NOT_STEPPED)
+        if self.events is not None:
+            return np.asarray(indexes)
+        fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
+        return np.where(((memory == fresh) | np.isnan(memory)).all(axis=0), NOT_STEPPED, indexes)
+
+    def events_as_memory(self) -> Snapshot:
+        """For a save, whose format has only memory. An export skips the names that it lacks."""
+        events = {f"(last {name})": last for name, last in (self.events or {}).items()}
+        events = {name: last for name, last in events.items() if (last.indexes >= 0).all()}
+        memory = {name: last.indexes.astype(float) for name, last in events.items()}
+        options = {name: last.values for name, last in events.items()}
+        return replace(self, memory=self.memory | memory, options=self.options | options)
+
+    def events_from_memory(self) -> Snapshot:
+        memory, events = dict(self.memory), {}
+        for name, options in self.options.items():
+            if match := re.fullmatch(r"\(last (.*)\)", name, re.DOTALL):
+                events[match[1]] = LastValues(options, memory.pop(name).astype(np.intp))
+        return replace(self, memory=memory, events=events or None)
+
+    def check_is_for(self, program: Program) -> None:
+        """Refuse another brain's snapshot. Where names do not tell, the names in memory do."""
+        name = brain_name(program.model)
+        saved, own = _visible(self.memory), _visible(slot.name for slot in program.memory)
+        if self.brain is None:
+            is_same = bool(saved & own) or not (saved and own)
+        elif self.brain != name:
+            is_same = saved == own and self.params.keys() <= program.model.param_values.keys()
+        elif name == _UNNAMED:
+            is_same = saved == own or 2 * len(saved & own) > min(len(saved), len(own))
+        else:
+            is_same = True
+        if not is_same:
+            found = f"{self.brain!r:.60}, and not '{name}'"
+            if self.brain in (None, name):
+                found = f"it remembers {', '.join(sorted(saved)) or 'nothing':.200}"
+            raise BrainError(
+                f"the snapshot is from another brain: {found}",
+                fix="If this is an edit of that brain, give both one name in a 'brain' line.",
+            )
 
     def warn_of_dropped_names(self, program: Program) -> None:
         kept = {slot.name for slot in program.memory} | {p.name for p in program.model.params}
@@ -129,19 +203,22 @@ class Snapshot:
             warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
     def to_dict(self) -> dict[str, Any]:
-        events, inherited = self.events, {k: row.tolist() for k, row in self.inherited.items()}
-        return {
+        data = {
             "format": _FORMAT,
             "version": _VERSION,
+            "brain": self.brain,
             "seed": self.seed,
             "ids": self.ids.tolist(),
             "next_id": self.next_id,
             "memory": {name: _to_json(row) for name, row in self.memory.items()},
             "options": {name: list(options) for name, options in self.options.items()},
             "params": {name: _to_json(row) for name, row in self.params.items()},
-            **({} if events is None else {"events": {k: list(row) for k, row in events.items()}}),
-            **({"inherited": inherited} if inherited else {}),
         }
+        if self.events is not None:
+            data["events"] = {name: last.to_list() for name, last in self.events.items()}
+        if self.inherited:
+            data["inherited"] = {name: row.tolist() for name, row in self.inherited.items()}
+        return data
 
     @staticmethod
     def from_dict(snapshot: Mapping[str, Any]) -> Snapshot:
@@ -159,8 +236,9 @@ class Snapshot:
                 {str(name): _floats(row) for name, row in snapshot["memory"].items()},
                 {name: tuple(map(str, names)) for name, names in snapshot["options"].items()},
                 {name: _floats(row) for name, row in snapshot["params"].items()},
-                None if events is None else {name: list(row) for name, row in events.items()},
+                None if events is None else {k: LastValues.of(row) for k, row in events.items()},
                 {name: _floats(row) > 0 for name, row in snapshot.get("inherited", {}).items()},
+                snapshot.get("brain"),
             )
             saved._check()
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
@@ -177,12 +255,20 @@ class Snapshot:
         for name, options in self.options.items():
             if not np.isin(self.memory[name], np.arange(-1, len(options))).all():
                 raise ValueError(f"'{name}' holds a number that is none of its options")
-        for name, values in (self.events or {}).items():
-            is_valid = all(isinstance(v, str) or v is None or v is False for v in values)
-            if len(values) != len(self.ids) or not is_valid:
+        for name, (values, indexes) in (self.events or {}).items():
+            if len(indexes) != len(self.ids) or not all(isinstance(v, str) for v in values):
                 raise ValueError(f"the event '{name}' does not have one value for each agent")
         if any(np.isnan(row).any() for row in self.params.values()):
             raise ValueError("a param is NaN")
+
+
+def brain_name(model: Model) -> str:
+    """A brain is the same brain after it has been evolved."""
+    return model.name.replace(".evolved", "")
+
+
+def _visible(names: Iterable[str]) -> set[str]:
+    return {name for name in names if not name.startswith("(")}
 
 
 def _to_json(row: Floats) -> list[Any]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from gumption.runtime.brain import engine_of
 from gumption.runtime.explain import Explanation
-from gumption.runtime.internal import engine_of
 from gumption.studio import messages
 from gumption.studio.editing.version import Version
 from gumption.studio.live.replay import NoStep

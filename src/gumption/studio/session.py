@@ -8,8 +8,7 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from gumption.model import Model
-from gumption.runtime.brain import Brain, loads
-from gumption.runtime.internal import prepare_reload
+from gumption.runtime.brain import Brain, loads, prepare_reload
 from gumption.studio.editing.document import Document
 from gumption.studio.editing.version import Version, key_of
 from gumption.studio.live.game import Character, Game

@@ -34,7 +34,9 @@ from gumption.model import (
     rewrite,
 )
 from gumption.runtime import arguments
-from gumption.runtime.internal import engine_of, with_genes
+from gumption.runtime.arguments import Seed, default_seeds
+from gumption.runtime.brain import engine_of
+from gumption.runtime.character import state_of
 from gumption.runtime.points import joined, split
 
 
@@ -70,6 +72,7 @@ class Candidate:
         self._template = template
         self._params = dict(zip(template.names, values.tolist(), strict=True))
         self._build = build
+        self._seeds = default_seeds()  # so that every candidate meets the same luck, in any process
 
     def __call__(self, /, *values: Any, **named: Any) -> Decision:
         return self._decide(*values, **named)
@@ -101,19 +104,21 @@ class Candidate:
                 )
         return self._brain.evaluate(columns, **options)  # its error names only the author's inputs
 
-    def agent(
-        self, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
-    ) -> Agent:
+    def agent(self, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None) -> Agent:
         own = split(self._template.brain.model, params or {}, "the param")
+        seed = next(self._seeds) if seed is ... else seed
         agent = self._template.brain.agent(seed=seed, params=self._params | own)
-        return with_genes(agent, self._params.keys() - own.keys())
+        state_of(agent).genes = frozenset(self._params.keys() - own.keys())
+        return agent
 
     def crowd(
-        self, size: int, *, seed: int | None = 0, params: Mapping[str, ArrayLike] | None = None
+        self, size: int, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None
     ) -> Crowd:
         own = split(self._template.brain.model, params or {}, "the param")
+        seed = next(self._seeds) if seed is ... else seed
         crowd = self._template.brain.crowd(size, seed=seed, params=self._params | own)
-        return with_genes(crowd, self._params.keys() - own.keys())
+        state_of(crowd).genes = frozenset(self._params.keys() - own.keys())
+        return crowd
 
     @cached_property
     def _brain(self) -> Brain:

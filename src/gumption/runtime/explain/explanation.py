@@ -86,7 +86,7 @@ class Explanation(TracedStep):
     __repr__ = __str__
 
     def _repr_svg_(self) -> str:
-        from gumption.runtime.pictures import picture
+        from gumption.pictures import picture
 
         return picture(self, lit=True)
 

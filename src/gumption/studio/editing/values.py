@@ -11,8 +11,8 @@ from zlib import crc32
 
 from gumption.formats.brain.editing import Value
 from gumption.model import Cell, Is, Model, Number, Part, RuleBlock, rewrite, terms_of, walk
-from gumption.runtime.pictures.ranges import parameter_names
-from gumption.runtime.pictures.tables import cell_value, table_of
+from gumption.pictures.ranges import parameter_names
+from gumption.pictures.tables import cell_value, table_of
 from gumption.support.errors import Place
 
 WITH_VERTICES = ("points", "spline")

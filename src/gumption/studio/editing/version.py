@@ -12,8 +12,7 @@ from pathlib import Path
 from gumption import examples, formats
 from gumption.formats.brain.editing import Value, edited
 from gumption.model import Model
-from gumption.runtime.brain import Brain
-from gumption.runtime.internal import origin_of
+from gumption.runtime.brain import Brain, origin_of
 from gumption.studio.editing.values import Address, Position, Written, tabulated, values_of
 from gumption.support.errors import BrainError, BrainWarning, Source
 

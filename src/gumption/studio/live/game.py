@@ -1,13 +1,12 @@
 """The characters of a running game: watching one of them, and giving them new brains.
 
-Agents and crowds belong to the game's thread. From any other, this only reads them and sets what
-they call after a step, which is a single assignment. All the rest happens in those calls.
+Agents and crowds belong to the game's thread. From any other, this only reads them and sets their
+observers. All the rest happens when those are called.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import count
 from threading import RLock
@@ -15,9 +14,12 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
 from gumption.runtime.agent import Agent
-from gumption.runtime.brain import Brain
+from gumption.runtime.brain import Brain, engine_of
+from gumption.runtime.character import state_of
 from gumption.runtime.crowd import Crowd
-from gumption.runtime.internal import Selection, after_each_step, check_step, inherited_params
+from gumption.runtime.observers import Change, Observer, Step
+from gumption.runtime.snapshot import Ids
+from gumption.runtime.state import State
 from gumption.studio.live.timeline import Timeline
 from gumption.support.errors import BrainError, suggest
 
@@ -25,6 +27,7 @@ Character = Agent | Crowd
 Characters = Character | Mapping[Any, Character] | Sequence[Character]
 
 _TIMELINES_KEPT = 16
+_SEAMS = {"restore": "restored", "reset": "reset", "set_memory": "memory set"}
 
 
 class Watch(NamedTuple):
@@ -32,6 +35,33 @@ class Watch(NamedTuple):
     character: Character
     id: int | None  # in a crowd
     timeline: Timeline
+
+
+class _Listener(Observer):
+    """Adds one agent's steps to its timeline."""
+
+    def __init__(self, state: State, id: int, timeline: Timeline) -> None:
+        self._state, self._id, self._timeline = state, id, timeline
+
+    def stepped(self, step: Step) -> None:
+        if (explanation := step.explain(self._id)) is not None:
+            self._timeline.record(explanation, self._state.inherited_params(self._id))
+
+    def changed(self, change: Change, ids: Ids) -> None:
+        if change in _SEAMS and self._id in ids:
+            self._timeline.seam = _SEAMS[change]
+        elif change == "restore":  # its id may be given again, to another
+            self._timeline.seam = "new character"
+
+
+class _Push(Observer):
+    rank = 4  # it changes the brain, so all others have seen the step by then
+
+    def __init__(self, take: Callable[[Step], None]) -> None:
+        self._take = take
+
+    def stepped(self, step: Step) -> None:
+        self._take(step)
 
 
 class Game:
@@ -112,11 +142,11 @@ class Game:
                     self.watched = old._replace(name=names[0])
                 elif old.name in found:
                     self.watch(old.name, old.id if _has(found[old.name], old.id) else None)
-            self._listen()  # a crowd's members come and go
             for character in self._pushes.copy().keys() - found.values():
                 self._end_push(character)
             for character in list(self._pushes):  # again, in case the game's thread undid it
-                after_each_step(character, partial(self._take_push, character))
+                push = _Push(partial(self._take_push, character))
+                state_of(character).observe((self, _Push), push)
 
     @property
     def is_watched_present(self) -> bool:
@@ -136,7 +166,7 @@ class Game:
         with self._choosing:
             self._is_attached = False
             if self.watched:
-                self.watched.character.watch(None)
+                state_of(self.watched.character).observe((self, _Listener), None)
             for character in list(self._pushes):
                 self._end_push(character)
 
@@ -151,27 +181,17 @@ class Game:
         if len(self._timelines) > _TIMELINES_KEPT:
             del self._timelines[next(iter(self._timelines))]
         self.watched = Watch(name, character, id, timeline)
-        if old and self._is_attached:
-            old.character.watch(None)
-        self._listen()
+        if old:
+            state_of(old.character).observe((self, _Listener), None)
+        if self._is_attached:
+            state = state_of(character)
+            state.observe((self, _Listener), _Listener(state, id or 0, timeline))
 
-    def _listen(self) -> None:
-        if not (self.watched and self._is_attached):
-            return
-        _, character, id, timeline = self.watched
-        if isinstance(character, Agent):
-            character.watch(lambda step: timeline.record(step, inherited_params(character, None)))
-        elif id is not None and _has(character, id):
-            with suppress(BrainError):  # the member has just been removed
-                character.watch(
-                    lambda step: timeline.record(step, inherited_params(character, id)), id
-                )
-
-    def _take_push(self, character: Character, inputs: Any, outputs: Selection) -> None:
-        """On the game's thread, which has just stepped the character with these arguments."""
+    def _take_push(self, character: Character, step: Step) -> None:
+        """On the game's thread, which has just stepped the character."""
         if brain := self._pushes.get(character):
             try:
-                check_step(brain, character, inputs, outputs)
+                step.check_against(engine_of(brain))
                 character.reload(brain)
             except BrainError as error:  # the game plays on with the brain that it has
                 self.refusal = error
@@ -179,7 +199,7 @@ class Game:
             self._end_push(character)
 
     def _end_push(self, character: Character) -> None:
-        after_each_step(character, None)
+        state_of(character).observe((self, _Push), None)
         self._pushes.pop(character, None)
 
 

@@ -6,16 +6,10 @@ from collections.abc import Collection
 from weakref import WeakKeyDictionary
 
 from gumption.model import Model, options_of
-from gumption.runtime.brain import Brain
-from gumption.runtime.hooks import values_of
-from gumption.runtime.internal import (
-    Selection,
-    engine_of,
-    followed_events,
-    inputs_needed,
-    output_selections,
-    own_params,
-)
+from gumption.runtime.batches import Selection
+from gumption.runtime.brain import Brain, engine_of
+from gumption.runtime.character import state_of
+from gumption.runtime.snapshot import values_of
 from gumption.studio.live.game import Character
 from gumption.support.errors import BrainError
 
@@ -30,7 +24,7 @@ class Compatibility:
 
     def check(self, new: Brain, character: Character) -> None:
         """Refuse a brain with which the game's next step would fail, or mean something else."""
-        old = character.brain
+        old, state = character.brain, state_of(character)
         if new.outputs != old.outputs:
             raise _refusal(f"expects the outputs {', '.join(old.outputs)}, in that order")
         for name in (*old.outputs, *(name for name in old.inputs if name in new.inputs)):
@@ -38,26 +32,30 @@ class Compatibility:
             if kinds[0] != kinds[1] and (name in old.outputs or {*kinds} != {"a number", "a flag"}):
                 raise _refusal(f"expects '{name}' to be {kinds[0]}")
         self._check_inputs(new, character)
-        _check_params(new.model, old.model, own_params(character))
+        _check_params(new.model, old.model, state.own_params)
         events = engine_of(new).program.events
-        for name, values in followed_events(character).items():
+        for name in state.expected.copy().keys() & state.engine.events.keys():
+            values = sorted(state.expected[name].copy())
             if name not in events or not {*values} <= {*values_of(events[name])}:
                 raise _refusal(f"follows '{name}', and expects it to have {', '.join(values)}")
 
     def _check_inputs(self, new: Brain, character: Character) -> None:
         given = self._given.setdefault(character, {})
-        for outputs in output_selections(character) or ([] if given else [None]):
-            given.setdefault(outputs, set()).update(_required(character.brain, character, outputs))
+        state = state_of(character)
+        selections = list(state.jobs) if state.is_crowd else [None]
+        for outputs in selections or ([] if given else [None]):
+            given.setdefault(outputs, set()).update(_required(character.brain, outputs))
         for outputs, names in given.items():
-            for name in _required(new, character, outputs):
+            for name in _required(new, outputs):
                 if name not in names:
                     when = f" when it asks only for {', '.join(outputs)}" if outputs else ""
                     cause = f"the running game may not give the input '{name}'{when}"
                     raise BrainError(cause, fix=f"Give it a default. Or: {_RESTART.lower()}")
 
 
-def _required(brain: Brain, character: Character, outputs: Selection) -> list[str]:
-    return [part.name for part in inputs_needed(brain, character, outputs) if part.default is None]
+def _required(brain: Brain, outputs: Selection) -> list[str]:
+    needed = brain.model.inputs if outputs is None else engine_of(brain).crowd_job(outputs).needed
+    return [part.name for part in needed if part.default is None]
 
 
 def _check_params(new: Model, old: Model, own: Collection[str]) -> None:

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption.replay.binding import Binding
+from gumption.replay.reader import Header, Reader, Steps
 from gumption.runtime.brain import Brain
-from gumption.runtime.recording.binding import Binding
-from gumption.runtime.recording.reader import Header, Reader, Steps
 from gumption.runtime.saves import Column
 from gumption.runtime.snapshot import Floats
 from gumption.studio.live.replay import aligned

@@ -17,13 +17,12 @@ import numpy as np
 
 from gumption.lower import Program
 from gumption.model import Input, Model
-from gumption.runtime.brain import Brain
+from gumption.pictures.ranges import resting_value
+from gumption.runtime.brain import Brain, engine_of
 from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import Explainer, Floats
 from gumption.runtime.explain.trace import Numbers
-from gumption.runtime.internal import engine_of
-from gumption.runtime.pictures.ranges import resting_value
 from gumption.runtime.snapshot import Snapshot
 
 _DIGEST = re.compile(r"\b[0-9a-f]{12}\b")  # of a branch's text, in the names of a tree's memory

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from gumption.lower import lower
 from gumption.runtime import kernels
-from gumption.runtime.brain import Brain
-from gumption.runtime.engine import DOUBLE, Engine
+from gumption.runtime.brain import Brain, engine_of
+from gumption.runtime.engine import Engine
 from gumption.runtime.explain.explainer import Floats
-from gumption.runtime.internal import engine_of
+from gumption.runtime.layout import DOUBLE
 from gumption.studio.live.replay import Moment
 from gumption.tape import schedule
 from gumption.tape.demand import Demand

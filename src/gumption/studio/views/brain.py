@@ -28,12 +28,12 @@ from gumption.model import (
     terms_of,
 )
 from gumption.model.text import expression_text, rule_text
+from gumption.pictures.ranges import drawn_range, parameter_names
+from gumption.pictures.tables import cell_value, labels_of, table_of
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import program_of
 from gumption.runtime.explain.explanation import for_json
 from gumption.runtime.explain.trace import TraceNode, is_statement, part_of
-from gumption.runtime.pictures.ranges import drawn_range, parameter_names
-from gumption.runtime.pictures.tables import cell_value, labels_of, table_of
 from gumption.studio import messages
 from gumption.studio.editing.document import Document
 from gumption.studio.editing.values import WITH_VERTICES, Address, Position

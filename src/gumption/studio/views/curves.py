@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gumption.model import FunctionCall, FuzzyOutput, Is, Model, Name, Termed, TimeIn, walk
+from gumption.pictures.ranges import drawn_range, sample_points
 from gumption.runtime.explain import Explanation
-from gumption.runtime.pictures.ranges import drawn_range, sample_points
 from gumption.studio.messages import Curve
 from gumption.studio.views.json_data import path_of
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import Input, Model, options_of
+from gumption.pictures.ranges import drawn_range
 from gumption.runtime.brain import Brain
-from gumption.runtime.pictures.ranges import drawn_range
 from gumption.studio import messages
 from gumption.studio.live.replay import Moment
 from gumption.studio.live.sweep import inputs_behind, sweep

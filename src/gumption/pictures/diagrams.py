@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from gumption.model import Network, Number, Transition
 from gumption.model.text import expression_text
+from gumption.pictures.svg import FIRE, RULE, SOFT, WIDTH, Panel, colour, line, tag, text
 from gumption.runtime.explain.trace import TraceNode, part_of
-from gumption.runtime.pictures.svg import FIRE, RULE, SOFT, WIDTH, Panel, colour, line, tag, text
 
 _RADIUS = 19
 _MOST_STATES = 16

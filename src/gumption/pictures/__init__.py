@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gumption.model import Network, RuleBlock, States, Termed
+from gumption.pictures.diagrams import network_panel, states_panel
+from gumption.pictures.rules import node_panels, table_panel
+from gumption.pictures.svg import INK, RULE, SOFT, WIDTH, Panel, shown, tag, text
+from gumption.pictures.tables import table_of
+from gumption.pictures.terms import terms_panel
 from gumption.runtime.explain.explainer import TracedStep, readings_of
 from gumption.runtime.explain.trace import part_of
-from gumption.runtime.pictures.diagrams import network_panel, states_panel
-from gumption.runtime.pictures.rules import node_panels, table_panel
-from gumption.runtime.pictures.svg import INK, RULE, SOFT, WIDTH, Panel, shown, tag, text
-from gumption.runtime.pictures.tables import table_of
-from gumption.runtime.pictures.terms import terms_panel
 
 _COLUMNS = 3
 _PADDING = 12

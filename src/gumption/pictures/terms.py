@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.model import FuzzyOutput, Number, Termed
-from gumption.runtime.explain.explainer import TracedStep
-from gumption.runtime.explain.trace import TraceNode
-from gumption.runtime.pictures.ranges import drawn_range, sample_points
-from gumption.runtime.pictures.svg import (
+from gumption.pictures.ranges import drawn_range, sample_points
+from gumption.pictures.svg import (
     FIRE,
     INK,
     LETTER,
@@ -24,6 +22,8 @@ from gumption.runtime.pictures.svg import (
     shown,
     text,
 )
+from gumption.runtime.explain.explainer import TracedStep
+from gumption.runtime.explain.trace import TraceNode
 
 _HEIGHT = 70
 _MOST_TERMS = 24

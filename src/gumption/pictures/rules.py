@@ -7,9 +7,9 @@ from itertools import islice, product
 from textwrap import wrap
 
 from gumption.model import RuleBlock, Table
+from gumption.pictures.svg import LETTER, SOFT, WIDTH, Panel, glow, shown, text
+from gumption.pictures.tables import cell_value, labels_of
 from gumption.runtime.explain.trace import TraceNode, has_value, is_fuzzy, is_statement
-from gumption.runtime.pictures.svg import LETTER, SOFT, WIDTH, Panel, glow, shown, text
-from gumption.runtime.pictures.tables import cell_value, labels_of
 
 _MOST_LISTED = 48
 _LINE = 14

@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.lower import lower
+from gumption.replay.binding import Binding
+from gumption.replay.reader import Header, Reader, Steps, is_unknown
 from gumption.runtime import kernels
 from gumption.runtime.brain import Brain
 from gumption.runtime.explain import Explanation
-from gumption.runtime.recording.binding import Binding
-from gumption.runtime.recording.reader import Header, Reader, Steps, is_unknown
 from gumption.runtime.snapshot import Floats
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath

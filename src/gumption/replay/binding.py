@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.lower.program import RANDOM_STATE
-from gumption.runtime.brain import Brain
-from gumption.runtime.internal import engine_of
-from gumption.runtime.recording.reader import Header, Steps
+from gumption.replay.reader import Header, Steps
+from gumption.runtime.brain import Brain, engine_of
 from gumption.runtime.saves import Column, brain_name
 from gumption.runtime.snapshot import Floats, Ids, Snapshot
 from gumption.support.errors import BrainError

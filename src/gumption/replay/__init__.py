@@ -1,0 +1,1 @@
+"""Reading recordings, and running them through a brain again."""

@@ -1,0 +1,120 @@
+"""Where each number of a step lies. Agents, crowds, observers and native code all go by this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gumption.lower import Program, Result
+from gumption.lower.program import RANDOM_STATE
+from gumption.model import Param
+from gumption.support.arrays import Array
+from gumption.tape import Interval, Value, schedule
+from gumption.tape.types import BYTE, byte_memory, is_byte
+
+DOUBLE = np.dtype(np.float64)
+
+
+class Storage(NamedTuple):
+    """How a state keeps its memory and events: in three blocks, with a column for each agent."""
+
+    floats: tuple[int, ...]  # which of the program's memory
+    bytes: tuple[int, ...]
+    event_dtype: np.dtype[Any]
+
+    @property
+    def dtypes(self) -> tuple[np.dtype[Any], ...]:
+        return DOUBLE, np.dtype(np.int8), self.event_dtype
+
+    def gathered(self, blocks: Sequence[Array], agents: Array | slice) -> Array:
+        """A copy of some agents' memory, as floats in the program's order."""
+        floats, small = blocks[0][:, agents], blocks[1][:, agents]
+        memory = np.empty((len(floats) + len(small), floats.shape[1]))
+        memory[list(self.floats)], memory[list(self.bytes)] = floats, small
+        return memory
+
+
+class Layout:
+    """A step reads a row and writes results:
+
+        row      inputs, dt, params, memory
+        results  outputs, next_memory, events, fault
+
+    The params are those that some agent has its own value of, and the events those that are
+    `followed`. The fault is 0, or else the code of an error that cancels the step.
+    """
+
+    def __init__(self, program: Program, followed: Sequence[Result], *, is_native: bool) -> None:
+        self.program, self.model, self.is_native = program, program.model, is_native
+        self.followed = {event.name: event for event in followed}
+
+        self.inputs = slice(0, len(program.inputs))
+        self.dt = self.inputs.stop
+        self.params = slice(self.dt + 1, self.dt + 1 + len(program.params))
+        self.memory = _after(self.params, len(program.memory))
+
+        self.outputs = slice(0, len(program.results))
+        self.next_memory = _after(self.outputs, len(program.memory))
+        self.events = _after(self.next_memory, len(followed))
+        self.fault = self.events.stop
+
+    def storage(self, *, in_bytes: bool) -> Storage:
+        """With bytes wherever they are enough, or else all in floats."""
+        small = self.byte_memory if in_bytes else ()
+        floats = sorted({*range(len(self.program.memory))}.difference(small))
+        are_few = all(len(event.options) <= BYTE[1] for event in self.followed.values())
+        return Storage(tuple(floats), small, np.dtype(np.int8) if in_bytes and are_few else DOUBLE)
+
+    @cached_property
+    def uses_time(self) -> bool:
+        program = self.program
+        results = (result.value for result in (*program.results, *program.events.values()))
+        return program.dt in schedule([*results, *(slot.after for slot in program.memory)]).inputs
+
+    @cached_property
+    def choice_bounds(self) -> dict[Value, Interval]:
+        """The inputs that are indexes of options, with their bounds."""
+        pairs = zip(self.program.inputs, self.model.inputs, strict=True)
+        return {v: (0, len(p.options) - 1) for v, p in pairs if 0 < len(p.options) <= BYTE[1]}
+
+    @cached_property
+    def byte_memory(self) -> tuple[int, ...]:
+        """Which of the memory no step can make anything but a small integer."""
+        memory = self.program.memory
+        small = {
+            slot.before: slot.after
+            for slot in memory
+            if is_byte(slot.initial) and slot.name not in RANDOM_STATE
+        }
+        kept = byte_memory(schedule([*small.values()]), self.choice_bounds, small)
+        return tuple(k for k, slot in enumerate(memory) if slot.before in kept)
+
+    @cached_property
+    def kept_names(self) -> dict[str, str]:
+        """Whether each name that an agent keeps between steps is a "param" or a "memory".
+
+        Outputs are left out, since a table of inputs often has columns for them too.
+        """
+        model, stored = self.model, {slot.name for slot in self.program.memory}
+        kinds: dict[str, str] = {}
+        for name, part in model.named.items():
+            states = [f"{name}.{state}" for state in getattr(part, "options", ())]
+            names = [name, model.point_of.get(name, name), *stored.intersection(states)]
+            if isinstance(part, Param):
+                kinds |= dict.fromkeys(names, "param")
+            elif stored.intersection(names) and not getattr(part, "is_output", False):
+                kinds |= dict.fromkeys(names, "memory")
+        return kinds
+
+
+def _after(earlier: slice, count: int) -> slice:
+    return slice(earlier.stop, earlier.stop + count)
+
+
+def events_of(program: Program) -> dict[str, Result]:
+    """All that can be followed: the program's events, and a flag for each named node of a tree."""
+    nodes = (node for labels in program.named_nodes.values() for node in labels.values())
+    return program.events | {node.name: node for node in nodes}
