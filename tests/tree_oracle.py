@@ -17,6 +17,7 @@ LEAVES = ("check", "do", "do until", "do for", "wait", "wait until")
 BLOCKS = ("sequence", "selector", "reactive sequence", "reactive selector", "parallel", "race")
 DECORATORS = ("while", "timeout", "cooldown", "repeat", "repeat n", "retry", "invert", "optional")
 KINDS = (*LEAVES, *BLOCKS, *DECORATORS, "utility", "run")
+WITH_ACTIONS = (*KINDS, "action", "action", "utility", "utility", "run")
 CONDITIONS = {
     **{name: lambda w, name=name: w.inputs[name] for name in FLAGS},
     "not a": lambda w: not w.inputs["a"],
@@ -32,19 +33,29 @@ AMOUNTS = {
     "x": lambda w: Fraction(w.inputs["x"]),
     "x / 10": lambda w: Fraction(w.inputs["x"], 10),
     "4 - x": lambda w: Fraction(4 - w.inputs["x"]),
+    "n": lambda w: w.argument,
+    "count % 5": lambda w: Fraction(w.count % 5),
 }
 SECONDS, WHOLE = ("0", "0.1", "0.3", "0.45", "x / 10"), ("1", "2", "3", "x", "4 - x")
+
+
+class Job:
+    """One start of an action. The game answers by setting its status."""
+
+    def __init__(self, argument):
+        self.argument, self.status = argument, RUNNING
 
 
 class Node:
     def __init__(self, kind, children=(), condition=None, amount=None, code=0, label=None):
         self.kind, self.children, self.label = kind, list(children), label
         self.condition, self.amount, self.code = condition, amount, code
-        self.ready_at = None
+        self.ready_at = self.given = self.action = None
         self.reset()
 
     def reset(self):
         self.running, self.index, self.done, self.mid_round = False, 0, set(), False
+        self.job = None
         for child in self.children:
             child.reset()
 
@@ -59,14 +70,17 @@ class Node:
             "while": f"while {self.condition}",
             "repeat n": f"repeat {self.amount}",
             "utility": f"utility margin {self.amount}" if self.amount else "utility",
-            "run": f"run s{self.code}",
+            "score": f"score {self.amount}" + f" when {self.condition}" * bool(self.condition),
+            "run": f"run s{self.code}" + f"({self.given})" * bool(self.given),
+            "action": f"run {self.action}({self.given})",
         }.get(self.kind, f"{self.kind} {self.amount or ''}".strip())
         return text + (f" as {self.label}" if self.label else "")
 
     def lines(self, subtrees, depth=1):
         yield "  " * depth + self.line()
         if self.kind == "run":
-            subtrees[self.code] = [line for c in self.children for line in c.lines(subtrees)]
+            heading = f"s{self.code}" + "(n)" * bool(self.given)
+            subtrees[heading] = [line for c in self.children for line in c.lines(subtrees)]
         else:
             yield from (
                 line for child in self.children for line in child.lines(subtrees, depth + 1)
@@ -90,6 +104,17 @@ class Node:
 
     def _tick(self, world, starting):
         kind = self.kind
+        if kind == "action":
+            if starting:
+                self.job = Job(AMOUNTS[self.given](world))
+            return self.job.status
+        if kind == "run" and self.given:
+            if starting:
+                self.argument = AMOUNTS[self.given](world)
+            outer, world.argument = world.argument, self.argument
+            status = self.in_turn(world, SUCCESS)
+            world.argument = outer
+            return status
         holds = self.condition and CONDITIONS[self.condition](world)
         is_over = self.amount and kind != "score" and world.now - self.began >= self.size
         if kind == "check":
@@ -143,10 +168,23 @@ class Node:
     def highest(self, world, starting):
         scores = [AMOUNTS[child.amount](world) for child in self.children]
         margin = AMOUNTS[self.amount](world) if self.amount else 0
-        if starting or max(scores) - scores[self.index] > margin:
-            self.children[self.index].reset()
-            self.index = scores.index(max(scores))
-        return self.children[self.index].tick(world)
+        out = {c for c in self.children if c.condition and not CONDITIONS[c.condition](world)}
+        self.done -= out  # those that failed after running
+        left = [k for k, child in enumerate(self.children) if child not in out | self.done]
+        running = None if starting else self.index
+        while left:
+            best = max(left, key=lambda k: scores[k])
+            if running in left and scores[best] - scores[running] <= margin:
+                best = running
+            if (status := self.children[best].tick(world)) != FAILURE:
+                if running not in (None, best):
+                    self.children[running].reset()
+                self.index = best
+                return status
+            left.remove(best)
+            if best == running:
+                self.done.add(self.children[best])
+        return FAILURE
 
     def rounds(self, world, starting):
         onward = FAILURE if self.kind == "retry" else SUCCESS
@@ -177,12 +215,15 @@ class World:
     def __init__(self, root):
         self.root, self.now, self.count = root, Fraction(0), 0
         self.labels = sorted({node.label for node in root.each()} - {None})
+        self.actions = sorted({node.action for node in root.each()} - {None})
+        self.argument, self.jobs, self.started, self.cancelled = None, {}, {}, set()
 
     def text(self):
         subtrees = {}
         lines = [line for child in self.root.children for line in child.lines(subtrees)]
-        for code, body in subtrees.items():
-            lines += [f"subtree s{code}", *body]
+        for heading, body in subtrees.items():
+            lines += [f"subtree {heading}", *body]
+        lines += [f"action {name}(n)" for name in self.actions]
         lines += ["output total = count", "output doing = duty"]
         lines += [f"output in_{label} flag = duty is {label}" for label in self.labels]
         return HEAD + "tree duty\n" + "\n".join(lines) + "\n"
@@ -191,6 +232,11 @@ class World:
         self.inputs, self.log = inputs, 0
         self.now += Fraction(str(dt))
         self.root.tick(self)
+        before = self.jobs
+        self.jobs = {node.action: node.job for node in self.root.each() if node.job}
+        self.started = {k: job.argument for k, job in self.jobs.items() if job is not before.get(k)}
+        left = (k for k, job in before.items() if job is not self.jobs.get(k))
+        self.cancelled = {k for k in left if before[k].status == RUNNING}
         running = {node.label for node in self.root.each() if node.running}
         named = (label in running for label in self.labels)
         return (self.log, self.count, self.root.innermost() or "none", *named)
@@ -201,7 +247,12 @@ def random_tree(seed, size=30, kinds=KINDS):
 
     def copy(node):
         children = map(copy, node.children)
-        return Node(node.kind, children, node.condition, node.amount, node.code, node.label)
+        twin = Node(node.kind, children, node.condition, node.amount, node.code, node.label)
+        twin.given, twin.action = node.given, node.action
+        return twin
+
+    def has_action(nodes):
+        return any(each.kind == "action" for node in nodes for each in node.each())
 
     def several(room, most):
         cuts = sorted(
@@ -220,7 +271,7 @@ def random_tree(seed, size=30, kinds=KINDS):
         return Node("optional", [node])
 
     def grow(room):
-        kind = rng.choice([kind for kind in kinds if (kind in LEAVES) == (room == 1)])
+        kind = rng.choice([kind for kind in kinds if (kind in (*LEAVES, "action")) == (room == 1)])
         node = Node(kind, code=next(codes), label=rng.choice([None] * 6 + ["p", "q", "r"]))
         if kind in ("check", "while") or kind.endswith("until"):
             node.condition = rng.choice(list(CONDITIONS))
@@ -228,11 +279,17 @@ def random_tree(seed, size=30, kinds=KINDS):
             node.amount = rng.choice(SECONDS)
         if kind in ("repeat n", "retry"):
             node.amount = rng.choice(WHOLE)
-        if kind == "run" and bodies and rng.random() < 0.5:
-            node.code = rng.choice(list(bodies))
+        shared = [
+            code for code in bodies if not has_action(bodies[code])
+        ]  # none runs twice at once
+        if kind == "run" and shared and rng.random() < 0.5:
+            node.code = rng.choice(shared)
             node.children = list(map(copy, bodies[node.code]))
         elif room > 1:
-            node.children = several(room - 1, 11 if kind in BLOCKS and rng.random() < 0.2 else 2)
+            node.children = several(
+                room - 1,
+                11 if kind in BLOCKS and rng.random() < 0.2 else 4 if kind == "utility" else 2,
+            )
             node.children = [lively(child, kind) for child in node.children]
         if kind == "run":
             bodies[node.code] = node.children
@@ -241,7 +298,36 @@ def random_tree(seed, size=30, kinds=KINDS):
             node.children = [Node("score", [c], amount=rng.choice(WHOLE)) for c in node.children]
         return node
 
-    return Node("tree", [lively(child, "tree") for child in several(size, 2)])
+    root = Node("tree", [lively(child, "tree") for child in several(size, 2)])
+    if "action" in kinds:
+        _add_arguments(root, seed)
+    return root
+
+
+def _add_arguments(root, seed):
+    """Give runs their arguments and scores their conditions. Copies of a subtree get the same."""
+
+    def visit(node, rng, lane, has_argument):
+        amounts = [*WHOLE, "count % 5", *["n"] * 4 * has_argument]
+        if node.kind == "action":
+            node.action, node.given = f"{lane}_{rng.randrange(2)}", rng.choice(amounts)
+        elif node.kind == "score":
+            node.condition = rng.choice([None, *CONDITIONS])
+            if node.children[0].kind == "optional":
+                node.children = node.children[0].children
+            if rng.random() < 0.5:
+                check = Node("check", condition=rng.choice(FLAGS))
+                node.children.insert(rng.randrange(2), check)
+        elif node.kind in ("repeat n", "retry", "wait") and has_argument:
+            node.amount = rng.choice([node.amount, "n"])
+        elif node.kind == "run":
+            node.given, has_argument = rng.choice(amounts), True
+            rng, lane = random.Random(f"{seed} {node.code}"), f"in{node.code}"
+        for k, child in enumerate(node.children):
+            at_once = node.kind in ("parallel", "race")
+            visit(child, rng, f"{lane}_{node.code}_{k}" if at_once else lane, has_argument)
+
+    visit(root, random.Random(seed), "job", False)
 
 
 def random_steps(seed, count):

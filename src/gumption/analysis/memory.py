@@ -35,6 +35,8 @@ def memory_domains(program: Program, given: Mapping[Value, Domain]) -> dict[Valu
         slot = memory.before
         if memory.name in RANDOM_STATE:
             domains[slot] = Domain(1, 2**31, is_whole=True)
+        elif any(memory is action.status for action in program.actions.values()):
+            domains[slot] = Domain(0, len(memory.options) - 1, is_whole=True)  # the game answers
         elif isnan(memory.initial):
             domains[slot] = Domain(may_be_nan=True)
         else:

@@ -8,6 +8,8 @@ from dataclasses import replace
 from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding, finding, is_own
 from gumption.model import (
+    Action,
+    Argument,
     FunctionCall,
     FuzzyOutput,
     Input,
@@ -28,9 +30,9 @@ from gumption.model import (
 
 def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
     called = {part.target for part in walk(model) if isinstance(part, TreeNode)}
-    for subtree in model.parts:
-        if isinstance(subtree, Subtree) and subtree.name not in called and is_own(model, subtree):
-            yield finding("unused", subtree, f"nothing runs the subtree '{subtree.name}'")
+    for target in model.parts:
+        if isinstance(target, Subtree | Action) and is_own(model, target):
+            yield from _target(target, called)
     used = {part.function for part in walk(model) if isinstance(part, FunctionCall)}
     for function in model.functions.values():
         if function.name not in used and is_own(model, function):
@@ -60,6 +62,16 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
             # The input of a used brain may always be given the same option.
             if isinstance(part, Variable) and _prefix(part) not in aliases:
                 yield from _options(model, part, def_use)
+
+
+def _target(target: Subtree | Action, called: set[str | None]) -> Iterator[Finding]:
+    if target.name not in called:
+        noun = "action" if isinstance(target, Action) else "subtree"
+        yield finding("unused", target, f"nothing runs the {noun} '{target.name}'")
+    read = {part.name for part in walk(target) if isinstance(part, Argument)}
+    for parameter in target.parameters if isinstance(target, Subtree) else ():
+        if parameter.name not in read:
+            yield finding("unused", parameter, f"nothing reads the argument '{parameter.name}'")
 
 
 def find_single_options(model: Model) -> Iterator[Finding]:

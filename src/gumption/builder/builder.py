@@ -29,6 +29,7 @@ from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.trees import in_running_order
 from gumption.formats.brain.uses import Use, bound_parts, with_alias
 from gumption.model import (
+    Action,
     And,
     Argument,
     Assign,
@@ -53,8 +54,10 @@ from gumption.model import (
     Not,
     Number,
     Option,
+    Options,
     Or,
     Param,
+    Parameter,
     Point,
     RuleBlock,
     Score,
@@ -70,7 +73,7 @@ from gumption.model import (
     is_flag,
     walk,
 )
-from gumption.model.points import Parts, declared_point
+from gumption.model.points import KIND_NAMES, Parts, declared_point
 from gumption.model.trees import Composite, Decorator
 from gumption.model.vocabulary import AXES, NAMED_CALLS
 from gumption.runtime.brain import Brain
@@ -283,11 +286,21 @@ class Builder:
         *,
         margin: Value | float | None = None,
         hold: Value | float | None = None,
+        when: Mapping[str, Value] | None = None,
         private: bool = False,
     ) -> NamedValue:
-        """The option with the best score. A rival must lead by `margin` after `hold` seconds."""
+        """The option with the best score. A rival must lead by `margin` after `hold` seconds.
+
+        An option that is in `when` is out while its condition does not hold.
+        """
         self._begin_statement("highest")
-        scored = tuple(Score(option, expression_of(score)) for option, score in scores.items())
+        when = when or {}
+        for option in when.keys() - scores.keys():
+            raise BrainError(f"'{name}' has no option '{option}'", fix=suggest(option, scores))
+        scored = tuple(
+            Score(option, expression_of(score), _optional(when.get(option)))
+            for option, score in scores.items()
+        )
         choice = Highest(name, scored, is_output=not private)
         if margin is not None:
             choice = replace(choice, margin=expression_of(margin))
@@ -455,21 +468,49 @@ class Builder:
         with self._inside(OpenTree(tree)):
             yield self._named(tree)
 
-    def subtree(self, name: str) -> AbstractContextManager[None]:
-        """A `with` block of nodes, which any tree can call with `run(name)`."""
-        return self._inside(OpenTree(Subtree(name, ())))
+    def options(self, name: str, options: Sequence[str]) -> tuple[str, ...]:
+        """Name a list of options, which arguments can then be one of. Returns the list."""
+        _kind(name, False, options)
+        self._parts.append([Options(name, tuple(options))])
+        return tuple(options)
+
+    @contextmanager
+    def subtree(self, name: str, /, **parameters: str) -> Iterator[tuple[Value, ...]]:
+        """A `with` block of nodes, which any tree can call with `run(name, ...)`.
+
+        Each parameter is a "number", "flag", "point" or "point3", or has the name of some
+        `options`. The block gives their values: `with subtree("go", place="point") as (place,)`.
+        """
+        declared = tuple(map(_parameter, parameters, parameters.values()))
+        with self._inside(OpenTree(Subtree(name, (), declared))):
+            yield tuple(Value(Argument(each.name, each.choice)) for each in declared)
+
+    def action(self, name: str, /, **parameters: str) -> None:
+        """Something that the game does over time, for `run`. Its parameters are as a subtree's."""
+        self._parts.append([Action(name, tuple(map(_parameter, parameters, parameters.values())))])
 
     def node(
-        self, keyword: str, value: Value | float | None = None, *, name: str | None = None
+        self,
+        keyword: str,
+        value: Value | float | None = None,
+        *,
+        when: Value | None = None,
+        name: str | None = None,
     ) -> AbstractContextManager[None]:
-        """A `with` block for a node with children: `node("selector")` or `node("timeout", 20)`."""
+        """A `with` block for a node with children: `node("selector")` or `node("timeout", 20)`.
+
+        A "score" is out while `when` does not hold.
+        """
+        if when is not None and keyword != "score":
+            raise BrainError(f"'{keyword}' takes no when", fix='Put it in node("while", ...).')
         known = (*get_args(Composite), *get_args(Decorator))
         if keyword not in known:
             cause = f"there is no block or decorator called '{keyword}'"
             raise BrainError(cause, fix=suggest(keyword, known))
         if len(self._open) > limits.NESTING:
             raise BrainError(f"nodes are nested over the limit of {limits.NESTING} levels")
-        given: dict[str, Any] = {"condition" if keyword == "while" else "amount": _optional(value)}
+        given: dict[str, Any] = {"condition": _optional(when)}
+        given["condition" if keyword == "while" else "amount"] = _optional(value)
         return self._inside(OpenNode(TreeNode(cast(Composite, keyword), label=name, **given)))
 
     def check(self, condition: Value | bool, *, name: str | None = None) -> None:
@@ -499,9 +540,13 @@ class Builder:
         leaf = TreeNode("wait", (), _optional(until), _optional(seconds), label=name)
         self._add_node(OpenNode(leaf))
 
-    def run(self, target: str, *, name: str | None = None) -> None:
-        """A leaf that runs a subtree, or a used brain's tree such as "legs.duty"."""
-        self._add_node(OpenNode(TreeNode("run", target=target, label=name)))
+    def run(self, target: str, *arguments: Operand | str, name: str | None = None) -> None:
+        """A leaf that runs a subtree, an action, or a used brain's tree such as "legs.duty".
+
+        An argument that is text is the name of an option.
+        """
+        given = (Option("", a) if isinstance(a, str) else expression_of(a) for a in arguments)
+        self._add_node(OpenNode(TreeNode("run", target=target, label=name, arguments=(*given,))))
 
     def use(
         self, brain: Brain, alias: str, bindings: Mapping[str, Operand | str] | None = None
@@ -589,7 +634,7 @@ class Builder:
         if not self._open or not isinstance(parent := self._open[-1], OpenTree | OpenNode):
             cause = f"the node '{node.heading.keyword}' is not in a tree"
             raise BrainError(cause, fix="Put it in 'with tree(...)'.")
-        if node.heading.condition and node.heading.amount:
+        if node.heading.condition and node.heading.amount and node.heading.keyword != "score":
             cause = f"{node.heading.keyword}() takes seconds or until, not both"
             raise BrainError(cause, fix="Put it in 'with node(\"timeout\", seconds)'.")
         parent.items.append(node)
@@ -624,6 +669,15 @@ def _kind(name: str, flag: bool, options: Sequence[str]) -> Kind:
         fix = 'Give either flag=True or a list such as options=["stand", "run"].'
         raise BrainError(f"'{name}' cannot have the options {options!r}", fix=fix)
     return "flag" if flag else "choice" if options else "number"
+
+
+def _parameter(name: str, kind: str) -> Parameter:
+    if kind == "flag":
+        return Parameter(name, "flag")
+    sizes = {word: size for size, word in KIND_NAMES.items()}
+    return (
+        Parameter(name, size=sizes[kind]) if kind in sizes else Parameter(name, "choice", 1, kind)
+    )
 
 
 def _optional(value: Value | float | None) -> Expression | None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import assert_never
 
 from gumption.lower import (
+    actions,
     chunks,
     crisp_states,
     highest,
@@ -26,6 +27,7 @@ from gumption.lower.scope import Scope
 from gumption.lower.trace import Node
 from gumption.lower.validation import validate
 from gumption.model import (
+    Action,
     Chunk,
     Declaration,
     Define,
@@ -36,6 +38,7 @@ from gumption.model import (
     Input,
     Model,
     Network,
+    Options,
     Param,
     Pick,
     Point,
@@ -105,13 +108,15 @@ def _start(scope: Scope, part: Declaration | Statement) -> None:
             (crisp_states if part.crisp else states).start(scope, part)
         case Tree() | Subtree():
             trees.start(scope, part)
+        case Action():
+            actions.start(scope, part, lambda: trees.is_acting(scope, part))
         case Highest():
             highest.start(scope, part)
         case Slot():
             teams.start_slot(scope, part)
         case Input() | Function() | Point() | Define() | RuleBlock() | Chunk() | Network():
             pass
-        case Each() | Pick():
+        case Each() | Pick() | Options():
             pass
         case _:
             assert_never(part)
@@ -147,6 +152,8 @@ def _run(scope: Scope, part: Declaration | Statement) -> Node | None:
         case Pick():
             return picks.lower_pick(scope, part)
         case Input() | Param() | Variable() | FuzzyOutput() | Function() | Subtree() | Slot():
+            return None
+        case Options() | Action():
             return None
         case _:
             assert_never(part)

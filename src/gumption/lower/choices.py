@@ -15,6 +15,7 @@ from gumption.model import (
     Name,
     Named,
     Option,
+    Options,
     Tree,
     options_of,
 )
@@ -29,6 +30,8 @@ _ORDERING = (*_PICKING, "<", "<=", ">", ">=", "-")
 def choice_of(scope: Scope, expression: Expression, context: Context = _PLAIN) -> str | None:
     """The choice whose options the expression's value is an index of, if there is one."""
     match expression:
+        case Option(name) | Argument(_, str(name)) if name in scope.model.option_lists:
+            return name
         case Name(name) | Option(name):
             part = scope.model.named.get(name)
             return name if part and options_of(part) else scope.choices.get(name)
@@ -50,8 +53,9 @@ def choice_of(scope: Scope, expression: Expression, context: Context = _PLAIN) -
 
 
 def _longest(scope: Scope, operands: Sequence[Expression], context: Context) -> str | None:
-    names = filter(None, (choice_of(scope, each, context) for each in operands))
-    return max(names, key=lambda name: len(options_of(scope.model.named[name])), default=None)
+    found = filter(None, (choice_part(scope, each, context) for each in operands))
+    longest = max(found, key=lambda part: len(options_of(part)), default=None)
+    return longest.name if longest else None
 
 
 def choices_in(scope: Scope, call: FunctionCall, context: Context) -> dict[str, str | None]:
@@ -59,9 +63,9 @@ def choices_in(scope: Scope, call: FunctionCall, context: Context) -> dict[str, 
     return {name: choice_of(scope, argument, context) for name, argument in pairs}
 
 
-def choice_part(scope: Scope, expression: Expression, context: Context) -> Named | None:
+def choice_part(scope: Scope, expression: Expression, context: Context) -> Named | Options | None:
     name = choice_of(scope, expression, context)
-    return None if name is None else scope.model.named[name]
+    return None if name is None else scope.choice(name, expression)
 
 
 def check_order(scope: Scope, call: Call, context: Context) -> None:
@@ -82,7 +86,7 @@ def check_order(scope: Scope, call: Call, context: Context) -> None:
 
 def as_option_of(
     scope: Scope,
-    target: Named,
+    target: Named | Options,
     expression: Expression,
     value: Value,
     context: Context,
@@ -108,8 +112,9 @@ def as_option_of(
         cause = f"'{expression_text(expression)}' and '{target.name}' have no option in common"
         scope.refuse(cause, expression.place, "Give the options that match the same names.")
     elif lacking and not is_compared:
-        cause = f"'{source.name}' can be '{lacking[0]}', but '{target.name}' cannot"
-        example = f"if {quoted(source.name)} is {quoted(lacking[0])} then {quoted(target.name)} = "
+        name = expression.name if isinstance(expression, Argument) else source.name
+        cause = f"'{name}' can be '{lacking[0]}', but '{target.name}' cannot"
+        example = f"if {quoted(name)} is {quoted(lacking[0])} then {quoted(target.name)} = "
         fix = (
             f"Add '{lacking[0]}' to the options of '{target.name}', or give each option a rule, "
             f"as in '{example}{quoted(options[0])}'."

@@ -35,6 +35,7 @@ from gumption.model import (
     Not,
     Number,
     Option,
+    Options,
     Or,
     States,
     TimeIn,
@@ -72,7 +73,7 @@ def evaluate_any(scope: Scope, expression: Expression, context: Context = _PLAIN
         case Name(name):
             return read_any(scope, name, expression)
         case Option(variable, option):
-            return (tape.value(index_of(scope.find(variable, expression), option, expression)),)
+            return (tape.value(index_of(scope.choice(variable, expression), option, expression)),)
         case Call():
             check_call(expression)
             return _call(scope, expression, context)
@@ -87,9 +88,9 @@ def evaluate_any(scope: Scope, expression: Expression, context: Context = _PLAIN
             inside = replace(context, results=None)  # a function's result is for one item alone
             return lower_aggregate(scope, expression, lambda e: evaluate_any(scope, e, inside))
         case Argument(name):
-            if name not in context.arguments:
+            if (given := context.arguments.get(name) or scope.arguments.get(name)) is None:
                 raise BrainError("an argument can be used only in its function", expression.place)
-            return context.arguments[name]
+            return given
         case _:
             assert_never(expression)
 
@@ -284,7 +285,7 @@ def _comparison(scope: Scope, call: Call, context: Context) -> Value:
 
 
 def _evaluate_as(
-    scope: Scope, choice: Named | None, expression: Expression, context: Context = _PLAIN
+    scope: Scope, choice: Named | Options | None, expression: Expression, context: Context = _PLAIN
 ) -> Coordinates:
     if choice is None:
         return evaluate_any(scope, expression, context)
@@ -293,7 +294,7 @@ def _evaluate_as(
 
 def evaluate_for(
     scope: Scope,
-    target: Named | None,
+    target: Named | Options | None,
     expression: Expression,
     context: Context = _PLAIN,
     *,

@@ -6,10 +6,12 @@ from math import inf
 
 from gumption.lower.accumulation import pick, strongest
 from gumption.lower.clocks import SLACK
-from gumption.lower.expressions import evaluate
+from gumption.lower.expressions import conditions_of, evaluate, holds
+from gumption.lower.ranking import Ranking
 from gumption.lower.scope import Scope
 from gumption.lower.trace import Goal, Node, When
 from gumption.model import Highest
+from gumption.model.statements import NO_OPTION
 
 
 def start(scope: Scope, choice: Highest) -> None:
@@ -19,25 +21,31 @@ def start(scope: Scope, choice: Highest) -> None:
 
 def lower_highest(scope: Scope, choice: Highest) -> Node:
     tape, name, memory = scope.tape, choice.name, scope.memory[choice.name]
-    scores = []
+    always, scores, allowed = tape.constant(True), [], []
     for score in choice.scores:
         tape.origin = score.place
+        allowed.append(holds(scope, score.when) if score.when else always)
         value = tape.max(evaluate(scope, score.value), -inf)  # NaN never wins
         scores.append(value.named(f"{name} {score.name}"))
     tape.origin = choice.place
-    leader, best = strongest(scores)
-    chosen, always = leader, tape.constant(True)
-    may_change = always
+    current, is_free = memory.before, memory.before < 0  # of `margin` and `hold`
+    if any(score.when for score in choice.scores):
+        leader, best = Ranking(scores, tape.value(-1)).best(allowed)
+        is_free = ~scope.any(current.equals(k) & flag for k, flag in enumerate(allowed))
+        spare = choice.options.index(NO_OPTION) if NO_OPTION in choice.options else 0
+        leader = tape.select(leader < 0, spare, leader)
+    else:
+        leader, best = strongest(scores)
+    chosen, may_change = leader, always
     if choice.margin is not None or choice.hold is not None:
-        current, is_first = memory.before, memory.before < 0
         lead = best - pick(current, scores)
         margin = 0.0 if choice.margin is None else evaluate(scope, choice.margin)
         overtakes = (lead > 0) & (lead + SLACK >= margin)  # 0.6 must count as 0.1 above 0.5
         if choice.hold is not None:
             clock = scope.remember(f"({name} held for)", 0)
             held = clock.before + scope.dt
-            may_change = is_first | (held + SLACK >= evaluate(scope, choice.hold))
-        changes = is_first | (may_change & overtakes)
+            may_change = is_free | (held + SLACK >= evaluate(scope, choice.hold))
+        changes = is_free | (may_change & overtakes)
         if choice.hold is not None:
             clock.after = tape.select(changes, 0, held)
         chosen = tape.select(changes, leader, current)
@@ -46,14 +54,16 @@ def lower_highest(scope: Scope, choice: Highest) -> Node:
     if scope.explained:
         is_behind = pick(chosen, scores) < best
         node.remark = [
-            When(~is_behind, ["the highest score"]),
+            When(~scope.any(allowed), ["every option is out"]),
+            When(~is_behind & scope.any(allowed), ["the highest score"]),
             When(is_behind & ~may_change, ["held for its minimum time"]),
             When(is_behind & may_change, ["no rival leads by the margin"]),
         ]
         for index, (score, value) in enumerate(zip(choice.scores, scores, strict=True)):
             child = Node("score", score, score.name, always, chosen.equals(index), value)
             noun = f"the option '{score.name}' of '{name}'"
-            child.remark = ["scores ", value]
+            child.conditions = conditions_of(scope, score.when)
+            child.remark = ["scores ", value, When(~allowed[index], [", but is out"])]
             child.goals = [Goal(leader.equals(index), noun, "score highest", "never-wins")]
             node.children.append(child)
     return node

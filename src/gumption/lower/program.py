@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -110,6 +110,31 @@ class Team(NamedTuple):
 
 
 @dataclass(frozen=True)
+class ArgumentMemory:
+    """What an action was started with. A flag is 0 or 1, and a choice the index of an option."""
+
+    kind: Kind
+    options: tuple[str, ...]
+    numbers: tuple[Memory, ...]  # one, or a point's two or three
+
+
+@dataclass(frozen=True)
+class ActionMemory:
+    """A step leaves `status` idle or running. The game answers by changing it from running."""
+
+    STATUSES: ClassVar = ("idle", "running", "succeeded", "failed")
+    IDLE: ClassVar = 0
+    RUNNING: ClassVar = 1
+    SUCCEEDED: ClassVar = 2
+    FAILED: ClassVar = 3
+
+    status: Memory
+    started: Memory  # 1 if it began in the last step, and else 0
+    cancelled: Memory  # 1 if the last step interrupted it before the game had answered
+    arguments: dict[str, ArgumentMemory]
+
+
+@dataclass(frozen=True)
 class Program:
     model: Model
     builder: TapeBuilder
@@ -124,6 +149,8 @@ class Program:
     readings: tuple[Node, ...]  # if explained: the inputs and crisp values, with their terms
     curves: dict[str, Curves]
     named_nodes: dict[str, dict[str, Result]]  # by tree and label: that the node is running
+    actions: dict[str, ActionMemory]
+    former_names: dict[str, str]  # from a memory or option, as earlier releases stored it
     faults: tuple[Fault, ...] = ()  # what `fault` can name
     fault_codes: FaultCodes | None = None
     given: tuple[
@@ -173,17 +200,14 @@ class Program:
     def fresh_memory(self, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
         """A row for each memory and a column for each new agent."""
         fresh = np.empty((len(self.memory), len(seeds)))
+        is_random = any(memory.name in RANDOM_STATE for memory in self.memory)
+        states = dict(zip(RANDOM_STATE, seeded_states(seeds), strict=True)) if is_random else {}
         for row, memory in zip(fresh, self.memory, strict=True):
-            is_random = memory.name in RANDOM_STATE
-            row[:] = (
-                _seeded_states(seeds)[RANDOM_STATE.index(memory.name)]
-                if is_random
-                else memory.initial
-            )
+            row[:] = states.get(memory.name, memory.initial)
         return fresh
 
 
-def _seeded_states(seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
+def seeded_states(seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
     """Two rows of starting states. SplitMix64 scrambles seeds, so neighbours are unrelated."""
     mixed = (seeds + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -65,6 +65,8 @@ def finish(scope: Scope) -> Program:
         tuple(readings),
         curves,
         {part.name: _named_nodes(scope, part) for part in valued if isinstance(part, Tree)},
+        scope.actions,
+        scope.former_names,
         given=(*scope.given, *([scope.team] if model.claimed & model.lists.keys() else [])),
         lists=scope.item_lists,
         tables=tuple(scope.tables),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
@@ -11,10 +11,21 @@ from typing import NamedTuple
 
 from gumption.lower.accumulation import Accumulator
 from gumption.lower.faults import Fault
-from gumption.lower.program import Claim, ItemList, Memory
+from gumption.lower.program import ActionMemory, Claim, ItemList, Memory
 from gumption.lower.trace import Condition, Node
 from gumption.lower.tree_layout import Instance, lay_out
-from gumption.model import Each, Expression, Model, Name, Named, Part, Variable, names_in, walk
+from gumption.model import (
+    Each,
+    Expression,
+    Model,
+    Name,
+    Named,
+    Options,
+    Part,
+    Variable,
+    names_in,
+    walk,
+)
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
 from gumption.tape import TapeBuilder, Value
@@ -100,8 +111,11 @@ class Scope:
         self.choices: dict[object, str | None] = {}  # that each let, or function's result, is of
         self.is_duration: dict[Value, bool] = {}
         self.stand_ins: dict[int, tuple[Value, ...]] = {}  # by the id of a name or test
-        self.visit = 0  # counts the ticks of trees' nodes
-        self.draws: dict[tuple[int, ...], Value] = {}  # by the visit, and the ids of the calls
+        self.actions: dict[str, ActionMemory] = {}
+        self.former_names: dict[str, str] = {}
+        self.arguments: Mapping[str, tuple[Value, ...]] = {}  # of the subtree that is being run
+        self.visit: Hashable = 0  # which turn of which node of a tree this is
+        self.draws: dict[tuple[Hashable, ...], Value] = {}  # by the visit, and the ids of the calls
         self.random_state: tuple[list[Value], int] = (
             [],
             0,
@@ -169,6 +183,14 @@ class Scope:
     def table(self, name: str) -> Value:
         self.tables.append(name)
         return self.tape.table(len(self.tables) - 1).named(name)
+
+    def keep(self, memory: Memory) -> None:
+        """Let it be written like a variable, under its name."""
+        self.values[memory.name] = memory.before
+        self.at_end[memory.name] = lambda: self.values[memory.name]
+
+    def choice(self, name: str, user: Part) -> Named | Options:
+        return self.model.option_lists.get(name) or self.find(name, user)
 
     def find(self, name: str, user: Part) -> Named:
         if name in self.model.points:
@@ -268,6 +290,15 @@ class Scope:
         with self.with_fields(fields):
             yield
         self.item_ids = item_ids
+
+    @contextmanager
+    def discarded(self) -> Iterator[None]:
+        """Nothing that the block writes counts."""
+        self._outer_values.append(self.values)
+        self.values = dict(self.values)
+        with self.tape.unshared():
+            yield
+        self.values = self._outer_values.pop()
 
     @contextmanager
     def only_if(self, condition: Value) -> Iterator[None]:

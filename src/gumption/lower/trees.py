@@ -9,21 +9,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from math import inf
+from math import inf, nan
 from typing import NamedTuple, assert_never
 
-from gumption.lower import rng
-from gumption.lower.accumulation import pick, strongest
+from gumption.lower import actions, rng
+from gumption.lower.accumulation import pick
 from gumption.lower.chunks import changes_by, write_if, written_by
 from gumption.lower.clocks import SLACK, count_down
-from gumption.lower.expressions import conditions_of, evaluate, holds
+from gumption.lower.expressions import conditions_of, evaluate, evaluate_any, evaluate_for, holds
+from gumption.lower.points import Coordinates, check_size
+from gumption.lower.ranking import Ranking
 from gumption.lower.scope import Key, Scope
 from gumption.lower.trace import Condition, Goal, Node, Remark, When
 from gumption.lower.tree_layout import DONE, IDLE, Instance, Thread
 from gumption.lower.variables import index_of
-from gumption.model import Number, Subtree, Tree
+from gumption.model import Action, Number, Option, Parameter, Subtree, Tree
 from gumption.model.text import node_text
 from gumption.model.trees import NO_NODE
+from gumption.model.vocabulary import AXES
 from gumption.tape import Value
 from gumption.tape.operations import HUGE
 
@@ -68,11 +71,15 @@ def start(scope: Scope, tree: Tree | Subtree) -> None:
 
 def _remember(scope: Scope) -> None:
     def add(name: str, initial: float, options: tuple[str, ...] = ()) -> None:
-        scope.values[name] = scope.remember(name, initial, options).before
-        scope.at_end[name] = lambda: scope.values[name]
+        scope.keep(scope.remember(name, initial, options))
+        for owner in (node, thread):
+            if name.startswith(f"({owner.name} ") and owner.former_name not in ("", owner.name):
+                scope.former_names[name.replace(owner.name, owner.former_name, 1)] = name
 
     for node in (node for root in scope.trees.values() for node in root.each()):
         part, thread = node.part, node.thread
+        if node.former_stop_name != node.stop_name:
+            scope.former_names[node.former_stop_name] = node.stop_name
         if _position(thread) in scope.values:
             pass
         elif thread.parent or thread.stops:
@@ -87,6 +94,13 @@ def _remember(scope: Scope) -> None:
             add(_left(node), 0)
             if not isinstance(part.amount, Number):
                 add(_length(node), _UNSET)
+        elif part.keyword == "score" and node.may_fail and node.first < node.end:
+            add(_failed(node), 0)
+        elif isinstance(node.target, Subtree):
+            for parameter, value in zip(node.parameters, part.arguments, strict=True):
+                options = scope.model.options_of_parameter(parameter)
+                for name in () if isinstance(value, Number | Option) else _given(node, parameter):
+                    add(name, _UNSET if options else nan, options)
 
 
 def _position(thread: Thread) -> str:
@@ -103,6 +117,20 @@ def _left(node: Instance) -> str:
 
 def _length(node: Instance) -> str:
     return f"({node.name} length)"
+
+
+def _failed(node: Instance) -> str:
+    return f"({node.name} failed)"
+
+
+def _given(node: Instance, parameter: Parameter) -> list[str]:
+    axes = AXES[: parameter.size] if parameter.size > 1 else ("",)
+    return [f"({node.name} {parameter.name}{axis})" for axis in axes]
+
+
+def is_acting(scope: Scope, action: Action) -> Value:
+    leaves = (node for root in scope.trees.values() for node in root.each())
+    return scope.any(_is_running(scope, leaf) for leaf in leaves if leaf.target is action)
 
 
 def _is_at(at: Value, first: int, end: int) -> Value:
@@ -145,7 +173,9 @@ def lower_tree(scope: Scope, tree: Tree) -> Node | None:
     status = ticker.in_turn(root.children, tape.constant(True), at)
     if root.thread.stops:
         again = at.is_in(root.first, root.end) & (status.success | status.failure)
-        ticker.guarded(again, lambda go: ticker.in_turn(root.children, go, at.idle()))
+        ticker.again(again, root, lambda go: ticker.in_turn(root.children, go, at.idle()))
+    for turn in ticker.turns:
+        ticker.record(turn)
     owners = {owner for node in root.each() for owner in node.owners}
     for part in scope.model.parts:
         if isinstance(part, Tree) and part.name in owners:
@@ -167,6 +197,14 @@ def _was_running(scope: Scope, node: Instance) -> Value:
     return _was_running(scope, node.thread.parent) & running if node.thread.parent else running
 
 
+class _Turn(NamedTuple):
+    """A visit, for the trace. It counts in the steps in which it was really `here`."""
+
+    visit: _Visit
+    status: _Status
+    here: Value
+
+
 class _Ticker:
     def __init__(self, scope: Scope) -> None:
         self.scope, self.tape = scope, scope.tape
@@ -175,6 +213,9 @@ class _Ticker:
         self._held: dict[Instance, Value] = {}  # that its condition was tested, and held
         self._ended: dict[Instance, Value] = {}
         self._count = 0
+        self.turns: list[_Turn] = []
+        self.copy: tuple[object, ...] = ()  # tells a node's turns within one step apart
+        self.is_probing = False
 
     def _new_key(self) -> Key:
         self._count += 1
@@ -189,6 +230,27 @@ class _Ticker:
         status = scope.values.pop(key)
         return _Status(status.equals(1), status.equals(2))
 
+    def again(self, go: Value, reason: object, tick: Callable[[Value], _Status]) -> _Status:
+        """Give nodes a further turn in this step, with random numbers of its own."""
+        self.copy = (*self.copy, reason)
+        status = self.guarded(go, tick)
+        self.copy = self.copy[:-1]
+        return status
+
+    def probe(self, node: Instance, go: Value, at: _Position) -> tuple[_Status, list[_Turn]]:
+        """How a turn would end, with nothing written. The tape keeps only what decides that."""
+        scope, outer = self.scope, (self.turns, self.is_probing)
+        self.turns, self.is_probing = [], True
+        with scope.discarded():
+            status = self.tick(node, go, at)
+        turns, (self.turns, self.is_probing) = self.turns, outer
+        return status, turns
+
+    def count(self, turns: list[_Turn], flag: Value) -> None:
+        """Show a probe's turns as having been taken, where `flag` is true."""
+        if self.scope.explained:
+            self.turns += (turn._replace(here=turn.here & flag) for turn in turns)
+
     def tick(self, node: Instance, go: Value, at: _Position) -> _Status:
         if node.size >= _WORTH_A_GUARD and go.constant is None:
             self.tape.origin = node.part.place
@@ -196,7 +258,7 @@ class _Ticker:
         visit = _Visit(self, node, go, at)
         status = visit.run()
         if self.scope.explained or node.part.actions:
-            self._record(visit, status)
+            self.turns.append(_Turn(visit, status, self.scope.reached & go))
         return status
 
     def in_turn(
@@ -244,10 +306,10 @@ class _Ticker:
         now = scope.values.pop(key)
         scope.values[at.key] = tape.select(now > IDLE, now + base, scope.values[at.key])
 
-    def _record(self, visit: _Visit, status: _Status) -> None:
+    def record(self, turn: _Turn) -> None:
         """Add a visit to the node's trace. Of two in one step, the trace shows the later."""
+        visit, status, here = turn
         scope, instance, part = self.scope, visit.node, visit.node.part
-        here = scope.reached & visit.go
         if instance not in self.nodes:
             label = node_text(part, scope.model.flags) if scope.explained else ""
             node = self.nodes[instance] = Node(part.keyword, part, label, self.never, self.never)
@@ -261,11 +323,11 @@ class _Ticker:
         node.reached |= here
         node.fired = (here & status.success) | (~here & node.fired)
         node.running = (here & status.running(visit.go)) | (~here & node.running)
-        node.remark = [When(here, visit.remark), When(~here, node.remark)] if visit.remark else ()
-        node.conditions = [
-            _merged(here, new, old)
-            for new, old in zip(visit.conditions, node.conditions or visit.conditions, strict=True)
-        ]
+        if visit.remark or node.remark:
+            node.remark = [When(here, visit.remark), When(~here, node.remark)]
+        if visit.conditions:
+            pairs = zip(visit.conditions, node.conditions or visit.conditions, strict=True)
+            node.conditions = [_merged(here, new, old) for new, old in pairs]
         self._held[instance] |= here & visit.held
         self._ended[instance] |= here & visit.resumed & (status.success | status.failure)
 
@@ -273,7 +335,9 @@ class _Ticker:
         node, part = self.nodes[instance], instance.part
         node.children = [self.trace(child) for child in instance.children]
         goals = [Goal(node.reached, "this node", "run")]
-        if part.condition is not None and not isinstance(part.condition, Number):
+        if part.keyword == "score":  # one that is out is shown as reached, with the reason
+            goals = [Goal(node.children[0].reached, "this node", "run")]
+        elif part.condition is not None and not isinstance(part.condition, Number):
             goals.append(Goal(self._held[instance], "this node's condition", "hold"))
         node.was_running = _was_running(self.scope, instance)
         stopped = node.was_running & ~_is_running(self.scope, instance)
@@ -283,6 +347,15 @@ class _Ticker:
             goals.append(Goal(left, "the tree", "leave this node", "never-ends"))
         node.goals = goals
         return node
+
+
+def _shown(scope: Scope, parameter: Parameter, value: Coordinates) -> Remark:
+    """A comma, and then an argument's name and value."""
+    options = scope.model.options_of_parameter(parameter)
+    pieces: Remark = [When(value[0].equals(k), [option]) for k, option in enumerate(options)]
+    if value[1:]:
+        pieces = ["(", *[piece for number in value for piece in (", ", number)][1:], ")"]
+    return [", ", f"{parameter.name} ", *(pieces or value)]
 
 
 def _merged(is_new: Value, new: Condition, old: Condition) -> Condition:
@@ -314,7 +387,9 @@ class _Visit:
                 return _Status(held, go & ~held)
             case "do" | "wait":
                 return self._action()
-            case "sequence" | "run" | "score" | "weight":
+            case "run":
+                return self._run()
+            case "sequence" | "score" | "weight":
                 return self._body(go)
             case "selector" | "reactive selector" | "reactive sequence":
                 kinds = {"is_selector": "selector" in keyword, "is_reactive": "reactive" in keyword}
@@ -322,7 +397,7 @@ class _Visit:
             case "parallel" | "race":
                 return self._threads(is_race=keyword == "race")
             case "utility":
-                return self._one_child(self._highest_score())
+                return self._utility()
             case "random":
                 return self._one_child(self._weighted_draw())
             case "while":
@@ -342,7 +417,7 @@ class _Visit:
                 assert_never(keyword)
 
     def _enter(self) -> None:
-        self.tape.origin, self.scope.visit = self.node.part.place, self.scope.visit + 1
+        self.tape.origin, self.scope.visit = self.node.part.place, (self.node, self.ticker.copy)
 
     def _condition(self, tested: Value) -> Value:
         condition = self.node.part.condition
@@ -400,6 +475,50 @@ class _Visit:
         write_if(scope, self.acts, changes_by(scope, part.actions), scope.values)
         return _Status(done, self.never)
 
+    def _run(self) -> _Status:
+        scope, node, given = self.scope, self.node, self._arguments()
+        if isinstance(node.target, Action):
+            success, failure, given = actions.tick(
+                scope, node.target.name, self.go, self.resumed, given
+            )
+            status = _Status(success, failure)
+            self._stop_here(status.running(self.go))
+        else:
+            given = {p.name: self._as_at_start(p, given[p.name]) for p in node.parameters}
+            outer, scope.arguments = scope.arguments, given
+            status = self._body(self.go)
+            scope.arguments = outer
+        if given and scope.explained:
+            shown = [piece for p in node.parameters for piece in _shown(scope, p, given[p.name])]
+            self.remark = ["(", *shown[1:], ")"]
+        return status
+
+    def _arguments(self) -> dict[str, Coordinates]:
+        scope, tape, given = self.scope, self.tape, dict[str, Coordinates]()
+        for parameter, argument in zip(self.node.parameters, self.node.part.arguments, strict=True):
+            if parameter.choice is not None:
+                listed = scope.model.option_lists[parameter.choice]
+                index = tape.clamp(
+                    evaluate_for(scope, listed, argument), 0, len(listed.options) - 1
+                )
+                value: Coordinates = (tape.floor(index),)
+            else:
+                value = check_size(argument, evaluate_any(scope, argument), parameter.size)
+            is_flag = parameter.kind == "flag"
+            given[parameter.name] = (tape.clamp(value[0], 0, 1),) if is_flag else value
+        return given
+
+    def _as_at_start(self, parameter: Parameter, now: Coordinates) -> Coordinates:
+        numbers = []
+        for key, value in zip(_given(self.node, parameter), now, strict=True):
+            if key in self.scope.memory:  # a constant has none
+                before = self.scope.memory[key].before
+                is_set = before >= 0 if parameter.choice else before.equals(before)
+                value = self.tape.select(self.resumed & is_set, before, value)
+                self._write(self.go, key, value)
+            numbers.append(value)
+        return tuple(numbers)
+
     def _threads(self, *, is_race: bool) -> _Status:
         scope, tape, go = self.scope, self.tape, self.go
         success, failure, pending = self.never, self.never, self.never
@@ -424,14 +543,87 @@ class _Visit:
             index = self.tape.select(self.at.is_in(child.first, child.end), k, index)
         return index
 
-    def _highest_score(self) -> Value:
-        scores = [self.tape.max(self._amount(child), -inf) for child in self.node.children]
-        (leader, best), running = strongest(scores), self._running_child()
-        lead = best - pick(running, scores)
-        # A lead of 0.8 over 0.7 is not more than 0.1, though its rounding says so.
-        margin = 0.0 if self.node.part.amount is None else self._amount() + SLACK
+    def _utility(self) -> _Status:
+        """Children have their turns by score, but the tape has only one order.
+
+        So each is first probed, and the best that would not fail is run. Only one that may write
+        before it fails can change what the others find, and each such child adds a round.
+        """
+        scope, tape, children = self.scope, self.tape, self.node.children
+        ranking, allowed = self._ranking()
+        untried: list[Key] = [(self.node.name, k) for k in range(len(children))]
+        scope.values.update(zip(untried, map(tape.number, allowed), strict=True))
+        status = self._best_that_holds(self.go, ranking, untried)
+        writers = 0 if self.ticker.is_probing else sum(c.may_write_and_fail for c in children)
+        for k in range(min(writers, len(children) - 1)):
+            last = self.ticker.again(
+                status.failure,
+                (self.node, k),
+                lambda go: self._best_that_holds(go, ranking, untried),
+            )
+            status = _Status(status.success | last.success, last.failure)
+        for key in untried:
+            del scope.values[key]
+        return status
+
+    def _ranking(self) -> tuple[Ranking, list[Value]]:
+        """The children's scores, with the margin added to the running one's, and which are in."""
+        tape, children = self.tape, self.node.children
+        scores = [tape.max(self._amount(child), -inf) for child in children]
         self.remark = ["(scores", *(piece for score in scores for piece in (" ", score)), ")"]
-        return self.tape.select(self.resumed & ~((lead > 0) & (lead > margin)), running, leader)
+        favourite = tape.select(self.resumed, self._running_child(), -1)
+        allowed = [self._is_in(child, score) for child, score in zip(children, scores, strict=True)]
+        if self.node.part.amount is not None:
+            # A lead of 0.8 over 0.7 is not more than 0.1, though its rounding says so.
+            margin = tape.clamp(self._amount(), 0, HUGE) + SLACK
+            scores = [tape.select(favourite.equals(k), s + margin, s) for k, s in enumerate(scores)]
+        return Ranking(scores, favourite), allowed
+
+    def _is_in(self, child: Instance, score: Value) -> Value:
+        """One that failed after running is passed over, or it would starve those behind it."""
+        scope, when, has_failed = self.scope, child.part.condition, self.never
+        is_open = holds(scope, when) if when else ~self.never
+        if _failed(child) in scope.memory:
+            has_failed = is_open & self.resumed & (scope.memory[_failed(child)].before > 0)
+            self._write(self.go, _failed(child), self.tape.number(has_failed))
+        is_in = is_open & ~has_failed & (score > -inf)
+        if scope.explained:
+            visit = _Visit(self.ticker, child, self.go, self.at)
+            visit.resumed, visit.conditions = self.never, conditions_of(scope, when)
+            visit.remark = [When(has_failed, ["(failed earlier, so it is passed over)"])]
+            here = scope.reached & self.go & ~is_in
+            self.ticker.turns.append(_Turn(visit, _Status(self.never, self.go), here))
+        return is_in
+
+    def _best_that_holds(self, go: Value, ranking: Ranking, untried: list[Key]) -> _Status:
+        scope, tape, ticker, children = self.scope, self.tape, self.ticker, self.node.children
+        allowed = [scope.values[key] > 0 for key in untried]
+        probes = {
+            k: ticker.probe(child, go & allowed[k], self.at)
+            for k, child in enumerate(children)
+            if ticker.is_probing or (child.may_fail and not child.may_write_and_fail)
+        }
+        fails = [probes[k][0].failure if k in probes else self.never for k in range(len(children))]
+        index = ranking.best(allowed)[0]
+        if probes:  # so that the others' sensors are read only if the leader fails
+            holding = [is_in & ~flag for is_in, flag in zip(allowed, fails, strict=True)]
+            leader_fails = pick(index, list(map(tape.number, fails))) > 0
+            index = tape.select(leader_fails, ranking.best(holding)[0], index)
+        success, failure = self.never, go & (index < 0)
+        for k, (child, is_ahead) in enumerate(zip(children, ranking.ahead_of(index), strict=True)):
+            was_tried, runs = go & allowed[k] & is_ahead, go & index.equals(k)
+            if k in probes:
+                ticker.count(probes[k][1], was_tried | runs if ticker.is_probing else was_tried)
+            if ticker.is_probing:
+                status = _Status(runs & probes[k][0].success, self.never)
+            else:
+                status = ticker.tick(child, runs, self.at)
+            success, failure = success | status.success, failure | status.failure
+            self._write(was_tried | runs, untried[k], 0)
+            if _failed(child) in scope.memory:
+                was_running = self.at.is_in(child.first, child.end)
+                self._write(was_running & (was_tried | status.failure), _failed(child), 1)
+        return _Status(success, failure)
 
     def _weighted_draw(self) -> Value:
         """The child's index, or −1 if no weight is above 0."""
@@ -493,7 +685,7 @@ class _Visit:
         was_in_round = self.at.is_in(node.first + 1, node.end)
         if was_in_round.constant is not False:
             again = goes_on & (after > 0) & was_in_round
-            fresh = self.ticker.guarded(again, lambda go: self._body(go, self.at.idle()))
+            fresh = self.ticker.again(again, node, lambda go: self._body(go, self.at.idle()))
             goes_on_again, settles_now, after = one_round(fresh, after)
             goes_on, settles = (goes_on & ~again) | goes_on_again, settles | settles_now
         self._stop_here(goes_on & (after > 0))

@@ -10,6 +10,7 @@ from typing import Protocol, assert_never
 
 from gumption.lower.piecewise_linear import SPLINE_STEPS
 from gumption.model import (
+    Action,
     Call,
     Chunk,
     Define,
@@ -24,6 +25,7 @@ from gumption.model import (
     Named,
     Network,
     Number,
+    Options,
     Param,
     Part,
     Pick,
@@ -78,6 +80,11 @@ def validate(model: Model) -> None:
                 _known(part.method, vocabulary.METHODS, "way to defuzzify", part)
                 _known(part.combine or "max", vocabulary.COMBINATIONS, "way to combine", part)
                 _known(part.aggregate, vocabulary.DISJUNCTIONS, "way to aggregate", part)
+            case Options():
+                _check_count(len(part.options), part)
+                _unique(Term(option, "", (), place=part.place) for option in part.options)
+            case Action():
+                _check_action(part)
             case States():
                 _check_states(part)
             case Highest():
@@ -170,6 +177,13 @@ def _check_functions(model: Model) -> None:
         if depths[name] > limits.FUNCTION_DEPTH and not model.lenient:
             cause = f"this chain of calls is over the limit of {limits.FUNCTION_DEPTH} functions"
             raise BrainError(cause, functions[name].place, "Work part of it out first with 'let'.")
+
+
+def _check_action(action: Action) -> None:
+    for parameter in action.parameters:
+        if parameter.name == "id":
+            cause = "a crowd reports who started an action as 'id', so no argument can be called so"
+            raise BrainError(cause, parameter.place, "Rename it, for example to 'target_id'.")
 
 
 def _count_rules(chunk: Chunk) -> int:

@@ -24,6 +24,7 @@ from gumption.model import (
     Input,
     Named,
     Number,
+    Options,
     Param,
     Part,
     Point,
@@ -168,7 +169,7 @@ def read_key(scope: Scope, key: Key, part: Named | Point, user: Part) -> Value:
     raise BrainError(cause, user.place or scope.tape.origin, fix)
 
 
-def index_of(part: Named, option: str, user: Part) -> int:
+def index_of(part: Named | Options, option: str, user: Part) -> int:
     options = options_of(part)
     if option not in options:
         raise BrainError(

@@ -10,6 +10,7 @@ from pathlib import Path
 from gumption.formats.brain.declarations import VARIABLE_HEADINGS, read_heading
 from gumption.formats.brain.keywords import HEADING_WORDS, HEADINGS
 from gumption.formats.brain.states import is_transition
+from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor, Token
 from gumption.support.errors import BrainError, Place
 
@@ -101,7 +102,7 @@ def _name_token(heading: Cursor) -> Token | None:
 def _add_terms_or_options(section: Section) -> None:
     tokens, given = section.heading.tokens, {}
     with suppress(BrainError):
-        given = read_heading(Cursor(section.heading.source, tokens[:-1])).given
+        given = read_heading(Cursor(section.heading.source, tokens[:-1]), SymbolTable()).given
     keys = [token.key for token in tokens]
     if ("one", "of") in (pairs := list(pairwise(keys))):
         at = pairs.index(("one", "of")) + 2

@@ -56,17 +56,21 @@ from gumption.model.statements import (
 )
 from gumption.model.trees import Subtree, Tree, TreeNode
 from gumption.model.variables import (
+    Action,
     Declaration,
     Function,
     FuzzyOutput,
     Input,
     Kind,
+    Options,
     Param,
+    Parameter,
     Term,
     Variable,
 )
 
 __all__ = [
+    "Action",
     "Activation",
     "Aggregate",
     "And",
@@ -100,9 +104,11 @@ __all__ = [
     "Not",
     "Number",
     "Option",
+    "Options",
     "Or",
     "Output",
     "Param",
+    "Parameter",
     "Part",
     "Pick",
     "Point",

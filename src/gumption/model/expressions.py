@@ -49,9 +49,10 @@ class Name(Part):
 
 @dataclass(frozen=True)
 class Argument(Part):
-    """One of a `Function`'s parameters; with no name, where a `function` term is evaluated."""
+    """A parameter of a function or subtree; with no name, where a `function` term is evaluated."""
 
     name: str = ""
+    choice: Annotated[str | None, "mentions"] = None  # the `Options` that it is one of
 
 
 @dataclass(frozen=True)

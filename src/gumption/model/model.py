@@ -14,11 +14,14 @@ from gumption.model.lists import Each, Pick, Slot
 from gumption.model.statements import Chunk, Define, Highest, Network, Point, RuleBlock, States
 from gumption.model.trees import Subtree, Tree, TreeNode
 from gumption.model.variables import (
+    Action,
     Declaration,
     Function,
     FuzzyOutput,
     Input,
+    Options,
     Param,
+    Parameter,
     Term,
     Variable,
 )
@@ -34,6 +37,7 @@ Termed = Input | Variable | Define | FuzzyOutput
 P = TypeVar("P", bound=Part)
 
 _NOUNS = {
+    Action: "action",
     Chunk: "chunk",
     Define: "computed value",
     Each: "list",
@@ -41,6 +45,7 @@ _NOUNS = {
     FuzzyOutput: "fuzzy output",
     Highest: "scored choice",
     Network: "network",
+    Options: "list of options",
     Pick: "pick",
     Point: "point",
     RuleBlock: "fuzzy rules",
@@ -175,6 +180,17 @@ class Model(Part):
             members = self.coordinates(whole := self.point_of.get(name, name))
             groups |= {whole: members} if all(m in given for m in members) else {name: (name,)}
         return groups
+
+    @cached_property
+    def actions(self) -> dict[str, Action]:
+        return {part.name: part for part in self.parts if isinstance(part, Action)}
+
+    @cached_property
+    def option_lists(self) -> dict[str, Options]:
+        return {part.name: part for part in self.parts if isinstance(part, Options)}
+
+    def options_of_parameter(self, parameter: Parameter) -> tuple[str, ...]:
+        return () if parameter.choice is None else self.option_lists[parameter.choice].options
 
     @cached_property
     def functions(self) -> dict[str, Function]:

@@ -186,8 +186,18 @@ class States(Part):
 
 @dataclass(frozen=True)
 class Score(Part):
+    """While `when` does not hold, the option is out."""
+
     name: str
     value: Expression
+    when: Expression | None = None
+
+
+NO_OPTION = "none"  # what a `Highest` is while all of its options are out
+
+
+def scored_options(names: tuple[str, ...], *, all_can_be_out: bool) -> tuple[str, ...]:
+    return (*names, NO_OPTION) if all_can_be_out and NO_OPTION not in names else names
 
 
 @dataclass(frozen=True)
@@ -206,7 +216,8 @@ class Highest(Part):
 
     @property
     def options(self) -> tuple[str, ...]:
-        return tuple(score.name for score in self.scores)
+        names = tuple(score.name for score in self.scores)
+        return scored_options(names, all_can_be_out=all(score.when for score in self.scores))
 
 
 @dataclass(frozen=True)

@@ -132,12 +132,15 @@ def node_text(node: TreeNode, flags: Container[str] = ()) -> str:
     if node.keyword == "do":
         words.append(_actions(node.actions, flags))
     if node.target is not None:
-        words.append(quoted(node.target))
-    if node.condition is not None:
+        given = (_text(a, _OR, choice=_options_in(a)) for a in node.arguments)
+        words.append(quoted(node.target) + (f"({', '.join(given)})" if node.arguments else ""))
+    if node.condition is not None and node.keyword != "score":
         words += ["until"] * (node.keyword in ("do", "wait")) + [_after_keyword(node.condition)]
     if node.amount is not None:
         words += {"do": ["for"], "utility": ["margin"]}.get(node.keyword, [])
         words.append(_after_keyword(node.amount))
+    if node.condition is not None and node.keyword == "score":
+        words += ["when", expression_text(node.condition)]
     return " ".join(words if node.label is None else [*words, "as", quoted(node.label)])
 
 
@@ -150,6 +153,11 @@ def pick_text(pick: Pick) -> str:
         if value is not None:
             words += [word, _text(value, _SUM)]
     return " ".join(words)
+
+
+def _options_in(argument: Expression) -> str | None:
+    """An option that is a whole argument is one of its parameter's, and so stands bare."""
+    return argument.variable if isinstance(argument, Option) else None
 
 
 def _after_keyword(expression: Expression) -> str:
@@ -219,6 +227,8 @@ def choice_named(expression: Expression) -> str | None:
         isinstance(expression, Call) and expression.function == "previous" and expression.arguments
     ):
         expression = expression.arguments[0]
+    if isinstance(expression, Argument):
+        return expression.choice
     named = expression.value if isinstance(expression, Field) else expression
     return named.name if isinstance(named, Name) else None
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from gumption.model.expressions import Computed, Expression, Mentioned, Part
 from gumption.model.statements import Assign
+from gumption.model.variables import Parameter
 
 Leaf = Literal["check", "do", "wait", "run"]
 Composite = Literal[
@@ -27,13 +28,14 @@ class TreeNode(Part):
 
     keyword: Leaf | Composite | Decorator
     children: tuple[TreeNode, ...] = ()
-    condition: Expression | None = None  # of `check`, `while` and `until`
+    condition: Expression | None = None  # of `check`, `while`, `until` and `when`
     amount: Expression | None = None  # seconds, rounds, a margin, a score or a weight
     actions: tuple[Assign, ...] = ()
-    target: Annotated[str | None, "mentions"] = None  # the subtree or tree that `run` runs
+    target: Annotated[str | None, "mentions"] = None  # the subtree, tree or action of a `run`
     label: str | None = None  # what follows `as`
     item: Annotated[str | None, "mentions"] = None  # what `for` or `claim` calls its item
     source: Annotated[str | None, "mentions"] = None  # the list that it is from, or the slot
+    arguments: tuple[Expression, ...] = ()  # of a `run`, worked out once as it starts
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Subtree(Part):
 
     name: Mentioned
     nodes: tuple[TreeNode, ...]
+    parameters: tuple[Parameter, ...] = ()
 
 
 def runnable(parts: Iterable[Part]) -> Mapping[str, Tree | Subtree]:

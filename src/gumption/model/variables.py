@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import inf
-from typing import Literal
+from typing import Annotated, Literal
 
 from gumption.model.expressions import Declared, Expression, Mentioned, Part
 
@@ -117,4 +117,30 @@ class Function(Part):
     value: Expression
 
 
-Declaration = Input | Param | Variable | FuzzyOutput | Function
+@dataclass(frozen=True)
+class Options(Part):
+    """A list of options with a name. It is not a value, and a choice holds its own copy."""
+
+    name: Mentioned
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Parameter(Part):
+    """Something that a `run` gives to a subtree or an action."""
+
+    name: str
+    kind: Kind = "number"
+    size: int = 1  # a point's 2 or 3
+    choice: Annotated[str | None, "mentions"] = None  # the `Options` that it is one of
+
+
+@dataclass(frozen=True)
+class Action(Part):
+    """Something that the game does over time. A `run` starts it, and waits for the answer."""
+
+    name: Mentioned
+    parameters: tuple[Parameter, ...] = ()
+
+
+Declaration = Input | Param | Variable | FuzzyOutput | Function | Options | Action

@@ -15,7 +15,7 @@ from gumption.support.errors import BrainError, Place, Source
 HEADINGS = (
     *("input", "output", "param", "memory", "counter", "timer", "symbol", "working", "stage"),
     *("let", "function", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
-    *("tree", "subtree", "each", "pick", "slot"),
+    *("tree", "subtree", "each", "pick", "slot", "options", "action"),
 )
 NODE_WORDS = (
     *("check", "do", "wait", "run", "sequence", "selector", "reactive", "parallel", "race"),
@@ -23,6 +23,8 @@ NODE_WORDS = (
     *("invert", "optional"),
 )
 
+_LATER_HEADINGS = ("options", "action")  # older files may have them as labels of a table's rows
+_NOT_IN_A_ROW = re.compile(r"[(=<>]|\s(?:is|and|or|not)\s", re.I)
 _FIRST_WORD = re.compile(r"\w*")
 _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|“[^“”]*+”|#.*')
 _NAME = r'(?:[^\s("]+|"[^"]*")'
@@ -101,18 +103,18 @@ class Block:
             yield from (count for block in inner for count in block.rule_counts())
         elif self.keyword in ("rules", "chunk"):
             yield from ((line, 1) for line in body if _RULE.match(text[line - 1]))
-        elif self.keyword in ("output", "let") and _BLEND.search(self._code(heading)):
-            yield from ((line, 1) for line in body if _WHEN.search(self._code(line)))
+        elif self.keyword in ("output", "let") and _BLEND.search(self.code(heading)):
+            yield from ((line, 1) for line in body if _WHEN.search(self.code(line)))
         elif self.keyword == "states":
-            sides = ((line, _ARROW.split(self._code(line), 1)) for line in body)
+            sides = ((line, _ARROW.split(self.code(line), 1)) for line in body)
             yield from ((line, 1 + both[0].count(",")) for line, both in sides if both[1:])
-        elif self.keyword == "table" and not self._code(heading).rstrip().endswith(","):
-            widths = [len(self._code(line).split()) for line in body[:2]]
+        elif self.keyword == "table" and not self.code(heading).rstrip().endswith(","):
+            widths = [len(self.code(line).split()) for line in body[:2]]
             # The first row has a label for each column, unless a table of one input runs down.
             cells = 1 if widths == [2, 2] else min(widths, default=0)
             yield from ((line, cells) for line in body[1:])
 
-    def _code(self, line: int) -> str:
+    def code(self, line: int) -> str:
         """A line without its comment, and with each quoted name as one plain word."""
         text = self.source.lines[line - 1]
         return _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else "_", text)
@@ -142,6 +144,8 @@ def blocks_of(source: Source, lines: Iterable[int] | None = None) -> list[Block]
             any_indent = blocks and (blocks[-1].keyword == "table" or brackets > 0)
             if word in ("tree", "subtree") and any_indent:  # either may be a row's label, too
                 any_indent = not (brackets <= 0 and _has_a_node_below(source, line, indent))
+            elif word in _LATER_HEADINGS and any_indent:
+                any_indent = brackets > 0 or _is_row(source, line, blocks[-1])
             elif word in _HEADING_FORMS:
                 any_indent = any_indent and not _HEADING_FORMS[word].match(content)
             elif word in HEADINGS:
@@ -153,6 +157,15 @@ def blocks_of(source: Source, lines: Iterable[int] | None = None) -> list[Block]
         brackets += code.count("(") - code.count(")")
         blocks[-1].lines.append((line, indent))
     return blocks
+
+
+def _is_row(source: Source, line: int, table: Block) -> bool:
+    """Whether a line carries on a table: it has no gap above it, and the shape of a row."""
+    above = table.lines[-1][0]
+    code, code_above = table.code(line), table.code(above)
+    has_gap = not all(text.strip() for text in source.lines[above : line - 1])
+    is_short = len(table.lines) > 1 and len(code.split()) < len(code_above.split())
+    return not (has_gap or is_short or _NOT_IN_A_ROW.search(code))
 
 
 def _has_a_node_below(source: Source, line: int, indent: int) -> bool:

@@ -121,7 +121,7 @@ def _read_range(cursor: Cursor) -> tuple[float, float]:
     return low, high
 
 
-def read_heading(cursor: Cursor) -> Heading:
+def read_heading(cursor: Cursor, symbols: SymbolTable) -> Heading:
     """Read to the end of the line, or past the `=` or `highest` that starts a definition."""
     keyword = cursor.take().key
     name = new_name(cursor)
@@ -145,7 +145,7 @@ def read_heading(cursor: Cursor) -> Heading:
         cursor.take()
         if word == "highest" or (word == "=" and keyword in ("output", "let")):
             break
-        _read_detail(cursor, heading, word)
+        _read_detail(cursor, heading, word, symbols)
     _refuse_both(cursor, heading, ("flag", "one", *_POINTS), ("clamped", "unclamped", "wraps"))
     _refuse_both(cursor, heading, ("initial", "="), ("blend", "sum", "by"))
     if heading.points or heading.size > 1:
@@ -186,7 +186,7 @@ def _read_point(cursor: Cursor) -> list[Number]:
     return numbers
 
 
-def _read_detail(cursor: Cursor, heading: Heading, word: str) -> None:
+def _read_detail(cursor: Cursor, heading: Heading, word: str, symbols: SymbolTable) -> None:
     if word == "flag":
         heading.kind = "flag"
     elif word in _POINTS:
@@ -198,6 +198,8 @@ def _read_detail(cursor: Cursor, heading: Heading, word: str) -> None:
         heading.kind = "choice"
         heading.options = tuple(token.text for token in cursor.names("the name of an option"))
         refuse_too_many(cursor, len(heading.options), "options")
+        if len(heading.options) == 1 and (listed := symbols.option_lists.get(heading.options[0])):
+            heading.options = listed.options
     elif word == "keep":
         cursor.expect("last")
     elif word in ("default", "initial", "="):
@@ -486,7 +488,9 @@ def _highest(
     for line in body:
         name = line.name("the name of an option")
         line.expect("=", f"Write its score like '{name.text} = distance is near'.")
-        scores.append(Score(name.text, expression(line, symbols), place=line.place(name)))
+        value = expression(line, symbols)
+        when = expression(line, symbols) if line.accept("when") else None
+        scores.append(Score(name.text, value, when, place=line.place(name)))
         line.finish()
         refuse_too_many(line, len(scores), "options")
     if not scores:

@@ -150,7 +150,7 @@ class _Parser:
         in_function: bool = False,
         parameters: Collection[str] = (),
     ) -> None:
-        self.parameters = parameters
+        self.parameters = parameters or symbols.parameters
         self.cursor = cursor
         self.symbols = symbols
         self.in_function = in_function
@@ -286,7 +286,8 @@ class _Parser:
         if cursor.accept("of"):
             choice = cursor.name("the name of a choice")
             _, name = self.symbols.in_list(choice.text)
-            self.symbols.require(name, cursor.place(choice))
+            if name not in self.symbols.option_lists:
+                self.symbols.require(name, cursor.place(choice))
             return Option(name, first.text, place=cursor.since(first))
         return self.name(first)
 
@@ -295,7 +296,8 @@ class _Parser:
         if self.in_function and token.key == "x":
             return Argument(place=place)
         if token.text in self.parameters:
-            return Argument(token.text, place=place)
+            typed = self.symbols.parameters.get(token.text)
+            return Argument(token.text, typed.choice if typed else None, place=place)
         if token.text[-2:] in AXES and token.text[:-2] in self.parameters:
             return Call(token.text[-2:], (Argument(token.text[:-2], place=place),), place=place)
         item, name = self.symbols.in_list(token.text)
@@ -315,6 +317,15 @@ class _Parser:
 
     def degree(self, variable: Token) -> Expression:
         cursor = self.cursor
+        if (typed := self.symbols.parameters.get(variable.text)) and typed.choice:
+            cursor.take()
+            sign = "!=" if cursor.accept("not") else "=="
+            option = cursor.name(f"an option of '{typed.choice}'")
+            sides = (
+                self.name(variable),
+                Option(typed.choice, option.text, place=cursor.place(option)),
+            )
+            return Call(sign, sides, place=cursor.since(variable))
         if variable.text in self.parameters:
             cause = f"'{variable.text}' is an argument, so it has no terms or options"
             raise cursor.error(cause, "Pass the function the degree itself.", variable)

@@ -43,6 +43,7 @@ HEADING_WORDS: dict[str, tuple[str, ...]] = {
         for heading, words in VARIABLE_WORDS.items()
     },
     "param": ("point", "point3", "in"),
+    **dict.fromkeys(("subtree", "action"), ("flag", "point", "point3", "one of")),
     "rules": (*SETTING_WORDS, "by"),
     "table": ("from", *SETTING_WORDS, "by"),
     "chunk": ("all", "when"),
@@ -61,7 +62,8 @@ BODY_WORDS: dict[str, tuple[str, ...]] = {
     "states": ("start", "when", "rate", "after", "then", "nothing"),
     "net": ("without", "bias"),
     **dict.fromkeys(
-        ("tree", "subtree"), ("until", "for", "as", "margin", "nothing", "sequence", "selector")
+        ("tree", "subtree"),
+        ("until", "for", "as", "margin", "when", "nothing", "sequence", "selector"),
     ),
 }
 # Spellings that are read, but never suggested.

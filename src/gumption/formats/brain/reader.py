@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import tee
+from itertools import pairwise, tee
 from pathlib import Path
 from typing import cast
 
@@ -32,6 +32,7 @@ from gumption.formats.brain.declarations import (
 )
 from gumption.formats.brain.lists import begin_each, begin_pick, read_pick, read_slot, read_span
 from gumption.formats.brain.networks import read_network
+from gumption.formats.brain.parameters import read_action, read_options
 from gumption.formats.brain.rules import read_rules
 from gumption.formats.brain.states import is_transition, read_states
 from gumption.formats.brain.symbols import Symbol, SymbolTable
@@ -41,6 +42,8 @@ from gumption.formats.brain.trees import Trees, in_running_order
 from gumption.formats.brain.uses import Files, inline, open_use
 from gumption.model import Declaration, ItemPart, Model, Statement
 from gumption.model.points import declared_point
+from gumption.model.statements import scored_options
+from gumption.model.vocabulary import AXES, HEDGES
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 VERSION = 1
@@ -69,7 +72,9 @@ def read(source: Source, *, folder: Path | None = None) -> Model:
 def _read_model(source: Source, files: Files) -> Model:
     reader = _Reader(source, files)
     count_rules(blocks := blocks_of(source))
-    pending = [reader.begin(block) for block in blocks]
+    # Any declaration may name a list of options, even one of a used brain.
+    early = {k: reader.begin(b) for k, b in enumerate(blocks) if b.keyword in ("options", "use")}
+    pending = [early.get(k) or reader.begin(block) for k, block in enumerate(blocks)]
     reader.trees.declare_options()
     reader.copy_options()
     parts = in_running_order([finish() for finish in pending])
@@ -102,6 +107,12 @@ class _Reader:
             function = begin_function(cursor)
             symbols.functions.add(function.name)
             return lambda: [read_function(function, cursor, body, symbols)]
+        if keyword == "options":
+            symbols.add_options(listed := read_options(cursor, body))
+            return lambda: [listed]
+        if keyword == "action":
+            self.trees.add_action(action := read_action(cursor, body, symbols))
+            return lambda: [action]
         if keyword == "each":
             return self._begin_each(cursor, block)
         if keyword == "pick":
@@ -160,12 +171,16 @@ class _Reader:
 
     def _begin_variable(self, cursor: Cursor, body: Iterator[Cursor]) -> _SecondPass:
         first_pass, lines = tee(body)
-        heading = read_heading(cursor)
+        heading = read_heading(cursor, self.symbols)
         given = heading.given
         if heading.size > 1:
             symbol = Symbol(size=heading.size)
         elif "highest" in given:
-            symbol = Symbol(options=_labels(first_pass, "options"))
+            first_pass, scores = tee(first_pass)
+            names = _labels(first_pass, "options")
+            symbol = Symbol(
+                options=scored_options(names, all_can_be_out=all(map(_has_when, scores)))
+            )
         elif "blend" in given or "sum" in given:
             symbol = Symbol()
         else:
@@ -202,6 +217,17 @@ def _labels(lines: Iterator[Cursor], what: str) -> tuple[str, ...]:
         labels.append(line.token.text)
         refuse_too_many(line, len(labels), what)
     return tuple(labels)
+
+
+def _has_when(line: Cursor) -> bool:
+    """Whether `when` follows a whole value, rather than being the name of one."""
+    words = ("and", "or", "not", "is", "of", "in", *HEDGES)
+    return any(
+        token.key == "when"
+        and before.key not in words
+        and (before.kind != "sign" or before.key in (")", *AXES))
+        for before, token in pairwise(line.tokens)
+    )
 
 
 def _unknown_heading(cursor: Cursor) -> BrainError:

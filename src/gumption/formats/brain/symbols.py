@@ -16,6 +16,8 @@ from gumption.model import (
     Name,
     Named,
     Option,
+    Options,
+    Parameter,
     Point,
     Statement,
     Variable,
@@ -58,6 +60,8 @@ class SymbolTable:
     lists: set[str] = field(default_factory=set)
     slots: set[str] = field(default_factory=set)
     items: dict[str, str] = field(default_factory=dict)  # the list that each named item is from
+    option_lists: dict[str, Options] = field(default_factory=dict)
+    parameters: dict[str, Parameter] = field(default_factory=dict)  # of the subtree being read
     bound: set[str] = field(default_factory=set)  # the used brains' inputs that are numbers
     _reads: dict[tuple[Place | None, str], None] = field(default_factory=dict)  # of unknown names
     _places: dict[str, Place] = field(default_factory=dict)
@@ -77,6 +81,7 @@ class SymbolTable:
         self.lists.update(model.lists)
         self.slots.update(model.slots)
         self.items |= {name: pick.source for name, pick in model.picks.items()}
+        self.option_lists |= model.option_lists
 
     @cached_property
     def flags(self) -> frozenset[str]:
@@ -121,17 +126,28 @@ class SymbolTable:
         return None, name
 
     def declare(self, name: str, symbol: Symbol, place: Place) -> None:
+        if name in self.option_lists and symbol.options != self.option_lists[name].options:
+            cause = f"'{name}' is already the name of a list of options"
+            raise BrainError(cause, place, f"Rename one, or make this 'one of {name}'.")
         self.reserve(name, place)
         self.declared[name] = symbol
         for coordinate in coordinate_names(name, symbol.size) if symbol.size > 1 else ():
             self.declare(coordinate, Symbol(is_shared=symbol.is_shared), place)
 
     def __getitem__(self, name: str) -> Symbol:
+        if name in self.option_lists:
+            return Symbol(options=self.option_lists[name].options)
         return self.declared.get(name, _WORKING_FLAG)
 
     def number_of(self, name: str) -> str:
         """The name itself, or a point's first coordinate."""
         return name + AXES[0] if self[name].size > 1 else name
+
+    def add_options(self, listed: Options) -> None:
+        if (first := self.option_lists.setdefault(listed.name, listed)) is not listed:
+            where = f" on line {first.place.line}" if first.place else ""
+            cause = f"'{listed.name}' is already declared{where}"
+            raise BrainError(cause, listed.place, "Give one of them another name.")
 
     def count_rule(self, place: Place) -> None:
         self.rules += 1
@@ -149,17 +165,25 @@ class SymbolTable:
 
     def require(self, name: str, place: Place) -> Symbol:
         if name not in self.declared:
+            self._refuse_argument(name, place)
             fix = self._in_full(name) or suggest(name, self.declared)
             raise BrainError(f"'{name}' is not declared", place, fix)
         return self.declared[name]
 
+    def _refuse_argument(self, name: str, place: Place) -> None:
+        if name in self.parameters or (name[:-2] in self.parameters and name[-2:] in AXES):
+            cause = f"'{name}' is an argument, so it cannot be set"
+            raise BrainError(cause, place, "Copy it into a memory, and set that.")
+
     def write_flag(self, name: str, place: Place) -> None:
         if name not in self.declared:
+            self._refuse_argument(name, place)
             self._writes.setdefault(name, place)
 
     def assign(self, name: str, place: Place, *, is_degree: bool) -> None:
         """Only a degree can go to an undeclared name, which is then a working flag."""
         if name not in self.declared and not is_degree:
+            self._refuse_argument(name, place)
             match = closest(name, self.declared)
             fix = f"Did you mean '{match}'?" if match else "Declare it as an output or as memory."
             raise BrainError(f"'{name}' is not declared", place, self._in_full(name) or fix)

@@ -10,9 +10,21 @@ from gumption.formats.brain.blocks import NODE_WORDS, Block
 from gumption.formats.brain.chunks import read_actions
 from gumption.formats.brain.declarations import new_name
 from gumption.formats.brain.expressions import expression
+from gumption.formats.brain.parameters import read_arguments, read_parameters
 from gumption.formats.brain.symbols import Symbol, SymbolTable
 from gumption.formats.brain.tokens import Cursor
-from gumption.model import Declaration, Model, Part, Statement, Subtree, Tree, TreeNode, walk
+from gumption.model import (
+    Action,
+    Declaration,
+    Model,
+    Parameter,
+    Part,
+    Statement,
+    Subtree,
+    Tree,
+    TreeNode,
+    walk,
+)
 from gumption.model.trees import NO_NODE, runnable
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, suggest
@@ -46,6 +58,7 @@ class Trees:
         self._symbols = symbols
         self._places: dict[str, Place] = {}
         self._names: dict[str, list[tuple[str, str]]] = {}  # each `as NAME` and `run NAME` in one
+        self._parameters: dict[str, tuple[Parameter, ...]] = {}  # of subtrees and actions
         self._trees: list[str] = []
         self._used: dict[str, list[Tree]] = {}  # by the alias of their file
         self._nodes = 0
@@ -56,11 +69,12 @@ class Trees:
         heading.take()
         token = new_name(heading)
         name, place = token.text, heading.place(token)
+        if block.keyword == "subtree":
+            self._parameters[name] = read_parameters(heading, self._symbols)
+        elif heading.token.key == "(":
+            raise heading.error("a tree takes no arguments", "Make it a subtree, and run that.")
         heading.finish("Indent its nodes on the lines below.")
-        if name in self._places:
-            cause = f"'{name}' is already declared on line {self._places[name].line}"
-            raise BrainError(cause, place, "Give one of them another name.")
-        self._places[name], self._names[name] = place, []
+        self._declare(name, place)
         if block.keyword == "tree":
             self._symbols.declare(name, Symbol(), place)
             self._trees.append(name)
@@ -74,10 +88,23 @@ class Trees:
             if words[1:] and words[0].key == "run":
                 self._names[name].append(("run", words[1].text))
 
+    def add_action(self, action: Action) -> None:
+        assert action.place is not None
+        self._declare(action.name, action.place)
+        self._parameters[action.name] = action.parameters
+
+    def _declare(self, name: str, place: Place) -> None:
+        if name in self._places:
+            cause = f"'{name}' is already declared on line {self._places[name].line}"
+            raise BrainError(cause, place, "Give one of them another name.")
+        self._places[name], self._names[name] = place, []
+
     def add_used(self, alias: str, model: Model) -> None:
         called = {part.target for part in walk(model) if isinstance(part, TreeNode)}
         self._used[alias] = [p for p in model.parts if isinstance(p, Tree) and p.name not in called]
         for part in model.parts:
+            if isinstance(part, Subtree | Action):
+                self._parameters[part.name] = part.parameters
             if isinstance(part, Tree | Subtree):
                 self._names[part.name] = [
                     (word, name)
@@ -112,7 +139,8 @@ class Trees:
                 _, node, children = opened.pop()
                 opened[-1][2].append(replace(node, children=tuple(children)))
 
-        last_indent = -1
+        last_indent, parameters = -1, self._parameters.get(token.text, ())
+        self._symbols.parameters = {parameter.name: parameter for parameter in parameters}
         for line in body:
             indents = [indent for indent, _, _ in opened]
             if line.indent < last_indent and line.indent not in indents:
@@ -124,9 +152,10 @@ class Trees:
                 raise line.error(cause, "Flatten the tree.")
             opened.append((line.indent, self._node(line), []))
         close_nodes(0)
+        self._symbols.parameters = {}
         name, nodes, place = token.text, tuple(opened[0][2]), heading.place(token)
         if keyword == "subtree":
-            return Subtree(name, nodes, place=place)
+            return Subtree(name, nodes, parameters, place=place)
         return Tree(name, nodes, self._symbols[name].options, place=place)
 
     def _node(self, cursor: Cursor) -> TreeNode:
@@ -147,7 +176,8 @@ class Trees:
         if keyword == "do":
             fields["actions"] = read_actions(cursor, symbols)
         if keyword == "run":
-            fields["target"] = self._read_target(cursor)
+            fields["target"] = target = self._read_target(cursor)
+            fields["arguments"] = read_arguments(cursor, symbols, self._parameters.get(target, ()))
         elif keyword in ("check", "while") or (
             keyword in ("do", "wait") and cursor.accept("until")
         ):
@@ -158,6 +188,8 @@ class Trees:
             else keyword in _EXAMPLES and not ends
         ):
             fields["amount"] = expression(cursor, symbols)
+        if keyword == "score" and cursor.accept("when"):
+            fields["condition"] = expression(cursor, symbols)
         if cursor.accept("as"):
             fields["label"] = cursor.name("a name for the node").text
         cursor.finish("To compare, write '=='." if cursor.token.key == "=" else example)
@@ -165,7 +197,7 @@ class Trees:
         return TreeNode(kind, **fields, place=cursor.since(first))
 
     def _read_target(self, cursor: Cursor) -> str:
-        token = cursor.name("the name of a subtree")
+        token = cursor.name("the name of a subtree or action")
         target = self._target(token.text)
         if target not in self._names and (used := self._used.get(target)) is not None:
             cause = f"the brain used as '{target}' has {len(used) or 'no'} trees"

@@ -17,6 +17,7 @@ from gumption.formats.brain.rules import SETTING_WORDS
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tables import read_table
 from gumption.model import (
+    Action,
     Activation,
     And,
     Assign,
@@ -39,8 +40,10 @@ from gumption.model import (
     Named,
     Network,
     Number,
+    Options,
     Or,
     Param,
+    Parameter,
     Part,
     Pick,
     Point,
@@ -98,12 +101,12 @@ def _blocks(
 def _lines(part: Declaration | Statement, model: Model, symbols: SymbolTable) -> list[str]:
     match part:
         case Input():
-            return [_input(part), *_terms(part.terms)]
+            return [_input(part, symbols), *_terms(part.terms)]
         case Param():
             span = "".join(f" in {text}" for text in _range(part))
             return [f"param {quoted(part.name)} = {expression_text(part.value)}{span}"]
         case Variable():
-            return [_variable(part), *_terms(part.terms)]
+            return [_variable(part, symbols), *_terms(part.terms)]
         case FuzzyOutput():
             return [_fuzzy_output(part), *_terms(part.terms)]
         case Define():
@@ -123,9 +126,14 @@ def _lines(part: Declaration | Statement, model: Model, symbols: SymbolTable) ->
             return _highest(part)
         case Network():
             return _network(part)
-        case Tree() | Subtree():
-            keyword = "tree" if isinstance(part, Tree) else "subtree"
-            return [f"{keyword} {quoted(part.name)}", *_nodes(part.nodes, symbols.flags)]
+        case Tree():
+            return [f"tree {quoted(part.name)}", *_nodes(part.nodes, symbols.flags)]
+        case Subtree():
+            return [f"subtree {_signature(part)}", *_nodes(part.nodes, symbols.flags)]
+        case Action():
+            return [f"action {_signature(part)}"]
+        case Options(name, options):
+            return [f"options {quoted(name)} = {', '.join(map(quoted, options))}"]
         case Each():
             return _each(part, model, symbols)
         case Pick():
@@ -150,6 +158,20 @@ def _each(each: Each, model: Model, symbols: SymbolTable) -> list[str]:
     return lines
 
 
+def _signature(part: Subtree | Action) -> str:
+    listed = ", ".join(map(_parameter, part.parameters))
+    return quoted(part.name) + (f"({listed})" if listed else "")
+
+
+def _parameter(parameter: Parameter) -> str:
+    name = quoted(parameter.name)
+    if parameter.choice is not None:
+        return f"{name} one of {quoted(parameter.choice)}"
+    if parameter.size > 1:
+        return f"{name} {KIND_NAMES[parameter.size]}"
+    return f"{name} flag" if parameter.kind == "flag" else name
+
+
 def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
@@ -164,11 +186,12 @@ def _range(part: Input | Param | Variable | FuzzyOutput | Define) -> list[str]:
     return [f"{number_text(part.low)}..{number_text(part.high)}"]
 
 
-def _kind(part: Input | Variable | Define) -> list[str]:
+def _kind(part: Input | Variable | Define, symbols: SymbolTable) -> list[str]:
     if part.kind == "flag":
         return ["flag"]
     if part.kind == "choice":
-        return ["one of", ", ".join(map(quoted, part.options))]
+        named = (name for name, it in symbols.option_lists.items() if it.options == part.options)
+        return ["one of", ", ".join(map(quoted, [*named][:1] or part.options))]
     return _range(part)
 
 
@@ -202,14 +225,14 @@ def _point(point: Point, model: Model) -> str:
     return " ".join(line)
 
 
-def _input(part: Input) -> str:
+def _input(part: Input, symbols: SymbolTable) -> str:
     bounds = [] if part.bounds == "clamped" else [part.bounds]
     default = _value("default", part.default, part)
-    return " ".join(["input", quoted(part.name), *_kind(part), *bounds, *default])
+    return " ".join(["input", quoted(part.name), *_kind(part, symbols), *bounds, *default])
 
 
-def _variable(part: Variable) -> str:
-    keyword, words = "output" if part.is_output else "working", _kind(part)
+def _variable(part: Variable, symbols: SymbolTable) -> str:
+    keyword, words = "output" if part.is_output else "working", _kind(part, symbols)
     if part.is_output and part.terms:
         words.append("crisp")
     if part.clamped:
@@ -246,7 +269,7 @@ def _define(part: Define, symbols: SymbolTable) -> str:
     if (name := choice_named(part.value)) is not None and symbols[name].options:
         value = f"({value})"  # the option's index; without brackets it would be a choice
     keyword = "output" if part.is_output else "let"
-    return " ".join([keyword, quoted(part.name), *_kind(part), "=", value])
+    return " ".join([keyword, quoted(part.name), *_kind(part, symbols), "=", value])
 
 
 def _terms(terms: tuple[Term, ...]) -> list[str]:
@@ -340,7 +363,10 @@ def _highest(part: Highest) -> list[str]:
     for word, value in (("margin", part.margin), ("hold", part.hold)):
         if value is not None:
             words += [word, atom_text(value)]
-    scores = [(quoted(score.name), "=", expression_text(score.value)) for score in part.scores]
+    scores = []
+    for score in part.scores:
+        when = f" when {expression_text(score.when)}" if score.when else ""
+        scores.append((quoted(score.name), "=", expression_text(score.value) + when))
     return [" ".join(words), *_indented(aligned(scores, gap=1))]
 
 
