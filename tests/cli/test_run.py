@@ -56,6 +56,19 @@ def test_the_output_file_changes_only_if_all_goes_well(tmp_path, monkeypatch):
     assert path.read_text() == "distance,power,thrust\n" + "750,8,8\n" * 9
 
 
+def test_a_dt_column_gives_each_step_its_length(tmp_path):
+    (brain := tmp_path / "a.brain").write_text(
+        "input x\nmemory t = 0\nchunk c\n  always t += x * dt\noutput y = t\n"
+    )
+    (path := tmp_path / "rows.csv").write_text("x;dt\n1;0,5\n2;0,25\n1;2\n")
+    assert call("run", brain, path).stdout == "x,y\n1,0.5\n2,1\n1,3\n"
+    assert call("run", brain, path, "--dt", 1).stdout == "x,y\n1,1\n2,3\n1,4\n"
+    assert call("plot", brain, path, "-o", picture := tmp_path / "a.svg").exit_code == 0
+    assert "2.5 s" in picture.read_text()
+    path.write_text("x,dt\n1,1\n1,-1\n")
+    assert "line 3: the dt -1" in call("run", brain, path).stderr
+
+
 def test_each_row_rolls_its_own_dice_wherever_the_blocks_end(tmp_path, monkeypatch):
     (brain := tmp_path / "a.brain").write_text("input x\noutput y = chance(0.5)\n")
     (path := tmp_path / "rows.csv").write_text("x\n" + "1\n" * 1000)

@@ -33,6 +33,8 @@ _SUMMARY = re.compile(
 
 Column = tuple[NDArray[np.float64], Sequence[str]]
 
+_DT = Input("dt")
+
 _DELIMITERS = ",;\t| "
 _MAX_TITLE_LINES = 100
 _SEP_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
@@ -52,10 +54,14 @@ class Block(NamedTuple):
     values: dict[str, NDArray[np.float64]]
     cells: list[Sequence[str]]
     raw: list[str]  # every cell of the file, row after row
+    dt: NDArray[np.float64] | None  # each row's seconds, if the file gives them
 
 
 class Reader:
-    """Reads the header at once, and the rows as it is iterated. `constants` replace columns."""
+    """Reads the header at once, and the rows as it is iterated. `constants` replace columns.
+
+    With `reads_dt`, a column called dt gives the length of each row's step.
+    """
 
     def __init__(
         self,
@@ -66,6 +72,7 @@ class Reader:
         *,
         decimal: str | None = None,
         encoding: str | None = None,
+        reads_dt: bool = False,
     ) -> None:
         self.name = name = "standard input" if file == "-" else file
         by_name(model, (), constants)
@@ -84,6 +91,12 @@ class Reader:
             self._check_spelling(self.header.names)  # or a misread column would get the default
         self._read = {columns[p.name][0]: p for p in wanted if p.name in columns}
         self.spare = sorted({*range(width)} - {found[0] for found in columns.values()})
+        timing = [at for at in self.spare if fold_name(self.header.names[at]) == "dt"]
+        if reads_dt and len(timing) > 1:
+            cause = f"columns {timing[0] + 1} and {timing[1] + 1} are both called 'dt'"
+            raise BrainError(f"{name}: {cause}", fix="Rename or remove one of them.")
+        if reads_dt and timing and "dt" not in model.named:
+            self._read[timing[0]] = _DT
         self.has_comments = self.header.titles > 0
         usual = "," if self.header.delimiter == ";" and width > 1 else "."
         self.numbers = NumberFormat(decimal, usual, _DECIMAL_ADVICE)
@@ -157,7 +170,14 @@ class Reader:
                 text = input_cell(part, value)
                 columns[part.name] = np.full(len(lines), value), [text] * len(lines)
         values = {part.name: columns[part.name][0] for part in self._inputs}
-        return Block(len(lines), values, [columns[name][1] for name in values], cells)
+        dt = None
+        if "dt" in columns and "dt" not in values:
+            dt, spelt = columns["dt"]
+            if (is_wrong := (dt < 0) | np.isinf(dt)).any():
+                row = int(is_wrong.argmax())
+                cause = f"the dt {spelt[row]} is not a length of time"
+                raise BrainError(f"{self.name}, line {lines[row]}: {cause}", fix="Give seconds.")
+        return Block(len(lines), values, [columns[name][1] for name in values], cells, dt)
 
     def _check_numbers(self, lines: Sequence[int], columns: list[list[str]]) -> None:
         """New rows may contradict earlier ones, whose answers have been given."""

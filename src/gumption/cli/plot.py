@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import gumption
 from gumption.cli.common import (
@@ -23,7 +24,7 @@ from gumption.formats import source_paths
 from gumption.support.extras import require
 
 if TYPE_CHECKING:
-    from gumption.analysis.search.graph import Floats
+    from gumption.plot.overview import Recording
     from gumption.plot.scene import Scene
 
 _VIEWS = ("terms", "surface", "states")
@@ -92,17 +93,30 @@ def _default_name(brain: gumption.Brain) -> Path:
 
 def _read_inputs(
     scene: Scene, file: str, values: Mapping[str, float | str], decimal: str | None
-) -> tuple[dict[str, Floats], int]:
+) -> Recording:
     import numpy as np
 
     from gumption.cli.csv_reader import Reader, open_chunks
 
-    pieces, rows, encoding = [], 0, given_encoding()
+    pieces, durations, rows = [], [], 0
+    reads_dt = click.get_current_context().get_parameter_source("dt") is ParameterSource.DEFAULT
     with open_chunks(file) as chunks:
-        for block in Reader(chunks, file, scene.model, values, decimal=decimal, encoding=encoding):
+        reader = Reader(
+            chunks,
+            file,
+            scene.model,
+            values,
+            decimal=decimal,
+            encoding=given_encoding(),
+            reads_dt=reads_dt,
+        )
+        for block in reader:
             pieces.append(block.values)
+            if block.dt is not None:
+                durations.append(block.dt)
             if (rows := rows + block.rows) > _MAX_ROWS:
                 raise click.ClickException(f"{file}: a picture takes at most {_MAX_ROWS:,} rows")
     if not rows:
         raise click.ClickException(f"{file}: there are no rows under its header")
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}, rows
+    inputs = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    return inputs, rows, np.concatenate(durations) if durations else None

@@ -40,7 +40,7 @@ _Values = Mapping[str, float | str]
     type=float,
     callback=check_duration,
     metavar="SECONDS",
-    help="Take the rows as one agent's successive steps, each this long.",
+    help="Take the rows as one agent's successive steps, each this long, as a dt column does.",
 )
 @click.option("-o", "--output", metavar="PATH", help="Write here, and only if all goes well.")
 @click.option("--keep", is_flag=True, help="Also copy the columns that are not inputs.")
@@ -128,13 +128,27 @@ def _table(
             return
         rows = chain([first], chunks)
         reader = csv_reader.Reader(
-            rows, file or "-", brain.model, values, decimal=decimal, encoding=given_encoding()
+            rows,
+            file or "-",
+            brain.model,
+            values,
+            decimal=decimal,
+            encoding=given_encoding(),
+            reads_dt=dt is None and _has_a_past(brain),
         )
         if in_place:
             yield from _added_to_file(brain, reader, values, dt)
         else:
             for text in _new_table(brain, reader, dt, reader.spare if keep else []):
                 yield text.encode(errors="replace")
+
+
+def _has_a_past(brain: gumption.Brain) -> bool:
+    """Whether successive steps can differ from fresh ones. If not, a dt column is only spare."""
+    from gumption.runtime.brain import engine_of
+
+    engine = engine_of(brain)
+    return engine.layout(()).uses_time or bool(engine.program.memory)
 
 
 def _answers(
@@ -147,8 +161,9 @@ def _answers(
 
     agent, done = brain.agent(seed=0), 0
     for block in reader:
-        if dt is not None:
-            results = step_rows(agent, block.values, block.rows, dt)
+        seconds = block.dt if dt is None else dt
+        if seconds is not None:
+            results = step_rows(agent, block.values, block.rows, seconds)
         else:
             # Any spare column will do to say how many rows there are.
             columns: Mapping[str, object] = block.values or {"": range(block.rows)}

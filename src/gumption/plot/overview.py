@@ -19,7 +19,8 @@ from gumption.runtime.brain import Brain
 from gumption.support.errors import BrainError, suggest
 from gumption.support.files import StrPath
 
-Recording = tuple[dict[str, NDArray[np.float64]], int]  # each input's column, and their length
+# Each input's column, their length, and each row's seconds if it has its own.
+Recording = tuple[dict[str, NDArray[np.float64]], int, NDArray[np.float64] | None]
 
 # Each view, and what a brain lacks if it is empty.
 _VIEWS = {"terms": "no terms", "surface": "no free input", "states": "no states or outputs"}
@@ -62,9 +63,14 @@ def draw(
     if "surface" in views:
         sections.append(surface_section(scene, outputs, across, steps, dt))
     if "states" in views:
-        steady = {name: np.full(steps, value) for name, value in scene.values.items()}, steps
-        inputs, steps = recording(scene) if recording else steady
-        sections.append(timeline_section(scene, outputs, inputs, steps, dt))
+        if recording:
+            inputs, steps, durations = recording(scene)
+        else:
+            inputs = {name: np.full(steps, value) for name, value in scene.values.items()}
+            durations = None
+        if durations is None:
+            durations = np.full(steps, dt)
+        sections.append(timeline_section(scene, outputs, inputs, durations))
     if not (sections := [section for section in sections if section.panels]):
         reasons = " and ".join(_VIEWS[view] for view in views)
         raise BrainError(f"there is nothing to draw, with {reasons}")

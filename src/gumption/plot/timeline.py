@@ -46,11 +46,11 @@ def with_state_outputs(scene: Scene) -> Brain:
 
 
 def timeline_section(
-    scene: Scene, outputs: Sequence[str], inputs: Mapping[str, Floats], steps: int, dt: float
+    scene: Scene, outputs: Sequence[str], inputs: Mapping[str, Floats], durations: Floats
 ) -> Section:
-    """One agent takes a step of `dt` for each row of `inputs`."""
-    results = step_rows(with_state_outputs(scene).agent(seed=0), inputs, steps, dt)
-    times = np.arange(1.0, steps + 1) * dt
+    """One agent takes a step for each row of `inputs`, of that row's duration."""
+    results = step_rows(with_state_outputs(scene).agent(seed=0), inputs, len(durations), durations)
+    times = np.cumsum(durations)
     changing = [name for name, column in inputs.items() if column.min() < column.max()]
     categories = {result.name: categories_of(result) for result in scene.analyser.program.results}
     panels = [partial(_draw_states, times, results, machine) for machine in _machines(scene)]
