@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import inf
 
 from gumption.lower.scope import Chosen, Items, Key, Scope
 from gumption.model import Part, States
@@ -97,8 +96,3 @@ def chosen(scope: Scope, items: Items, place: Value) -> Chosen:
     return Chosen(
         is_found, {k: tape.select(is_found, v, blanks.get(k, 0)) for k, v in fields.items()}
     )
-
-
-def unless(is_out: Value, score: Value) -> Value:
-    """A score for `best`. That also passes over NaN."""
-    return score.tape.select(is_out, -inf, score)

@@ -11,7 +11,7 @@ from math import inf
 
 from gumption.lower.program import HOLDING, Claim, ListUse, Memory, Shared, SlotUse, Team
 from gumption.lower.scope import Key, Scope
-from gumption.model import Aggregate, Slot, Variable
+from gumption.model import Aggregate, Slot, TreeNode, Variable
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
@@ -73,11 +73,12 @@ def places_held(scope: Scope, aggregate: Aggregate) -> Value:
     return _remember(scope, f"({name} held)", 0).before
 
 
-def has_free_place(scope: Scope, slot: Slot) -> Value:
+def has_free_place(scope: Scope, claim: TreeNode) -> Value:
+    slot = scope.model.slots[claim.source or ""]
     return _remember(scope, f"({slot.name} held)", 0).before < slot.size
 
 
-def start_claim(scope: Scope, name: str, source: str, is_running: Callable[[], Value]) -> Claim:
+def start_claim(scope: Scope, name: str, source: str, is_running: Callable[[], Value]) -> None:
     """The memory of one `claim` node. Whatever ends or interrupts it thereby gives up its place."""
     tape, kept = scope.tape, dict[str, Memory]()
     words = {"state": 0, "bid": 0} | (
@@ -91,8 +92,7 @@ def start_claim(scope: Scope, name: str, source: str, is_running: Callable[[], V
             return tape.select(is_running(), scope.values[key], blank)
 
         scope.at_end[memory.name] = at_end
-    claim = scope.claims.setdefault(source, {})[name] = Claim(**kept)
-    return claim
+    scope.claims.setdefault(source, {})[name] = Claim(**kept)
 
 
 def team_of(scope: Scope) -> Team | None:

@@ -12,13 +12,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from math import inf
 from typing import get_args
 
 from gumption.model import (
     Action,
+    Aggregate,
     Argument,
     Call,
     Model,
@@ -40,6 +41,7 @@ _Targets = Mapping[str, Tree | Subtree | Action]
 _THREADED = ("parallel", "race")
 _BRANCHING = ("selector", "reactive selector", "utility", "random", *_THREADED)
 _IN_TURN = ("sequence", "reactive sequence", "run", "score", "weight")
+_STOPPING = ("repeat", "retry", "claim", *_THREADED)  # they can be running with no child that is
 _CHILDREN = {"utility": "score", "random": "weight"}
 
 
@@ -77,6 +79,13 @@ class Instance:
     may_fail: bool = True
     may_write_and_end: bool = False
     may_write_and_fail: bool = False
+    may_succeed_at_once: bool = True  # in the step in which it starts; of a `for`, its body
+    searches: bool = False  # a shared list, which is too dear to do for nothing
+
+    @property
+    def needs_a_real_turn(self) -> bool:
+        """To learn if it fails. For any other node, a turn whose writes are dropped will do."""
+        return self.may_write_and_fail or (self.may_fail and self.searches)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -95,6 +104,7 @@ def lay_out(model: Model) -> dict[str, Instance]:
     nodes = [part for tree in trees.values() for part in walk(tree) if isinstance(part, TreeNode)]
     for node in nodes:
         _check(node, targets)
+        _check_source(node, model)
     called, roots, room = {node.target for node in nodes}, {}, [limits.TREE_NODES]
     for name, tree in trees.items():
         _check_arguments_are_not_remembered(tree)
@@ -104,6 +114,8 @@ def lay_out(model: Model) -> dict[str, Instance]:
             body = TreeNode("sequence", tree.nodes, place=tree.place)
             roots[name] = _expand(body, Thread(None, name), (name,), targets, room, 0)
             _name_state(name, roots[name])
+            if any(each.capacity is None for each in model.lists.values()):
+                _find_searches(model, roots[name])
     reached = {owner for root in roots.values() for node in root.each() for owner in node.owners}
     for name in trees.keys() - reached:  # only to find its mistakes
         body = TreeNode("sequence", trees[name].nodes)
@@ -176,6 +188,27 @@ def _check(node: TreeNode, targets: _Targets) -> None:
             raise BrainError(cause, child.place, f"Indent it under '{_CHILDREN[keyword]} 1'.")
 
 
+def _check_source(node: TreeNode, model: Model) -> None:
+    if node.keyword not in ("for", "claim"):
+        return
+    is_of_slot = node.keyword == "claim" and node.item is None
+    known, name = model.slots if is_of_slot else model.lists, node.source or ""
+    if name not in known:
+        cause = f"there is no {'slot' if is_of_slot else 'list'} called '{name}'"
+        raise BrainError(cause, node.place, suggest(name, known))
+    if node.keyword == "claim" and not is_of_slot and node.amount is None:
+        raise BrainError("this claim does not say which item is best", node.place, "Add 'by'.")
+
+
+def _find_searches(model: Model, node: Instance) -> None:
+    for child in node.children:
+        _find_searches(model, child)
+    line = model.reach(replace(node.part, children=()))
+    sources = (part.source for part in line if isinstance(part, Aggregate | TreeNode))
+    is_shared = (model.lists[name].capacity is None for name in sources if name in model.lists)
+    node.searches = any(is_shared) or any(child.searches for child in node.children)
+
+
 def _expand(
     part: TreeNode,
     thread: Thread,
@@ -200,7 +233,7 @@ def _expand(
             raise BrainError(f"a tree cannot run itself: {circle}", part.place, fix)
         children, owners = target.nodes, (*owners, target.name)
     waits = part.keyword in ("do", "wait") and (part.condition or part.amount)
-    if waits or isinstance(target, Action) or part.keyword in ("repeat", "retry", *_THREADED):
+    if waits or isinstance(target, Action) or part.keyword in _STOPPING:
         thread.stops.append(node)
     for child in children:
         if child.keyword in _CHILDREN.values() and child.keyword != _CHILDREN.get(part.keyword):
@@ -232,12 +265,20 @@ def _find_outcomes(node: Instance) -> None:
     elif keyword in (*_IN_TURN, "repeat", *_THREADED) and children:
         node.may_fail = any(child.may_fail for child in children)
     fails_after_writing = any(child.may_write_and_fail for child in children)
-    if keyword in (*_IN_TURN, "while", "timeout", "cooldown"):
+    if keyword in (*_IN_TURN, "while", "timeout", "cooldown", "claim"):
         first = next((k for k, c in enumerate(children) if c.may_write_and_end), len(children))
         fails_after_writing |= any(child.may_fail for child in children[first + 1 :])
     elif keyword not in ("selector", "reactive selector", "utility", "random"):
         fails_after_writing = node.may_write_and_end
     node.may_write_and_fail = node.may_fail and fails_after_writing
+    if (
+        keyword == "claim"
+        or isinstance(node.target, Action)
+        or (keyword == "do" and not is_instant)
+    ):
+        node.may_succeed_at_once = False
+    elif keyword in (*_IN_TURN, "while", "timeout", "cooldown", "for"):
+        node.may_succeed_at_once = all(child.may_succeed_at_once for child in children)
 
 
 def _name_state(tree: str, root: Instance) -> None:

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from math import inf, nan
 from typing import NamedTuple, assert_never
 
-from gumption.lower import actions, rng
+from gumption.lower import actions, rng, teams, tree_items
 from gumption.lower.accumulation import pick
 from gumption.lower.chunks import changes_by, write_if, written_by
 from gumption.lower.clocks import SLACK, count_down
@@ -94,6 +95,10 @@ def _remember(scope: Scope) -> None:
             add(_left(node), 0)
             if not isinstance(part.amount, Number):
                 add(_length(node), _UNSET)
+        elif part.keyword == "for" and node.first < node.end:
+            add(tree_items.item_key(node), -1)
+        elif part.keyword == "claim" and part.source is not None:
+            teams.start_claim(scope, node.name, part.source, partial(_is_running, scope, node))
         elif part.keyword == "score" and node.may_fail and node.first < node.end:
             add(_failed(node), 0)
         elif isinstance(node.target, Subtree):
@@ -408,6 +413,14 @@ class _Visit:
                 return self._cooldown()
             case "repeat" | "retry":
                 return self._rounds(is_retry=keyword == "retry")
+            case "for":
+                return self._taking(
+                    tree_items.for_each(self.scope, node, go, self.resumed, self._bodies())
+                )
+            case "claim":
+                outcome = tree_items.claim(self.scope, node, go, self.resumed, self._body)
+                self._stop_here(outcome.found)
+                return self._taking(outcome)
             case "invert":
                 return _Status(*self._body(go)[::-1])
             case "optional":
@@ -455,6 +468,24 @@ class _Visit:
         found = [piece for condition in self.conditions for piece in ("; ", condition)]
         self.remark = [When(status.running(self.go), ["(", *found[1:], ")"])]
         return status
+
+    def _taking(self, outcome: tree_items.Outcome) -> _Status:
+        self.held, self.remark = outcome.found, outcome.remark
+        return _Status(outcome.success, outcome.failure)
+
+    def _bodies(self) -> tree_items.Bodies:
+        ticker = self.ticker
+
+        def fresh(go: Value) -> _Status:
+            return ticker.again(go, self.node, lambda go: self._body(go, self.at.idle()))
+
+        def unrecorded(go: Value) -> _Status:
+            turns, ticker.turns = ticker.turns, []
+            status = fresh(go)
+            ticker.turns = turns
+            return status
+
+        return tree_items.Bodies(self._body, fresh, unrecorded)
 
     def _action(self) -> _Status:
         scope, part, go = self.scope, self.node.part, self.go
@@ -546,15 +577,15 @@ class _Visit:
     def _utility(self) -> _Status:
         """Children have their turns by score, but the tape has only one order.
 
-        So each is first probed, and the best that would not fail is run. Only one that may write
-        before it fails can change what the others find, and each such child adds a round.
+        So each is first probed, and the best that would not fail is run. One that may write
+        before it fails, or searches a shared list, is not probed. Each such child adds a round.
         """
         scope, tape, children = self.scope, self.tape, self.node.children
         ranking, allowed = self._ranking()
         untried: list[Key] = [(self.node.name, k) for k in range(len(children))]
         scope.values.update(zip(untried, map(tape.number, allowed), strict=True))
         status = self._best_that_holds(self.go, ranking, untried)
-        writers = 0 if self.ticker.is_probing else sum(c.may_write_and_fail for c in children)
+        writers = 0 if self.ticker.is_probing else sum(c.needs_a_real_turn for c in children)
         for k in range(min(writers, len(children) - 1)):
             last = self.ticker.again(
                 status.failure,
@@ -601,7 +632,7 @@ class _Visit:
         probes = {
             k: ticker.probe(child, go & allowed[k], self.at)
             for k, child in enumerate(children)
-            if ticker.is_probing or (child.may_fail and not child.may_write_and_fail)
+            if ticker.is_probing or (child.may_fail and not child.needs_a_real_turn)
         }
         fails = [probes[k][0].failure if k in probes else self.never for k in range(len(children))]
         index = ranking.best(allowed)[0]

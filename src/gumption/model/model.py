@@ -106,7 +106,7 @@ class Model(Part):
         """The slots and lists that a `claim` names."""
         trees = (part for part in self.parts if isinstance(part, Tree | Subtree))
         nodes = (part for tree in trees for part in walk(tree) if isinstance(part, TreeNode))
-        return frozenset(node.source for node in nodes if node.source is not None)
+        return frozenset(node.source or "" for node in nodes if node.keyword == "claim")
 
     def lists_needed(self, root: Part) -> set[str]:
         """The lists of which an expression needs one item at hand, since it reads bare fields."""

@@ -128,6 +128,22 @@ def definition_text(chunk: Chunk, model: Model) -> str | None:
 
 def node_text(node: TreeNode, flags: Container[str] = ()) -> str:
     """One line of a tree."""
+    words = _taking(node) if node.source is not None else _words_of(node, flags)
+    return " ".join(words if node.label is None else [*words, "as", quoted(node.label)])
+
+
+def _taking(node: TreeNode) -> list[str]:
+    """The words of a `for` or a `claim`."""
+    words: list[str] = [node.keyword, quoted(node.source or "")]
+    if node.item is not None:
+        words[1:1] = quoted(node.item), "from"
+    for word, value in (("where", node.condition), ("by", node.amount)):
+        if value is not None:
+            words += word, _after_keyword(value)
+    return words
+
+
+def _words_of(node: TreeNode, flags: Container[str]) -> list[str]:
     words: list[str] = [node.keyword]
     if node.keyword == "do":
         words.append(_actions(node.actions, flags))
@@ -141,7 +157,7 @@ def node_text(node: TreeNode, flags: Container[str] = ()) -> str:
         words.append(_after_keyword(node.amount))
     if node.condition is not None and node.keyword == "score":
         words += ["when", expression_text(node.condition)]
-    return " ".join(words if node.label is None else [*words, "as", quoted(node.label)])
+    return words
 
 
 def pick_text(pick: Pick) -> str:

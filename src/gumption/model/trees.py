@@ -16,8 +16,9 @@ Composite = Literal[
     "utility", "random",
 ]  # fmt: skip
 Decorator = Literal[
-    "while", "timeout", "cooldown", "repeat", "retry", "invert", "optional", "score", "weight"
-]
+    "while", "timeout", "cooldown", "repeat", "retry", "invert", "optional", "score", "weight",
+    "for", "claim",
+]  # fmt: skip
 
 NO_NODE = "none"  # a tree's value while no named node is running
 
@@ -28,8 +29,8 @@ class TreeNode(Part):
 
     keyword: Leaf | Composite | Decorator
     children: tuple[TreeNode, ...] = ()
-    condition: Expression | None = None  # of `check`, `while`, `until` and `when`
-    amount: Expression | None = None  # seconds, rounds, a margin, a score or a weight
+    condition: Expression | None = None  # of `check`, `while`, `until`, `when` and `where`
+    amount: Expression | None = None  # seconds, rounds, a margin, a score, a weight or a bid
     actions: tuple[Assign, ...] = ()
     target: Annotated[str | None, "mentions"] = None  # the subtree, tree or action of a `run`
     label: str | None = None  # what follows `as`

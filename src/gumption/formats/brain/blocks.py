@@ -20,7 +20,7 @@ HEADINGS = (
 NODE_WORDS = (
     *("check", "do", "wait", "run", "sequence", "selector", "reactive", "parallel", "race"),
     *("utility", "score", "random", "weight", "while", "timeout", "cooldown", "repeat", "retry"),
-    *("invert", "optional"),
+    *("invert", "optional", "for", "claim"),
 )
 
 _LATER_HEADINGS = ("options", "action")  # older files may have them as labels of a table's rows

@@ -63,7 +63,19 @@ BODY_WORDS: dict[str, tuple[str, ...]] = {
     "net": ("without", "bias"),
     **dict.fromkeys(
         ("tree", "subtree"),
-        ("until", "for", "as", "margin", "when", "nothing", "sequence", "selector"),
+        (
+            "until",
+            "for",
+            "as",
+            "margin",
+            "when",
+            "nothing",
+            "sequence",
+            "selector",
+            "from",
+            "where",
+            "by",
+        ),
     ),
 }
 # Spellings that are read, but never suggested.

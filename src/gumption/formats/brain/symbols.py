@@ -117,6 +117,13 @@ class SymbolTable:
             )
             raise BrainError(cause, place, fix)
 
+    def require_slot(self, name: str, place: Place) -> None:
+        if name not in self.slots:
+            fix = suggest(name, self.slots) if self.slots else f"Declare it, as in 'slot {name} 2'."
+            if name in self.lists:
+                fix = f"To claim one of its items, write 'claim one from {name} by …'."
+            raise BrainError(f"'{name}' is not a slot", place, fix)
+
     def in_list(self, name: str) -> tuple[str | None, str]:
         """For `target.health`, the item and the list's name for the field: `enemy.health`."""
         item = name

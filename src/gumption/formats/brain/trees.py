@@ -42,6 +42,8 @@ _EXAMPLES = {
     "retry": "retry 3",
     "score": "score health is low",
     "weight": "weight 2",
+    "for": "for stop from waypoint",
+    "claim": "claim attacker' or 'claim spot from site by site.worth",
 }
 _NOT_NODES = {
     "if": "Use 'check' in a 'sequence', or 'while'.",
@@ -137,6 +139,7 @@ class Trees:
         def close_nodes(indent: int) -> None:
             while indent <= opened[-1][0]:
                 _, node, children = opened.pop()
+                self._symbols.items.pop(node.item or "", None)
                 opened[-1][2].append(replace(node, children=tuple(children)))
 
         last_indent, parameters = -1, self._parameters.get(token.text, ())
@@ -175,7 +178,9 @@ class Trees:
             raise cursor.error(f"'{keyword}' needs something after it", example, first)
         if keyword == "do":
             fields["actions"] = read_actions(cursor, symbols)
-        if keyword == "run":
+        if keyword in ("for", "claim"):
+            fields = self._read_source(cursor, keyword, example)
+        elif keyword == "run":
             fields["target"] = target = self._read_target(cursor)
             fields["arguments"] = read_arguments(cursor, symbols, self._parameters.get(target, ()))
         elif keyword in ("check", "while") or (
@@ -195,6 +200,30 @@ class Trees:
         cursor.finish("To compare, write '=='." if cursor.token.key == "=" else example)
         kind: Any = keyword
         return TreeNode(kind, **fields, place=cursor.since(first))
+
+    def _read_source(self, cursor: Cursor, keyword: str, example: str) -> dict[str, Any]:
+        """What follows `for` or `claim`. The item has its name from here to the end of the body."""
+        symbols, name = self._symbols, new_name(cursor)
+        if keyword == "claim" and cursor.token.key != "from":
+            symbols.require_slot(name.text, cursor.place(name))
+            bid = expression(cursor, symbols) if cursor.accept("by") else None
+            return {"source": name.text, "amount": bid}
+        cursor.expect("from", example)
+        source = cursor.name("the name of a list")
+        symbols.require_list(source.text, cursor.place(source))
+        fields: dict[str, Any] = {"item": name.text, "source": source.text}
+        if cursor.accept("where"):
+            fields["condition"] = expression(cursor, symbols)
+        if keyword == "claim":
+            cursor.expect(
+                "by", f"Say which is best, as in 'by -distance(me, {source.text}.place)'."
+            )
+            fields["amount"] = expression(cursor, symbols)
+        symbols.check_free(name.text, cursor.place(name))
+        if name.text in symbols.items or name.text in symbols.parameters:
+            raise cursor.error(f"'{name.text}' is in use here already", "Use another name.", name)
+        symbols.items[name.text] = source.text
+        return fields
 
     def _read_target(self, cursor: Cursor) -> str:
         token = cursor.name("the name of a subtree or action")
