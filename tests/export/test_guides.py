@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import gumption
+from gumption.export import source_code
 from gumption.replay.replay import replay
 from tests.export.tools import assert_godot_4_syntax, build, run, save
 
@@ -28,7 +29,8 @@ def follow(tmp_path):
 def reached(target, folder, files):
     """Where the guard ends up. The recording that each guide makes must replay, too."""
     position = float(run(folder, *build(target, folder, *files)).stdout)
-    report = replay(GUARD, folder / "guard.rec")
+    (recording,) = folder.rglob("*.rec")
+    report = replay(GUARD, recording)
     assert (report.steps, report.differing) == (600, 0)
     return position
 
@@ -60,11 +62,33 @@ console.log(drawn);
 
 
 def test_the_web_guard_reaches_the_pointer(follow, tmp_path):
-    def script(page, saving):
+    def script(page, saving, _reloading):
         return _BROWSER % (re.search(r'module">(.*)</script>', page, re.DOTALL)[1] + saving)
 
     files = follow("html|js", "js", "game.mjs", script)
     assert reached("js", tmp_path, files) == pytest.approx(200, abs=2)
+
+
+_EDIT = """
+import fs from "node:fs";
+import { GuardBrain } from "./guard.mjs";
+const guard = new GuardBrain();
+guard.memory.unseen = 4;
+%s
+const timer = setInterval(() => {
+  if (guard instanceof GuardBrain) return fs.copyFileSync("next.mjs", "guard.mjs");
+  console.log(guard.params.panicBelow, guard.memory.unseen);
+  clearInterval(timer);
+}, 250);
+"""
+
+
+def test_the_web_guard_takes_an_edit_while_it_runs(follow, tmp_path):
+    game, _ = follow("js", "js", "game.mjs", lambda _, reloading: _EDIT % reloading)
+    text = gumption.example("guard").read_text("utf-8").replace("below = 30", "below = 45")
+    edited = gumption.loads(f"brain guard\n{text}")
+    (tmp_path / "next.mjs").write_text(source_code(edited, "js"), encoding="utf-8")
+    assert run(tmp_path, "node", game).stdout == "45 4\n"
 
 
 _UNITY = """
@@ -86,7 +110,11 @@ namespace UnityEngine {
         public static void SetString(string key, string text) => kept = text;
         public static string GetString(string key) => kept;
     }
-    public class MonoBehaviour { public Transform transform = new Transform(); }
+    public static class Application { public const string persistentDataPath = "."; }
+    public class MonoBehaviour {
+        public Transform transform = new Transform();
+        public int GetInstanceID() => 7;
+    }
 }
 static class Driver { static void Main() {
     var guard = new Guard { player = new Transform { position = new Vector3 { x = 20 } } };
@@ -117,8 +145,6 @@ func _initialize():
 	var guard = load("res://body.gd").new()
 	guard.player = Node2D.new()
 	guard.player.position.x = 200
-	guard.recording.open("res://guard.rec", File.WRITE)
-	root.add_child(guard)
 	guard._ready()
 	assert(guard.load_game(guard.save_game()))
 	for _frame in 600:
@@ -134,7 +160,9 @@ def test_the_godot_guard_reaches_the_player(follow, tmp_path):
     for godot_4, godot_3 in {
         "CharacterBody2D": "Node2D\nvar velocity",
         "@export ": "",
-        'FileAccess.open("res://guard.rec", FileAccess.WRITE)': "File.new()",
+        "get_path()": '"/root/Guard"',  # it is in no scene here
+        "FileAccess.open": "File.new(); recording.open",
+        "FileAccess": "File",
         "record(write_line)": 'record(funcref(self, "write_line"))',
         "recording.flush()": "",
         "global_position": "position",

@@ -62,8 +62,8 @@ def command_surface(command, path):
 # What a game can call in an export, by how each language declares it.
 EXPORTED = {
     "c": r"^static inline [\w *]*?\b(guard_(?!brain_)\w+\([^{]*\)) \{",
-    "csharp": r"^    public [\w ]*?(\w+\(.*?\))",
-    "js": r"^  (?!constructor|before|after|set)([a-z]\w*\(.*?\)) \{",
+    "csharp": r"^    public (?!void On)[\w ]*?(\w+\(.*?\))",
+    "js": r"^  (?!constructor|if|for|while)([a-z]\w*\(.*?\)) \{",
     "gdscript": r"^func ([a-z]\w*\(.*?\))",
     "lua": r"^function GuardBrain[.:]([a-z]\w*\(.*?\))",
 }

@@ -25,7 +25,9 @@ class Saving:
         self._params = out.sections.get("params", [])
         self._memory = out.sections.get("memory", [])
         columns = columns_of(interface.program)
-        self.layout = layout_of(interface.model, columns, interface.fixed_params)
+        self.layout = layout_of(
+            interface.model, columns, interface.fixed_params, interface.program.former_names
+        )
         sizes = recordings.Sizes(
             inputs=len(out.inputs),
             params=len(self._params),

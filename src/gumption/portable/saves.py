@@ -55,18 +55,21 @@ class Machine:
 
 @dataclass(frozen=True)
 class Layout:
-    """The entries are the inputs, dt, the params, the memory, the outputs and the constants."""
+    """The entries are the inputs, dt, the params, memory, outputs, tables and constants."""
 
     brain: str
     entries: Sequence[Entry]
     first_param: int
     first_memory: int
     first_output: int
+    first_table: int
     first_constant: int
     entry_count: int
     options: Sequence[str]
     machines: Sequence[Machine]
     machine_count: int
+    aliases: Sequence[str]  # a name as an earlier release saved it, and then as it is now
+    alias_count: int
 
 
 def word_end(text: str, at: int) -> int:
@@ -160,13 +163,20 @@ def is_whole(text: str, start: int) -> bool:
     return False
 
 
+def is_name(layout: Layout, text: str, at: int, name: str) -> bool:
+    for k in range(layout.alias_count):
+        if is_word(text, at, layout.aliases[2 * k]):
+            return is_word(name, 0, layout.aliases[2 * k + 1])
+    return is_word(text, at, name)
+
+
 def entry_for(layout: Layout, text: str, line: int, likely: int) -> int:
     """The entry that a line is of, or -1. The search begins at the likely one."""
     name = next_word(text, line)
     for offset in range(layout.entry_count):
         k = (likely + offset) % layout.entry_count
         entry = layout.entries[k]
-        if is_word(text, name, entry.name) and is_word(text, line, entry.kind):
+        if is_word(text, line, entry.kind) and is_name(layout, text, name, entry.name):
             return k
     return -1
 
@@ -174,7 +184,7 @@ def entry_for(layout: Layout, text: str, line: int, likely: int) -> int:
 def value_for(layout: Layout, entry: Entry, text: str, at: int) -> float:
     """What a saved word means now. An option that is gone gives the initial value."""
     for index in range(entry.option_count):
-        if is_word(text, at, layout.options[entry.first_option + index]):
+        if is_name(layout, text, at, layout.options[entry.first_option + index]):
             return float(index)
     x = entry.initial if entry.option_count > 0 else number_in(text, at, word_end(text, at))
     # The file may put the initial value outside its own range.
@@ -297,6 +307,7 @@ def write_header(output: Output, layout: Layout) -> None:
     put_word(output, layout.brain)
     end_line(output)
     declare(output, layout, 0, layout.first_param - 1)
-    declare(output, layout, layout.first_output, layout.first_constant)
+    declare(output, layout, layout.first_output, layout.first_table)
     declare(output, layout, layout.first_memory, layout.first_output)
     declare(output, layout, layout.first_param, layout.first_memory)
+    declare(output, layout, layout.first_table, layout.first_constant)

@@ -13,7 +13,8 @@ Here a brain becomes the table that `portable.saves` walks.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from math import inf
 from typing import Literal, NamedTuple
 from urllib.parse import quote_plus, unquote_plus
@@ -21,7 +22,8 @@ from urllib.parse import quote_plus, unquote_plus
 import numpy as np
 
 from gumption.lower import Program
-from gumption.model import Model, States
+from gumption.lower.program import ItemList
+from gumption.model import Model, States, options_of
 from gumption.portable import saves
 from gumption.portable.recordings import UNKNOWN as UNKNOWN
 from gumption.portable.saves import Entry, Layout, Machine
@@ -29,7 +31,8 @@ from gumption.portable.text import Output
 from gumption.runtime.snapshot import Snapshot, limits_of
 from gumption.support.errors import BrainError
 
-Kind = Literal["input", "output", "memory", "choice", "param"]  # a choice is memory with options
+# A choice is memory with options. A table is a column of a shared list, or says what is claimed.
+Kind = Literal["input", "output", "memory", "choice", "param", "table"]
 
 _FIXES = {
     saves.NOT_A_SAVE: "Pass what save() or snapshot() gave.",
@@ -52,14 +55,31 @@ class Column(NamedTuple):
 
 
 def columns_of(program: Program) -> list[Column]:
-    """The inputs, the outputs, the memory and the params that vary."""
+    """The inputs, then those of items, the outputs, memory, the params that vary, and tables."""
     model = program.model
     return [
         *(Column("input", p.name, float(p.default or 0), p.options) for p in model.inputs),
+        *(column for items in program.lists.values() for column in _given(program, items)),
         *(Column("output", result.name, 0.0, result.options) for result in program.results),
         *(_memory(m.name, float(m.initial), m.options) for m in program.memory),
         *_params(model, program.params),
+        *(Column("table", name, 0.0, _options(model, name)) for name in program.tables),
     ]
+
+
+def _given(program: Program, items: ItemList) -> Iterator[Column]:
+    """The count, the ids and the inputs of an agent's own list."""
+    if items.given is not None and items.part.capacity is not None:
+        inputs = [(0.0, ()), *((p.default or 0, p.options) for p in items.part.inputs)]
+        values = iter(program.given[items.given :])
+        yield Column("input", str(next(values).name), 0.0)
+        for initial, options in inputs:
+            for value in islice(values, items.part.capacity):
+                yield Column("input", str(value.name), float(initial), options)
+
+
+def _options(model: Model, name: str) -> tuple[str, ...]:
+    return options_of(model.named[name]) if name in model.named else ()
 
 
 def _memory(name: str, initial: float, options: tuple[str, ...]) -> Column:
@@ -71,13 +91,18 @@ def _params(model: Model, names: Iterable[str]) -> list[Column]:
     return [Column("param", name, float(values[name])) for name in names]
 
 
-def layout_of(model: Model, columns: Sequence[Column], constants: Iterable[str] = ()) -> Layout:
+def layout_of(
+    model: Model,
+    columns: Sequence[Column],
+    constants: Iterable[str] = (),
+    former_names: Mapping[str, str] | None = None,
+) -> Layout:
     """The table of these values, and of the params that cannot change."""
-    inputs, params, memory, outputs = (
+    inputs, params, memory, outputs, tables = (
         [column for column in columns if column.kind in kinds]
-        for kinds in (["input"], ["param"], ["memory", "choice"], ["output"])
+        for kinds in (["input"], ["param"], ["memory", "choice"], ["output"], ["table"])
     )
-    sections = [[*inputs, Column("input", "dt", 0.0)], params, memory, outputs]
+    sections = [[*inputs, Column("input", "dt", 0.0)], params, memory, outputs, tables]
     starts = np.cumsum([len(section) for section in sections]).tolist()
     entries: list[Entry] = []
     options: list[str] = []
@@ -90,17 +115,21 @@ def layout_of(model: Model, columns: Sequence[Column], constants: Iterable[str] 
             )
             options += map(encode_name, names)
     machines = _machines(model, {column.name: k for k, column in enumerate(memory, starts[1])})
+    aliases = [(old, new) for old, new in (former_names or {}).items() if old != new]
     return Layout(
         brain=encode_name(brain_name(model)),
         entries=entries,
         first_param=starts[0],
         first_memory=starts[1],
         first_output=starts[2],
-        first_constant=starts[3],
+        first_table=starts[3],
+        first_constant=starts[4],
         entry_count=len(entries),
         options=options,
         machines=machines,
         machine_count=len(machines),
+        aliases=[encode_name(name) for pair in aliases for name in pair],
+        alias_count=len(aliases),
     )
 
 
@@ -149,7 +178,7 @@ def from_text(text: str, program: Program, seed: int) -> Snapshot:
     model = program.model
     params = _params(model, model.param_values)
     memory = [_memory(m.name, float(m.initial), m.options) for m in program.memory]
-    layout = layout_of(model, [*params, *memory])
+    layout = layout_of(model, [*params, *memory], former_names=program.former_names)
     fresh = program.fresh_memory(np.array([seed], np.uint64))[:, 0].tolist()
     values, is_saved = [0.0] * layout.first_memory + fresh, [False] * layout.entry_count
     problem = saves.load_save(layout, text, values, is_saved)
