@@ -5,7 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gumption.support.errors import BrainError, BrainWarning
-from gumption.support.pickles import OldNames, _unpickle  # noqa: F401  (pickles name it here)
+from gumption.support.old_pickles import OldModules
+from gumption.support.pickles import _unpickle  # noqa: F401  (pickles name it here)
 
 if TYPE_CHECKING:
     from gumption import navigation, terrain  # noqa: F401
@@ -33,7 +34,7 @@ __all__ = [
     "loads",
 ]
 
-sys.meta_path.insert(0, OldNames())
+sys.meta_path.append(OldModules())
 
 # Each name is imported on first use, so that terrain or evolution alone loads no engine.
 _MODULE_OF = {

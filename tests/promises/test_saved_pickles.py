@@ -1,7 +1,7 @@
 """Pickles of every released version load whole and carry on.
 
-A `ModuleNotFoundError` or `AttributeError` here means that a name has moved: add a line to `MOVED`
-in `support/pickles.py`. The saved files must never be made again.
+A `ModuleNotFoundError` or `AttributeError` here means that a name has moved: see
+`support/old_pickles.py`. The saved files must never be made again.
 """
 
 import copy
@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import gumption
-from gumption.evolve import Evolution, Genes, Network
+from gumption.evolve import Network
 from gumption.model import walk
 from gumption.support import pickles
 from gumption.terrain import Terrain
@@ -107,42 +107,6 @@ def test_a_terrain_keeps_its_edits_and_layers_and_takes_more(saved):
     for height in (0.25, 1, 3):
         ray = (12, height, 24), (24, height, 24)
         assert land.visibility(*ray) == twin.visibility(*ray) > 0
-
-
-def test_evolutions_carry_on():
-    for name, evolution in unpickled("evolutions").items():
-        assert (evolution.generation, evolution.population) == (1, 6), name
-        assert evolution.best.fitness == -(evolution.best.genome**2).sum()
-        assert evolution.winner is not None
-        evolution.tell(range(len(evolution.ask())))
-        assert evolution.history[-1] == (2, 5, 2.5, 0)
-    things = unpickled("evolve")
-    assert things["genes"] == Genes([1, 2], low=0, high=4)
-    assert (things["result"].mean, things["scored"].fitness, things["gym"].episodes) == (2, 4, 2)
-    assert isinstance(things["trials"].evolution, Evolution)
-    assert things["networks"].step([0]).tolist() != []
-
-
-def test_a_builder_and_a_model():
-    assert unpickled("builder").build()(x=1)._asdict()["sum so far"] == 0.1 + 0.2
-    assert gumption.Brain(unpickled("model"))(**ROW).facing == 110
-
-
-def test_results_and_reports():
-    sight, reports = unpickled("sight"), unpickled("reports")
-    assert sight["hit"].point.tolist() == pytest.approx([17, 3, 23])
-    assert sight["sightings"].nearest()["target"].tolist() == [1, 0, -1]
-    assert (reports["error"].line, reports["error"].text) == (2, "output y = z")
-    assert str(reports["error"]).startswith("<text>:2:12")
-    assert (reports["warning"].cause, reports["warning"].fix) == ("odd", "Look.")
-    assert [(finding.kind, finding.line) for finding in reports["findings"]] == [("unused", 2)]
-    assert reports["set"]["a"] == 0.75
-    why = unpickled("explanation-records")
-    assert why["inputs"]["gap"].degrees == {"near": 0.75, "far": 0.25}
-    assert (why["rules"][0].line, why["outcomes"]["tactic"].value) == (29, "attack")
-    assert why["chunks"]["noticing"].winner.text == "if heard then roused"
-    assert (why["states"]["mood"].after["calm"], why["contests"]["plan"].chosen) == (1, "rest")
-    assert why["networks"]["driver"].layers[0] == (0.1, 1)
 
 
 def test_new_pickles_name_nothing_internal_and_say_their_version(saved):

@@ -28,7 +28,7 @@ from gumption.model import (
 )
 from gumption.model import Network as NetworkStatement
 from gumption.model.vocabulary import NEURON_ACTIVATIONS
-from gumption.support import pickles
+from gumption.support import old_pickles, pickles
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import suggest
 from gumption.support.files import StrPath
@@ -84,9 +84,7 @@ class Network:
         return pickles.reduce("network" if type(self) is Network else type(self), state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_wiring" in state:  # version 1
-            state = {**state["_wiring"].arguments(), "weights": state["_weights"]}
-        Network.__init__(self, **state)
+        Network.__init__(self, **old_pickles.network_state(state))
 
     @property
     def sizes(self) -> tuple[int, ...]:

@@ -93,6 +93,15 @@ def source_paths(model: Model) -> list[str]:
     return list(dict.fromkeys(part.place.source.path for part in walk(model) if part.place))
 
 
+def is_as_written(model: Model, folder: Path | None) -> bool:
+    """Whether the model's own text, as a brain file in `folder`, would give the same parts."""
+    try:
+        again = model.source and read(model.source, "brain", folder=folder)
+    except BrainError:  # it is in another format, or a file that it uses is not there
+        return False
+    return again is not None and repr(again) == repr(model)  # a NaN would not equal itself
+
+
 @collector_paused()
 def read(
     source: Source,

@@ -13,7 +13,7 @@ from typing import Any
 
 from gumption.model.expressions import Part
 from gumption.support.errors import BrainError, Place, Source
-from gumption.support.pickles import MOVED
+from gumption.support.pickles import private_path
 
 
 def to_data(root: Part) -> list[Any]:
@@ -28,8 +28,9 @@ def to_data(root: Part) -> list[Any]:
         if id(item) not in parts:
             place = None
             if at := item.place:
-                source = sources.setdefault(at.source, (at.source.path, at.source.text))
-                place = source, at.line, at.column, at.length
+                if at.source not in sources:
+                    sources[at.source] = private_path(at.source.path), at.source.text
+                place = sources[at.source], at.line, at.column, at.length
             values = {f.name: visit(getattr(item, f.name)) for f in fields(item)[1:]}
             parts[id(item)] = [_kind(type(item).__name__), place, values]
         return parts[id(item)]
@@ -40,9 +41,6 @@ def to_data(root: Part) -> list[Any]:
 
 def from_data(data: list[Any]) -> Any:
     classes = {_kind(kind.__name__): kind for kind in _subclasses(Part)}
-    for old, new in MOVED.items():
-        if ":" in old and (kind := classes.get(_kind(new.partition(":")[2]))):
-            classes.setdefault(_kind(old.partition(":")[2]), kind)
     parts: dict[int, Part] = {}
     source = cache(Source)
 

@@ -25,6 +25,7 @@ from gumption.support.text import Decoder
 _BLOCK_BYTES = 2**19
 _COMPARED_BYTES = 4096
 _ENCODED = re.compile(r"[\w.~()+%-]*", re.ASCII)
+_HEADER_AT_END = re.compile(rf"{FORMAT} \d+ \S+\s*$")
 _SECTIONS = {"input": 0, "output": 1, "memory": 2, "choice": 2, "param": 3}
 
 
@@ -119,7 +120,7 @@ class Reader:
             lines.append(self._partial)
             self._partial = ""
         steps = self._steps
-        for number, line in enumerate(lines, first):
+        for number, line in _whole_lines(lines, first):
             if line.startswith("step ") and line.endswith(";") and self._header:
                 steps.numbers.append(number)
                 steps.texts.append(line[5:-1])
@@ -264,6 +265,28 @@ class Reader:
             self._left[ids.item(row)] = ended[row].copy()
         is_same = (before == left) | (np.isnan(before) & np.isnan(left))
         return before, is_first, ~is_same | is_first[:, None]
+
+
+def _whole_lines(lines: list[str], first: int) -> Iterator[tuple[int, str]]:
+    """Numbered lines, less what a game left half written before its next run added a header."""
+    numbered = list(enumerate(lines, first))
+    for k in reversed([k for k, line in enumerate(lines) if FORMAT in line]):
+        if numbered[k][1] and (header := _HEADER_AT_END.search(lines[k])):
+            before = lines[k][: header.start()]
+            if before.endswith(";"):
+                numbered[k : k + 1] = (first + k, before), (first + k, header[0])
+            elif _is_cut(before):
+                numbered[k] = first + k, header[0]
+            if k and not before.strip("\ufeff \t") and _is_cut(lines[k - 1]):
+                numbered[k - 1] = first + k - 1, ""
+    return iter(numbered)
+
+
+def _is_cut(line: str) -> bool:
+    """Whether this could be the start of a line of a recording, and is not a whole step."""
+    word = line.strip("\ufeff\0 \t").partition(" ")[0]
+    is_known = any(kind.startswith(word) for kind in (FORMAT, "step", "set", *_SECTIONS))
+    return is_known and not line.rstrip().endswith(";")
 
 
 def _numbers(texts: list[str], width: int) -> Floats | None:

@@ -22,7 +22,7 @@ from gumption.runtime.points import flattened, joined
 from gumption.runtime.results import ReadOnly
 from gumption.runtime.snapshot import Ids, LastValues, Snapshot
 from gumption.runtime.state import IS_SENSING, State
-from gumption.support import pickles
+from gumption.support import old_pickles, pickles
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
 
@@ -146,9 +146,9 @@ class Agent(Character):
         return pickles.reduce("agent", {"brain": self._brain, "snapshot": self.snapshot()})
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
-        if "snapshot" in state:  # version 1 made the agent first, and held only the snapshot here
-            Agent.__init__(self, state["brain"], seed=0)
-        self.restore(state.get("snapshot", state))
+        state = old_pickles.character_state(self, state)
+        Agent.__init__(self, state["brain"], seed=0)
+        self.restore(state["snapshot"])
 
     def _load(self, brain: Brain, saved: Snapshot) -> None:
         earlier, state = self._last_row(), self._state

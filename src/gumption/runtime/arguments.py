@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gumption.model import Input, Model, Param
 from gumption.runtime.points import coordinates_of, refuse_both, split
+from gumption.runtime.results import Choice
 from gumption.support.arrays import masked_as_nan
 from gumption.support.errors import BrainError, closest, suggest
 
@@ -134,6 +135,8 @@ def checked_reading(model: Model, index: int, value: Any, *, is_whole: bool = Tr
 
 def checked_input(part: Input, value: Any) -> float:
     """One input's value as a number."""
+    if part.kind == "choice" and isinstance(value, Choice):
+        value = value.options[value]
     if part.kind == "choice" and isinstance(value, str):
         if value not in part.options:
             cause = f"the input '{part.name}' has no option '{value}'"

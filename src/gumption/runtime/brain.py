@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
@@ -27,10 +28,10 @@ from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.points import joined
 from gumption.runtime.results import with_names
-from gumption.support import limits, pickles
+from gumption.support import limits, old_pickles, pickles
 from gumption.support.errors import BrainError, Source, suggest
 from gumption.support.extras import require
-from gumption.support.files import StrPath, check_not_input, write_atomically
+from gumption.support.files import StrPath, check_not_input, is_same_file, write_atomically
 from gumption.support.text import plain_lines
 
 if TYPE_CHECKING:
@@ -199,9 +200,15 @@ class Brain:
         return formats.write(self.model, format)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write `dumps` to a file, in the format that its extension names unless one is given."""
+        """Write it to a file, in the format that the extension names unless one is given.
+
+        Its own file is left as it is. Another brain file gets its author's text, unless that uses
+        other files. Anything else gets `dumps`.
+        """
         check_not_input(path, formats.source_paths(self.model)[1:])  # the files that it uses
-        write_atomically(path, self.dumps(formats.format_of(path, format)))
+        format = formats.format_of(path, format)
+        if not self._is_in(path, format):
+            write_atomically(path, self._text_for(Path(path), format))
 
     def __repr__(self) -> str:
         return f"<Brain {self.name}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
@@ -214,11 +221,17 @@ class Brain:
         return picture(self.explain(**inputs), lit=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickles.reduce("brain", {"model": to_data(self.model), "origin": self._origin})
+        source, origin = self.model.source, None
+        if self._origin and source and pickles.private_path(source.path) == source.path:
+            origin = self._origin | {"path": source.path}
+        return pickles.reduce("brain", {"model": to_data(self.model), "origin": origin})
+
+    def __deepcopy__(self, memo: object) -> Brain:
+        return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Brain.__init__(self, from_data(state["model"]))
-        self._set("_origin", state["origin"])
+        self._set("_origin", state.get("origin"))
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Brain never changes; give an agent its own params instead")
@@ -228,6 +241,23 @@ class Brain:
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
+
+    def _is_own_file(self, path: StrPath) -> bool:
+        return self._origin is not None and is_same_file(path, self._origin["path"])
+
+    def _is_in(self, path: StrPath, format: str) -> bool:
+        """Whether this is its own file, and loading that again would give the same brain."""
+        if self._origin and self._is_own_file(path):
+            with suppress(BrainError):
+                again = formats.read_file(**self._origin | {"format": format})
+                return repr(again) == repr(self.model)
+        return False
+
+    def _text_for(self, path: Path, format: str) -> str:
+        folder = path.parent if self._is_own_file(path) else None
+        if format == "brain" and self.model.source and formats.is_as_written(self.model, folder):
+            return self.model.source.text
+        return self.dumps(format)
 
     def _engine_for(self, varying: Collection[str]) -> Engine:
         return self._engines(frozenset(varying)) if varying else self._engine
@@ -276,11 +306,7 @@ def _first_call(
     return call(*values, **named)
 
 
-def _from_version_1(model: Model, reread: partial[Brain] | None) -> Brain:
-    """What the first release's pickles call."""
-    brain = Brain(model)
-    brain._set("_origin", reread and {"path": str(reread.args[0]), **reread.keywords})
-    return brain
+_with_origin = old_pickles.brain  # the name by which those pickles call it
 
 
 def load(

@@ -22,7 +22,7 @@ from gumption.runtime.points import flattened, joined, stacked
 from gumption.runtime.results import ReadOnly, choices_class, with_names
 from gumption.runtime.snapshot import Floats, Ids, LastValues, Snapshot
 from gumption.runtime.state import Rows, State
-from gumption.support import pickles
+from gumption.support import old_pickles, pickles
 from gumption.support.arrays import Array
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
@@ -214,9 +214,8 @@ class Crowd(Character):
         state = {"brain": self._brain, "snapshot": fields}
         return pickles.reduce("crowd", {**state, "tracked": sorted(self._state.expected)})
 
-    def __setstate__(self, state: Mapping[str, Any] | Snapshot) -> None:
-        if isinstance(state, Snapshot):  # version 1 made the crowd first
-            state = {"brain": self._brain, "snapshot": vars(state)}
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        state = old_pickles.character_state(self, state)
         Crowd.__init__(self, state["brain"], 0, seed=0)
         self.track(*self._state.engine.program.events.keys() & state.get("tracked", ()))
         listed = state["snapshot"].get("events")

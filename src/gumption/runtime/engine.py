@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gumption.lower import lower
-from gumption.lower.program import RANDOM_STATE
+from gumption.lower.program import RANDOM_STATE, seeded_states
 from gumption.model import Input, Model, States
 from gumption.runtime import kernels
 from gumption.runtime.batches import Job, Request, Selection
@@ -109,9 +109,11 @@ class Engine:
         """Decide for every row, with the random numbers of `seed` plus its number."""
 
         def memory(count: int) -> list[Any]:
+            states = {}
             if self.is_random:
-                return list(self.program.fresh_memory(seeds_of(seed, np.arange(count))))
-            return list(self.fresh_row())
+                rows = seeded_states(seeds_of(seed, np.arange(count)))
+                states = dict(zip(RANDOM_STATE, rows, strict=True))
+            return [states.get(slot.name, float(slot.initial)) for slot in self.program.memory]
 
         own = {name: params[name] for name in self.program.params}
         return self.job(request).bound(given, own).evaluate(given, own, memory, threads)

@@ -37,11 +37,14 @@ class _Named:
 
     options: ClassVar[tuple[str, ...]] = ()
 
+    def _plain(self) -> Any:
+        return np.asarray(self)
+
     def _numbered(self, other: Any) -> Any:
         """`other`, with names, or another choice's indexes, as indexes of these options."""
         if is_choice(other):
             known = [self.options.index(o) if o in self.options else -1 for o in other.options]
-            return np.array(known)[np.asarray(other)]
+            return np.array(known)[other._plain()]
         names = np.asarray(list(other) if isinstance(other, set | frozenset) else other)
         if not (names.size and isinstance(names.flat[0], str)):
             return other
@@ -52,23 +55,25 @@ class _Named:
         return np.array([*map(self.options.index, distinct)])[places].reshape(names.shape)
 
     def __eq__(self, other: object) -> Any:
-        return np.asarray(self) == self._numbered(other)
+        return self._plain() == self._numbered(other)
 
     def __ne__(self, other: object) -> Any:
-        return np.asarray(self) != self._numbered(other)
+        return self._plain() != self._numbered(other)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _unpickled, (self.options, np.asarray(self))
+        return _unpickled, (self.options, np.asarray(self._plain(), np.int32))
 
 
-class Choice(_Named, np.int32):
+class Choice(_Named, int):
     """One item of `Choices`."""
 
-    def __hash__(self) -> int:
+    __hash__ = int.__hash__
+
+    def item(self) -> int:
         return int(self)
 
-    def __repr__(self) -> str:
-        return repr(np.int32(self))
+    def _plain(self) -> int:
+        return int(self)
 
 
 class Choices(_Named, np.ndarray[Any, np.dtype[np.int32]]):
@@ -113,14 +118,14 @@ def choices_class(options: tuple[str, ...]) -> type[Choices]:
 
 def is_choice(value: Any) -> bool:
     """A cast to another type keeps an array's class, but not its meaning."""
-    return isinstance(value, Choices | Choice) and value.dtype == np.int32
+    return isinstance(value, Choice) or (isinstance(value, Choices) and value.dtype == np.int32)
 
 
 def with_names(column: Any) -> Array:
     """Choices as the names of their options; any other column as it is."""
     if not is_choice(column):
         return np.asarray(column)
-    return np.asarray(np.array(column.options)[np.asarray(column)])
+    return np.asarray(np.array(column.options)[column._plain()])
 
 
 def _unpickled(options: tuple[str, ...], indexes: Array) -> Any:

@@ -102,11 +102,13 @@ class Snapshot:
         """This memory, matched to a program by name. New memory has its initial value."""
         fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
         rows = {slot.name: row for slot, row in zip(program.memory, fresh, strict=True)}
-        for slot in program.memory:
-            old_options = self.options.get(slot.name, ())
-            if slot.name not in self.memory or bool(old_options) != bool(slot.options):
+        former = program.former_names  # of twin branches, in what earlier releases stored
+        stored = {former.get(name, name): name for name in self.memory}
+        for slot in (slot for slot in program.memory if slot.name in stored):
+            values = self.memory[stored[slot.name]]
+            old_options = [former.get(o, o) for o in self.options.get(stored[slot.name], ())]
+            if bool(old_options) != bool(slot.options):
                 continue
-            values = self.memory[slot.name]
             if slot.options:
                 index = {option: position for position, option in enumerate(slot.options)}
                 moved = [*(index.get(option, slot.initial) for option in old_options), slot.initial]

@@ -44,7 +44,7 @@ class BrainTemplate:
     """A model, and the params of it in which members differ."""
 
     def __init__(self, model: Model, names: Sequence[str]) -> None:
-        self.brain = Brain(model)
+        self.brain = Brain(replace(model, lenient=True))  # a gap that a mutation opens ends no run
         self.names = tuple(names)
 
     def crowd(self, values: Floats, seed: int) -> Crowd:

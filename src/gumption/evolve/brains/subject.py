@@ -47,7 +47,8 @@ class BrainSubject(Subject):
     def from_recipe(cls, recipe: dict[str, Any]) -> BrainSubject:
         folder = None if recipe["folder"] is None else Path(recipe["folder"])
         source = Source(str(recipe["path"]), str(recipe["text"]))
-        return cls(EditableSource(source, folder), recipe["genes"])
+        lenient = bool(recipe.get("lenient", True))  # as one from an earlier release is
+        return cls(EditableSource(source, folder, lenient=lenient), recipe["genes"])
 
     def _source_paths(self) -> list[str]:
         return source_paths(self._editable.model)
@@ -60,6 +61,7 @@ class BrainSubject(Subject):
             "path": Path(source.path).name,
             "folder": folder and str(folder),
             "text": source.text,
+            "lenient": self._editable.model.lenient,
         }
 
     def build(self, genome: Floats) -> Brain:
