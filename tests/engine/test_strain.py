@@ -13,8 +13,9 @@ import pytest
 
 import gumption
 from gumption.lower import lower
-from gumption.native import buffers, jit, kernels, steps
+from gumption.native import buffers, inputs, jit, kernels, stages, steps
 from gumption.native.layout import BOOL, FLOAT, INT8
+from gumption.native.text import number_text
 from tests.random_models import random_brain, random_inputs, random_model, random_table
 
 
@@ -107,8 +108,9 @@ def test_code_compiles_for_other_processors(triple, cpu):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     target = jit.Target(triple, cpu)
-    stages = [buffers.stage(BOOL, FLOAT, "nothing"), buffers.stage(FLOAT, INT8, "index")]
-    texts = [each.module() for each in (*stages, buffers.run, steps.call, steps.step)]
+    built = [stages.converting(FLOAT, INT8, "index"), stages.gathering(BOOL, FLOAT, "nothing")]
+    built += [buffers.run, steps.call, steps.step, inputs.read_lists, number_text]
+    texts = [each.module() for each in built]
     for model in (random_brain(0), random_table(0), random_model(1, aggregate="bounded_sum")):
         tape = lower(model).step_tape()
         bits = dict.fromkeys(tape.inputs[::2], (0, 1))

@@ -37,8 +37,6 @@ from gumption.native.layout import (
     Signature,
     Struct,
 )
-from gumption.native.routines import native
-from gumption.portable import reader
 from gumption.portable.items import give
 
 _ID = sys.intern("id")
@@ -150,6 +148,9 @@ def _read_item(each: Value, item: Value, given: Value, numbers: Value, with_ids:
     with if_(is_dict & (absent > 0), seldom=True):
         require(py.dict_size(item) == found)  # a spare name might be a misspelling
     require(is_dict | (found > 0))
+
+    from gumption.native.routines import native  # which brains without lists need not load
+    from gumption.portable import reader
 
     capacity, width, failed = each.capacity, each.width, local(Array(BOOL))
     failed[0], length = False, (width + 1) * capacity + 1

@@ -247,10 +247,6 @@ class BatchKernel:
 
         return run
 
-    def input_dtypes(self) -> list[list[np.dtype[Any]]]:
-        """Each set of types that it has been compiled for, starting with the inputs'."""
-        return [[source.dtype for source in sources] for sources in list(self._jobs)]
-
     def _job_for(self, objects: Sequence[Any], widths: Sequence[int]) -> Record:
         sources = tuple(map(Source.of, objects, widths))
         if sources not in self._jobs:
