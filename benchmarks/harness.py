@@ -1,5 +1,8 @@
 """Timing and reporting that every benchmark shares."""
 
+import ctypes
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
@@ -20,6 +23,15 @@ def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
             job()
             best[index] = min(best[index], time.perf_counter() - start)
     return best
+
+
+def compiled_c(source: Path, *options: str) -> ctypes.CDLL:
+    """Under gcc -O3 -march=native, with the options that let it vectorise and change no result."""
+    options += ("-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd")
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, "peer.so")
+        subprocess.run(["gcc", *options, "-shared", "-fPIC", source, "-o", library], check=True)
+        return ctypes.CDLL(str(library))
 
 
 def require(condition: object, claim: str) -> None:
