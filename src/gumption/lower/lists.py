@@ -231,8 +231,8 @@ class _OwnList:
             array.name = value.name
         scope.faults += ((each, fault.equals(code)) for code, each in enumerate(item.faults, 1))
         fields = {key: arrays[v] if v.depth else v for key, v in item.fields.items()}
-        if self._each.span is None:
-            fields[self._id] = self._given_ids.array
+        is_given = self._each.span is None
+        fields[self._id] = self._given_ids.array if is_given else arrays[item.fields[self._id]]
         return fields, {name: arrays[value] for name, value in item.memory.items()}
 
     def _one_by_one(self, count: Value, nodes: list[Node]) -> tuple[Fields, dict[str, Value]]:

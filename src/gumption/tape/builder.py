@@ -149,6 +149,7 @@ class TapeBuilder:
 
     def element(self, array: Value, position: Operand) -> Value:
         """array[position], with the whole number `position` first kept inside the array."""
+        assert array.length, "only an array has elements"
         index = self.clamp(position, 0, array.length - 1)
         if array.op == "array" and index.constant is not None:
             return array.args[int(index.constant)]
