@@ -140,11 +140,11 @@ def settle_shared_list(
 
     A holder whose item has left the list is left to find that out in its next step.
     """
-    for k in range(teams.count * size):
-        taken[k] = 0
+    for cell in range(teams.count * size):
+        taken[cell] = 0
     for team in range(teams.count):
         first = teams.starts[team]
-        bids = 0
+        wanted = 0
         for m in range(first, teams.starts[team + 1]):
             member = teams.members[m]
             for c in range(prize.claim_count):
@@ -153,22 +153,24 @@ def settle_shared_list(
                 if memory[state_at] == IDLE:
                     continue
                 row = row_of(teams, member, claim, memory, ids, size)
-                if memory[state_at] == BIDDING:
+                is_holding = memory[state_at] == HOLDING
+                if row >= 0 or not is_holding:
                     memory[state_at] = IDLE
-                    if row >= 0:
-                        bid = memory[member + claim.bid * teams.stride]
-                        push(teams, bids, (m - first) * prize.claim_count + c, float(row), bid, 0)
-                        bids += 1
-                elif row >= 0:
-                    if taken[team * size + row] != 0:
-                        memory[state_at] = IDLE
-                    taken[team * size + row] = 1
-        for left in range(bids, 0, -1):
-            entry = pop(teams, left)
-            at = team * size + int(teams.keys[3 * entry])
-            if taken[at] == 0:
-                taken[at] = 1
-                grant(teams, first, prize, entry, memory)
+                if row < 0:
+                    continue
+                # Until all are in, an item's place in taken is 1 + the best entry for it so far.
+                entry = (m - first) * prize.claim_count + c
+                bid = inf if is_holding else memory[member + claim.bid * teams.stride]
+                set_keys(teams.keys, entry, 0, bid, HOLDING if is_holding else BIDDING)
+                at = team * size + row
+                if taken[at] == 0:
+                    teams.queue[wanted] = at
+                    wanted += 1
+                if taken[at] == 0 or is_before(teams.keys, entry, int(taken[at]) - 1):
+                    taken[at] = float(entry + 1)
+        for k in range(wanted):
+            grant(teams, first, prize, int(taken[teams.queue[k]]) - 1, memory)
+            taken[teams.queue[k]] = 1
 
 
 def settle_own_list(
@@ -241,10 +243,14 @@ def is_before(keys: Floats, a: int, b: int) -> bool:
     return a < b
 
 
+def set_keys(keys: Floats, entry: int, item: float, bid: float, rank: float) -> None:
+    keys[3 * entry] = item
+    keys[3 * entry + 1] = -inf if isnan(bid) else bid
+    keys[3 * entry + 2] = rank
+
+
 def push(teams: Teams, length: int, entry: int, item: float, bid: float, rank: float) -> None:
-    teams.keys[3 * entry] = item
-    teams.keys[3 * entry + 1] = -inf if isnan(bid) else bid
-    teams.keys[3 * entry + 2] = rank
+    set_keys(teams.keys, entry, item, bid, rank)
     at = length
     while at > 0 and is_before(teams.keys, entry, teams.queue[(at - 1) // 2]):
         teams.queue[at] = teams.queue[(at - 1) // 2]
