@@ -7,13 +7,14 @@ spaced evenly. Any other is in the workspace.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from gumption.native.ir import IRWriter
 from gumption.tape import Value
 
 _AHEAD = 2  # vectors; the arrays of a list are more streams than a processor follows by itself
+MOST_TO_BLEND = 8  # places; to load each and keep one is quicker than a gather
 
 
 class Index(NamedTuple):
@@ -31,7 +32,20 @@ class Arrays:
         self.columns = columns  # the first of each array that is used in place
         self._bytes = 8 if out.real == "double" else 4
         self._offsets: dict[Value, int] = {}
-        self._rows: dict[tuple[Value, str], tuple[str, str]] = {}  # by the array and the block
+        self._rows: dict[Value, tuple[list[str], str, str]] = {}  # with the function that has them
+
+    def locate(self, array: Value) -> None:
+        """Find it once, before all that uses it. Its first places are fetched for later rows."""
+        self._rows[array] = self._out.lines, *self._first_row(array)
+        for place in range(2, min(array.length, MOST_TO_BLEND)):
+            self.prefetch(array, Index(str(place)))
+
+    def blend(self, array: Value, is_at_least: Sequence[str]) -> str:
+        """Its number at a place that differs by lane, given a flag for each place from 1."""
+        number = self.load(array, Index("0"))
+        for place, flag in enumerate(is_at_least, 1):
+            number = self._out.select(flag, self.load(array, Index(str(place))), number)
+        return number
 
     def load(self, array: Value, index: Index) -> str:
         out, address = self._out, self._place(array, index)
@@ -75,20 +89,20 @@ class Arrays:
     def _first_row(self, array: Value) -> tuple[str, str]:
         """Its address, and the bytes from one row to the next."""
         out = self._out
-        if (key := (array, out.block)) not in self._rows:
-            stride = str(out.lanes * self._bytes)
-            if array not in self.columns:
-                if array not in self._offsets:
-                    self._offsets[array] = out.reserve(array.length * int(stride))
-                first = out.assign(f"getelementptr i8, ptr %workspace, i64 {self._offsets[array]}")
-            else:
-                first = self._address(self.columns[array], out.real)
-                if array.length > 1:
-                    ends = (self._address(self.columns[array] + 1, out.real), first)
-                    numbers = (out.assign(f"ptrtoint ptr {end} to i64") for end in ends)
-                    stride = out.assign(f"sub i64 {', '.join(numbers)}")
-            self._rows[key] = first, stride
-        return self._rows[key]
+        if array in self._rows and self._rows[array][0] is out.lines:
+            return self._rows[array][1:]
+        stride = str(out.lanes * self._bytes)
+        if array not in self.columns:
+            if array not in self._offsets:
+                self._offsets[array] = out.reserve(array.length * int(stride))
+            offset = self._offsets[array]
+            return out.assign(f"getelementptr i8, ptr %workspace, i64 {offset}"), stride
+        first = self._address(self.columns[array], out.real)
+        if array.length > 1 and out.lanes > 1:
+            ends = (self._address(self.columns[array] + 1, out.real), first)
+            numbers = (out.assign(f"ptrtoint ptr {end} to i64") for end in ends)
+            stride = out.assign(f"sub i64 {', '.join(numbers)}")
+        return first, stride
 
     # Tables. `%tables` holds the address and the length of each, and they are of doubles.
 

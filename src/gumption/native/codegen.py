@@ -10,7 +10,7 @@ from typing import assert_never
 import numpy as np
 
 from gumption.native import division, elementary
-from gumption.native.arrays import Arrays, Index
+from gumption.native.arrays import MOST_TO_BLEND, Arrays, Index
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Target
 from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
@@ -347,6 +347,7 @@ class CodeGenerator:
     # Arrays.
 
     def _pack(self, array: Value) -> None:
+        self._arrays.locate(array)
         if array not in self._arrays.columns:
             for place, value in enumerate(array.args):
                 self._arrays.store(array, Index(str(place)), self._get(value, self._out.real))
@@ -355,7 +356,20 @@ class CodeGenerator:
     def _element_of(self, array: Value, index: Value) -> str:
         if array.op == "table":
             return self._arrays.load_from_table(array, self._index(array, index))
+        is_varying = index.constant is None and index not in self._counters and self._out.lanes > 1
+        if is_varying and array.length <= MOST_TO_BLEND:
+            return self._arrays.blend(array, self._flags_of_places(array, index))
         return self._arrays.load(array, self._index(array, index))
+
+    def _flags_of_places(self, array: Value, index: Value) -> list[str]:
+        """That the index is at least 1, at least 2, and so on. These need no clamp."""
+        out = self._out
+        if index.op == "min" and index.args[1].constant == array.length - 1:
+            index = index.args[0]
+        if index.op == "max" and index.args[1].constant == 0:
+            index = index.args[0]
+        number = self._get(index, out.real)
+        return [out.compare("oge", number, place) for place in range(1, array.length)]
 
     def _index(self, array: Value, index: Value) -> Index:
         out = self._out
@@ -363,7 +377,8 @@ class CodeGenerator:
             return Index(str(int(index.constant)))
         if index in self._counters:
             counter = Index(out.fetch(self._counters[index]))
-            self._arrays.prefetch(array, counter)
+            if array.length > MOST_TO_BLEND:
+                self._arrays.prefetch(array, counter)
             return counter
         # The builder has bounded the index already. Memory safety does not rest on that.
         last = out.literal("i32", array.length - 1)
@@ -416,6 +431,8 @@ class CodeGenerator:
     def _loop(self, loop: Loop) -> None:
         out, outer_mask = self._out, self._mask
         starts = ["0", *(self._get(initial, out.real) for _, initial, _ in loop.carried)]
+        for array, _, _ in loop.fills:
+            self._arrays.locate(array)
         before, top, after = out.block, out.new_name(), out.new_name()
         counter, *variables = (f"%{out.new_name()}" for _ in starts)
         out.emit(f"br label %{top}")

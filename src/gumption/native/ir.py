@@ -34,6 +34,7 @@ class IRWriter:
         self._offsets: dict[str, int] = {}
         self._saves: dict[str, str] = {}
         self._workspace = 0  # bytes
+        self._has_arrays = False
 
     def in_double(self) -> IRWriter:
         """A view that writes to the same function in double precision."""
@@ -125,7 +126,7 @@ class IRWriter:
     def reserve(self, size: int) -> int:
         """The offset in the workspace of this many new bytes, at the start of a cache line."""
         offset = -(-self._workspace // 64) * 64
-        self._workspace = offset + size
+        self._workspace, self._has_arrays = offset + size, True
         return offset
 
     def convert(self, name: str, source: str, target: str) -> str:
@@ -258,6 +259,11 @@ class IRWriter:
 
     def functions(self, signature: str) -> str:
         """The whole function, which must end with its return, and its subroutines."""
+        if self._has_arrays and self.lanes > 1:
+            # Idle lanes work on what lies there, and stale bits make slow subnormal numbers.
+            self.declarations["declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)"] = None
+            arguments = f"ptr %workspace, i8 0, i64 {self._workspace}, i1 false"
+            self.lines.insert(0, f"  call void @llvm.memset.p0.i64({arguments})")
         if self._workspace > _MAX_STACK_WORKSPACE:
             self.declarations["declare ptr @c_malloc(i64)\ndeclare void @c_free(ptr)"] = None
             self.lines.insert(0, f"  %workspace = call ptr @c_malloc(i64 {self._workspace})")
