@@ -422,3 +422,21 @@ def random_frames(seed, agents, count, *, in_team=False):
         shared = {"site": sites} if in_team else {}
         inputs = [own | shared | {"enemy": e} for (own, _), e in zip(steps, enemies, strict=True)]
         yield dict(enumerate(inputs)), rng.choice([0.25, 0.25, 0.25, 0.5, 0])
+
+
+def as_columns(inputs, seed):
+    """A frame's inputs as a crowd takes them, with the items of all agents shuffled together."""
+    rows = list(inputs.values())
+    items = [{"agent": k, **item} for k, row in enumerate(rows) for item in row["enemy"]]
+    random.Random(seed).shuffle(items)
+    columns = {name: [row[name] for row in rows] for name in (*tree_oracle.FLAGS, "x")}
+    enemy = {
+        name: [item[name] for item in items] for name in ("agent", "id", "power", "kind", "place")
+    }
+    return columns | {"enemy": enemy} | {name: rows[0][name] for name in rows[0].keys() & {"site"}}
+
+
+def plain(results):
+    """A crowd's results as a dict for each agent."""
+    columns = [[tuple(v) if c.ndim > 1 else v for v in c.tolist()] for c in results.values()]
+    return [dict(zip(results, row, strict=True)) for row in zip(*columns, strict=True)]
