@@ -5,37 +5,96 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
-from typing import Any, Protocol
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gumption.support.errors import warn
 from gumption.support.garbage import collector_paused
 from gumption.support.threads import spread
 from gumption.tape import Interval, Tape, Value, reference
-from gumption.tape.schedule import each_value
+from gumption.tape.schedule import each_operation, each_value
 
-Single = Callable[["array[float]"], "array[float]"]
-BoundBatch = Callable[[tuple[Any, ...], int, int | None], bool | None]
-"""Takes arrays, a number of rows and of threads. False on a NaN; None if it cannot read them."""
+if TYPE_CHECKING:
+    from gumption.native import BatchKernel, ScalarKernel
 
 BLOCK = 0  # the width of an array that has a column in each of its rows
+_NOTHING = np.zeros(1)
 _NUMBERS_AT_ONCE = 2**20  # bounds the fallback's temporary arrays, whatever the size of the crowd
 
 
-class Batch(Protocol):
+class Tables(tuple[NDArray[np.float64], ...]):
+    """The arrays that all rows of a step share, as in `Program.tables`. They are never edited."""
+
+    @cached_property
+    def pointers(self) -> array[int]:
+        """For machine code: each one's address and length. An empty one can still be read."""
+        pairs = (((t if len(t) else _NOTHING).ctypes.data, len(t)) for t in self)
+        return array("q", [number for pair in pairs for number in pair])
+
+    @staticmethod
+    def of(given: Sequence[ArrayLike], count: int) -> Tables:
+        """At least `count` tables, of which those that are not given are empty."""
+        if isinstance(given, Tables) and len(given) >= count:
+            return given
+        arrays = [np.ascontiguousarray(table, float) for table in given]
+        return Tables([*arrays, *[_NOTHING[:0]] * (count - len(arrays))])
+
+
+class Single:
+    """From one row to its results."""
+
+    def __init__(self, tape: Tape, code: ScalarKernel | None) -> None:
+        self.code, self._tables = code, _table_count(tape)
+        self._tape = None if code else tape
+
+    def __call__(self, row: array[float], tables: Sequence[ArrayLike] = ()) -> array[float]:
+        if self.code is None:
+            assert self._tape is not None
+            return array("d", map(float, reference.evaluate(self._tape, row, tables=tables)))
+        if not self._tables:
+            return self.code(row)
+        whole = Tables.of(tables, self._tables)
+        return self.code(row, whole.pointers)
+
+
+class Batch:
+    """From columns to columns. The first `checked` inputs may not hold NaN."""
+
+    def __init__(self, tape: Tape, code: BatchKernel | _ReferenceBatch) -> None:
+        self._code, self._tables = code, _table_count(tape)
+
     def run(
         self,
         inputs: Sequence[NDArray[Any]],
         outputs: Sequence[NDArray[Any]],
         count: int,
         threads: int | None,
-    ) -> bool: ...
+        tables: Sequence[ArrayLike] = (),
+    ) -> bool:
+        whole = Tables.of(tables, self._tables)
+        return self._code.run(inputs, outputs, count, threads, self.passed(whole))
 
-    def bind(self, widths: Sequence[int]) -> BoundBatch:
-        """A way to run it on inputs and then outputs, each a column (1), a point or a `BLOCK`."""
+    def bind(self, widths: Sequence[int]) -> Callable[..., bool | None]:
+        """`run(arrays, count, threads, passed(tables))`, on the inputs and then the outputs.
+
+        Each is a column (1), a point or a `BLOCK`. It gives False on a NaN, and None for arrays
+        that it cannot read.
+        """
+        return self._code.bind(widths)
+
+    def passed(self, tables: Tables) -> Any:
+        """The tables in the form that its code takes."""
+        if isinstance(self._code, _ReferenceBatch):
+            return tables
+        return tables.pointers if tables else None
+
+
+def _table_count(tape: Tape) -> int:
+    operands = (arg for _, _, args in each_operation(tape.steps) for arg in args)
+    return max((arg.data + 1 for arg in operands if arg.op == "table"), default=0)
 
 
 @cache
@@ -64,8 +123,8 @@ def single(tape: Tape, *, native: bool) -> Single:
     if native:
         from gumption.native import ScalarKernel
 
-        return ScalarKernel(tape)
-    return lambda row: array("d", map(float, reference.evaluate(tape, row)))
+        return Single(tape, ScalarKernel(tape))
+    return Single(tape, None)
 
 
 @collector_paused()
@@ -81,8 +140,8 @@ def batch(
     if native:
         from gumption.native import BatchKernel
 
-        return BatchKernel(tape, dtypes, real, checked, byte_inputs)
-    return _ReferenceBatch(tape, real, checked)
+        return Batch(tape, BatchKernel(tape, dtypes, real, checked, byte_inputs))
+    return Batch(tape, _ReferenceBatch(tape, real, checked))
 
 
 def routine(function: Callable[..., Any], *records: Any, native: bool) -> Callable[..., Any]:
@@ -100,8 +159,8 @@ class _ReferenceBatch:
         self._tape, self._real, self._checked = tape, real, checked
         self._block = max(64, _NUMBERS_AT_ONCE // (1 + sum(1 for _ in each_value(tape.steps))))
 
-    def bind(self, widths: Sequence[int]) -> BoundBatch:
-        def run(arrays: tuple[Any, ...], count: int, threads: int | None) -> bool:
+    def bind(self, widths: Sequence[int]) -> Callable[..., bool | None]:
+        def run(arrays: Sequence[Any], count: int, threads: int | None, tables: Any = ()) -> bool:
             columns: list[NDArray[Any]] = []
             for given, width in zip(map(np.asarray, arrays), widths, strict=True):
                 if width == BLOCK:
@@ -109,7 +168,7 @@ class _ReferenceBatch:
                 else:
                     columns += [given] if width == 1 else [given[..., k] for k in range(width)]
             inputs = len(self._tape.inputs)
-            return self.run(columns[:inputs], columns[inputs:], count, threads)
+            return self.run(columns[:inputs], columns[inputs:], count, threads, tables)
 
         return run
 
@@ -119,6 +178,7 @@ class _ReferenceBatch:
         outputs: Sequence[NDArray[Any]],
         count: int,
         threads: int | None,
+        tables: Any,
     ) -> bool:
         sources, targets = (
             [column for given in arrays for column in (given if given.ndim == 2 else [given])]
@@ -131,7 +191,7 @@ class _ReferenceBatch:
                 block = [source[rows] if source.ndim else source for source in sources]
                 if any(np.isnan(column).any() for column in block[: self._checked]):
                     return False
-                results = reference.evaluate(self._tape, block, self._real.type)
+                results = reference.evaluate(self._tape, block, self._real.type, tables=tables)
                 for target, result in zip(targets, results, strict=True):
                     target[rows] = result
             return True

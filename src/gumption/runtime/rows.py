@@ -42,7 +42,7 @@ class RowStepper:
         wait = Demand(program.builder, program.inputs).of(*self._results_in(program))
         kernel = self._compiled(program, [wait])
         if self.plan:
-            self.plan.enable_sensors(kernel)
+            self.plan.enable_sensors(kernel.code)
         return kernel
 
     @cached_property
@@ -52,7 +52,7 @@ class RowStepper:
             return None
         from gumption.native.steps import Parameter, Plan, can_wrap
 
-        kernel, model, program = self.kernel, self.layout.model, self.layout.program
+        kernel, model, program = self.kernel.code, self.layout.model, self.layout.program
         if not can_wrap(kernel):
             return None
         parameters = []
