@@ -10,7 +10,7 @@ import gumption
 from gumption.analysis import check
 from gumption.plot.scene import Scene
 from gumption.plot.surface import ResponseSampler
-from gumption.runtime.explain.explainer import gaps_of, program_of, row_of
+from gumption.runtime.explain.explainer import gaps_of
 from gumption.studio import commands, feed
 from gumption.studio.feed import Feed
 from gumption.studio.live import timeline
@@ -172,9 +172,7 @@ def test_the_surface_starts_from_the_characters_own_memory_and_params(walker):
     for _ in range(2):
         agent.step({"pace": 10}, dt=0.5)
     why = agent.explain()
-    response = sweep(
-        agent.brain, Moment.of([row_of(why)], program_of(why)), {"pace": np.arange(3.0)}, "after"
-    )
+    response = sweep(agent.brain, Moment.of([why]), {"pace": np.arange(3.0)}, "after")
     assert response.values.tolist() == [10, 11, 12]
 
 

@@ -85,7 +85,10 @@ def finish_item(scope: Scope, each: Each, depth: int) -> tuple[list[Node], list[
             settle(scope, part, part)
         for term in part.terms if isinstance(part, FuzzyOutput) else ():
             scope.values[part.name, term.name] = scope.evaluate(Is(part.name, term.name))
-    readings = _hand_on(scope, own)
+    _, present, age, taken = each.built_in
+    shown = [present, age] if each.span else []
+    shown += [taken] if each.name in scope.model.claimed else []
+    readings = _hand_on(scope, [*shown, *own])
     spoilt = list(_spoilt_memory(scope))
     if not (scope.unset or spoilt):
         return readings, [], tape.value(0)

@@ -38,7 +38,14 @@ class Condition(NamedTuple):
     lets: Sequence[Sequence[Condition]] = ()  # the clauses of each `let` that stands for a test
 
 
-Remark = Sequence[str | Value | When | Condition]  # a condition says what it found
+class Item(NamedTuple):
+    """A piece of a remark that names an item of a list."""
+
+    source: str
+    id: Value
+
+
+Remark = Sequence[str | Value | When | Condition | Item]  # a condition says what it found
 
 
 class Goal(NamedTuple):

@@ -12,7 +12,7 @@ from gumption.lower.expressions import evaluate, holds
 from gumption.lower.picks import score_of
 from gumption.lower.program import BIDDING, HOLDING, Memory
 from gumption.lower.scope import Items, Key, Scope
-from gumption.lower.trace import Remark, When
+from gumption.lower.trace import Item, Remark, When
 from gumption.lower.tree_layout import Instance
 from gumption.tape import Operand, Pass, Value
 
@@ -61,7 +61,7 @@ def for_each(scope: Scope, node: Instance, go: Value, resumed: Value, bodies: Bo
         _write(scope, place >= 0, key, item_id)
     is_over, shown = moves_on & (place < 0), tape.select(place >= 0, item_id, last)
     remark = [
-        When(shown >= 0, [f"({node.part.source} ", shown, ")"]),
+        When(shown >= 0, ["(", Item(items.part.name, shown), ")"]),
         When(shown < 0, ["(no item)"]),
     ]
     failure |= fresh_failure | (is_over & ~resumed)
@@ -133,11 +133,12 @@ def claim(scope: Scope, node: Instance, go: Value, resumed: Value, body: Body) -
         bids, wanted_id = wanted >= 0, scope.tape.element(items.ids, wanted)
         _write(scope, go, memory.place.name, scope.tape.select(bids, wanted, place))
         _write(scope, bids, memory.item.name, wanted_id)
+        rival = _taken_rival(scope, node, items, starts, bid) if scope.explained else ()
         remark = [
-            When(place >= 0, [f"(holds {items.part.name} ", held, ")"]),
-            When(is_holder & (place < 0), [f"({items.part.name} ", held, " has gone)"]),
-            When(bids, ["(bids ", bid, f" for {items.part.name} ", wanted_id, ")"]),
-            When(starts & ~bids, ["(no item is free)"]),
+            When(place >= 0, ["(holds ", Item(items.part.name, held), ")"]),
+            When(is_holder & (place < 0), ["(", Item(items.part.name, held), " has gone)"]),
+            When(bids, ["(bids ", bid, " for ", Item(items.part.name, wanted_id), *rival, ")"]),
+            When(starts & ~bids, ["(no item is free", *rival, ")"]),
         ]
     _write(scope, bids, memory.state.name, BIDDING)
     _write(scope, bids, memory.bid.name, bid)
@@ -169,6 +170,17 @@ def _best_free(scope: Scope, node: Instance, items: Items, starts: Value) -> lis
     with tape.unshared():
         found = searches.best(scope, items, score)
     return tape.guard(starts, found, [tape.value(-1), tape.value(-inf)])
+
+
+def _taken_rival(scope: Scope, node: Instance, items: Items, starts: Value, bid: Value) -> Remark:
+    """Names the item that it would have bid for, had no teammate held it."""
+    tape, score = scope.tape, node.part.amount
+    assert score is not None
+    with tape.unshared():
+        found = searches.best(scope, items, lambda: score_of(scope, score, node.part.condition))
+    place, best = tape.guard(starts, found, [tape.value(-1), tape.value(-inf)])
+    rival = Item(items.part.name, tape.element(items.ids, place))
+    return [When(best > bid, ["; ", rival, " scores ", best, ", but is taken"])]
 
 
 def _list_of(scope: Scope, node: Instance) -> Items:

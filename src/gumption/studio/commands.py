@@ -6,9 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from gumption.formats.brain.editing import Value
+from gumption.model import Each
 from gumption.runtime.arguments import checked_dt, checked_float, checked_input, checked_int
+from gumption.runtime.explain.trace import items_in
 from gumption.studio.editing.merge import Merge, value_text
 from gumption.studio.editing.values import Address, describe_address
+from gumption.studio.live.items import Items
 from gumption.studio.live.replay import input_value
 from gumption.studio.live.timeline import Sandbox
 from gumption.studio.session import GameSession, Session
@@ -24,6 +27,43 @@ def move(session: Session, inputs: dict[str, Any]) -> None:
         raise BrainError(f"there is no input called '{name}'", fix=suggest(name, parts))
     numbers = {name: checked_input(parts[name], value) for name, value in inputs.items()}
     session.view.move({name: input_value(parts[name].options, n) for name, n in numbers.items()})
+
+
+def set_item(session: Session, list: str, id: int, fields: dict[str, Any]) -> None:
+    """Change an item's inputs, which have their full names, or give one that is not there."""
+    each, items = _items(session, list)
+    parts = {part.name: part for part in each.inputs}
+    for name in fields.keys() - parts.keys():
+        raise BrainError(f"there is no input called '{name}'", fix=suggest(name, parts))
+    numbers = {name: checked_input(parts[name], value) for name, value in fields.items()}
+    session.view.move({list: items.with_item(each, checked_int(id, "an id", 2**53), numbers)})
+
+
+def add_item(session: Session, list: str) -> None:
+    """It has an id that is neither given nor remembered, and each input's default."""
+    (_, items), view = _items(session, list), session.view
+    why = view.moment(view.step).explain(session.version_for(view.step).brain)
+    last = max([-1, *items.ids[-1:], *items_in(why.trace, list)])
+    set_item(session, list, int(last) + 1, {})
+
+
+def remove_item(session: Session, list: str, id: int) -> None:
+    _, items = _items(session, list)
+    session.view.move({list: items.without(checked_int(id, "an id"))})
+
+
+def _items(session: Session, name: str) -> tuple[Each, Items]:
+    step = session.view.step
+    lists = session.version_for(step).brain.model.lists
+    if name not in lists:
+        raise BrainError(f"there is no list called '{name}'", fix=suggest(name, lists))
+    return lists[name], session.view.moment(step).items(name)
+
+
+def finish(session: Session, name: str, ok: bool) -> None:
+    """Answer an action, and take the step in which the brain learns of it."""
+    sandbox = _sandbox(session)
+    sandbox.advance(session.document.current.brain, sandbox.dt, 1, {name: bool(ok)})
 
 
 def unmove(session: Session) -> None:
@@ -173,6 +213,7 @@ COMMANDS: dict[str, Callable[..., str | None]] = {
     command.__name__: command
     for command in (
         *(move, unmove, retake, scrub, step, advance, play, set_dt, reset, surface),
+        *(set_item, add_item, remove_item, finish),
         *(edit, undo, redo, save, save_copy),
         *(take_file, merge_file, restore, discard_recovered, dismiss_misfits),
         *(watch, push),

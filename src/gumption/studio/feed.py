@@ -78,8 +78,9 @@ class Feed:
         is_due = not self.is_live or now - self._surface_at > _LIVE_SURFACE
         if is_due and self._is_new("surface", (decision, session.axes)):
             self._surface_at = now
-            axes = None if self._is_blank(step) else axes_for(version.brain, session.axes)
-            surface = describe_surface(version.brain, view.moment(step), axes) if axes else None
+            moment, surface = view.moment(step), None
+            if not self._is_blank(step) and (axes := axes_for(version.brain, moment, session.axes)):
+                surface = describe_surface(version.brain, moment, axes)
             update["surface"] = surface
         if version is session.document.current:
             findings = self._checker.findings(version)

@@ -56,6 +56,7 @@ class Variable(TypedDict):
     kind: str
     options: tuple[str, ...]
     point: str | None  # of which it is a coordinate
+    field_of: str | None  # a list
     low: float
     high: float
     is_bounded: bool
@@ -102,6 +103,12 @@ class Card(TypedDict):
     table: NotRequired[RuleTable]
     machine: NotRequired[Machine]
     network: NotRequired[Network]
+    list: NotRequired[Each]
+
+
+class Each(TypedDict):
+    capacity: int | None  # None if it is shared
+    inputs: list[str]
 
 
 class RuleTable(TypedDict):
@@ -166,6 +173,58 @@ class Decision(TypedDict):
     own_params: dict[str, float | None]
     curves: dict[str, list[Curve]]  # of the variables whose terms follow other values
     outlines: dict[str, Curve]
+    lists: list[ItemList]
+    actions: list[Action]
+    team: Team | None
+
+
+class ItemList(TypedDict):
+    name: str
+    count: int
+    items: list[Item]  # of a long shared list, only some
+
+
+class Item(TypedDict):
+    id: int
+    is_given: bool  # or else it is only remembered
+    fields: dict[str, Scalar]
+
+
+class Action(TypedDict):
+    name: str
+    is_running: bool
+    is_started: bool
+    is_cancelled: bool
+    arguments: str
+
+
+class Team(TypedDict):
+    id: int  # of the agent on show
+    label: str
+    size: int
+    claimed: list[Claimed]
+    shared: list[SharedValue]
+
+
+class Claimed(TypedDict):
+    """A slot, which has a `size`, or a list."""
+
+    name: str
+    size: int | None
+    count: int
+    holders: list[Holder]  # of many, only some
+
+
+class Holder(TypedDict):
+    id: int
+    bid: Scalar
+    item: int | None
+
+
+class SharedValue(TypedDict):
+    name: str
+    text: str
+    writer: int | None
 
 
 class Node(TypedDict):

@@ -16,6 +16,7 @@ from gumption.lower import Program, lower
 from gumption.lower.trace import Curves
 from gumption.model import Model
 from gumption.runtime import kernels
+from gumption.runtime.explain.team import TeamView
 from gumption.runtime.explain.trace import Numbers, TraceNode, evaluated, values_in
 from gumption.runtime.points import joined
 from gumption.support.errors import BrainError, suggest
@@ -24,6 +25,7 @@ from gumption.tape.demand import Demand
 from gumption.tape.schedule import each_value
 
 Floats = NDArray[np.float64]
+Tables = Sequence[Floats]
 T = TypeVar("T")
 
 _WORTH_COMPILING = 20_000  # steps; NumPy runs a longer tape many times before LLVM has finished
@@ -44,13 +46,14 @@ class Explainer:
         first: Program = vars(self).setdefault("explained", program)
         return first
 
-    def numbers(self, row: list[float]) -> Numbers:
+    def numbers(self, row: list[float], tables: Tables) -> Numbers:
         """Of all the values that the trace needs."""
-        return dict(zip(self._traced.values, self._run(self._traced, row, None), strict=True))
+        numbers = self._run(self._traced, row, tables, None)
+        return dict(zip(self._traced.values, numbers, strict=True))
 
-    def results(self, row: list[float]) -> list[float]:
+    def results(self, row: list[float], tables: Tables) -> list[float]:
         """The outputs and then the next memory, with NaN for any that rests on an unread sensor."""
-        return self._run(self._decided, row, nan)
+        return self._run(self._decided, row, tables, nan)
 
     def curves(self, name: str) -> Curves:
         curves = self.explained.curves
@@ -59,11 +62,16 @@ class Explainer:
         return curves[name]
 
     def evaluate(
-        self, values: Iterable[Value], row: Sequence[ArrayLike], extra: Mapping[Value, Floats] = {}
+        self,
+        values: Iterable[Value],
+        row: Sequence[ArrayLike],
+        tables: Tables,
+        extra: Mapping[Value, Floats] = {},
     ) -> list[Floats]:
         """Values of the `explained` program, for a row of columns and any `extra` inputs."""
         columns = [*self._translated(row), *extra.values()]
-        results = reference.evaluate(schedule(list(values), [*self.explained.row, *extra]), columns)
+        tape = schedule(list(values), [*self.explained.row, *extra])
+        results = reference.evaluate(tape, columns, tables=tables)
         shape = np.broadcast_shapes(*{np.shape(column) for column in columns})
         return [np.broadcast_to(result, shape).astype(float) for result in results]
 
@@ -82,11 +90,13 @@ class Explainer:
         values += [after[slot.name] for slot in self.program.memory]
         return _Kernel(program, values, self._native, self._growing)
 
-    def _run(self, kernel: _Kernel, row: list[float], unknown: T) -> list[float | T]:
+    def _run(
+        self, kernel: _Kernel, row: list[float], tables: Tables, unknown: T
+    ) -> list[float | T]:
         given = array("d", self._translated(row))
         if not any(map(isnan, row[: len(self.program.inputs)])):
-            return list(kernel.run(given))
-        pairs = zip(kernel.run(given), kernel.waits(given), strict=True)
+            return list(kernel.run(given, tables))
+        pairs = zip(kernel.run(given, tables), kernel.waits(given, tables), strict=True)
         return [number if wait == inf else unknown for number, wait in pairs]
 
     def _translated(self, row: Sequence[T]) -> list[T | float]:
@@ -126,9 +136,15 @@ class _Kernel:
 class TracedStep:
     """One row and all that came of it, worked out when first read."""
 
-    def __init__(self, explainer: Explainer, row: Iterable[float]) -> None:
+    def __init__(
+        self,
+        explainer: Explainer,
+        row: Iterable[float],
+        tables: Tables = (),
+        team: TeamView | None = None,
+    ) -> None:
         self._explainer = explainer
-        self._row = list(row)
+        self._row, self._tables, self._team = list(row), tables, team
 
     @property
     def model(self) -> Model:
@@ -138,7 +154,13 @@ class TracedStep:
     @property
     def dt(self) -> float:
         """The seconds that the step was given."""
-        return self._row[len(self.model.inputs)]
+        program = self._explainer.program
+        return self._row[len(program.inputs) + len(program.given)]
+
+    @property
+    def team(self) -> TeamView | None:
+        """Its team as the step ended: `holders`, and shared `values` with their `writers`."""
+        return self._team
 
     @cached_property
     def trace(self) -> tuple[TraceNode, ...]:
@@ -155,7 +177,8 @@ class TracedStep:
     def degrees(self, name: str, xs: ArrayLike) -> dict[str, Floats]:
         """Each term of a variable at `xs`, as it stood in this decision."""
         _, x, terms, _ = self._explainer.curves(name)
-        sampled = self._explainer.evaluate(terms.values(), self._row, {x: np.asarray(xs, float)})
+        at = {x: np.asarray(xs, dtype=float)}
+        sampled = self._explainer.evaluate(terms.values(), self._row, self._tables, at)
         return dict(zip(terms, sampled, strict=True))
 
     def outline(self, name: str, xs: ArrayLike) -> Floats:
@@ -163,11 +186,11 @@ class TracedStep:
         (_, x, _, outline), at = self._explainer.curves(name), np.asarray(xs, dtype=float)
         if outline is None:
             return np.zeros(at.shape)
-        return self._explainer.evaluate([outline], self._row, {x: at})[0]
+        return self._explainer.evaluate([outline], self._row, self._tables, {x: at})[0]
 
     @cached_property
     def _numbers(self) -> Numbers:
-        return self._explainer.numbers(self._row)
+        return self._explainer.numbers(self._row, self._tables)
 
     @cached_property
     def _readings(self) -> tuple[TraceNode, ...]:
@@ -194,5 +217,9 @@ def program_of(step: TracedStep) -> Program:
 
 
 def row_of(step: TracedStep) -> list[float]:
-    """All that the step read: inputs, dt, an agent's own params and its memory."""
+    """What the step read, in the order of `Program.row`."""
     return step._row
+
+
+def tables_of(step: TracedStep) -> Tables:
+    return step._tables

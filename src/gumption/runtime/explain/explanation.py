@@ -7,6 +7,8 @@ from functools import cached_property
 from math import isfinite
 from typing import Any, TypeVar
 
+import numpy as np
+
 from gumption.runtime.explain import records
 from gumption.runtime.explain.explainer import TracedStep, readings_of
 from gumption.runtime.explain.text import describe
@@ -78,6 +80,9 @@ class Explanation(TracedStep):
             "trace": list(map(as_data, self.trace)),
             "outputs": self.outputs,
         }
+        if team := self.team:
+            holders = {name: each._asdict() for name, each in team.holders.items()}
+            data["team"] = team._asdict() | {"holders": holders}
         return {key: for_json(value) for key, value in data.items()}
 
     def __str__(self) -> str:
@@ -97,6 +102,8 @@ class Explanation(TracedStep):
 def for_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: for_json(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     if isinstance(value, list | tuple):
         return list(map(for_json, value))
     if isinstance(value, float) and not isfinite(value):

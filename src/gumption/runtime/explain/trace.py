@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any, Literal
 
 from gumption.lower.expressions import is_test
-from gumption.lower.trace import Condition, Node, Remark, When, each_node
+from gumption.lower.trace import Condition, Item, Node, Remark, When, each_node
 from gumption.model import (
     Define,
     Expression,
@@ -51,9 +51,10 @@ class TraceNode:
     children: tuple[TraceNode, ...]
     path: str | None = field(repr=False)
     line: int | None
-    index: int  # among its parent's children, of which idle fuzzy rules may have been left out
+    index: int  # among its parent's children, of which idle rules and empty places are left out
     _node: Node = field(repr=False, compare=False)
     _failing: tuple[Expression, float | None] | None = field(repr=False)  # `reason`'s clause
+    _items: tuple[tuple[str, float], ...] = field(repr=False)  # that it names, by list and id
     _wrote: bool = field(repr=False)
     _was_running: bool = field(repr=False)
 
@@ -106,6 +107,13 @@ def as_data(node: TraceNode) -> dict[str, Any]:
     return data | {"children": list(map(as_data, node.children))}
 
 
+def items_in(nodes: Iterable[TraceNode], source: str) -> Iterator[float]:
+    """The ids of the items of one list that a trace names."""
+    for node in nodes:
+        yield from (id for name, id in node._items if name == source)
+        yield from items_in(node.children, source)
+
+
 def values_in(nodes: Iterable[Node]) -> Iterator[Value]:
     """All that `evaluated` needs the numbers of."""
     pending: list[Remark] = []
@@ -133,16 +141,20 @@ def values_in(nodes: Iterable[Node]) -> Iterator[Value]:
                 yield piece.degree
                 yield from (operand.value for operand in piece.operands)
                 pending += piece.lets
+            elif isinstance(piece, Item):
+                yield piece.id
             elif isinstance(piece, Value):
                 yield piece
 
 
 def evaluated(nodes: Iterable[Node], numbers: Numbers) -> tuple[TraceNode, ...]:
-    return tuple(
-        _evaluated(node, index, numbers)
-        for index, node in enumerate(nodes)
-        if index < _ALWAYS_KEPT or node.kind != "rule" or node.degree is None or numbers[node.fired]
-    )
+    found = []
+    for index, node in enumerate(nodes):
+        is_spare_rule = index >= _ALWAYS_KEPT and node.kind == "rule" and node.degree is not None
+        is_empty_place = node.kind == "item" and not numbers[node.reached]
+        if not (is_empty_place or (is_spare_rule and not numbers[node.fired])):
+            found.append(_evaluated(node, index, numbers))
+    return tuple(found)
 
 
 def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
@@ -159,13 +171,19 @@ def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
     value = None if node.value is None else numbers[node.value]
     options, place = options_of(node.part) if node.degree is None else (), node.part.place
     has_remark = status != "skipped" or node.degree is not None
+    remark = list(_said(node.remark, numbers)) if has_remark else []
+    items = [piece for piece in remark if isinstance(piece, Item)]
+    label = node.label
+    if node.kind == "item" and node.value is not None:
+        items.append(Item(node.label, node.value))
+        label = _words(items[-1], numbers)
     return TraceNode(
         kind=node.kind,
-        label=node.label,
+        label=label,
         status=status,
         degree=None if node.degree is None else numbers[node.degree],
         value=options[int(value)] if options and value is not None else value,
-        remark=_remark(node.remark, numbers) if has_remark else "",
+        remark="".join(_words(piece, numbers) for piece in remark),
         reason=_reason(failing, numbers) if failing else None,
         interrupted=node.interrupted is not None and bool(numbers[node.interrupted]),
         writes=node.writes,
@@ -175,6 +193,7 @@ def _evaluated(node: Node, index: int, numbers: Numbers) -> TraceNode:
         index=index,
         _node=node,
         _failing=(failing.clause, numbers[failing.degree]) if failing else None,
+        _items=tuple((name, id) for name, v in items if (id := numbers[v]) is not None),
         _was_running=node.was_running is not None and bool(numbers[node.was_running]),
         _wrote=bool(numbers[node.fired if node.wrote is None else node.wrote]),
     )
@@ -188,16 +207,20 @@ def _first_failing(conditions: Sequence[Condition], numbers: Numbers) -> Conditi
     return None
 
 
-def _remark(remark: Remark, numbers: Numbers) -> str:
-    words = []
+def _said(remark: Remark, numbers: Numbers) -> Iterator[str | Value | Condition | Item]:
     for piece in remark:
-        if isinstance(piece, When):
-            words.append(_remark(piece.remark, numbers) if numbers[piece.flag] else "")
-        elif isinstance(piece, Condition):
-            words.append(_reason(piece, numbers))
-        else:
-            words.append(piece if isinstance(piece, str) else rounded(numbers[piece]))
-    return "".join(words)
+        if not isinstance(piece, When):
+            yield piece
+        elif numbers[piece.flag]:
+            yield from _said(piece.remark, numbers)
+
+
+def _words(piece: str | Value | Condition | Item, numbers: Numbers) -> str:
+    if isinstance(piece, Condition):
+        return _reason(piece, numbers)
+    if isinstance(piece, Item):
+        return f"{piece.source} {rounded(numbers[piece.id])}"
+    return piece if isinstance(piece, str) else rounded(numbers[piece])
 
 
 def _reason(condition: Condition, numbers: Numbers) -> str:
@@ -249,5 +272,7 @@ def rounded(number: float | None, unlike: Container[float] = ()) -> str:
     """Four digits, or as many as keep it from reading as one of the numbers that it is `unlike`."""
     if number is None:
         return "?"
+    if number.is_integer() and abs(number) <= 2**53:  # it may be an id
+        return str(int(number))
     texts = (f"{number + 0.0:.{digits}g}" for digits in range(7 if abs(number) >= 1e4 else 4, 18))
     return next(text for text in texts if float(text) not in unlike or float(text) == number)

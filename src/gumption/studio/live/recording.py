@@ -207,7 +207,7 @@ def _misses(binding: Binding, steps: Steps) -> NDArray[np.bool_]:
     """Which steps have a recorded output or memory that the binding's brain would not give."""
     rows = np.hstack([binding.given(steps), binding.memory_before(steps)])
     recorded = binding.results(steps)
-    found = np.array([binding.engine.explainer.results(row) for row in rows.tolist()])
+    found = np.array([binding.engine.explainer.results(row, ()) for row in rows.tolist()])
     with np.errstate(invalid="ignore"):
         is_off = np.abs(found - recorded) > binding.tolerances(recorded)
     return np.asarray(is_off.any(axis=1))

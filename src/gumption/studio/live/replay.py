@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import isnan, nan
 
@@ -21,13 +21,21 @@ from gumption.pictures.ranges import resting_value
 from gumption.runtime.brain import Brain, engine_of
 from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.explainer import Explainer, Floats
+from gumption.runtime.explain.explainer import (
+    Explainer,
+    Floats,
+    Tables,
+    program_of,
+    row_of,
+    tables_of,
+)
 from gumption.runtime.explain.trace import Numbers
 from gumption.runtime.snapshot import Snapshot
+from gumption.studio.live.items import Items, converted
 
 _DIGEST = re.compile(r"\b[0-9a-f]{12}\b")  # of a branch's text, in the names of a tree's memory
 
-Inputs = Mapping[str, float | str]
+Inputs = Mapping[str, float | str | Items]
 """A choice is the name of its option, which an edit cannot turn into another."""
 
 
@@ -42,6 +50,7 @@ class Moment:
     options: Mapping[str, tuple[str, ...]]  # that the inputs' numbers are indexes into, or ()
     dt: Floats
     kept: Snapshot
+    lists: Mapping[str, Sequence[Items]] = field(default_factory=dict)
     invents_inputs: bool = False  # as the sandbox does, for those that nobody has set
 
     @staticmethod
@@ -49,49 +58,68 @@ class Moment:
         return Moment({}, {}, np.zeros(1), Snapshot(0, np.zeros(1, np.int64), 1, {}, {}, {}))
 
     @staticmethod
-    def of(
-        rows: Sequence[Sequence[float]], program: Program, inherited: Collection[str] = ()
-    ) -> Moment:
-        """`inherited` are params that the rows hold only as a copy of their brain's."""
-        parts, columns = program.model.inputs, np.array(rows).T
+    def of(steps: Sequence[Explanation], inherited: Collection[str] = ()) -> Moment:
+        """Steps of one program. `inherited` are params that they only copy from their brain."""
+        program = program_of(steps[0])
+        parts, columns = program.model.inputs, np.array(list(map(row_of, steps))).T
         at_dt = program.row.index(program.dt)
         params, memory = np.split(columns[at_dt + 1 :], [len(program.params)])
-        kept = Snapshot.of(program, 0, np.zeros(len(rows), np.int64), 1, params, memory)
+        kept = Snapshot.of(program, 0, np.zeros(len(steps), np.int64), 1, params, memory)
         return Moment(
-            {part.name: column for part, column in zip(parts, columns, strict=False)},
-            {part.name: part.options for part in parts},
-            columns[at_dt],
-            kept.without_params(inherited),
+            inputs={part.name: column for part, column in zip(parts, columns, strict=False)},
+            options={part.name: part.options for part in parts},
+            dt=columns[at_dt],
+            kept=kept.without_params(inherited),
+            lists={
+                name: [Items.of(program, place, row_of(step), tables_of(step)) for step in steps]
+                for name, place in program.lists.items()
+            },
         )
 
     def with_inputs(self, moved: Inputs) -> Moment:
-        inputs, options = dict(self.inputs), dict(self.options)
+        inputs, options, lists = dict(self.inputs), dict(self.options), dict(self.lists)
         for name, value in moved.items():
-            options[name] = (value,) if isinstance(value, str) else ()
-            inputs[name] = np.full(len(self.dt), 0.0 if isinstance(value, str) else value)
-        return replace(self, inputs=inputs, options=options)
+            if isinstance(value, Items):
+                lists[name] = [value]
+            elif isinstance(value, str):
+                inputs[name], options[name] = np.zeros(1), (value,)
+            else:
+                inputs[name], options[name] = np.array([value], float), ()
+        return replace(self, inputs=inputs, options=options, lists=lists)
 
-    def input_values(self) -> Inputs:
-        return {name: input_value(self.options[name], n.item()) for name, n in self.inputs.items()}
+    def given(self) -> Inputs:
+        """All that the game gave in the step."""
+        values = {
+            name: input_value(self.options[name], n.item()) for name, n in self.inputs.items()
+        }
+        return {**values, **{name: self.items(name) for name in self.lists}}
+
+    def items(self, name: str, step: int = 0) -> Items:
+        return self.lists[name][step] if name in self.lists else Items()
 
     def rows_for(self, program: Program) -> Floats:
         model, params = program.model, self.kept.params_in(program.model)
         inputs = (self._column(part, model) for part in model.inputs)
+        given = np.zeros((len(self.dt), len(program.given)))  # whose team is the first
+        for name, place in program.lists.items():
+            if place.given is not None:
+                numbers = [self.items(name, k).given(place.part) for k in range(len(given))]
+                given[:, place.given : place.given + len(numbers[0])] = numbers
         own = (params[name] for name in program.params)
-        return np.column_stack([*inputs, self.dt, *own, *self._memory_in(program)])
+        return np.column_stack([*inputs, given, self.dt, *own, *self._memory_in(program)])
+
+    def tables_for(self, model: Model, step: int = 0) -> Tables:
+        return [
+            table
+            for name, each in model.lists.items()
+            for table in self.items(name, step).tables(each, is_claimed=name in model.claimed)
+        ]
 
     def _column(self, part: Input, model: Model) -> Floats:
-        given, options = self.inputs.get(part.name), self.options.get(part.name, ())
-        spare = nan if given is not None or part.default is None else part.default
-        column = np.full(len(self.dt), resting_value(part, model) if self.invents_inputs else spare)
-        if given is None:
-            return column
-        if not (options or part.options):
-            return given
-        for index, option in enumerate(options):
-            if option in part.options:
-                column[given == index] = part.options.index(option)
-        return column
+        spare = resting_value(part, model) if self.invents_inputs else nan
+        if part.name in self.inputs:
+            return converted(self.inputs[part.name], self.options[part.name], part, spare)
+        return np.full(len(self.dt), spare if part.default is None else part.default)
 
     def _memory_in(self, program: Program) -> Floats:
         old, slots = self.kept, {slot.name: slot for slot in program.memory}
@@ -110,7 +138,8 @@ class Moment:
         """Compiling pays only over many frames, which a brain in the middle of a drag won't see."""
         engine = self.engine_in(brain)
         explainer = engine.explainer if compiled else _interpreter(engine)
-        return Explanation(explainer, self.rows_for(engine.program)[0].tolist())
+        row = self.rows_for(engine.program)[0].tolist()
+        return Explanation(explainer, row, self.tables_for(brain.model))
 
 
 def input_value(options: tuple[str, ...], number: float) -> float | str:
@@ -136,7 +165,8 @@ class NoStep(Explanation):
 
     def __init__(self, brain: Brain) -> None:
         engine = engine_of(brain)
-        super().__init__(engine.explainer, Moment.first().rows_for(engine.program)[0].tolist())
+        row = Moment.first().rows_for(engine.program)[0].tolist()
+        super().__init__(engine.explainer, row, Moment.first().tables_for(brain.model))
 
     @cached_property
     def _numbers(self) -> Numbers:

@@ -14,7 +14,7 @@ from gumption.lower import lower
 from gumption.runtime import kernels
 from gumption.runtime.brain import Brain, engine_of
 from gumption.runtime.engine import Engine
-from gumption.runtime.explain.explainer import Floats
+from gumption.runtime.explain.explainer import Floats, Tables
 from gumption.runtime.layout import DOUBLE
 from gumption.studio.live.replay import Moment
 from gumption.tape import schedule
@@ -33,7 +33,8 @@ def sweep(brain: Brain, moment: Moment, columns: Mapping[str, Floats], output: s
     for position, part in enumerate(brain.model.inputs):
         row[position] = columns.get(part.name, row[position])
     has_unread = any(np.isnan(column).any() for column in row[: len(brain.model.inputs)])
-    return _sweeper(engine, output, has_unread).run(row, max(map(len, columns.values())))
+    count, tables = max(map(len, columns.values())), moment.tables_for(brain.model)
+    return _sweeper(engine, output, has_unread).run(row, tables, count)
 
 
 @lru_cache(maxsize=4)
@@ -61,9 +62,9 @@ class _Sweeper:
         tape, native = schedule(roots, program.row), kernels.has_native_code()
         self._kernel = kernels.batch(tape, [DOUBLE] * len(roots), DOUBLE, 0, native=native)
 
-    def run(self, row: list[Floats], count: int) -> Response:
+    def run(self, row: list[Floats], tables: Tables, count: int) -> Response:
         values, gaps = np.empty((2, count))
-        self._kernel.run(row, [values, gaps], count, 1)
+        self._kernel.run(row, [values, gaps], count, 1, tables)
         return Response(values, gaps > 0)
 
 

@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from gumption.lower.program import ActionMemory, Program
 from gumption.runtime.brain import Brain
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.explainer import explainer_of, program_of, row_of
+from gumption.runtime.explain.explainer import explainer_of, program_of, row_of, tables_of
 from gumption.studio.live.replay import Inputs, Moment
+from gumption.support.errors import BrainError
 
 _LONGEST_CATCH_UP = 0.25  # seconds that the sandbox's clock makes up for after a delay
+_MOST_BYTES = 2**28
+
+
+Answers = Mapping[str, bool]
+"""Whether each of some running actions succeeded."""
 
 
 class Step(NamedTuple):
@@ -28,7 +36,8 @@ class Step(NamedTuple):
         """The outputs and then the next memory."""
         if self.recorded is not None:
             return self.recorded
-        return explainer_of(self.explanation).results(row_of(self.explanation))
+        why = self.explanation
+        return explainer_of(why).results(row_of(why), tables_of(why))
 
     def row_after(self) -> list[float]:
         """The row of the next step, if it had the same inputs."""
@@ -69,6 +78,8 @@ class Timeline:
         self.grew_at: float | None = None
         self.seam: str | None = None  # for the next step
         self._steps: deque[Step] = deque(steps, length)  # each of its operations is atomic
+        self._sizes: deque[int] = deque()  # of the arrays that each step brought
+        self._bytes = 0
 
     @property
     def latest(self) -> Step | None:
@@ -82,14 +93,27 @@ class Timeline:
             step = Step(last.number + 1, last.seconds + step.seconds, explanation, inherited, mark)
         self.seam = None
         self._steps.append(step)
+        if tables_of(explanation) or explanation.team:
+            self._keep_within_bounds(_new_bytes(explanation, last.explanation if last else None))
         self.grew_at = time.monotonic()
+
+    def _keep_within_bounds(self, added: int) -> None:
+        """A large shared list that changes in every step would otherwise fill the memory."""
+        self._sizes.append(added)
+        self._bytes += added
+        while len(self._sizes) > len(self._steps):
+            self._bytes -= self._sizes.popleft()
+        while self._bytes > _MOST_BYTES and len(self._sizes) > 1:
+            self._steps.popleft()
+            self._bytes -= self._sizes.popleft()
 
     def step(self, number: int) -> Step:
         while True:  # again, if the game's thread moved the steps along meanwhile
             first = self._steps[0]
-            step = self._steps[min(max(0, number - first.number), len(self._steps) - 1)]
-            if first is self._steps[0]:
-                return step
+            with suppress(IndexError):
+                step = self._steps[min(max(0, number - first.number), len(self._steps) - 1)]
+                if first is self._steps[0]:
+                    return step
 
     def steps(self, start: int = 0) -> list[Step]:
         steps = list(self._steps)
@@ -101,6 +125,12 @@ class Timeline:
     def ending_with(self, last: Step) -> Timeline:
         """A copy in which `last` takes the place of the step with its number, and of all after."""
         return Timeline(self.length, [*(s for s in self.steps() if s.number < last.number), last])
+
+
+def _new_bytes(step: Explanation, last: Explanation | None) -> int:
+    kept = set(map(id, tables_of(last))) if last else set()
+    held = [array for each in step.team.holders.values() for array in each] if step.team else []
+    return sum(a.nbytes for a in (*tables_of(step), *held) if a is not None and id(a) not in kept)
 
 
 class Playhead:
@@ -120,10 +150,7 @@ class Playhead:
         return self.timeline.latest if self.cursor is None else self.timeline.step(self.cursor)
 
     def moment(self, step: Step | None) -> Moment:
-        moment = Moment.first()
-        if step:
-            why = step.explanation
-            moment = Moment.of([row_of(why)], program_of(why), step.inherited)
+        moment = Moment.of([step.explanation], step.inherited) if step else Moment.first()
         return moment.with_inputs(self.moved)
 
     def move(self, inputs: Inputs) -> None:
@@ -195,25 +222,35 @@ class Sandbox(Playhead):
         else:
             super().step_by(brain, count)
 
-    def advance(self, brain: Brain, dt: float, count: int) -> None:
+    def advance(self, brain: Brain, dt: float, count: int, answers: Answers | None = None) -> None:
         """Go on from the decision on show. Any steps that came after it are forgotten."""
         step = self.step
         why = self.moment(step).explain(brain)
         last = step._replace(explanation=why) if step else Step(0, 0.0, why)
+        row, program = last.row_after(), program_of(why)
+        for name, is_success in (answers or {}).items():
+            _answer(program, row, name, is_success)
         if self.cursor is not None or self.moved or step is None:
             self.source = self.source.ending_with(last)
-        program = program_of(why)
         for _ in range(count):
-            row = last.row_after()
             row[program.row.index(program.dt)] = dt
-            last = last._replace(explanation=Explanation(explainer_of(why), row))
-            self.source.record(last.explanation)
+            why = Explanation(explainer_of(why), row, tables_of(why))
+            self.source.record(why)
+            row = last._replace(explanation=why).row_after()
         super().scrub(None)
 
     def reset(self) -> None:
         """Forget everything, but leave the inputs where they are."""
-        inputs = self.moment(self.step).input_values()
+        inputs = self.moment(self.step).given()
         self.source = Timeline(self.source.length)
         self.play(False)
         self.scrub(None)
         self.moved = inputs
+
+
+def _answer(program: Program, row: list[float], name: str, is_success: bool) -> None:
+    action = program.actions.get(name)
+    place = program.row.index(action.status.before) if action else None
+    if place is None or row[place] != ActionMemory.RUNNING:
+        raise BrainError(f"the action '{name}' is not running")
+    row[place] = ActionMemory.SUCCEEDED if is_success else ActionMemory.FAILED

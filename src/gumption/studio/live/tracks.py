@@ -12,7 +12,14 @@ import numpy as np
 
 from gumption.lower.trace import Node, each_node
 from gumption.model import Assign, Chunk, CrispRule, Model, Name, Number, Part, options_of
-from gumption.runtime.explain.explainer import Explainer, Floats, explainer_of, row_of
+from gumption.runtime.explain.explainer import (
+    Explainer,
+    Floats,
+    Tables,
+    explainer_of,
+    row_of,
+    tables_of,
+)
 from gumption.studio.editing.version import Version
 from gumption.studio.live.replay import Moment
 from gumption.studio.live.timeline import Step
@@ -35,9 +42,9 @@ def track_values(steps: Sequence[Step], tracks: Sequence[Track]) -> Floats:
     """A row for each track, with what was done in each step, or else NaN."""
     pieces = [np.empty((len(tracks), 0))]
     for run in _runs(steps):
+        last, results = run[-1].explanation, np.array([step.results() for step in run])
         rows = np.array([row_of(step.explanation) for step in run])
-        results = np.array([step.results() for step in run])
-        pieces.append(_values(explainer_of(run[0].explanation), rows, results, tracks))
+        pieces.append(_values(explainer_of(last), rows, tables_of(last), results, tracks))
     return np.hstack(pieces)
 
 
@@ -48,12 +55,13 @@ def differences(steps: Sequence[Step], version: Version, tracks: Sequence[Track]
         first = run[0].explanation
         if run[0].recorded is None and version.says(first.model):
             continue
-        rows = [row_of(step.explanation) for step in run]
-        moment = Moment.of(rows, explainer_of(first).program, run[0].inherited)
+        moment = Moment.of([step.explanation for step in run], run[0].inherited)
         explainer = moment.engine_in(version.brain).explainer
         retaken = moment.rows_for(explainer.program)
-        results = np.array([explainer.results(row) for row in retaken.tolist()])
-        would, did = _values(explainer, retaken, results, tracks), track_values(run, tracks)
+        tables = [moment.tables_for(version.brain.model, k) for k in range(len(run))]
+        results = np.array(list(map(explainer.results, retaken.tolist(), tables)))
+        would = _values(explainer, retaken, tables[-1], results, tracks)
+        did = track_values(run, tracks)
         is_same = np.isclose(would, did, _TOLERANCE, _TOLERANCE) | np.isnan(would) | np.isnan(did)
         found += [run[k].number for k in np.flatnonzero(~is_same.all(axis=0))]
     return found
@@ -109,7 +117,9 @@ def _named_nodes(tree: Node) -> tuple[list[str], list[tuple[str, Node]]]:
     return options, named
 
 
-def _values(explainer: Explainer, rows: Floats, results: Floats, tracks: Sequence[Track]) -> Floats:
+def _values(
+    explainer: Explainer, rows: Floats, tables: Tables, results: Floats, tracks: Sequence[Track]
+) -> Floats:
     """`results` has the outputs and the next memory of each of `rows`."""
     program = explainer.program
     after = [*rows.T[: len(program.row) - len(program.memory)], *results.T[len(program.results) :]]
@@ -119,22 +129,28 @@ def _values(explainer: Explainer, rows: Floats, results: Floats, tracks: Sequenc
     for track, source in _sources(explainer):
         if track[:2] in wanted:
             row, options = wanted[track[:2]]
-            own = results[:, source] if isinstance(source, int) else _held(explainer, source, after)
+            own = (
+                results[:, source]
+                if isinstance(source, int)
+                else _held(explainer, source, after, tables)
+            )
             row[:] = own
             for index, option in enumerate(track.options):  # −1 is one that the brain has lost
                 row[own == index] = options.index(option) if option in options else -1
     return values
 
 
-def _held(explainer: Explainer, node: Node, columns: list[Floats]) -> Floats:
+def _held(explainer: Explainer, node: Node, columns: list[Floats], tables: Tables) -> Floats:
     """The index of the node that is running, or of the strongest state, as these steps begin."""
     index = np.zeros(len(columns[0]))
     if node.kind == "states":
         degrees = [n.value for n in node.children if n.kind == "state" and n.value is not None]
-        index[:] = np.argmax(explainer.evaluate(degrees, columns), axis=0)
+        index[:] = np.argmax(explainer.evaluate(degrees, columns, tables), axis=0)
         return index
     options, named = _named_nodes(node)
     flags = [each.was_running for _, each in named if each.was_running is not None]
-    for (label, _), is_running in zip(named, explainer.evaluate(flags, columns), strict=True):
+    for (label, _), is_running in zip(
+        named, explainer.evaluate(flags, columns, tables), strict=True
+    ):
         index[is_running > 0] = options.index(label)
     return index

@@ -1,7 +1,7 @@
 // What the user can do, as more than one part of the page offers it.
 
 import { heldOr, send } from "./server.js";
-import { state } from "./state.js";
+import { own, state } from "./state.js";
 
 export function moveInputs(pairs) {
   const holds = pairs.map(([name, value]) => [["input", name], value]);
@@ -10,6 +10,16 @@ export function moveInputs(pairs) {
 }
 
 export const inputValue = (name) => heldOr(["input", name], state.readings.get(name)?.value);
+
+/** `pairs` are the full names of some of an item's inputs, with their values. */
+export function setItem(list, id, pairs) {
+  const holds = pairs.map(([name, value]) => [["item", name, id], value]);
+  const topic = `item ${id} ${pairs.map(([name]) => name)}`;
+  send("set_item", { list, id, fields: Object.fromEntries(pairs) }, { topic, holds });
+}
+
+/** @param {messages.Item} item */
+export const itemValue = ({ id, fields }, name) => heldOr(["item", name, id], own(fields, name));
 
 /**
  * A function that edits the brain as it is drawn now, whatever the file has become by its call.

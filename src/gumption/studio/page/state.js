@@ -16,6 +16,7 @@ export const state = {
 export const ui = {
   term: null, // the chosen {variable, name}
   cell: null, // the table cell being picked for
+  items: new Map(), // the id of the chosen item of each list
   line: null, // the line that was last linked to
   sourceTop: 0,
   toast: null,
@@ -101,6 +102,12 @@ export function grouped(names) {
 
 /** A property by a name from the user's file, which might be "constructor". */
 export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
+
+/** The node of the item that the user chose from a list, or else of its first. */
+export function chosenItem(list) {
+  const { children } = state.decision.trace.find((n) => n.kind === "each" && n.label === list);
+  return children.find(({ value }) => value === ui.items.get(list)) ?? children[0];
+}
 
 /** The degree of a node's child, such as a term of a reading or a state of a machine. */
 export const degreeIn = (/** @type {messages.Node} */ node, label) =>

@@ -9,6 +9,7 @@ from math import isfinite
 
 from gumption.formats.brain import keywords
 from gumption.model import (
+    Each,
     Expression,
     FuzzyOutput,
     FuzzyRule,
@@ -112,7 +113,14 @@ def _cards(
                 card["machine"] = _machine(part)
             elif isinstance(part, Network):
                 card["network"] = _network(part)
+            elif isinstance(part, Each):
+                inputs = [field.name for field in part.inputs]
+                card["list"] = messages.Each(capacity=part.capacity, inputs=inputs)
             yield card
+        for field in part.parts if isinstance(part, Each) else ():
+            if isinstance(field, Termed) and field.terms:
+                line = line_of(field, model)
+                yield messages.Card(kind="shape", name=field.name, line=line, node=None)
         for variable in shaped:
             is_due = last_rules.get(variable.name, variable) is part
             if is_due and (variable.terms or isinstance(variable, FuzzyOutput)):
@@ -182,6 +190,7 @@ def _variable(part: Named, model: Model, editable: Editable) -> messages.Variabl
         kind="choice" if options else getattr(part, "kind", "number"),
         options=options,
         point=model.point_of.get(part.name),
+        field_of=model.list_of[part.name].name if part.name in model.list_of else None,
         low=low,
         high=high,
         is_bounded=is_bounded,

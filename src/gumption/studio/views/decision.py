@@ -7,7 +7,14 @@ from math import isnan
 
 from gumption.model import Model, Part, Transition
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.explainer import gaps_of, program_of, readings_of, row_of
+from gumption.runtime.explain.explainer import (
+    explainer_of,
+    gaps_of,
+    program_of,
+    readings_of,
+    row_of,
+    tables_of,
+)
 from gumption.runtime.explain.explanation import for_json
 from gumption.runtime.explain.trace import (
     TraceNode,
@@ -25,6 +32,7 @@ from gumption.studio.live.timeline import Sandbox, Step, StepSource
 from gumption.studio.session import Session
 from gumption.studio.views.curves import Curves
 from gumption.studio.views.json_data import finite
+from gumption.studio.views.lists import describe_actions, describe_lists, describe_team
 
 # An interruption takes one step, which is too short to see, so its mark stays a while.
 _INTERRUPTION_SECONDS = 1.0
@@ -43,11 +51,14 @@ def describe_decision(
     if step and (moved or is_retaken or step.recorded is not None):
         recorded = _outputs_of(step)
     if step and shows_game and recorded is not None:
-        after = Moment.of([step.row_after()], program_of(step.explanation), step.inherited)
-        _show_game(trace, after.explain(version.brain).trace)
+        taken = step.explanation
+        after = Explanation(explainer_of(taken), step.row_after(), tables_of(taken))
+        _show_game(trace, Moment.of([after], step.inherited).explain(version.brain).trace)
     if step and not is_retaken and not view.moved:
         _mark_interruptions(trace, step, view.timeline)
-    own = view.moment(step).kept.params if program_of(why).params else {}
+    moment, team = view.moment(step), None
+    if step and step.explanation.team:
+        team = describe_team(step.explanation.team, why, step.explanation.model)
     return messages.Decision(
         step=step.number if step else None,
         seconds=finite(step.seconds) if step else None,
@@ -60,9 +71,12 @@ def describe_decision(
         gaps=gaps_of(why),
         moved=moved,
         is_retaken=is_retaken,
-        own_params={name: finite(row.item()) for name, row in own.items()},
+        own_params={name: finite(row.item()) for name, row in moment.kept.params.items()},
         curves=curves.terms(why, moving=True),
         outlines=curves.outlines(why),
+        lists=describe_lists(why, {name: moment.items(name) for name in model.lists}),
+        actions=describe_actions(why),
+        team=team,
     )
 
 
@@ -86,7 +100,7 @@ def _node(node: TraceNode, model: Model) -> messages.Node:
         line=line_of(part, model),
         is_fuzzy=is_fuzzy(node),
         is_line=is_line(node),
-        is_statement=is_statement(node),
+        is_statement=is_statement(node) and node.kind != "item",
         children=[_node(child, model) for child in node.children],
     )
     if isinstance(part, Transition):
@@ -138,7 +152,9 @@ def _mark_interruptions(trace: list[messages.Node], step: Step, timeline: StepSo
     """Mark what the latest change of running nodes interrupted, if that was a moment ago."""
     program = program_of(step.explanation)
     start = len(program.row) - len(program.memory)
-    positions = [k for k, slot in enumerate(program.memory, start) if slot.options]
+    positions = [
+        k for k, slot in enumerate(program.memory, start) if slot.options and not slot.place
+    ]
     trees = [node for node in trace if node["kind"] == "tree"]
     later = step
     for number in range(step.number - 1, step.number - _INTERRUPTION_STEPS, -1) if trees else ():

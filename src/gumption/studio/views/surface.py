@@ -16,6 +16,7 @@ from gumption.studio.live.sweep import inputs_behind, sweep
 
 _SIDE = 81  # samples along a number
 _SHADES = 32
+_MOST_ITEMS = 1000  # each sample may go over them all
 _NO_VALUE = -1
 
 
@@ -25,9 +26,10 @@ class Axes(NamedTuple):
     output: str
 
 
-def axes_for(brain: Brain, wish: Axes | None) -> Axes | None:
+def axes_for(brain: Brain, moment: Moment, wish: Axes | None) -> Axes | None:
     """What was asked for if the brain has it, or else the inputs that are likely to show most."""
-    if not (brain.inputs and brain.outputs):
+    items = sum(len(moment.items(name).ids) for name in brain.model.lists)
+    if not (brain.model.inputs and brain.outputs) or items > _MOST_ITEMS:
         return None
     outputs = [part.name for part in brain.model.outputs]
     output = wish.output if wish and wish.output in outputs else outputs[0]

@@ -2,18 +2,20 @@
 
 import { h } from "../lib/dom.js";
 import { cached, passesSearch, state, ui } from "../state.js";
+import { listCard } from "./list.js";
 import { networkCard } from "./network.js";
 import { pointsCard } from "./points.js";
 import { shapeCard } from "./shape.js";
 import { statesCard } from "./states.js";
 import { surfaceCard } from "./surface.js";
 import { tableCard } from "./table.js";
+import { teamCard } from "./team.js";
 import { textsOf, traceCard } from "./trace.js";
 
 /** @typedef {messages.Card & {key: string}} Card Its `key` holds while other cards come and go. */
 
 const keyedCards = cached((/** @type {messages.Brain} */ { cards }) => {
-  const extras = ["points", "surface"].map((kind) => ({ kind, name: "" }));
+  const extras = ["team", "points", "surface"].map((kind) => ({ kind, name: "" }));
   const seen = new Map();
   return [...cards, ...extras].map((part) => {
     const name = `${part.kind} ${part.name}`;
@@ -28,9 +30,10 @@ export const cardParts = () => keyedCards(state.brain);
 /** @type {(part: Card, node: messages.Node) => any} */
 function drawCard(part, node) {
   if (part.table) return tableCard(part, node);
+  if (part.list) return listCard(part);
   if (part.machine) return statesCard(part, node);
   if (part.network) return networkCard(part, node);
-  const others = { shape: shapeCard, points: pointsCard, surface: surfaceCard };
+  const others = { shape: shapeCard, team: teamCard, points: pointsCard, surface: surfaceCard };
   return (others[part.kind] ?? traceCard)(part, node);
 }
 

@@ -1,6 +1,6 @@
 // Every point of the brain on one map, with x to the right and y upwards. Inputs can be dragged.
 
-import { inputValue, moveInputs } from "../actions.js";
+import { inputValue, itemValue, moveInputs, setItem } from "../actions.js";
 import { termColour } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
 import {
@@ -22,9 +22,11 @@ const [WIDTH, HEIGHT] = [330, 240];
 const LEAST_REACH = 10; // from the middle to the top
 const LINE = 13; // pixels
 const APART = 11; // pixels between two inputs' dots
+const MOST_NAMED_ITEMS = 12;
 
 let view = null;
 
+/** Each has a `move` if it can be dragged. `isFaint` marks the items that are only remembered. */
 function knownPoints() {
   const { variables, inputs, outputs } = state.brain;
   const valueOf = (/** @type {messages.Variable} */ { name, address, value }) => {
@@ -33,15 +35,36 @@ function knownPoints() {
     if (value === undefined) return state.readings.get(name)?.value;
     return own(state.decision.own_params, name) ?? heldOr(address, value);
   };
-  const names = variables.filter(({ point }) => point).map(({ name }) => name);
-  return grouped(names).map(([name, coordinates], index) => ({
-    name,
+  const groups = grouped(variables.filter(({ point }) => point).map(({ name }) => name));
+  return groups.flatMap(([name, coordinates], index) => {
+    const names = coordinates.map(({ name }) => name);
+    if (coordinates[0].field_of) return itemPoints(coordinates[0].field_of, name, names, index);
+    const move = inputs.includes(names[0]) && ((to) => moveInputs(zipped(names, to)));
+    return [{ name, index, at: coordinates.map(valueOf), move, hasLabel: true, isFaint: false }];
+  });
+}
+
+/** One input of each of a list's items. Of many items, only those that were weighed are named. */
+function itemPoints(list, field, names, index) {
+  const { inputs } = state.brain.cards.find((card) => card.list && card.name === list).list;
+  const { items } = state.decision.lists.find(({ name }) => name === list);
+  if (!inputs.includes(names[0])) return [];
+  const isOnlyPoint = grouped(inputs).filter(([, numbers]) => numbers.length > 1).length === 1;
+  const weighed = new Set(state.decision.trace.flatMap(labelsIn));
+  return items.map((item) => ({
+    name: `${list} ${item.id}` + (isOnlyPoint ? "" : field.slice(list.length).replace(".", " ")),
     index,
-    names: coordinates.map(({ name }) => name),
-    at: coordinates.map(valueOf),
-    isInput: inputs.includes(coordinates[0].name),
+    at: names.map((name) => itemValue(item, name)),
+    move: item.is_given && ((to) => setItem(list, item.id, zipped(names, to))),
+    hasLabel: items.length <= MOST_NAMED_ITEMS || weighed.has(`${list} ${item.id}`),
+    isFaint: !item.is_given,
   }));
 }
+
+const zipped = (names, values) => values.map((value, k) => [names[k], value]);
+
+const labelsIn = ({ kind, label, children }) =>
+  kind === "each" ? [] : [label, ...children.flatMap(labelsIn)];
 
 /** It holds still for as long as the points are inside it and do not huddle in one corner. */
 function viewOf(points) {
@@ -64,8 +87,7 @@ export function pointsCard(part) {
   const [across, up] = viewOf(points);
   const [x, y] = [scale(across[0], across[1], 0, WIDTH), scale(up[0], up[1], HEIGHT, 0)];
   const step = stepFor(up[1] - up[0]);
-  const move = ({ names }, to) =>
-    moveInputs(to.map((value, k) => [names[k], snapped(value, step)]));
+  const move = (point, to) => point.move(to.map((value) => snapped(value, step)));
 
   const grid = [
     ticks(across[0], across[1], 4).map((tick) => [
@@ -80,10 +102,11 @@ export function pointsCard(part) {
   ];
   const spots = spread(points, x, y);
   const dot = (point) => {
-    const { name, at, index, isInput } = point;
+    const { name, at, index, isFaint } = point;
     const text = `${name} ${pointText(at.map((value) => shown(value)))}`;
     const props = { ...spots.get(point), "--colour": termColour(index), "aria-label": text };
-    if (!isInput) return h("circle.spot", { ...props, r: 8, role: "img" }, h("title", {}, text));
+    const ring = { ...props, r: isFaint ? 5 : 8, role: "img", class: { faint: isFaint } };
+    if (!point.move) return h("circle.spot", ring, h("title", {}, text));
     const drag = (to) =>
       move(point, [x.invert(clamp(to.x, 1, WIDTH - 1)), y.invert(clamp(to.y, 1, HEIGHT - 1))]);
     const moving = {
@@ -92,9 +115,9 @@ export function pointsCard(part) {
       onpointerdown: dragging(drag, { fromPress: false }),
       onkeydown: arrowKeys((right, up) => move(point, [at[0] + right * step, at[1] + up * step])),
     };
-    return h("circle.spot.input", { ...props, ...moving, key: name, r: 5 }, h("title", {}, text));
+    return h("circle.spot.input", { ...props, ...moving, key: name, r: point.hasLabel ? 5 : 2.5 }, h("title", {}, text));
   };
-  const rings = points.filter(({ isInput }) => !isInput);
+  const rings = points.filter(({ move }) => !move);
   return card(
     part,
     { detail: points.length > rings.length && "drag an input" },
@@ -106,9 +129,9 @@ export function pointsCard(part) {
         const { cx, cy } = spots.get(point);
         return h("path.leader", { d: `M${x(point.at[0])},${y(point.at[1])}L${cx},${cy}` });
       })),
-      h("g", {}, labels(points, spots)),
+      h("g", {}, labels(points.filter(({ hasLabel }) => hasLabel), spots)),
       h("g", {}, rings.map(dot)),
-      h("g", {}, points.filter(({ isInput }) => isInput).map(dot)),
+      h("g", {}, points.filter(({ move }) => move).map(dot)),
     ),
   );
 }
@@ -124,16 +147,17 @@ function spread(points, x, y) {
     };
     const isFree = ({ cx, cy }) => taken.every((o) => Math.hypot(o.cx - cx, o.cy - cy) >= APART);
     let turn = 0;
-    while (point.isInput && !isFree(around(turn))) turn++;
+    const standsAside = point.move && point.hasLabel;
+    while (standsAside && !isFree(around(turn))) turn++;
     spots.set(point, around(turn));
-    if (point.isInput) taken.push(around(turn));
+    if (standsAside) taken.push(around(turn));
   }
   return spots;
 }
 
 /** Each stands beside its point, or as near as leaves the points and the other labels clear. */
 function labels(points, spots) {
-  const taken = [...spots.values()].map(({ cx, cy }) => ({ left: cx - 8, top: cy + 4, width: 16 }));
+  const taken = points.map((point) => spots.get(point)).map(({ cx, cy }) => ({ left: cx - 8, top: cy + 4, width: 16 }));
   const isFree = ({ left, top, width }) =>
     left > 0 &&
     left + width < WIDTH &&

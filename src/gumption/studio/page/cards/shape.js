@@ -4,14 +4,16 @@ import { h } from "../lib/dom.js";
 import { shown } from "../lib/numbers.js";
 import { card, meter } from "../parts/controls.js";
 import { termList, termPlot } from "../parts/terms.js";
-import { own, state } from "../state.js";
+import { chosenItem, degreeIn, own, state } from "../state.js";
 
 const SIZE = { width: 330, height: 124 };
 
 /** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
 export function shapeCard(part, outcome) {
   const variable = state.named.get(part.name);
-  const { detail, ...drawn } = variable.method ? concluded(variable, outcome) : measured(variable);
+  if (variable.field_of) return fieldCard(part, variable);
+  const reading = state.readings.get(part.name);
+  const { detail, ...drawn } = variable.method ? concluded(variable, outcome) : measured(reading);
   const kind = state.brain.outputs.includes(part.name) ? "output" : "value";
   if (!variable.terms.length) return card({ ...part, kind }, { detail }, blended(outcome));
   return card(
@@ -19,6 +21,19 @@ export function shapeCard(part, outcome) {
     { detail },
     termPlot(variable, { ...SIZE, ...drawn }),
     termList(variable, drawn.degrees),
+  );
+}
+
+/** The terms of an item's field, with the degrees of the chosen item. */
+function fieldCard(part, /** @type {messages.Variable} */ variable) {
+  const item = chosenItem(variable.field_of);
+  const node = item?.children.find(({ label }) => label === variable.name);
+  const degrees = variable.terms.map((term) => degreeIn(node, term.name));
+  return card(
+    { ...part, kind: "field" },
+    { detail: node && `${shown(node.value)} for ${item.label}` },
+    termPlot(variable, { ...SIZE, value: node?.value, degrees }),
+    termList(variable, degrees),
   );
 }
 
@@ -48,7 +63,6 @@ function blended(/** @type {messages.Node} */ outcome) {
   });
 }
 
-function measured({ name }) {
-  const { value, children } = state.readings.get(name);
+function measured(/** @type {messages.Node} */ { value, children }) {
   return { value, degrees: children.map(({ degree }) => degree), detail: shown(value) };
 }

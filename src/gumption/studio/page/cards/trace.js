@@ -3,6 +3,7 @@
 
 import { heat } from "../lib/colours.js";
 import { h } from "../lib/dom.js";
+import { shown } from "../lib/numbers.js";
 import { card, foldButton, isShut, meter, showLine, swatch } from "../parts/controls.js";
 import { cached, isFound, state } from "../state.js";
 
@@ -26,7 +27,8 @@ export function firingText(count, { children, remark }) {
 /** @type {(part: import("./all.js").Card, node: messages.Node) => any} */
 export function traceCard(part, node) {
   if (part.count == null) {
-    const detail = typeof node.value === "string" && node.value;
+    const chosen = node.children.find(({ kind, status }) => kind === "item" && status === "fired");
+    const detail = chosen?.label ?? (typeof node.value === "string" && node.value);
     const isLarge = part.kind === "tree" && below(node).length > MOST_NODES_UNFOLDED;
     const body = h(`div.${part.kind}`, {}, rows(node.children, part.key, isLarge));
     return card(part, { detail, isWide: part.kind === "tree" }, remark(node), body);
@@ -52,7 +54,8 @@ export function rows(nodes, parentKey, isLarge = false) {
   return nodes.map((node) => {
     seen.set(node.label, (seen.get(node.label) ?? 0) + 1);
     const key = `${parentKey} / ${node.label} ${seen.get(node.label)}`;
-    if (node.is_statement) return nested(node, key);
+    if (node.kind === "item") return weighed(node);
+    if (node.is_statement || node.kind === "outcome") return nested(node, key);
     if (node.is_fuzzy) return node.is_line ? fuzzy(node) : scored(node, best);
     return node.children.length ? branch(node, key, isLarge) : crisp(node);
   });
@@ -60,7 +63,8 @@ export function rows(nodes, parentKey, isLarge = false) {
 
 function nested(node, key) {
   const shut = isShut(key);
-  const name = foldButton(key, shut, {}, node.label || node.kind);
+  const value = node.value === null ? "" : ` = ${shown(node.value)}`;
+  const name = foldButton(key, shut, {}, (node.label || node.kind) + value);
   const title = h("h3", { class: { idle: node.status !== "fired" } }, name);
   return h("div.nested", {}, title, !shut && [remark(node), rows(node.children, key)]);
 }
@@ -106,6 +110,11 @@ function crisp(node, isParent = false) {
       reason && h("span.reason", {}, reason),
     ),
   );
+}
+
+/** An item that a pick or a claim weighed, with its score and why it lost. */
+function weighed(/** @type {messages.Node} */ node) {
+  return crisp({ ...node, status: node.status === "failed" && !node.reason ? "skipped" : node.status });
 }
 
 function fuzzy({ label, degree, line }) {

@@ -4,10 +4,11 @@ import { editor, inputValue, moveInputs } from "../actions.js";
 import { h } from "../lib/dom.js";
 import { clamp, inFull, pointText, shown, snapped, stepFor } from "../lib/numbers.js";
 import { arrowKeys, newGesture } from "../lib/pointer.js";
-import { foldButton, isShut, menu, numberBox } from "../parts/controls.js";
+import { foldButton, isShut, menu, numberBox, switchFor } from "../parts/controls.js";
 import { termList, termPlot } from "../parts/terms.js";
 import { heldOr } from "../server.js";
 import { degreeIn, grouped, isCurrent, own, passesSearch, state } from "../state.js";
+import { actions } from "./actions.js";
 
 const MOST_ROOMY_INPUTS = 10;
 
@@ -18,6 +19,7 @@ export function inputs() {
   const values = [...state.readings.keys()].filter((name) => !inputs.includes(name) && !outputs.includes(name));
   return [
     section("Params", params, param),
+    actions(),
     section("Inputs", inputs, input),
     section("Memory and working values", values, reading),
   ];
@@ -56,16 +58,7 @@ function input(name, variables) {
   if (kind === "choice") return slim(menu(name, variable.options, value, move));
   const boxes = variables.map(inputBox);
   if (variable.point) return slim(h("span.coordinates", {}, boxes));
-  if (kind === "flag") {
-    const switching = {
-      role: "switch",
-      disabled: !isCurrent(),
-      "aria-label": name,
-      "aria-checked": value >= 0.5,
-      onclick: () => move(value >= 0.5 ? 0 : 1),
-    };
-    return slim(h("button.switch", switching), boxes);
-  }
+  if (kind === "flag") return slim(switchFor(name, value, move), boxes);
   if (!terms.length && state.brain.inputs.length > MOST_ROOMY_INPUTS)
     return slim(slider(variable, value, move), boxes);
   const degrees = terms.map((term) => degreeIn(state.readings.get(name), term.name));

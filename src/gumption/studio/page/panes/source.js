@@ -84,12 +84,13 @@ function lightsOf(/** @type {messages.Decision} */ { trace }) {
     const strength = node.is_fuzzy
       ? node.degree
       : Number(!["failed", "skipped"].includes(node.status));
-    if (node.is_line)
+    if (node.is_line && node.kind !== "item")
       light(node.line, strength, cells?.[node.index].span, node.status === "running");
     for (const child of node.children) visit(child);
   };
   for (const { node, kind, table } of state.brain.cards) {
-    if (kind !== "shape") for (const child of trace[node].children) visit(child, table?.rules);
+    if (kind !== "shape")
+      for (const child of trace[node].children) visit(child, table?.rules);
   }
   return lights;
 }

@@ -20,6 +20,7 @@ const ICONS = {
   reset: "M2.8 2.5v3.3h3.3M3 5.8A5.4 5.4 0 1 1 2.7 9",
   fold: "m4.5 2.5 3.5 3.5 3.5-3.5M4.5 13.5 8 10l3.5 3.5",
   unfold: "M4.5 6 8 2.5 11.5 6M4.5 10 8 13.5l3.5-3.5",
+  remove: "m4 4 8 8M12 4l-8 8",
   theme: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2v12M10.5 3v10",
 };
 
@@ -85,6 +86,16 @@ export function menu(label, options, value, choose, textOf = (option) => option)
   const onchange = ({ target }) => choose(target.value);
   const items = options.map((option) => h("option", { value: option }, textOf(option)));
   return h("select", { "aria-label": label, disabled: !isCurrent(), value, onchange }, items);
+}
+
+export function switchFor(label, value, set) {
+  return h("button.switch", {
+    role: "switch",
+    disabled: !isCurrent(),
+    "aria-label": label,
+    "aria-checked": value >= 0.5,
+    onclick: () => set(value >= 0.5 ? 0 : 1),
+  });
 }
 
 /** A search looks inside folds, so it opens them all. */
