@@ -67,12 +67,29 @@ def give_all(
     """
     for k in range(agents):
         table[k] = 0
+    # Items mostly come by agent and then by id. Those go straight to the end, with no jump that
+    # depends on where one agent's items stop, since the processor could not foresee it.
+    last_agent = 0
+    last_id = -1.0
+    count = 0
     for row in range(items):
         agent = owners[row]
-        place = NO_SUCH_AGENT
-        if agent >= 0 and agent < agents:
-            place = give(table, agent, stride, capacity, 1, ids[row] if has_ids else table[agent])
-        if place < 0:
-            return 4 * row - place
+        if agent < 0 or agent >= agents:
+            return 4 * row - NO_SUCH_AGENT
+        place = count if agent == last_agent else 0
+        item_id = ids[row] if has_ids else table[agent]
+        is_next = item_id > last_id - float(agent - last_agent) * 2 * ID_LIMIT
+        if is_next and place < capacity and is_id(item_id):
+            last_agent = agent
+            last_id = item_id
+            count = place + 1
+            table[agent] = float(count)
+            table[agent + count * stride] = item_id
+        else:
+            place = give(table, agent, stride, capacity, 1, item_id)
+            if place < 0:
+                return 4 * row - place
+            if agent == last_agent:
+                count += 1
         table[agent + (1 + capacity + place) * stride] = float(row)
     return 0
