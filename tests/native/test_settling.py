@@ -43,6 +43,21 @@ def test_a_crowds_items_are_sorted_by_agent_and_id(prepare):
     assert give_all(np.array([0, 3]), np.empty(0), 2, False) == 4 - items.NO_SUCH_AGENT
 
 
+@both
+@pytest.mark.parametrize("swaps", [0, 3, 100])
+def test_a_crowds_items_may_be_nearly_in_order(prepare, swaps):
+    rng, table = np.random.default_rng(swaps), np.full((9, 30), nan)
+    owners, ids = (rng.random((30, 4)) < 0.6).nonzero()
+    order = np.arange(len(ids))
+    for a, b in rng.integers(0, len(ids), (swaps, 2)):
+        order[[a, b]] = order[[b, a]]
+    given = owners[order], ids[order] * 1.0, len(ids), True
+    assert prepare(items.give_all)(table.reshape(-1), 30, 4, 30, *given) == 0
+    is_used = np.arange(4) < table[0, :, None]
+    assert table[1:5].T[is_used].tolist() == ids.tolist()
+    assert table[5:].T[is_used].tolist() == order.argsort().tolist()
+
+
 def random_teams(seed):
     """Three teams of which one is empty, their members' columns, and memory with many ties."""
     rng = np.random.default_rng(seed)
