@@ -12,11 +12,12 @@ from random import Random
 from typing import Any, Literal, cast, get_args
 
 from gumption import formats
+from gumption.builder.lists import Item, Items, Places
 from gumption.builder.values import (
     Assignment,
-    NamedValue,
+    NamedQuantity,
     Operand,
-    Value,
+    Quantity,
     call,
     compound,
     expression_of,
@@ -38,6 +39,7 @@ from gumption.model import (
     Conclusion,
     CrispRule,
     Define,
+    Each,
     Expression,
     Function,
     FunctionCall,
@@ -46,6 +48,7 @@ from gumption.model import (
     Highest,
     Input,
     Is,
+    ItemPart,
     Kind,
     Model,
     Name,
@@ -58,9 +61,11 @@ from gumption.model import (
     Or,
     Param,
     Parameter,
+    Pick,
     Point,
     RuleBlock,
     Score,
+    Slot,
     State,
     States,
     Subtree,
@@ -82,8 +87,9 @@ from gumption.support.errors import BrainError, Source, suggest
 
 _Start = float | str | Sequence[float] | None
 """A number, True or False, the name of an option, or a point."""
-Consequent = Value | Assignment
+Consequent = Quantity | Assignment
 
+_TAKING = ("for", "claim")  # nodes that have methods of their own
 _FIX = 'Give a term, an option such as move["flee"], a flag, or speed.set(3).'
 
 
@@ -142,8 +148,8 @@ def _conclusion_of(result: Consequent) -> Conclusion:
 
 def _action_of(result: Consequent) -> Assign:
     match result if isinstance(result, Assignment) else expression_of(result):
-        case Assignment(variable, value):
-            return Assign(variable, value)
+        case Assignment(variable, value, adds):
+            return Assign(variable, value, adds)
         case Is(variable, option, ()):
             return Assign(variable, Option(variable, option))
         case Name(flag):
@@ -159,14 +165,15 @@ class Builder:
     `dt` is the length of a step, and `x` the argument of a `function` term.
     """
 
-    dt = Value(Name("dt"))
-    x = Value(Argument())
+    dt = Quantity(Name("dt"))
+    x = Quantity(Argument())
 
     def __init__(self, name: str = "unnamed") -> None:
-        self._parts: list[NamedValue | OpenBlock | Network | Parts] = []  # a name may gain terms
-        self._names: dict[str, NamedValue] = {}
+        self._parts: list[NamedQuantity | OpenBlock | Network | Parts] = []  # a name may gain terms
+        self._names: dict[str, NamedQuantity] = {}
         self._open: list[OpenBlock | OpenNode] = []  # the `with` blocks that have been entered
         self._name = name
+        self._prefix = ""  # of the names that are declared inside a list
         self._loose: OpenRules | None = None  # fuzzy rules given outside any `with`
 
     def input(
@@ -181,7 +188,7 @@ class Builder:
         bounds: Literal["clamped", "unclamped", "wraps"] = "clamped",
         point: bool = False,
         point3: bool = False,
-    ) -> NamedValue:
+    ) -> NamedQuantity:
         """A number, flag, choice or point from the game. One with a `default` may be left out."""
         part = Input(name, _kind(name, flag, options), low, high, bounds, (), tuple(options))
         starts = _starts(part, 3 if point3 else 2 if point else 1, default)
@@ -202,7 +209,7 @@ class Builder:
         private: bool = False,
         point: bool = False,
         point3: bool = False,
-    ) -> NamedValue:
+    ) -> NamedQuantity:
         """A number, flag, choice or point that rules set. The game cannot see a `private` one."""
         variable = Variable(
             name,
@@ -230,7 +237,7 @@ class Builder:
         persists: bool = False,
         clamped: bool = False,
         private: bool = False,
-    ) -> NamedValue:
+    ) -> NamedQuantity:
         """An output whose terms fuzzy rules conclude. Options are spelled as in a .brain file."""
         method = METHOD_WORDS.get(by, by.replace(" ", "_"))
         combine = None if combine == "none" else combine or default_combination(method)
@@ -256,25 +263,25 @@ class Builder:
         initial: float | str | Sequence[float] = 0.0,
         *,
         options: Sequence[str] = (),
-    ) -> NamedValue:
-        """What each agent keeps from step to step. Starting at True or False makes it a flag."""
-        flag = isinstance(initial, bool)
-        return self.output(
-            name, flag=flag, options=options, initial=initial, persists=True, private=True
-        )
+        shared: bool = False,
+    ) -> NamedQuantity:
+        """What each agent, or each team, keeps from step to step. True or False makes it a flag."""
+        kind = _kind(name, isinstance(initial, bool), options)
+        part = Variable(name, kind, options=tuple(options), persists=True, shared=shared)
+        return self._declare(*(replace(part, initial=n) for (n,) in _starts(part, 1, initial)))
 
-    def timer(self, name: str, initial: float = 0.0) -> NamedValue:
+    def timer(self, name: str, initial: float = 0.0) -> NamedQuantity:
         """Memory that falls by `dt` to 0 as each step begins."""
         return self._declare(Variable(name, initial=initial, persists=True, timer=True))
 
     def param(
         self, name: str, value: float | Sequence[float], low: float = -inf, high: float = inf
-    ) -> NamedValue:
+    ) -> NamedQuantity:
         """A constant that evolution, the studio or one agent may change."""
         starts = _starts(Input(name), 1, value)
         return self._declare(*(Param(name, Number(cast(float, n)), low, high) for (n,) in starts))
 
-    def let(self, name: str, value: Operand, *, output: bool = False) -> NamedValue:
+    def let(self, name: str, value: Operand, *, output: bool = False) -> NamedQuantity:
         """A named value, computed here in each step. With `output=True` the game sees it."""
         self._begin_statement("let")
         return self._declare(Define(name, expression_of(value), output))
@@ -282,13 +289,13 @@ class Builder:
     def highest(
         self,
         name: str,
-        scores: Mapping[str, Value | float],
+        scores: Mapping[str, Quantity | float],
         *,
-        margin: Value | float | None = None,
-        hold: Value | float | None = None,
-        when: Mapping[str, Value] | None = None,
+        margin: Quantity | float | None = None,
+        hold: Quantity | float | None = None,
+        when: Mapping[str, Quantity] | None = None,
         private: bool = False,
-    ) -> NamedValue:
+    ) -> NamedQuantity:
         """The option with the best score. A rival must lead by `margin` after `hold` seconds.
 
         An option that is in `when` is out while its condition does not hold.
@@ -308,17 +315,54 @@ class Builder:
             choice = replace(choice, hold=expression_of(hold))
         return self._declare(choice)
 
-    def call(self, function: str, *arguments: Operand) -> Value:
+    @contextmanager
+    def each(
+        self, name: str, up_to: int | None = None, *, remembered_for: Quantity | float | None = None
+    ) -> Iterator[Items]:
+        """A `with` block of a list's fields and statements. Without `up_to` the list is shared."""
+        self._begin_statement("each")
+        if self._prefix:
+            raise BrainError("a list cannot hold another", fix="Move it below this 'with' block.")
+        outer, self._parts, self._prefix = self._parts, [], f"{name}."
+        try:
+            yield Items(name)
+        finally:
+            parts = cast(tuple[ItemPart, ...], self._model().parts)
+            outer.append([Each(name, parts, up_to, _optional(remembered_for))])
+            self._parts, self._prefix = outer, ""
+
+    def pick(
+        self,
+        name: str,
+        items: Items,
+        *,
+        by: Quantity | float,
+        where: Quantity | None = None,
+        margin: Quantity | float | None = None,
+        hold: Quantity | float | None = None,
+    ) -> Item:
+        """The item with the highest score. `margin` and `hold` are as for `highest`."""
+        self._begin_statement("pick")
+        settings = map(_optional, (where, margin, hold))
+        self._parts.append([Pick(name, items.name, expression_of(by), *settings)])
+        return Item(name, items)
+
+    def slot(self, name: str, size: int) -> Places:
+        """Places that a team's members take turns to `claim`."""
+        self._parts.append([Slot(name, size)])
+        return Places(name)
+
+    def call(self, function: str, *arguments: Operand) -> Quantity:
         """One of the language's functions, such as `call("max", gap, 0)`."""
         if function not in NAMED_CALLS:
             fix = suggest(function, NAMED_CALLS)
             raise BrainError(f"there is no function called '{function}'", fix=fix)
         return call(function, list(map(value_of, arguments)))
 
-    def function(self, name: str, body: Callable[..., Operand]) -> Callable[..., Value]:
+    def function(self, name: str, body: Callable[..., Operand]) -> Callable[..., Quantity]:
         """Declare a function, as in `function("half", lambda a: a / 2)`. Returns a callable."""
         names = tuple(signature(body).parameters)
-        value = expression_of(body(*(Value(Argument(each)) for each in names)))
+        value = expression_of(body(*(Quantity(Argument(each)) for each in names)))
         for part in walk(value):
             hidden = part.name if isinstance(part, Name) else "x" if part == Argument() else ""
             if hidden in names or (hidden[-2:] in AXES and hidden[:-2] in names):
@@ -326,18 +370,21 @@ class Builder:
                 raise BrainError(cause, fix="Rename the argument.")
         self._parts.append([Function(name, names, value)])
 
-        def use(*arguments: Operand) -> Value:
+        def use(*arguments: Operand) -> Quantity:
             values = list(map(value_of, arguments))
             return compound(FunctionCall(name, tuple(map(expression_of, values))), values)
 
         return use
 
-    def time_in(self, subject: Value) -> Value:
+    def time_in(self, subject: Quantity) -> Quantity:
         """Seconds for which a condition has held, or since a choice or states last changed."""
         return compound(TimeIn(expression_of(subject)), [value_of(subject)])
 
     def rule(
-        self, condition: Value | bool, *results: Consequent, weight: Value | float | None = None
+        self,
+        condition: Quantity | bool,
+        *results: Consequent,
+        weight: Quantity | float | None = None,
     ) -> None:
         """A crisp rule inside `with chunk(...)`, and anywhere else a fuzzy one."""
         block = self._open[-1] if self._open else self._loose_rules()
@@ -359,7 +406,7 @@ class Builder:
         block.items.append(CrispRule(None, tuple(map(_action_of, results))))
 
     def chunk(
-        self, name: str = "", *, when: Value | None = None, fire_all: bool = False
+        self, name: str = "", *, when: Quantity | None = None, fire_all: bool = False
     ) -> AbstractContextManager[None]:
         """In this `with` block the first rule that matches fires, or with `fire_all` each one."""
         if len(self._open) == limits.NESTING:
@@ -375,8 +422,8 @@ class Builder:
 
     def table(
         self,
-        output: NamedValue,
-        inputs: Sequence[NamedValue],
+        output: NamedQuantity,
+        inputs: Sequence[NamedQuantity],
         cells: Mapping[str | bool, Any],
         *,
         join: Literal["and", "or"] = "and",
@@ -404,11 +451,11 @@ class Builder:
     def states(
         self,
         name: str,
-        states: Sequence[str] | Mapping[str, Value | float],
+        states: Sequence[str] | Mapping[str, Quantity | float],
         *,
         max_min: bool = False,
         crisp: bool = False,
-    ) -> NamedValue:
+    ) -> NamedQuantity:
         """A state machine. It runs at the point where its last transition is added.
 
         It starts in the first of a list of states. A dict gives each state the number that it
@@ -419,19 +466,21 @@ class Builder:
             members = [State(state, float(index == 0)) for index, state in enumerate(states)]
         else:
             members = [
-                State(state, degree=expression_of(v)) if isinstance(v, Value) else State(state, v)
+                State(state, degree=expression_of(v))
+                if isinstance(v, Quantity)
+                else State(state, v)
                 for state, v in states.items()
             ]
         return self._declare(States(name, tuple(members), max_min=max_min, crisp=crisp))
 
     def transition(
         self,
-        source: Value | None,
-        target: Value,
+        source: Quantity | None,
+        target: Quantity,
         *actions: Consequent,
-        when: Value | bool = True,
-        rate: Value | float = 1.0,
-        after: Value | float | None = None,
+        when: Quantity | bool = True,
+        rate: Quantity | float = 1.0,
+        after: Quantity | float | None = None,
     ) -> None:
         """A flow such as `mood["calm"]` to `mood["alert"]`. A source of None is any other.
 
@@ -461,7 +510,7 @@ class Builder:
         )
 
     @contextmanager
-    def tree(self, name: str) -> Iterator[NamedValue]:
+    def tree(self, name: str) -> Iterator[NamedQuantity]:
         """A `with` block of a behaviour tree's nodes. It gives the tree, which is a choice."""
         self._begin_statement("tree")
         tree = Tree(name, (), ())  # its options are found when its text is read
@@ -475,7 +524,7 @@ class Builder:
         return tuple(options)
 
     @contextmanager
-    def subtree(self, name: str, /, **parameters: str) -> Iterator[tuple[Value, ...]]:
+    def subtree(self, name: str, /, **parameters: str) -> Iterator[tuple[Quantity, ...]]:
         """A `with` block of nodes, which any tree can call with `run(name, ...)`.
 
         Each parameter is a "number", "flag", "point" or "point3", or has the name of some
@@ -483,7 +532,7 @@ class Builder:
         """
         declared = tuple(map(_parameter, parameters, parameters.values()))
         with self._inside(OpenTree(Subtree(name, (), declared))):
-            yield tuple(Value(Argument(each.name, each.choice)) for each in declared)
+            yield tuple(Quantity(Argument(each.name, each.choice)) for each in declared)
 
     def action(self, name: str, /, **parameters: str) -> None:
         """Something that the game does over time, for `run`. Its parameters are as a subtree's."""
@@ -492,9 +541,9 @@ class Builder:
     def node(
         self,
         keyword: str,
-        value: Value | float | None = None,
+        value: Quantity | float | None = None,
         *,
-        when: Value | None = None,
+        when: Quantity | None = None,
         name: str | None = None,
     ) -> AbstractContextManager[None]:
         """A `with` block for a node with children: `node("selector")` or `node("timeout", 20)`.
@@ -503,25 +552,54 @@ class Builder:
         """
         if when is not None and keyword != "score":
             raise BrainError(f"'{keyword}' takes no when", fix='Put it in node("while", ...).')
-        known = (*get_args(Composite), *get_args(Decorator))
+        known = [k for k in (*get_args(Composite), *get_args(Decorator)) if k not in _TAKING]
         if keyword not in known:
             cause = f"there is no block or decorator called '{keyword}'"
             raise BrainError(cause, fix=suggest(keyword, known))
-        if len(self._open) > limits.NESTING:
-            raise BrainError(f"nodes are nested over the limit of {limits.NESTING} levels")
         given: dict[str, Any] = {"condition": _optional(when)}
         given["condition" if keyword == "while" else "amount"] = _optional(value)
         return self._inside(OpenNode(TreeNode(cast(Composite, keyword), label=name, **given)))
 
-    def check(self, condition: Value | bool, *, name: str | None = None) -> None:
+    @contextmanager
+    def for_each(
+        self, item: str, items: Items, *, where: Quantity | None = None, name: str | None = None
+    ) -> Iterator[Item]:
+        """A `with` block of nodes that run for each item in turn. It gives the item."""
+        node = TreeNode("for", (), _optional(where), label=name, item=item, source=items.name)
+        with self._inside(OpenNode(node)):
+            yield Item(item, items)
+
+    def claim(
+        self, slot: Places, *, by: Quantity | float | None = None, name: str | None = None
+    ) -> AbstractContextManager[None]:
+        """A `with` block of nodes that run once a bid `by` has won one of the slot's places."""
+        node = TreeNode("claim", amount=_optional(by), label=name, source=slot.name)
+        return self._inside(OpenNode(node))
+
+    @contextmanager
+    def claim_item(
+        self,
+        item: str,
+        items: Items,
+        *,
+        by: Quantity | float,
+        where: Quantity | None = None,
+        name: str | None = None,
+    ) -> Iterator[Item]:
+        """A `with` block of nodes that hold the best item that no teammate does. It gives that."""
+        node = TreeNode("claim", (), _optional(where), expression_of(by), label=name)
+        with self._inside(OpenNode(replace(node, item=item, source=items.name))):
+            yield Item(item, items)
+
+    def check(self, condition: Quantity | bool, *, name: str | None = None) -> None:
         """A leaf that succeeds if the condition holds, and otherwise fails."""
         self._add_node(OpenNode(TreeNode("check", (), expression_of(condition), label=name)))
 
     def do(
         self,
         *actions: Consequent,
-        until: Value | None = None,
-        seconds: Value | float | None = None,
+        until: Quantity | None = None,
+        seconds: Quantity | float | None = None,
         name: str | None = None,
     ) -> None:
         """A leaf that does the actions: once, or `until` a condition holds, or for `seconds`."""
@@ -531,9 +609,9 @@ class Builder:
 
     def wait(
         self,
-        seconds: Value | float | None = None,
+        seconds: Quantity | float | None = None,
         *,
-        until: Value | None = None,
+        until: Quantity | None = None,
         name: str | None = None,
     ) -> None:
         """A leaf that is running for `seconds`, or `until` a condition holds."""
@@ -550,7 +628,7 @@ class Builder:
 
     def use(
         self, brain: Brain, alias: str, bindings: Mapping[str, Operand | str] | None = None
-    ) -> dict[str, NamedValue]:
+    ) -> dict[str, NamedQuantity]:
         """Run another brain here, and return a dict of its values by name.
 
         An input that `bindings` leaves out takes the value of the same name, or else its default.
@@ -564,7 +642,7 @@ class Builder:
                 raise BrainError(
                     f"that brain has no input '{name}'", fix=suggest(name, used.inputs)
                 )
-            values[name] = NamedValue(used.inputs[name][0]).set(value).value
+            values[name] = NamedQuantity(used.inputs[name][0]).set(value).value
         before = self._model()
         parts = bound_parts(used, values, symbols := SymbolTable.of(before))
         symbols.completed([*before.parts, *parts])  # which refuses a point for a number
@@ -575,8 +653,8 @@ class Builder:
     def net(
         self,
         name: str,
-        inputs: Sequence[Value | float],
-        outputs: Sequence[NamedValue],
+        inputs: Sequence[Quantity | float],
+        outputs: Sequence[NamedQuantity],
         *,
         hidden: Sequence[int] = (),
         activation: str = "tanh",
@@ -606,7 +684,7 @@ class Builder:
         for part in self._parts:
             if isinstance(part, list):
                 blocks.append(part)
-            elif isinstance(part, NamedValue):
+            elif isinstance(part, NamedQuantity):
                 blocks.append([part._part])
             else:
                 blocks.append([part if isinstance(part, Network) else part.closed()])
@@ -617,24 +695,32 @@ class Builder:
             cause = f"{what}() cannot be called inside this 'with' block"
             raise BrainError(cause, fix="Move it above or below the block.")
 
-    def _declare(self, *numbers: Any) -> NamedValue:
+    def _declare(self, *numbers: Any) -> NamedQuantity:
         """One part, or one for each number of a point."""
+        numbers = tuple(replace(number, name=self._prefix + number.name) for number in numbers)
         parts = declared_point(numbers) if numbers[1:] else None
-        named = self._named(cast(Point, parts[0]) if parts else numbers[0])
+        is_shared = isinstance(numbers[0], Variable) and numbers[0].shared
+        named = self._named(cast(Point, parts[0]) if parts else numbers[0], is_shared=is_shared)
         self._parts.append(parts or named)
         return named
 
-    def _named(self, part: Named | Point) -> NamedValue:
+    def _named(self, part: Named | Point, *, is_shared: bool = False) -> NamedQuantity:
         if part.name in self._names:
             raise BrainError(f"'{part.name}' is already declared", fix="Give it another name.")
-        named = self._names[part.name] = NamedValue(part)
+        named = self._names[part.name] = NamedQuantity(part, is_shared=is_shared)
         return named
 
     def _add_node(self, node: OpenNode) -> None:
         if not self._open or not isinstance(parent := self._open[-1], OpenTree | OpenNode):
             cause = f"the node '{node.heading.keyword}' is not in a tree"
             raise BrainError(cause, fix="Put it in 'with tree(...)'.")
-        if node.heading.condition and node.heading.amount and node.heading.keyword != "score":
+        if len(self._open) > limits.NESTING:
+            raise BrainError(f"nodes are nested over the limit of {limits.NESTING} levels")
+        if (
+            node.heading.condition
+            and node.heading.amount
+            and node.heading.keyword in ("do", "wait")
+        ):
             cause = f"{node.heading.keyword}() takes seconds or until, not both"
             raise BrainError(cause, fix="Put it in 'with node(\"timeout\", seconds)'.")
         parent.items.append(node)
@@ -680,7 +766,7 @@ def _parameter(name: str, kind: str) -> Parameter:
     )
 
 
-def _optional(value: Value | float | None) -> Expression | None:
+def _optional(value: Quantity | float | None) -> Expression | None:
     return None if value is None else expression_of(value)
 
 
@@ -695,11 +781,11 @@ def _cells(cells: Any, depth: int) -> Iterator[tuple[tuple[Any, ...], Any]]:
         yield from (((label, *labels), cell) for labels, cell in _cells(inner, depth - 1))
 
 
-def _label_test(axis: NamedValue, label: str | bool) -> Expression:
+def _label_test(axis: NamedQuantity, label: str | bool) -> Expression:
     return expression_of(axis[label] if isinstance(label, str) else axis if label else ~axis)
 
 
-def _cell_conclusion(output: NamedValue, cell: Operand | str | None) -> Conclusion | None:
+def _cell_conclusion(output: NamedQuantity, cell: Operand | str | None) -> Conclusion | None:
     if cell is None or (is_flag(output._part) and cell is False):
         return None
     if is_flag(output._part) and not isinstance(cell, str):
