@@ -14,8 +14,8 @@ import atheris
 import gumption
 
 with atheris.instrument_imports(include=["gumption"], enable_loader_override=False):
-    from gumption.cli.csv_reader import Reader
-    from gumption.cli.csv_writer import header_text, rows_text
+    from gumption.spreadsheets.reader import Reader
+    from gumption.spreadsheets.writer import header_text, rows_text
 
 BRAIN = gumption.loads(
     """

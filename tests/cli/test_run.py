@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from gumption.cli import csv_reader
+from gumption.spreadsheets import reader as csv_reader
 from tests.cli.helpers import call, table_of
 
 RUN = [sys.executable, "-m", "gumption", "run"]
@@ -122,7 +122,7 @@ def test_one_decision_loads_nothing_heavy():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "gumption.native" in loaded
-    assert not {"numba", "rich", "matplotlib", "gumption.cli.csv_reader"} & {*loaded}
+    assert not {"numba", "rich", "matplotlib", "gumption.spreadsheets.reader"} & {*loaded}
 
 
 def test_real_models_run(shared):

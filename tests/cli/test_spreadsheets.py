@@ -1,7 +1,7 @@
 import pytest
 
 import gumption
-from gumption.cli.csv_reader import Reader
+from gumption.spreadsheets.reader import Reader
 from tests.cli.helpers import call, table_of
 
 MODEL = gumption.loads("""

@@ -96,7 +96,7 @@ def _read_inputs(
 ) -> Recording:
     import numpy as np
 
-    from gumption.cli.csv_reader import Reader, open_chunks
+    from gumption.spreadsheets.reader import Reader, open_chunks
 
     pieces, durations, rows = [], [], 0
     reads_dt = click.get_current_context().get_parameter_source("dt") is ParameterSource.DEFAULT

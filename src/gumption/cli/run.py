@@ -27,7 +27,7 @@ from gumption.model import options_of
 from gumption.support.files import is_same_file, replacing
 
 if TYPE_CHECKING:
-    from gumption.cli.csv_reader import Block, Reader
+    from gumption.spreadsheets.reader import Block, Reader
 
 _Values = Mapping[str, float | str]
 
@@ -119,15 +119,15 @@ def _table(
     in_place: bool,
     progress: bool,
 ) -> Generator[bytes, None, None]:
-    from gumption.cli import csv_reader
+    from gumption.spreadsheets.reader import Reader, open_chunks
 
-    with csv_reader.open_chunks(file or "-", progress=progress) as chunks:
+    with open_chunks(file or "-", progress=progress) as chunks:
         first = next(chunks, b"")
         if not (file or first):  # nothing was piped after all
             yield from _decision(brain, values, dt)
             return
         rows = chain([first], chunks)
-        reader = csv_reader.Reader(
+        reader = Reader(
             rows,
             file or "-",
             brain.model,
@@ -155,9 +155,9 @@ def _answers(
     brain: gumption.Brain, reader: Reader, dt: float | None
 ) -> Iterator[tuple[Block, list[Sequence[str]]]]:
     """Each block of rows, with the cells of each output."""
-    from gumption.cli.csv_writer import result_cells
     from gumption.runtime.agent import step_rows
     from gumption.runtime.points import flattened
+    from gumption.spreadsheets.writer import result_cells
 
     agent, done = brain.agent(seed=0), 0
     for block in reader:
@@ -177,7 +177,7 @@ def _new_table(
     brain: gumption.Brain, reader: Reader, dt: float | None, spare: list[int]
 ) -> Iterator[str]:
     """The `spare` columns, the inputs and the outputs."""
-    from gumption.cli.csv_writer import header_text, kept_cells, rows_text
+    from gumption.spreadsheets.writer import header_text, kept_cells, rows_text
 
     own = [part.name for part in brain.model.inputs] + [part.name for part in brain.model.outputs]
     heading = header_text([*_kept_names([reader.header.names[at] for at in spare], own), *own])
@@ -192,7 +192,7 @@ def _added_to_file(
     brain: gumption.Brain, reader: Reader, values: _Values, dt: float | None
 ) -> Iterator[bytes]:
     """The file's own cells, in its own order, delimiter and encoding, and then the outputs."""
-    from gumption.cli.csv_writer import own_cells, rows_text, text_cell
+    from gumption.spreadsheets.writer import own_cells, rows_text, text_cell
 
     def refusal(loss: str) -> gumption.BrainError:
         cause = f"replacing {reader.name} would {loss}"

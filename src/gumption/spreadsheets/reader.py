@@ -18,10 +18,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.cli.common import FLAG_WORDS, fold_name, option_index
-from gumption.cli.csv_writer import input_cell
 from gumption.model import Input, Model, Param, Variable
 from gumption.runtime.arguments import by_name, checked_input
+from gumption.spreadsheets.words import FLAG_WORDS, fold_name, option_index
+from gumption.spreadsheets.writer import input_cell
 from gumption.support.errors import BrainError, closest, warn
 from gumption.support.numbers import NumberFormat
 from gumption.support.text import ENCODING_ADVICE, Decoder

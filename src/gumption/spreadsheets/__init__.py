@@ -1,0 +1,1 @@
+"""CSV files, streamed in and out."""
