@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from functools import lru_cache
 from math import inf, isfinite
 
 import numpy as np
@@ -9,8 +11,10 @@ from numpy.typing import NDArray
 
 from gumption.lower.program import RANDOM_STATE
 from gumption.replay.reader import Header, Steps
+from gumption.replay.tables import TableVersion, whole
 from gumption.runtime.brain import Brain, engine_of
-from gumption.runtime.saves import Column, brain_name
+from gumption.runtime.kernels import Tables
+from gumption.runtime.saves import Column, brain_name, columns_of
 from gumption.runtime.snapshot import Floats, Ids, Snapshot
 from gumption.support.errors import BrainError
 
@@ -27,7 +31,13 @@ class Binding:
         self.header, self._values = header, model.param_values
         self.engine = engine_of(brain, [c.name for c in header.params if c.name in self._values])
         program = self.engine.program
-        self._inputs = [_place(header.inputs, p.name, p.options) for p in model.inputs]
+        columns = columns_of(program)
+        self._wanted = [column for column in columns if column.kind == "input"]
+        self._inputs = [_place(header.inputs, c.name, c.options) for c in self._wanted]
+        self._tables = [
+            (c, _place(header.tables, c.name, c.options)) for c in columns if c.kind == "table"
+        ]
+        self._table = lru_cache(maxsize=32)(self._converted_table)
         self.outputs = [_place(header.outputs, r.name, r.options) for r in program.results]
         self.memory = [_place(header.memory, m.name, m.options) for m in program.memory]
         self.lost_outputs = [c.name for k, c in enumerate(header.outputs) if k not in self.outputs]
@@ -37,27 +47,33 @@ class Binding:
                 f"the recording is of another brain: {header.brain!r:.60}, and not '{model.name}'",
                 fix="If the brain was renamed, give it its old name in a 'brain' line.",
             )
-        for part, place in zip(model.inputs, self._inputs, strict=True):
-            if place is None and part.default is None:
+        recorded = {_field_of(column.name) for column in (*header.inputs, *header.tables)}
+        lists = (each for name, each in model.lists.items() if f"{name}.id" in recorded)
+        places = [*self._inputs, *(place for _, place in self._tables)]
+        wanted = [*self._wanted, *(column for column, _ in self._tables)]
+        found = {_field_of(c.name) for c, at in zip(wanted, places, strict=True) if at is not None}
+        for part in (*model.inputs, *(part for each in lists for part in each.inputs)):
+            if part.name not in found and part.default is None:
                 cause = f"the recording does not have the input '{part.name}'"
                 raise BrainError(cause, part.place, "Give it a default, or record again.")
 
     def given(self, steps: Steps) -> Floats:
-        """Each row up to its memory: the inputs, dt and the params."""
+        """Each row up to its memory: the inputs, the items of lists, dt and the params."""
         model, header, columns = self.engine.model, self.header, []
-        for part, place in zip(model.inputs, self._inputs, strict=True):
+        for wanted, place in zip(self._wanted, self._inputs, strict=True):
             if place is None:
-                columns.append(np.full(len(steps.ids), part.default, float))
-                continue
-            column, recorded = header.inputs[place], steps.inputs[:, place]
-            columns.append(_reindexed(recorded, column, part.options))
-            if part.options and (lost := np.flatnonzero(columns[-1] < 0)).size:
-                option = column.options[int(recorded[lost[0]])]
-                cause = (
-                    f"the input '{part.name}' has no option {option!r:.60}, "
-                    f"which the recording gives it on line {steps.lines[lost[0]]}"
-                )
-                raise BrainError(cause, part.place, "Put the option back, or record again.")
+                columns.append(np.full(len(steps.ids), wanted.initial))
+            else:
+                recorded = steps.inputs[:, place]
+                columns.append(self._as_input(recorded, header.inputs[place], wanted, steps.lines))
+        for name, items in self.engine.program.lists.items():
+            if items.given is not None:
+                counts = columns[len(model.inputs) + items.given]
+                if (most := counts.max(initial=0)) > (items.part.capacity or 0):
+                    line = steps.lines[counts.argmax()]
+                    cause = f"the recording gives '{name}' {most:g} items on line {line}"
+                    raise BrainError(cause, items.part.place, "Raise 'up to', or record again.")
+        columns += [np.zeros(len(steps.ids))] * (self.engine.layout().dt - len(columns))  # its team
         columns.append(steps.dt)
         params = {}
         for column, row in zip(header.params, steps.before.T[len(header.memory) :], strict=True):
@@ -67,6 +83,38 @@ class Binding:
                 )
         own = Snapshot(0, steps.ids, 0, {}, {}, params).params_in(model)
         return np.column_stack([*columns, *own.values()])
+
+    def tables(self, versions: tuple[TableVersion, ...]) -> Tables:
+        """The brain's tables in a step, from one of `Steps.tables`."""
+        tables: dict[str, Floats] = {}
+        for wanted, place in self._tables:
+            if place is not None:
+                tables[wanted.name] = self._table(versions[place], place, wanted)
+            else:  # a new field has its default, and nothing is taken from a newly claimed list
+                each = self.engine.model.list_of.get(wanted.name)
+                ids = tables.get(f"{each.name}.id", ()) if each else ()
+                default = getattr(self.engine.model.named.get(wanted.name), "default", None)
+                tables[wanted.name] = np.full(len(ids), default or 0.0)
+        return Tables(tables.values())
+
+    def _converted_table(self, version: TableVersion, place: int, wanted: Column) -> Floats:
+        return self._as_input(whole(version), self.header.tables[place], wanted, None)
+
+    def _as_input(
+        self, values: Floats, column: Column, wanted: Column, lines: Ids | None
+    ) -> Floats:
+        numbers = _reindexed(values, column, wanted.options)
+        if wanted.options and (lost := np.flatnonzero(numbers < 0)).size:
+            part = self.engine.model.named[_field_of(wanted.name)]
+            option = column.options[int(values[lost[0]])]
+            where = "" if lines is None else f" on line {lines[lost[0]]}"
+            raise BrainError(
+                f"the input '{part.name}' has no option {option!r:.60}, "
+                f"which the recording gives it{where}",
+                part.place,
+                "Put the option back, or record again.",
+            )
+        return numbers
 
     def memory_before(self, steps: Steps) -> Floats:
         """The memory with which each step began. A new agent's is a new agent's of this brain."""
@@ -91,7 +139,15 @@ class Binding:
     def is_replaced(self, steps: Steps) -> NDArray[np.bool_]:
         """Which steps begin with other memory altogether. Only that changes clocks and states."""
         columns, named = self.header.memory, self.engine.model.named
-        hidden = [k for k, column in enumerate(columns) if column.name not in named]
+        program = self.engine.program
+        answered = {slot.name for slot in program.memory if slot.of_team}
+        for action in program.actions.values():
+            answered |= {action.status.name, action.started.name, action.cancelled.name}
+        hidden = [
+            k
+            for k, column in enumerate(columns)
+            if _field_of(column.name) not in named and column.name not in answered
+        ]
         mask: NDArray[np.bool_] = steps.changed[:, hidden].any(axis=1) | self.is_new(steps)
         return mask | steps.is_first
 
@@ -124,6 +180,11 @@ class Binding:
         options = {c.name: c.options for c in {c.name: c for c in columns}.values() if c.options}
         with np.errstate(all="ignore"):
             return Snapshot(0, ids, 0, rows, options, {}).memory_in(self.engine.program).T
+
+
+def _field_of(name: str) -> str:
+    """`enemy.health` for `enemy[2].health`."""
+    return re.sub(r"\[\d+\]", "", name)
 
 
 def _place(columns: tuple[Column, ...], name: str, options: tuple[str, ...]) -> int | None:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from gumption.replay.tables import EMPTY, TableVersion
 from gumption.runtime.recording import FORMAT, VERSION
 from gumption.runtime.saves import UNKNOWN, Column, Kind, decode_name
 from gumption.runtime.snapshot import Floats, Ids
@@ -26,7 +27,7 @@ _BLOCK_BYTES = 2**19
 _COMPARED_BYTES = 4096
 _ENCODED = re.compile(r"[\w.~()+%-]*", re.ASCII)
 _HEADER_AT_END = re.compile(rf"{FORMAT} \d+ \S+\s*$")
-_SECTIONS = {"input": 0, "output": 1, "memory": 2, "choice": 2, "param": 3}
+_SECTIONS = {"input": 0, "output": 1, "memory": 2, "choice": 2, "param": 3, "table": 4}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Header:
     outputs: tuple[Column, ...]
     memory: tuple[Column, ...]
     params: tuple[Column, ...]
+    tables: tuple[Column, ...] = ()
 
     @cached_property
     def state(self) -> tuple[Column, ...]:
@@ -55,6 +57,7 @@ class Steps(NamedTuple):
     after: Floats  # the memory
     is_first: NDArray[np.bool_]  # of its agent, under this header
     changed: NDArray[np.bool_]  # what in `before` is not as the agent's last step left it
+    tables: NDArray[np.object_]  # a tuple with a `TableVersion` for each of the header's
 
 
 def is_unknown(values: Floats) -> NDArray[np.bool_]:
@@ -85,6 +88,7 @@ class Reader:
         self._header: Header | None = None  # None until the line after it
         self._left: dict[int, Floats] = {}  # each agent's memory and params after its last step
         self._steps, self._sets = _Lines(), _Lines()
+        self._tables: dict[int, tuple[TableVersion, ...]] = {}  # from each of these lines on
 
     @property
     def has_partial_line(self) -> bool:
@@ -151,10 +155,15 @@ class Reader:
             self._start_header(number, words)
         elif self._brain is None:
             raise self._not_a_recording()
-        elif kind in ("step", "set"):
+        elif kind in ("step", "set", "rows"):
             if not line.endswith(";"):
                 raise self._damaged(number, "this line is cut short")
-            self._header = self._header or self._finished_header(self._brain)
+            if self._header is None:
+                self._header = self._finished_header(self._brain)
+                self._tables = {0: (EMPTY,) * len(self._header.tables)}
+            if kind == "rows":
+                self._change_table(number, line[len(kind) : -1].split(), self._header)
+                return
             lines = self._steps if kind == "step" else self._sets
             lines.numbers.append(number)
             lines.texts.append(line[len(kind) : -1])
@@ -187,8 +196,34 @@ class Reader:
             raise self._damaged(number, "the lines of the header are out of order")
         return column
 
+    def _change_table(self, number: int, words: list[str], header: Header) -> None:
+        tables = list(next(reversed(self._tables.values())))
+        try:
+            numbers = np.array(words, float)
+            (index, size), (places, values) = numbers[:2], numbers[2:].reshape(-1, 2).T
+        except ValueError:
+            raise self._damaged(number, "this line should have pairs of numbers") from None
+        is_known = _is_index(index, 0, len(tables)) and _is_index(size, 0, limits.SHARED_ITEMS + 1)
+        if not (is_known and _is_index(places, 0, size).all()):
+            raise self._damaged(number, "this line names a table or a row that there is not")
+        column = header.tables[int(index)]
+        if column.options and not _is_index(values, 0, len(column.options)).all():
+            problem = f"{column.name!r:.60} holds a number that is none of its options"
+            raise self._damaged(number, problem)
+        tables[int(index)] = tables[int(index)].changed(int(size), places.astype(np.int64), values)
+        is_used = self._steps.numbers and self._steps.numbers[-1] > next(reversed(self._tables))
+        if not is_used:
+            self._tables.popitem()
+        self._tables[number] = tuple(tables)
+
+    def _tables_at(self, lines: Ids) -> NDArray[np.object_]:
+        """For the steps on these lines. Only the latest are kept for the steps to come."""
+        starts, versions = list(self._tables), np.fromiter(self._tables.values(), object)
+        self._tables = {starts[-1]: versions[-1]}
+        return versions[np.searchsorted(starts, lines) - 1]
+
     def _finished_header(self, brain: str) -> Header:
-        sections = ([c for c in self._columns if _SECTIONS[c.kind] == k] for k in range(4))
+        sections = ([c for c in self._columns if _SECTIONS[c.kind] == k] for k in range(5))
         return Header(brain, *map(tuple, sections))
 
     def _block(self) -> Iterator[Steps]:
@@ -212,7 +247,17 @@ class Reader:
         seconds, inputs, outputs, after = np.split(values, ends, axis=1)
         before, is_first, changed = self._states_before(lines, ids, after, set_rows, states)
         yield Steps(
-            header, lines, ids, seconds[:, 0], inputs, outputs, before, after, is_first, changed
+            header=header,
+            lines=lines,
+            ids=ids,
+            dt=seconds[:, 0],
+            inputs=inputs,
+            outputs=outputs,
+            before=before,
+            after=after,
+            is_first=is_first,
+            changed=changed,
+            tables=self._tables_at(lines),
         )
 
     def _table(self, lines: _Lines, columns: tuple[Column, ...]) -> tuple[Ids, Floats]:
@@ -285,7 +330,7 @@ def _whole_lines(lines: list[str], first: int) -> Iterator[tuple[int, str]]:
 def _is_cut(line: str) -> bool:
     """Whether this could be the start of a line of a recording, and is not a whole step."""
     word = line.strip("\ufeff\0 \t").partition(" ")[0]
-    is_known = any(kind.startswith(word) for kind in (FORMAT, "step", "set", *_SECTIONS))
+    is_known = any(kind.startswith(word) for kind in (FORMAT, "step", "set", "rows", *_SECTIONS))
     return is_known and not line.rstrip().endswith(";")
 
 

@@ -92,14 +92,16 @@ class _Replayer:
         self._engine, self._program = binding.engine, binding.engine.program
         self._outputs = len(self._program.results)
         self._failed_trials = 0
+        self._tables = kernels.Tables()  # of the step that is being replayed
         report.lost_outputs |= dict.fromkeys(binding.lost_outputs)
 
     def run(self, steps: Steps) -> None:
         binding, decide, outputs = self._binding, self._engine.decide, self._outputs
+        layout = self._engine.layout()
         given, recorded = binding.given(steps), binding.results(steps)
         tolerances, is_free = binding.tolerances(recorded), is_unknown(recorded)
         starts = self._starts(steps)
-        has_unread = set(np.flatnonzero(is_unknown(given).any(axis=1)).tolist())
+        has_unread = set(np.flatnonzero(is_unknown(given[:, layout.inputs]).any(axis=1)).tolist())
         all_given, all_recorded, all_tolerances = map(_flat, (given, recorded, tolerances))
         read, made = given.shape[1], recorded.shape[1]
         compared = [k for k, place in enumerate(binding.outputs) if place is not None]
@@ -111,7 +113,11 @@ class _Replayer:
             if k in starts:
                 _set_memory(character, *starts[k])
             row = all_given[k * read : (k + 1) * read] + character.memory
-            results, expected = decide(row), all_recorded[k * made : (k + 1) * made]
+            if self._program.tables:
+                self._tables = binding.tables(steps.tables[k])
+            results, expected = decide(row, self._tables), all_recorded[k * made : (k + 1) * made]
+            if layout.lists:
+                layout.blank(np.frombuffer(results)[layout.next_memory, None])
             unread = self._needed_sensor(row, is_free[k]) if k in has_unread else None
             if unread is None and results == expected:
                 character.memory, character.is_in_step = results[outputs:], True
@@ -163,7 +169,7 @@ class _Replayer:
         return kernels.single(schedule(waits, program.row), native=self._engine.is_native)
 
     def _needed_sensor(self, row: array[float], is_free: NDArray[np.bool_]) -> str | None:
-        for k, wait in enumerate(self._waits(row)):
+        for k, wait in enumerate(self._waits(row, self._tables)):
             is_needed = wait < inf and (k >= self._outputs or not is_free[k])
             if is_needed and is_unknown(np.array(row[int(wait)])):
                 return self._program.model.inputs[int(wait)].name
@@ -184,7 +190,9 @@ class _Replayer:
             return number * (1 + error * generator.integers(-2, 3, _TRIALS)) if error else number
 
         agrees = np.ones(_TRIALS, bool)
-        trials = reference.evaluate(self._tape, row, adjust=nudged)
+        tried = reference.evaluate(self._tape, row, adjust=nudged, tables=self._tables)
+        trials = np.array([np.broadcast_to(each, _TRIALS) for each in tried], float)
+        self._engine.layout().blank(trials[self._outputs :])
         with np.errstate(invalid="ignore"):
             for found, wanted, most in zip(trials, recorded, tolerances, strict=True):
                 is_same = (found == wanted) | (np.isnan(found) & np.isnan(wanted))
@@ -218,7 +226,7 @@ class _Replayer:
         if follows and character.latest and character.latest[0] == kind:
             character.latest[1].last = character.steps
         elif len(report.differences) < LISTED:
-            step, why = character.steps, self._engine.explain(row)
+            step, why = character.steps, self._engine.explain(row, self._tables)
             place_in_file = character.seconds, steps.lines.item(k)
             found = Difference(steps.ids.item(k), step, step, *place_in_file, was, now, unread, why)
             report.differences.append(found)

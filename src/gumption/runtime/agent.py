@@ -6,17 +6,19 @@ from array import array
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from math import isnan, nan
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.runtime import arguments, saves
+from gumption.runtime import actions, arguments, saves
 from gumption.runtime.arguments import NO_DT, Seed
 from gumption.runtime.character import Character
 from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.events import Hooks, check_value
+from gumption.runtime.kernels import Tables
+from gumption.runtime.memory import columns_of, one_row
 from gumption.runtime.observers import Numbers, Step
 from gumption.runtime.points import flattened, joined
 from gumption.runtime.results import ReadOnly
@@ -35,6 +37,14 @@ _ONLY_ROW = slice(None)
 _NO_INPUTS = object()
 
 
+class _Taken(NamedTuple):
+    """All that a step read."""
+
+    engine: Engine
+    row: array[float]
+    tables: Tables
+
+
 class Agent(Character):
     """One character with its own memory, made by `Brain.agent`. Step it from one thread at a time.
 
@@ -43,7 +53,19 @@ class Agent(Character):
     only if the decision needs it, and at most once. A step that raises an error changes nothing.
     """
 
-    __slots__ = ("_earlier", "_events", "_kept", "_last", "_restored", "_stepper", "step")
+    __slots__ = (
+        "_earlier",
+        "_entry",
+        "_events",
+        "_kept",
+        "_last",
+        "_last_tables",
+        "_pointers",
+        "_restored",
+        "_stepper",
+        "_tables",
+        "step",
+    )
 
     if TYPE_CHECKING:
 
@@ -54,18 +76,19 @@ class Agent(Character):
     ) -> None:
         self._state = State(is_crowd=False)
         self._last: array[float] = array("d")  # the last step's row, and then its results
-        self._earlier: tuple[Engine, array[float]] | None = None  # a row from before a reload
+        self._earlier: _Taken | None = None  # from before a reload
+        self._last_tables = Tables()
         self._restored: dict[str, LastValues] | None = None  # until the next step
         self._start(brain, 1, seed, params)
 
     @property
     def memory(self) -> Mapping[str, Any]:
-        """A read-only copy of what it remembers: choices as names, states as `machine.state`."""
-        saved = self._state.snapshot()
-        memory: dict[str, Any] = {k: row.item() for k, row in saved.memory.items() if k[:1] != "("}
-        for name in memory.keys() & saved.options.keys():
-            memory[name] = saved.options[name][max(0, int(memory[name]))]
-        return ReadOnly(joined(self._brain.model, memory), "set_memory")
+        """A read-only copy of what it remembers, with choices as names.
+
+        A state is `machine.state`, and a list is a mapping for each item.
+        """
+        columns = columns_of(self._state.engine.program, self._state.memory(_ONLY_ROW))
+        return ReadOnly(one_row(columns, 0), "set_memory")
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -81,6 +104,23 @@ class Agent(Character):
     def set_memory(self, memory: Mapping[str, Any]) -> None:
         """Change some of what it remembers. A choice or a set of states takes an option's name."""
         self._set_memory(_ONLY_ROW, memory)
+
+    def started(self, action: str) -> dict[str, Any] | None:
+        """The action's arguments if the last step started it, and otherwise None."""
+        state = self._state
+        found = actions.find_action(state, action)
+        if not state.column(found.started)[0]:
+            return None
+        return one_row(actions.arguments_of(state, found, _ONLY_ROW), 0)
+
+    def cancelled(self, action: str) -> bool:
+        """Whether the last step interrupted the action. Deal with that before `started`."""
+        return bool(self._state.column(actions.find_action(self._state, action).cancelled)[0])
+
+    def finish(self, action: str, ok: bool = True) -> None:
+        """Answer an action that is running, so that it succeeds or fails in the next step."""
+        self._refuse_if_sensing()
+        actions.finish(self._state, action, _ONLY_ROW, ok)
 
     def reset(self) -> None:
         """Forget everything, and start its random numbers again. Params and hooks stay."""
@@ -105,18 +145,23 @@ class Agent(Character):
             raise BrainError(
                 f"the snapshot is of {len(saved.ids):,} agents", fix="Restore it to a crowd."
             )
-        self._restore(replace(saved, seed=saved.seed + int(saved.ids[0]), ids=_ONLY_ID, next_id=1))
+        seed = saved.seed + int(saved.ids[0])
+        self._restore(replace(saved, seed=seed, ids=_ONLY_ID, next_id=1, roster=None))
         self._forget_last_step(saved.events)
 
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:
         """Why the last step decided as it did; or, given inputs, how a step with them would."""
+        state = self._state
         if inputs is not None:
-            return self._state.engine.explain(self._stepper.row(inputs, dt, self._kept))
+            tables = state.tables_for(inputs)
+            row = self._stepper.row(inputs, dt, self._kept, tables)
+            return state.engine.explain(row, tables, state.team_of(0))
         if not (last := self._last_row()):
             raise BrainError(
                 "there is no step to explain yet", fix="Take one, or pass inputs to try."
             )
-        return last[0].explain(last[1])
+        is_current = last.engine.model is state.engine.model
+        return last.engine.explain(last.row, last.tables, state.team_of(0) if is_current else None)
 
     def on_enter(self, name: str, value: str | bool | int, hook: Callable[[], object]) -> None:
         """Call `hook()` after each step in which `name` changes to `value`.
@@ -158,15 +203,26 @@ class Agent(Character):
         self._earlier, self._stepper = earlier, state.engine.stepper(tuple(layout.followed))
         self._kept, self._events = state.numbers[:, 0].data, state.blocks[-1][:, 0].data
         self._last = array("d", [nan]) * (layout.memory.stop + layout.fault + 1)
-        step: Callable[..., Decision] = self._step
-        object.__setattr__(self, "step", step)
+        self._tables = state.tables  # for the step that is being taken
+        self._pointers = array("q", state.tables.pointers)
+        self._entry: Callable[..., Decision] = self._python_step
+        object.__setattr__(self, "step", self._step)
         if plan := self._stepper.plan:
             buffers = state.switches, self._kept, self._events, self._last
-            object.__setattr__(self, "step", plan.step(*buffers, step, self._tell_observers))
+            has_tables = bool(state.tables)
+            self._entry = plan.step(
+                *buffers,
+                self._python_step if has_tables else self._step,
+                self._tell_observers,
+                tables=self._pointers if has_tables else None,
+                settle=self._settle if has_tables or state.settler else None,
+            )
+            if not has_tables:
+                object.__setattr__(self, "step", self._entry)
 
     def _snapshot(self) -> Snapshot:
         last, saved = self._last_row(), self._state.snapshot()
-        events = last[0].last_values(last[1]) if last else self._restored
+        events = last.engine.last_values(last.row, last.tables) if last else self._restored
         return replace(saved, events=events)
 
     def _add_hook(
@@ -181,11 +237,11 @@ class Agent(Character):
         hooks.by_event[name, str(value), is_entry].append(hook)
         self._state.observe(Hooks, hooks)
 
-    def _last_row(self) -> tuple[Engine, array[float]] | None:
-        """The row that the last step read, and the engine that took it."""
+    def _last_row(self) -> _Taken | None:
         if not self._last or isnan(self._last[self._state.layout.dt]):
             return self._earlier
-        return self._state.engine, self._last[: self._state.layout.memory.stop]
+        row = self._last[: self._state.layout.memory.stop]
+        return _Taken(self._state.engine, row, self._last_tables)
 
     def _forget_last_step(self, events: dict[str, LastValues] | None) -> None:
         self._last[self._state.layout.dt] = nan
@@ -194,27 +250,40 @@ class Agent(Character):
     def _step(
         self, inputs: Any = _NO_INPUTS, dt: float = NO_DT, *spare: Any, **named: Any
     ) -> Decision:
-        """What the native entry does, for the calls that it hands on and where there is none."""
+        """For calls that native code hands on, and for brains whose tables must be made first."""
         if inputs is _NO_INPUTS or spare or named:
             names = ", ".join(f"'{name}': ..." for name in named or self._brain.inputs[:3])
             raise TypeError(f"step takes its inputs in one dict: agent.step({{{names}}}, dt=...)")
         self._refuse_if_sensing()
+        if not self._state.tables:
+            return self._python_step(inputs, dt)
+        self._tables = self._state.tables_for(inputs)
+        memoryview(self._pointers)[:] = self._tables.pointers
+        return self._entry(inputs) if dt is NO_DT else self._entry(inputs, dt)
+
+    def _python_step(self, inputs: Any, dt: float = NO_DT) -> Decision:
+        """What the native entry does."""
         state, stepper = self._state, self._stepper
         state.switches[IS_SENSING] = True
         try:
-            row = stepper.row(inputs, dt, self._kept)
+            row = stepper.row(inputs, dt, self._kept, self._tables)
         finally:
             state.switches[IS_SENSING] = False
-        results = stepper.results(row)
+        results = stepper.results(row, self._tables)
         state.blocks[0][:, 0] = results[state.layout.next_memory]
         memoryview(self._last)[:] = row + results
+        self._settle()
         if state.observers:
             self._tell_observers(inputs)
         return stepper.decision(results)
 
+    def _settle(self) -> None:
+        self._state.tables = self._last_tables = self._tables
+        self._state.settle()
+
     def _tell_observers(self, inputs: Any) -> None:
         state = self._state
-        step = _AgentStep(state, inputs, self._last, self._events)
+        step = _AgentStep(state, inputs, self._last, self._events, self._last_tables)
         for observer in state.observers:
             observer.stepped(step)
 
@@ -224,8 +293,11 @@ class _AgentStep(Step):
 
     ids = _ONLY_ID
 
-    def __init__(self, state: State, inputs: Any, last: array[float], events: Any) -> None:
-        self.engine, self.inputs = state.engine, inputs
+    def __init__(
+        self, state: State, inputs: Any, last: array[float], events: Any, tables: Tables
+    ) -> None:
+        self.engine, self.inputs, self.team_of = state.engine, inputs, state.team_of
+        self._tables = tables
         self.layout = layout = state.layout
         self._row, self._results = last[: layout.memory.stop], last[layout.memory.stop :]
         self._events_before = events.tolist()
@@ -238,6 +310,9 @@ class _AgentStep(Step):
     def row(self, id: int) -> array[float]:
         return self._row
 
+    def tables(self, id: int) -> Tables:
+        return self._tables
+
     def events(self) -> tuple[Any, Any]:
         return self._events_before, self._results[self.layout.events].tolist()
 
@@ -247,6 +322,8 @@ class _AgentStep(Step):
         for k, key in enumerate(arguments.keys_for(model, model.inputs, names)):
             if key is not None and not callable(self.inputs[key]):
                 arguments.checked_reading(model, k, self.inputs[key], is_whole=key in model.points)
+        if lists := engine.layout().lists:
+            lists.check(self.inputs, 1)
 
 
 def step_rows(

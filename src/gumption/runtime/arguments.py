@@ -78,7 +78,7 @@ def _check_absent(model: Model, part: Input, names: Collection[Any]) -> None:
     absent = model.point_of.get(part.name, part.name)
     if any(name in names for name in model.coordinates(absent)):
         absent = part.name
-    known = {*input_names(model), *(other.name for other in model.inputs)}
+    known = {*input_names(model), *model.lists, *(other.name for other in model.inputs)}
     unknown = [name for name in names if isinstance(name, str) and name not in known]
     if part.default is None:
         if typo := closest(absent, unknown):
@@ -103,8 +103,8 @@ def by_name(model: Model, values: Sequence[Any], named: Mapping[str, Any]) -> di
     for name in named:
         if name in given:
             raise BrainError(f"the input '{name}' was given twice", fix="Give it once.")
-        if name not in names and model.point_of.get(name) not in names:
-            fix = suggest(name, names)
+        if name not in (*names, *model.lists) and model.point_of.get(name) not in names:
+            fix = suggest(name, [*names, *model.lists])
             if name == "dt":
                 fix = "No time passes in a call. Write brain.agent().step({...}, dt=...)."
             elif isinstance(model.named.get(model.coordinates(name)[0]), Param):

@@ -16,6 +16,7 @@ from gumption.model import Input
 from gumption.runtime import columns, kernels
 from gumption.runtime.arguments import keys_of, refuse_kept_names
 from gumption.runtime.layout import DOUBLE, Layout, Storage
+from gumption.runtime.lists import Listed
 from gumption.runtime.results import choices_class
 from gumption.runtime.snapshot import NOT_STEPPED
 from gumption.support.arrays import Array
@@ -101,8 +102,9 @@ class Job:
         names, program = tuple(part.name for part in parts), self.layout.program
         if names not in self._kernels:
             values = dict(zip((p.name for p in program.model.inputs), program.inputs, strict=True))
-            kept = (program.dt, *program.params.values(), *(slot.before for slot in self._memory))
-            tape = replace(self._tape, inputs=(*(values[name] for name in names), *kept))
+            memory = (slot.before for slot in self._memory)
+            rest = (*program.given, program.dt, *program.params.values(), *memory)
+            tape = replace(self._tape, inputs=(*(values[name] for name in names), *rest))
             storage = self.request.storage
             small = storage.bytes if storage else self.layout.byte_memory
             bounds: dict[Value, Interval] = {program.memory[k].before: BYTE for k in small}
@@ -132,9 +134,11 @@ class Binding:
         self._makers = [_maker(parts, job.request.real) for parts in job.outputs.values()]
         program, has_storage = job.layout.program, job.request.storage is not None
         kept = [kernels.BLOCK] * 3 if has_storage else [1] * len(program.row[job.layout.dt + 1 :])
+        self._kernel = kernel
         self._run = kernel.bind(
             [
                 *(len(source.parts) for source in sources),
+                *(job.layout.lists.widths if job.layout.lists else ()),
                 1,  # dt
                 *kept,
                 *map(len, job.outputs.values()),
@@ -146,6 +150,7 @@ class Binding:
     def step(
         self,
         given: Any,
+        listed: Listed | None,
         dt: Any,
         kept: Sequence[Array],
         written: Sequence[Array],
@@ -157,12 +162,14 @@ class Binding:
         outputs = [make(count) for make in self._makers]
         faults = [np.empty(count, np.int32)] if self._can_fail else []
         rest = (dt, *kept, *outputs, *written, *faults)
-        is_done = None
+        is_done = tables = None
+        if listed:
+            rest, tables = listed.arguments() + rest, self._kernel.passed(listed.tables)
         if type(given) is dict and self._is_quick:
             values = self._pick(given | self._defaults if self._defaults else given)
-            is_done = self._run(values + rest, count, threads)
+            is_done = self._run(values + rest, count, threads, tables)
         if not is_done:
-            self._run_checked(self.checked(given, count)[0], rest, count, threads)
+            self._run_checked(self.checked(given, count)[0], listed, rest, count, threads)
             self._is_quick = self._is_checked_natively
         if faults and np.count_nonzero(faults[0]):
             raise self._fault(faults[0], "for the agent with the id", ids)
@@ -177,11 +184,17 @@ class Binding:
     ) -> dict[str, Array]:
         """Decide for every row, from the memory that `memory(count)` gives."""
         arrays, shape = self.checked(given, None, params)
+        listed, lists = None, self._layout.lists
+        if lists:
+            shape = shape or lists.agents_in(given)
+            tables = self._layout.fresh_tables(given)
+            listed = Listed(lists, lists.place(given, prod(shape)), tables)
         count = prod(shape)
         own = [column.reshape(-1) if column.ndim else column for column in params.values()]
         outputs = [make(count) for make in self._makers]
         faults = [np.empty(count, np.int32)] if self._can_fail else []
-        self._run_checked(arrays, (0.0, *own, *memory(count), *outputs, *faults), count, threads)
+        rest = (*(listed.arguments() if listed else ()), 0.0, *own, *memory(count))
+        self._run_checked(arrays, listed, (*rest, *outputs, *faults), count, threads)
         if faults and np.count_nonzero(faults[0]):
             raise self._fault(faults[0], "in row", range(count))
         if len(shape) != 1:
@@ -213,11 +226,19 @@ class Binding:
         )
 
     def _run_checked(
-        self, arrays: list[Array], rest: tuple[Any, ...], count: int, threads: int | None
+        self,
+        arrays: list[Array],
+        listed: Listed | None,
+        rest: tuple[Any, ...],
+        count: int,
+        threads: int | None,
     ) -> None:
-        is_done = self._run((*arrays, *rest), count, threads)
+        tables = self._kernel.passed(listed.tables if listed else kernels.Tables())
+        is_done = self._run((*arrays, *rest), count, threads, tables)
         if not (is_done and count):
             self.refuse_nan(arrays)
+            if listed:
+                listed.refuse_nan()
         assert is_done, "the kernel refused arrays that had been checked"
 
     def _fault(self, faults: Array, where: str, numbers: Any) -> BrainError:

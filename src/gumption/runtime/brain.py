@@ -88,8 +88,25 @@ class Brain:
     @property
     def choices(self) -> Mapping[str, tuple[str, ...]]:
         """The options of each input and output that is a choice. Arrays hold indexes into these."""
-        parts = (*self.model.inputs, *self.model.outputs)
+        of_items = (part for each in self.model.lists.values() for part in each.inputs)
+        parts = (*self.model.inputs, *of_items, *self.model.outputs)
         return {part.name: options_of(part) for part in parts if options_of(part)}
+
+    @property
+    def lists(self) -> Mapping[str, tuple[str, ...]]:
+        """The inputs that each list's items have, besides `id`."""
+        return {
+            name: tuple(
+                field.removeprefix(f"{name}.")
+                for field in self.model.grouped(part.name for part in each.inputs)
+            )
+            for name, each in self.model.lists.items()
+        }
+
+    @property
+    def actions(self) -> Mapping[str, tuple[str, ...]]:
+        """The names of each action's arguments."""
+        return {name: tuple(each.arguments) for name, each in self._engine.program.actions.items()}
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -148,6 +165,8 @@ class Brain:
             raise BrainError(f"arithmetic is in float64 or float32, not {real}")
         if real == np.float32 and self._engine.is_random:
             raise BrainError("random numbers need float64", fix="Leave out dtype.")
+        if self.model.lists:
+            real = np.dtype(np.float64)  # or else ids would lose digits
         own = arguments.checked_params(self.model, params, None) if params else {}
         request, start = Request(selection_of(outputs), real), arguments.checked_seed(seed)
         results = self._engine_for(own).evaluate(columns, request, own, start, threads)
@@ -156,7 +175,8 @@ class Brain:
     def explain(self, /, *values: Any, **named: Any) -> Explanation:
         """Explain the decision for these inputs. Print the result, or read its fields."""
         engine, given = self._engine, arguments.by_name(self.model, values, named)
-        return engine.explain(engine.stepper().row(given, 0.0, engine.fresh_row()))
+        tables = engine.layout().fresh_tables(given)
+        return engine.explain(engine.stepper().row(given, 0.0, engine.fresh_row(), tables), tables)
 
     def agent(self, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None) -> Agent:
         """One character with its own memory.
@@ -167,10 +187,18 @@ class Brain:
         return Agent(self, seed=seed, params=params)
 
     def crowd(
-        self, size: int, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None
+        self,
+        size: int,
+        *,
+        seed: Seed = ...,
+        params: Mapping[str, ArrayLike] | None = None,
+        teams: ArrayLike | None = None,
     ) -> Crowd:
-        """Many characters, with ids from 0. The one with id k is like `agent(seed=seed + k)`."""
-        return Crowd(self, size, seed=seed, params=params)
+        """Many characters, with ids from 0. The one with id k is like `agent(seed=seed + k)`.
+
+        `teams` has a label for each, a whole number or a name. Without it they are one team.
+        """
+        return Crowd(self, size, seed=seed, params=params, teams=teams)
 
     def plot(
         self,

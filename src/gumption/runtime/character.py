@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.runtime.arguments import Seed, checked_params, checked_seed
+from gumption.runtime.memory import with_values
 from gumption.runtime.observers import Watcher
 from gumption.runtime.recording.recorder import Recorder
-from gumption.runtime.snapshot import Ids, Snapshot, with_values
+from gumption.runtime.snapshot import Ids, Roster, Snapshot
 from gumption.runtime.state import IS_SENSING, Rows, State
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
@@ -48,11 +49,16 @@ class Character:
         state.announce("reload", state.ids)
 
     def _start(
-        self, brain: Brain, size: int, seed: Seed, params: Mapping[str, ArrayLike] | None
+        self,
+        brain: Brain,
+        size: int,
+        seed: Seed,
+        params: Mapping[str, ArrayLike] | None,
+        roster: Roster | None = None,
     ) -> None:
         own = checked_params(brain.model, params or {}, size)
         ids = np.arange(size, dtype=np.int64)
-        self._load(brain, Snapshot(checked_seed(seed), ids, size, {}, {}, own))
+        self._load(brain, Snapshot(checked_seed(seed), ids, size, {}, {}, own, roster=roster))
 
     def _load(self, brain: Brain, saved: Snapshot) -> None:
         self._refuse_if_sensing()

@@ -59,7 +59,9 @@ def sources_of(model: Model, needed: Sequence[Input], names: Collection[Any]) ->
     return list(sources.values())
 
 
-def common_shape(shapes: Mapping[str, tuple[int, ...]], agents: int | None) -> tuple[int, ...]:
+def common_shape(
+    shapes: Mapping[str, tuple[int, ...]], agents: int | None, noun: str = "agent"
+) -> tuple[int, ...]:
     """The shape that columns share. The keys say what each is, for an error."""
     (first, shape), *others = [pair for pair in shapes.items() if pair[1]] or [("", ())]
     for what, other in others:
@@ -67,7 +69,7 @@ def common_shape(shapes: Mapping[str, tuple[int, ...]], agents: int | None) -> t
             raise BrainError(
                 f"{what} has {_size(other)} but {first.removeprefix('the input ')} "
                 f"has {_size(shape)}",
-                fix="Give every input one value for each agent, or a single number for all.",
+                fix=f"Give every input one value for each {noun}, or a single number for all.",
             )
     if agents is not None and shape not in ((), (agents,)):
         cause = f"{first} has {_size(shape)}, for {agents:,} agents"
@@ -152,11 +154,14 @@ def _convert_each(part: Input, column: Array) -> Array:
     if column.dtype.kind in "mM":
         raise BrainError(f"the input '{part.name}' must be numbers, not {column.dtype}")
     indexes = {option: index for index, option in enumerate(part.options)}
+    if indexes and column.dtype.kind in "UO":
+        with suppress(KeyError, TypeError):  # unless some are not names
+            found = map(indexes.__getitem__, column.reshape(-1).tolist())
+            return np.fromiter(found, float, column.size).reshape(column.shape)
     numbers = np.empty(column.size)
     for row, value in enumerate(column.reshape(-1).tolist()):
         try:
-            is_name = isinstance(value, str) and value in indexes
-            numbers[row] = indexes[value] if is_name else checked_input(part, value)
+            numbers[row] = checked_input(part, value)
         except BrainError as error:
             where = f", in row {row}" if column.ndim else ""
             raise BrainError(error.cause + where, fix=error.fix) from None
@@ -180,5 +185,6 @@ def refuse_nan(needed: Sequence[Input], columns: Sequence[Array]) -> None:
 
 def shape_of(model: Model, given: Any) -> tuple[int, ...]:
     """The shape of a table none of whose arrays was needed, so that outputs still have its rows."""
-    shapes = (np.shape(given[n])[: -1 if n in model.points else None] for n in keys_of(given))
+    names = (name for name in keys_of(given) if name not in model.lists)
+    shapes = (np.shape(given[n])[: -1 if n in model.points else None] for n in names)
     return next((shape for shape in shapes if shape), ())

@@ -52,4 +52,5 @@ def _step_nobody(engine: Engine, given: Any, outputs: Selection, tracked: Collec
     params = dict.fromkeys(engine.program.params, np.empty(0))
     state.load(engine, Snapshot(0, ids, 0, {}, {}, params))
     kept = state.params, *state.blocks[:2]
-    state.job(outputs).bound(given).step(given, 0.0, kept, state.spares, ids, 1)
+    listed = state.listed(given, slice(None))
+    state.job(outputs).bound(given).step(given, listed, 0.0, kept, state.spares, ids, 1)

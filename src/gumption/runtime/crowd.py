@@ -11,17 +11,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gumption.runtime import actions
 from gumption.runtime.arguments import NO_DT, Seed, checked_int, missing_dt
 from gumption.runtime.batches import selection_of
 from gumption.runtime.character import Character
 from gumption.runtime.columns import dt_column, some_rows
 from gumption.runtime.engine import Engine
 from gumption.runtime.events import Tracker, check_value, checked_values
+from gumption.runtime.kernels import Tables
+from gumption.runtime.lists import Listed
+from gumption.runtime.memory import columns_of
 from gumption.runtime.observers import Numbers, Step, Watcher
 from gumption.runtime.points import flattened, joined, stacked
-from gumption.runtime.results import ReadOnly, choices_class, with_names
-from gumption.runtime.snapshot import Floats, Ids, LastValues, Snapshot
+from gumption.runtime.results import ReadOnly, with_names
+from gumption.runtime.snapshot import Floats, Ids, LastValues, Roster, Snapshot
 from gumption.runtime.state import Rows, State
+from gumption.runtime.teams import joined_by, tables_of_team
 from gumption.support import old_pickles, pickles
 from gumption.support.arrays import Array
 from gumption.support.errors import BrainError
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
     from gumption.runtime.explain import Explanation
 
 _MOST_AGENTS = 2**32
+_EVERYONE: Rows = slice(None)
 
 
 class Crowd(Character):
@@ -49,9 +55,14 @@ class Crowd(Character):
         *,
         seed: Seed = ...,
         params: Mapping[str, ArrayLike] | None = None,
+        teams: ArrayLike | None = None,
     ) -> None:
+        size = checked_int(size, "the size of a crowd", _MOST_AGENTS)
+        nobody = Roster((), np.empty(0, np.int64))
         self._state = State(is_crowd=True)
-        self._start(brain, checked_int(size, "the size of a crowd", _MOST_AGENTS), seed, params)
+        self._start(
+            brain, size, seed, params, None if teams is None else joined_by(nobody, teams, size)
+        )
 
     def __len__(self) -> int:
         return len(self._state.ids)
@@ -63,14 +74,21 @@ class Crowd(Character):
 
     @property
     def memory(self) -> Mapping[str, NDArray[Any]]:
-        """Read-only copies of what the agents remember. A state is `machine.state`."""
-        state, memory = self._state, dict[str, Array]()
-        for slot, row in zip(state.engine.program.memory, state.memory(slice(None)), strict=True):
-            if slot.options:
-                row = np.maximum(row, 0).astype(np.int32).view(choices_class(slot.options))
-            if not slot.name.startswith("("):
-                memory[slot.name] = row
-        return ReadOnly(joined(self._brain.model, memory, stacked), "set_memory")
+        """Read-only copies of what the agents remember.
+
+        A state is `machine.state`, and a list is columns with a row for each item.
+        """
+        memory = self._state.memory(slice(None))
+        return ReadOnly(columns_of(self._state.engine.program, memory), "set_memory")
+
+    @property
+    def teams(self) -> NDArray[Any]:
+        """The label of the team of the agent in each row."""
+        roster = self._state.roster
+        is_mixed = len(set(map(type, roster.labels))) > 1
+        labels: Array = np.array(roster.labels, object if is_mixed else None)[roster.teams]
+        labels.flags.writeable = False
+        return labels
 
     @property
     def params(self) -> Mapping[str, Floats]:
@@ -98,34 +116,62 @@ class Crowd(Character):
         """
         state, selection = self._state, selection_of(outputs)
         binding = (state.jobs.get(selection) or state.job(selection)).bound(columns)
-        if ids is None:
-            stepped, params, before, after = state.ids, state.params, state.blocks, state.spares
-        else:
-            rows = rows_of(state.ids, ids, "agent")
-            stepped, params = state.ids[rows], state.params.take(rows, 1)
-            before = [block.take(rows, 1) for block in state.blocks]
-            after = [spare[:, : len(stepped)] for spare in state.spares]
+        rows, stepped = _EVERYONE, state.ids
+        params, before, after = state.params, state.blocks, state.spares
+        if ids is not None:
+            rows = places = rows_of(state.ids, ids, "agent")
+            stepped, params = stepped[places], params.take(places, 1)
+            before = [block.take(places, 1) for block in before]
+            after = [spare[:, : len(places)] for spare in after]
         if type(dt) is not float or not 0 <= dt < inf:
             if dt is NO_DT and state.layout.uses_time:
                 raise missing_dt(self._brain.model)
             dt = dt_column(dt, len(stepped))
-        results = binding.step(columns, dt, (params, *before[:2]), after, stepped, threads)
+        listed = state.listed(columns, rows) if state.layout.lists else None
+        kept = params, before[0], before[1]
+        results = binding.step(columns, listed, dt, kept, after, stepped, threads)
         if ids is None:
             state.swap()
         else:
+            actions.clear_reports(state)
             for block, written in zip(state.blocks, after, strict=True):
                 block[:, rows] = written
         state.has_stepped = True
+        if listed:
+            state.tables = listed.tables
+        if state.settler:
+            if state.observers:  # they are shown what the step itself left
+                after = [after[0].copy(), *after[1:]]
+            state.settle()
         if observers := state.observers:
-            step = _CrowdStep(state, stepped, columns, dt, params, before, after)
+            step = _CrowdStep(state, stepped, columns, listed, dt, params, before, after)
             step.outputs, step.results = selection, results
             for observer in observers:
                 observer.stepped(step)
         return {k: with_names(column) for k, column in results.items()} if names else results
 
-    def add(self, count: int = 1) -> Ids:
-        """Append new agents, with the file's params, and return their ids."""
-        return self._state.add(checked_int(count, "the number to add", _MOST_AGENTS))
+    def started(self, action: str) -> dict[str, NDArray[Any]]:
+        """Columns with a row for each agent whose last step started it: `id` and the arguments."""
+        state = self._state
+        found = actions.find_action(state, action)
+        rows = np.flatnonzero(state.column(found.started))
+        return {"id": state.ids[rows], **actions.arguments_of(state, found, rows)}
+
+    def cancelled(self, action: str) -> Ids:
+        """The ids of those whose last step interrupted it. Deal with them before `started`."""
+        flags = self._state.column(actions.find_action(self._state, action).cancelled)
+        return self.ids[np.flatnonzero(flags)]
+
+    def finish(self, action: str, ids: ArrayLike, ok: ArrayLike = True) -> None:
+        """Answer the action for these agents, with one `ok` for all of them or one each."""
+        actions.finish(self._state, action, rows_of(self.ids, ids, "agent"), ok)
+
+    def add(self, count: int = 1, *, teams: ArrayLike | None = None) -> Ids:
+        """Append new agents, with the file's params, and return their ids.
+
+        `teams` has a label for each or one for all, and is needed if the crowd has several teams.
+        """
+        return self._state.add(checked_int(count, "the number to add", _MOST_AGENTS), teams)
 
     def remove(self, ids: ArrayLike) -> None:
         """Remove these agents. The rest keep their ids and their order."""
@@ -174,8 +220,10 @@ class Crowd(Character):
         state = self._state
         self._rows(id)
         if columns is not None:
-            seconds = dt_column(dt, len(self))
-            trial = _CrowdStep(state, self.ids, columns, seconds, state.params, *[state.blocks] * 2)
+            seconds, listed = dt_column(dt, len(self)), state.listed(columns, _EVERYONE)
+            trial = _CrowdStep(
+                state, self.ids, columns, listed, seconds, state.params, *[state.blocks] * 2
+            )
             trial.check_against(state.engine)
             explanation = trial.explain(id)
         else:
@@ -211,6 +259,7 @@ class Crowd(Character):
         fields = dict(vars(saved))
         if saved.events:
             fields["events"] = {name: last.to_list() for name, last in saved.events.items()}
+        fields["roster"] = saved.roster and saved.roster.to_dict()
         state = {"brain": self._brain, "snapshot": fields}
         return pickles.reduce("crowd", {**state, "tracked": sorted(self._state.expected)})
 
@@ -220,7 +269,9 @@ class Crowd(Character):
         self.track(*self._state.engine.program.events.keys() & state.get("tracked", ()))
         listed = state["snapshot"].get("events")
         events = listed and {name: LastValues.of(values) for name, values in listed.items()}
-        self._restore(Snapshot(**state["snapshot"] | {"events": events}))
+        teams = state["snapshot"].get("roster")
+        roster = teams and Roster.from_dict(teams)
+        self._restore(Snapshot(**state["snapshot"] | {"events": events, "roster": roster}))
 
     def _restore(self, saved: Snapshot) -> None:
         values = self._brain.model.param_values  # an old snapshot does not say whose a value was
@@ -247,6 +298,7 @@ class _CrowdStep(Step):
         state: State,
         ids: Ids,
         inputs: Any,
+        listed: Listed | None,
         dt: ArrayLike,
         params: Floats,
         before: list[Array],
@@ -254,6 +306,7 @@ class _CrowdStep(Step):
     ) -> None:
         self.engine, self.layout, self.ids, self.inputs = state.engine, state.layout, ids, inputs
         self.results: dict[str, Array] = {}
+        self.team_of, self._listed = state.team_of, listed
         self._storage, self._tracked = state.storage, state.expected
         self._dt, self._params, self._before, self._after = dt, params, before, after
 
@@ -273,17 +326,29 @@ class _CrowdStep(Step):
         places = np.flatnonzero(self.ids == id)
         return array("d", self._rows(places).tobytes()) if len(places) else None
 
+    def tables(self, id: int) -> Tables:
+        if not self._listed:
+            return Tables()
+        tables, teams = self._listed.tables, np.asarray(self._listed.teams)
+        if not self._listed.lists.has_team:
+            return tables
+        return tables_of_team(self.layout, tables, int(teams[self.ids == id][0]))
+
     def events(self) -> tuple[Any, Any]:
         return self._before[-1], self._after[-1]
 
     def check_against(self, engine: Engine) -> None:
         binding = engine.crowd_job(self.outputs, self._tracked).bound(self.inputs)
         binding.refuse_nan(binding.checked(self.inputs, len(self.ids))[0])
+        if lists := engine.layout().lists:
+            lists.check(self.inputs, len(self.ids))
 
     def _rows(self, places: Array) -> Floats:
         layout, dt = self.layout, np.asarray(self._dt)
         rows = np.empty((layout.memory.stop, len(places)))
         rows[layout.inputs] = some_rows(layout.model, self.inputs, places)
+        if self._listed:
+            rows[layout.given] = self._listed.numbers(places)
         rows[layout.dt] = dt[places] if dt.ndim else dt
         rows[layout.params] = self._params[:, places]
         rows[layout.memory] = self._storage.gathered(self._before, places)

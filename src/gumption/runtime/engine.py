@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import inf, isnan
 from typing import Any
@@ -18,6 +18,7 @@ from gumption.runtime.batches import Job, Request, Selection
 from gumption.runtime.decision import Decision
 from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import Explainer
+from gumption.runtime.explain.team import TeamView
 from gumption.runtime.layout import Layout, events_of
 from gumption.runtime.rows import RowStepper
 from gumption.runtime.snapshot import LastValues, seeds_of, values_of
@@ -129,19 +130,21 @@ class Engine:
     def explainer(self) -> Explainer:
         return Explainer(self.program, native=self.is_native)
 
-    def explain(self, row: Iterable[float]) -> Explanation:
-        return Explanation(self.explainer, row)
+    def explain(
+        self, row: Iterable[float], tables: Sequence[Array] = (), team: TeamView | None = None
+    ) -> Explanation:
+        return Explanation(self.explainer, row, tables, team)
 
-    def last_values(self, row: array[float]) -> dict[str, LastValues]:
+    def last_values(self, row: array[float], tables: Sequence[Array]) -> dict[str, LastValues]:
         """The events of a step that was taken, but for those that rest on an unread sensor."""
         if not self.events:
             return {}
         has_unread = any(map(isnan, row[self.layout().inputs]))
-        waits = self._event_waits(row) if has_unread else [inf] * len(self.events)
+        waits = self._event_waits(row, tables) if has_unread else [inf] * len(self.events)
         return {
             name: LastValues(values_of(event), np.array([int(number)]))
             for (name, event), number, wait in zip(
-                self.events.items(), self.event_kernel(row), waits, strict=True
+                self.events.items(), self.event_kernel(row, tables), waits, strict=True
             )
             if wait == inf
         }

@@ -92,6 +92,19 @@ class Batch:
         return tables.pointers if tables else None
 
 
+def room_for(count: int) -> int:
+    """A length for the rows of a block: whole lines of cache, but not so many that rows collide."""
+    room = -(-count // 8) * 8
+    return room if room % 64 else room + 8
+
+
+def aligned(rows: int, room: int) -> NDArray[np.float64]:
+    """An empty block of floats that starts on a line of cache."""
+    numbers = np.empty(rows * room + 8)
+    start = -numbers.ctypes.data % 64 // 8
+    return numbers[start : start + rows * room].reshape(rows, room)
+
+
 def _table_count(tape: Tape) -> int:
     operands = (arg for _, _, args in each_operation(tape.steps) for arg in args)
     return max((arg.data + 1 for arg in operands if arg.op == "table"), default=0)

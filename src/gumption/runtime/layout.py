@@ -11,6 +11,8 @@ import numpy as np
 from gumption.lower import Program, Result
 from gumption.lower.program import RANDOM_STATE
 from gumption.model import Param
+from gumption.runtime.kernels import Tables
+from gumption.runtime.lists import Lists
 from gumption.support.arrays import Array
 from gumption.tape import Interval, Value, schedule
 from gumption.tape.types import BYTE, byte_memory, is_byte
@@ -40,11 +42,12 @@ class Storage(NamedTuple):
 class Layout:
     """A step reads a row and writes results:
 
-        row      inputs, dt, params, memory
+        row      inputs, given, dt, params, memory
         results  outputs, next_memory, events, fault
 
-    The params are those that some agent has its own value of, and the events those that are
-    `followed`. The fault is 0, or else the code of an error that cancels the step.
+    What is given is the items of an agent's own lists. The params are those that some agent has
+    its own value of, and the events those that are `followed`. The fault is 0, or else the code of
+    an error that cancels the step.
     """
 
     def __init__(self, program: Program, followed: Sequence[Result], *, is_native: bool) -> None:
@@ -52,7 +55,8 @@ class Layout:
         self.followed = {event.name: event for event in followed}
 
         self.inputs = slice(0, len(program.inputs))
-        self.dt = self.inputs.stop
+        self.given = _after(self.inputs, len(program.given))
+        self.dt = self.given.stop
         self.params = slice(self.dt + 1, self.dt + 1 + len(program.params))
         self.memory = _after(self.params, len(program.memory))
 
@@ -60,6 +64,33 @@ class Layout:
         self.next_memory = _after(self.outputs, len(program.memory))
         self.events = _after(self.next_memory, len(followed))
         self.fault = self.events.stop
+
+    @cached_property
+    def lists(self) -> Lists | None:
+        return Lists(self.program, is_native=self.is_native) if self.program.lists else None
+
+    def fresh_tables(self, inputs: Any) -> Tables:
+        """The shared lists among `inputs`. Nothing is taken, since an empty table reads as 0."""
+        empty = Tables.of((), len(self.program.tables))
+        return self.lists.tables(inputs, empty) if self.lists else empty
+
+    def blank(self, memory: Array) -> Array:
+        """Give the empty places of lists, which a step leaves holding anything, initial values."""
+        for count, first, places, initial in self._item_memory:
+            rows = memory[first : first + len(places)]
+            np.copyto(rows, initial, where=places >= memory[count])
+        return memory
+
+    @cached_property
+    def _item_memory(self) -> list[tuple[int, int, Array, float]]:
+        """For each field that is kept: where its count and its places lie, and how it starts."""
+        at = {slot.name: k for k, slot in enumerate(self.program.memory)}
+        return [
+            (at[items.count.name], at[kept[0].name], np.arange(len(kept))[:, None], kept[0].initial)
+            for items in self.program.lists.values()
+            if items.count
+            for kept in items.kept.values()
+        ]
 
     def storage(self, *, in_bytes: bool) -> Storage:
         """With bytes wherever they are enough, or else all in floats."""
@@ -88,6 +119,7 @@ class Layout:
             slot.before: slot.after
             for slot in memory
             if is_byte(slot.initial) and slot.name not in RANDOM_STATE
+            if not (slot.place or slot.of_team)  # loops and settling read only floats
         }
         kept = byte_memory(schedule([*small.values()]), self.choice_bounds, small)
         return tuple(k for k, slot in enumerate(memory) if slot.before in kept)

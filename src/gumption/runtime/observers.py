@@ -7,10 +7,10 @@ from array import array
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from gumption.runtime.batches import Selection
 from gumption.runtime.engine import Engine
+from gumption.runtime.explain.team import TeamView
+from gumption.runtime.kernels import Tables
 from gumption.runtime.layout import Layout
 from gumption.runtime.snapshot import Ids
 
@@ -29,6 +29,7 @@ class Step(ABC):
     ids: Ids  # who took it
     inputs: Any  # as the game gave them
     outputs: Selection = None
+    team_of: Callable[[int], TeamView | None]  # by id, as the step was settled
 
     @abstractmethod
     def numbers(self, ids: Ids | None = None) -> Iterable[Numbers]:
@@ -42,13 +43,17 @@ class Step(ABC):
     def check_against(self, engine: Engine) -> None:
         """Raise the error that another brain would for these arguments. No sensor is read."""
 
+    @abstractmethod
+    def tables(self, id: int) -> Tables:
+        """Those that one agent's step read, as if its team were the only one."""
+
+    @abstractmethod
     def row(self, id: int) -> array[float] | None:
         """All that one agent's step read, or None if it took no part."""
-        return next((row for _, row, _ in self.numbers(np.array([id]))), None)
 
     def explain(self, id: int) -> Explanation | None:
         row = self.row(id)
-        return None if row is None else self.engine.explain(row)
+        return None if row is None else self.engine.explain(row, self.tables(id), self.team_of(id))
 
 
 class Observer:

@@ -116,6 +116,13 @@ def choices_class(options: tuple[str, ...]) -> type[Choices]:
     return type("Choices", (Choices,), {"options": options, "_item": item})
 
 
+def as_choices(numbers: Array, options: tuple[str, ...]) -> Array:
+    """Memory as `Choices`, if it has options. One that has had none yet shows the first."""
+    if not options:
+        return numbers
+    return np.maximum(numbers, 0).astype(np.int32).view(choices_class(options))
+
+
 def is_choice(value: Any) -> bool:
     """A cast to another type keeps an array's class, but not its meaning."""
     return isinstance(value, Choice) or (isinstance(value, Choices) and value.dtype == np.int32)

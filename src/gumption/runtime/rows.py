@@ -9,17 +9,21 @@ from functools import cached_property, partial
 from math import inf, nan
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
+import numpy as np
+
 from gumption.lower import Program, Result, lower
-from gumption.model import Input
+from gumption.model import Input, Model
 from gumption.runtime import arguments, kernels
 from gumption.runtime.decision import Decision, decision_class
+from gumption.runtime.kernels import Tables
 from gumption.runtime.layout import Layout, events_of
+from gumption.runtime.lists import Listed
 from gumption.runtime.points import joined
 from gumption.tape import Value, schedule
 from gumption.tape.demand import Demand
 
 if TYPE_CHECKING:
-    from gumption.native.steps import Plan
+    from gumption.native.steps import Parameter, Plan
 
 
 class RowStepper:
@@ -55,11 +59,10 @@ class RowStepper:
         kernel, model, program = self.kernel.code, self.layout.model, self.layout.program
         if not can_wrap(kernel):
             return None
-        parameters = []
-        for name, members in model.grouped(part.name for part in model.inputs).items():
-            parts = [cast(Input, model.named[member]) for member in members]
-            defaults = [nan if part.default is None else part.default for part in parts]
-            parameters.append(Parameter(sys.intern(name), _indexes(parts[0].options), defaults))
+        parameters, lists = _parameters(model), self.layout.lists
+        for reader in lists.own if lists else ():
+            fields, capacity = _parameters(reader.model), reader.capacity or 0
+            parameters.append(Parameter(sys.intern(reader.name), None, (), capacity, fields))
         possible = {result.name: result.possible_values for result in program.results}
         outputs = [possible[m[0]] or len(m) for m in model.grouped(possible).values()]
         return Plan(
@@ -72,9 +75,10 @@ class RowStepper:
             refused=frozenset(self.layout.kept_names),
             convert=partial(arguments.checked_reading, model),
             refuse=partial(_refuse, program),
+            team=bool(lists and lists.has_team),
         )
 
-    def row(self, given: Any, dt: Any, kept: Iterable[float]) -> array[float]:
+    def row(self, given: Any, dt: Any, kept: Iterable[float], tables: Tables) -> array[float]:
         """A checked row, in which sensors that the results do not need are NaN."""
         model, names = self.layout.model, arguments.keys_of(given)
         arguments.refuse_kept_names(self.layout.kept_names, names)
@@ -89,16 +93,20 @@ class RowStepper:
         numbers = [nan if k in sensors else number(k, value) for k, value in enumerate(values)]
         if dt is arguments.NO_DT and self.layout.uses_time:
             raise arguments.missing_dt(model)
+        if lists := self.layout.lists:
+            listed = Listed(lists, lists.place(given, 1), tables)
+            listed.refuse_nan()
+            numbers += listed.numbers(np.zeros(1, np.intp))[:, 0].tolist()
         row = array("d", [*numbers, arguments.checked_dt(dt), *kept])
-        while sensors and (wanted := self.next_sensor(row)[0]) < inf:
+        while sensors and (wanted := self.next_sensor(row, tables)[0]) < inf:
             reading = sensors[int(wanted)]()
             for k in [k for k in sensors if keys[k] == keys[int(wanted)]]:
                 row[k] = number(k, reading)
                 del sensors[k]
         return row
 
-    def results(self, row: array[float]) -> array[float]:
-        results = self.kernel(row)
+    def results(self, row: array[float], tables: Tables) -> array[float]:
+        results = self.kernel(row, tables)
         if fault := results[self.layout.fault]:
             _refuse(self.layout.program, fault)
         return results
@@ -116,9 +124,10 @@ class RowStepper:
 
         def call(*values: Any, **named: Any) -> Decision:
             given = arguments.by_name(self.layout.model, values, named)
-            return self.decision(self.results(self.row(given, 0.0, kept)))
+            tables = self.layout.fresh_tables(given)
+            return self.decision(self.results(self.row(given, 0.0, kept, tables), tables))
 
-        return self.plan.call(kept, call) if self.plan else call
+        return self.plan.call(kept, call) if self.plan and not self.layout.program.tables else call
 
     def _results_in(self, program: Program) -> list[Value]:
         """The layout's results, in its own program or in a copy."""
@@ -137,6 +146,17 @@ class RowStepper:
 
 def _refuse(program: Program, fault: float) -> NoReturn:
     raise program.error(int(fault))
+
+
+def _parameters(model: Model) -> list[Parameter]:
+    from gumption.native.steps import Parameter
+
+    parameters = []
+    for name, members in model.grouped(part.name for part in model.inputs).items():
+        parts = [cast(Input, model.named[member]) for member in members]
+        defaults = [nan if part.default is None else part.default for part in parts]
+        parameters.append(Parameter(sys.intern(name), _indexes(parts[0].options), defaults))
+    return parameters
 
 
 def _indexes(options: tuple[str, ...]) -> dict[object, float] | None:

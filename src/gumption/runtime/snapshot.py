@@ -5,22 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from math import isfinite, isnan
+from itertools import compress
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gumption.lower import Program, Result
-from gumption.model import FuzzyOutput, Input, Model, Param, States, Tree, Variable, options_of
+from gumption.model import FuzzyOutput, Model, Param, States, Tree, Variable
 from gumption.runtime.arguments import checked_int
-from gumption.runtime.columns import checked_column, refuse_nan
-from gumption.runtime.points import split
 from gumption.support.arrays import Array, masked_as_nan
-from gumption.support.errors import BrainError, suggest, warn
+from gumption.support.errors import BrainError, warn
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
+Label = int | str  # of a team
 
 NOT_STEPPED, UNKNOWN = -1, -2  # an event's last value. Only old snapshots hold the second
 
@@ -52,6 +52,45 @@ class LastValues(NamedTuple):
         return np.array(moved)[self.indexes]
 
 
+@dataclass(frozen=True)
+class Roster:
+    """Who is in which team, and what the teams keep, with a number for each of `labels`."""
+
+    labels: tuple[Label, ...]
+    teams: Ids  # each agent's, as an index into `labels`
+    values: dict[str, Floats] = field(default_factory=dict)  # of shared memory
+    writers: dict[str, Floats] = field(default_factory=dict)  # who last wrote each, or NaN
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "labels": list(self.labels),
+            "teams": self.teams.tolist(),
+            "values": {name: _to_json(row) for name, row in self.values.items()},
+            "writers": {name: _to_json(row) for name, row in self.writers.items()},
+        }
+
+    @staticmethod
+    def from_dict(data: Mapping[str, Any]) -> Roster:
+        labels = tuple(data["labels"])
+        if not all(isinstance(label, Label) for label in labels) or len({*labels}) < len(labels):
+            raise ValueError("the labels of its teams are not different names or numbers")
+        teams = np.array([checked_int(k, "a team", len(labels)) for k in data["teams"]], np.int64)
+        values = {name: _floats(row) for name, row in data["values"].items()}
+        writers = {name: _floats(row) for name, row in data["writers"].items()}
+        if any(row.shape != (len(labels),) for row in (*values.values(), *writers.values())):
+            raise ValueError("its shared memory does not have one number for each team")
+        return Roster(labels, teams, values, writers)
+
+    def among(self, is_kept: NDArray[np.bool_]) -> Roster:
+        """With only some of the teams, which must include all that have members."""
+        return Roster(
+            tuple(compress(self.labels, is_kept)),
+            (np.cumsum(is_kept) - 1)[self.teams],
+            {name: row[is_kept] for name, row in self.values.items()},
+            {name: row[is_kept] for name, row in self.writers.items()},
+        )
+
+
 def values_of(event: Result) -> tuple[str, ...]:
     """The values that an event can have, as text."""
     return event.options or ("False", "True")
@@ -72,6 +111,7 @@ class Snapshot:
     # In a crowd, where `params` only holds a copy of the brain's value, which an edit replaces.
     inherited: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
     brain: str | None = None  # its name, which early snapshots do not give
+    roster: Roster | None = None  # None if all are in one team, which keeps nothing
 
     @staticmethod
     def of(
@@ -114,7 +154,7 @@ class Snapshot:
                 moved = [*(index.get(option, slot.initial) for option in old_options), slot.initial]
                 values = np.array(moved)[values.astype(np.intp)]  # −1, for none yet, takes the last
             is_initial = values == slot.initial  # which the file may put outside its own range
-            rows[slot.name][:] = np.where(is_initial, values, _clamped(program, slot.name, values))
+            rows[slot.name][:] = np.where(is_initial, values, clamped(program, slot.name, values))
         for machine in program.model.parts:
             if isinstance(machine, States) and not machine.crisp:
                 self._renormalize(machine, rows)
@@ -134,6 +174,20 @@ class Snapshot:
         scale = 1.0 if machine.max_min else np.where(total > 0, total, 1)
         for name, start in initial.items():
             rows[name][:] = np.where(total > 0, self.memory.get(name, 0.0) / scale, start)
+
+    def roster_in(self, program: Program, memory: Floats) -> Roster:
+        """The teams, with their shared memory matched by name. `memory` is `memory_in(program)`."""
+        roster = self.roster or Roster((0,), np.zeros(len(self.ids), np.int64))
+        if not (program.team and program.team.shared):
+            return Roster(roster.labels, roster.teams)
+        teams = np.arange(len(roster.labels))
+        kept = Snapshot(0, teams, len(teams), roster.values, self.options, {}).memory_in(program)
+        manned, first_members = np.unique(roster.teams, return_index=True)
+        kept[:, manned] = memory[:, first_members]  # which is all that a save has
+        rows = dict(zip((slot.name for slot in program.memory), kept, strict=True))
+        names = [shared.value.name for shared in program.team.shared]
+        writers = {name: roster.writers[name] for name in names if name in roster.writers}
+        return replace(roster, values={name: rows[name] for name in names}, writers=writers)
 
     def last_values(self, program: Program, event: Result, memory: Floats) -> Array:
         """An event's index in each agent's last step. `memory` is `memory_in(program)`.
@@ -220,6 +274,8 @@ class Snapshot:
             data["events"] = {name: last.to_list() for name, last in self.events.items()}
         if self.inherited:
             data["inherited"] = {name: row.tolist() for name, row in self.inherited.items()}
+        if self.roster:
+            data["teams"] = self.roster.to_dict()
         return data
 
     @staticmethod
@@ -241,6 +297,7 @@ class Snapshot:
                 None if events is None else {k: LastValues.of(row) for k, row in events.items()},
                 {name: _floats(row) > 0 for name, row in snapshot.get("inherited", {}).items()},
                 snapshot.get("brain"),
+                Roster.from_dict(snapshot["teams"]) if "teams" in snapshot else None,
             )
             saved._check()
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
@@ -254,8 +311,12 @@ class Snapshot:
         for name, row in (*self.memory.items(), *self.params.items(), *self.inherited.items()):
             if row.shape != self.ids.shape:
                 raise ValueError(f"'{name}' does not have one number for each agent")
+        if self.roster and self.roster.teams.shape != self.ids.shape:
+            raise ValueError("it does not have a team for each agent")
+        shared = self.roster.values if self.roster else {}
         for name, options in self.options.items():
-            if not np.isin(self.memory[name], np.arange(-1, len(options))).all():
+            numbers = np.append(self.memory[name], shared.get(name, []))
+            if not np.isin(numbers, np.arange(-1, len(options))).all():
                 raise ValueError(f"'{name}' holds a number that is none of its options")
         for name, (values, indexes) in (self.events or {}).items():
             if len(indexes) != len(self.ids) or not all(isinstance(v, str) for v in values):
@@ -284,7 +345,7 @@ def _floats(row: Any) -> Floats:
 
 def limits_of(model: Model, name: str) -> tuple[float, float] | None:
     """The range of a param, or the limits that a rule's write to a memory would be held to."""
-    part = model.named.get(name)
+    part = model.named.get(name) or model.named.get(re.sub(r"\[\d+\]", "", name))  # or an item's
     if isinstance(part, Variable) and part.kind == "flag":
         return 0.0, 1.0
     if isinstance(part, Param) or (isinstance(part, Variable | FuzzyOutput) and part.clamped):
@@ -292,63 +353,9 @@ def limits_of(model: Model, name: str) -> tuple[float, float] | None:
     return None
 
 
-def _clamped(program: Program, name: str, values: Floats) -> Floats:
+def clamped(program: Program, name: str, values: Floats) -> Floats:
     limits = limits_of(program.model, name)
     return values.clip(*limits) if limits else values
-
-
-def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> Floats:
-    """A copy of some agents' memory, with new values under some names: one for all, or one each."""
-    memory, named = memory.copy(), program.model.named
-    slots = {slot.name: k for k, slot in enumerate(program.memory) if slot.name[:1] != "("}
-    machines = {
-        part.name: [slots.get(f"{part.name}.{state}") for state in options_of(part)]
-        for part in named.values()
-        if isinstance(part, States)
-        and not part.crisp
-        and not all(state.degree for state in part.states)
-    }
-    totals = {name: _total(memory, rows) for name, rows in machines.items()}
-    for name, values in split(program.model, given, "the memory").items():
-        if name not in slots and name not in machines:
-            fix = suggest(str(name), [*slots, *machines]) if slots else "This brain has none."
-            raise BrainError(f"there is no memory called '{name}'", fix=fix)
-        options = options_of(named[name]) if name in named else ()
-        part = Input(name, "choice" if options else "number", options=options)
-        try:
-            numbers = checked_column(part, values).astype(float)
-            if name in machines or not isnan(program.memory[slots[name]].initial):
-                refuse_nan([part], [numbers.reshape(-1) if numbers.ndim else numbers])
-        except BrainError as error:
-            cause = error.cause.replace("the input", "the memory", 1)
-            raise BrainError(cause, fix=error.fix) from None
-        if numbers.shape not in ((), memory.shape[1:]):
-            raise BrainError(f"the memory '{name}' takes one value for all agents, or one each")
-        if name in machines:
-            for index, row in enumerate(machines[name]):
-                if row is not None:
-                    memory[row] = numbers == index
-                elif (numbers == index).any():
-                    raise BrainError(f"the state '{options[index]}' is worked out in each step")
-            totals[name] = np.ones(memory.shape[1])
-        elif name not in named and ((numbers < 0) | (numbers > 1 + 1e-9)).any():
-            raise BrainError(f"the degree of '{name}' must be from 0 to 1")
-        else:
-            memory[slots[name]] = _clamped(program, name, numbers)
-    for name, rows in machines.items():
-        total = _total(memory, rows)
-        is_right = np.isclose(total, totals[name]) | np.isclose(total, 1)
-        if not (getattr(named[name], "max_min", False) or is_right.all()):
-            raise BrainError(
-                f"the degrees of '{name}' would add up to {total[~is_right][0]:g}",
-                fix=f"Set them all, or give '{name}' itself the name of one state.",
-            )
-    return memory
-
-
-def _total(memory: Floats, rows: list[int | None]) -> Floats:
-    total: Floats = memory[[row for row in rows if row is not None]].sum(axis=0)
-    return total
 
 
 def seeds_of(seed: int, ids: Ids) -> NDArray[np.uint64]:

@@ -50,7 +50,8 @@ class BrainTemplate:
     def crowd(self, values: Floats, seed: int) -> Crowd:
         """A member for each row of `values`."""
         params = dict(zip(self.names, values.T, strict=True))
-        return self.brain.crowd(len(values), seed=seed, params=params)
+        teams = range(len(values)) if engine_of(self.brain).program.team else None  # as rivals
+        return self.brain.crowd(len(values), seed=seed, params=params, teams=teams)
 
     @cached_property
     def with_params_as_inputs(self) -> Brain:
@@ -112,11 +113,16 @@ class Candidate:
         return agent
 
     def crowd(
-        self, size: int, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None
+        self,
+        size: int,
+        *,
+        seed: Seed = ...,
+        params: Mapping[str, ArrayLike] | None = None,
+        teams: ArrayLike | None = None,
     ) -> Crowd:
         own = split(self._template.brain.model, params or {}, "the param")
         seed = next(self._seeds) if seed is ... else seed
-        crowd = self._template.brain.crowd(size, seed=seed, params=self._params | own)
+        crowd = self._template.brain.crowd(size, seed=seed, params=self._params | own, teams=teams)
         state_of(crowd).genes = frozenset(self._params.keys() - own.keys())
         return crowd
 

@@ -11,6 +11,7 @@
 The header has a line for each `saves.Column`: its kind, name, initial value and options. A `step`
 has the agent's id, dt, the inputs, the outputs and the memory that it left. A `set` gives the
 memory and params with which the next line's step began, if they are not what the last one left.
+A `rows` line changes one of the header's tables: its number, its size, and places with values.
 The `;` shows that a line is whole. A new header may follow at any point, as it does on a reload.
 """
 

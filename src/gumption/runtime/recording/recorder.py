@@ -54,6 +54,8 @@ class Recorder(Observer):
             is_edited = writer.header != old.header or program.model != old.program.model
             self._writer, text = writer, writer.header if is_edited else ""
         for id, row, results in step.numbers(self._ids):
+            if program.tables:
+                text += writer.tables(step.tables(id))
             text += writer.step(id, row, results, step.outputs)
         self._write(text)
 
