@@ -48,6 +48,8 @@ class TapeBuilder:
         self.keeps_flags = keeps_flags
         self.origin: Place | None = None
         self.step_limit = step_limit
+        # For a number that bisection finds, what is 0 there. Only that tells its derivatives.
+        self.equations: dict[Value, Value] = {}
         self._count = 0
         self._loop_depth = 0
         self._constants: dict[float | str, Value] = {}
@@ -181,7 +183,7 @@ class TapeBuilder:
     def loop(self, count: int, initial: Sequence[Operand], body: LoopBody) -> list[Value]:
         """Carry numbers through `body(counter, numbers)` for each counter below `count` ≥ 1."""
         shape = LoopShape(count, len(initial))
-        return self._loop(shape, initial, lambda *variables: Pass(body(*variables)))
+        return self.shaped_loop(shape, initial, lambda *variables: Pass(body(*variables)))
 
     def repeat(
         self,
@@ -199,7 +201,7 @@ class TapeBuilder:
             return Pass([variables[0] if changed is None else changed, *carried], fills)
 
         shape = LoopShape(most, 1 + len(initial), True, is_search)
-        return self._loop(shape, [passes, *initial], bounded)[1:]
+        return self.shaped_loop(shape, [passes, *initial], bounded)[1:]
 
     def search(self, count: Value, most: int, score: Callable[[Value], Value]) -> list[Value]:
         """The first place below `count` with the highest score above −inf, or −1; and its score."""
@@ -213,12 +215,13 @@ class TapeBuilder:
 
         return self.repeat(count, most, [-1, -inf], keep_best, is_search=True)
 
-    def _loop(
+    def shaped_loop(
         self,
         shape: LoopShape,
         initial: Sequence[Operand],
         body: Callable[[Value, list[Value]], Pass],
     ) -> list[Value]:
+        """Any kind of loop. It gives all its variables, and then the arrays it filled."""
         starts = [self.value(start) for start in initial]
         self._loop_depth += 1
         counter = self._new("variable", (), None, (0, shape.passes - 1))
@@ -229,6 +232,7 @@ class TapeBuilder:
         operands = [counter, *variables, *starts, *map(self.value, carried)]
         for length, position, number in fills:
             operands += self.clamp(position, 0, length - 1), self.value(number)
+        shape = shape._replace(lengths=tuple(fill.length for fill in fills))
         loop = self._new("loop", tuple(operands), shape)
         loop.depth = _depth_outside(operands, self._loop_depth)
         self._loop_depth -= 1
@@ -236,6 +240,13 @@ class TapeBuilder:
         for array, fill in zip(results[len(starts) :], fills, strict=True):
             array.length = fill.length
         return results
+
+    @contextmanager
+    def inside_loops(self, depth: int) -> Iterator[None]:
+        """Add to the body of a loop that is finished, and whose variables are of this depth."""
+        outer, self._loop_depth = self._loop_depth, depth
+        yield
+        self._loop_depth = outer
 
     def check_room(self, operations: int) -> None:
         """Refuse now if this many more would pass the limit."""

@@ -123,6 +123,7 @@ class LoopShape(NamedTuple):
     variables: int
     is_bounded: bool = False  # it stops once the counter reaches its first variable
     is_search: bool = False  # made by `TapeBuilder.search`, so its passes may run in any order
+    lengths: tuple[int, ...] = ()  # of the arrays that it fills
 
 
 def arms(result: Value) -> tuple[Value, Value, Value]:

@@ -196,7 +196,10 @@ def _first_crossing(terms: Sequence[ActivatedTerm], left: Value, right: Value) -
         is_same = tape.sum(abs(a - b) for a, b in zip(at_left, present(middle), strict=True)) < 1
         return [tape.select(is_same, middle, same), tape.select(is_same, changed, middle)]
 
-    return tape.loop(_HALVINGS, [left, right], halve)[1]
+    found = tape.loop(_HALVINGS, [left, right], halve)[1]
+    misses = (abs(activated.set.degree(found) + activated.strength - 1) for activated in terms)
+    tape.equations[found] = tape.min(*misses)
+    return found
 
 
 def _top(fuzzy_set: FuzzySet, starts: Sequence[Value], aggregated: AggregatedSet) -> Value:

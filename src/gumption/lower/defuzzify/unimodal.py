@@ -99,4 +99,5 @@ def crossing_of(fuzzy_set: FuzzySet, side: Points, level: Value) -> Value:
     shoulder = next(x for x, y in side if y >= peak / 2)
     tail = abs(top - foot) / abs(top - shoulder) if shoulder != top else 1
     found = tape.loop(_HALVINGS + int(log2(tail)), [foot, top], halve)[1]
+    tape.equations[found] = fuzzy_set.degree(found) - level
     return tape.select(level <= foot_degree, foot, tape.select(level >= peak, top, found))
