@@ -32,7 +32,7 @@ class Scorer(Protocol):
 class Sightings:
     """Every pair in which an observer sees a target, ordered by observer and then by target.
 
-    Made by `Terrain.perceive`. Each attribute is an array with an entry for each pair.
+    Made by `perceive`, on a terrain or a grid. Each attribute has an entry for each pair.
     """
 
     observer: Array
@@ -72,11 +72,13 @@ class Sightings:
 
         The brain scores every pair. Its inputs may be `distance`, `bearing`, `visibility` and
         any of `columns`, which have a row for each pair, such as `health[sightings.target]`.
-        `output` names the score if the brain has several outputs. A NaN score ranks last.
+        `output` names the score if the brain has several outputs. A target whose score is −inf or
+        NaN is never chosen, and an observer with no others has `seen` false.
         """
         known = {name: getattr(self, name) for name in _MEASURES} | dict(columns or {})
         scores = score_rows(brain, known, output, len(self), "sightings", ".target or .observer")
         chosen = self._highest(scores)
+        chosen = chosen[scores[chosen] > -np.inf]
         return self._columns(chosen) | {"score": self._by_observer(scores, chosen, -np.inf)}
 
     def _highest(self, scores: Array) -> Array:
@@ -95,10 +97,11 @@ class Sightings:
 
     def _columns(self, chosen: Array) -> dict[str, Array]:
         count = np.bincount(self.observer, minlength=self._observers)
+        target = self._by_observer(self.target, chosen, -1)
         return {
-            "seen": count > 0,
+            "seen": target >= 0,
             "count": count,
-            "target": self._by_observer(self.target, chosen, -1),
+            "target": target,
             "distance": self._by_observer(self.distance, chosen, np.inf),
             "bearing": self._by_observer(self.bearing, chosen, 0),
             "visibility": self._by_observer(self.visibility, chosen, 0),
@@ -148,10 +151,13 @@ def perceive(
     """See `Terrain.perceive`.
 
     `visibility` gives how clear the view is along each of some lines, from rows of their starts
-    and ends. `axes` turns the user's points into points with z up.
+    and ends. `axes` turns the user's points into points with z up, and has two entries if they
+    have no height.
     """
-    starts = arguments.points("eyes", eyes).reshape(-1, 3)
-    ends = starts if targets is None else arguments.points("targets", targets).reshape(-1, 3)
+    starts = arguments.points("eyes", eyes, len(axes)).reshape(-1, len(axes))
+    ends = starts
+    if targets is not None:
+        ends = arguments.points("targets", targets, len(axes)).reshape(-1, len(axes))
     arguments.check_coordinates(eyes=starts, targets=ends)
     count = len(starts)
     ranges = arguments.broadcast("within", within, count, 0, np.inf)
@@ -161,7 +167,7 @@ def perceive(
     facings, flat = _facings((1, 0) if facing is None else facing, count, axes)
     own_teams, target_teams = _teams(teams, count, None if targets is None else len(ends))
 
-    observers, places = (np.ascontiguousarray(each[:, axes]) for each in (starts, ends))
+    observers, places = _upright(starts, axes), _upright(ends, axes)
     size = float(np.clip(np.median(ranges) / 2, 1e-9, 1e60)) if count else 1.0
     keys = np.empty(len(places), np.int64)
     neighbours.bucket_keys(places, size, keys)
@@ -178,7 +184,13 @@ def perceive(
         x, y, z = (places.take(whom, 0) - observers.take(who, 0)).T
         ahead_x, ahead_y, _ = facings.take(who, 0).T
         bearing = np.degrees(np.arctan2(ahead_x * y - ahead_y * x, ahead_x * x + ahead_y * y + 0.0))
-        return [who, whom, np.sqrt(x * x + y * y + z * z), bearing, degrees[kept]]
+        return [
+            who,
+            whom,
+            np.sqrt(x * x + y * y + z * z),
+            bearing,
+            degrees[kept].astype(np.float64),
+        ]
 
     def work(start: int, stop: int) -> list[list[Array]]:
         pairs = np.empty(_PAIRS_AT_ONCE + len(places), np.int64)
@@ -193,12 +205,20 @@ def perceive(
     return Sightings(count, [np.concatenate(column) for column in columns])
 
 
+def _upright(points: Array, axes: list[int]) -> Array:
+    """Rows of x, y and a height, which is 0 if there is none."""
+    upright = np.zeros((len(points), 3))
+    upright[:, : len(axes)] = points[:, axes]
+    return upright
+
+
 def _facings(facing: ArrayLike, count: int, axes: list[int]) -> tuple[Array, bool]:
     """Unit vectors with z up, and whether they were given in plan."""
     given = arguments.numbers("facing", facing).astype(np.float64)
-    if given.shape not in ((2,), (3,), (count, 2), (count, 3)):
+    if given.shape not in ((2,), (len(axes),), (count, 2), (count, len(axes))):
+        sizes = "2" if len(axes) == 2 else "2 or 3"
         raise ValueError(
-            f"facing must be one direction or {count}, each of 2 or 3 numbers, "
+            f"facing must be one direction or {count}, each of {sizes} numbers, "
             f"not of shape {given.shape}"
         )
     arguments.check_coordinates(facing=np.atleast_2d(given))

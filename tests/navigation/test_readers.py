@@ -64,7 +64,10 @@ def test_a_picture_that_is_ambiguous_or_damaged_is_refused(tmp_path):
         with pytest.raises(ValueError, match=message):
             NavGrid.load(path)
     Image.effect_noise((40, 40), 50).save(path)
-    for data, message in [(path.read_bytes()[:500], "cannot be read"), (MAP.encode(), "\\.map")]:
+    for data, message in [
+        (path.read_bytes()[:500], "cannot be read"),
+        (MAP.encode(), "not a picture"),
+    ]:
         path.write_bytes(data)
         with pytest.raises(ValueError, match=message):
             NavGrid.load(path)

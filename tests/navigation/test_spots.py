@@ -50,14 +50,8 @@ def test_exposure_is_the_terrains_line_of_sight():
 def test_walls_hide_on_a_plain_grid():
     grid = NavGrid(cells("...../..#../....."))
     found = grid.spots((0.5, 0.5), threats=(0.5, 1.5))
-    assert found.point[found.exposure == 0].tolist() == [
-        [3.5, 0.5],
-        [4.5, 0.5],
-        [3.5, 1.5],
-        [4.5, 1.5],
-        [3.5, 2.5],
-        [4.5, 2.5],
-    ]
+    hidden = found.point[found.exposure == 0].tolist()  # lines to x = 3.5 only touch its corners
+    assert hidden == [[4.5, 0.5], [3.5, 1.5], [4.5, 1.5], [4.5, 2.5]]
 
 
 @pytest.mark.parametrize("spacing", [0, 1, 2.5])
@@ -105,3 +99,81 @@ def test_bad_input_is_named(monkeypatch):
     monkeypatch.setattr(spots, "MAX_SPOTS", 30)
     with pytest.raises(ValueError, match="over 30 spots"):
         grid.spots([(1, 1), (2, 2)])
+
+
+@pytest.mark.parametrize("radius", [0.3, 0.5, 0.9])
+def test_a_spot_is_hidden_exactly_when_the_whole_body_is(radius):
+    rng = np.random.default_rng(3)
+    floor = rng.random((24, 24)) > 0.07
+    floor[10:14, 10:14] = True
+    grid, eye = NavGrid(floor, radius=radius), (12.13, 11.71)
+    found = grid.spots((12, 12), within=99, threats=eye)
+    rim = np.exp(2j * np.pi * np.arange(2000) / 2000) * radius * (1 - 1e-9)
+    rim = np.column_stack([rim.real, rim.imag])
+    shows = np.array([grid.visible(eye, point + rim).any() for point in found.point])
+    assert np.array_equal(found.exposure == 1, shows)
+    assert (shows & ~grid.visible(eye, found.point)).sum() > 5 and (~shows).sum() > 5
+
+
+def test_cover_on_a_terrain_hides_the_shoulders_too():
+    land = Terrain.generate(33, relief=9, roughness=0.8, seed=2)
+    grid = NavGrid.from_terrain(land, radius=0.5, max_slope=80)
+    eye = grid.above((3, 3), 1.7)
+    found = grid.spots((16, 16), threats=eye)
+    hidden = found.point[found.exposure == 0]
+    assert len(hidden) > 20
+    for angle in np.linspace(0, 6, 13):
+        shoulders = grid.above(hidden, 1.7) + 0.5 * np.array([np.cos(angle), np.sin(angle), 0])
+        assert not land.visible(eye, shoulders).any()
+
+
+def test_each_agent_may_have_threats_of_its_own():
+    grid, agents = NavGrid(cells("......./...#.../.......")), [(3.5, 0.5)] * 3
+    west, east = (0.5, 1.5), (6.5, 1.5)
+    cover = grid.cover(agents, threats=[[west], [east], []])
+    assert cover["point"].tolist() == [[4.5, 1.5], [2.5, 1.5], [3.5, 0.5]]
+    both = grid.cover(agents[:2], threats=np.array([[west, east], [west, west]]))
+    assert both["found"].tolist() == [False, True]
+    with pytest.raises(ValueError, match="3 agents but 2 lists"):
+        grid.cover(agents, threats=[[west], [east]])
+
+
+def test_a_threat_on_water_looks_from_there():
+    grid = NavGrid(cells("###.."), opaque=~cells(".#..."))
+    assert grid.cover((4.5, 0.5), threats=(0.5, 0.5))["found"].all()
+
+
+@pytest.mark.parametrize("refusal", [-np.inf, np.nan])
+def test_best_refuses_a_score_of_minus_infinity_or_nan(refusal):
+    class Scores:
+        inputs, outputs = ["own"], ["score"]
+
+        def evaluate(self, columns, outputs):
+            return {"score": columns["own"]}
+
+    grid, agents = NavGrid(np.ones((3, 3))), [(0.5, 0.5), (2.5, 2.5)]
+    found = grid.spots(agents)
+    best = found.best(Scores(), {"own": np.where(found.agent == 0, refusal, 1)})
+    assert best["found"].tolist() == [False, True] and best["point"][0].tolist() == [0.5, 0.5]
+    best = grid.perceive(agents).best(Scores(), {"own": [refusal, 1]})
+    assert best["seen"].tolist() == [False, True] and best["target"].tolist() == [-1, 0]
+
+
+def test_a_cost_layer_cannot_change_behind_its_grid():
+    land = Terrain(np.zeros((6, 21)))
+    land.set_layer("mud", 1.0)
+    earlier = land.layers["mud"]
+    grid = NavGrid.from_terrain(land, cost="mud")
+    mud = land.layers["mud"]
+    mud[:, 10] = np.inf
+    assert not grid.path((1, 1), (19, 1)).found and land.layer("mud", 10.5, 1) == np.inf
+    for change in (lambda: earlier.fill(2), lambda: mud[0].fill(2), lambda: np.copyto(mud, 2)):
+        with pytest.raises(ValueError, match="read-only"):
+            change()
+    with pytest.raises(ValueError, match="costs must be"):
+        mud[0, 0] = -1
+    land.set_layer("mud", mud)
+    land.layers["mud"][2, 10] = 3
+    assert grid.path((1, 1), (19, 1)).found and mud[0, 0] == 1
+    land.remove_layer("mud")
+    assert (grid.costs == 1).all()

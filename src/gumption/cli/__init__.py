@@ -18,7 +18,7 @@ from gumption.support.extras import MissingExtra
 
 _COMMANDS = (
     *("run", "explain", "check", "convert", "plot", "export", "replay", "evolve"),
-    *("viewshed", "studio", "lsp", "demo"),
+    *("viewshed", "level", "studio", "lsp", "demo"),
 )
 
 

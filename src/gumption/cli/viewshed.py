@@ -4,34 +4,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from gumption.cli.common import decimal_option, protect
+from gumption.cli.pictures import pair, picture_format
 from gumption.support.files import replacing
 
 if TYPE_CHECKING:
     from gumption.terrain import Terrain
 
-_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _LOAD_OPTIONS = r"\b(cell_size|scale|nodata|shape|dtype|byte_order|encoding|band|decimal(?! one))\b"
-
-
-def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[float, float]]:
-    """A reader of two numbers with a comma or an x between. If `alike`, one may stand for both."""
-
-    def pair(text: str) -> tuple[float, float]:
-        parts = re.split("[,x]", text)
-        try:
-            first, second = map(kind, parts * 2 if alike and len(parts) == 1 else parts)
-        except ValueError:
-            raise click.BadParameter(f"'{text}' is not two numbers, such as 120,80") from None
-        return first, second
-
-    return pair
 
 
 @click.command("viewshed")
@@ -44,16 +29,16 @@ def _pair(kind: type[float], *, alike: bool = False) -> Callable[[str], tuple[fl
 )
 @click.option(
     "--at",
-    type=_pair(float),
+    type=pair(float),
     metavar="X,Y",
     help="Where the observer stands, in the map's units from its top left.  [default: the summit]",
 )
 @click.option("--eye-height", default=2.0, show_default=True, help="Above the ground.")
 @click.option("--target-height", default=2.0, show_default=True, help="Above the ground.")
-@click.option("--cell-size", type=_pair(float, alike=True), metavar="DX[,DY]", help="Of a cell.")
+@click.option("--cell-size", type=pair(float, alike=True), metavar="DX[,DY]", help="Of a cell.")
 @click.option("--scale", type=float, help="The height of one stored level.")
 @click.option("--nodata", type=float, multiple=True, help="A stored value that marks a hole.")
-@click.option("--shape", type=_pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
+@click.option("--shape", type=pair(int), metavar="ROWS,COLS", help="Of a headerless file.")
 @click.option("--dtype", metavar="TYPE", help="Of a headerless file, such as int16 or float32.")
 @click.option("--byte-order", type=click.Choice(["little", "big"]), help="Of a headerless file.")
 @click.option(
@@ -76,8 +61,7 @@ def command(
     from gumption.terrain.picture import draw_viewshed
 
     output = output or Path(f"{path.name.partition('.')[0]}-viewshed.png")
-    if output.suffix.lower() not in _FORMATS:
-        raise click.BadParameter(f"it must end in one of {', '.join(_FORMATS)}", param_hint="-o")
+    kind = picture_format(output)
     protect(output, [path], "the map")
     for flag, height in (("--eye-height", eye_height), ("--target-height", target_height)):
         if not 0 <= height < math.inf:
@@ -87,7 +71,7 @@ def command(
     x, y, ground = _observer(terrain, at)
     seen = terrain.viewshed((x, y, ground + eye_height), target_height)
     with replacing(output) as stream:
-        draw_viewshed(terrain, seen, x, y).save(stream, _FORMATS[output.suffix.lower()])
+        draw_viewshed(terrain, seen, x, y).save(stream, kind)
     (rows, cols), (dx, dy) = terrain.heights.shape, terrain.cell_size
     share = np.count_nonzero(seen) / np.count_nonzero(~np.isnan(terrain.heights))
     click.echo(f"{path}: {rows} × {cols} heights, cells of {dx:g} × {dy:g}")

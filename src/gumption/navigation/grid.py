@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import math
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.navigation import readers
+from gumption.navigation import levels
 from gumption.navigation.costs import TerrainCosts, check_shape, checked_costs
 from gumption.navigation.flow import FlowField
+from gumption.navigation.levels.level import Marker
 from gumption.navigation.paths import Path, Paths, find_path, find_paths
-from gumption.navigation.space import Space
+from gumption.navigation.sight import Sight, checked_opaque
+from gumption.navigation.space import Space, plain_point
 from gumption.navigation.spots import Spots, Survey
 from gumption.navigation.walkers import Walkers
+from gumption.perception import Sightings, perceive
 from gumption.support import arguments, pickles
 from gumption.support.arrays import Array
-from gumption.support.errors import suggest
+from gumption.support.errors import errors_naming, suggest
 from gumption.support.files import StrPath
+from gumption.support.threads import check_threads
 from gumption.terrain import Terrain
 
 
@@ -29,7 +34,8 @@ class NavGrid:
     `costs[row, col]` is paid for each unit of length, and infinity or NaN is blocked. In a Boolean
     array True is open. Points are (x, y), and cell (row, col) starts at
     `origin + (col, row) * cell_size`. Paths, fields and spots keep a body of `radius` clear of
-    blocked cells. Any number of threads may query one grid, while none edits it.
+    blocked cells. `opaque` is True for the cells that stop sight, which by default are the blocked
+    ones. Any number of threads may query one grid, while none edits it.
     """
 
     def __init__(
@@ -39,24 +45,52 @@ class NavGrid:
         *,
         origin: ArrayLike = (0.0, 0.0),
         radius: float = 0.0,
+        opaque: ArrayLike | None = None,
     ) -> None:
         shape = arguments.numbers("costs", costs).shape
         if len(shape) != 2:
             raise ValueError(f"costs must have shape (rows, columns), not {shape}")
         check_shape(*shape)
         self._space = Space(checked_costs("costs", costs), cell_size, origin, radius)
+        if opaque is not None:
+            self._space.sight.follow(0, 0, self._space.costs, checked_opaque(opaque, shape))
 
     @classmethod
     def load(
         cls,
         path: StrPath,
-        cell_size: ArrayLike = 1.0,
+        cell_size: ArrayLike | None = None,
         *,
+        walls: Marker | None = None,
+        see_through: Marker | None = None,
+        level: str | None = None,
+        encoding: str | None = None,
         origin: ArrayLike = (0.0, 0.0),
         radius: float = 0.0,
     ) -> NavGrid:
-        """Read a Moving AI .map file, or a picture in which light pixels are open."""
-        return cls(readers.read(path), cell_size, origin=origin, radius=radius)
+        """Read a level from Tiled or LDtk, a text map, a CSV, a picture or a Moving AI .map.
+
+        `walls` says what blocks: layers' names or patterns, or a function of an `Item`; characters;
+        tile numbers; or "dark", "light" or a function of the grey. Without it, the error lists
+        what the file offers. `see_through` marks, in the same way, what stops walking but not
+        sight. `level` names one level of an LDtk project.
+
+        Points are pixels for Tiled and LDtk, and cells are tiles unless `cell_size` is given.
+        In other files a cell is `cell_size` wide, or 1. `origin` moves the whole level.
+        """
+        size = None
+        if cell_size is not None:
+            dx, dy = arguments.broadcast("cell_size", cell_size, 2, 1e-12, 1e12).tolist()
+            size = dx, dy
+        shift = arguments.broadcast("origin", origin, 2, -np.inf, np.inf)
+        source = levels.read(path, level, encoding)
+        with errors_naming(path):
+            cells = source.layout(walls, see_through, size)
+            check_shape(*cells.blocked.shape)
+        corner = shift + cells.origin
+        return cls(
+            ~cells.blocked, cells.cell_size, origin=corner, radius=radius, opaque=cells.opaque
+        )
 
     @classmethod
     def from_terrain(
@@ -69,7 +103,7 @@ class NavGrid:
     ) -> NavGrid:
         """The terrain's cells, blocked at holes and where steeper than `max_slope` degrees.
 
-        `cost` names a layer of costs. The grid follows the terrain's edits and `set_layer`, and
+        `cost` names a layer of costs. The grid follows the terrain's edits and that layer's, and
         also takes its three-number points.
         """
         if not isinstance(terrain, Terrain):
@@ -90,6 +124,13 @@ class NavGrid:
     def costs(self) -> Array:
         """A read-only view, which follows edits. A blocked cell is infinite."""
         view = self._space.costs
+        view.setflags(write=False)
+        return view
+
+    @property
+    def opaque(self) -> Array:
+        """A read-only view of the cells that stop sight, which follows edits."""
+        view = self._sight().opaque
         view.setflags(write=False)
         return view
 
@@ -136,12 +177,21 @@ class NavGrid:
         walkers.go_to(sample.flow_field([(0.5, 0.5), (1.5, 0.5)]), ids=1)
         walkers.step(0.1)
         sample.cover((0.5, 0.5), threats=(1.5, 0.5))
+        NavGrid([[True, False, True]], radius=0.25).cover((0.5, 0.5), threats=(2.5, 0.5))
+        sample.visible((0, 0), (1, 1))
+        sample.perceive([(0, 0), (1, 1)])
+        sample.viewshed((0, 0))
         if terrain := self._space.terrain:
             terrain.compile()
         return self
 
-    def edit(self, row: int, col: int, block: ArrayLike) -> None:
+    def edit(
+        self, row: int, col: int, block: ArrayLike, *, opaque: ArrayLike | None = None
+    ) -> None:
         """Replace the block of costs that starts at (row, col). The time depends on its size.
+
+        A cell that is shut stops sight and one that is opened does not, unless it has been told
+        otherwise, now by `opaque` or earlier. So a window that opens and shuts is still a window.
 
         On a terrain's grid it overrides the terrain's costs, until a block of True restores them.
         """
@@ -152,9 +202,12 @@ class NavGrid:
                 f"a block of shape {costs.shape} at row {row}, column {col} does not fit "
                 f"in {rows} × {cols} cells"
             )
+        if opaque is not None:
+            self._sight()
+        mask = checked_opaque(opaque, costs.shape)
         if space.source and costs.size:
             costs = space.source.override(row, col, costs, np.asarray(block).dtype == bool)
-        space.write(row, col, costs)
+        space.write(row, col, costs, mask)
 
     def prepare(self) -> None:
         """Speed up later paths. It takes as long as 16 flow fields, and 40 bytes a cell."""
@@ -204,6 +257,52 @@ class NavGrid:
         """Round bodies that avoid each other and the walls. `seed` is for `wander`."""
         return Walkers(self._space, positions, radius, speed, seed)
 
+    def visible(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
+        """Whether the segment from a to b enters no opaque cell, nor passes where two meet.
+
+        Points have shape (2,) or (n, 2). Two single points give a bool, and anything else an array.
+        """
+        sight, start, end = self._sight(), plain_point(a), plain_point(b)
+        if threads is not None:
+            check_threads(threads)
+        if start is not None and end is not None:
+            return sight.sees(start, end)
+        starts, ends = self._space.points("a", a), self._space.points("b", b)
+        if starts.size != ends.size and 1 not in (starts.size, ends.size):
+            raise ValueError(f"a has {starts.size} points but b has {ends.size}")
+        rows = (points.reshape(-1, 1).view(np.float64) for points in (starts, ends))
+        seen = sight.visible(next(rows), next(rows), threads)
+        return seen if starts.ndim or ends.ndim else seen.item()
+
+    def viewshed(self, point: ArrayLike, within: float = math.inf) -> Array:
+        """For each cell, whether its centre is `visible` from a point and `within` that range."""
+        if not (type(within) in (int, float) and 0 <= within <= 1e300) and within is not math.inf:
+            within = arguments.number("within", within, 0, math.inf)
+        return self._sight().viewshed(self._space.one_point("point", point), within)
+
+    def perceive(
+        self,
+        eyes: ArrayLike,
+        targets: ArrayLike | None = None,
+        *,
+        within: ArrayLike = math.inf,
+        facing: ArrayLike | None = None,
+        fov: ArrayLike = 360.0,
+        teams: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> Sightings:
+        """Who sees whom, as for `Terrain.perceive`, with points and facings of two numbers."""
+        visible = partial(self._sight().visible, threads=1)
+        return perceive(visible, [0, 1], eyes, targets, within, facing, fov, teams, threads)
+
+    def _sight(self) -> Sight:
+        if self._space.source:
+            raise ValueError(
+                "on a terrain's grid, sight depends on heights; ask the terrain, with points from "
+                "grid.above(points, height)"
+            )
+        return self._space.sight
+
     def spots(
         self,
         positions: ArrayLike,
@@ -217,8 +316,9 @@ class NavGrid:
         """The cells that each agent can reach at a cost of `within`, and how exposed they are.
 
         `threats` are eyes. On a terrain they look at `height` above each spot, and one given as
-        (x, y) is that high itself. Elsewhere, blocked cells stop the view. With a `stride` of n,
-        only every nth row and column is a candidate.
+        (x, y) is that high itself. Elsewhere, opaque cells stop the view. A list of threats for
+        each agent may stand in place of one for all. Any part of a body of the grid's radius
+        counts as exposed. With a `stride` of n, only every nth row and column is a candidate.
         """
         return Survey(self._space, positions, within, threats, height, threads).spots(stride)
 

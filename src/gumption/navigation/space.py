@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from gumption.navigation.costs import TerrainCosts
 from gumption.navigation.graph import Graph
 from gumption.navigation.kernels.lines import Frame, line_cost, lines_are_clear
+from gumption.navigation.sight import Sight
 from gumption.support import arguments, pickles
 from gumption.support.arguments import MAX_COORDINATE
 from gumption.support.arrays import Array
@@ -26,6 +27,7 @@ MAX_BODY_CELLS = 64
 MIN_RADIUS, MAX_RADIUS, MAX_SPEED = 1e-12, 1e15, 1e15
 
 _FURTHEST_ORIGIN = 1e10  # in cells
+_NUMBERS = (int, float)
 
 
 class Watcher(Protocol):
@@ -54,6 +56,7 @@ class Space:
         self.edits = 0
         self.watchers: weakref.WeakSet[Watcher] = weakref.WeakSet()
         self.walls = Graph(costs, self.cell_size)
+        self.sight = Sight(costs, self.cell_size, self.origin)
         self._graphs = {(1, 1): self.walls}
         self._in_use: set[tuple[int, int]] = set()
         #: For a body with no size, and for one of the grid's own radius.
@@ -64,12 +67,17 @@ class Space:
     def __reduce__(self) -> tuple[Any, ...]:
         state = {name: getattr(self, name) for name in ("cell_size", "origin", "radius")}
         state |= {"costs": self.costs.copy(), "prepared": self.body.graph.is_prepared}
+        if self.sight.exceptions is not None:
+            state["sight"] = self.sight.exceptions.copy()
         if source := self.source:
             state["terrain"] = source.terrain, source.max_slope, source.layer, source.overrides
         return pickles.reduce("navigation space", state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Space.__init__(self, state["costs"], state["cell_size"], state["origin"], state["radius"])
+        if "sight" in state:
+            self.sight.exceptions = state["sight"].copy()
+            self.sight.follow(0, 0, self.costs)
         if "terrain" in state:
             self.follow(TerrainCosts(*state["terrain"]))
         if state["prepared"]:
@@ -81,7 +89,7 @@ class Space:
 
     def follow(self, source: TerrainCosts) -> None:
         self.source = source
-        source.terrain.watch(self)
+        source.terrain.watch(self, source.layer)
 
     def notice_heights(self, top: int, bottom: int, left: int, right: int) -> None:
         assert self.source
@@ -89,9 +97,11 @@ class Space:
         bottom, right = min(bottom, self.shape[0]), min(right, self.shape[1])
         self.write(top, left, self.source.block(top, bottom, left, right))
 
-    def notice_layer(self, name: str, values: Array) -> None:
-        if self.source and name == self.source.layer:
-            self.write(0, 0, self.source.block(0, self.shape[0], 0, self.shape[1], values))
+    def notice_layer(self, name: str, values: Array) -> bool:
+        if not self.source or name != self.source.layer:
+            return False
+        self.write(0, 0, self.source.block(0, self.shape[0], 0, self.shape[1], values))
+        return True
 
     @property
     def costs(self) -> Array:
@@ -120,8 +130,9 @@ class Space:
         self._in_use.add(footprint)
         return self._graphs[footprint]
 
-    def write(self, row: int, col: int, block: Array) -> None:
+    def write(self, row: int, col: int, block: Array, opaque: Array | None = None) -> None:
         """Replace checked costs that lie within the grid."""
+        self.sight.follow(row, col, block, opaque)
         old = self.costs[row : row + block.shape[0], col : col + block.shape[1]]
         rows, cols = np.nonzero(block != old)
         if not len(rows):
@@ -162,15 +173,12 @@ class Space:
         return array.view(np.complex128)[..., 0]
 
     def one_point(self, name: str, value: Any) -> complex:
-        pair = value.tolist() if type(value) is np.ndarray else value
-        if type(pair) in (tuple, list) and len(pair) == 2:  # arrays cost as much as a short path
-            x, y = pair
-            are_numbers = isinstance(x, int | float) and isinstance(y, int | float)
-            if are_numbers and abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE:
-                return complex(x, y)
+        if (plain := plain_point(value)) is not None:
+            return plain
         point = self.points(name, value)
         if point.ndim:
-            raise ValueError(f"{name} must be one point, not {len(point)}; `paths` takes many")
+            advice = "; `paths` takes many" if name in ("a", "b") else ""
+            raise ValueError(f"{name} must be one point, not {len(point)}{advice}")
         return complex(point)
 
     def check_on_map(self, name: str, points: Array) -> None:
@@ -298,6 +306,17 @@ class Body:
 
     def line_cost(self, a: complex, b: complex) -> float:
         return line_cost(self.graph.costs, self.frame, a, b)
+
+
+def plain_point(value: Any) -> complex | None:
+    """Two plain numbers, read without making an array, which costs as much as a short path."""
+    pair = value.tolist() if type(value) is np.ndarray and value.size == 2 else value
+    if type(pair) in (tuple, list) and len(pair) == 2:
+        x, y = pair
+        are_numbers = isinstance(x, _NUMBERS) and isinstance(y, _NUMBERS)
+        if are_numbers and abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE:
+            return complex(x, y)
+    return None
 
 
 def pairs(points: Array) -> Array:

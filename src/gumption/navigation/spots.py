@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,8 @@ MAX_SPOTS = 50_000_000
 
 _MEASURES = ("point", "cost", "distance", "exposure")
 _AGENTS_A_THREAD = 8
+# The corners of an octagon round a circle of radius 1.
+_OUTLINE = np.exp(0.25j * np.pi * np.arange(8)) / math.cos(math.pi / 8)
 
 
 class Spots:
@@ -35,7 +38,7 @@ class Spots:
     cost: Array
     #: In a straight line from the agent.
     distance: Array
-    #: The clearest view that any threat has of it, from 0 for hidden to 1.
+    #: The clearest view that any threat has of a body there, from 0 for hidden to 1.
     exposure: Array
 
     def __init__(
@@ -63,7 +66,7 @@ class Spots:
 
         The brain's inputs may be `point`, `cost`, `distance`, `exposure` and any of `columns`,
         which have a row for each spot, such as `health[spots.agent]`. `output` names the score if
-        the brain has several outputs. A NaN score ranks last.
+        the brain has several outputs. A spot whose score is −inf or NaN is never chosen.
 
         The result has those four columns, `found` and `score`. An agent for whom nothing is left
         gets its own position, an infinite cost and an exposure of 1.
@@ -71,7 +74,8 @@ class Spots:
         spacing = arguments.number("spacing", spacing, 0, math.inf)
         known = {name: getattr(self, name) for name in _MEASURES} | dict(columns or {})
         scores = score_rows(brain, known, output, len(self), "spots", ".agent")
-        chosen = self._choose(np.lexsort((self.cost, -scores)), spacing)
+        order = np.lexsort((self.cost, -scores))
+        chosen = self._choose(order[scores[order] > -np.inf], spacing)
         return self._columns(chosen) | {"score": np.append(scores, -np.inf)[chosen]}
 
     def _choose(self, order: Array, spacing: float) -> Array:
@@ -107,17 +111,37 @@ class Survey:
         self._cells = space.body.cells(self._positions)
         self._within = arguments.broadcast("within", within, len(self._positions), 0, math.inf)
         self._height = arguments.number("height", height, 0, 1e20)
-        self._eyes: Array = space.points("threats", threats).ravel()
-        if space.terrain and np.shape(threats)[-1] == 3:
-            self._eyes = arguments.points("threats", threats).reshape(-1, 3)
-        elif space.terrain:
-            self._eyes = space.above(self._eyes, self._height)
-            if np.isnan(self._eyes).any():
-                index = np.argwhere(np.isnan(self._eyes))[0, 0]
-                raise ValueError(f"threats[{index}] is over no ground, so it needs three numbers")
+        self._are_shared = not _is_list_for_each(threats)
+        if self._are_shared:
+            groups = [self._eyes_of("threats", threats)]
         else:
-            space.check_on_map("threats", self._eyes)
-            self._eyes = space.out_of_walls(self._eyes)
+            lists: Any = threats
+            if len(lists) != len(self._positions):
+                raise ValueError(
+                    f"there are {len(self._positions)} agents but {len(lists)} lists of threats"
+                )
+            groups = [self._eyes_of(f"threats[{k}]", each) for k, each in enumerate(lists)]
+        #: All the threats, and how many each list has.
+        self._eyes = np.concatenate(groups) if groups else np.empty((0, 2))
+        self._counts = np.array([len(group) for group in groups], np.intp)
+
+    def _eyes_of(self, name: str, threats: ArrayLike) -> Array:
+        """Rows of two numbers, or of three on a terrain."""
+        space = self._space
+        points = space.points(name, threats).ravel()
+        if not space.terrain:
+            space.check_on_map(name, points)
+            is_buried = ~space.sight.visible(pairs(points), pairs(points), 1)
+            if is_buried.any():
+                points[is_buried] = space.out_of_walls(points[is_buried])
+            return pairs(points)
+        if np.shape(threats)[-1] == 3:
+            return arguments.points(name, threats).reshape(-1, 3)
+        eyes = space.above(points, self._height)
+        if np.isnan(eyes).any():
+            index = np.argwhere(np.isnan(eyes))[0, 0]
+            raise ValueError(f"{name}[{index}] is over no ground, so it needs three numbers")
+        return eyes
 
     def spots(self, stride: int) -> Spots:
         if isinstance(stride, bool) or not isinstance(stride, Integral) or not 0 < stride < 2**31:
@@ -178,20 +202,50 @@ class Survey:
         distinct, places = np.unique(cells, return_inverse=True)
         points = body.centres(distinct)
         owners = np.repeat(agents, [len(cells) for cells, _ in floods])
-        return owners, points[places], costs, self._exposure(points)[places]
+        if self._are_shared:
+            exposure = self._exposure(points, np.zeros(len(points), np.intp))[places]
+        else:
+            exposure = self._exposure(points[places], owners)
+        return owners, points[places], costs, exposure
 
-    def _exposure(self, points: Array) -> Array:
+    def _exposure(self, points: Array, lists: Array) -> Array:
+        """The clearest view of each point that any threat in its list has."""
         space, exposure = self._space, np.zeros(len(points))
-        if terrain := space.terrain:
-            targets = space.above(points, self._height)
-            is_bridge = np.isnan(targets).any(1)  # an edit opened a hole, so its height is unknown
-            exposure[is_bridge] = len(self._eyes) > 0
-            targets[is_bridge] = 0
-        for eye in self._eyes:
-            rest = np.flatnonzero(exposure < 1)
-            if terrain:
-                seen = terrain.visibility(eye, targets[rest], threads=self._threads)
+        firsts, counts = (self._counts.cumsum() - self._counts)[lists], self._counts[lists]
+        for turn in range(counts.max(initial=0)):
+            rest = np.flatnonzero((exposure < 1) & (counts > turn))
+            eyes = self._eyes[firsts[rest] + turn]
+            if space.terrain:
+                seen = self._over_terrain(eyes, points[rest])
             else:
-                seen = space.are_clear(points[rest], np.full(len(rest), eye))
+                seen = space.sight.any_visible(
+                    eyes, pairs(points[rest]), space.radius, self._threads
+                )
             exposure[rest] = np.maximum(exposure[rest], seen)
         return exposure
+
+    def _over_terrain(self, eyes: Array, points: Array) -> Array:
+        """The clearest view of the top of each body: of its middle, or of a corner round it."""
+        space, terrain = self._space, self._space.terrain
+        assert terrain
+        tops = space.above(points, self._height)
+        # Where an edit has opened a hole, as for a bridge, the height is unknown.
+        seen = np.where(np.isnan(tops).any(1), 1.0, 0.0)
+        up = 2 if terrain.up == "z" else 1
+        for offset in (0, *(space.radius * _OUTLINE if space.radius else ())):
+            rest = np.flatnonzero(seen < 1)
+            targets = space.above(points[rest] + offset, self._height) if offset else tops[rest]
+            targets[:, up] = np.fmax(targets[:, up], tops[rest, up])
+            view = terrain.visibility(eyes[rest], targets, threads=self._threads)
+            seen[rest] = np.maximum(seen[rest], view)
+        return seen
+
+
+def _is_list_for_each(threats: Any) -> bool:
+    """Whether it holds lists of points, which may be empty or of any lengths, and not points."""
+    if isinstance(threats, np.ndarray):
+        return threats.ndim == 3
+    if not isinstance(threats, list | tuple):
+        return False
+    rows = [row for row in threats if isinstance(row, Sized) and np.iterable(row)]
+    return any(not len(row) or np.iterable(next(iter(row))) for row in rows)

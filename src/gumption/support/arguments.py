@@ -34,13 +34,13 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def points(name: str, values: ArrayLike) -> Array:
-    """One point of shape (3,), or many of shape (n, 3)."""
+def points(name: str, values: ArrayLike, size: int = 3) -> Array:
+    """One point of shape (size,), or many of shape (n, size)."""
     array = numbers(name, values)
     if array.shape == (0,):
-        array = array.reshape(0, 3)
-    if array.ndim not in (1, 2) or array.shape[-1] != 3:
-        raise ValueError(f"{name} must have shape (3,) or (n, 3), not {array.shape}")
+        array = array.reshape(0, size)
+    if array.ndim not in (1, 2) or array.shape[-1] != size:
+        raise ValueError(f"{name} must have shape ({size},) or (n, {size}), not {array.shape}")
     return read_only(array)
 
 

@@ -26,7 +26,8 @@ class Watcher(Protocol):
     """Something that is derived from a terrain, and must follow its edits."""
 
     def notice_heights(self, top: int, bottom: int, left: int, right: int) -> None: ...
-    def notice_layer(self, name: str, values: Array) -> None: ...
+    def notice_layer(self, name: str, values: Array) -> bool:
+        """Returns whether it depends on that layer."""
 
 
 class Heightfield:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,18 @@ from gumption.terrain.heightfield import RAY_GRAIN, Heightfield
 from gumption.terrain.kernels.opacity import attenuate
 
 
+class _Followed(np.ndarray[Any, Any]):
+    """A read-only layer whose items can be set all the same, so that its watchers are told."""
+
+    write: Callable[[Any, Any], None] | None = None  # its slices and copies have none
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        (self.write or super().__setitem__)(key, value)
+
+    def __reduce__(self) -> Any:
+        return np.asarray(self).__reduce__()
+
+
 class Layers:
     """A map's named layers, each an array with a value for every cell."""
 
@@ -24,10 +38,7 @@ class Layers:
         self.depths: dict[str, Array] = {}  # how far each opacity layer reaches above the ground
 
     def set(self, name: str, values: ArrayLike) -> None:
-        cells = self._per_cell(name, masked_as_nan(values))
-        for watcher in self._field.watchers:  # first, since one may refuse the values
-            watcher.notice_layer(name, cells)
-        self.values[name] = cells
+        self._replace(name, self._per_cell(name, masked_as_nan(values)))
         self.depths.pop(name, None)
 
     def set_opacity(self, name: str, opacity: ArrayLike, height: ArrayLike) -> None:
@@ -35,13 +46,46 @@ class Layers:
         depths = arguments.between("height", arguments.numbers("height", height), 0, np.inf)
         depths = np.minimum(depths.astype(np.float64), 1e100)  # keeps ∞ − ∞ out of the kernel
         depths = self._per_cell("height", depths) if depths.ndim else depths
-        self.values[name] = self._per_cell(name, opacities.astype(np.float64))
+        self._replace(name, self._per_cell(name, opacities.astype(np.float64)))
         self.depths[name] = np.ravel(depths)
 
     def remove(self, name: str) -> None:
         self._named(name)
+        self._replace(name, self._per_cell(name, np.array(True)))  # as if it had never been
         self.depths.pop(name, None)
         del self.values[name]
+
+    def freeze(self, name: str) -> None:
+        """From now on, let the layer change only in ways that its watchers hear of."""
+        if name in self.values and self.values[name].flags.writeable:
+            self.values[name].setflags(write=False)
+            self.values[name] = self.values[name].copy()  # older slices could still be written to
+            self.values[name].setflags(write=False)
+
+    def shown(self, name: str) -> Array:
+        """A layer as users get it."""
+        cells = self.values[name]
+        if cells.flags.writeable:
+            return cells
+        view = cells.view(_Followed)
+        view.write = partial(self._write, name, cells)
+        return view
+
+    def _replace(self, name: str, cells: Array) -> None:
+        # First, since a watcher may refuse the values.
+        follows = [watcher.notice_layer(name, cells) for watcher in self._field.watchers]
+        cells.setflags(write=not any(follows))
+        self.values[name] = cells
+
+    def _write(self, name: str, cells: Array, key: Any, value: Any) -> None:
+        changed = cells.copy()
+        changed[key] = value
+        if self.values.get(name) is cells:
+            for watcher in self._field.watchers:
+                watcher.notice_layer(name, changed)
+        cells.setflags(write=True)
+        cells[...] = changed
+        cells.setflags(write=False)
 
     def read(self, name: str, cells: Array | tuple[int, int], default: Any) -> Any:
         """The values in cells given as (row, column), where −1 means no ground."""

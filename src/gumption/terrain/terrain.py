@@ -159,7 +159,7 @@ class Terrain:
     @property
     def layers(self) -> Mapping[str, Array]:
         """Each layer's value for every cell. The arrays may be changed in place."""
-        return MappingProxyType(self._layers.values)
+        return MappingProxyType({name: self._layers.shown(name) for name in self._layers.values})
 
     def __repr__(self) -> str:
         (rows, cols), (dx, dy) = self._field.shape, self.cell_size
@@ -334,13 +334,16 @@ class Terrain:
         bowl = depth * np.maximum(1 - across - along[:, None], 0)
         self.edit(top, left, self.heights[top:bottom, left:right] - bowl)
 
-    def watch(self, watcher: Watcher) -> None:
+    def watch(self, watcher: Watcher, layer: str | None = None) -> None:
         """Tell `watcher` of every edit, for as long as something else keeps it alive.
 
         `watcher.notice_heights(top, bottom, left, right)` is called after that block of heights
         has changed, and `watcher.notice_layer(name, values)` before a layer takes those values.
+        That returns whether it is the `layer` on which the watcher depends.
         """
         self._field.watchers.add(watcher)
+        if layer is not None:
+            self._layers.freeze(layer)
 
     def _trace(
         self, a: Any, b: Any, point: Array, normal: Array, threads: int | None

@@ -10,10 +10,10 @@ import math
 from typing import Any
 
 from gumption.kernels.jit import kernel, routine
+from gumption.kernels.predicates import side, two_sum, volume
 from gumption.kernels.simd import at, clamp, maximum, minimum, sqrt, to_int, traced, where
 from gumption.support.arrays import Array
 from gumption.terrain.kernels.grid import ROUNDING, Frame, Point, over_map
-from gumption.terrain.kernels.predicates import side, two_sum, volume
 
 Triangle = tuple[Point, Point, Point]
 #: Height, the normal's x, y and z, and the cell's row and column.

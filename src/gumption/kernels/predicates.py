@@ -13,7 +13,8 @@ import numpy as np
 from gumption.kernels.jit import routine, stack
 from gumption.kernels.simd import at, fma, traced, where
 from gumption.support.arrays import Array
-from gumption.terrain.kernels.grid import Point
+
+Point = tuple[float, float, float]
 
 #: Both determinants come multiplied by this, so that a subnormal offset does not underflow.
 SCALE = 2.0**300

@@ -1,0 +1,178 @@
+"""Levels that are one value to a cell: maps drawn in characters, and tables of tile numbers."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Iterable
+from numbers import Integral
+
+import numpy as np
+
+from gumption.navigation.levels.documents import MAX_TILES
+from gumption.navigation.levels.level import Layout, Marker, asking_for_walls, listed
+from gumption.support.arrays import Array
+
+_NO_TILE = -1
+_FLIPPED = 1 << 28  # Tiled exports a flipped tile with some of the bits from this one up
+
+
+def marked(cells: Array, is_marked: Callable[[int], object]) -> Array:
+    """The cells whose values pass a test, which is run once for each value."""
+    return np.isin(cells, [value for value in np.unique(cells).tolist() if is_marked(value)])
+
+
+def combined(walls: Array, clear: Array, cell_size: tuple[float, float] | None) -> Layout:
+    return Layout(walls | clear, walls & ~clear, cell_size or (1.0, 1.0))
+
+
+def number_test(option: str, marker: Marker | None, examples: str) -> Callable[[int], object]:
+    if callable(marker):
+        return marker
+    if isinstance(marker, range):
+        return marker.__contains__
+    parts = list(marker) if isinstance(marker, Iterable) else [] if marker is None else [marker]
+    if isinstance(marker, str) or not all(isinstance(part, Integral) for part in parts):
+        raise ValueError(f"{option} must be {examples}, not {marker!r:.60}")
+    return set(parts).__contains__
+
+
+def character_test(option: str, marker: Marker | None) -> Callable[[int], object]:
+    if callable(marker):
+        return lambda code: marker(chr(code))
+    parts = list(marker) if isinstance(marker, Iterable) else [] if marker is None else [marker]
+    if not all(isinstance(part, str) for part in parts):
+        raise ValueError(f'{option} must be characters, such as "#", not {marker!r:.60}')
+    return set(map(ord, "".join(map(str, parts)))).__contains__
+
+
+def counted(cells: Array, shown: Callable[[int], str]) -> str:
+    values, counts = np.unique(cells, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return listed(f"{shown(int(values[k]))} ({counts[k]:,})" for k in order[:1000])
+
+
+def _check_size(rows: int, cols: int) -> None:
+    if not rows:
+        raise ValueError("the file is empty")
+    if rows * cols > MAX_TILES:
+        raise ValueError(f"a map of {rows:,} × {cols:,} is over the limit of {MAX_TILES:,} cells")
+
+
+def _rows(text: str, blank: str) -> list[tuple[int, str]]:
+    """The numbered lines, without empty ones at either end or between every two."""
+    if text.count("\n") > 2**18:
+        raise ValueError(f"the file is over the limit of {2**18:,} lines")
+    lines = list(enumerate(text.split("\n"), 1))
+    filled = [number for number, line in lines if line.strip(blank)]
+    lines = lines[filled[0] - 1 : filled[-1]] if filled else []
+    return lines if any(line for _, line in lines[1::2]) else lines[::2]
+
+
+def _is_numbers(marker: Marker | None) -> bool:
+    if isinstance(marker, range | Integral):
+        return True
+    is_list = isinstance(marker, list | tuple | set | frozenset | np.ndarray)
+    return is_list and any(isinstance(part, Integral) for part in marker)  # type: ignore[union-attr]
+
+
+def is_table(text: str) -> bool:
+    """Whether it is whole numbers with something between them, and not a drawing in digits."""
+    first = text.strip().partition("\n")[0]
+    if not re.fullmatch(r"[-0-9,; \t\n]+", text) or not re.search(r"\d[,; \t]+-?\d", first):
+        return False
+    counts = {len(line.split()) for line in text.split("\n")} - {0}
+    return "," in text or ";" in text or (len(counts) == 1 and not re.search(r"\d{6}", text))
+
+
+class TextMap:
+    """A character for each cell. Short rows end in spaces."""
+
+    marked_by = "characters"
+
+    def __init__(self, text: str) -> None:
+        lines = _rows(text, " \t")
+        rows = [line.rstrip(" \t") for _, line in lines]
+        if len(set(map(len, rows))) > 1:  # then spaces at the ends of rows are part of the map
+            rows = [line for _, line in lines]
+        for (number, _), row in zip(lines, rows, strict=True):
+            if "\t" in row:
+                raise ValueError(f"line {number}: a tab could be any number of cells; use spaces")
+        cols = max(map(len, rows), default=0)
+        _check_size(len(rows), cols)
+        text = "".join(row.ljust(cols) for row in rows)
+        self._cells = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4").reshape(
+            len(rows), cols
+        )
+
+    def offers(self) -> str:
+        return f"  the characters {counted(self._cells, lambda code: repr(chr(code)))}"
+
+    def layout(
+        self,
+        walls: Marker | None,
+        see_through: Marker | None,
+        cell_size: tuple[float, float] | None,
+    ) -> Layout:
+        if walls is None:
+            raise asking_for_walls(self)
+        cells = self._cells
+        solid = marked(cells, character_test("walls", walls))
+        if walls and not callable(walls) and not solid.any():
+            raise asking_for_walls(self, f"it has none of {walls!r:.60}")
+        return combined(solid, marked(cells, character_test("see_through", see_through)), cell_size)
+
+
+class Table:
+    """A tile number for each cell. Empty cells, and those that short rows lack, are −1."""
+
+    marked_by = "numbers"
+
+    def __init__(self, text: str) -> None:
+        lines = _rows(re.sub(r"\Asep=.(?=\n)", "", text), ' \t,;"')
+        separator = max(",;\t|", key=text.count)
+        if separator not in text:
+            separator, lines = " ", [(number, " ".join(line.split())) for number, line in lines]
+        _check_size(len(lines), max((line.count(separator) + 1 for _, line in lines), default=0))
+        numbers: dict[str, int] = {}
+        rows = [_row(number, line, separator, numbers) for number, line in lines]
+        self._cells = np.full((len(rows), max(map(len, rows))), _NO_TILE, np.int32)
+        for cells, row in zip(self._cells, rows, strict=True):
+            cells[: len(row)] = row
+
+    def offers(self) -> str:
+        return f"  the tile numbers {counted(self._cells, str)}"
+
+    def layout(
+        self,
+        walls: Marker | None,
+        see_through: Marker | None,
+        cell_size: tuple[float, float] | None,
+    ) -> Layout:
+        if walls is None:
+            raise asking_for_walls(self)
+        examples = "tile numbers, such as [1, 2] or range(9), or a function of one"
+        solid = marked(self._cells, number_test("walls", walls, examples))
+        if _is_numbers(walls) and not solid.any():
+            raise asking_for_walls(self, f"it has none of {walls!r:.60}")
+        clear = marked(self._cells, number_test("see_through", see_through, examples))
+        return combined(solid, clear, cell_size)
+
+
+def _row(line: int, text: str, separator: str, numbers: dict[str, int]) -> Array:
+    """`numbers` keeps what each spelling meant."""
+    try:
+        words = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error as error:
+        raise ValueError(f"line {line}: {error}") from None
+    while words and not words[-1].strip():
+        words.pop()
+    for word in dict.fromkeys(words):
+        if word not in numbers:
+            plain = word.strip().replace("−", "-") or str(_NO_TILE)
+            if not (whole := re.fullmatch(r"([-+]?[0-9]{1,10})(?:[.,]00?)?", plain)):
+                place = f"line {line}, column {words.index(word) + 1}"
+                raise ValueError(f"{place}: {word!r:.40} is not a tile number")
+            number = int(whole[1])
+            numbers[word] = number % _FLIPPED if abs(number) >= _FLIPPED else number
+    return np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))

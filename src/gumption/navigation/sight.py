@@ -1,0 +1,110 @@
+"""Which of a grid's cells stop the view, and what can be seen among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.kernels.jit import entry_point
+from gumption.navigation.kernels import sight
+from gumption.support import arguments
+from gumption.support.arrays import Array
+from gumption.support.threads import spread
+
+_GRAIN = 8192  # the fewest lines for which a thread is worth starting
+
+
+class Sight:
+    """A cell is opaque while it is blocked, unless it has been told otherwise."""
+
+    def __init__(
+        self, costs: Array, cell_size: tuple[float, float], origin: tuple[float, float]
+    ) -> None:
+        self._shape = rows, cols = costs.shape
+        size = (rows + 2) * (cols + 2)
+        self._words = np.zeros(size // 4 + 1, np.int32)
+        self._bordered = self._words.view(np.bool_)[:size].reshape(rows + 2, cols + 2)
+        axes = zip(origin, cell_size, (cols, rows), strict=True)
+        self._frame = np.array([(start, size, 1 / size, n) for start, size, n in axes]).ravel()
+        #: Cells that are clear while blocked, such as windows, and then those that are opaque
+        #: while open, such as bushes. None if there have never been any.
+        self.exceptions: Array | None = None
+        self.follow(0, 0, costs)
+
+    @property
+    def opaque(self) -> Array:
+        return self._bordered[1:-1, 1:-1]
+
+    def follow(self, row: int, col: int, costs: Array, opaque: Array | None = None) -> None:
+        """Take a block's new costs, and with them which of its cells are `opaque`, if given."""
+        block = slice(row, row + costs.shape[0]), slice(col, col + costs.shape[1])
+        is_blocked = costs == np.inf
+        if opaque is not None and self.exceptions is None and (opaque != is_blocked).any():
+            self.exceptions = np.zeros((2, *self._shape), np.bool_)
+        if self.exceptions is None:
+            self.opaque[block] = is_blocked
+            return
+        windows, bushes = self.exceptions[0][block], self.exceptions[1][block]
+        if opaque is not None:
+            np.copyto(windows, ~opaque, where=is_blocked)
+            np.copyto(bushes, opaque, where=~is_blocked)
+        self.opaque[block] = np.where(is_blocked, ~windows, bushes)
+
+    def sees(self, a: complex, b: complex) -> bool:
+        return _for_one_line()(self._bordered, self._frame, a.real, a.imag, b.real, b.imag)
+
+    def visible(self, starts: Array, ends: Array, threads: int | None) -> Array:
+        """For rows of x and y. A lone row serves every line."""
+        starts, ends = arguments.read_only(starts), arguments.read_only(ends)
+        seen = np.empty(len(ends) if len(starts) == 1 else len(starts), np.bool_)
+
+        def work(start: int, stop: int) -> None:
+            a, b = (arguments.slice_rows(rows, start, stop) for rows in (starts, ends))
+            sight.see_each(self._bordered, self._words, self._frame, a, b, seen[start:stop])
+
+        spread(work, len(seen), threads=threads, grain=_GRAIN)
+        return seen
+
+    def any_visible(self, eyes: Array, centres: Array, radius: float, threads: int | None) -> Array:
+        """Whether each eye sees any part of a round body."""
+        seen = self.visible(eyes, centres, threads)
+        if radius:
+            hidden = np.flatnonzero(~seen)
+            shows = np.empty(len(hidden), np.bool_)
+            sight.see_bodies(
+                self._bordered, self._frame, eyes[hidden], centres[hidden], radius, shows
+            )
+            seen[hidden] = shows
+        return seen
+
+    def viewshed(self, eye: complex, within: float) -> Array:
+        seen = np.zeros(self._shape, np.bool_)
+        beams = np.empty(sight.BEAM * (self._shape[0] + 1))
+        _for_one_eye()(self._bordered, self._frame, beams, eye.real, eye.imag, within, seen)
+        return seen
+
+
+def checked_opaque(opaque: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+    if opaque is None:
+        return None
+    given = arguments.numbers("opaque", opaque)
+    if given.ndim and np.atleast_2d(given).shape != shape:
+        raise ValueError(f"opaque must be one value or have shape {shape}, not {given.shape}")
+    if given.dtype != bool and not np.isin(given, (0, 1)).all():
+        raise ValueError("opaque must be True or False for each cell")
+    return np.broadcast_to(given.astype(bool), shape)
+
+
+@cache
+def _for_one_line() -> Callable[..., bool]:
+    return entry_point(sight.sees, np.empty((1, 1), np.bool_), np.empty(0), *[0.0] * 4)
+
+
+@cache
+def _for_one_eye() -> Callable[..., Any]:
+    cells, numbers = np.empty((1, 1), np.bool_), np.empty(0)
+    return entry_point(sight.sweep, cells, numbers, numbers, 0.0, 0.0, 0.0, cells)
