@@ -13,6 +13,7 @@ SECTIONS = (
     "trees",
     "terrain",
     "navigation",
+    "sight",
     "first_call",
     "evolution",
     "export",
