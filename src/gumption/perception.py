@@ -42,10 +42,15 @@ class Sightings:
     bearing: Array
     #: Above 0, and 1 unless an opacity layer is in the way.
     visibility: Array
+    #: The target's, as it was given.
+    position: Array
 
-    def __init__(self, observers: int, columns: Sequence[Array]) -> None:
-        self._observers = observers
+    def __init__(
+        self, observers: int, columns: Sequence[Array], targets: Array, plan_axes: list[int]
+    ) -> None:
+        self._observers, self._plan_axes = observers, plan_axes
         self.observer, self.target, self.distance, self.bearing, self.visibility = columns
+        self.position = targets.take(self.target, 0)
 
     def __len__(self) -> int:
         return len(self.observer)
@@ -202,7 +207,7 @@ def perceive(
 
     slices = spread(work, count, threads=threads, grain=_OBSERVER_GRAIN)
     columns = zip(*(batch for batches in slices for batch in batches), strict=True)
-    return Sightings(count, [np.concatenate(column) for column in columns])
+    return Sightings(count, [np.concatenate(column) for column in columns], ends, axes[:2])
 
 
 def _upright(points: Array, axes: list[int]) -> Array:

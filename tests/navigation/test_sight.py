@@ -108,6 +108,7 @@ def test_perception_is_range_then_cone_then_line():
     kept &= grid.visible(eyes[who], eyes[whom])
     assert kept.sum() > 50
     assert np.array_equal([found.observer, found.target], [who[kept], whom[kept]])
+    assert np.array_equal(found.position, eyes[whom[kept]])
     assert found.distance == pytest.approx(distance[kept])
     assert found.bearing == pytest.approx(bearing[kept])
     assert found.visibility.dtype == float and (found.visibility == 1).all()

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.perception import Sightings, perceive
-from gumption.support import arguments, pickles
+from gumption.support import arguments, old_pickles, pickles
 from gumption.support.arguments import MAX_COORDINATE
 from gumption.support.arrays import Array
 from gumption.support.errors import errors_naming
@@ -170,7 +170,7 @@ class Terrain:
         return pickles.reduce("terrain" if type(self) is Terrain else type(self), state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = _as_data(state) if "_ground" in state else state  # version 1 held the objects
+        state = old_pickles.terrain_state(state)
         Terrain.__init__(self, **state["ground"])
         self._layers.values.update({name: v.copy() for name, v in state["layers"].items()})
         self._layers.depths.update({name: v.copy() for name, v in state["depths"].items()})
@@ -391,12 +391,12 @@ class Terrain:
 def _as_data(attributes: dict[str, Any]) -> dict[str, Any]:
     """A terrain's attributes as plain data. A program may have added some of its own."""
     others = dict(attributes)
-    field = others.pop("_field", None) or others.pop("_ground")  # its name in version 1
+    field = others.pop("_field")
     layers = vars(others.pop("_layers"))
     settings = {name: getattr(field, name) for name in ("cell_size", "origin", "up", "diagonal")}
     return {
         "ground": {"heights": field.heights.reshape(field.shape), **settings},
         "layers": layers["values"],
-        "depths": layers["depths"] if "depths" in layers else layers["_depths"],
+        "depths": layers["depths"],
         "attributes": others,
     }
