@@ -103,6 +103,6 @@ def test_an_agents_items_are_read_and_none_is_kept(step, make):
         iter(items),
     ]:
         assert step({"enemy": odd}) == "Python"
-    assert step({}) == "Python"
+    assert step({}) != "Python" == step({"enemies": items})
     del odd
     assert [sys.getrefcount(each) for each in (point, items, items[0])] == counts

@@ -45,7 +45,7 @@ NUMBERS = Array(FLOAT)
 # An input's numbers are at `start`. Those of an item's field are counted from its list's ids.
 INPUT = Struct(name=OBJECT, options=OBJECT, start=INT, size=INT, defaults=NUMBERS)
 LIST = Struct(name=OBJECT, start=INT, capacity=INT, fields=INPUT, field_count=INT, width=INT)
-READ_LISTS = Signature(BOOL, LIST, INT, OBJECT, NUMBERS)
+READ_LISTS = Signature(INT, LIST, INT, OBJECT, NUMBERS)
 
 
 class Parameter(NamedTuple):
@@ -161,25 +161,30 @@ def _read_item(each: Value, item: Value, given: Value, numbers: Value, with_ids:
     return True
 
 
-@function(BOOL, LIST, INT, OBJECT, NUMBERS)
-def read_lists(lists: Value, count: Value, named: Value, row: Value) -> bool:
-    """Fill in each list from a list or tuple of dicts, or of objects with those attributes."""
-    room = Variable(INT, 0)
+@function(INT, LIST, INT, OBJECT, NUMBERS)
+def read_lists(lists: Value, count: Value, named: Value, row: Value) -> Value:
+    """Fill in each list from a list or tuple of dicts, or of objects with those attributes.
+
+    It returns 0 if Python must decide, and else 1 + how many were left out, and so are empty.
+    """
+    room, result = Variable(INT, 0), Variable(INT, 1)
     for k in range_(count):
         room.set(room + lists.at(k).width)
     numbers, with_ids = local(NUMBERS, room), local(Array(INT))
     for k in range_(count):
         each = lists.at(k)
         sequence, given = py.dict_item(named, each.name), row.at(each.start)
-        require(~is_null(sequence))
+        clear(given, (each.width + 1) * each.capacity + 1)
+        with if_(is_null(sequence), seldom=True):
+            result.set(result + 1)
+            continue_()
         require(py.is_exactly(sequence, list, tuple))
         items = py.as_tuple(sequence)  # a property might change a list
-        clear(given, (each.width + 1) * each.capacity + 1)
         with_ids[0] = 0
         for at in range_(py.length(items)):
             require(_read_item(each, py.items(items)[at], given, numbers, with_ids))
         require((with_ids[0] == 0) | (with_ids[0] == py.length(items)))
-    return True
+    return result
 
 
 @cache
@@ -187,4 +192,4 @@ def list_reader() -> int:
     try:
         return compile_once(read_lists.module())
     except OSError:  # there is no source to read `give` from, so Python must run it
-        return compile_once(Function("refuse", READ_LISTS, lambda *_: False).module())
+        return compile_once(Function("refuse", READ_LISTS, lambda *_: 0).module())

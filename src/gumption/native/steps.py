@@ -233,12 +233,16 @@ def _check(buffer: Any, formats: str, length: int) -> None:
         raise TypeError("the state does not fit the kernel")
 
 
-def _gather_lists(plan: Value, named: Value, row: Value) -> None:
+def _gather_lists(plan: Value, named: Value, row: Value) -> Variable:
+    """Returns how many were left out."""
+    absent = Variable(INT, 0)
     with if_(plan.has_team, seldom=True):
         row[plan.dt_at - 1] = 0.0
     with if_(plan.list_count > 0, seldom=True):
         require(~is_null(named))
-        require(plan.read_lists(plan.lists, plan.list_count, named, row))
+        absent.set(plan.read_lists(plan.lists, plan.list_count, named, row) - 1)
+        require(absent >= 0)
+    return absent
 
 
 def _find(input: Value, named: Value) -> Value:
@@ -252,10 +256,9 @@ def _find(input: Value, named: Value) -> Value:
 @function(BOOL, _PLAN, OBJECT, OBJECT, NUMBERS, attributes=INLINE)
 def _gather_arguments(plan: Value, values: Value, named: Value, row: Value) -> Value:
     """Fill the row from a call's arguments, if they are usual and none is left over."""
-    unused = Variable(INT, py.length(values) - plan.list_count)
+    unused = Variable(INT, _gather_lists(plan, named, row) - plan.list_count + py.length(values))
     with if_(~is_null(named)):
         unused.set(unused + py.dict_size(named))
-    _gather_lists(plan, named, row)
     for k in range_(plan.input_count):
         input, given = plan.inputs.at(k), Variable(OBJECT, None)
         with if_(k < py.length(values)):
@@ -273,8 +276,7 @@ def _gather_arguments(plan: Value, values: Value, named: Value, row: Value) -> V
 @function(BOOL, _PLAN, OBJECT, NUMBERS, OBJECTS, Array(BOOL), attributes=INLINE)
 def _gather(plan: Value, named: Value, row: Value, sensors: Value, has_sensors: Value) -> bool:
     """Fill the row from a step's dict. A callable leaves NaN there, and itself in `sensors`."""
-    _gather_lists(plan, named, row)  # first, since a property may run and change the dict
-    absent = Variable(INT, 0)
+    absent = _gather_lists(plan, named, row)  # first, since a property might change the dict
     for k in range_(plan.input_count):
         input, sensors[k] = plan.inputs.at(k), None
         given = py.dict_item(named, input.name)
