@@ -28,6 +28,7 @@ from gumption.native.builder import (
     range_,
     require,
     return_,
+    select,
     value_of,
 )
 from gumption.native.jit import compile_once
@@ -53,11 +54,12 @@ HEAD = object.__basicsize__
 VARARGS, KEYWORDS, FASTCALL = 0x1, 0x2, 0x80  # how a built-in function takes its arguments
 
 _METHOD = Struct(name=ADDRESS, code=ADDRESS, flags=INT32, doc=ADDRESS)  # PyMethodDef
-_OTHER_NUMBERS = (int, np.bool_, np.float32, np.int32, np.int64, np.uint8)
+_OTHER_NUMBERS = (np.float64, np.bool_, np.float32, np.int32, np.int64, np.uint8)
 
 dict_item = external("PyDict_GetItemWithError", OBJECT, OBJECT, OBJECT)  # borrowed, or null
 dict_size = external("PyDict_Size", INT, OBJECT)
 as_float = external("PyFloat_AsDouble", FLOAT, OBJECT)
+_int_as_float = external("PyLong_AsDouble", FLOAT, OBJECT)  # which makes no float on the way
 as_int = external("PyLong_AsLongLong", INT, OBJECT)
 error = external("PyErr_Occurred", OBJECT)
 clear_error = external("PyErr_Clear", VOID)
@@ -87,7 +89,6 @@ def _maker(name: str, *parameters: Any) -> Callable[..., Value]:
 new_float = _maker("PyFloat_FromDouble", FLOAT)
 new_int = _maker("PyLong_FromLongLong", INT)
 new_tuple = _maker("PyTuple_New", INT)
-as_tuple = _maker("PySequence_Tuple", OBJECT)
 new_instance = _maker("PyType_GenericAlloc", OBJECT, INT)
 call_with_tuple = _maker("PyObject_Call", OBJECT, OBJECT, OBJECT)
 call_with_array = _maker("PyObject_Vectorcall", OBJECT, OBJECTS, INT, OBJECT)
@@ -147,6 +148,11 @@ def items(a_tuple: Value) -> Value:
     return a_tuple.past(tuple.__basicsize__, OBJECTS)
 
 
+def list_items(a_list: Value) -> Value:
+    """They move if the list grows."""
+    return a_list.past(HEAD + INT.size).load(OBJECTS)
+
+
 def float_in(a_float: Value) -> Value:
     return a_float.past(HEAD).load(FLOAT)
 
@@ -168,8 +174,9 @@ def number(given: Value) -> Value:
 
 @function(FLOAT, OBJECT)
 def _other_number(given: Value) -> float:
-    with if_(is_exactly(given, np.float64, *_OTHER_NUMBERS)):
-        converted = as_float(given)
+    with if_(is_exactly(given, int, *_OTHER_NUMBERS)):
+        convert = select(is_exactly(given, int), _int_as_float.address(), as_float.address())
+        converted = convert(given)
         with if_(converted != -1.0):
             return_(converted)
         with if_(is_null(error())):
@@ -200,7 +207,22 @@ def attribute_if(condition: Value, given: Value, name: Value) -> Value:
         with if_(is_null(found), seldom=True):
             require(_error_matches(known(AttributeError)) != 0)
             clear_error()
-    return owned(value_of(found, OBJECT))
+    return _owned_unless_null(value_of(found, OBJECT))
+
+
+def held_if(condition: Value, borrowed: Value) -> None:
+    with if_(condition):
+        _increase(borrowed)
+    _owned_unless_null(select(condition, borrowed, None))
+
+
+def _owned_unless_null(result: Value) -> Value:
+    def release() -> None:
+        with if_(~is_null(result)):
+            _decrease(result)
+
+    defer(result, release)
+    return result
 
 
 @function(BOOL, OBJECT, INT, Array(FLOAT))
@@ -267,12 +289,14 @@ def buffer(given: Value, item: Type, formats: str) -> tuple[Value, Value]:
 
 @cache
 def is_as_expected() -> bool:
-    """Whether tuples, floats and bytes lie as the code above reads them."""
+    """Whether tuples, lists, floats and bytes lie as the code above reads them."""
     sample = (1.5, b"sample")
-    words: list[tuple[Any, int, object]] = [
+    listed = [sample]
+    words: list[tuple[Any, Any, object]] = [
         (ctypes.c_void_p, id(sample) + OBJECT.offsets["type"], id(tuple)),
         (ctypes.c_int64, id(sample) + HEAD, len(sample)),
         (ctypes.c_void_p, id(sample) + tuple.__basicsize__, id(sample[0])),
+        (ctypes.c_void_p, ctypes.c_void_p.from_address(id(listed) + HEAD + 8).value, id(sample)),
         (ctypes.c_double, id(sample[0]) + HEAD, sample[0]),
         (ctypes.c_char * 6, id(sample[1]) + BYTES_DATA, sample[1]),
     ]

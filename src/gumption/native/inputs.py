@@ -70,7 +70,8 @@ def input_table(parameters: Sequence[Parameter]) -> Record:
     starts = accumulate((each.length for each in parameters), initial=0)
     return INPUT.table(
         {
-            **each._asdict(),
+            "name": sys.intern(each.name),  # a dict then finds it without comparing letters
+            "options": each.options,
             "start": start,
             "size": len(each.defaults),
             "defaults": array("d", each.defaults),
@@ -83,7 +84,7 @@ def list_table(lists: Sequence[Parameter], start: int) -> Record:
     starts = accumulate((each.length for each in lists), initial=start)
     return LIST.table(
         {
-            "name": each.name,
+            "name": sys.intern(each.name),
             "start": first,
             "capacity": each.capacity,
             "fields": input_table(each.fields),
@@ -131,6 +132,7 @@ def _read_item(each: Value, item: Value, given: Value, numbers: Value, with_ids:
     is_dict, found, absent = py.is_exactly(item, dict), Variable(INT, 0), Variable(INT, 0)
     with if_(~is_dict):
         require(~py.is_mapping(item))
+    py.held_if(~is_dict, item)
     item_id, named_id = Variable(FLOAT, given[0]), _member(item, is_dict, py.known(_ID))
     with if_(~is_null(named_id)):
         item_id.set(py.number(named_id))
@@ -179,11 +181,15 @@ def read_lists(lists: Value, count: Value, named: Value, row: Value) -> Value:
             result.set(result + 1)
             continue_()
         require(py.is_exactly(sequence, list, tuple))
-        items = py.as_tuple(sequence)  # a property might change a list
+        size, is_list = py.length(py.held(sequence)), py.is_exactly(sequence, list)
         with_ids[0] = 0
-        for at in range_(py.length(items)):
-            require(_read_item(each, py.items(items)[at], given, numbers, with_ids))
-        require((with_ids[0] == 0) | (with_ids[0] == py.length(items)))
+        for at in range_(size):
+            require(py.length(sequence) == size)  # a property might change a list
+            items = Variable(py.OBJECTS, py.items(sequence))
+            with if_(is_list):
+                items.set(py.list_items(sequence))
+            require(_read_item(each, items[at], given, numbers, with_ids))
+        require((with_ids[0] == 0) | (with_ids[0] == size))
     return result
 
 
