@@ -54,9 +54,10 @@ class Arrays:
         return out.assign(f"load {out.number}, ptr {address}, align 1")
 
     def store(self, array: Value, index: Index, number: str, mask: str | None = None) -> None:
-        """A place that is the same in every lane is stored in all, whatever the `mask`."""
         out, address = self._out, self._place(array, index)
         if not index.is_varying:
+            if mask:
+                number = out.select(mask, number, self.load(array, index))
             out.emit(f"store {out.number} {number}, ptr {address}, align 1")
             return
         function = f"llvm.masked.scatter.{out.suffix(out.real)}.v{out.lanes}p0"

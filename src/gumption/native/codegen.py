@@ -294,10 +294,12 @@ class CodeGenerator:
             self._inlined += 1
             return _ELEMENTARY[op](out, *args)
 
-        def head(arguments: list[str]) -> str:
-            return f"{out.number} @shared_{op}({', '.join(f'{out.number} {a}' for a in arguments)})"
+        name = f"shared_{op}_{out.lanes}"
 
-        if (marker := f"; shared_{op}") not in out.declarations:
+        def head(arguments: list[str]) -> str:
+            return f"{out.number} @{name}({', '.join(f'{out.number} {a}' for a in arguments)})"
+
+        if (marker := f"; {name}") not in out.declarations:
             out.declarations[marker] = None
             own, names = IRWriter(out.lanes), [f"%x{k}" for k in range(len(args))]
             if is_remainder:
@@ -447,8 +449,10 @@ class CodeGenerator:
         runs = self._enter_pass(loop, counter, after) if loop.is_bounded else None
         self._write(loop.steps)
         for array, position, value in loop.fills:
+            # A lane that has finished has no use for the places from this pass on.
+            mask = None if position is loop.counter else runs
             self._arrays.store(
-                array, self._index(array, position), self._get(value, out.real), runs
+                array, self._index(array, position), self._get(value, out.real), mask
             )
         last = {variable: self._get(following, out.real) for variable, _, following in loop.carried}
         if runs:
