@@ -26,7 +26,16 @@ GUIDES = {
 }
 # These come from other calls, so their constructors are not part of the interface.
 NEVER_CONSTRUCTED = {"Agent", "Brain", "Crowd", "Decision", "Explanation", "Sightings", "Studio"}
-NEVER_CONSTRUCTED |= {"FlowField", "Item", "Path", "Paths", "Spots", "Walkers"}
+NEVER_CONSTRUCTED |= {
+    "Failure",
+    "Outcome",
+    "FlowField",
+    "Item",
+    "Path",
+    "Paths",
+    "Spots",
+    "Walkers",
+}
 INTRODUCTION = """\
 # Python reference
 

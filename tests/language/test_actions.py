@@ -2,59 +2,38 @@
 
 import random
 
-import numpy as np
 import pytest
 
 import gumption
 from gumption.analysis import check
-from gumption.lower import lower
-from gumption.lower.program import ActionMemory
-from gumption.tape import reference
 from tests.language.helpers import load, refusal, run
 from tests.tree_oracle import FAILURE, SUCCESS, WITH_ACTIONS, World, random_steps, random_tree
 
 
-class Tape:
-    """One agent on the bare tape, with its memory by name."""
-
-    def __init__(self, brain, *, explained=False):
-        self.program = lower(brain.model, explained=explained)
-        self.tape = self.program.step_tape()
-        fresh = self.program.fresh_memory(np.zeros(1, np.uint64))[:, 0]
-        self.memory = dict(zip((m.name for m in self.program.memory), fresh, strict=True))
-
-    def step(self, inputs, dt):
-        row = [
-            *(inputs[part.name] for part in self.program.model.inputs),
-            dt,
-            *self.memory.values(),
-        ]
-        numbers = list(map(float, reference.evaluate(self.tape, list(map(np.float64, row)))))
-        self.memory = dict(zip(self.memory, numbers[len(self.program.results) :], strict=True))
-        return tuple(r.interpret(n) for r, n in zip(self.program.results, numbers, strict=False))
-
-    def reports(self):
-        actions, memory = self.program.actions.items(), self.memory
-        started = {
-            name: memory[it.arguments["n"].numbers[0].name]
-            for name, it in actions
-            if memory[it.started.name]
-        }
-        return started, {name for name, it in actions if memory[it.cancelled.name]}
-
-
-@pytest.mark.parametrize("seed", range(16))
-def test_random_trees_with_actions_agree_with_an_interpreter(seed):
+@pytest.mark.parametrize("seed", range(12))
+def test_random_trees_with_actions_agree_with_an_interpreter_across_a_save(seed):
     world, rng = World(random_tree(seed, 18, WITH_ACTIONS)), random.Random(seed)
-    agent = Tape(load(world.text()), explained=seed % 4 == 0)
-    for inputs, dt in random_steps(seed, 60):
-        assert agent.step(inputs, dt) == world.step(inputs, dt)
-        assert agent.reports() == (world.started, world.cancelled)
+    brain = load(world.text())
+    agent, crowd = brain.agent(), brain.crowd(1)
+    for step, (inputs, dt) in enumerate(random_steps(seed, 60)):
+        expected = world.step(inputs, dt)
+        assert tuple(agent.step(inputs, dt)) == expected
+        assert (
+            tuple(column[0] for column in crowd.step(inputs, dt, names=True).values()) == expected
+        )
+        for name in world.actions:
+            given = [world.started[name]] if name in world.started else []
+            assert agent.started(name) == ({"n": given[0]} if given else None)
+            assert crowd.started(name)["n"].tolist() == given
+            assert agent.cancelled(name) == len(crowd.cancelled(name)) == (name in world.cancelled)
         for name, job in world.jobs.items():
             if rng.random() < 0.4:
                 job.status = rng.choice([SUCCESS, SUCCESS, FAILURE])
-                answer = ActionMemory.SUCCEEDED if job.status == SUCCESS else ActionMemory.FAILED
-                agent.memory[agent.program.actions[name].status.name] = answer
+                agent.finish(name, ok=job.status == SUCCESS)
+                crowd.finish(name, [0], ok=job.status == SUCCESS)
+        if step % 20 == 10:
+            saved, agent = agent.save(), brain.agent()
+            agent.restore(saved)
 
 
 def test_arguments_are_worked_out_once_and_hide_other_names():
@@ -107,7 +86,7 @@ def test_a_used_brain_brings_its_options_subtrees_and_actions(tmp_path):
     )
     brain = gumption.load(tmp_path / "top.brain")
     assert [brain(order).doing for order in ("axe", "pick")] == ["none", "busy"]
-    assert list(lower(load(brain.dumps()).model).actions) == ["hands.swing"]
+    assert list(load(brain.dumps()).actions) == ["hands.swing"]
 
 
 def test_an_option_that_is_out_loses_whatever_margin_and_hold_say():
@@ -277,4 +256,22 @@ def test_twin_branches_carry_on_when_a_third_is_put_above():
     agent.step({}, dt=1)
     agent.step({}, dt=1)
     agent.reload(load(TWINS.format("    wait 9\n")))
+    assert [agent.step({}, dt=1).total for _ in range(2)] == [0, 2]
+
+
+TWINS_AS_THE_FIRST_SAVES_NAMED_THEM = """\
+gumption-save 1 unnamed
+memory n 0
+choice (duty+position) parallel+785102312181
+choice (duty+sequence+8a286ac05359+position) wait+28ef25f87647
+memory (duty+sequence+8a286ac05359+seconds+left) 1
+choice (duty+sequence+8a286ac05359+1+position) wait+28ef25f87647+1
+memory (duty+sequence+8a286ac05359+1+seconds+left) 1
+end 300191
+"""
+
+
+def test_twin_branches_carry_on_from_a_save_with_their_former_names():
+    agent = load(TWINS.format("")).agent()
+    agent.restore(TWINS_AS_THE_FIRST_SAVES_NAMED_THEM)
     assert [agent.step({}, dt=1).total for _ in range(2)] == [0, 2]

@@ -130,4 +130,28 @@ def test_every_name_of_an_example(path):
         )
         for each in (brain, renamed)
     )
-    np.testing.assert_equal(after, before)
+    np.testing.assert_equal([*map(np.asarray, after)], [*map(np.asarray, before)])
+
+
+ERRAND = """\
+options tool = axe, pick
+input order one of tool default pick
+action swing(seconds)
+subtree fetch(wanted one of tool, place point)
+  check wanted is axe or wanted == order
+  run swing(place.x)
+tree duty
+  run fetch(pick, (1, 2))
+test "it"
+  set order = pick
+  expect order is pick
+  finish swing
+never order is axe
+"""
+
+
+@pytest.mark.parametrize("name", ["tool", "axe", "pick", "order", "swing", "wanted", "place"])
+def test_names_of_options_arguments_and_actions_and_in_tests(name):
+    index = Index(Source("<text>", ERRAND))
+    token = next(token for token in index.references if token.text == name)
+    assert applied(ERRAND, rename(index, token, "new")) == ERRAND.replace(name, "new")

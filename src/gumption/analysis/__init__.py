@@ -1,8 +1,9 @@
-"""What is doubtful in a brain that loads: gaps, dead rules, contradictions and leftovers."""
+"""What is doubtful in a brain that loads: gaps, dead rules, leftovers, and tests that fail."""
 
 from __future__ import annotations
 
 from gumption.analysis.analyser import Analyser
+from gumption.analysis.claims import find_circular_claims
 from gumption.analysis.conditions import find_numbers_as_conditions
 from gumption.analysis.conflicts import find_conflicts
 from gumption.analysis.dead import find_dead
@@ -10,11 +11,12 @@ from gumption.analysis.def_use import DefUse
 from gumption.analysis.findings import Finding
 from gumption.analysis.gaps import find_gaps
 from gumption.analysis.overwritten import find_overwritten
+from gumption.analysis.testing.runner import Failure, Outcome, run_tests
 from gumption.analysis.trees import find_cut_off, find_redrawn
 from gumption.analysis.unused import find_single_options, find_unused
 from gumption.runtime.brain import Brain
 
-__all__ = ["Finding", "check"]
+__all__ = ["Failure", "Finding", "Outcome", "check", "run_tests"]
 
 
 def check(brain: Brain) -> list[Finding]:
@@ -31,6 +33,7 @@ def check(brain: Brain) -> list[Finding]:
         *find_single_options(brain.model),
         *find_redrawn(brain.model),
         *find_cut_off(brain.model),
+        *find_circular_claims(brain.model),
         *find_numbers_as_conditions(brain.model),
     ]
     return sorted(findings, key=lambda found: (found.line or 0, found.column or 0))

@@ -38,11 +38,22 @@ class Analyser:
         program = self.program
         domains = {slot: domain_of(part) for slot, part in self.inputs.items()}
         domains[program.dt] = Domain(0, nextafter(inf, 0))
+        domains |= dict.fromkeys(program.given, Domain(0, inf, is_whole=True))  # counts and ids
+        for listed in program.lists.values():
+            if listed.given is not None and (capacity := listed.part.capacity):
+                count, *slots = program.given[listed.given :]
+                domains[count] = Domain(0, capacity, is_whole=True)
+                fields = [part for part in listed.part.inputs for _ in range(capacity)]
+                domains.update(zip(slots[capacity:], map(domain_of, fields), strict=False))
         for name, slot in program.params.items():
             param = self.model.named[name]
             assert isinstance(param, Param)
             domains[slot] = Domain(param.low, param.high)
         return domains | memory_domains(program, domains)
+
+    def reads_lists(self, value: Value) -> bool:
+        given = set(self.program.given)
+        return any(node in given or node.op == "table" for node in Graph([value]).nodes)
 
     def values_at(self, values: Sequence[Value], *rows: Mapping[Value, float]) -> NDArray[Any]:
         """Run the tape, for a column of results to each row. What a row lacks is as usual."""
@@ -84,7 +95,8 @@ class Analyser:
         program = self.program
         fresh = program.fresh_memory(np.zeros(1, np.uint64))[:, 0].tolist()
         params = [self.domains[slot].low for slot in program.params.values()]
-        usual = [*map(usual_value, self.model.inputs), 0.0, *params, *fresh]
+        no_items = [0.0] * len(program.given)
+        usual = [*map(usual_value, self.model.inputs), *no_items, 0.0, *params, *fresh]
         return dict(zip(program.row, usual, strict=True))
 
 

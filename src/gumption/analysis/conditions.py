@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import inf, isfinite
 
-import numpy as np
-
 from gumption.analysis.findings import Finding, finding, is_own
-from gumption.analysis.search.graph import Floats
+from gumption.analysis.testing.controls import Play
+from gumption.analysis.testing.explorer import TRIAL_WORK, Explorer
+from gumption.analysis.testing.simulator import with_own_lists
 from gumption.lower import lower
 from gumption.model import (
+    Aggregate,
     And,
     Argument,
     Call,
     Define,
     Expression,
+    Field,
     Input,
     Is,
     Model,
@@ -29,15 +31,14 @@ from gumption.model import (
     Termed,
     TimeIn,
     options_of,
+    rewrite,
     walk,
 )
-from gumption.model.text import expression_text
+from gumption.model.text import choice_named, expression_text
 from gumption.model.vocabulary import COMPARISONS
-from gumption.tape import reference
 
 _CONDITION_FIELDS = ("condition", "context", "when")
 _ROUNDING = 1e-9
-_AGENTS, _STEPS, _DT = 1024, 30, 0.1  # of the trial run for a value with no declared range
 
 _Range = tuple[float, float]
 
@@ -51,10 +52,11 @@ def find_numbers_as_conditions(model: Model) -> Iterator[Finding]:
         if not any(isinstance(inner, Argument) for inner in walk(condition))
     ]
     declared = {condition: _declared_range(model, condition) for _, condition in uses}
-    measured = _measured_ranges(model, [each for each, ends in declared.items() if ends is None])
+    unknown = (each for each, ends in declared.items() if ends is None)
+    measured = _seen_outside(model, [each for each in unknown if _stands_alone(model, each)])
     for part, condition in uses:
-        low, high = declared[condition] or measured[condition]
-        if low >= -_ROUNDING and high <= 1 + _ROUNDING:
+        low, high = declared[condition] or (0, 1)
+        if low >= -_ROUNDING and high <= 1 + _ROUNDING and condition not in measured:
             continue
         text = expression_text(condition)
         named = model.named.get(condition.name) if isinstance(condition, Name) else None
@@ -62,13 +64,19 @@ def find_numbers_as_conditions(model: Model) -> Iterator[Finding]:
         if named and (options := options_of(named)):
             fact, fix = "is a choice", f"Name an option, as in '{text} is {options[-1]}'"
         elif condition in measured:
-            fact = f"can be {high if high > 1 + _ROUNDING else low:.4g}"
+            fact = measured[condition]
         elif (low, high) == (-inf, inf):
             fact, fix = "has no range", f"{fix}, or declare it as a flag"
         else:
             fact = f"runs from {low:g} to {high:g}"
         message = f"'{text}' {fact}, but is used as a condition, which runs from 0 to 1. {fix}"
         yield finding("not-a-condition", part, message)
+
+
+def _stands_alone(model: Model, expression: Expression) -> bool:
+    """Whether it has a value as a step ends, outside any list, `for` or `claim`."""
+    items = (part.item for part in walk(expression) if isinstance(part, Field))
+    return not model.lists_needed(expression) and all(item in model.picks for item in items)
 
 
 def _conditions(model: Model, part: Part) -> Sequence[Expression]:
@@ -90,6 +98,10 @@ def _conditions(model: Model, part: Part) -> Sequence[Expression]:
 
 def _is_degree(model: Model, expression: Expression) -> bool:
     """Whether it is a degree by its form. The operands of logic are examined in their turn."""
+    if isinstance(expression, Field):
+        return expression.value is None or _is_degree(model, expression.value)
+    if isinstance(expression, Aggregate):
+        return expression.function == "any"
     while isinstance(expression, Name):
         part = model.named.get(expression.name)
         if not isinstance(part, Define) or part.kind == "flag":
@@ -105,7 +117,7 @@ def _is_degree(model: Model, expression: Expression) -> bool:
 
 
 def _declared_range(model: Model, expression: Expression) -> _Range | None:
-    part = model.named.get(expression.name) if isinstance(expression, Name) else None
+    part = model.named.get(choice_named(expression) or "")
     if part and (options := options_of(part)):
         return 0, len(options) - 1
     if isinstance(part, Input) or (
@@ -115,30 +127,28 @@ def _declared_range(model: Model, expression: Expression) -> _Range | None:
     return None
 
 
-def _measured_ranges(model: Model, expressions: list[Expression]) -> dict[Expression, _Range]:
-    """The least and greatest value of each at the ends of the steps of a random run."""
+def _seen_outside(model: Model, expressions: list[Expression]) -> dict[Expression, str]:
+    """Those that some play takes out of 0..1, each with the way that it goes."""
     if not expressions:
         return {}
+    narrowed = rewrite(with_own_lists(replace(model, lenient=True)), _narrowed)
     probes = [Define(f"(probe {k})", each, is_output=True) for k, each in enumerate(expressions)]
-    program = lower(replace(model, parts=(*model.parts, *probes)))
-    tape, random = program.step_tape(program.results[-len(probes) :]), np.random.default_rng(0)
-    memory = list(program.fresh_memory(np.arange(_AGENTS, dtype=np.uint64)))
-    ranges = dict.fromkeys(expressions, (0.0, 1.0))
-    for _ in range(_STEPS if memory else 1):
-        inputs = [_random_column(part, random) for part in model.inputs]
-        results = reference.evaluate(tape, [*inputs, _DT, *memory])
-        for (expression, (low, high)), values in zip(ranges.items(), results, strict=False):
-            ranges[expression] = np.nanmin(values, initial=low), np.nanmax(values, initial=high)
-        memory = list(results[len(probes) :])
-    return ranges
+    program = lower(replace(narrowed, parts=(*narrowed.parts, *probes)))
+    values = [result.value for result in program.results[-len(probes) :]]
+    goals = [flag for value in values for flag in (value > 1 + _ROUNDING, value < -_ROUNDING)]
+    explorer, facts = Explorer(program, goals), dict[Expression, str]()
+
+    def accept(goal: int, _: Play) -> bool:
+        facts.setdefault(expressions[goal // 2], "can be below 0" if goal % 2 else "can be above 1")
+        return True
+
+    explorer.search(accept, work=TRIAL_WORK)
+    return facts
 
 
-def _random_column(part: Input, random: np.random.Generator) -> Floats:
-    """Half are at an end of the range. An unbounded one is 1 wide, to avoid false alarms."""
-    if part.options:
-        return random.integers(len(part.options), size=_AGENTS).astype(float)
-    low, high = part.low, part.high
-    if part.kind == "flag" or not isfinite(high - low):
-        low = min(max(0.0, low), high)
-        high = min(low + 1, high)
-    return low + (high - low) * np.clip(random.uniform(-0.5, 1.5, _AGENTS), 0, 1)
+def _narrowed(part: Part) -> Part:
+    """An input with no range is taken to be 1 wide, to avoid false alarms."""
+    if not isinstance(part, Input) or part.kind != "number" or isfinite(part.high - part.low):
+        return part
+    low = min(max(0.0, part.low), part.high)
+    return replace(part, low=low, high=min(low + 1, part.high))

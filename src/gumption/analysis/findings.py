@@ -19,6 +19,7 @@ Kind = Literal[
     "not-a-condition",
     "one-option",
     "redrawn",
+    "deadlock",
 ]
 Example = Mapping[str, float | bool | str]
 

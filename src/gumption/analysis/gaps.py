@@ -20,12 +20,17 @@ from gumption.analysis.findings import Finding, finding, is_own
 from gumption.analysis.scales import scales_of
 from gumption.analysis.search import Axis, Graph
 from gumption.analysis.search.graph import Floats
+from gumption.analysis.testing.controls import Play
+from gumption.analysis.testing.explorer import TRIAL_WORK, Explorer
+from gumption.analysis.testing.scripts import script_of
+from gumption.analysis.testing.simulator import with_own_lists
+from gumption.formats.brain.testing import instruction_text
+from gumption.lower import lower
 from gumption.model import FuzzyOutput, Variable
 from gumption.runtime.brain import Brain
 
 _GRID_NUMBERS = 2**23
 _RANDOM_TRIALS = 20_000
-_AGENTS, _STEPS, _DT = 256, 100, 0.1
 
 
 def find_gaps(analyser: Analyser, def_use: DefUse) -> Iterator[Finding]:
@@ -38,17 +43,52 @@ def find_gaps(analyser: Analyser, def_use: DefUse) -> Iterator[Finding]:
         if part.is_output or part.place in stopping
         if part.name in def_use.written and is_own(model, part)
     ]
-    outputs = [gaps[part.name].name for part in wanted]
-    if not wanted:
-        return
-    brain, searched = Brain(replace(model, lenient=True)), set()  # so that a gap stops no step
+    names: dict[
+        str, Variable | FuzzyOutput
+    ] = {}  # by the first of a point's coordinates, if they all have the same gaps
     for part in wanted:
-        point = model.point_of.get(part.name, part.name)
-        gap = gaps[part.name].value
+        point, gap = model.point_of.get(part.name, part.name), gaps[part.name].value
         is_whole = all(n in gaps and gaps[n].value is gap for n in model.coordinates(point))
-        if (name := point if is_whole else part.name) not in searched:
-            searched.add(name)
-            yield from _GapSearch(analyser, brain, outputs, part).findings(name)
+        names.setdefault(point if is_whole else part.name, part)
+    plain = {
+        n: part for n, part in names.items() if not analyser.reads_lists(gaps[part.name].value)
+    }
+    if plain:
+        brain = Brain(replace(model, lenient=True))  # so that a gap stops no step
+        outputs = [gaps[part.name].name for part in plain.values()]
+        for name, part in plain.items():
+            search = _GapSearch(analyser, brain, outputs, part)
+            found = search.finding(name)
+            if found or not search.has_memory:
+                del names[name]
+                yield from filter(None, [found])
+    if names:
+        yield from _in_plays(analyser, names)
+
+
+def _in_plays(analyser: Analyser, parts: dict[str, Variable | FuzzyOutput]) -> list[Finding]:
+    """Gaps that open only once memory has changed, or lists have items."""
+    model, wanted, findings = analyser.model, list(parts.items()), []
+    program = lower(with_own_lists(replace(model, lenient=True)))
+    explorer = Explorer(program, [program.gaps[part.name].value > 0 for _, part in wanted])
+
+    def accept(goal: int, play: Play) -> bool:
+        (name, part), controls = wanted[goal], explorer.controls
+        lines = (instruction_text(line, model) for line in script_of(play, model, controls))
+        message = (
+            f"no rule fires for '{name}' in step {play.steps} of this play, "
+            f"so it {_outcome(part, name)}: {'; '.join(lines)}"
+        )
+        row = controls.start.copy()
+        for _, control, values in play.changes:
+            row[controls[control].rows] = values
+        is_steady = all(c.step == 0 and controls[c.control].kind == "input" for c in play.changes)
+        example = analyser.named(dict(zip(analyser.inputs, row, strict=False)))
+        findings.append(finding("gap", part, message, example if is_steady else None))
+        return True
+
+    explorer.search(accept, work=TRIAL_WORK)
+    return findings
 
 
 class _GapSearch:
@@ -62,9 +102,9 @@ class _GapSearch:
         self._gap = gap = analyser.program.gaps[part.name]
         read, scales = Graph([gap.value]).inputs, scales_of(analyser, [gap.value])
         self._scales = {slot: scales[slot] for slot in read if slot in scales}
-        self._has_memory = len(self._scales) < len(read)
+        self.has_memory = len(self._scales) < len(read)
 
-    def findings(self, name: str) -> Iterator[Finding]:
+    def finding(self, name: str) -> Finding | None:
         """`name` is the output's, or its point's if all the coordinates have the same gaps."""
         outcome = _outcome(self._part, name)
         grid, drawn = self._grid(), self._random_trials()
@@ -73,23 +113,8 @@ class _GapSearch:
             found = grid[:, on_grid] if on_grid.any() else drawn[:, at_random]
             message = f"for some inputs no rule fires for '{name}', so it {outcome}"
             message += self._extent(at_random.mean()) + self._uncovered(grid, on_grid)
-            yield self._finding(message, found)
-        elif self._has_memory:
-            columns = self._random.integers(grid.shape[1], size=_AGENTS)
-            yield from self._in_steps(name, grid[:, columns])
-
-    def _in_steps(self, name: str, trials: Floats) -> Iterator[Finding]:
-        """A gap that opens only once memory has changed."""
-        crowd = self._brain.crowd(_AGENTS, seed=0)
-        for step in range(1, _STEPS + 1):
-            gaps = crowd.step(self._columns(trials), _DT, outputs=self._outputs)[self._gap.name]
-            if gaps.any():
-                message = (
-                    f"no rule fires for '{name}' in step {step} of an agent whose inputs stay the "
-                    f"same, with dt = {_DT}, so it {_outcome(self._part, name)}"
-                )
-                yield self._finding(message, trials[:, gaps])
-                return
+            return self._finding(message, found)
+        return None
 
     def _columns(self, trials: Floats) -> dict[str, Floats]:
         given = dict(zip(self._scales, trials, strict=True))

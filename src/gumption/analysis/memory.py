@@ -28,16 +28,19 @@ _Cell = tuple[float, float] | None  # its least and greatest value, or None for 
 def memory_domains(program: Program, given: Mapping[Value, Domain]) -> dict[Value, Domain]:
     """A domain for each memory, from those `given` for the tape's other inputs."""
     domains: dict[Value, Domain] = {}
-    whole = _whole_memories(program, given)
+    # The game answers actions, a team settles its memory, and items change places.
+    open_ended = {action.status.name for action in program.actions.values()}
+    open_ended.update(m.name for m in program.memory if m.of_team or m.place is not None)
+    whole = _whole_memories(program, given, open_ended)
     reached: dict[Value, list[_Cell]] = {}
     unreached: list[tuple[Value, _Cell, Value]] = []  # a memory, a cell, and that a step ends there
     for memory in program.memory:
         slot = memory.before
         if memory.name in RANDOM_STATE:
             domains[slot] = Domain(1, 2**31, is_whole=True)
-        elif any(memory is action.status for action in program.actions.values()):
-            domains[slot] = Domain(0, len(memory.options) - 1, is_whole=True)  # the game answers
-        elif isnan(memory.initial):
+        elif memory.options and memory.name in open_ended:
+            domains[slot] = Domain(min(memory.initial, 0), len(memory.options) - 1, is_whole=True)
+        elif isnan(memory.initial) or memory.name in open_ended:
             domains[slot] = Domain(may_be_nan=True)
         else:
             reached[slot] = [first := (memory.initial, memory.initial)]
@@ -87,10 +90,13 @@ def _constants_near(memory: Memory) -> set[float]:
     return {node.constant for node in nodes if node.constant is not None}
 
 
-def _whole_memories(program: Program, given: Mapping[Value, Domain]) -> set[Value]:
+def _whole_memories(
+    program: Program, given: Mapping[Value, Domain], open_ended: set[str]
+) -> set[Value]:
     """The memories that start as whole numbers and stay so, as choices and counters do."""
     nodes = Graph(memory.after for memory in program.memory).nodes
     assumed = [memory for memory in program.memory if memory.initial.is_integer()]
+    assumed = [memory for memory in assumed if memory.options or memory.name not in open_ended]
     while True:
         whole = {slot for slot, domain in given.items() if domain.is_whole}
         whole.update(memory.before for memory in assumed)

@@ -10,6 +10,7 @@ from gumption.analysis.findings import Finding, finding, is_own
 from gumption.model import (
     Action,
     Argument,
+    Field,
     FunctionCall,
     FuzzyOutput,
     Input,
@@ -38,7 +39,9 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
         if function.name not in used and is_own(model, function):
             yield finding("unused", function, f"nothing calls the function '{function.name}'")
     aliases = {_prefix(part) for part in model.named.values() if not is_own(model, part)}
-    for part in model.named.values():
+    yield from _picks_and_slots(model)
+    built_in = {part.name for each in model.lists.values() for part in each.built_in}
+    for part in (part for name, part in model.named.items() if name not in built_in):
         if part.name in model.point_of:  # one number stands for the point, if it has any use
             point = model.points[model.point_of[part.name]]
             if part.name != point.coordinates[0]:
@@ -62,6 +65,16 @@ def find_unused(model: Model, def_use: DefUse) -> Iterator[Finding]:
             # The input of a used brain may always be given the same option.
             if isinstance(part, Variable) and _prefix(part) not in aliases:
                 yield from _options(model, part, def_use)
+
+
+def _picks_and_slots(model: Model) -> Iterator[Finding]:
+    read = {part.item for part in walk(model) if isinstance(part, Field)} if model.picks else ()
+    for pick in model.picks.values():
+        if pick.name not in read and is_own(model, pick):
+            yield finding("unused", pick, f"nothing reads the pick '{pick.name}'")
+    for slot in model.slots.values():
+        if slot.name not in model.claimed and is_own(model, slot):
+            yield finding("unused", slot, f"nothing claims the slot '{slot.name}'")
 
 
 def _target(target: Subtree | Action, called: set[str | None]) -> Iterator[Finding]:

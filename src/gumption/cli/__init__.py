@@ -17,7 +17,7 @@ from gumption.support.errors import describe
 from gumption.support.extras import MissingExtra
 
 _COMMANDS = (
-    *("run", "explain", "check", "convert", "plot", "export", "replay", "evolve"),
+    *("run", "explain", "check", "test", "convert", "plot", "export", "replay", "evolve"),
     *("viewshed", "level", "studio", "lsp", "demo"),
 )
 

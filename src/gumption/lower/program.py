@@ -159,7 +159,6 @@ class Program:
     lists: dict[str, ItemList] = field(default_factory=dict)
     tables: tuple[str, ...] = ()
     team: Team | None = None
-    warnings = ()
 
     @cached_property
     def row(self) -> tuple[Value, ...]:

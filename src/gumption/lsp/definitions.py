@@ -14,7 +14,7 @@ from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor, Token
 from gumption.support.errors import BrainError, Place
 
-VALUE_HEADINGS = (*VARIABLE_HEADINGS, "param", "states", "tree")
+VALUE_HEADINGS = (*VARIABLE_HEADINGS, "param", "states", "tree", "options")
 
 
 @dataclass(eq=False)
@@ -80,6 +80,9 @@ def section_of(statements: list[Cursor]) -> Section | None:
                 section.add("state", line.token)
     elif keyword in ("tree", "subtree"):
         _add_nodes(section)
+    elif keyword == "options":
+        for token in heading.tokens[3:]:
+            section.add("option", token)
     elif keyword == "function":
         for token in takewhile(lambda token: token.key != ")", heading.tokens[2:]):
             section.add("argument", token)
@@ -88,6 +91,10 @@ def section_of(statements: list[Cursor]) -> Section | None:
             if line.token.key == "chunk" and (token := _name_token(line)):
                 inner = Definition(token.text, "chunk", line.place(token), section.definition)
                 section.introduced[token] = inner
+    if keyword in ("subtree", "action"):
+        for before, token in pairwise(heading.tokens):
+            if before.key in ("(", ","):
+                section.add("argument", token)
     return section
 
 
@@ -96,7 +103,8 @@ def _name_token(heading: Cursor) -> Token | None:
     if keyword == "use":
         token = heading.peek(3) if heading.peek(2).key == "as" else heading.tokens[-1]
     is_setting = keyword in ("rules", "chunk") and token.key in HEADING_WORDS[keyword]
-    return token if token.kind == "name" and not is_setting else None
+    is_named = token.kind == "name" and keyword not in ("test", "never")
+    return token if is_named and not is_setting else None
 
 
 def _add_terms_or_options(section: Section) -> None:

@@ -38,6 +38,7 @@ from gumption.model.vocabulary import AXES
 from gumption.support.errors import BrainError, Place, Source
 
 _USED_KINDS = ("subtree", "function", "point")
+_RUNNING = {"tree": ("run",), "subtree": ("run",), "test": ("finish", "fail")}
 _BEFORE_OPTIONS = ("is", "=", "==", "!=", "in")
 _BEFORE_ACTIONS = ("then", "do", "else", "always", "to")
 
@@ -67,6 +68,8 @@ class Index:
         for section in self.sections:
             self._define(section)
         self._define_flags()
+        for section in self.sections:
+            self._link_option_lists(section)
         for section in self.sections:
             self._link_lines(section)
         if self.model:
@@ -110,7 +113,7 @@ class Index:
         members: dict[str, Definition] = {}
         for each in self.with_lenders(owner) if owner else ():
             for name, member in each.members.items():
-                if each is owner or member.kind != "term":
+                if (each is owner or member.kind != "term") and member.kind != "argument":
                     members.setdefault(name, member)
         return members
 
@@ -137,7 +140,7 @@ class Index:
         self.references |= section.introduced
         for names, headings in (
             (self.values, VALUE_HEADINGS),
-            (self.runnable, ("tree", "subtree", "use")),
+            (self.runnable, ("tree", "subtree", "use", "action")),
             (self.functions, ("function",)),
         ):
             if keyword in headings and definition.name:
@@ -197,6 +200,21 @@ class Index:
         if definition and token.kind == "name":
             self.references.setdefault(token, definition)
 
+    def _link_option_lists(self, section: Section) -> None:
+        """In `one of tool`, what looks like an only option may be the name of a list."""
+        tokens, own = section.heading.tokens, section.definition
+        for one, of, token in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            listed = self.values.get(token.text)
+            if (one.key, of.key) == ("one", "of") and listed and listed.kind == "options":
+                if section.keyword in ("subtree", "action"):
+                    self.references[token] = listed
+                elif list(own.members) == [token.text]:
+                    self.references[token], own.members = listed, {}
+                    own.borrows.append(token.text)
+                    for word, value in pairwise(tokens):
+                        if word.key in ("default", "initial", "="):
+                            self._link(value, listed.members.get(value.text))
+
     def _link_lines(self, section: Section) -> None:
         """Names that the model gives no place: transitions' ends, `run`'s targets and bindings."""
         own = section.definition
@@ -207,7 +225,9 @@ class Index:
                         self._link(token, own.members.get(token.text))
                     if before.key == "->":
                         break
-            elif section.keyword in ("tree", "subtree") and line.token.key == "run":
+            elif line is not section.heading and line.token.key in _RUNNING.get(
+                section.keyword, ()
+            ):
                 self._link(line.peek(), self.runnable.get(line.peek().text))
             elif section.keyword == "use":
                 for token, after in pairwise(line.tokens):
@@ -221,7 +241,8 @@ class Index:
             for line in section.statements
             for at, token in enumerate(line.tokens[:-1])
         }
-        for part in reversed(list(walk(model))):  # inner parts take their tokens first
+        parts = [part for root in (model, *model.tests) for part in walk(root)]
+        for part in reversed(parts):  # inner parts take their tokens first
             place = part.place
             if place and place.source is self.source and (place.line, place.column) in starts:
                 section, line, at = starts[place.line, place.column]
@@ -288,7 +309,8 @@ class Index:
 
 
 def _argument(section: Section, token: Token) -> Definition | None:
-    arguments = section.definition.members if section.keyword == "function" else {}
+    arguments = section.definition.members if section.keyword in ("function", "subtree") else {}
+    arguments = {name: each for name, each in arguments.items() if each.kind == "argument"}
     is_coordinate = token.text not in arguments and token.text.endswith(AXES)
     return arguments.get(token.text[:-2] if is_coordinate else token.text)
 

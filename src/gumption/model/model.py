@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast, get_type_hints
 from gumption.model.expressions import Aggregate, Field, FunctionCall, Number, Part, Role, is_draw
 from gumption.model.lists import Each, Pick, Slot
 from gumption.model.statements import Chunk, Define, Highest, Network, Point, RuleBlock, States
+from gumption.model.testing import Never, Scenario
 from gumption.model.trees import Subtree, Tree, TreeNode
 from gumption.model.variables import (
     Action,
@@ -66,6 +67,7 @@ class Model(Part):
     name: str
     parts: tuple[Declaration | Statement, ...]
     lenient: bool = field(default=False, compare=False, repr=False)
+    tests: tuple[Scenario | Never, ...] = field(default=(), compare=False)  # `walk` passes them by
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({"lenient": True, **state})
@@ -293,7 +295,7 @@ def _roles(kind: type) -> dict[str, tuple[Role, ...]]:
 
 @cache
 def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(member.name for member in fields(kind) if member.name != "place")
+    return tuple(member.name for member in fields(kind) if member.name not in ("place", "tests"))
 
 
 @cache

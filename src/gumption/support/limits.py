@@ -10,6 +10,7 @@ NETWORK_WEIGHTS = 50_000
 INCLUDES = 64  # files that one brain uses, directly or not
 TAPE_STEPS = 1_000_000  # operations in one decision, after sharing and folding
 TREE_NODES = 10_000  # in a brain, with each subtree counted wherever it is run
+TEST_SECONDS = 3_600  # that one line of a test can last
 FUNCTION_DEPTH = 100  # functions that call one another in a chain
 FUNCTION_CALLS = 10_000  # with different arguments, that one call of a function leads to
 LIST_NESTING = 3  # lists gone through for each item of another

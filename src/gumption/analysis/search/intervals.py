@@ -119,7 +119,7 @@ def _number(node: Value, op: str, operands: Sequence[Interval]) -> Interval:
             is_one = np.floor(index.low) == np.floor(index.high)
             entry = node.data.take(np.where(is_one, index.low, 0).astype(int), mode="clip")
             return Interval(*(np.where(is_one, entry, end) for end in node.interval))
-    return _ANYTHING
+    return Interval(*map(np.float64, node.interval)) if node.interval else _ANYTHING
 
 
 def _sum(a: Interval, b: Interval) -> Interval:

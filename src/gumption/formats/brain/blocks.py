@@ -15,7 +15,7 @@ from gumption.support.errors import BrainError, Place, Source
 HEADINGS = (
     *("input", "output", "param", "memory", "counter", "timer", "symbol", "working", "stage"),
     *("let", "function", "rules", "table", "chunk", "states", "net", "use", "brain", "version"),
-    *("tree", "subtree", "each", "pick", "slot", "options", "action"),
+    *("tree", "subtree", "each", "pick", "slot", "options", "action", "test", "never"),
 )
 NODE_WORDS = (
     *("check", "do", "wait", "run", "sequence", "selector", "reactive", "parallel", "race"),
@@ -23,8 +23,9 @@ NODE_WORDS = (
     *("invert", "optional", "for", "claim"),
 )
 
-_LATER_HEADINGS = ("options", "action")  # older files may have them as labels of a table's rows
-_NOT_IN_A_ROW = re.compile(r"[(=<>]|\s(?:is|and|or|not)\s", re.I)
+# Older files may have these as the labels of a table's rows.
+_LATER_HEADINGS = ("options", "action", "test", "never")
+_NOT_IN_A_ROW = re.compile(r"^\s*test\s+[\"“]|[(=<>]|\s(?:is|and|or|not)\s", re.I)
 _FIRST_WORD = re.compile(r"\w*")
 _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|“[^“”]*+”|#.*')
 _NAME = r'(?:[^\s("]+|"[^"]*")'

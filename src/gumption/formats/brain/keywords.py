@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from gumption.formats.brain.blocks import HEADINGS, NODE_WORDS
 from gumption.formats.brain.declarations import VARIABLE_WORDS
 from gumption.formats.brain.rules import SETTING_WORDS
+from gumption.formats.brain.testing import STEP_WORDS
 from gumption.formats.brain.tokens import CONSTANTS
 from gumption.model import vocabulary
 
@@ -25,6 +26,7 @@ LINE_STARTS: dict[str, tuple[str, ...]] = {
     "rules": ("if", "always"),
     "chunk": ("if", "else", "always", "chunk"),
     "states": ("any",),
+    "test": STEP_WORDS,
     "net": ("layer", "weights", "seed"),
     **dict.fromkeys(("tree", "subtree"), NODE_WORDS),
 }
@@ -61,6 +63,7 @@ BODY_WORDS: dict[str, tuple[str, ...]] = {
     "chunk": ("if", "then", "nothing", "all", "when"),
     "states": ("start", "when", "rate", "after", "then", "nothing"),
     "net": ("without", "bias"),
+    "test": ("with", "within", "for"),
     **dict.fromkeys(
         ("tree", "subtree"),
         (

@@ -37,6 +37,7 @@ from gumption.formats.brain.rules import read_rules
 from gumption.formats.brain.states import is_transition, read_states
 from gumption.formats.brain.symbols import Symbol, SymbolTable
 from gumption.formats.brain.tables import read_table
+from gumption.formats.brain.testing import read_tests
 from gumption.formats.brain.tokens import Cursor
 from gumption.formats.brain.trees import Trees, in_running_order
 from gumption.formats.brain.uses import Files, inline, open_use
@@ -47,6 +48,7 @@ from gumption.model.vocabulary import AXES, HEDGES
 from gumption.support.errors import BrainError, Place, Source, suggest
 
 VERSION = 1
+_TESTS = ("test", "never")
 
 _SecondPass = Callable[[], list[Declaration | Statement]]
 _STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], SymbolTable], Statement]] = {
@@ -72,6 +74,8 @@ def read(source: Source, *, folder: Path | None = None) -> Model:
 def _read_model(source: Source, files: Files) -> Model:
     reader = _Reader(source, files)
     count_rules(blocks := blocks_of(source))
+    tests = [block for block in blocks if block.keyword in _TESTS]
+    blocks = [block for block in blocks if block.keyword not in _TESTS]
     # Any declaration may name a list of options, even one of a used brain.
     early = {k: reader.begin(b) for k, b in enumerate(blocks) if b.keyword in ("options", "use")}
     pending = [early.get(k) or reader.begin(block) for k, block in enumerate(blocks)]
@@ -81,7 +85,8 @@ def _read_model(source: Source, files: Files) -> Model:
     if not parts:
         cause = "the brain is empty"
         raise BrainError(cause, Place(source, 1), "Start with a line like 'input health 0..100'.")
-    return Model(reader.name, tuple(reader.symbols.completed(parts)), place=Place(source, 1))
+    model = Model(reader.name, tuple(reader.symbols.completed(parts)), place=Place(source, 1))
+    return replace(model, tests=read_tests(tests, model)) if tests else model
 
 
 class _Reader:

@@ -16,6 +16,7 @@ from gumption.formats.brain.reader import VERSION
 from gumption.formats.brain.rules import SETTING_WORDS
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tables import read_table
+from gumption.formats.brain.testing import lines_of
 from gumption.model import (
     Action,
     Activation,
@@ -86,6 +87,8 @@ def write(model: Model) -> str:
             lines.append("")
         lines += block
         wants_blank_line = len(block) > 1
+    for test in model.tests:
+        lines += ["", *lines_of(test, model)]
     return "\n".join(lines) + "\n"
 
 
