@@ -93,8 +93,36 @@ _NAN_AND_INFINITY = {
 }
 
 
+_TEAMS = {
+    "c": "static ItTeam {0}; it_team_init(&{0});",
+    "csharp": "var {0} = new ItBrain.Team();",
+    "js": "const {0} = new it.Team();",
+    "lua": "local {0} = It.Team.new()",
+    "gdscript": "var {0} = It.Team.new()",
+}
+_RECORDS = {
+    "csharp": "Console.WriteLine",
+    "js": "console.log",
+    "lua": "print",
+    "gdscript": 'funcref(self, "write_line")',
+}
+
+
 class Code(str):
     """A value that is written as it stands."""
+
+
+def flat(values):
+    """With a number for each coordinate."""
+    return {
+        name: number
+        for key, value in values.items()
+        for name, number in (
+            zip((f"{key}_x", f"{key}_y"), value, strict=True)
+            if isinstance(value, tuple)
+            else [(key, value)]
+        )
+    }
 
 
 class Game:
@@ -104,9 +132,11 @@ class Game:
 
     def name(self, name):
         case = {"csharp": pascal_case, "js": camel_case}.get(self.language, snake_case)
-        return case(words_of(name))
+        return case(words_of(name)) + "_" * (self.language == "gdscript" and name == "log")
 
     def path(self, path):
+        if isinstance(path, Code):
+            return path
         owner, *names = path.split(".")
         return ".".join([owner, *map(self.name, names)])
 
@@ -120,6 +150,7 @@ class Game:
     def call(self, owner, method, *arguments):
         texts = [self.value(argument) for argument in arguments]
         if self.language == "c":
+            method = f"team_{method}" if owner == "team" else method
             return f"it_{method}({', '.join([f'&{owner}', *texts])})"
         mark = ":" if self.language == "lua" else "."
         return f"{owner}{mark}{self.name(method)}({', '.join(texts)})"
@@ -129,6 +160,51 @@ class Game:
 
     def new(self, agent, seed=0):
         self.lines.append(_NEW[self.language].format(agent, seed))
+
+    def new_team(self):
+        self.lines.append(_TEAMS[self.language].format("team"))
+
+    def agent(self, name):
+        """As an argument."""
+        return Code(f"&{name}" if self.language == "c" else name)
+
+    def give(self, owner, name, items):
+        """Items are dicts, with points as tuples and options by name."""
+        path, rows = self.path(f"{owner}.inputs.{name}"), [self._row(name, item) for item in items]
+        if self.language == "c":
+            self.do(f"{path}.count = 0")
+            for row in rows:
+                adding = f"It{name.title()}Item *item = it_add_{name}(&{owner}, {row.pop('id')});"
+                self.do(f"{{ {adding} {''.join(f'item->{k} = {v}; ' for k, v in row.items())}}}")
+        elif self.language == "csharp":
+            self.do(f"{path}.Clear()")
+            for row in rows:
+                named = ", ".join(f"{k[0].lower()}{k[1:]}: {v}" for k, v in row.items())
+                self.do(f"{path}.Add(new ItBrain.{name.title()}Item({named}))")
+        else:
+            pair = {"js": "{}: {}", "lua": "{} = {}", "gdscript": '"{}": {}'}[self.language]
+            texts = ", ".join(
+                "{" + ", ".join(pair.format(*each) for each in row.items()) + "}" for row in rows
+            )
+            self.do(f"{path} = {{{texts}}}" if self.language == "lua" else f"{path} = [{texts}]")
+
+    def _row(self, name, item):
+        row = {}
+        for key, value in item.items():
+            if isinstance(value, str) and self.language == "c":
+                value = Code(f"IT_{name}_{key}_{value}".upper())
+            elif isinstance(value, str) and self.language == "csharp":
+                value = Code(f"ItBrain.{self.name(f'{name} {key}')}.{self.name(value)}")
+            row |= flat({key: value})
+        return {self.name(key): self.value(value) for key, value in row.items()}
+
+    def record(self, agent):
+        """Of a member of the team."""
+        if self.language != "c":
+            self.do(self.call(agent, "record", Code(_RECORDS[self.language])))
+            return
+        self.do("static it_recorder recorder; it_record(&recorder, write_line, stdout)")
+        self.do(f"it_team_record(&team, &{agent}, &recorder)")
 
     def set(self, path, value):
         self.do(f"{self.path(path)} = {self.value(value)}")
@@ -144,6 +220,18 @@ class Game:
 
     def save(self, agent):
         self.lines.append(_SAVES[self.language].format(agent))
+
+    def reload_from_save(self, agent):
+        """Saves it, resets it and loads it again."""
+        if self.language == "c":
+            self.do(f"it_save(&{agent}, text, sizeof text)")
+            text = Code("text")
+        else:
+            text = Code(f"saved_{len(self.lines)}")
+            keyword = "local" if self.language == "lua" else "var"
+            self.do(f"{keyword} {text} = {self.call(agent, 'save')}")
+        self.do(self.call(agent, "reset", 1))
+        self.do(self.call(agent, "load", text))
 
     def play(self, folder):
         """The lines that it printed."""

@@ -31,5 +31,8 @@ def source_code(brain: Brain, language: str, *, name: str | None = None, main: b
         raise BrainError(f"brains cannot be exported to '{language}'", fix=fix)
     # A game's code should not have to change when its brain has been evolved.
     interface = interface_of(brain.model, name or brain.name.replace(".evolved", ""))
+    if main and interface.lists:
+        cause = "a whole program reads rows of numbers, which cannot hold the items of a list"
+        raise BrainError(cause, fix="Export it without --main, and give the items from your game.")
     syntax, write_file = LANGUAGES[key]
     return write_file(Emitter(interface, syntax), main)

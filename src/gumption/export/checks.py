@@ -8,6 +8,7 @@ from math import inf, isfinite
 
 from gumption.export.emitter import Emitter
 from gumption.export.interface import Field
+from gumption.export.lists import own_lists
 from gumption.export.names import Namespace
 from gumption.export.statements import Assignment, Expression, Operation
 from gumption.model import Param
@@ -23,7 +24,7 @@ def checks(out: Emitter) -> list[str]:
         wanted = f"from {field.note}" if field.note else "a number"
         problem = f"the param '{out.name(field)}' must be {wanted}"
         lines += out.refusal(_outside(field, param.low, param.high), problem)
-    return lines
+    return lines + own_lists(out)
 
 
 def _outside(value: Expression, low: float, high: float, above: str = "gt") -> Expression:
@@ -43,17 +44,20 @@ def _input_check(out: Emitter, field: Field) -> Iterator[str]:
         return
     options = field.choice.options
     if "option_index" in out.syntax.operations:  # it may have been given by name
-        index = Operation("option_index", (field, out.name(field)))
+        index = Operation("option_index", (field, out.quoted(out.name(field))))
         yield from out.lines([Assignment(field, Operation("to_choice", (index, field.choice)))])
     unfit = Operation("unfit_choice", (field, str(len(options))))
     yield from out.refusal(unfit, f"{subject} has not been set to one of {', '.join(options)}")
 
 
 def input_options(out: Emitter, template: str) -> list[str]:
-    """A line for each input that is a choice, with its `{name}` and its quoted `{options}`."""
+    """A line for each input that is a choice, with its quoted `{name}` and `{options}`."""
+    inputs = {out.name(field): field for field in out.inputs}
+    for items in out.interface.lists:
+        inputs |= {f"{out.name(items.field)}.{out.name(field)}": field for field in items.inputs}
     return [
-        template.format(name=out.name(f), options=", ".join(map(out.quoted, f.choice.options)))
-        for f in out.inputs
+        template.format(name=out.quoted(name), options=", ".join(map(out.quoted, f.choice.options)))
+        for name, f in inputs.items()
         if f.choice
     ]
 
@@ -70,6 +74,8 @@ def advice_on_names(out: Emitter, template: str) -> list[str]:
             if field.name in model.named and model.named[field.name] not in model.outputs:
                 advice[field.name] = f"Set {out.text(field)} instead."
     advice |= dict.fromkeys(out.interface.fixed_params, "It is a param, and constant in an export.")
+    shared = (items.name for items in out.interface.lists if items.capacity is None)
+    advice |= dict.fromkeys(shared, "It is shared, so it is among a team's inputs.")
     spelled = {Namespace("").claim(name, out.syntax.fields): text for name, text in advice.items()}
     return [
         template.format(name=out.quoted(name), advice=out.quoted(text))

@@ -27,12 +27,13 @@ from gumption.export.statements import (
     nodes,
 )
 from gumption.export.subroutines import Subroutines
-from gumption.export.syntax import ATOM, SPECIAL_CASES, UNARY, UNCHANGED, Form, Syntax
+from gumption.export.syntax import ATOM, SPECIAL_CASES, UNARY, UNCHANGED, Form, Naming, Syntax
 from gumption.export.tables import NumberTable
 from gumption.export.translate import constant_for, conversion_from, translate
 
 # In a string: all but printable ASCII, its own marks, the end of a page's script, and a trigraph.
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\<]|(?<=\?)\?')
+NTH = "nth"  # the counter of a loop outside the step
 _CHAINED = ("and", "or", "and_then", "or_else")
 _MAX_MESSAGE = 400  # characters
 
@@ -45,7 +46,7 @@ class Emitter:
         self.sections = dict(interface.sections)
         if syntax.is_pinned:
             self.sections.pop("pinned", None)
-        self.inputs = interface.sections.get("inputs", [])
+        self.inputs = [f for f in interface.sections.get("inputs", []) if f.kind != "list"]
         self.outputs = interface.sections.get("outputs", [])
         words = words_of(interface.name, "brain")
         self.prefix = snake_case(words)
@@ -58,15 +59,13 @@ class Emitter:
         self._changing = {
             s.target for s in everything if isinstance(s, Assignment) and not s.declares
         }
-        found = [
-            node for s in everything if isinstance(s, Assignment | If) for node in nodes(s.value)
-        ]
+        found = [n for s in everything if not isinstance(s, Subroutine) for n in nodes(s.value)]
         self._used: set[str] = set()  # the operations that have been written
         self.uses_dt = "dt" in (node for node in found if isinstance(node, str))
         tables = dict.fromkeys(node for node in found if isinstance(node, NumberTable))
         self._tables = {table: number for number, table in enumerate(tables, 1)}
         needed = {n.choice for n in found if isinstance(n, Option)}
-        needed.update(f.choice for fields in self.sections.values() for f in fields if f.choice)
+        needed.update(f.choice for fields in self._groups() for f in fields if f.choice)
         self.choices = [choice for choice in interface.choices.values() if choice in needed]
 
         self._names: dict[Expression, str] = {}
@@ -82,17 +81,36 @@ class Emitter:
         self._parts = Subroutines(statements, syntax)
         self.shared = {variable: number for number, variable in enumerate(self._parts.shared)}
 
+    def _groups(self) -> list[list[Field]]:
+        """The fields of each section, a team's inputs, and then each item and each action."""
+        lists = self.interface.lists
+        return [
+            *self.sections.values(),
+            [items.field for items in lists if items.capacity is None],
+            *([items.id, *items.inputs] for items in lists),
+            *([*action.arguments] for action in self.interface.actions),
+        ]
+
     def _name_the_interface(self) -> Namespace:
         syntax, brain = self.syntax, self.prefix
         reserved = self.fill(f"{syntax.keywords}|{syntax.reserved}")
-        outermost = Namespace(f"{reserved}|{syntax.members}|{FAULT.name}")
+        outermost = Namespace(f"{reserved}|{syntax.members}|{FAULT.name}|{NTH}")
+        self.team_name = ""
+        if self.interface.team_flags:
+            self.team_name = outermost.claim("team", syntax.choices, brain=brain)
         for choice in self.choices:
             self._names[choice] = outermost.claim(choice.name, syntax.choices, brain=brain)
             space = outermost if syntax.options_are_global else Namespace(reserved)
             names = space.claim_all(choice.options, syntax.options, brain=brain, choice=choice.name)
             self._names.update({Option(choice, index): name for index, name in enumerate(names)})
-        for fields in self.sections.values():
-            names = Namespace(reserved).claim_all([field.name for field in fields], syntax.fields)
+        self.item_types = {
+            items.field: outermost.claim(f"{items.name} item", syntax.choices, brain=brain)
+            for items in self.interface.lists
+        }
+        for number, fields in enumerate(self._groups()):
+            is_free = syntax.has_free_keys and number > len(self.sections)
+            space = Namespace("" if is_free else reserved)
+            names = space.claim_all([field.name for field in fields], syntax.fields)
             self._names.update(zip(fields, names, strict=True))
         return outermost
 
@@ -110,9 +128,51 @@ class Emitter:
         return [self._names[Option(choice, index)] for index in range(len(choice.options))]
 
     def type_of(self, field: Field) -> str:
-        return self._names[field.choice] if field.choice else self.syntax.types[field.kind]
+        types = self.syntax.types
+        if field.kind == "list":
+            return types["list"].format(self.item_types[field])
+        if field.length or field.kind == "table":
+            element = "int" if field.kind == "int" else "number"
+            special = types.get("ints" if field.kind == "int" else "floats")
+            return special or types["array"].format(types[element])
+        return self._names[field.choice] if field.choice else types[field.kind]
+
+    def claim(self, name: str, naming: Naming) -> str:
+        """The name of a further type or function."""
+        return self._locals.claim(name, naming, brain=self.prefix)
+
+    def private(self, name: str, naming: Naming) -> str:
+        """That of a portable routine, record or constant. No name from a brain has its form."""
+        return self.fill(self.syntax.private) + Namespace("").claim(name, naming)
+
+    def call(self, routine: str, *arguments: Expression) -> str:
+        name = self.private(routine, self.syntax.routines)
+        return f"{name}({', '.join(map(self.text, arguments))})"
+
+    def field_of(self, agent: Expression, field: Field) -> str:
+        section = self.syntax.fields.case([field.section])
+        return f"{self.text(Operation('member', (agent, section)))}.{self.name(field)}"
+
+    def store(self, array: Expression, index: Expression, value: Expression) -> str:
+        return self.assignment(self.text(Operation("lookup", (array, index))), self.text(value))
+
+    def when(self, condition: Expression, body: list[str]) -> list[str]:
+        return self.block(self.syntax.condition.format(value=self.text(condition)), body)
+
+    def each(self, count: Expression, body: list[str]) -> list[str]:
+        """A loop over `NTH`."""
+        return self.block(self._loop_head(NTH, "0", count), body)
+
+    def _loop_head(self, counter: str, start: str, count: Expression) -> str:
+        last = self.text(Operation("sub", (count, "1")))
+        return self.syntax.loop.format(name=counter, start=start, stop=self.text(count), last=last)
 
     def initial(self, field: Field) -> str:
+        if field.kind == "list":
+            return self.text(Operation("new_list", (self.item_types[field],)))
+        if field.length or field.kind == "table":
+            op = "new_ints" if field.kind == "int" else "new_numbers"
+            return self.text(Operation(op, (str(field.length),)))
         if field.choice and isnan(field.initial):
             return self.syntax.no_option.format(choice=self._names[field.choice])
         return self.text(constant_for(field, field.initial))
@@ -138,7 +198,7 @@ class Emitter:
 
     def refusal(self, condition: Expression, problem: str) -> list[str]:
         ending = self._format(self.syntax.refusal, message=self.quoted(problem[:_MAX_MESSAGE]))
-        return self.block(self.syntax.condition.format(value=self.text(condition)), [ending])
+        return self.when(condition, [ending])
 
     def block(self, head: str, body: list[str], depth: int = 0) -> list[str]:
         """A body under its head, and whatever ends it."""
@@ -165,13 +225,20 @@ class Emitter:
         return f"{line}  {self.syntax.comment.format(text=escape(note))}" if note else line
 
     def initializers(self, *sections: str) -> list[str]:
-        """Statements that give fields the values of a new agent. Seeding is left to the caller."""
+        """Statements that give single fields the values of a new agent, apart from its seed."""
         fields = [field for section in sections for field in self.sections.get(section, ())]
+        if "memory" in sections:
+            fields += self.interface.team_flags[1:]
         return [
             self.assignment(self.text(field), self.initial(field))
             for field in fields
-            if field not in self.interface.random_state
+            if field not in self.interface.random_state and not field.is_compound
         ]
+
+    def allocations(self) -> list[str]:
+        """Statements that make its arrays and lists."""
+        fields = [field for held in self.sections.values() for field in held if field.is_compound]
+        return [self.assignment(self.text(field), self.initial(field)) for field in fields]
 
     def random_state(self) -> dict[str, str]:
         return dict(
@@ -203,10 +270,11 @@ class Emitter:
             if not self._used.isdisjoint(ops.split())
         ]
 
-    def as_number(self, field: Field) -> str:
+    def as_number(self, field: Field, agent: Expression | None = None) -> str:
+        value = field if agent is None else self.field_of(agent, field)
         if field.kind == "flag":
-            return self.text(Operation("select", (field, 1.0, 0.0)))
-        return self.text(Operation(conversion_from(field, self.syntax.operations), (field,)))
+            return self.text(Operation("select", (value, 1.0, 0.0)))
+        return self.text(Operation(conversion_from(field, self.syntax.operations), (value,)))
 
     def from_number(self, field: Field, number: str) -> str:
         if field.kind == "flag":
@@ -258,6 +326,8 @@ class Emitter:
                 return [self._format(syntax.part, number=number)]
             case Assignment(target, value) if target is FAULT:
                 return self._faults(value, depth)
+            case Assignment(target, Operation("put", (place, number))):
+                return self.wrapped(self.store(target, place, number), depth)
             case Assignment(target, value):
                 template, kind = syntax.assignment, target.kind
                 if target in self.shared and kind == "flag":
@@ -273,9 +343,14 @@ class Emitter:
                 return self.wrapped(line, depth)
             case If(value, body):
                 head = syntax.condition.format(value=self.text(value))
-            case For(counter, count, body):
-                name = self._names[counter]
-                head = syntax.loop.format(name=name, start=0, stop=count, last=count - 1)
+            case For(counter, count, body, _, passes):
+                name, first = self._names[counter], syntax.first_pass
+                head = syntax.loop.format(name=name, start=first, stop=count, last=count - 1)
+                if passes in self._changing:
+                    is_done = Operation("not", (Operation("lt", (name, passes)),))
+                    inner += self.when(is_done, ["break" + syntax.terminator])
+                elif passes != "":
+                    head = self._loop_head(name, first, Operation("to_place", (passes,)))
                 if counter in self.shared:
                     inner.append(self.assignment(self._storage(counter), name))
             case _:

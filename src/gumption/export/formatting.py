@@ -47,7 +47,7 @@ def fill(template: str, **values: str | Lines) -> str:
     return "\n".join(lines)
 
 
-def paragraphs(*blocks: str | bool | None, gap: int = 1) -> str:
+def paragraphs(*blocks: object, gap: int = 1) -> str:
     """The blocks that have text, with empty lines between."""
     return ("\n" * (gap + 1)).join(
         block.strip("\n") for block in blocks if isinstance(block, str) and block

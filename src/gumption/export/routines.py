@@ -9,7 +9,6 @@ from gumption.export import formatting
 from gumption.export.emitter import Emitter
 from gumption.export.names import Namespace
 from gumption.export.statements import Expression, Operation
-from gumption.export.syntax import Naming
 from gumption.portable import tree
 from gumption.portable.reader import routines
 
@@ -18,8 +17,6 @@ _OPERATIONS = {"to_int": "to_index", "to_float": "from_counter"}
 
 
 class Routines:
-    """Their names are private, and in a form that no name from a brain can have."""
-
     def __init__(self, out: Emitter) -> None:
         self._out, self._syntax = out, out.syntax
         self._records: dict[tree.Record, None] = {}
@@ -34,10 +31,10 @@ class Routines:
         syntax, declarations = self._syntax, []
         for record in list(self._records) if syntax.record else ():
             fields = [
-                self._declaration(syntax.record_field, self._field_name(name), kind)
+                self._declaration(syntax.record_field, self.field_name(name), kind)
                 for name, kind in record.fields.items()
             ]
-            text = self._out.fill(syntax.record, name=self._record_name(record), fields=fields)
+            text = self._out.fill(syntax.record, name=self.record_name(record), fields=fields)
             declarations.append("\n".join([*self._out.comment(record.doc), text]))
         return declarations
 
@@ -54,13 +51,13 @@ class Routines:
             assert isinstance(kind, tree.Record)
             for field, inner in kind.fields.items():
                 if not isinstance(inner, str) and not self._is_absent(getattr(value, field)):
-                    earlier.append(self.constant(field, getattr(value, field), inner))
-            lines = [f"{item}," for item in self._fields(value, kind)]
+                    earlier.append(self.constant(f"{name} {field}", getattr(value, field), inner))
+            lines = [f"{item}," for item in self._fields(value, kind, name)]
             template = syntax.record_constant
         text = self._out.fill(
             template,
-            name=self._private(name, syntax.constants),
-            type=self._record_name(kind) if isinstance(kind, tree.Record) else self._type(kind),
+            name=self.constant_name(name),
+            type=self.record_name(kind) if isinstance(kind, tree.Record) else self._type(kind),
             items=lines,
         )
         return formatting.paragraphs(*earlier, text)
@@ -71,32 +68,33 @@ class Routines:
             return self._syntax.record_literal.format(type=self._type(kind), fields=fields)
         return self._text(tree.Constant(value, kind))
 
-    def _fields(self, record: Any, kind: tree.Record) -> Iterator[str]:
+    def _fields(self, record: Any, kind: tree.Record, owner: str = "") -> Iterator[str]:
         for name, inner in kind.fields.items():
             if isinstance(inner, str):
                 value = self._literal(getattr(record, name), inner)
             elif self._is_absent(getattr(record, name)):
                 value = self._syntax.no_array
             else:
-                value = self._private(name, self._syntax.constants)
-            yield self._syntax.field_value.format(name=self._field_name(name), value=value)
+                value = self.constant_name(f"{owner} {name}")
+            yield self._syntax.field_value.format(name=self.field_name(name), value=value)
 
     def _is_absent(self, value: Any) -> bool:
         return bool(self._syntax.no_array) and not value
 
     # Names and types.
 
-    def _record_name(self, record: tree.Record) -> str:
+    def record_name(self, record: tree.Type) -> str:
+        assert isinstance(record, tree.Record)
         if record.fields and record not in self._records:
             for inner in record.fields.values():  # C needs these declared first
                 self._type(inner)
             self._records[record] = None
-        return self._private(record.name, self._syntax.records)
+        return self._out.private(record.name, self._syntax.records)
 
-    def _private(self, name: str, naming: Naming) -> str:
-        return self._out.fill(self._syntax.private) + Namespace("").claim(name, naming)
+    def constant_name(self, name: str) -> str:
+        return self._out.private(name, self._syntax.constants)
 
-    def _field_name(self, name: str) -> str:
+    def field_name(self, name: str) -> str:
         return Namespace(self._syntax.keywords).claim(name, self._syntax.fields)
 
     def _local_name(self, variable: tree.Variable) -> str:
@@ -110,7 +108,7 @@ class Routines:
             which = "records" if isinstance(kind.element, tree.Record) else f"{kind.element}s"
             return types.get(which, types.get("array", "")).format(element)
         if isinstance(kind, tree.Record):
-            return types.get("record", "").format(self._record_name(kind))
+            return types.get("record", "").format(self.record_name(kind))
         return types.get(_KINDS.get(kind, kind), "")
 
     def _declaration(self, template: str, name: str, kind: tree.Type, **values: str) -> str:
@@ -128,7 +126,7 @@ class Routines:
         ]
         head = self._declaration(
             self._syntax.function,
-            self._private(routine.name, self._syntax.routines),
+            self._out.private(routine.name, self._syntax.routines),
             routine.result,
             names=", ".join(names),
             parameters=", ".join(parameters),
@@ -210,13 +208,12 @@ class Routines:
             case tree.Constant(value, kind):
                 return bool(value) if kind == "bool" else float(value)
             case tree.Member(record, name):
-                return Operation("member", (self._expression(record), self._field_name(name)))
+                return Operation("member", (self._expression(record), self.field_name(name)))
             case tree.Element(array, index, kind):
                 op = "lookup_record" if isinstance(kind, tree.Record) else "lookup"
                 return Operation(op, (self._expression(array), self._expression(index)))
             case tree.Call(routine, arguments):
-                name = self._private(routine.name, self._syntax.routines)
-                return f"{name}({', '.join(map(self._text, arguments))})"
+                return self._out.call(routine.name, *map(self._text, arguments))
             case tree.Operator("abs", (a,), "int"):
                 return self._expression(tree.Operator("max", (a, _negated(a)), "int"))
             case tree.Operator("min" | "max" as op, operands):  # the tape's are for floats alone

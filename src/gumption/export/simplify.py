@@ -161,7 +161,7 @@ def _reuse_names(block: list[Statement], uses: Uses, renames: dict[Expression, L
     declared: set[Local] = set()
     for statement in block:
         read: list[Local | Field] = []
-        if isinstance(statement, Assignment | If):
+        if isinstance(statement, Assignment | If | For):
             statement.value = renamed(statement.value)
             read = [node for node in nodes(statement.value) if isinstance(node, Local)]
             uses.subtract(read)

@@ -39,6 +39,8 @@ Expression = Local | Field | NumberTable | Option | Choice | Operation | float |
 
 @dataclass(eq=False)
 class Assignment:
+    """To set one place of an array, the value is a "put" of the place and the number."""
+
     target: Local | Field
     value: Expression
     origin: Place | None = None
@@ -54,10 +56,13 @@ class If:
 
 @dataclass(eq=False)
 class For:
+    """It makes `count` passes, or stops sooner if it has a `value` and the counter reaches that."""
+
     counter: Local
     count: int
     body: list[Statement]
     origin: Place | None = None
+    value: Expression = ""
 
 
 @dataclass(eq=False)
@@ -92,5 +97,5 @@ def each_statement(statements: Iterable[Statement]) -> Iterator[Statement]:
 def reads(statements: Iterable[Statement]) -> Iterator[Local | Field]:
     """Each read of a variable or a field, however deep."""
     for statement in each_statement(statements):
-        if isinstance(statement, Assignment | If):
+        if not isinstance(statement, Subroutine):
             yield from (n for n in nodes(statement.value) if isinstance(n, Local | Field))

@@ -32,10 +32,16 @@ SPECIAL_CASES = {
     "unfit_number": "is_nan",  # the game has not set it, or has set it to something else
     "unfit_degree": "is_nan",
     "lookup_record": "lookup",
+    "to_place": "to_index",  # of a number that is whole already
+    "put": "lookup",
+    "item": "lookup",  # of a list
+    "room": "length",  # of an array, where "length" is of a list
+    "given_degree": "given_number",
 }
 # A language may also have "clamp": min(max(x, low), high) for constant ends that are in order.
 # One whose fields can hold anything has "option_index"(what was given, the input's name), which is
 # −1 for what is no option, and may have "from_input", which then converts every kind of input.
+# One that allocates has "new_numbers" and "new_ints", which make zeros, and "new_list"(item type).
 CONVERSIONS = (
     "from_degree",  # a number from each kind of field
     "from_number",
@@ -96,6 +102,11 @@ C_FAMILY: dict[str, Form] = {
     "lookup": Form("{0}[{1}]"),
     "member": Form("{0}.{1}", ATOM, (ATOM, ATOM)),
     "unfit_choice": Form("{0} < 0", COMPARISON),  # (the field, how many options there are)
+    "item_field": Form("{0}.{1}", ATOM, (ATOM, ATOM)),
+    # An item's field as a number. Where it may hold anything: NaN, or −1, for what is unfit.
+    "or_default": UNCHANGED,
+    "given_number": UNCHANGED,
+    "given_choice": prefix("(int)"),  # (the field, its key among the inputs' options)
     **dict.fromkeys(CONVERSIONS, UNCHANGED),
 }
 CASTS = {
@@ -136,6 +147,7 @@ class Syntax:
     escapes: Callable[[str], str] = utf16_escapes  # for a character in a string
     # By kind of field or of variable; and of "int", "str" and "None". The type of a "record" or an
     # "array" is made from its name or its element's, unless "ints", "floats" or "records" has one.
+    # That of a "list" is made from its items'.
     types: Mapping[str, str]
 
     locals: Naming
@@ -146,6 +158,7 @@ class Syntax:
     reserved: str  # for those that nothing from a brain may take
     members: str = ""  # and for those that a field may take, but not a local or a choice
     options_are_global: bool = False
+    has_free_keys: bool = False  # the fields of items and of arguments may be any word
 
     field: str  # {section}, {Section}, {name}
     option: str = "{choice}.{name}"  # and {Brain}
@@ -157,6 +170,7 @@ class Syntax:
     loop: str  # {name}, {start}, {stop}, {last}
     refusal: str  # ends a step with an error: {message}
     first_index: int = 0
+    first_pass: str = "0"  # of a loop in the step
     end: str = "}"
     comment: str = "// {text}"
     indent: str = "    "

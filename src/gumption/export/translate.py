@@ -81,6 +81,7 @@ class _Translator:
         self._operations = operations
         self._known: dict[Value, Expression] = {interface.dt: "dt"}
         self._counters: dict[Value, Local] = {}
+        self._table_counters: set[Value] = set()  # those that stay inside a shared list
         self._tables, self._differences = tables_of(interface.tape)
         self._names = _inferred_names(interface, source_map)
         tape, named = interface.tape, interface.model.named
@@ -112,7 +113,20 @@ class _Translator:
             for value in [step] if isinstance(step, Value) else [r[0] for r in step.results]:
                 statements += (self._store(field, value) for field in outputs.pop(value, ()))
         constants = [(field, value) for value, fields in outputs.items() for field in fields]
-        return statements + [self._store(field, value) for field, value in constants + last]
+        statements += (self._store(field, value) for field, value in constants + last)
+        return statements + self._array_stores()
+
+    def _array_stores(self) -> list[Statement]:
+        """A loop for each list, which copies the places that are in use."""
+        interface, loops = self._interface, dict[Field, For]()
+        for field, array in interface.array_writes.items():
+            assert field.count is not None
+            count = self._operand(interface.writes[field.count])
+            new = For(Local("i", "counter"), field.length, [], value=count)
+            loop = loops.setdefault(field.count, new)
+            number = Operation("lookup", (interface.arrays[array], loop.counter))
+            loop.body.append(Assignment(field, Operation("put", (loop.counter, number))))
+        return [*loops.values()]
 
     def _store(self, field: Field, value: Value) -> Assignment:
         stored = self._operand(value)
@@ -132,6 +146,8 @@ class _Translator:
                 yield from self._loop(step)
             case Value(op="input"):
                 yield from self._read(step)
+            case Value(op="array"):
+                pass  # it is a field
             case Value():
                 local, value = self._variable(step), self._operation(step)
                 yield Assignment(local, value, step.origin, declares=True)
@@ -145,6 +161,13 @@ class _Translator:
             if self._operations[op] is not UNCHANGED or value in self._names:
                 local = self._known[value] = Local(field.name)
                 yield Assignment(local, Operation(op, (field,)), declares=True)
+        elif value in self._interface.places:
+            place = str(self._interface.places[value])
+            local = self._known[value] = Local(value.name or "item")
+            number = Operation("lookup", (self._interface.arrays[value], place))
+            yield Assignment(local, number, declares=True)
+        elif value is not self._interface.dt:
+            self._known[value] = 0.0  # the index of its team, which is the only one
 
     def _with_branches(self, steps: list[Step]) -> list[Step]:
         """The selects that make a rule's actions become one guard, where a debugger can stop."""
@@ -205,13 +228,19 @@ class _Translator:
         carried = [self._variable(variable, "so far") for variable, _, _ in changing]
         for variable, (_, initial, _) in zip(carried, changing, strict=True):
             yield Assignment(variable, self._operand(initial), loop.origin, declares=True)
+        if loop.is_bounded and loop.carried[0][1].op == "size" and _has_fixed_passes(loop):
+            self._table_counters.add(loop.counter)
         body = self._block(self._with_branches(loop.steps))
+        for array, position, number in loop.fills:
+            put = Operation("put", (self._place(position), self._operand(number)))
+            body.append(Assignment(self._interface.arrays[array], put))
         # All change at once, so each goes by way of a copy. Those not needed are dropped later.
         copies = [Local("next") for _ in carried]
         for copy, (_, _, following) in zip(copies, changing, strict=True):
             body.append(Assignment(copy, self._operand(following), declares=True))
         body += map(Assignment, carried, copies)
-        yield For(counter, loop.count, body, loop.origin)
+        passes = self._known[loop.carried[0][0]] if loop.is_bounded else ""
+        yield For(counter, loop.count, body, loop.origin, passes)
         self._known.update({result: self._known[variable] for result, variable in loop.results})
 
     def _variable(self, value: Value, fallback: str | None = None) -> Local:
@@ -272,6 +301,10 @@ class _Translator:
 
     def _operation(self, value: Value) -> Expression:
         op, args = value.op, value.args
+        if op == "element":
+            return self._element(*args)
+        if op == "size":
+            return self._size(args[0])
         operands = [self._operand(arg) for arg in args]
         match op:
             case "select" if value in self._booleans:
@@ -296,6 +329,25 @@ class _Translator:
             case "min" | "max" if args[0].interval and args[1].interval:
                 op = f"plain_{op}"
         return Operation(op, tuple(operands))
+
+    def _place(self, index: Value) -> Expression:
+        if index.constant is not None:
+            return str(int(index.constant))
+        return self._counters.get(index) or Operation("to_place", (self._operand(index),))
+
+    def _size(self, table: Value) -> Field:
+        size: Field | None = self._interface.tables[table.data].count
+        assert size is not None
+        return size
+
+    def _element(self, array: Value, index: Value) -> Operation:
+        if array.op != "table":
+            return Operation("lookup", (self._interface.arrays[array], self._place(index)))
+        number = Operation("lookup", (self._interface.tables[array.data], self._place(index)))
+        if index in self._table_counters:
+            return number
+        is_inside = Operation("lt", (self._operand(index), self._size(array)))
+        return Operation("select", (is_inside, number, 0.0))
 
     def _lookup(self, value: Value) -> Operation:
         key, (index,) = value.data.tobytes(), value.args
@@ -339,6 +391,11 @@ class _Translator:
         if low.constant is None or high.constant is None or not low.constant <= high.constant:
             return None
         return Operation("clamp", tuple(map(self._operand, (x, low, high))))
+
+
+def _has_fixed_passes(loop: Loop) -> bool:
+    variable, _, following = loop.carried[0]
+    return following is variable
 
 
 def _is_number_of_flag(value: Value) -> bool:

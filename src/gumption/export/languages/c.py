@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from gumption.export.actions import action_slots, arguments_of
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
-from gumption.export.interface import Field
+from gumption.export.interface import Action, Field, Items
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
@@ -22,6 +25,8 @@ from gumption.export.syntax import (
     byte_escapes,
     maths,
 )
+from gumption.export.teams import Team
+from gumption.portable.recordings import CHANGES_IN_A_LINE
 from gumption.portable.saves import Layout
 
 _KEYWORDS = r"""
@@ -43,7 +48,7 @@ _LIBRARY = r"""
 """
 _OWN = r"""
     agent dt ${brain}_(min|max|clamp|exp|log|tanh|exp_parts|bits|double|table\d+)
-    $Brain(Inputs|Params|Pinned|Memory|Outputs)? (?i:${brain}_BRAIN_(H|INLINE|NAN|REPORT))
+    $Brain(Inputs|Params|Pinned|Memory|Outputs|Scratch)? (?i:${brain}_BRAIN_(H|INLINE|NAN|REPORT))
 """
 
 # exp, log and tanh, by the same arithmetic as `native.elementary`. A call of the C library would
@@ -128,6 +133,8 @@ SYNTAX = Syntax(
         "select": Form("{0} ? {1} : {2}", TERNARY, (COMPARISON, OR, OR)),
         "is_nan": Form("{0} != {0}", COMPARISON),  # under fast maths, isnan is always false
         "member": Form("{0}->{1}", ATOM, (ATOM, ATOM)),
+        "length": Form("{0}.count"),
+        "item": Form("{0}.items[{1}]"),
         "lookup_record": Form("&{0}[{1}]", UNARY),
     },
     helpers={
@@ -153,6 +160,7 @@ $INLINE double ${brain}_clamp(double x, double low, double high) {
         "record": "{0} *",
         "records": "{0}",
         "array": "{0} *",
+        "list": "{0}s",
     },
     locals=Naming(snake_case),
     fields=Naming(snake_case),
@@ -264,14 +272,14 @@ static inline void ${brain}_reset($Brain *agent, uint64_t seed) {
 
 /* Makes a new agent. */
 static inline void ${brain}_init($Brain *agent, uint64_t seed) {
+    memset(agent, 0, sizeof *agent);
     $initializers
     ${brain}_reset(agent, seed);
 }
 
-$INLINE const char *${brain}_brain_check(const $Brain *agent, double dt) {
-    (void)agent;
-    $checks
-    return NULL;
+static inline const char *${own}_reported(const char *problem) {
+    if (problem) ${BRAIN}_BRAIN_REPORT(problem);
+    return problem;
 }
 
 /* The brain itself. Conditions are joined by & and |, which unlike && and || vectorise. */
@@ -280,53 +288,252 @@ $INLINE const char *${brain}_decide($Brain *agent, double dt) {
     $step
     return NULL;
 }
+"""
+
+_CHECK = """
+$INLINE const char *${brain}_brain_check($Brain *agent, double dt) {
+    (void)agent;
+    $member_checks
+    return NULL;
+}
+"""
+
+_STEPS = """
+/* ${brain}_step, with the step written to the recording if that is on. */
+static inline const char *${brain}_step_recorded(
+    ${brain}_recorder *recorder, $Brain *agent, double dt
+) {
+    $recorded
+}
 
 /* Sets the outputs from the inputs, dt seconds after the last step.
    Returns NULL, or else what is wrong, and then nothing has changed. */
 static inline const char *${brain}_step($Brain *agent, double dt) {
-    const char *problem = ${brain}_brain_check(agent, dt);
-    if (!problem) problem = ${brain}_decide(agent, dt);
-    if (problem) ${BRAIN}_BRAIN_REPORT(problem);
-    return problem;
+    $plain
 }
 
-enum { ${brain}_brain_lanes = 64 };
+$batch
+"""
 
+_ONE_STEP = """
+const char *problem = ${own}_check(agent, dt);
+return ${own}_reported(problem ? problem : $decide);
+"""
+
+_BATCH = """
+/* Steps each of the agents. Returns NULL, or else what is wrong with the last that was refused. */
+static inline const char *${brain}_step_batch($Brain *agents, size_t count, double dt) {
+    const char *last = NULL;
+    for (size_t first = 0; first < count; first += $LANES) {
+        $together
+        for (size_t k = first; k < count && k < first + $LANES; k++) {
+            const char *problem = ${brain}_step(&agents[k], dt);
+            if (problem) last = problem;
+        }
+    }
+    return last;
+}
+"""
+_TOGETHER = "if (count - first >= $LANES && ${own}_step_lanes(agents + first, dt)) continue;"
+_LANES = 64
+_FUNCTION = Naming(snake_case, "{brain}_{name}")
+
+_IN_LANES = """
 /* Steps that many agents, or else none. Values pass through arrays, which compilers vectorise. */
 static inline bool ${brain}_brain_step_lanes($Brain *agents, double dt) {
-    double lanes[$width][${brain}_brain_lanes];
+    double lanes[$width][$LANES];
     int refused = 0;
-    for (int lane = 0; lane < ${brain}_brain_lanes; lane++) {
-        const $Brain *agent = &agents[lane];
+    for (int lane = 0; lane < $LANES; lane++) {
+        $Brain *agent = &agents[lane];
         if (${brain}_brain_check(agent, dt)) return false;
         $gather
     }
-    for (int lane = 0; lane < ${brain}_brain_lanes; lane++) {
+    for (int lane = 0; lane < $LANES; lane++) {
         $Brain one, *agent = &one;
         $load
         refused |= ${brain}_decide(agent, dt) != NULL;
         $store
     }
     if (refused) return false;
-    for (int lane = 0; lane < ${brain}_brain_lanes; lane++) {
+    for (int lane = 0; lane < $LANES; lane++) {
         $Brain *agent = &agents[lane];
         $scatter
     }
     return true;
 }
+"""
 
-/* Steps each of the agents. Returns NULL, or else what is wrong with the last that was refused. */
-static inline const char *${brain}_step_batch($Brain *agents, size_t count, double dt) {
-    const size_t lanes = ${brain}_brain_lanes;
-    const char *last = NULL;
-    for (size_t first = 0; first < count; first += lanes) {
-        if (count - first >= lanes && ${brain}_brain_step_lanes(agents + first, dt)) continue;
-        for (size_t k = first; k < count && k < first + lanes; k++) {
-            const char *problem = ${brain}_step(&agents[k], dt);
-            if (problem) last = problem;
-        }
+_ITEM = """
+typedef struct $type {
+    $fields
+} $type;
+
+typedef struct ${type}s {
+    int count; /* set it to 0 to empty the list */
+    $type items[$most + 1];
+} ${type}s;
+"""
+
+_ADD = """
+/* Adds an item with default values, for the game to fill in. If that overfills the list, the next
+   step is refused. */
+static inline $type *$add($Owner *owner, double id) {
+    ${type}s *list = &owner->inputs.$list;
+    if (list->count <= $most) list->count++;
+    $type *item = &list->items[list->count - 1];
+    item->id = id;
+    $defaults
+    return item;
+}
+"""
+
+_ACTION = """
+typedef struct $type {
+    $fields
+} $type;
+
+/* Whether it began in the last step. If so, it fills in the arguments, unless they are NULL. */
+static inline bool $Started(const $Brain *agent, $type *arguments) {
+    if (arguments && $started) {
+        $arguments
     }
-    return last;
+    return $started;
+}
+
+/* Whether the last step interrupted it. */
+static inline bool $Cancelled(const $Brain *agent) {
+    return $cancelled;
+}
+
+static inline const char *${Finish}_(${Brain} *agent, bool ok) {
+    $finish
+    return NULL;
+}
+
+/* Answers it while it runs, for the next step. Returns NULL, or else what is wrong. */
+static inline const char *$Finish($Brain *agent, bool ok) {
+    return ${own}_reported(${Finish}_(agent, ok));
+}
+"""
+
+_TEAM_LIMITS = """
+/* A team has room for so many members, and so many items in each shared list. */
+#ifndef ${BRAIN}_BRAIN_MAX_MEMBERS
+#define ${BRAIN}_BRAIN_MAX_MEMBERS 64
+#endif
+#ifndef ${BRAIN}_BRAIN_MAX_ITEMS
+#define ${BRAIN}_BRAIN_MAX_ITEMS 1024
+#endif
+"""
+
+_TABLES = """
+static inline void ${own}_record_table(
+    ${brain}_recorder *recorder, int k, double *table, int size
+) {
+    const int seen = recorder->is_first ? 0 : recorder->table_sizes[k];
+    ${own}_write_table(&recorder->output, k, table, size, recorder->tables[k], seen);
+    recorder->table_sizes[k] = size;
+}"""
+
+_ALONE = """
+$Team team;
+${brain}_team_init(&team);
+const char *problem = ${brain}_team_add(&team, agent);
+if (problem) return problem;
+${brain}_team_record(&team, agent, recorder);
+problem = ${brain}_team_step(&team, dt);
+${brain}_team_remove(&team, agent);
+return problem;
+"""
+_NEVER_ALONE = """
+(void)recorder, (void)agent, (void)dt;
+return ${own}_reported("a shared list is among a team's inputs, so step a team");
+"""
+
+_TEAM = """
+/* Steps its members, and settles their shared memory and their claims. It points to them, so they
+   must not move while they are in it. Its functions return NULL, or else what is wrong. */
+typedef struct $Team {
+    struct {
+        $lists
+    } inputs;
+    struct {
+        int count;
+        $Brain *items[$MEMBERS]; /* of two who tie, the earlier wins */
+    } members;
+    ${brain}_recorder *recorders[$MEMBERS];
+    bool has_stepped;
+    $teams_type teams[1];
+    $storage
+} $Team;
+
+static inline void ${brain}_team_init($Team *team) {
+    team->members.count = 0;
+    team->has_stepped = false;
+    $clearing
+}
+
+static inline const char *${own}_join($Team *team, $Brain *agent) {
+    if (team->members.count == $MEMBERS) return "the team is full: see $MEMBERS";
+    $join
+    team->recorders[team->members.count] = NULL;
+    team->members.items[team->members.count++] = agent;
+    return NULL;
+}
+
+static inline const char *${brain}_team_add($Team *team, $Brain *agent) {
+    return ${own}_reported(${own}_join(team, agent));
+}
+
+/* Has the team step this member through a recorder, or with NULL without one. */
+static inline const char *${brain}_team_record(
+    $Team *team, const $Brain *agent, ${brain}_recorder *recorder
+) {
+    for (int nth = 0; nth < team->members.count; nth++) {
+        if (team->members.items[nth] != agent) continue;
+        team->recorders[nth] = recorder;
+        return NULL;
+    }
+    return ${own}_reported("the agent is not in this team");
+}
+
+/* Its claims are free in the next step. */
+static inline const char *${brain}_team_remove($Team *team, $Brain *agent) {
+    int kept = 0;
+    for (int nth = 0; nth < team->members.count; nth++) {
+        if (team->members.items[nth] == agent) continue;
+        team->recorders[kept] = team->recorders[nth];
+        team->members.items[kept++] = team->members.items[nth];
+    }
+    if (kept == team->members.count) return ${own}_reported("the agent is not in this team");
+    team->members.count = kept;
+    agent->scratch.in_team = false;
+    return NULL;
+}
+
+static inline void ${own}_settle($Team *team) {
+    $settle
+}
+
+static inline const char *${own}_step_team($Team *team, double dt) {
+    for (int nth = 0; nth < team->members.count; nth++) {
+        const char *problem = ${own}_check(team->members.items[nth], dt);
+        if (problem) return problem;
+    }
+    $preparation
+    ${own}_settle(team);
+    for (int nth = 0; nth < team->members.count; nth++) {
+        $lend
+        const char *problem = ${own}_recorded(team->recorders[nth], team->members.items[nth], dt);
+        if (problem) return problem;
+    }
+    ${own}_settle(team);
+    return NULL;
+}
+
+/* If any member's inputs are refused, none steps. */
+static inline const char *${brain}_team_step($Team *team, double dt) {
+    return ${own}_reported(${own}_step_team(team, dt));
 }
 """
 
@@ -435,6 +642,7 @@ typedef struct ${brain}_recorder {
     bool is_first;
     double left[$count];
     char line[$line_size];
+    $tables
 } ${brain}_recorder;
 
 /* Hands writer each line of a recording from now on, without its line end. With NULL, it stops. */
@@ -448,20 +656,18 @@ static inline void ${brain}_record(
     if (writer) ${own}_write_header(&recorder->output, ${own}_layout);
 }
 
-/* ${brain}_step, with the step written to the recording if that is on. */
-static inline const char *${brain}_step_recorded(
-    ${brain}_recorder *recorder, $Brain *agent, double dt
-) {
+$record_table
+static inline const char *${own}_recorded(${brain}_recorder *recorder, $Brain *agent, double dt) {
     double values[$count], results[$count];
+    if (!recorder || !recorder->output.writer) return ${brain}_decide(agent, dt);
     ${own}_output_t *output = &recorder->output;
-    if (!output->writer) return ${brain}_step(agent, dt);
+    output->buffer = recorder->line; /* the game may have moved the recorder */
     if (recorder->edition != $edition) ${brain}_record(recorder, output->writer, output->context);
     ${own}_get_state(agent, values);
-    const char *problem = ${brain}_step(agent, dt);
+    const char *problem = ${brain}_decide(agent, dt);
     if (problem) return problem;
     results[0] = 0.0;
     $get_step
-    output->buffer = recorder->line; /* the game may have moved the recorder */
     ${own}_write_step(
         output, ${own}_sizes, 0.0, values, results, recorder->left, recorder->is_first);
     recorder->is_first = false;
@@ -541,7 +747,7 @@ int main(void) {
 
 def write_file(out: Emitter, main: bool) -> str:
     brain, agent = out.prefix, out.type_name
-    macros = {"INLINE": f"{brain.upper()}_BRAIN_INLINE"}
+    macros = _names(out)
     saving = Saving(out)
     slots = saving.slots()
     usage = [
@@ -554,6 +760,7 @@ def write_file(out: Emitter, main: bool) -> str:
     text = paragraphs(
         out.header(usage),
         out.fill(_TOP, **macros),
+        saving.team and out.fill(_TEAM_LIMITS),
         *(
             out.fill(
                 _STRUCT.replace("struct", "enum"),
@@ -562,6 +769,7 @@ def write_file(out: Emitter, main: bool) -> str:
             )
             for choice in out.choices
         ),
+        *(_item(out, items) for items in out.interface.lists),
         *(
             out.fill(
                 _STRUCT,
@@ -570,7 +778,7 @@ def write_file(out: Emitter, main: bool) -> str:
             )
             for section, fields in out.sections.items()
         ),
-        "/* One character. It holds no pointers, so it can be copied. */\n"
+        "/* One character. It can be copied, since it owns no pointers. */\n"
         + out.fill(_STRUCT, type=agent, fields=sections or "char unused;"),
         *(
             out.fill(
@@ -584,35 +792,146 @@ def write_file(out: Emitter, main: bool) -> str:
         out.fill(
             _FUNCTIONS,
             memory=[*(out.initializers("memory") or ["(void)agent;"]), seeding],
-            initializers=out.initializers("inputs", "params", "pinned", "outputs"),
+            initializers=out.initializers("inputs", "params", "pinned", "outputs", "scratch"),
             **slots,
-            **_batch(out),
             **macros,
         ),
         out.fill(
             _SAVING,
-            own=f"{brain}_brain",
+            **macros,
+            **_tables(out),
             portable=paragraphs(*saving.records, *saving.constants, *saving.functions),
             **_text_sizes(saving.layout),
             **slots,
         ),
+        out.fill(_CHECK, **slots, **macros),
+        saving.team and _team(out, saving.team),
+        _steps(out, saving.team),
+        *_adding(out),
+        *(_action(out, action) for action in out.interface.actions),
         main and _main(out),
         out.fill(_BOTTOM, **macros),
     )
     return text + "\n"
 
 
+def _names(out: Emitter) -> dict[str, str]:
+    macro = f"{out.prefix.upper()}_BRAIN"
+    return {
+        "own": f"{out.prefix}_brain",
+        "Team": out.team_name,
+        "LANES": str(_LANES),
+        "INLINE": f"{macro}_INLINE",
+        "MEMBERS": f"{macro}_MAX_MEMBERS",
+        "ITEMS": f"{macro}_MAX_ITEMS",
+    }
+
+
 def _field(out: Emitter, field: Field) -> str:
     """A choice among the inputs is an int, since it is −1 until the game sets it."""
-    is_index = field.choice and field.section == "inputs"
-    return out.with_comment(
-        f"{'int' if is_index else out.type_of(field)} {out.name(field)};", field
+    kind, name = out.type_of(field), out.name(field)
+    if field.length:
+        kind, name = kind.removesuffix(" *"), f"{name}[{field.length}]"
+    elif field.choice and field.section == "inputs":
+        kind = "int"
+    return out.with_comment(f"{kind} {name};".replace("* ", "*"), field)
+
+
+def _item(out: Emitter, items: Items) -> str:
+    return out.fill(
+        _ITEM,
+        type=out.item_types[items.field],
+        fields=[_field(out, field) for field in (items.id, *items.inputs)],
+        most=str(items.capacity or _names(out)["ITEMS"]),
     )
+
+
+def _adding(out: Emitter) -> Iterator[str]:
+    for items in out.interface.lists:
+        yield out.fill(
+            _ADD,
+            type=out.item_types[items.field],
+            add=out.claim(f"add {items.name}", _FUNCTION),
+            Owner=out.type_name if items.capacity else out.team_name,
+            list=out.name(items.field),
+            most=str(items.capacity or _names(out)["ITEMS"]),
+            defaults=[f"item->{out.name(f)} = {out.initial(f)};" for f in items.inputs],
+        )
+
+
+def _action(out: Emitter, action: Action) -> str:
+    arguments = arguments_of(out, action).items()
+    verbs = ("Started", "Cancelled", "Finish")
+    return out.fill(
+        _ACTION,
+        type=out.claim(f"{action.name} arguments", SYNTAX.choices),
+        fields=[_field(out, field) for field in action.arguments] or "char unused;",
+        arguments=[f"arguments->{name} = {value};" for name, value in arguments],
+        **{verb: out.claim(f"{verb} {action.name}", _FUNCTION) for verb in verbs},
+        **action_slots(out, action),
+        **_names(out),
+    )
+
+
+def _tables(out: Emitter) -> dict[str, str | list[str]]:
+    """A recorder's copies of the tables."""
+    team, names, count = out.interface.program.team, _names(out), len(out.interface.tables)
+    if not count:
+        return {"tables": [], "record_table": []}
+    claims = sum(len(use.claims) for use in team.claimed) if team else 0
+    room = f"{names['ITEMS']} + {claims} * {names['MEMBERS']} + 2"
+    return {
+        "tables": [f"int table_sizes[{count}];", f"double tables[{count}][{room}];"],
+        "record_table": out.fill(_TABLES, **names) + "\n",
+    }
+
+
+def _team(out: Emitter, team: Team) -> str:
+    names = _names(out)
+    preparation, storage, clearing = team.preparation(names["ITEMS"]), [], []
+    for name, kind, each, per in team.storage:
+        size = str(max(each, 1))
+        if each and per is not None:
+            size += f" * {names['MEMBERS' if per is team.count else 'ITEMS']}"
+        storage.append(f"{SYNTAX.types[kind]} {name}[{size.removeprefix('1 * ')}];")
+        if kind == "int" and per not in (None, team.count):  # the order in which a list last came
+            clearing.append(f"memset(team->{name}, 0, sizeof team->{name});")
+    clearing += (f"team->inputs.{out.name(items.field)}.count = 0;" for items in team.lists)
+    return out.fill(
+        _TEAM,
+        lists=[_field(out, items.field) for items in team.lists] or "char unused;",
+        storage=storage,
+        clearing=clearing,
+        preparation=preparation,
+        **team.slots,
+        **names,
+    )
+
+
+def _steps(out: Emitter, team: Team | None) -> str:
+    """One agent's step, which in a brain with a team's features is that of a team of one."""
+    names = _names(out)
+    if team:
+        recorded = out.fill(_NEVER_ALONE if team.lists else _ALONE, **names)
+        plain = out.fill("return ${brain}_step_recorded(NULL, agent, dt);")
+    else:
+        decide = f"{names['own']}_recorded(recorder, agent, dt)"
+        recorded = out.fill(_ONE_STEP, decide=decide, **names)
+        plain = out.fill(_ONE_STEP, decide=f"{out.prefix}_decide(agent, dt)", **names)
+    has_lanes = "scratch" not in out.sections  # an agent with lists or a team is stepped singly
+    batch = paragraphs(
+        has_lanes and out.fill(_IN_LANES, **_batch(out), **names),
+        out.fill(_BATCH, together=out.fill(_TOGETHER, **names) if has_lanes else "", **names),
+    )
+    return out.fill(_STEPS, recorded=recorded, plain=plain, batch=batch)
 
 
 def _text_sizes(layout: Layout) -> dict[str, str]:
     """Room for any save, and for any line of a recording."""
-    save, line = len(layout.brain), max(len(layout.brain), _LONGEST_NUMBER * layout.entry_count)
+    numbers = layout.entry_count
+    if layout.first_table < layout.first_constant:
+        numbers = max(numbers, 2 * CHANGES_IN_A_LINE)
+    save, line = len(layout.brain), max(len(layout.brain), _LONGEST_NUMBER * numbers)
     for k, entry in enumerate(layout.entries):
         key = len(f"{entry.kind} {entry.name} \n")
         options = layout.options[entry.first_option : entry.first_option + entry.option_count]

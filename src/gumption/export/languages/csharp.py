@@ -5,9 +5,13 @@ A brain's choice may be called `String` or `Action`, so the library's types are 
 
 from __future__ import annotations
 
+from math import isnan
+
+from gumption.export.actions import action_slots, arguments_of
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
-from gumption.export.names import any_of, camel_case, pascal_case
+from gumption.export.interface import Action, Field, Items
+from gumption.export.names import Namespace, any_of, camel_case, pascal_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
     C_FAMILY,
@@ -20,6 +24,7 @@ from gumption.export.syntax import (
     infix,
     maths,
 )
+from gumption.export.teams import Team
 
 _KEYWORDS = """
     abstract as async await base bool break byte case catch char checked class const continue
@@ -39,6 +44,7 @@ _OWN = r"""
 """
 _MEMBERS = """
     Save Load Record Pinned Edition FileParams OnBeforeSerialize OnAfterDeserialize UnityEngine
+    Scratch ScratchValues TeamInputs
 """
 
 SYNTAX = Syntax(
@@ -53,6 +59,12 @@ SYNTAX = Syntax(
         "fmod": infix("%", PRODUCT),
         "is_nan": call("double.IsNaN"),
         "unfit_degree": Form("double.IsNaN({0}.Value)"),
+        "given_degree": Form("{0}.Value"),
+        "length": Form("{0}.Count"),
+        "room": Form("{0}.Length"),
+        "new_numbers": Form("new double[{0}]"),
+        "new_ints": Form("new int[{0}]"),
+        "new_list": Form("new System.Collections.Generic.List<{0}>()"),
         "from_degree": Form("{0}.Value"),
     },
     helpers={
@@ -77,6 +89,7 @@ private static double Raise(double x, double y) =>
         "None": "void",
         "record": "{0}",
         "array": "{0}[]",
+        "list": "System.Collections.Generic.List<{0}>",
     },
     locals=Naming(camel_case),
     fields=Naming(pascal_case),
@@ -100,7 +113,7 @@ private static double Raise(double x, double y) =>
     else_if="}}\nelse if ({value})\n{{",
     otherwise="}\nelse\n{",
     repeat="while ({value})\n{{",
-    record="private sealed class $name\n{\n    $fields\n}",
+    record="internal sealed class $name\n{\n    $fields\n}",
     record_field="public {declarator};",
     field_value="{name} = {value}",
     record_literal="new {type} {{ {fields} }}",
@@ -167,7 +180,7 @@ public void Reset(long seed)
 
 /// <summary>Sets the outputs from the inputs, dt seconds after the last step.</summary>
 /// <exception cref="System.InvalidOperationException">Nothing has changed.</exception>
-public void Step($dt)
+$step_name($dt)
 {
     if (Edition != $edition) _FollowTheFile();
     $checks
@@ -175,7 +188,7 @@ public void Step($dt)
 
     $step
 
-    if (_recorder != null) _RecordStep(_recorder.Values, _recorder.Results, dt);
+    if (_recorder != null) _RecordStep(_recorder, dt);
 }
 
 /// <summary>Its memory, and the params that have been changed, as text for Load.</summary>
@@ -263,11 +276,12 @@ private double[] _GetState(double[] values)
     return values;
 }
 
-private void _RecordStep(double[] values, double[] results, double dt)
+private void _RecordStep(_Output recorder, double dt)
 {
+    double[] values = recorder.Values, results = recorder.Results;
     $get_step
-    _WriteStep(_recorder, _sizes, 0.0, values, results, _recorder.Left, _recorder.IsFirst);
-    _recorder.IsFirst = false;
+    _WriteStep(recorder, _sizes, 0.0, values, results, recorder.Left, recorder.IsFirst);
+    recorder.IsFirst = false;
 }
 
 private sealed class _Output
@@ -275,6 +289,8 @@ private sealed class _Output
     public readonly System.Text.StringBuilder Line = new System.Text.StringBuilder();
     public readonly double[] Values = new double[$count], Results = new double[$count];
     public readonly double[] Left = new double[$count];
+    public readonly double[][] Tables = new double[$tables][]; // as they were last written
+    public readonly int[] TableSizes = new int[$tables];
     public System.Action<string> Write;
     public bool IsFirst = true;
 }
@@ -311,11 +327,134 @@ private static double _NumberIn(string text, int start, int end)
 
 private static int _CodeAt(string text, int at) => at < text.Length ? text[at] : 0;
 
-#pragma warning disable 649 // a brain may have no use for one of these classes
 $records
-#pragma warning restore 649
 
 $portable
+"""
+
+_TABLES = """
+private static void _RecordTable(_Output recorder, int k, double[] table, int size)
+{
+    if ((recorder.Tables[k]?.Length ?? -1) < size) Array.Resize(ref recorder.Tables[k], 2 * size);
+    _WriteTable(recorder, k, table, size, recorder.Tables[k], recorder.TableSizes[k]);
+    recorder.TableSizes[k] = size;
+}
+"""
+
+_ITEM = """
+public struct $type
+{
+    $fields
+
+    public $type($parameters)
+    {
+        $assignments
+    }
+}
+"""
+
+_ACTION = """
+public struct $type
+{
+    $fields
+}
+
+/// <summary>Its arguments if it began in the last step, and else null.</summary>
+public $type? $Started()
+{
+    if ($started) return new $type { $arguments };
+    return null;
+}
+
+/// <summary>Whether the last step interrupted it.</summary>
+public bool $Cancelled() => $cancelled;
+
+/// <summary>Answers it while it runs. It succeeds or fails in the next step.</summary>
+public void $Finish(bool ok = true)
+{
+    $finish
+}
+"""
+
+_ALONE = """
+_alone = _alone ?? new $Team();
+_alone.HasStepped = false;
+_alone.Add(this);
+try { _alone.Step(dt); }
+finally { _alone.Remove(this); }
+"""
+_NEVER_ALONE = """
+throw new System.InvalidOperationException(
+    "a shared list is among a team's inputs, so step a team");
+"""
+
+_TEAM = """
+[System.NonSerialized] internal $Team _alone;
+
+/// <summary>Steps an agent that is in no team, as a team of one.</summary>
+public void Step($dt)
+{
+    $alone
+}
+
+private void _Check(double dt)
+{
+    if (Edition != $edition) _FollowTheFile();
+    $member_checks
+}
+
+public sealed class TeamInputs
+{
+    $lists
+}
+
+/// <summary>Steps its members, and settles their shared memory and their claims.</summary>
+public sealed class $Team
+{
+    public readonly TeamInputs Inputs = new TeamInputs();
+    internal readonly System.Collections.Generic.List<$Brain> Members =
+        new System.Collections.Generic.List<$Brain>();
+    internal bool HasStepped;
+    private readonly $teams_type Teams = new $teams_type();
+    $storage
+
+    /// <summary>Of two members who tie, the one that was added first wins.</summary>
+    public $Brain Add($Brain agent)
+    {
+        var team = this;
+        $join
+        Members.Add(agent);
+        return agent;
+    }
+
+    /// <summary>Its claims are free in the next step.</summary>
+    public void Remove($Brain agent)
+    {
+        if (!Members.Remove(agent))
+            throw new System.InvalidOperationException("the agent is not in this team");
+        agent.Scratch.InTeam = false;
+    }
+
+    /// <summary>If any member's inputs are refused, none steps.</summary>
+    public void Step($dt)
+    {
+        var team = this;
+        foreach ($Brain agent in Members) agent._Check(dt);
+        $preparation
+        _Settle(team);
+        for (int nth = 0; nth < Members.Count; nth++)
+        {
+            $lend
+            Members[nth]._Step(dt);
+        }
+        _Settle(team);
+    }
+
+    private static void _Settle($Team team)
+    {
+        $settle
+    }
+}
 """
 
 _SEEDING = """
@@ -385,35 +524,39 @@ def write_file(out: Emitter, main: bool) -> str:
         return out.fill(_BLOCK, head=head, body=body) + end
 
     saving = Saving(out)
-    slots = saving.slots()
+    slots = saving.slots() | {"dt": "double dt" if out.uses_dt else "double dt = 0.0"}
     types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
     memory = out.initializers("memory")
     if state := out.random_state():
         memory.append(out.fill(_SEEDING, **state))
     params = {out.name(field): out.initial(field) for field in out.sections.get("params", ())}
+    inputs = [*out.inputs, *(field for items in out.interface.lists for field in items.inputs)]
     work = f"private readonly double[] work = new double[{len(out.shared)}]; // between parts"
     members = paragraphs(
         *(block(f"public enum {out.name(c)}", ",\n".join(out.options(c))) for c in out.choices),
-        any(field.kind == "degree" for field in out.inputs) and _DEGREE,
+        any(field.kind == "degree" for field in inputs) and _DEGREE,
+        *(_item(out, items) for items in out.interface.lists),
         *(
             block(
-                f"[Serializable]\npublic struct {types[section]}",
-                [out.with_comment(f"public {out.type_of(f)} {out.name(f)};", f) for f in fields],
+                f"[Serializable]\n{_access(section)} struct {types[section]}",
+                [_field(out, field) for field in fields],
             )
             for section, fields in out.sections.items()
         ),
-        "\n".join(f"public {name} {section.title()};" for section, name in types.items()),
+        "\n".join(f"{_access(s)} {name} {s.title()};" for s, name in types.items()),
         bool(out.shared) and work,
         out.fill(
             _METHODS,
             file_params=_FILE_PARAMS.strip() if params else "",
             params=[f"Params.{name} = FileParams.{name} = {x};" for name, x in params.items()],
             following=[_FOLLOWING.format(name=name, value=x) for name, x in params.items()],
-            initializers=out.initializers("inputs", "outputs"),
+            initializers=out.allocations() + out.initializers("inputs", "outputs", "scratch"),
             memory=memory,
-            dt="double dt" if out.uses_dt else "double dt = 0.0",
+            step_name="private void _Step" if saving.team else "public void Step",
             **slots,
         ),
+        *(_action(out, action) for action in out.interface.actions),
+        saving.team and _team(out, saving.team, slots),
         *(block(f"private void Part{k}(double dt)", lines) for k, lines in out.parts()),
         *out.helpers(),
         *(
@@ -422,10 +565,12 @@ def write_file(out: Emitter, main: bool) -> str:
         ),
         out.fill(
             _SAVING,
+            tables=str(len(out.interface.tables)),
             records=paragraphs(*saving.records),
             portable=paragraphs(*saving.constants, *saving.functions),
             **slots,
         ),
+        bool(out.interface.tables) and _TABLES,
         main and out.fill(_MAIN, **out.main_values()),
     )
     usage = [
@@ -435,6 +580,72 @@ def write_file(out: Emitter, main: bool) -> str:
     text = paragraphs(
         out.header(usage),
         "using System;\nusing System.Globalization;",
+        "#pragma warning disable 414, 649 // a brain may have no use for some fields",
         block(out.fill(_CLASS), members),
     )
     return text + "\n"
+
+
+def _access(section: str) -> str:
+    return "internal" if section == "scratch" else "public"
+
+
+def _field(out: Emitter, field: Field, modifiers: str = "public") -> str:
+    return out.with_comment(f"{modifiers} {out.type_of(field)} {out.name(field)};", field)
+
+
+def _item(out: Emitter, items: Items) -> str:
+    """Only its constructor can set an item's fields, so that none is forgotten."""
+    required = [items.id, *(field for field in items.inputs if isnan(field.initial))]
+    optional = [field for field in items.inputs if field not in required]
+    names, parameters, assignments = Namespace(SYNTAX.keywords), [], []
+    for field in required + optional:
+        kind, name = out.type_of(field), names.claim(field.name, SYNTAX.locals)
+        if field in required:
+            parameters.append(f"{kind} {name}")
+        elif field.kind == "degree":  # a struct cannot be a constant
+            parameters.append(f"{kind}? {name} = null")
+            name += f" ?? {out.initial(field)}"
+        else:
+            parameters.append(f"{kind} {name} = {out.initial(field)}")
+        assignments.append(f"{out.name(field)} = {name};")
+    return out.fill(
+        _ITEM,
+        type=out.item_types[items.field],
+        fields=[_field(out, field, "public readonly") for field in (items.id, *items.inputs)],
+        parameters=", ".join(parameters),
+        assignments=assignments,
+    )
+
+
+def _action(out: Emitter, action: Action) -> str:
+    verbs = ("Started", "Cancelled", "Finish")
+    return out.fill(
+        _ACTION,
+        type=out.claim(f"{action.name} arguments", SYNTAX.choices),
+        fields=[_field(out, field) for field in action.arguments],
+        arguments=", ".join(f"{name} = {x}" for name, x in arguments_of(out, action).items()),
+        **{verb: out.claim(f"{verb} {action.name}", SYNTAX.routines) for verb in verbs},
+        **action_slots(out, action),
+    )
+
+
+def _team(out: Emitter, team: Team, slots: dict[str, str | list[str]]) -> str:
+    preparation = team.preparation()
+    types = {"number": "double", "int": "int"}
+    return out.fill(
+        _TEAM,
+        Team=out.team_name,
+        lists=[
+            f"public {out.type_of(field)} {out.name(field)} = {out.initial(field)};"
+            for field in (items.field for items in team.lists)
+        ],
+        storage=[
+            f"private {types[kind]}[] {name} = new {types[kind]}[0];"
+            for name, kind, _, _ in team.storage
+        ],
+        preparation=preparation,
+        alone=out.fill(_NEVER_ALONE if team.lists else _ALONE, Team=out.team_name),
+        **team.slots,
+        **slots,
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gumption.export import actions
 from gumption.export.checks import input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
@@ -10,9 +11,11 @@ from gumption.export.languages import godot_numbers
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
+    ATOM,
     C_FAMILY,
     COMPARISON,
     OR,
+    PRODUCT,
     TERNARY,
     Form,
     Naming,
@@ -23,6 +26,7 @@ from gumption.export.syntax import (
     prefix,
     utf16_escapes,
 )
+from gumption.export.teams import Team
 
 _KEYWORDS = """
     abstract and as assert await bool break breakpoint case class class_name const continue do elif
@@ -61,10 +65,18 @@ SYNTAX = Syntax(
         "acos": call("_acos"),
         "is_nan": call("is_nan"),
         "unfit_degree": Form("not _is_degree({0})", COMPARISON),
-        "option_index": Form('_option_index({0}, _INPUT_OPTIONS["{1}"])'),
+        "option_index": Form("_option_index({0}, _INPUT_OPTIONS[{1}])"),
+        "given_choice": Form("float(_option_index({0}, _INPUT_OPTIONS[{1}]))"),
+        "given_number": call("_as_number"),
+        "or_default": call("_or_default", 2),
+        "item_field": Form('{0}.get("{1}")'),  # of a Dictionary or of an Object
+        "length": Form("{0}.size()"),
+        "new_numbers": Form("_zeros({0}, 0.0)"),
+        "new_ints": Form("_zeros({0}, 0)"),
+        "new_list": Form("[]"),
         "from_degree": call("float"),
         "from_choice": call("float"),
-        "from_counter": call("float"),
+        "from_counter": Form("{0} * 1.0", PRODUCT, (ATOM,)),  # Godot 3's float keeps 7 digits
         "to_choice": call("int"),
         "to_index": call("int"),
     },
@@ -72,7 +84,21 @@ SYNTAX = Syntax(
         "unfit_degree": """
 static func _is_degree(x) -> bool:
 	return x is bool or x is int or (x is float and not is_nan(x))""",
-        "option_index": """
+        "given_number": """
+static func _as_number(x) -> float:
+	if x is bool:
+		return float(x)
+	return x * 1.0 if x is int or x is float else NAN""",
+        "or_default": """
+static func _or_default(x, otherwise):
+	return otherwise if x == null else x""",
+        "new_numbers new_ints": """
+static func _zeros(count: int, zero) -> Array:
+	var array: Array = []
+	for _k in range(count):
+		array.append(zero)
+	return array""",
+        "option_index given_choice": """
 # An option may be given by name.
 static func _option_index(x, options: Array) -> int:
 	if x is int or x is float:
@@ -111,9 +137,10 @@ static func _{name}(x: float) -> float:
     fields=Naming(snake_case),
     choices=Naming(pascal_case, "{name}_choice"),  # no class of Godot's ends so
     options=Naming(upper_case),
+    has_free_keys=True,
     keywords=any_of(_KEYWORDS + _LIBRARY),
     reserved=any_of(_OWN),
-    members="save|record|pinned",
+    members="save|record|pinned|scratch|started|cancelled|finish",
     field="{section}.{name}",
     table="_TABLE_{number}",
     constant="var {name}: {type} = {value}",
@@ -156,6 +183,7 @@ var _recorder = null
 # Agents draw the same random numbers only if they are given the same seed.
 func _init(random_seed = null) -> void:
 	$work
+	$allocations
 	if random_seed == null:
 		var script_itself = get_script()  # Godot 3 has no static variables
 		var made: int = script_itself.get_meta("made") if script_itself.has_meta("made") else 0
@@ -173,7 +201,7 @@ func reset(random_seed = null) -> void:
 
 # Sets the outputs from the inputs, dt seconds after the last step.
 # Returns "", or else what is wrong, and then nothing has changed.
-func step($dt) -> String:
+func $step_name($dt) -> String:
 	$checks
 	if _recorder != null:
 		if _recorder.edition != $edition:  # the script has been reloaded
@@ -183,7 +211,7 @@ func step($dt) -> String:
 	$step
 
 	if _recorder != null:
-		_record_step(_recorder.row, _recorder.results, dt)
+		_record_step(_recorder, dt)
 	return ""
 
 
@@ -214,6 +242,7 @@ func record(write) -> void:
 	_recorder = null
 	if write != null:
 		_recorder = {"line": "", "write": write, "edition": $edition, "is_first": true}
+		_recorder["tables"] = {}
 		for key in ["row", "results", "left"]:
 			_recorder[key] = _new_array()
 		_write_header(_recorder, _LAYOUT)
@@ -240,10 +269,12 @@ func _get_state(values: Array) -> Array:
 	return values
 
 
-func _record_step(values: Array, results: Array, dt: float) -> void:
+func _record_step(recorder: Dictionary, dt: float) -> void:
+	var values: Array = recorder.row
+	var results: Array = recorder.results
 	$get_step
-	_write_step(_recorder, _SIZES, 0.0, values, results, _recorder.left, _recorder.is_first)
-	_recorder.is_first = false
+	_write_step(recorder, _SIZES, 0.0, values, results, recorder.left, recorder.is_first)
+	recorder.is_first = false
 
 
 static func _put(output: Dictionary, text: String) -> void:
@@ -277,6 +308,118 @@ static func _code_at(text: String, at: int) -> int:
 		return 32
 	var place: int = _LETTERS.find(text[at])
 	return 33 + place if place >= 0 else 127
+"""
+
+_TABLES = """
+static func _record_table(recorder: Dictionary, k: int, table: Array, size: int) -> void:
+	var seen: Array = recorder.tables.get(k, [])
+	var seen_size: int = seen.size()
+	seen.resize(size)
+	_write_table(recorder, k, table, size, seen, seen_size)
+	recorder.tables[k] = seen
+"""
+
+_ACTIONS = """
+# The arguments of an action that began in the last step, as a Dictionary, or else null.
+func started(action: String):
+	$started
+	push_error($unknown)
+	return null
+
+
+# Whether the last step interrupted it.
+func cancelled(action: String) -> bool:
+	$cancelled
+	push_error($unknown)
+	return false
+
+
+# Answers a running action, which succeeds or fails in the next step. Returns "", or what is wrong.
+func finish(action: String, ok: bool = true) -> String:
+	$finish
+	return _reported($unknown)
+"""
+
+_TEAM = """
+class TeamInputs:
+	$lists
+
+
+# Steps its members, and settles their shared memory and their claims.
+# Each method returns "", or else what is wrong.
+class Team:
+	var inputs: TeamInputs = TeamInputs.new()
+	var members: Array = []  # of two who tie, the earlier wins
+	var has_stepped: bool = false
+	var teams: Dictionary = {}
+	$storage
+
+	func add(agent) -> String:
+		return agent._join(self, agent)
+
+	# Its claims are free in the next step.
+	func remove(agent) -> String:
+		if not members.has(agent):
+			return agent._reported("the agent is not in this team")
+		members.erase(agent)
+		agent.scratch.in_team = false
+		return ""
+
+	# If any member's inputs are refused, none steps.
+	func step($dt) -> String:
+		return members[0]._step_team(self, dt) if members.size() > 0 else ""
+"""
+
+_ALONE = """
+if _alone == null:
+	_alone = Team.new()
+_alone.has_stepped = false
+var problem: String = _alone.add(self)
+if problem == "":
+	problem = _alone.step(dt)
+	_alone.remove(self)
+return problem
+"""
+_NEVER_ALONE = """return _reported("a shared list is among a team's inputs, so step a team")"""
+
+_MEMBER = """
+var _alone = null
+
+
+# Steps an agent that is in no team, as a team of one.
+func step($dt) -> String:
+	$alone
+
+
+func _check(dt: float) -> String:
+	$member_checks
+	return ""
+
+
+static func _join(team, agent) -> String:
+	$join
+	team.members.append(agent)
+	return ""
+
+
+static func _step_team(team, dt: float) -> String:
+	for agent in team.members:
+		var problem: String = agent._check(dt)
+		if problem != "":
+			return problem
+	$preparation
+	_settle(team)
+	for nth in range(team.members.size()):
+		$lend
+		var problem: String = team.members[nth]._step(dt)
+		if problem != "":
+			return problem
+	_settle(team)
+	return ""
+
+
+static func _settle(team) -> void:
+	$settle
 """
 
 _SEEDING = """
@@ -359,7 +502,8 @@ def write_file(out: Emitter, main: bool) -> str:
         "agent.step(dt)",
     ]
     saving = Saving(out)
-    slots = saving.slots()
+    slots = saving.slots() | {"dt": "dt: float" if out.uses_dt else "dt: float = 0.0"}
+    team = _team(out, saving.team, slots) if saving.team else ("", "")
     types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
     memory = out.initializers("memory")
     if state := out.random_state():
@@ -375,7 +519,7 @@ def write_file(out: Emitter, main: bool) -> str:
             for c in out.choices
         ),
         *(block(f"const _TABLE_{k} = [", rows, "]") for k, rows in out.tables()),
-        block("const _INPUT_OPTIONS = {", input_options(out, '"{name}": [{options}],'), "}"),
+        block("const _INPUT_OPTIONS = {", input_options(out, "{name}: [{options}],"), "}"),
         f"# For saves and recordings.\nconst _LETTERS = {out.quoted(_LETTERS)}",
         *saving.constants,
     )
@@ -385,18 +529,24 @@ def write_file(out: Emitter, main: bool) -> str:
             block(f"class {types[s]}:", [_field(out, f) for f in fields])
             for s, fields in out.sections.items()
         ),
+        team[0],
         "\n".join(members),
         out.fill(
             _METHODS,
             work=f"_work.resize({len(out.shared)})" if out.shared else "",
             memory=memory,
-            dt="dt: float" if out.uses_dt else "dt: float = 0.0",
+            allocations=out.allocations(),
+            step_name="_step" if saving.team else "step",
             **slots,
         ),
+        bool(out.interface.actions)
+        and out.fill(_ACTIONS, **actions.by_name(out, nothing="null", finished='""')),
+        team[1],
         *(block(f"func _part_{k}(dt: float) -> void:", lines) for k, lines in out.parts()),
         *out.helpers(),
         bool(state) and _SHIFTED,
         out.fill(_SAVING, **slots),
+        bool(out.interface.tables) and _TABLES,
         *saving.functions,
         godot_numbers.CONVERSIONS,
         main and out.fill(_MAIN, **out.main_values()),
@@ -405,8 +555,23 @@ def write_file(out: Emitter, main: bool) -> str:
     return text + "\n"
 
 
+def _team(out: Emitter, team: Team, slots: dict[str, str | list[str]]) -> tuple[str, str]:
+    """Its classes, and the functions that they call, since those cannot see the script's own."""
+    preparation = team.preparation()
+    classes = out.fill(
+        _TEAM,
+        lists=[_field(out, items.field) for items in team.lists] or "pass",
+        storage=[f"var {array.name}: Array = []" for array in team.storage],
+        **slots,
+    )
+    alone = _NEVER_ALONE if team.lists else _ALONE.strip()
+    return classes, out.fill(_MEMBER, preparation=preparation, alone=alone, **team.slots, **slots)
+
+
 def _field(out: Emitter, field: Field) -> str:
     """Among the inputs, a degree may be given as a bool and an option by name."""
+    if field.is_compound:
+        return out.with_comment(f"var {out.name(field)}: Array = []", field)
     kind = {"degree": "", "choice": ": int", "flag": ": bool", "number": ": float"}[field.kind]
     if field.choice and field.section == "inputs":
         kind = ""

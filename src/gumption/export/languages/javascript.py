@@ -5,10 +5,13 @@ A brain's choice may be called `Error` or `Map`, so the code names no global tha
 
 from __future__ import annotations
 
+from math import isnan
+
+from gumption.export import actions
 from gumption.export.checks import advice_on_names, input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
-from gumption.export.interface import Choice, Field
+from gumption.export.interface import Choice, Field, Items
 from gumption.export.names import any_of, camel_case, pascal_case, upper_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
@@ -16,6 +19,7 @@ from gumption.export.syntax import (
     C_FAMILY,
     PRODUCT,
     TERNARY,
+    UNCHANGED,
     Form,
     Naming,
     Syntax,
@@ -25,6 +29,7 @@ from gumption.export.syntax import (
     maths,
     prefix,
 )
+from gumption.export.teams import Team
 from gumption.portable.spelling import is_misspelling
 
 _KEYWORDS = """
@@ -54,7 +59,15 @@ SYNTAX = Syntax(
         "floor_div": Form("Math.trunc({0} / {1})", ATOM, (PRODUCT, ATOM)),
         "unfit_number": Form("!_isNumber({0})"),
         "unfit_degree": Form("!_isNumber({0})"),
-        "option_index": Form("_optionIndex({0}, _INPUT_OPTIONS.{1})"),
+        "option_index": Form("_optionIndex({0}, _INPUT_OPTIONS[{1}])"),
+        "given_choice": Form("_optionIndex({0}, _INPUT_OPTIONS[{1}])"),
+        "given_number": call("_asNumber"),
+        "or_default": Form("{0} ?? {1}", TERNARY),
+        "length": Form("{0}.length"),
+        "to_place": UNCHANGED,
+        "new_numbers": call("new Float64Array"),
+        "new_ints": call("new globalThis.Int32Array"),
+        "new_list": Form("[]"),
         "from_input": prefix("+"),
         "to_choice": Form("/** @type {{{1}}} */ ({0})", ATOM),
         "to_index": call("Math.trunc"),
@@ -65,7 +78,12 @@ SYNTAX = Syntax(
 function _isNumber(x) {
   return typeof x === "number" ? x === x : typeof x === "boolean";
 }""",
-        "option_index": """
+        "given_number": """
+/** @param {unknown} x */
+function _asNumber(x) {
+  return _isNumber(x) ? Number(x) : NaN;
+}""",
+        "option_index given_choice": """
 /** An option may be given by name. @param {number | string} x @param {string[]} options */
 function _optionIndex(x, options) {
   if (typeof x !== "number") return options.indexOf(x);
@@ -88,6 +106,7 @@ function raise(x, y) {
         "None": "void",
         "record": "{0}",
         "array": "{0}[]",
+        "list": "{0}[]",
         "floats": "Float64Array",
         "ints": "Int32Array",
     },
@@ -95,9 +114,10 @@ function raise(x, y) {
     fields=Naming(camel_case),
     choices=Naming(pascal_case),
     options=Naming(upper_case),
+    has_free_keys=True,
     keywords=any_of(_KEYWORDS),
     reserved=any_of(_OWN),
-    members="recorder",
+    members="recorder|scratch|Scratch|TeamInputs",
     field="{section}.{name}",
     table="TABLE_{number}",
     constant="const {name} = {value};",
@@ -178,7 +198,7 @@ export class $Brain {
    * Sets the outputs from the inputs. If it throws, nothing has changed.
    * @param {number} $dt_name Seconds since the last step.
    */
-  step($dt) {
+  $step_name($dt) {
     if (this._edition !== _EDITION) this._adopt();
     $opening
     $checks
@@ -189,6 +209,7 @@ export class $Brain {
 
     if (recorder) _recordStep(this, recorder, dt);
   }
+  $more_methods
 
   /** Its memory, and the params that have been set, as text for `load`. */
   save() {
@@ -228,13 +249,14 @@ export class $Brain {
   /** Turns an agent that another export made into one of these. The game's references stay good. */
   _adopt() {
     const old = /** @type {any} */ (this), fresh = /** @type {any} */ (new $Brain(this._seed));
+    if (old.scratch?.inTeam) throw new globalThis.Error("the agent is in a team: reload that");
     fresh.load(this._edition.save(this));
     const unset = old.inputs && new old.inputs.constructor();
     for (const name in fresh.inputs) {
       const x = old.inputs?.[name];
       if (!Object.is(x, unset?.[name])) fresh.inputs[name] = old._edition.options[name]?.[x] ?? x;
     }
-    for (const section of ["inputs", "params", "memory", "outputs"]) {
+    for (const section of ["inputs", "params", "memory", "outputs", "scratch"]) {
       const kept = old[section], made = fresh[section];
       if (kept && made) {
         for (const name of Object.keys(kept)) delete kept[name];
@@ -245,6 +267,7 @@ export class $Brain {
     }
     Object.setPrototypeOf(this, $Brain.prototype);
     this._edition = _EDITION;
+    old._alone = undefined;
     this.record(this._recorder?.write ?? null);
   }
 }
@@ -289,6 +312,8 @@ class _Recorder {
     this.values = new Float64Array($count);
     this.results = new Float64Array($count);
     this.left = new Float64Array($count);
+    /** @type {{ numbers: Float64Array, size: number }[]} Tables, as they were last written. */
+    this.tables = [];
     _writeHeader(this, _LAYOUT);
   }
 }
@@ -345,6 +370,144 @@ function _refuseNewNames(section, problemWith) {
       return globalThis.Reflect.set(target, key, value, receiver);
     },
   }));
+}
+"""
+
+_TABLES = """
+/** @type {(recorder: _Recorder, k: number, table: Float64Array, size: number) => void} */
+function _recordTable(recorder, k, table, size) {
+  if (!recorder.tables[k] || recorder.tables[k].numbers.length < size) {
+    recorder.tables[k] = { numbers: new Float64Array(2 * size), size: 0 };
+  }
+  _writeTable(recorder, k, table, size, recorder.tables[k].numbers, recorder.tables[k].size);
+  recorder.tables[k].size = size;
+}
+"""
+
+_ACTIONS = """
+/**
+ * The arguments of an action that began in the last step, or else null.
+ * @param {string} action @returns {{ [argument: string]: any } | null}
+ */
+started(action) {
+  const { memory } = this;
+  $started
+  throw new globalThis.RangeError($unknown);
+}
+
+/** Whether the last step interrupted it. @param {string} action */
+cancelled(action) {
+  const { memory } = this;
+  $cancelled
+  throw new globalThis.RangeError($unknown);
+}
+
+/** Answers a running action, which succeeds or fails in the next step. @param {string} action */
+finish(action, ok = true) {
+  const { memory } = this;
+  $finish
+  throw new globalThis.RangeError($unknown);
+}
+"""
+
+_MEMBER = """
+/** @param {number} dt */
+_check(dt) {
+  if (this._edition !== _EDITION) this._adopt();
+  const { $names } = this;
+  $member_checks
+}
+
+/** Steps an agent that is in no team, as a team of one. @param {number} $dt_name */
+step($dt) {
+  $alone
+}
+"""
+
+_ALONE = """
+if (this._edition !== _EDITION) this._adopt();
+/** @type {$Team | undefined} */
+this._alone = this._alone ?? new $Team();
+const team = this._alone;
+team.hasStepped = false;
+team.add(this);
+try {
+  team.step(dt);
+} finally {
+  team.remove(this);
+}
+"""
+_NEVER_ALONE = """
+throw new globalThis.RangeError("a shared list is among a team's inputs, so step a team");
+"""
+
+_TEAM = """
+export class TeamInputs {
+  constructor() {
+    $lists
+    Object.seal(this);
+  }
+}
+
+/** Steps its members, and settles their shared memory and their claims. */
+export class $Team {
+  constructor() {
+    this.inputs = new TeamInputs();
+    /** @type {$Brain[]} Of two who tie, the earlier wins. */
+    this.members = [];
+    this.hasStepped = false;
+    this.teams = /** @type {$teams_type} */ ({});
+    $storage
+  }
+
+  /** @param {$Brain} agent */
+  add(agent) {
+    const team = this;
+    $join
+    this.members.push(agent);
+    return agent;
+  }
+
+  /** Its claims are free in the next step. @param {$Brain} agent */
+  remove(agent) {
+    const { members } = this, place = members.indexOf(agent);
+    if (place < 0) throw new globalThis.RangeError("the agent is not in this team");
+    members.copyWithin(place, place + 1).pop();
+    agent.scratch.inTeam = false;
+  }
+
+  /** If any member's inputs are refused, none steps. @param {number} $dt_name */
+  step($dt) {
+    const team = this;
+    for (let nth = 0; nth < team.members.length; nth++) team.members[nth]._check(dt);
+    $preparation
+    team._settle();
+    for (let nth = 0; nth < team.members.length; nth++) {
+      $lend
+      team.members[nth]._step(dt);
+    }
+    team._settle();
+  }
+
+  /** Carries on as a newer export's team, with the same members. @param {any} newest A module. */
+  reload(newest) {
+    const Brain = newest.$Brain, fresh = new newest.$Team();
+    for (const agent of this.members) new Brain(0).load(agent.save()); // so that it throws first
+    for (const agent of this.members) {
+      agent.scratch.inTeam = false;
+      agent.reload(Brain);
+      fresh.add(agent);
+    }
+    for (const [name, items] of Object.entries(this.inputs)) {
+      if (name in fresh.inputs) fresh.inputs[name] = items;
+    }
+    Object.assign(Object.setPrototypeOf(this, newest.$Team.prototype), fresh);
+  }
+
+  _settle() {
+    const team = this;
+    $settle
+  }
 }
 """
 
@@ -420,21 +583,32 @@ def write_file(out: Emitter, main: bool) -> str:
     memory = [f"this.{line}" for line in out.initializers("memory")]
     if state := out.random_state():
         memory.append(out.fill(_SEEDING, **state))
+    dt = {"dt": "dt", "dt_name": "dt"} if out.uses_dt else {"dt": "dt = 0", "dt_name": "[dt]"}
+    slots |= dt
+    team, methods = saving.team, []
+    if team:
+        alone = _NEVER_ALONE if team.lists else out.fill(_ALONE, Team=out.team_name)
+        methods.append(out.fill(_MEMBER, alone=alone.strip(), **slots))
+    if out.interface.actions:
+        bodies = actions.by_name(out, nothing="null")
+        methods.append(out.fill(_ACTIONS, names=slots["names"], **bodies))
     parts = list(out.parts())
     sections = f"const {{ {slots['names']} }} ="
     text = paragraphs(
         out.header(usage),
         *(_enum(out, choice) for choice in out.choices),
+        *(_item_type(out, items) for items in out.interface.lists),
         *(_section(out, section) for section in out.sections),
         out.fill(
             _CLASS,
             sections=[f"this.{section} = new {section.title()}();" for section in out.sections],
             memory=memory,
-            dt="dt" if out.uses_dt else "dt = 0",
-            dt_name="dt" if out.uses_dt else "[dt]",
+            step_name="_step" if team else "step",
+            more_methods="\n".join(f"\n{text}" for text in methods),
             opening=f"{sections} this, agent = this;" if parts else f"{sections} this;",
             **slots,
         ),
+        team and _team(out, team, dt),
         *(
             out.fill(_PART, number=str(k), lines=[f"{sections} agent;", *lines])
             for k, lines in parts
@@ -451,8 +625,9 @@ def write_file(out: Emitter, main: bool) -> str:
             portable=paragraphs(*saving.records, *saving.constants, *saving.functions),
             **slots,
         ),
-        bool(out.inputs)
+        "inputs" in out.sections
         and out.fill(_SPELLING, advice=advice_on_names(out, "[{name}, {advice}],")),
+        bool(out.interface.tables) and _TABLES,
         main and out.fill(_MAIN, **out.main_values()),
     )
     return text + "\n"
@@ -464,6 +639,31 @@ def _enum(out: Emitter, choice: Choice) -> str:
         name=out.name(choice),
         indexes="{" + " | ".join(map(str, range(len(choice.options)))) + "}",
         options=[f"{name}: {index}," for index, name in enumerate(out.options(choice))],
+    )
+
+
+def _item_type(out: Emitter, items: Items) -> str:
+    lines = [" * @property {number} [id] By default, its place in the list."]
+    for field in items.inputs:
+        kind = out.type_of(field) + (" | string" if field.choice else "")
+        name = out.name(field) if isnan(field.initial) else f"[{out.name(field)}]"
+        lines.append(f" * @property {{{kind}}} {name}")
+    return "\n".join(
+        ["/**", f" * @typedef {{object}} {out.item_types[items.field]}", *lines, " */"]
+    )
+
+
+def _team(out: Emitter, team: Team, dt: dict[str, str]) -> str:
+    preparation = team.preparation()
+    empty = {"number": "new Float64Array(0)", "int": "new globalThis.Int32Array(0)"}
+    return out.fill(
+        _TEAM,
+        Team=out.team_name,
+        lists=[_field(out, "this", items.field) for items in team.lists],
+        storage=[f"this.{array.name} = {empty[array.kind]};" for array in team.storage],
+        preparation=preparation,
+        **team.slots,
+        **dt,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gumption.export import actions
 from gumption.export.checks import advice_on_names, input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs, rows
@@ -16,6 +17,7 @@ from gumption.export.syntax import (
     SUM,
     TERNARY,
     UNARY,
+    UNCHANGED,
     Form,
     Naming,
     Syntax,
@@ -26,6 +28,7 @@ from gumption.export.syntax import (
     maths,
     prefix,
 )
+from gumption.export.teams import Team
 from gumption.portable.spelling import is_misspelling
 
 _KEYWORDS = """
@@ -57,14 +60,37 @@ SYNTAX = Syntax(
         "floor_div": Form("math.floor({0} / {1})", ATOM, (PRODUCT, ATOM)),
         "unfit_number": Form("{0} == nil or {0} ~= {0}", OR),
         "unfit_degree": Form("{0} == nil or {0} ~= {0}", OR),
-        "option_index": Form("_option_index({0}, _INPUT_OPTIONS.{1})"),
+        "option_index": Form("_option_index({0}, _INPUT_OPTIONS[{1}])"),
+        "given_choice": Form("_option_index({0}, _INPUT_OPTIONS[{1}])"),
+        "given_number": call("_as_number"),
+        "or_default": call("_or_default", 2),
+        "length": prefix("#"),
+        "to_place": UNCHANGED,
+        "new_numbers": call("_zeros"),
+        "new_ints": call("_zeros"),
+        "new_list": Form("{{}}"),
         "from_degree": call("as_degree"),
         "from_number": Form("{0} * 1.0", PRODUCT, (ATOM,)),
-        "from_counter": Form("{0} * 1.0", PRODUCT, (ATOM,)),
         "to_index": call("math.floor"),
     },
     helpers={
-        "option_index": """
+        "given_number": """
+local function _as_number(x)
+  if type(x) == "boolean" then return x and 1.0 or 0.0 end
+  return type(x) == "number" and x * 1.0 or 0.0 / 0.0
+end""",
+        "or_default": """
+local function _or_default(x, default)
+  if x == nil then return default end
+  return x
+end""",
+        "new_numbers new_ints": """
+local function _zeros(count)
+  local array = {}
+  for k = 1, count do array[k] = 0.0 end
+  return array
+end""",
+        "option_index given_choice": """
 -- An option may be given by name.
 local function _option_index(x, options)
   if type(x) == "number" then return options[x + 1] and x * 1.0 or -1.0 end
@@ -100,7 +126,7 @@ end""",
     options=Naming(upper_case),
     keywords=any_of(_KEYWORDS),
     reserved=any_of(_OWN),
-    members="error",
+    members="error|scratch",
     field="{section}.{name}",
     option="{Brain}.{choice}.{name}",
     table="TABLES[{number}]",
@@ -112,6 +138,7 @@ end""",
     countdown="for {name} = {start}, {last}, -1 do",
     refusal="error({message}, 2)",
     first_index=1,
+    first_pass="0.0",  # and not `i * 1.0` in the loop, which LuaJIT 2.1 can compile wrongly
     is_pinned='rawget(params, "{name}") ~= nil',
     pin="if not {value} then params.{name} = nil end",
     routines=Naming(snake_case),
@@ -177,11 +204,12 @@ end
 -- Forgets everything, and starts its random numbers again.
 function $Brain:reset(seed)
   self._seed = seed or self._seed
+  $opening
   $memory
 end
 
 -- Sets the outputs from the inputs, dt seconds after the last step. An error changes nothing.
-function $Brain:step(dt)
+function $Brain:$step_name(dt)
   if self._edition ~= _EDITION then $Brain._adopt(self) end
   if self._recorder then return self:_step_recorded(dt) end
   $opening
@@ -193,10 +221,8 @@ function $Brain:step(dt)
 end
 """
 
-# The recorder calls the step back. With a second test at the step's end, LuaJIT can run out of
-# registers, and leave the step's branches uncompiled.
-_SAVING = r"""
--- Saves and recordings.
+_PROVIDED = r"""
+-- What is the same in every export: text, saves, recordings and the order of items.
 
 local function _put(output, text)
   output.words[#output.words + 1] = text
@@ -228,6 +254,13 @@ local function _code_at(text, at)
 end
 
 $portable
+"""
+
+# The recorder calls the step back. With a second test at the step's end, LuaJIT can run out of
+# registers, and leave the step's branches uncompiled.
+_SAVING = r"""
+-- Saves and recordings.
+$tables
 
 local function _get_state(self, values)
   $opening
@@ -264,11 +297,13 @@ end
 function $Brain:record(write)
   self._recorder = false
   if not write then return end
-  self._recorder = { words = {}, write = write, is_first = true, row = {}, results = {}, left = {} }
+  self._recorder = {
+    words = {}, write = write, is_first = true, row = {}, results = {}, left = {}, tables = {},
+  }
   _write_header(self._recorder, _LAYOUT)
 end
 
-local _step = $Brain.step -- as it is before a game wraps it
+local _step = $Brain.$step_name -- as it is before a game wraps it
 
 function $Brain:_step_recorded(dt)
   $opening
@@ -292,6 +327,7 @@ end
 -- Turns an agent that another export made into one of these. The game's references stay good.
 function $Brain._adopt(self)
   local fresh, old = $Brain.new(self._seed), self._edition
+  if self.scratch and self.scratch.in_team then error("the agent is in a team: reload that", 3) end
   fresh:load(old.save(self))
   for name in pairs(fresh.inputs or {}) do
     local x, options = self.inputs and self.inputs[name], old.options[name]
@@ -299,13 +335,13 @@ function $Brain._adopt(self)
       fresh.inputs[name] = options and type(x) == "number" and options[x + 1] or x
     end
   end
-  for _, section in ipairs({ "inputs", "params", "memory", "outputs" }) do
+  for _, section in ipairs({ "inputs", "params", "memory", "outputs", "scratch" }) do
     local kept, made = self[section] or {}, fresh[section]
     for name in pairs(kept) do kept[name] = nil end
     for name, x in next, made or {} do rawset(kept, name, x) end
     self[section] = made and setmetatable(kept, getmetatable(made))
   end
-  self._edition = _EDITION
+  self._edition, self._alone = _EDITION, nil
   setmetatable(self, $Brain):record(self._recorder and self._recorder.write)
 end
 
@@ -329,6 +365,130 @@ function _CHECKED_INPUTS.__newindex(inputs, key, value)
     if advice then error("there is no input called '" .. key .. "'. " .. advice, 2) end
   end
   rawset(inputs, key, value)
+end
+"""
+
+_TABLES = """
+local function _record_table(recorder, k, numbers, size)
+  recorder.tables[k] = recorder.tables[k] or { numbers = {}, size = 0 }
+  _write_table(recorder, k, numbers, size, recorder.tables[k].numbers, recorder.tables[k].size)
+  recorder.tables[k].size = size
+end"""
+
+_ACTIONS = """
+-- The arguments of an action that began in the last step, or else nil.
+function $Brain:started(action)
+  local memory = self.memory
+  $started
+  error($unknown, 2)
+end
+
+-- Whether the last step interrupted it.
+function $Brain:cancelled(action)
+  local memory = self.memory
+  $cancelled
+  error($unknown, 2)
+end
+
+-- Answers a running action, which succeeds in the next step, or fails if ok is false.
+function $Brain:finish(action, ok)
+  local memory = self.memory
+  if ok == nil then ok = true end
+  $finish
+  error($unknown, 2)
+end
+"""
+
+_ALONE = """
+if self._edition ~= _EDITION then $Brain._adopt(self) end
+self._alone = self._alone or _Team.new()
+local team = self._alone
+team.has_stepped = false
+team:add(self)
+local has_stepped, problem = pcall(team.step, team, dt)
+team:remove(self)
+if not has_stepped then error(problem, 0) end
+"""
+_NEVER_ALONE = """error("a shared list is among a team's inputs, so step a team", 2)"""
+
+_TEAM = """
+-- A team steps its members, and settles their shared memory and their claims.
+local _Team = {}
+_Team.__index = _Team
+$Brain.$Team = _Team
+
+local _CHECKED_LISTS = {
+  __newindex = function(_, key) error("there is no shared list '" .. tostring(key) .. "'", 2) end,
+}
+
+function _Team.new()
+  return setmetatable({
+    inputs = setmetatable({ $lists }, _CHECKED_LISTS),
+    members = {}, -- of two who tie, the earlier wins
+    has_stepped = false,
+    teams = {},
+    $storage
+  }, _Team)
+end
+
+function _Team.add(team, agent)
+  $join
+  team.members[#team.members + 1] = agent
+  return agent
+end
+
+-- Its claims are free in the next step.
+function _Team.remove(team, agent)
+  for place = 1, #team.members do
+    if team.members[place] == agent then
+      agent.scratch.in_team = false
+      table.remove(team.members, place)
+      return
+    end
+  end
+  error("the agent is not in this team", 2)
+end
+
+local function _settle(team)
+  $settle
+end
+
+-- If any member's inputs are refused, none steps.
+function _Team.step(team, dt)
+  $timeless
+  for _, agent in ipairs(team.members) do agent:_check(dt) end
+  $preparation
+  _settle(team)
+  for nth = 0, #team.members - 1 do
+    $lend
+    team.members[nth + 1]:_step(dt)
+  end
+  _settle(team)
+end
+
+-- Carries on as a team of a newer export, with the same members.
+function _Team.reload(team, module)
+  local fresh = module.$Team.new()
+  for _, agent in ipairs(team.members) do module.new(0):load(agent:save()) end -- it fails first
+  for _, agent in ipairs(team.members) do
+    agent.scratch.in_team = false
+    agent:reload(module)
+    fresh:add(agent)
+  end
+  for name in pairs(fresh.inputs) do fresh.inputs[name] = team.inputs[name] or {} end
+  for name, x in pairs(fresh) do team[name] = x end
+  setmetatable(team, module.$Team)
+end
+
+function $Brain:_check(dt)
+  if self._edition ~= _EDITION then $Brain._adopt(self) end
+  $opening
+  $member_checks
+end
+
+-- Steps an agent that is in no team, as a team of one.
+function $Brain:step(dt)
+  $alone
 end
 """
 
@@ -405,7 +565,12 @@ def write_file(out: Emitter, main: bool) -> str:
     ]
     saving = Saving(out, is_misspelling)
     opening = [f"local {section} = self.{section}" for section in out.sections]
-    slots = saving.slots() | {"opening": opening}
+    slots = saving.slots() | {
+        "opening": opening,
+        "step_name": "_step" if saving.team else "step",
+        "timeless": "" if out.uses_dt else "dt = dt or 0.0",
+    }
+    team = saving.team and _team(out, saving.team, slots)
     memory = out.initializers("memory")
     if state := out.random_state():
         memory.append(f"{state['first']}, {state['second']} = scrambled(self._seed)")
@@ -439,9 +604,10 @@ def write_file(out: Emitter, main: bool) -> str:
         bool(parts) and "local parts = {} -- of a step that is too large for one function",
         bool(out.shared) and table("local work =", work),
         *parts,
+        out.fill(_PROVIDED, portable=paragraphs(*saving.constants, *saving.functions)),
         out.fill(
             _METHODS,
-            input_options=input_options(out, "{name} = {{ {options} }},"),
+            input_options=input_options(out, "[{name}] = {{ {options} }},"),
             defaults=fields.get("params", []),
             sections=[
                 "params = {}," if section == "params" else table(f"{section} =", lines, ",")
@@ -452,19 +618,36 @@ def write_file(out: Emitter, main: bool) -> str:
                 for section in ("inputs", "params")
                 if section in fields
             ],
-            memory=["local memory = self.memory", *memory] if memory else [],
+            memory=memory,
             as_float="dt = dt * 1.0" if out.uses_dt else "",
-            timeless="" if out.uses_dt else "dt = dt or 0.0",
             **slots,
         ),
         out.fill(
             _SAVING,
-            portable=paragraphs(*saving.constants, *saving.functions),
-            input_names=rows(out.quoted(out.name(field)) for field in out.inputs),
+            tables=_TABLES if out.interface.tables else "",
+            input_names=rows(
+                out.quoted(out.name(field)) for field in out.sections.get("inputs", ())
+            ),
             advice=advice_on_names(out, "[{name}] = {advice},"),
             **slots,
         ),
+        bool(out.interface.actions) and out.fill(_ACTIONS, **actions.by_name(out, nothing="nil")),
+        team,
         main and out.fill(_MAIN, **out.main_values()),
         f"return {brain}",
     )
     return text + "\n"
+
+
+def _team(out: Emitter, team: Team, slots: dict[str, str | list[str]]) -> str:
+    preparation = team.preparation()
+    return out.fill(
+        _TEAM,
+        Team=out.team_name,
+        lists=", ".join(f"{out.name(items.field)} = {{}}" for items in team.lists),
+        storage=rows(f"{array.name} = {{}}" for array in team.storage),
+        preparation=preparation,
+        alone=_NEVER_ALONE if team.lists else out.fill(_ALONE),
+        **team.slots,
+        **slots,
+    )
