@@ -91,6 +91,13 @@ def test_the_web_guard_takes_an_edit_while_it_runs(follow, tmp_path):
     assert run(tmp_path, "node", game).stdout == "45 4\n"
 
 
+def test_the_pair_takes_turns_to_disarm_both_enemies(tmp_path):
+    files = dict(re.findall(r'title="(pair.*)"\n((?s:.*?))```', PAGE.read_text("utf-8")))
+    save(tmp_path, gumption.loads(files["pair.brain"]), "js", "pair")
+    (tmp_path / "game.mjs").write_text(files["pair-game.mjs"], encoding="utf-8")
+    assert run(tmp_path, "node", "game.mjs").stdout == "2\n"
+
+
 _UNITY = """
 namespace UnityEngine {
     public struct Vector3 {

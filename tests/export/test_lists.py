@@ -6,9 +6,10 @@ import pytest
 
 import gumption
 from gumption.export import source_code
+from gumption.replay.replay import replay
 from tests import list_oracle
 from tests.export.games import Code, Game, flat
-from tests.export.tools import TARGETS, assert_godot_4_syntax, run, save
+from tests.export.tools import SUFFIXES, TARGETS, assert_godot_4_syntax, run, save
 from tests.required import npm_package
 
 every_language = pytest.mark.parametrize("target", ["c", "csharp", "js", "lua5.4", "gdscript"])
@@ -25,6 +26,7 @@ def assert_agrees_with_the_interpreter(target, seed, folder, *, in_team, steps=3
         game.new_team()
         for key in names:
             game.do(game.call("team", "add", game.agent(f"a{key}")))
+        game.record("a2")
     frames = list_oracle.random_frames(seed, 4, steps, in_team=in_team)
     for step, (inputs, dt) in enumerate(frames):
         for key in oracle.members if step == steps // 3 else ():
@@ -51,8 +53,13 @@ def assert_agrees_with_the_interpreter(target, seed, folder, *, in_team, steps=3
                 game.show(f"a{key}.outputs.{name}")
                 number = game.brain.choices[name].index(value) if isinstance(value, str) else value
                 expected.append((step, key, name, pytest.approx(float(number), abs=1e-12)))
-    found = zip(expected, game.play(folder), strict=True)
+    lines = game.play(folder)
+    found = zip(expected, (line for line in lines if " " not in line), strict=True)
     assert [(*place, float(text)) for (*place, _), text in found] == expected
+    if in_team:
+        (folder / "it.rec").write_text("".join(f"{line}\n" for line in lines if " " in line))
+        report = replay(game.brain, folder / "it.rec")
+        assert (report.steps, report.differing) == (steps, 0)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -204,6 +211,129 @@ def test_shared_memory_follows_a_write_and_a_load_but_not_a_reset_or_a_newcomer(
     game.attempt("team", "add", game.agent("a"))
     refusal = "the agent is in a team, which alone may step it"
     assert game.play(tmp_path) == ["5", "5", "9", "9", "70", "70", refusal, refusal]
+
+
+CLASHING = """
+input team
+input scratch
+input nth
+options class = end, int
+each end up to 2
+  input default flag default true
+  input count default 2
+  input item one of class default int
+each members shared
+  input id_2 default 1
+memory values one of class shared
+slot step 1
+action add(double one of class, bool flag, agent)
+output fault = sum(end.count for end where end.default) + count(members) + team + scratch + nth
+tree remove
+  claim step
+    claim memory from members by members.id_2
+      run add(values, true, memory.id)
+"""
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_lists_actions_and_teams_may_have_any_names(target, tmp_path):
+    game = Game(target, gumption.loads(CLASHING))
+    game.new("a")
+    game.new_team()
+    game.do(game.call("team", "add", game.agent("a")))
+    for name in ("team", "scratch", "nth"):
+        game.set(f"a.inputs.{name}", 2.0)
+    game.do(game.call("team", "step", 0.0))
+    game.show("a.outputs.fault")
+    assert game.play(tmp_path) == ["6"]
+
+
+# The game moves, shoots and reloads. Everything that is a decision is in the brain.
+_SQUAD = """
+import fs from "node:fs";
+import { SquadBrain, Team, Doing } from "./squad.mjs";
+const team = new Team(), file = fs.openSync("squad.rec", "w");
+const men = [0, 1, 2, 3].map((k) => ({ x: 0, y: 3 * k, brain: team.add(new SquadBrain()) }));
+let enemies = [0, 1, 2].map((id) => ({ id, positionX: 30, positionY: 4 * id, health: 8 }));
+const waypoint = [{ placeX: 24, placeY: 0 }, { placeX: 0, placeY: 0 }];
+men[1].brain.record((line) => fs.writeSync(file, line + "\\n"));
+let most = 0, reloads = 0;
+for (let frame = 0; frame < 600; frame++) {
+  for (const { x, y, brain: { inputs, outputs } } of men) {
+    Object.assign(inputs, { positionX: x, positionY: y, coverX: x, coverY: y });
+    Object.assign(inputs, { health: 100, waypoint });
+    inputs.arrived = Math.hypot(outputs.goalX - x, outputs.goalY - y) < 0.5;
+    inputs.enemy = enemies.filter((e) => Math.hypot(e.positionX - x, e.positionY - y) < 15);
+  }
+  team.step(0.1);
+  for (const man of men) {
+    const { goalX, goalY, pace, fire, aim } = man.brain.outputs;
+    const gap = Math.hypot(goalX - man.x, goalY - man.y);
+    const part = Math.min(1, pace / 10 / (gap || 1));
+    man.x += (goalX - man.x) * part, man.y += (goalY - man.y) * part;
+    if (fire) for (const enemy of enemies) enemy.health -= enemy.id === aim;
+    if (man.brain.started("reload")) man.brain.finish("reload"), reloads++;
+  }
+  enemies = enemies.filter((enemy) => enemy.health > 0);
+  most = Math.max(most, men.filter((man) => man.brain.memory.attackerWaited === 0).length);
+}
+console.log(enemies.length, most, reloads > 0, men[0].brain.outputs.doing === Doing.PATROLLING);
+"""
+
+
+def test_the_squad_fights_in_javascript_and_its_recording_replays(shared, tmp_path):
+    brain = gumption.load(shared / "brains" / "squad.brain")
+    save(tmp_path, brain, "js", "squad")
+    (tmp_path / "game.mjs").write_text(_SQUAD)
+    assert run(tmp_path, "node", "game.mjs").stdout == "0 2 true true\n"
+    report = replay(brain, tmp_path / "squad.rec")
+    assert (report.steps, report.differing) == (600, 0)
+
+
+@pytest.mark.parametrize("target", ["js", "lua5.4"])
+def test_a_team_takes_a_newer_export(target, tmp_path):
+    text = "brain it\neach site shared\n  input n\ncounter total shared\n"
+    text += "chunk c\n  always total += sum(site.n for site)\n"
+    game = Game(target, gumption.loads(text))
+    newer = source_code(gumption.loads(text.replace("+=", "+= 100 *")), game.language, name="it")
+    (tmp_path / f"next{SUFFIXES[game.language]}").write_text(newer)
+    game.new_team()
+    for name in "ab":
+        game.new(name)
+        game.do(game.call("team", "add", game.agent(name)))
+    game.give("team", "site", [{"n": 1}, {"n": 2}])
+    game.do(game.call("team", "step"))
+    module = 'await import("./next.mjs")' if target == "js" else '(require("next"))'
+    game.do(game.call("team", "reload", Code(module)))
+    game.do(game.call("team", "step"))
+    game.show("b.memory.total")
+    assert game.play(tmp_path) == ["606"]
+
+
+_GARBAGE = {
+    "csharp": "GC.GetAllocatedBytesForCurrentThread()",
+    "lua5.4": '(collectgarbage("stop") and collectgarbage("count"))',
+}
+
+
+@pytest.mark.parametrize("target", _GARBAGE)
+def test_a_teams_step_allocates_nothing(target, tmp_path):
+    game = Game(target, gumption.loads(list_oracle.Game(3, [0], in_team=True).text))
+    inputs, _ = list(list_oracle.random_frames(3, 2, 9, in_team=True))[-1]
+    game.new_team()
+    for key in inputs:
+        game.new(f"a{key}")
+        game.do(game.call("team", "add", game.agent(f"a{key}")))
+        game.give(f"a{key}", "enemy", inputs[key]["enemy"])
+        for name in "abcx":
+            game.set(f"a{key}.inputs.{name}", 1.0)
+    game.give("team", "site", inputs[0]["site"])
+    for name in ("warm", "before", "after"):
+        for _ in range(20):
+            game.do(game.call("team", "step", 0.25))
+        game.do(f"{'var' if target == 'csharp' else 'local'} {name} = {_GARBAGE[target]}")
+    game.show(Code("after - before + 0 * warm"))
+    assert game.play(tmp_path) == ["0"]
 
 
 def test_typescript_accepts_lists_actions_and_teams(tmp_path):

@@ -20,6 +20,7 @@ from gumption.lower import program
 from gumption.portable import teams
 from gumption.portable.reader import type_of
 
+_OWN = "(?i:inputs|members|recorders|teams|has_?stepped|step|add|remove|reload)"
 _NO_FEATURES = program.Team((), (), ())
 _PLACE_OF_NO_MEMORY = -1
 
@@ -37,7 +38,7 @@ class Team:
     def __init__(self, out: Emitter, writer: Routines) -> None:
         self._out, self._writer, interface = out, writer, out.interface
         self._features = interface.program.team or _NO_FEATURES
-        self._names = Namespace(f"{out.syntax.keywords}|(?i:inputs|members|teams|step|add|remove)")
+        self._names = Namespace(f"{out.syntax.keywords}|{_OWN}")
         self.storage: list[Storage] = []
         self.members = self._own("members")
         self.count = Operation("length", (self.members,))

@@ -14,8 +14,8 @@ from gumption.replay.reader import Header, Steps
 from gumption.replay.tables import TableVersion, whole
 from gumption.runtime.brain import Brain, engine_of
 from gumption.runtime.kernels import Tables
-from gumption.runtime.saves import Column, brain_name, columns_of
-from gumption.runtime.snapshot import Floats, Ids, Snapshot
+from gumption.runtime.saves import Column, columns_of
+from gumption.runtime.snapshot import Floats, Ids, Snapshot, brain_name
 from gumption.support.errors import BrainError
 
 TOLERANCE = 1e-9  # of a value's range, or else of its size or 1

@@ -28,7 +28,7 @@ from gumption.portable import saves
 from gumption.portable.recordings import UNKNOWN as UNKNOWN
 from gumption.portable.saves import Entry, Layout, Machine
 from gumption.portable.text import Output
-from gumption.runtime.snapshot import Snapshot, limits_of
+from gumption.runtime.snapshot import Snapshot, brain_name, limits_of
 from gumption.support.errors import BrainError
 
 # A choice is memory with options. A table is a column of a shared list, or says what is claimed.
@@ -48,10 +48,6 @@ class Column(NamedTuple):
     name: str
     initial: float
     options: tuple[str, ...] = ()
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind} {encode_name(self.name)}"
 
 
 def columns_of(program: Program) -> list[Column]:
@@ -144,11 +140,6 @@ def _machines(model: Model, places: dict[str, int]) -> list[Machine]:
     return machines
 
 
-def brain_name(model: Model) -> str:
-    """A brain is the same brain after it has been evolved."""
-    return model.name.replace(".evolved", "")
-
-
 def encode_name(name: str) -> str:
     """One word of ASCII that needs no escapes in any language's strings."""
     return quote_plus(name, "()", errors="surrogatepass") or "%"
@@ -156,10 +147,6 @@ def encode_name(name: str) -> str:
 
 def decode_name(word: str) -> str:
     return "" if word == "%" else unquote_plus(word, errors="surrogatepass")
-
-
-def encode_number(number: float) -> str:
-    return repr(number).removesuffix(".0")
 
 
 def to_text(saved: Snapshot, model: Model) -> str:
