@@ -186,7 +186,7 @@ class Scope:
 
     def keep(self, memory: Memory) -> None:
         """Let it be written like a variable, under its name."""
-        self.values[memory.name] = memory.before
+        self.set_everywhere(memory.name, memory.before)
         self.at_end[memory.name] = lambda: self.values[memory.name]
 
     def choice(self, name: str, user: Part) -> Named | Options:

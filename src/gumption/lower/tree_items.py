@@ -10,13 +10,15 @@ from typing import NamedTuple
 from gumption.lower import searches, teams
 from gumption.lower.expressions import evaluate, holds
 from gumption.lower.picks import score_of
-from gumption.lower.program import BIDDING, HOLDING, Memory
-from gumption.lower.scope import Items, Key, Scope
+from gumption.lower.program import BIDDING, HOLDING, ActionMemory, Memory
+from gumption.lower.scope import Chosen, Items, Key, Scope
 from gumption.lower.trace import Item, Remark, When
 from gumption.lower.tree_layout import Instance
+from gumption.model import Action, Field, names_in, options_of, walk
 from gumption.tape import Operand, Pass, Value
 
 Body = Callable[[Value], tuple[Value, Value]]  # ticks it where the flag holds: success, failure
+ResumedBody = Callable[[Value, Value], tuple[Value, Value]]  # where the second does, it then stops
 
 
 class Outcome(NamedTuple):
@@ -29,7 +31,7 @@ class Outcome(NamedTuple):
 class Bodies(NamedTuple):
     """The ways to tick the body of a `for`. The last two draw the same random numbers."""
 
-    resumed: Body
+    resumed: ResumedBody
     fresh: Body
     unrecorded: Body  # fresh, and left out of the trace
 
@@ -46,9 +48,8 @@ def for_each(scope: Scope, node: Instance, go: Value, resumed: Value, bodies: Bo
     if node.first < node.end:
         last = tape.select(resumed, scope.memory[key].before, -1)
         place = _place_if(scope, go & resumed, lambda: searches.place_of(items, last))
-        with _named(scope, node, items, place):
-            success, failure = bodies.resumed(place >= 0)
-        moves_on = go & (success | (place < 0))
+        success, failure = _carry_on(scope, node, items, place, go & resumed, bodies.resumed)
+        moves_on = go & (success | (place < 0)) & ~failure
 
     def first_to_stay() -> Value:
         place = _next(scope, node, items, last)
@@ -108,14 +109,14 @@ def _skip_ahead(scope: Scope, node: Instance, items: Items, first: Value, bodies
     return place
 
 
-def claim(scope: Scope, node: Instance, go: Value, resumed: Value, body: Body) -> Outcome:
+def claim(scope: Scope, node: Instance, go: Value, resumed: Value, body: ResumedBody) -> Outcome:
     """Run the body if the team has granted the last bid, and else bid, which is `found`."""
     assert node.part.source is not None
     memory = scope.claims[node.part.source][node.name]
     is_holder = go & resumed & memory.state.before.equals(HOLDING)
     starts, score = go & ~is_holder, node.part.amount
     if memory.item is None or memory.place is None:
-        success, failure = body(is_holder)
+        success, failure = body(is_holder, scope.tape.constant(False))
         bids = starts & teams.has_free_place(scope, node.part)
         bid = scope.tape.max(0 if score is None else evaluate(scope, score), -inf)
         remark: Remark = [
@@ -126,9 +127,8 @@ def claim(scope: Scope, node: Instance, go: Value, resumed: Value, body: Body) -
     else:
         items, held = _list_of(scope, node), memory.item.before
         place = _held_place(scope, items, is_holder, memory.item, memory.place)
-        with _named(scope, node, items, place):
-            success, failure = body(place >= 0)
-        failure |= is_holder & (place < 0)
+        success, failure = _carry_on(scope, node, items, place, is_holder, body)
+        failure |= is_holder & (place < 0) & ~success
         wanted, bid = _best_free(scope, node, items, starts)
         bids, wanted_id = wanted >= 0, scope.tape.element(items.ids, wanted)
         _write(scope, go, memory.place.name, scope.tape.select(bids, wanted, place))
@@ -143,6 +143,42 @@ def claim(scope: Scope, node: Instance, go: Value, resumed: Value, body: Body) -
     _write(scope, bids, memory.state.name, BIDDING)
     _write(scope, bids, memory.bid.name, bid)
     return Outcome(success, failure | (starts & ~bids), bids, remark)
+
+
+def _carry_on(
+    scope: Scope, node: Instance, items: Items, place: Value, is_due: Value, body: ResumedBody
+) -> tuple[Value, Value]:
+    """Tick a running body if its item is still there.
+
+    A game often removes an item as it finishes the action that used it up. That answer must not be
+    lost, so the body then has one last turn.
+    """
+    statuses = (scope.actions[action.name].status.before for action in _actions_in(node))
+    is_last_turn = is_due & (place < 0) & scope.any(s > ActionMemory.RUNNING for s in statuses)
+    with _named(scope, node, items, place):
+        return body((place >= 0) | is_last_turn, is_last_turn)
+
+
+def _actions_in(node: Instance) -> list[Action]:
+    return [each.target for each in node.each() if isinstance(each.target, Action)]
+
+
+def _with_last_values(scope: Scope, node: Instance, chosen: Chosen) -> Chosen:
+    """For a body's last turn: the fields that it reads keep their values once the item has gone."""
+    parts = (p for p in walk(node.part) if isinstance(p, Field) and p.item == node.part.item)
+    read = {name for part in parts for name in names_in(part, "reads")}
+    read |= {number for name in read for number in scope.model.coordinates(name)}
+    fields = dict(chosen.fields)
+    for key, value in fields.items():
+        words = (key,) if isinstance(key, str) else key
+        if words[0] in read:
+            name = f"({node.name} {' '.join(map(str, words))})"
+            if name not in scope.memory:
+                options = options_of(scope.model.named[key]) if key in scope.model.named else ()
+                scope.keep(scope.remember(name, 0, options))
+            _write(scope, chosen.found, name, value)
+            fields[key] = scope.values[name]
+    return Chosen(chosen.found, fields)
 
 
 def _held_place(scope: Scope, items: Items, is_holder: Value, item: Memory, hint: Memory) -> Value:
@@ -208,6 +244,8 @@ def _named(scope: Scope, node: Instance, items: Items, place: Value) -> Iterator
     assert node.part.item is not None
     chosen = searches.chosen(scope, items, place)
     outer, item_id = (scope.chosen, scope.item_ids), chosen.fields[f"{items.part.name}.id"]
+    if _actions_in(node):
+        chosen = _with_last_values(scope, node, chosen)
     scope.chosen = scope.chosen | {node.part.item: chosen}
     if node.part.keyword == "for":  # which may run several items in one step
         scope.item_ids += (item_id,)

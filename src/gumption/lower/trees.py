@@ -418,7 +418,7 @@ class _Visit:
                     tree_items.for_each(self.scope, node, go, self.resumed, self._bodies())
                 )
             case "claim":
-                outcome = tree_items.claim(self.scope, node, go, self.resumed, self._body)
+                outcome = tree_items.claim(self.scope, node, go, self.resumed, self._resumed_body)
                 self._stop_here(outcome.found)
                 return self._taking(outcome)
             case "invert":
@@ -473,6 +473,11 @@ class _Visit:
         self.held, self.remark = outcome.found, outcome.remark
         return _Status(outcome.success, outcome.failure)
 
+    def _resumed_body(self, go: Value, is_last_turn: Value) -> _Status:
+        position, status = self.scope.values[self.at.key], self._body(go)
+        self._write(is_last_turn, self.at.key, position)
+        return status
+
     def _bodies(self) -> tree_items.Bodies:
         ticker = self.ticker
 
@@ -485,7 +490,7 @@ class _Visit:
             ticker.turns = turns
             return status
 
-        return tree_items.Bodies(self._body, fresh, unrecorded)
+        return tree_items.Bodies(self._resumed_body, fresh, unrecorded)
 
     def _action(self) -> _Status:
         scope, part, go = self.scope, self.node.part, self.go
