@@ -318,7 +318,7 @@ def test_short_rows_end_in_spaces_and_a_code_page_must_be_named(load):
 @pytest.mark.parametrize(
     ("name", "data"),
     [
-        ("m.csv", "0,-1,12\n9,8"),
+        ("m.csv", "0,-1,12\n  \n9,8"),
         ("m.csv", 'sep=;\r\n"0";;12;\r\n9; 8.0;-1;\r\n;;;\r\n'),
         ("m.csv", f"{-MIRRORED},-1,12\n9,{TRANSPOSED + 8},-1"),
         ("m.txt", " 0 -1 12\n 9  8 -1\n"),
@@ -375,7 +375,7 @@ REFUSALS = [
     ("m.tmx", tmx(layer(), tileset='<tileset firstgid="1" source="."/>'), "there is no file"),
     ("m.tmx", tmx(layer(), tileset=""), "layer 'W': tile 1 is in no tileset"),
     ("m.tmx", tmx(layer([1, "x"])), "layer 'W': a tile is not a whole number"),
-    ("m.tmx", tmx(layer(extra=HUGE)), "over the limit of 33,554,432 tiles"),
+    ("m.tmx", tmx(layer(extra=HUGE)), "over the limit of 16,777,216 tiles"),
     ("m.tmx", tmx(objects(), 60_000, 60_000), "over the limit"),
     (
         "m.tmx",
@@ -399,6 +399,7 @@ REFUSALS = [
     ("m.txt", "W\tW", "line 1: a tab"),
     ("m.txt", " \n", "empty"),
     ("m.csv", "1,2\n3,10²", "line 2, column 2: '10²' is not a tile number"),
+    ("m.csv", ",1,-1\n,2,3", "column 1 is empty; remove it"),
     ("m.csv", "1,2", "walls must be tile numbers"),
 ]
 

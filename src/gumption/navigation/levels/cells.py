@@ -9,11 +9,13 @@ from numbers import Integral
 
 import numpy as np
 
+from gumption.navigation.costs import check_shape
 from gumption.navigation.levels.documents import MAX_TILES
 from gumption.navigation.levels.level import Layout, Marker, asking_for_walls, listed
 from gumption.support.arrays import Array
 
 _NO_TILE = -1
+_EMPTY = 1 - 2**28  # a cell with nothing in it, while a table is read
 _FLIPPED = 1 << 28  # Tiled exports a flipped tile with some of the bits from this one up
 
 
@@ -57,16 +59,20 @@ def _check_size(rows: int, cols: int) -> None:
         raise ValueError("the file is empty")
     if rows * cols > MAX_TILES:
         raise ValueError(f"a map of {rows:,} × {cols:,} is over the limit of {MAX_TILES:,} cells")
+    check_shape(rows, max(cols, 1))
 
 
 def _rows(text: str, blank: str) -> list[tuple[int, str]]:
-    """The numbered lines, without empty ones at either end or between every two."""
+    """The numbered lines, without blank ones at either end, or others that cannot be rows."""
     if text.count("\n") > 2**18:
         raise ValueError(f"the file is over the limit of {2**18:,} lines")
     lines = list(enumerate(text.split("\n"), 1))
     filled = [number for number, line in lines if line.strip(blank)]
     lines = lines[filled[0] - 1 : filled[-1]] if filled else []
-    return lines if any(line for _, line in lines[1::2]) else lines[::2]
+    # Only a drawing whose floor is spaces can have an empty row, and not after each of the others.
+    drawn = [(number, line) for number, line in lines if line.strip()]
+    has_floor = blank.isspace() and any(" " in line.rstrip() for _, line in drawn)
+    return lines if has_floor and any(line for _, line in lines[1::2]) else drawn
 
 
 def _is_numbers(marker: Marker | None) -> bool:
@@ -136,9 +142,11 @@ class Table:
         _check_size(len(lines), max((line.count(separator) + 1 for _, line in lines), default=0))
         numbers: dict[str, int] = {}
         rows = [_row(number, line, separator, numbers) for number, line in lines]
-        self._cells = np.full((len(rows), max(map(len, rows))), _NO_TILE, np.int32)
+        self._cells = np.full((len(rows), max(map(len, rows))), _EMPTY, np.int32)
         for cells, row in zip(self._cells, rows, strict=True):
             cells[: len(row)] = row
+        _check_no_spacers(self._cells == _EMPTY, self._cells == _NO_TILE, lines)
+        self._cells[self._cells == _EMPTY] = _NO_TILE
 
     def offers(self) -> str:
         return f"  the tile numbers {counted(self._cells, str)}"
@@ -159,6 +167,18 @@ class Table:
         return combined(solid, clear, cell_size)
 
 
+def _check_no_spacers(is_empty: Array, is_none: Array, lines: list[tuple[int, str]]) -> None:
+    """Where −1 is what marks no tile, an empty row or column may only be a sheet's margin."""
+    if not is_none.any():
+        return
+    rows, cols = np.flatnonzero(is_empty.all(1)), np.flatnonzero(is_empty.all(0))
+    if len(rows) or len(cols):
+        place = f"line {lines[rows[0]][0]}" if len(rows) else f"column {cols[0] + 1}"
+        raise ValueError(
+            f"{place} is empty; remove it, or fill it with -1 if it is part of the map"
+        )
+
+
 def _row(line: int, text: str, separator: str, numbers: dict[str, int]) -> Array:
     """`numbers` keeps what each spelling meant."""
     try:
@@ -169,7 +189,7 @@ def _row(line: int, text: str, separator: str, numbers: dict[str, int]) -> Array
         words.pop()
     for word in dict.fromkeys(words):
         if word not in numbers:
-            plain = word.strip().replace("−", "-") or str(_NO_TILE)
+            plain = word.strip().replace("−", "-") or str(_EMPTY)
             if not (whole := re.fullmatch(r"([-+]?[0-9]{1,10})(?:[.,]00?)?", plain)):
                 place = f"line {line}, column {words.index(word) + 1}"
                 raise ValueError(f"{place}: {word!r:.40} is not a tile number")

@@ -15,7 +15,7 @@ from gumption.support.text import ENCODING_ADVICE, Decoder, plain_lines, read_by
 
 MAX_BYTES = 2**26
 MAX_ELEMENTS = 2**21  # of XML, or objects and lists of JSON
-MAX_TILES = 2**25  # in all layers, with the empty ones
+MAX_TILES = 2**24  # in all layers, with the empty ones
 
 Document = dict[str, Any]
 

@@ -21,6 +21,10 @@ MAX_CELLS = 2**26
 MAX_COORDINATE = 1e9  # pixels
 _MAX_WORK = 2**30  # cells drawn, with 64 for each row that an edge crosses
 _MAX_CROSSINGS = 2**22  # of rows, by the edges of one shape
+_AT_ONCE = 2**18  # tiles
+_NO_SHIFT = np.zeros(1, complex)
+
+_Stamp = tuple[Shape, Array, complex, int, int]
 
 
 @dataclass(frozen=True)
@@ -168,39 +172,46 @@ class _Canvas:
         self._scale, self._work = (1 / size[0], 1 / size[1]), 0
 
     def draw(self, pieces: list[Piece]) -> Array:
-        for piece in pieces:
-            places = stretched(piece.places - self._corner, *self._scale)
-            for points, is_closed in piece.shapes:
-                self._draw(Shape(stretched(points, *self._scale), is_closed), places)
+        # All are measured before any is drawn, so that too many are refused at once.
+        stamps = [self._measured(*each) for piece in pieces for each in self._alike(piece)]
+        for stamp in filter(None, stamps):
+            self._print(*stamp)
         return self._cells
 
-    def _draw(self, shape: Shape, places: Array) -> None:
-        if len(places) == 1:
-            self._stamp(Shape(shape.points + places[0], shape.is_closed), np.zeros(1, complex))
-            return
-        # Tiles that lie alike on their cells cover the same pattern, which is worked out once.
-        cells = np.floor(places.real + SLACK) + 1j * np.floor(places.imag + SLACK)
-        phases, kinds = np.unique(np.round(places - cells, 8), return_inverse=True)
-        for kind, chosen in grouped(kinds + 1):
-            self._stamp(Shape(shape.points + phases[kind - 1], shape.is_closed), cells[chosen])
+    def _alike(self, piece: Piece) -> Iterator[tuple[Shape, Array]]:
+        """Shapes in cells, each with the whole numbers of cells by which it is repeated."""
+        shapes = [Shape(stretched(points, *self._scale), closed) for points, closed in piece.shapes]
+        for first in range(0, len(piece.places), _AT_ONCE):
+            places = stretched(piece.places[first : first + _AT_ONCE] - self._corner, *self._scale)
+            groups = [(places[0], _NO_SHIFT)]
+            if len(places) > 1:  # tiles that lie alike on their cells cover the same pattern
+                cells = np.floor(places.real + SLACK) + 1j * np.floor(places.imag + SLACK)
+                phases, kinds = np.unique(np.round(places - cells, 8), return_inverse=True)
+                groups = [(phases[kind - 1], cells[rows]) for kind, rows in grouped(kinds + 1)]
+            for phase, cells in groups:
+                yield from ((Shape(points + phase, closed), cells) for points, closed in shapes)
 
-    def _stamp(self, shape: Shape, cells: Array) -> None:
-        """Draw a shape at each of some whole numbers of cells from where it is."""
+    def _measured(self, shape: Shape, cells: Array) -> _Stamp | None:
+        """The part of a repeated shape that can fall on the map, if there is any."""
         (rows, cols), x, y = self._cells.shape, shape.points.real, shape.points.imag
-        # The part of it that can fall on the map.
         left = math.floor(max(x.min(), -cells.real.max()))
         top = math.floor(max(y.min(), -cells.imag.max()))
         width = math.floor(min(x.max() + 1 + 4 * SLACK, cols - cells.real.min())) - left
         height = math.floor(min(y.max() + 1 + 4 * SLACK, rows - cells.imag.min())) - top
-        if width <= 0 or height <= 0:
-            return
-        crossings = np.abs(np.diff(y.clip(top, top + height))).sum() + len(y)
-        self._work += width * height * len(cells) + 64 * int(crossings) + 4096
-        if self._work > _MAX_WORK or crossings > _MAX_CROSSINGS or width * height > 2 * MAX_CELLS:
+        self._work += 2048
+        if width > 0 and height > 0:
+            crossings = min(np.abs(y[1:] - y[:-1]).sum(), height * len(y)) + len(y)
+            is_large = crossings > _MAX_CROSSINGS or width * height > 2 * MAX_CELLS
+            self._work += _MAX_WORK if is_large else width * height * len(cells) + 64 * crossings
+        if self._work > _MAX_WORK:
             raise ValueError("its walls are over the limit on their number and size, in cells")
-        corner = complex(left, top)
+        return (shape, cells, complex(left, top), height, width) if min(width, height) > 0 else None
+
+    def _print(self, shape: Shape, cells: Array, corner: complex, height: int, width: int) -> None:
+        rows, cols = self._cells.shape
         stamp = covered(Shape(shape.points - corner, shape.is_closed), height, width)
-        at_rows, at_cols = cells.imag.astype(np.int64) + top, cells.real.astype(np.int64) + left
+        places = cells + corner
+        at_rows, at_cols = places.imag.astype(np.int64), places.real.astype(np.int64)
         if len(cells) > np.count_nonzero(stamp):
             for down, across in np.argwhere(stamp):
                 row, col = at_rows + down, at_cols + across

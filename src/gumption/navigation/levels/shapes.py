@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +38,19 @@ def stretched(points: Array, across: float, down: float) -> Array:
     return np.asarray(points.real * across + 1j * points.imag * down)
 
 
+def _span(start: float, end: float) -> slice:
+    return slice(max(math.floor(start + SLACK), 0), max(math.ceil(end - SLACK), 0))
+
+
 def covered(shape: Shape, rows: int, cols: int) -> Array:
     """Which cells of 1 × 1, from the point 0 on, have some of their area under a shape."""
+    if shape.is_closed and len(shape.points) == 4:  # most walls are upright boxes
+        a, b, c, d = shape.points.tolist()
+        (left, right), (high, low) = sorted((a.real, c.real)), sorted((a.imag, c.imag))
+        if (a.imag, b.real, c.imag, d.real) == (b.imag, c.real, d.imag, a.real):
+            box = np.zeros((rows, cols), bool)
+            box[_span(high, low), _span(left, right)] = True
+            return box
     starts, ends = shape.points, np.roll(shape.points, -1)
     if not shape.is_closed:
         # A line that lies between two cells must block one, so it is moved into the second.

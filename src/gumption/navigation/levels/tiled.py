@@ -24,8 +24,8 @@ from gumption.support.extras import require
 
 # The high bits of a global tile id flip the tile.
 _MIRRORED, _UPSIDE_DOWN, _TRANSPOSED, _ID = 1 << 31, 1 << 30, 1 << 29, (1 << 28) - 1
-_MAX_KINDS = 2**18  # of tile, counted again for each layer
-_MAX_POINTS = 2**24  # of all shapes, with a template's or a tile's counted at each use
+_MAX_KINDS = 2**19  # of tile, counted again for each layer and chunk
+_MAX_POINTS = 2**23  # of all shapes, with a template's or a tile's counted at each use
 
 
 class _Tile(NamedTuple):
@@ -157,26 +157,28 @@ class _Reader:
         else:
             whole = {key: layer.get(key, self._document[key]) for key in ("width", "height")}
             chunks = [whole | {"data": layer["data"]}]
-        all_gids, all_places = [np.empty(0, np.uint32)], [np.empty(0, complex)]
+        places: dict[int, list[Array]] = {}
         for chunk in chunks:
             rows, cols = int(chunk["height"]), int(chunk["width"])
             gids = _gids(chunk["data"], layer, self._documents.count_tiles(rows, cols))
             corner = shift + self._in_pixels(chunk)
             self.extent.append(np.array([corner, corner + complex(cols * across, rows * down)]))
-            row, col = np.divmod(np.flatnonzero(gids & _ID), max(cols, 1))
-            all_gids.append(gids[row * cols + col])
-            all_places.append(corner + col * across + 1j * down * row)
-        places, square = np.concatenate(all_places), [rectangle(across, down)]
-        for gid, indexes in grouped(np.concatenate(all_gids)):
-            self._kinds += 1
-            if self._kinds > _MAX_KINDS:
-                raise ValueError(f"the level is over the limit of {_MAX_KINDS:,} kinds of tile")
+            for gid, indexes in grouped(np.where(gids & _ID, gids, 0)):
+                points = np.empty(len(indexes), complex)
+                points.real, points.imag = indexes % cols * across, indexes // cols * down
+                points += corner
+                places.setdefault(gid, []).append(points)
+                self._kinds += 1
+                if self._kinds > _MAX_KINDS:
+                    raise ValueError(f"the level is over the limit of {_MAX_KINDS:,} kinds of tile")
+        square = [rectangle(across, down)]
+        for gid, parts in places.items():
             tile = self._tilesets.tile(gid)
             size = self.tile_size if tile.tileset.get("tilerendersize") == "grid" else tile.size
             # A tile's picture stands on the bottom left corner of its cell.
             shapes = self._counted(_fitted(tile, size, 1j * (down - size.imag))) or square
             item = replace(tile.item, layer=name, properties=shared | dict(tile.item.properties))
-            yield Piece(item, shapes, places[indexes])
+            yield Piece(item, shapes, parts[0] if len(parts) == 1 else np.concatenate(parts))
 
     def _object(self, own: Document, layer: str, shift: complex, shared: Document) -> Piece:
         with within(f"object {own.get('id', '')}".strip()):
