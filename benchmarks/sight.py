@@ -7,6 +7,8 @@ be close. Ours are checked against a line to every target.
 import statistics
 
 import numpy as np
+from tcod import constants
+from tcod.map import compute_fov
 
 from benchmarks.harness import SHARED, best_times, duration, ratio, report, report_versions, require
 from gumption.navigation import NavGrid
@@ -20,12 +22,10 @@ def run():
     header = ["Map", "Pairs seen", "tcod", "Gumption", "Speed-up"]
     title = f"Who sees whom among {AGENTS:,} agents, within {RANGE} cells"
     report(title, header, _with_mean([name, *_crowd(floor)] for name, floor in maps.items()))
-    rows = (
-        [name, within or "no limit", *_viewsheds(floor, within)]
-        for within in (RANGE, 0)
-        for name, floor in maps.items()
-    )
-    report("A viewshed", ["Map", "Range", *header[2:]], _with_mean(rows))
+    for within, title in ((RANGE, f"within {RANGE} cells"), (0, "with no limit")):
+        rows = ([name, *_viewsheds(floor, within)] for name, floor in maps.items())
+        header = ["Map", "tcod, given the whole map", "tcod", "Gumption", "Speed-up"]
+        report(f"A viewshed {title}", header, _with_mean(rows))
     report_versions("tcod")
 
 
@@ -54,9 +54,6 @@ def _cells(floor, count):
 
 def _fields(floor, cells, within, algorithm):
     """tcod's view from each cell, worked out on only the part of the map that is in range."""
-    from tcod import constants
-    from tcod.map import compute_fov
-
     reach, kind = within or max(floor.shape), getattr(constants, algorithm)
     for row, col in cells.tolist():
         top, left = max(row - reach, 0), max(col - reach, 0)
@@ -113,5 +110,10 @@ def _viewsheds(floor, within):
         for eye in eyes:
             grid.viewshed(eye, reach)
 
-    our_time, *times = best_times(ours, *(lambda name=name: theirs(name) for name in ALGORITHMS))
-    return min(times) / len(eyes), our_time / len(eyes)
+    def theirs_whole():
+        for cell in cells.tolist():
+            compute_fov(floor, cell, within, False, constants.FOV_SHADOW)
+
+    jobs = (lambda name=name: theirs(name) for name in ALGORITHMS)
+    our_time, whole, *times = (t / len(eyes) for t in best_times(ours, theirs_whole, *jobs))
+    return duration(whole), min(times), our_time

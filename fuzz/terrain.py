@@ -35,7 +35,7 @@ def samples():
     """A sound file of each kind, to start from."""
     levels = np.arange(36, dtype=np.uint16).reshape(6, 6) * 300
     grid = (
-        b"ncols 2\nnrows 2\nxllcorner 7\nyllcorner 45\ncellsize 0,5\nNODATA_value -1\n1 2\n3 -1\n"
+        b"ncols 2\nnrows 2\nxllcorner 7\nyllcorner 45\ncellsize 2,5\nNODATA_value -1\n1 2\n3 -1\n"
     )
     grey = Image.fromarray((levels >> 8).astype(np.uint8))
     tags = [
@@ -77,7 +77,7 @@ def main():
             (corpus / name).write_bytes(bytes([index]) + data)
             paths.append(Path(scratch, name))
             paths[-1].write_bytes(data)
-            Terrain.load(paths[-1], scale=1)  # compiles now, so that no input seems to hang
+            Terrain.load(paths[-1], scale=1, cell_size=1)  # compiles now, so no input seems to hang
 
         def load(data):
             if data:

@@ -90,10 +90,11 @@ def command(
         _check_on_map(grid, flag, point)
 
     (rows, cols), (dx, dy), blocked = grid.costs.shape, grid.cell_size, np.isinf(grid.costs)
-    clear = np.count_nonzero(blocked & ~grid.opaque)
+    windows = np.count_nonzero(blocked & ~grid.opaque)
     click.echo(f"{file}: {rows} × {cols} cells of {dx:g} × {dy:g}, over {_extent(grid)}")
     click.echo(
-        f"{blocked.sum():,} are blocked" + (f", {clear:,} of them see-through." if clear else ".")
+        f"{blocked.sum():,} are blocked"
+        + (f", {windows:,} of them see-through." if windows else ".")
     )
     points, seen, eye = None, None, eye or start
     if start and goal:
