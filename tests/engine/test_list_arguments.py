@@ -295,3 +295,23 @@ def test_random_brains_carry_on_through_saves_and_replay(seed, in_team, tmp_path
     for name, steps in (("crowd", 150), ("agent", 30)):
         report = replay(brain, tmp_path / f"{name}.rec")
         assert (report.steps, report.differing, report.rounded) == (steps, 0, 0)
+
+
+def test_columns_with_no_rows_are_no_items(watch):
+    nobody = {"agent": [], "id": [], "position": [], "kind": []}
+    assert watch.crowd(2).step({"me": (0, 0), "enemy": nobody}, 1)["aim"].tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("up", ["y", "z"])
+def test_sightings_go_in_as_they_are_and_the_nearest_are_kept(up):
+    land = gumption.terrain.Terrain(np.zeros((20, 20)), up=up)
+    order = [0, 2, 1] if up == "y" else [0, 1, 2]
+    eyes = np.array([(0, 3, 1), (19, 3, 1), (9, 19, 1)])[:, order]
+    targets = np.array([(x, 3, 1) for x in (9, 2, 8, 4, 6)])[:, order]
+    sightings = land.perceive(eyes, targets, within=12)
+    crowd = gumption.loads(WATCH).crowd(3)
+    found = crowd.step({"me": [(0, 3), (19, 3), (9, 19)], "enemy": sightings}, 1)
+    assert (found["aim"].tolist(), found["known"].tolist()) == ([1, 0, -1], [3, 2, 0])
+    assert crowd.memory["enemy"]["position"].tolist() == [[x, 3] for x in (2, 4, 6, 9, 8)]
+    with pytest.raises(BrainError, match="3 observers looked, for 2 agents"):
+        crowd.step({"me": (0, 0), "enemy": sightings}, 1, ids=[0, 1])

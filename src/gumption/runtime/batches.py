@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -131,7 +131,8 @@ class Binding:
         are_small = all(len(source.parts[0].options) <= BYTE[1] for source in sources)
         self._is_checked_natively = job.layout.is_native and are_small
         self._names = tuple(job.outputs)
-        self._makers = [_maker(parts, job.request.real) for parts in job.outputs.values()]
+        self._outputs, self._real = job.outputs.values(), job.request.real
+        self._makers: tuple[int, list[Callable[[], Array]]] = -1, []  # for so many rows
         program, has_storage = job.layout.program, job.request.storage is not None
         kept = [kernels.BLOCK] * 3 if has_storage else [1] * len(program.row[job.layout.dt + 1 :])
         self._kernel = kernel
@@ -159,7 +160,7 @@ class Binding:
     ) -> dict[str, Array]:
         """Step `ids` from their params and blocks of memory, into other blocks."""
         count = len(ids)
-        outputs = [make(count) for make in self._makers]
+        outputs = self._new_outputs(count)
         faults = [np.empty(count, np.int32)] if self._can_fail else []
         rest = (dt, *kept, *outputs, *written, *faults)
         is_done = tables = None
@@ -191,7 +192,7 @@ class Binding:
             listed = Listed(lists, lists.place(given, prod(shape)), tables)
         count = prod(shape)
         own = [column.reshape(-1) if column.ndim else column for column in params.values()]
-        outputs = [make(count) for make in self._makers]
+        outputs = self._new_outputs(count)
         faults = [np.empty(count, np.int32)] if self._can_fail else []
         rest = (*(listed.arguments() if listed else ()), 0.0, *own, *memory(count))
         self._run_checked(arrays, listed, (*rest, *outputs, *faults), count, threads)
@@ -206,10 +207,11 @@ class Binding:
     ) -> tuple[list[Array], tuple[int, ...]]:
         """An array for each source, with its rows along one axis, and the shape that they had."""
         pairs = [(source, source.checked(given)) for source in self._sources]
-        shapes = {f"the input '{s.name}'": s.rows_in(array) for s, array in pairs}
-        shapes |= {f"the param '{name}'": row.shape for name, row in (params or {}).items()}
+        shapes = {source.label: source.rows_in(array) for source, array in pairs}
+        for name, row in params.items() if params else ():
+            shapes[f"the param '{name}'"] = row.shape
         shape = columns.common_shape(shapes, agents) or columns.shape_of(self._layout.model, given)
-        for source in self._sources:
+        for source in self._sources if shape in ((2,), (3,)) else ():
             columns.refuse_column_as_point(source, given, shape)
         if len(shape) > 1:
             pairs = [(s, _flat(array, len(s.rows_in(array)))) for s, array in pairs]
@@ -224,6 +226,13 @@ class Binding:
             [part for source in self._sources for part in source.parts],
             [column for source, array in pairs for column in source.columns_in(array)],
         )
+
+    def _new_outputs(self, count: int) -> list[Array]:
+        rows, makers = self._makers
+        if rows != count:
+            makers = [_maker(parts, self._real, count) for parts in self._outputs]
+            self._makers = count, makers
+        return [make() for make in makers]
 
     def _run_checked(
         self,
@@ -260,13 +269,11 @@ def _chosen_outputs(layout: Layout, wanted: Selection) -> dict[str, list[Result]
     return {name: [results[part] for part in parts] for name, parts in chosen.items()}
 
 
-def _maker(parts: list[Result], real: np.dtype[Any]) -> Callable[[int], Array]:
-    """Makes an output's empty array."""
-    dtype, size = _RESULT_DTYPES.get(parts[0].kind, real), len(parts)
-    kind = choices_class(parts[0].options) if parts[0].kind == "choice" else np.ndarray
-    if size > 1:
-        return lambda count: np.empty((count, size), dtype)
-    return lambda count: kind(count, dtype)
+def _maker(parts: list[Result], real: np.dtype[Any], count: int) -> Callable[[], Array]:
+    """Makes an output's empty array, and runs no Python to do so."""
+    shape = (count, len(parts)) if len(parts) > 1 else count
+    make: Any = choices_class(parts[0].options) if parts[0].kind == "choice" else np.empty
+    return partial(make, shape, _RESULT_DTYPES.get(parts[0].kind, real))
 
 
 def _picker(names: list[str]) -> Callable[[Any], tuple[Any, ...]]:

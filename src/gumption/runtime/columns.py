@@ -25,12 +25,16 @@ class Source(NamedTuple):
     parts: tuple[Input, ...]
     default: float | None = None  # if it is not among them
 
+    @property
+    def label(self) -> str:
+        return f"the input '{self.name}'"
+
     def checked(self, given: Any) -> Array:
         """Its numbers, as an array that a kernel can read. A point's last axis has its parts."""
         value = given[self.name] if self.default is None else self.default
         if len(self.parts) == 1:
             return checked_column(self.parts[0], value)
-        points = checked_points(value, len(self.parts), f"the input '{self.name}'")
+        points = checked_points(value, len(self.parts), self.label)
         if points.dtype in _NATIVE_DTYPES or (points.ndim > 1 and points.dtype == np.int64):
             return points
         axes = np.moveaxis(points, -1, 0)

@@ -26,6 +26,8 @@ from gumption.support.arrays import Array
 from gumption.tape import schedule
 from gumption.tape.demand import Demand
 
+_FEW_EVENTS = 8  # of a kind. Keeping many more would slow every step
+
 Followed = tuple[str, ...]
 """The names of some of `Engine.events`, in its order."""
 
@@ -55,16 +57,22 @@ class Engine:
 
     @cached_property
     def fleeting_events(self) -> frozenset[str]:
-        """The choices, and flags among the outputs, whose last values memory does not tell."""
-        outputs = {result.name for result in self.program.results}
+        """What a crowd keeps in case it is tracked later, since memory does not tell it.
+
+        That is the choices, and the flags among the outputs, unless there are many of them.
+        """
+        flags = {result.name for result in self.program.results if result.kind == "flag"}
         given = (part.name for part in self.model.parts if isinstance(part, Input | States))
         told = {*given, *(slot.name for slot in self.program.memory)}
         named = self.program.events.keys() & self.model.named.keys()
-        return frozenset(n for n in named - told if n in outputs or self.events[n].options)
+        choices = {name for name in named if self.events[name].options}
+        kinds = (names for names in (choices - told, flags - told) if len(names) <= _FEW_EVENTS)
+        return frozenset().union(*kinds)
 
     def events_behind(self, names: Iterable[str]) -> Followed:
         """What a step must work out for these to be followed. Those that it lacks are left out."""
-        wanted = set(names)
+        if not (wanted := set(names)):
+            return ()
         for tree in wanted & self.program.named_nodes.keys():
             wanted.update(node.name for node in self.program.named_nodes[tree].values())
         return tuple(name for name in self.events if name in wanted)

@@ -54,6 +54,8 @@ class Layout:
         self.program, self.model, self.is_native = program, program.model, is_native
         self.followed = {event.name: event for event in followed}
 
+        self._storages: dict[bool, Storage] = {}
+
         self.inputs = slice(0, len(program.inputs))
         self.given = _after(self.inputs, len(program.given))
         self.dt = self.given.stop
@@ -94,10 +96,13 @@ class Layout:
 
     def storage(self, *, in_bytes: bool) -> Storage:
         """With bytes wherever they are enough, or else all in floats."""
-        small = self.byte_memory if in_bytes else ()
-        floats = sorted({*range(len(self.program.memory))}.difference(small))
-        are_few = all(len(event.options) <= BYTE[1] for event in self.followed.values())
-        return Storage(tuple(floats), small, np.dtype(np.int8) if in_bytes and are_few else DOUBLE)
+        if in_bytes not in self._storages:
+            small = self.byte_memory if in_bytes else ()
+            floats = tuple(sorted({*range(len(self.program.memory))}.difference(small)))
+            are_few = all(len(event.options) <= BYTE[1] for event in self.followed.values())
+            events = np.dtype(np.int8) if in_bytes and are_few else DOUBLE
+            self._storages[in_bytes] = Storage(floats, small, events)
+        return self._storages[in_bytes]
 
     @cached_property
     def uses_time(self) -> bool:

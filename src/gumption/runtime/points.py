@@ -60,8 +60,10 @@ def checked_points(value: Any, size: int, what: str) -> NDArray[Any]:
     """One point, or an array whose last axis holds the coordinates."""
     try:
         points = masked_as_nan(value)
-        if points.dtype == object and points.ndim:  # a data frame's column of tuples
-            points = masked_as_nan(points.tolist()) if points.size else np.empty((0, size))
+        if points.shape == (0,):
+            points = np.empty((0, size))
+        elif points.dtype == object and points.ndim:  # a data frame's column of tuples
+            points = masked_as_nan(points.tolist())
     except ValueError:
         raise BrainError(f"the rows of {what} differ in length") from None
     if points.shape[-1:] != (size,):

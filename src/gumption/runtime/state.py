@@ -292,7 +292,9 @@ class State:
             np.empty((len(small), room), np.int8),
             np.empty((len(self.layout.followed), room), event_dtype),
         ]
-        self._spares = [aligned(len(floats), room), *map(np.empty_like, self._blocks[1:])]
+        self._spares = []
+        if self.is_crowd:
+            self._spares = [aligned(len(floats), room), *map(np.empty_like, self._blocks[1:])]
 
     def _tables(self) -> list[Array]:
         return [self._params, self._inherits, *self._blocks]
