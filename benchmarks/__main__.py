@@ -11,6 +11,7 @@ SECTIONS = (
     "fuzzy_routes",
     "rules",
     "trees",
+    "runtime",
     "terrain",
     "navigation",
     "sight",

@@ -100,3 +100,18 @@ def test_version_1_of_a_save():
 def test_version_1_of_a_recording():
     report = replay(gumption.load(SAVED / "sentry.brain"), SAVED / "recording-1.txt")
     assert (report.steps, report.differing, report.rounded) == (17, 0, 0)
+
+
+def test_version_1_of_a_teams_snapshot_and_a_members_recording():
+    brain = gumption.load(SAVED / "team-1.brain")
+    crowd = brain.crowd(0)
+    crowd.restore(json.loads((SAVED / "team-1.json").read_text()))
+    crowd.add(teams="gone")
+    assert crowd.teams.tolist() == ["a", "a", "b", "gone"]
+    assert crowd.memory["naps"].tolist() == [2, 2, 1, 1]
+    crowd.finish("tuck", [1])  # the first was answered before the snapshot
+    found = crowd.step({"bed": {"id": [20, 10], "soft": [2, 1]}}, 1)
+    assert found["asleep_in"].tolist() == [20, 10, -1, -1]
+    assert found["warm"].tolist() == [0, 3 + 4, 0, 0]
+    report = replay(brain, SAVED / "team-1.rec")
+    assert (report.steps, report.differing) == (4, 0)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import click
 
 import gumption
-from gumption.cli.common import parse_assignments, takes_brain
+from gumption.cli.common import takes_brain
+from gumption.cli.items import parse_inputs
 
 
 @click.command("explain")
@@ -26,7 +27,7 @@ def command(
     \b
       gumption explain example:thrust distance=275 power=6.5
     """
-    values = parse_assignments(brain, inputs)
+    values = parse_inputs(brain, inputs)
     explanation = brain.explain(**values)  # also refuses unknown names, which a step passes over
     if dt or steps:
         agent = brain.agent()

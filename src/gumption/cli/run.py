@@ -18,11 +18,11 @@ from gumption.cli.common import (
     check_duration,
     decimal_option,
     given_encoding,
-    parse_assignments,
     protect_brain,
     split_words,
     takes_brain,
 )
+from gumption.cli.items import parse_inputs
 from gumption.model import options_of
 from gumption.support.files import is_same_file, replacing
 
@@ -62,11 +62,16 @@ def command(
       gumption run example:guard recording.csv --dt 0.1 -o moods.csv
     """
     file, assignments = split_words(words)
-    values = parse_assignments(brain, assignments)
+    values = parse_inputs(brain, assignments)
+    if file and brain.lists:
+        raise click.UsageError(
+            f"A CSV file cannot hold the list '{next(iter(brain.lists))}'. "
+            "Give one decision's inputs as words, or replay a recording."
+        )
     is_printed = output in (None, "-")
     if output and not is_printed:
         protect_brain(output, brain)
-    if file or (not words and sys.stdin and not sys.stdin.isatty()):
+    if file or (not (words or brain.lists) and sys.stdin and not sys.stdin.isatty()):
         # A progress bar would be torn apart by rows that go to the same screen.
         progress = not (is_printed and sys.stdout.isatty())
         in_place = _is_in_place(file, output)

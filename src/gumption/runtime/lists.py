@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -108,10 +109,10 @@ class ListReader:
             raise BrainError(f"the list '{self.name}' does not say whose its items are", fix=fix)
         room = kernels.room_for(agents)
         table, ids = kernels.aligned(1 + 2 * self.capacity, room), items.ids
-        give_all = kernels.routine(portable.give_all, native=self._is_native)
         sizes = room, self.capacity, agents
         given = np.empty(0) if ids is None else ids
-        if code := give_all(table.reshape(-1), *sizes, owners, given, items.size, ids is not None):
+        has_ids = ids is not None
+        if code := self._give_all(table.reshape(-1), *sizes, owners, given, items.size, has_ids):
             row, problem = divmod(code - 1, 4)
             raise self._refusal(-problem - 1, owners, given, row, agents)
         return Placed(table[:, :agents], items.fields)
@@ -144,6 +145,10 @@ class ListReader:
     def refuse_nan(self, fields: list[Array]) -> None:
         with self._named_errors():
             columns.refuse_nan(self.model.inputs, self._flat(fields))
+
+    @cached_property
+    def _give_all(self) -> Callable[..., int]:
+        return kernels.routine(portable.give_all, native=self._is_native)
 
     def _flat(self, fields: list[Array]) -> list[Array]:
         pairs = zip(self.fields, fields, strict=True)
