@@ -52,8 +52,8 @@ def opened(path, steps, decision):
         connection.close()
     finally:
         studio.terminate()
-    require(update["frame"]["step"] == steps < update["tracks"]["end"], "the whole timeline")
-    require(update["frame"]["outputs"] == decision._asdict(), "the last decision")
+    require(update["decision"]["step"] == steps < update["timeline"]["end"], "the whole timeline")
+    require(update["decision"]["outputs"] == decision._asdict(), "the last decision")
     return seconds, peak_megabytes(studio)
 
 

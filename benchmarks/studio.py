@@ -33,7 +33,7 @@ frames = None
 for line in connection.getresponse():
     update = json.loads(line[5:]) if line.startswith(b"data:") else {}
     if frames is not None:
-        frames += "frame" in update
+        frames += "decision" in update
     elif update.get("findings") is not None:
         frames = 0
         print("ready", flush=True)

@@ -187,6 +187,7 @@ class ItemList(TypedDict):
 class Item(TypedDict):
     id: int
     is_given: bool  # or else it is only remembered
+    is_weighed: bool  # it is in a shared list, and the trace names it
     fields: dict[str, Scalar]
 
 

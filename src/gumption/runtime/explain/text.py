@@ -1,4 +1,4 @@
-"""An explanation as text. It goes by what a node has, and never by its kind."""
+"""An explanation as text. Lists and teams apart, it goes by what a node has."""
 
 from __future__ import annotations
 

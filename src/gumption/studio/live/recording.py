@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from gumption.replay.binding import Binding
 from gumption.replay.reader import Header, Reader, Steps
 from gumption.runtime.brain import Brain
+from gumption.runtime.explain import Explanation
 from gumption.runtime.saves import Column
 from gumption.runtime.snapshot import Floats
 from gumption.studio.live.replay import aligned
@@ -26,7 +27,7 @@ from gumption.support.errors import BrainError, describe
 from gumption.support.files import StrPath
 
 # What is kept of a step: these, then its row, and then its recorded results.
-_SECONDS, _RESTARTS, _ROW = range(3)
+_SECONDS, _RESTARTS, _TABLES, _ROW = range(4)
 
 
 class _Segment(NamedTuple):
@@ -54,6 +55,7 @@ class Recording:
         self._rows = tempfile.TemporaryFile()  # noqa: SIM115
         self.close = weakref.finalize(self, self._rows.close)
         self._segments: list[_Segment] = []
+        self._tables: list[Any] = [()]  # each set of versions that the shared tables have had
         self._header: Header | None = None  # of the last steps
         self._bindings: dict[Brain, list[Binding]] = {}  # under that header
         self._seconds = self._restarts = 0.0
@@ -141,13 +143,22 @@ class Recording:
         seconds = self._seconds + np.cumsum(np.nan_to_num(steps.dt))
         restarts = self._restarts + np.cumsum(binding.is_replaced(steps))
         kept = binding.given(steps), binding.memory_before(steps), binding.results(steps)
-        table = np.column_stack([seconds, restarts, *kept])
+        table = np.column_stack([seconds, restarts, self._numbered(steps), *kept])
         end = self._rows.seek(0, 2)
         if not self._segments or binding is not self._segments[-1].binding:
             self._segments.append(_Segment(self.count + 1, end, table.shape[1], binding, mark))
         self._rows.write(table.tobytes())
         self.count += len(table)
         self._seconds, self._restarts = seconds[-1], restarts[-1]
+
+    def _numbered(self, steps: Steps) -> Floats:
+        """Each step's place in `_tables`."""
+        places = np.zeros(len(steps.ids))
+        for step, versions in enumerate(steps.tables if steps.header.tables else ()):
+            if versions is not self._tables[-1]:
+                self._tables.append(versions)
+            places[step] = len(self._tables) - 1
+        return places
 
     def _kept(self, number: int) -> tuple[_Segment, Floats]:
         place = bisect_right(self._segments, number, key=lambda segment: segment.first) - 1
@@ -160,11 +171,12 @@ class Recording:
         (segment, kept), (earlier, before) = self._kept(number), self._kept(max(1, number - stride))
         mark = "loaded or reset" if kept[_RESTARTS] > before[_RESTARTS] else None
         engine = segment.binding.engine
+        tables = segment.binding.tables(self._tables[int(kept[_TABLES])])
         row, results = np.split(kept[_ROW:], [len(engine.program.row)])
         return Step(
             number,
             kept.item(_SECONDS),
-            engine.explain(row.tolist()),
+            Explanation(engine.explainer, row.tolist(), tables),
             inherited=_left_alone(segment.binding, row),
             mark=mark if segment is earlier else segment.mark,
             recorded=results.tolist(),
@@ -207,7 +219,10 @@ def _misses(binding: Binding, steps: Steps) -> NDArray[np.bool_]:
     """Which steps have a recorded output or memory that the binding's brain would not give."""
     rows = np.hstack([binding.given(steps), binding.memory_before(steps)])
     recorded = binding.results(steps)
-    found = np.array([binding.engine.explainer.results(row, ()) for row in rows.tolist()])
+    tables, engine = map(binding.tables, steps.tables), binding.engine
+    found = np.array(list(map(engine.explainer.results, rows.tolist(), tables)))
+    for results in (found, recorded):
+        engine.layout().blank(results.T[len(engine.program.results) :])
     with np.errstate(invalid="ignore"):
         is_off = np.abs(found - recorded) > binding.tolerances(recorded)
     return np.asarray(is_off.any(axis=1))

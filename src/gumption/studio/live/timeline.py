@@ -11,8 +11,10 @@ from typing import NamedTuple, Protocol
 
 from gumption.lower.program import ActionMemory, Program
 from gumption.runtime.brain import Brain
+from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.explainer import explainer_of, program_of, row_of, tables_of
+from gumption.runtime.explain.explainer import Tables, explainer_of, program_of, row_of, tables_of
+from gumption.runtime.teams import settle_alone
 from gumption.studio.live.replay import Inputs, Moment
 from gumption.support.errors import BrainError
 
@@ -225,18 +227,19 @@ class Sandbox(Playhead):
     def advance(self, brain: Brain, dt: float, count: int, answers: Answers | None = None) -> None:
         """Go on from the decision on show. Any steps that came after it are forgotten."""
         step = self.step
-        why = self.moment(step).explain(brain)
-        last = step._replace(explanation=why) if step else Step(0, 0.0, why)
-        row, program = last.row_after(), program_of(why)
+        moment = self.moment(step)
+        engine = moment.engine_in(brain)
+        row, tables = moment.rows_for(engine.program)[0].tolist(), moment.tables_for(brain.model)
+        why, row, tables = step_alone(engine, row, tables, step)
         for name, is_success in (answers or {}).items():
-            _answer(program, row, name, is_success)
+            _answer(engine.program, row, name, is_success)
+        last = step._replace(explanation=why) if step else Step(0, 0.0, why)
         if self.cursor is not None or self.moved or step is None:
             self.source = self.source.ending_with(last)
         for _ in range(count):
-            row[program.row.index(program.dt)] = dt
-            why = Explanation(explainer_of(why), row, tables_of(why))
+            row[engine.layout().dt] = dt
+            why, row, tables = step_alone(engine, row, tables, self.source.latest)
             self.source.record(why)
-            row = last._replace(explanation=why).row_after()
         super().scrub(None)
 
     def reset(self) -> None:
@@ -246,6 +249,19 @@ class Sandbox(Playhead):
         self.play(False)
         self.scrub(None)
         self.moved = inputs
+
+
+def step_alone(
+    engine: Engine, row: list[float], tables: Tables, earlier: Step | None
+) -> tuple[Explanation, list[float], Tables]:
+    """A step of a team of one, and the row and tables of its next if the inputs stay the same."""
+    memory = engine.explainer.results(row, tables)[len(engine.program.results) :]
+    memory, next_tables, team = settle_alone(engine.layout(), memory, tables)
+    if team and earlier and earlier.explanation.team:
+        written = {name for name, id in earlier.explanation.team.writers.items() if id is not None}
+        team.writers.update(dict.fromkeys(written & team.writers.keys(), team.id))
+    why = Explanation(engine.explainer, row, tables, team)
+    return why, row[: len(row) - len(memory)] + memory, next_tables
 
 
 def _answer(program: Program, row: list[float], name: str, is_success: bool) -> None:

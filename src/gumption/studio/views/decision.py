@@ -28,7 +28,7 @@ from gumption.runtime.points import flattened
 from gumption.studio import messages
 from gumption.studio.editing.version import Version
 from gumption.studio.live.replay import Moment
-from gumption.studio.live.timeline import Sandbox, Step, StepSource
+from gumption.studio.live.timeline import Sandbox, Step, StepSource, step_alone
 from gumption.studio.session import Session
 from gumption.studio.views.curves import Curves
 from gumption.studio.views.json_data import finite
@@ -57,7 +57,11 @@ def describe_decision(
     if step and not is_retaken and not view.moved:
         _mark_interruptions(trace, step, view.timeline)
     moment, team = view.moment(step), None
-    if step and step.explanation.team:
+    if isinstance(view, Sandbox) and program_of(why).team:
+        engine = moment.engine_in(version.brain)
+        settled, _, _ = step_alone(engine, row_of(why), tables_of(why), step)
+        team = describe_team(settled.team, why, model) if settled.team else None
+    elif step and step.explanation.team:
         team = describe_team(step.explanation.team, why, step.explanation.model)
     return messages.Decision(
         step=step.number if step else None,

@@ -18,8 +18,8 @@ from gumption.studio import messages
 from gumption.studio.live.items import Items
 from gumption.studio.live.replay import input_value
 
-_MOST_SHARED_ITEMS = 200
-_MOST_HOLDERS = 24
+_MOST_SHARED_ITEMS = 100
+_MOST_HOLDERS = 8
 
 
 def describe_lists(why: Explanation, given: Mapping[str, Items]) -> list[messages.ItemList]:
@@ -41,7 +41,9 @@ def _own_items(why: Explanation, each: Each, given: Items) -> Iterator[messages.
         if isinstance(item.value, float):
             fields = {field.label: field.value for field in item.children if field.kind == "value"}
             is_given = item.value in given.ids
-            yield messages.Item(id=int(item.value), is_given=is_given, fields=for_json(fields))
+            yield messages.Item(
+                id=int(item.value), is_given=is_given, is_weighed=False, fields=for_json(fields)
+            )
 
 
 def _shared_items(why: Explanation, each: Each, items: Items) -> Iterator[messages.Item]:
@@ -53,7 +55,12 @@ def _shared_items(why: Explanation, each: Each, items: Items) -> Iterator[messag
         fields = {p.name: input_value(p.options, column.item(row)) for p, column in columns}
         if taken is not None:
             fields[f"{each.name}.taken"] = taken.item(row)
-        yield messages.Item(id=int(items.ids[row]), is_given=True, fields=for_json(fields))
+        yield messages.Item(
+            id=int(items.ids[row]),
+            is_given=True,
+            is_weighed=row in weighed,
+            fields=for_json(fields),
+        )
 
 
 def describe_actions(why: Explanation) -> list[messages.Action]:

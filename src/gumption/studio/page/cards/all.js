@@ -15,9 +15,11 @@ import { textsOf, traceCard } from "./trace.js";
 /** @typedef {messages.Card & {key: string}} Card Its `key` holds while other cards come and go. */
 
 const keyedCards = cached((/** @type {messages.Brain} */ { cards }) => {
-  const extras = ["team", "points", "surface"].map((kind) => ({ kind, name: "" }));
+  const [team, points, surface] = ["team", "points", "surface"].map((kind) => ({ kind, name: "" }));
+  const hasLists = cards.some(({ list }) => list); // which are changed on the map, so it comes first
+  const all = hasLists ? [points, team, ...cards, surface] : [team, ...cards, points, surface];
   const seen = new Map();
-  return [...cards, ...extras].map((part) => {
+  return all.map((part) => {
     const name = `${part.kind} ${part.name}`;
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return { ...part, key: `${name} ${seen.get(name)}` };

@@ -16,7 +16,9 @@ export function listCard(part) {
   const chosen = chosenItem(name);
   const statements = chosen?.children.filter(({ kind }) => kind !== "value") ?? [];
   const heads = fields.map(([field]) => h("th", { scope: "col" }, field.slice(name.length + 1)));
-  const body = items.map((item) => itemRow(part, item, fields, item.id === chosen?.value));
+  const marked = statements.length ? chosen.value : ui.items.get(name);
+  const ordered = items.length < count ? items.toSorted((a, b) => +b.is_weighed - +a.is_weighed) : items;
+  const body = ordered.map((item) => itemRow(part, item, fields, item.id === marked));
   const adding = {
     onclick: () => send("add_item", { list: name }),
     disabled: !isCurrent() || items.filter(({ is_given }) => is_given).length === list.capacity,

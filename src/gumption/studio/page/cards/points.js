@@ -40,7 +40,7 @@ function knownPoints() {
     const names = coordinates.map(({ name }) => name);
     if (coordinates[0].field_of) return itemPoints(coordinates[0].field_of, name, names, index);
     const move = inputs.includes(names[0]) && ((to) => moveInputs(zipped(names, to)));
-    return [{ name, index, at: coordinates.map(valueOf), move, hasLabel: true, isFaint: false }];
+    return [{ name, index, at: coordinates.map(valueOf), move, hasLabel: true }];
   });
 }
 
@@ -50,21 +50,18 @@ function itemPoints(list, field, names, index) {
   const { items } = state.decision.lists.find(({ name }) => name === list);
   if (!inputs.includes(names[0])) return [];
   const isOnlyPoint = grouped(inputs).filter(([, numbers]) => numbers.length > 1).length === 1;
-  const weighed = new Set(state.decision.trace.flatMap(labelsIn));
   return items.map((item) => ({
     name: `${list} ${item.id}` + (isOnlyPoint ? "" : field.slice(list.length).replace(".", " ")),
     index,
     at: names.map((name) => itemValue(item, name)),
     move: item.is_given && ((to) => setItem(list, item.id, zipped(names, to))),
-    hasLabel: items.length <= MOST_NAMED_ITEMS || weighed.has(`${list} ${item.id}`),
+    hasLabel: items.length <= MOST_NAMED_ITEMS || item.is_weighed,
+    isItem: true,
     isFaint: !item.is_given,
   }));
 }
 
 const zipped = (names, values) => values.map((value, k) => [names[k], value]);
-
-const labelsIn = ({ kind, label, children }) =>
-  kind === "each" ? [] : [label, ...children.flatMap(labelsIn)];
 
 /** It holds still for as long as the points are inside it and do not huddle in one corner. */
 function viewOf(points) {
@@ -117,10 +114,11 @@ export function pointsCard(part) {
     };
     return h("circle.spot.input", { ...props, ...moving, key: name, r: point.hasLabel ? 5 : 2.5 }, h("title", {}, text));
   };
+  const movable = points.filter(({ move }) => move);
   const rings = points.filter(({ move }) => !move);
   return card(
     part,
-    { detail: points.length > rings.length && "drag an input" },
+    { detail: movable.length > 0 && "drag an input" },
     h(
       "svg.map",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Map of points" },
@@ -129,9 +127,10 @@ export function pointsCard(part) {
         const { cx, cy } = spots.get(point);
         return h("path.leader", { d: `M${x(point.at[0])},${y(point.at[1])}L${cx},${cy}` });
       })),
+      h("g", {}, movable.filter(({ isItem }) => isItem).map(dot)),
       h("g", {}, labels(points.filter(({ hasLabel }) => hasLabel), spots)),
       h("g", {}, rings.map(dot)),
-      h("g", {}, points.filter(({ move }) => move).map(dot)),
+      h("g", {}, movable.filter(({ isItem }) => !isItem).map(dot)),
     ),
   );
 }

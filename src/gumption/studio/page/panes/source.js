@@ -108,14 +108,17 @@ function keywordsOn(number) {
   return start === number - 1 ? { first: [heading], later: words.heading } : words;
 }
 
-const firstWord = (line) => line.match(/^[a-z]+(?=\s|$)/i)?.[0].toLowerCase();
+const firstWord = (line) => line.match(/^\s*([a-z]+)(?=\s|$)/i)?.[1].toLowerCase();
 
-/** For each line, the index of its block's heading. */
+/** For each line, the index of its block's heading. A list has blocks inside it. */
 function blockStarts(lines) {
-  let start;
-  return lines.map((line, k) =>
-    Object.hasOwn(state.brain.keywords, firstWord(line)) ? (start = k) : start,
-  );
+  let [start, isInList] = [undefined, false];
+  return lines.map((line, k) => {
+    const isHeading = Object.hasOwn(state.brain.keywords, firstWord(line));
+    if (isHeading && /^\S/.test(line)) [start, isInList] = [k, firstWord(line) === "each"];
+    else if (isHeading && isInList) start = k;
+    return start;
+  });
 }
 
 function sourceLine(text, number, light, marks) {
