@@ -67,6 +67,14 @@ def test_findings_follow_a_file_that_loads(editor, opened):
     assert ("unused", "spare") in [(f.code, spanned(text, f.range)) for f in findings]
 
 
+def test_a_failing_expect_is_marked(editor, opened):
+    text = 'input a\noutput b = a\ntest "copies"\n  set a = 1\n  expect b == 1\n  expect b == 2\n'
+    uri = opened(text)
+    assert not editor.diagnostics(uri)
+    [failure] = editor.diagnostics(uri)
+    assert (failure.code, spanned(text, failure.range)) == ("test", "expect b == 2")
+
+
 def test_an_edit_overtakes_a_check_whose_findings_never_arrive(editor, opened):
     uri = opened(gumption.example("veteran").read_text("utf-8") + "input spare\n")
     assert editor.diagnostics(uri) == []

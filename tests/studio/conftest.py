@@ -33,6 +33,7 @@ def no_findings():
     """Each edit would start a process for `check`, which is most of what a page's test costs."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Checker, "findings", lambda *_: [])
+        patch.setattr(Checker, "tests", lambda *_: [])
         yield patch
 
 

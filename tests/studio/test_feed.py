@@ -19,7 +19,7 @@ from gumption.studio.live.replay import Moment
 from gumption.studio.live.sweep import sweep
 from gumption.studio.session import GameSession, Session
 
-NO_CHECKER = SimpleNamespace(findings=lambda version: [])
+NO_CHECKER = SimpleNamespace(findings=lambda version: [], tests=lambda version: [])
 
 
 @pytest.fixture(autouse=True)

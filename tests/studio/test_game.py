@@ -256,8 +256,8 @@ def test_timelines_and_edits_outlast_a_look_elsewhere_and_a_respawn():
     session.poll()
     agents["a"].step({"pace": 3}, 0)
     assert paces(game) == [1, 2, 3]
-    seams = [step.mark for step in session.view.timeline.steps()]
-    assert seams == [None, "watched again", "new character"]
+    marks = [step.mark for step in session.view.timeline.steps()]
+    assert marks == [None, "watched again", "new character"]
     assert session.document.current.brain.params == {"stride": 5}
 
 

@@ -135,3 +135,64 @@ def test_an_interrupted_branch_stays_marked_for_a_second(serve, page):
     page.get_by_label("Length of a step").select_option("1 s")
     button(page, "Step").click()
     expect(stopped).to_have_count(0)
+
+
+TESTED = """\
+input health 0..100
+param panic = 10 in 0..100
+output move one of fight, flee
+memory waited = 0
+chunk legs all
+  always waited += dt
+  if health < panic then move = flee
+
+test "he flees when hurt"
+  set health = 90
+  wait 0.5
+  set health = 20
+  expect move is flee
+
+never move is flee and health > 25
+"""
+
+
+def test_tests_run_after_each_edit_and_a_failure_opens_on_the_timeline(
+    serve, ship, page, no_findings
+):
+    no_findings.undo()
+    ship.write_text(TESTED)
+    page.goto(serve(ship))
+    failed = page.get_by_role("region", name="Tests").locator(".failed")
+    expect(failed).to_contain_text("he flees when hurt")
+    failed.get_by_role("button", name="open").click()
+    expect(page.locator(".clock")).to_contain_text("step 31 · 0.52 s")
+    expect(page.locator(".reason")).to_contain_text("health is 20, panic is 10")
+
+    type_in(page, "panic value", 50)
+    expect(failed).to_contain_text("never move is flee and health > 25")
+    failed.get_by_role("button", name="open").click()
+    expect(page.get_by_role("alert")).to_contain_text("never move")
+    assert 25 < float(page.get_by_label("health value").input_value()) < 50
+    button(page, "Close the test").click()
+    expect(page.get_by_label("health value")).to_have_value("50")
+
+
+def test_a_reset_a_restore_and_a_reused_id_are_marked_on_the_timeline(walker, page):
+    crowd = gumption.load(walker).crowd(1)
+    without = crowd.snapshot()
+    crowd.add(1)
+    saved = crowd.snapshot()
+    changes = [
+        crowd.reset,
+        lambda: crowd.restore(saved),
+        lambda: (crowd.restore(without), crowd.add(1)),
+    ]
+    with attach(crowd, open_browser=False) as studio:
+        studio.watch(id=1)
+        crowd.step({"pace": 1}, 1)
+        for change in changes:
+            change()
+            crowd.step({"pace": 1}, 1)
+        page.goto(studio.url)
+        expect(page.locator(".mark title")).to_have_text(["reset", "restored", "new character"])
+        page.goto("about:blank")

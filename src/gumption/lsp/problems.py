@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gumption import formats
-from gumption.analysis.background import BackgroundCheck
+from gumption.analysis.background import BackgroundCheck, TestResult
 from gumption.formats.brain.reader import read
 from gumption.lower import lower
 from gumption.lsp.index import Index, folder_of
@@ -54,15 +54,22 @@ def load_problems(source: Source) -> list[Problem]:
 
 
 async def findings(source: Source) -> list[Problem]:
-    """`check`'s findings. It runs in a process of its own, which ends if this is cancelled."""
+    """`check`'s findings and the tests that fail, from a process that ends if this is cancelled."""
     check = BackgroundCheck(source)
     try:
         found = await asyncio.wrap_future(check.findings)
+        tests = await asyncio.wrap_future(check.tests)
     except BrainError as error:
         return [Problem("warning", error.cause, Place(source, 1))]
     finally:
         check.stop()
-    problems = []
+    problems = [
+        Problem(
+            "warning", _failure_text(test), Place(source, test.line or 1, test.column or 1), "test"
+        )
+        for test in tests
+        if test.failure
+    ]
     for finding in found:
         text = str(replace(finding, path=None)).removeprefix(f"{finding.kind}: ")
         path = finding.path
@@ -73,6 +80,11 @@ async def findings(source: Source) -> list[Problem]:
         place = Place(file, finding.line or 1, finding.column or 1)
         problems.append(Problem("finding", text.replace("\n  ", "\n"), place, finding.kind))
     return _placed_in(source, problems)
+
+
+def _failure_text(test: TestResult) -> str:
+    text = f"in step {test.steps:,}, {test.failure}"
+    return f"{text}\n\n{test.counter_example}" if test.counter_example else text
 
 
 def _placed_in(source: Source, problems: list[Problem]) -> list[Problem]:

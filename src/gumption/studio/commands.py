@@ -133,6 +133,14 @@ def edit(
     return _conflicts(merge)
 
 
+def open_test(session: Session, index: int) -> None:
+    session.open_test(checked_int(index, "a test"))
+
+
+def close_test(session: Session) -> None:
+    session.trial = None
+
+
 def undo(session: Session) -> None:
     session.document.undo()
 
@@ -216,6 +224,6 @@ COMMANDS: dict[str, Callable[..., str | None]] = {
         *(set_item, add_item, remove_item, finish),
         *(edit, undo, redo, save, save_copy),
         *(take_file, merge_file, restore, discard_recovered, dismiss_misfits),
-        *(watch, push),
+        *(open_test, close_test, watch, push),
     )
 }

@@ -5,19 +5,19 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from gumption.runtime.brain import engine_of
 from gumption.runtime.explain import Explanation
+from gumption.runtime.explain.explainer import explainer_of
 from gumption.studio import messages
 from gumption.studio.editing.version import Version
 from gumption.studio.live.replay import NoStep
 from gumption.studio.live.timeline import Sandbox, Step
-from gumption.studio.live.tracks import differences, track_values, tracks_of
+from gumption.studio.live.tracks import Track, differences, track_values, tracks_of
 from gumption.studio.session import Session
 from gumption.studio.status import describe_status
 from gumption.studio.views.brain import describe_brain
 from gumption.studio.views.curves import Curves
 from gumption.studio.views.decision import describe_decision
-from gumption.studio.views.findings import Checker
+from gumption.studio.views.findings import Checker, describe_test
 from gumption.studio.views.json_data import finite_list
 from gumption.studio.views.surface import axes_for, describe_surface
 
@@ -31,6 +31,7 @@ class Feed:
         self._checker = checker
         self._sent: dict[str, Any] = {}
         self._curves = Curves(session.document.current.brain.model)
+        self._tracks: list[Track] = []
         self._compared: Version | None = None  # with the game's steps, once its edits settled
         self._edited_at: float | None = None  # when the last edit had been drawn
         self._surface_at = -_LIVE_SURFACE
@@ -61,8 +62,10 @@ class Feed:
             self._edited_at = None
             self._curves = Curves(version.brain.model)
             why = self._explain(version, step)
+            self._tracks = tracks_of(explainer_of(why))
             update["brain"] = describe_brain(session.document, version, why, self._curves)
             update["findings"] = self._sent["findings"] = None  # their lines may have moved
+            update["tests"] = self._sent["tests"] = None
         decision = (version, step, view.moved)
         if self._is_new("decision", (decision, session.shows_game(step))):
             why = self._explain(version, step)
@@ -71,7 +74,7 @@ class Feed:
             update["status"] = status
         if self._edited_at is None:
             self._edited_at = time.monotonic()
-        if timeline := self._timeline(version):
+        if timeline := self._timeline():
             update["timeline"] = timeline
         if not self._is_settled:
             return update
@@ -86,6 +89,10 @@ class Feed:
             findings = self._checker.findings(version)
             if self._is_new("findings", findings):
                 update["findings"] = findings
+            tests = self._checker.tests(version) if version.brain.model.tests else None
+            if self._is_new("tests", tests) and tests is not None:
+                session.tested = version, tests
+                update["tests"] = list(map(describe_test, tests))
         return update
 
     def _is_new(self, part: str, key: object) -> bool:
@@ -105,11 +112,11 @@ class Feed:
             return step.explanation
         return view.moment(step).explain(brain, compiled=self._is_settled)
 
-    def _timeline(self, version: Version) -> messages.Timeline | None:
+    def _timeline(self) -> messages.Timeline | None:
         view = self._session.view
         if self._is_settled and not isinstance(view, Sandbox):
             self._compared = self._session.document.current
-        timeline, tracks = view.timeline, tracks_of(engine_of(version.brain).explainer)
+        timeline, tracks = view.timeline, self._tracks
         is_whole = self._is_new("timeline", (timeline, timeline.stride, tracks, self._compared))
         steps = timeline.steps(0 if is_whole else self._tracked)
         if not (steps or is_whole):

@@ -22,6 +22,7 @@ class Update(TypedDict, total=False):
     timeline: Timeline
     surface: Surface | None
     findings: list[Finding] | None  # None until they are ready
+    tests: list[Test] | None
     is_closed: bool
 
 
@@ -43,6 +44,7 @@ class Brain(TypedDict):
     text: str
     keywords: dict[str, dict[str, list[str]]]
     remembers: bool
+    has_tests: bool
     variables: list[Variable]
     inputs: list[str]
     params: list[str]
@@ -289,6 +291,15 @@ class Finding(TypedDict):
     example: dict[str, float | str] | None
 
 
+class Test(TypedDict):
+    title: str
+    line: int | None
+    note: str
+    has_failed: bool
+    can_open: bool
+    counter_example: str | None
+
+
 class Status(TypedDict):
     commands: int
     file: File
@@ -296,6 +307,7 @@ class Status(TypedDict):
     game: Game | None
     recording: Recording | None
     sandbox: Sandbox | None
+    trial: str | None  # the title of the test whose steps are on show
     cursor: int | None
     is_stepping: bool
 

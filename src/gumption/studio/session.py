@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
+from gumption.analysis.background import TestResult
 from gumption.model import Model
 from gumption.runtime.brain import Brain, loads, prepare_reload
 from gumption.studio.editing.document import Document
@@ -15,10 +16,12 @@ from gumption.studio.live.game import Character, Game
 from gumption.studio.live.hot_swap import Compatibility
 from gumption.studio.live.recording import Recording
 from gumption.studio.live.timeline import Playhead, Sandbox, Step, Timeline
+from gumption.studio.live.trial import Trial
 from gumption.studio.views.surface import Axes
 from gumption.support.errors import BrainError
 
 _NOBODY = "input nothing"  # the brain on show while a game has no characters
+_TRIAL_HISTORY = 36_000  # steps: ten minutes of a test
 _EDITS_KEPT = 4  # of the saved brain, any of which a recorded game may be running
 
 
@@ -29,7 +32,9 @@ class Session:
 
     def __init__(self, document: Document, view: Playhead) -> None:
         self.document = document
-        self.view = view
+        self.trial: Trial | None = None
+        self.tested: tuple[Version, list[TestResult]] | None = None  # as the page last saw
+        self._view = view
         self.axes: Axes | None = None
         self.commands = 0  # how many have been carried out, so that a page knows what it has seen
         self._choice: tuple[Step | None, bool] = None, False
@@ -40,8 +45,19 @@ class Session:
         return Session(Document(brain), Sandbox(history))
 
     @property
+    def view(self) -> Playhead:
+        return self.trial or self._view
+
+    @property
     def documents(self) -> Iterable[Document]:
         return (self.document,)
+
+    def open_test(self, index: int) -> None:
+        """Show the steps of a test that failed, until `trial` is cleared."""
+        version, results = self.tested or (None, [])
+        if version is not self.document.current or index >= len(results):
+            raise BrainError("the tests are still running")
+        self.trial = Trial(self.document.current, index, results[index], _TRIAL_HISTORY)
 
     def poll(self) -> None:
         """Notice what has changed outside the studio."""
@@ -96,7 +112,7 @@ class RecordingSession(Session):
         with suppress(OSError):  # the game may have removed the file for a moment
             if (is_new and old.problem) or old.reader.is_replaced():
                 self.recording = Recording(old.reader.path, self._wanted_id, old.length)
-                self.view = Playhead(self.recording)
+                self._view = Playhead(self.recording)
                 old.close()
             self.recording.follow(self._brains)
 
@@ -123,8 +139,8 @@ class GameSession(Session):
     def poll(self) -> None:
         self.game.poll()
         if watched := self.game.watched:
-            if self.view.source is not watched.timeline:
-                self.view = Playhead(watched.timeline)
+            if self._view.source is not watched.timeline:
+                self._view, self.trial = Playhead(watched.timeline), None
             if self._key_of(brain := watched.character.brain) != self._key:
                 self.document = self._open(brain)
         super().poll()
@@ -147,7 +163,8 @@ class GameSession(Session):
         self.game.push(players, brain)
 
     def _is_replaced(self, step: Step) -> bool:
-        assert self.game.watched
+        if self.trial or not self.game.watched:
+            return False
         running = self.game.watched.character.brain
         is_just_pushed = self.view.cursor is None and running is self.document.current.brain
         return running.model is not step.explanation.model and not is_just_pushed

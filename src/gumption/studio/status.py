@@ -27,6 +27,7 @@ def describe_status(session: Session) -> messages.Status:
         game=_game(session) if isinstance(session, GameSession) else None,
         recording=_recording(session) if isinstance(session, RecordingSession) else None,
         sandbox=sandbox,
+        trial=session.trial.title if session.trial else None,
         cursor=view.cursor,
         is_stepping=grew_at is not None and time.monotonic() < grew_at + _QUIET,
     )

@@ -99,8 +99,14 @@ class Explainer:
         pairs = zip(kernel.run(given, tables), kernel.waits(given, tables), strict=True)
         return [number if wait == inf else unknown for number, wait in pairs]
 
+    @cached_property
+    def _has_same_memory(self) -> bool:
+        return [m.name for m in self.explained.memory] == [m.name for m in self.program.memory]
+
     def _translated(self, row: Sequence[T]) -> list[T | float]:
         """The row for the explained program, whose memory may be in another order."""
+        if self._has_same_memory:
+            return list(row)
         start = len(row) - len(self.program.memory)
         kept = {slot.name: n for slot, n in zip(self.program.memory, row[start:], strict=True)}
         return [

@@ -27,7 +27,7 @@ Character = Agent | Crowd
 Characters = Character | Mapping[Any, Character] | Sequence[Character]
 
 _TIMELINES_KEPT = 16
-_SEAMS = {"restore": "restored", "reset": "reset", "set_memory": "memory set"}
+_MARKS = {"restore": "restored", "reset": "reset", "set_memory": "memory set"}
 
 
 class Watch(NamedTuple):
@@ -48,10 +48,10 @@ class _Listener(Observer):
             self._timeline.record(explanation, self._state.inherited_params(self._id))
 
     def changed(self, change: Change, ids: Ids) -> None:
-        if change in _SEAMS and self._id in ids:
-            self._timeline.seam = _SEAMS[change]
+        if change in _MARKS and self._id in ids:
+            self._timeline.next_mark = _MARKS[change]
         elif change == "restore":  # its id may be given again, to another
-            self._timeline.seam = "new character"
+            self._timeline.next_mark = "new character"
 
 
 class _Push(Observer):
@@ -176,7 +176,7 @@ class Game:
             return
         owner, timeline = self._timelines.pop((name, id), (None, Timeline(self._history)))
         if owner:
-            timeline.seam = "watched again" if owner() is character else "new character"
+            timeline.next_mark = "watched again" if owner() is character else "new character"
         self._timelines[name, id] = ref(character), timeline
         if len(self._timelines) > _TIMELINES_KEPT:
             del self._timelines[next(iter(self._timelines))]

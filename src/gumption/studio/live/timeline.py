@@ -7,13 +7,21 @@ from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from gumption.lower.program import ActionMemory, Program
 from gumption.runtime.brain import Brain
-from gumption.runtime.engine import Engine
 from gumption.runtime.explain import Explanation
-from gumption.runtime.explain.explainer import Tables, explainer_of, program_of, row_of, tables_of
+from gumption.runtime.explain.explainer import (
+    Explainer,
+    Tables,
+    explainer_of,
+    program_of,
+    row_of,
+    tables_of,
+)
+from gumption.runtime.layout import Layout
 from gumption.runtime.teams import settle_alone
 from gumption.studio.live.replay import Inputs, Moment
 from gumption.support.errors import BrainError
@@ -27,7 +35,7 @@ Answers = Mapping[str, bool]
 
 
 class Step(NamedTuple):
-    number: int  # from 0, since the timeline began
+    number: int  # since the timeline began
     seconds: float
     explanation: Explanation  # which holds the brain that took the step
     inherited: Collection[str] = ()  # see `Moment.of`
@@ -74,11 +82,12 @@ class Timeline:
     """The latest steps, in memory. One thread records while another reads, and neither waits."""
 
     stride = 1
+    first_number = 0
 
     def __init__(self, length: int, steps: Iterable[Step] = ()) -> None:
         self.length = length
         self.grew_at: float | None = None
-        self.seam: str | None = None  # for the next step
+        self.next_mark: str | None = None
         self._steps: deque[Step] = deque(steps, length)  # each of its operations is atomic
         self._sizes: deque[int] = deque()  # of the arrays that each step brought
         self._bytes = 0
@@ -88,12 +97,12 @@ class Timeline:
         return self._steps[-1] if self._steps else None
 
     def record(self, explanation: Explanation, inherited: Collection[str] = ()) -> None:
-        step = Step(0, explanation.dt, explanation, inherited)
+        step = Step(self.first_number, explanation.dt, explanation, inherited)
         if last := self.latest:
             is_new = last.explanation.model is not explanation.model
-            mark = self.seam or ("new brain" if is_new else None)
+            mark = self.next_mark or ("new brain" if is_new else None)
             step = Step(last.number + 1, last.seconds + step.seconds, explanation, inherited, mark)
-        self.seam = None
+        self.next_mark = None
         self._steps.append(step)
         if tables_of(explanation) or explanation.team:
             self._keep_within_bounds(_new_bytes(explanation, last.explanation if last else None))
@@ -229,8 +238,9 @@ class Sandbox(Playhead):
         step = self.step
         moment = self.moment(step)
         engine = moment.engine_in(brain)
+        take_step = partial(step_alone, engine.layout(), engine.explainer)
         row, tables = moment.rows_for(engine.program)[0].tolist(), moment.tables_for(brain.model)
-        why, row, tables = step_alone(engine, row, tables, step)
+        why, row, tables = take_step(row, tables, step)
         for name, is_success in (answers or {}).items():
             _answer(engine.program, row, name, is_success)
         last = step._replace(explanation=why) if step else Step(0, 0.0, why)
@@ -238,7 +248,7 @@ class Sandbox(Playhead):
             self.source = self.source.ending_with(last)
         for _ in range(count):
             row[engine.layout().dt] = dt
-            why, row, tables = step_alone(engine, row, tables, self.source.latest)
+            why, row, tables = take_step(row, tables, self.source.latest)
             self.source.record(why)
         super().scrub(None)
 
@@ -252,15 +262,15 @@ class Sandbox(Playhead):
 
 
 def step_alone(
-    engine: Engine, row: list[float], tables: Tables, earlier: Step | None
+    layout: Layout, explainer: Explainer, row: list[float], tables: Tables, earlier: Step | None
 ) -> tuple[Explanation, list[float], Tables]:
     """A step of a team of one, and the row and tables of its next if the inputs stay the same."""
-    memory = engine.explainer.results(row, tables)[len(engine.program.results) :]
-    memory, next_tables, team = settle_alone(engine.layout(), memory, tables)
+    memory = explainer.results(row, tables)[len(layout.program.results) :]
+    memory, next_tables, team = settle_alone(layout, memory, tables)
     if team and earlier and earlier.explanation.team:
         written = {name for name, id in earlier.explanation.team.writers.items() if id is not None}
         team.writers.update(dict.fromkeys(written & team.writers.keys(), team.id))
-    why = Explanation(engine.explainer, row, tables, team)
+    why = Explanation(explainer, row, tables, team)
     return why, row[: len(row) - len(memory)] + memory, next_tables
 
 

@@ -8,6 +8,7 @@ import { header } from "./panes/header.js";
 import { inputs } from "./panes/inputs.js";
 import { outputs } from "./panes/outputs.js";
 import { source } from "./panes/source.js";
+import { tests } from "./panes/tests.js";
 import { timeline } from "./panes/timeline.js";
 import { applyTheme, foldState } from "./preferences.js";
 import { listen } from "./server.js";
@@ -23,7 +24,7 @@ function page() {
     banner(),
     h("aside.senses", { "aria-label": "Inputs and params" }, inputs()),
     h("main.thought", {}, outputs(), cards()),
-    h("aside.text", { "aria-label": "Source and findings" }, source(), findings()),
+    h("aside.text", { "aria-label": "Source and findings" }, source(), tests(), findings()),
     timeline(),
     toast(),
   ];

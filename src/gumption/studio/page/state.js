@@ -7,6 +7,7 @@ export const state = {
   /** @type {messages.Timeline} */ timeline: null,
   /** @type {messages.Surface} */ surface: null,
   /** @type {messages.Finding[]} */ findings: null,
+  /** @type {messages.Test[]} */ tests: null,
   /** @type {Map<string, messages.Variable>} */ named: null,
   /** @type {Map<string, messages.Node>} */ readings: null,
   is_closed: false,

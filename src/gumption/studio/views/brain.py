@@ -81,6 +81,7 @@ def describe_brain(
         text=version.source.text,
         keywords=keywords.highlighted(),
         remembers=bool(program_of(step).memory),
+        has_tests=bool(model.tests),
         variables=[_variable(part, model, editable) for part in model.named.values()],
         inputs=[part.name for part in model.inputs],
         params=[part.name for part in model.params],

@@ -58,8 +58,8 @@ def describe_decision(
         _mark_interruptions(trace, step, view.timeline)
     moment, team = view.moment(step), None
     if isinstance(view, Sandbox) and program_of(why).team:
-        engine = moment.engine_in(version.brain)
-        settled, _, _ = step_alone(engine, row_of(why), tables_of(why), step)
+        layout = moment.engine_in(version.brain).layout()
+        settled, _, _ = step_alone(layout, explainer_of(why), row_of(why), tables_of(why), step)
         team = describe_team(settled.team, why, model) if settled.team else None
     elif step and step.explanation.team:
         team = describe_team(step.explanation.team, why, step.explanation.model)

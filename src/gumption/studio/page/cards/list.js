@@ -17,7 +17,8 @@ export function listCard(part) {
   const statements = chosen?.children.filter(({ kind }) => kind !== "value") ?? [];
   const heads = fields.map(([field]) => h("th", { scope: "col" }, field.slice(name.length + 1)));
   const marked = statements.length ? chosen.value : ui.items.get(name);
-  const ordered = items.length < count ? items.toSorted((a, b) => +b.is_weighed - +a.is_weighed) : items;
+  const ordered =
+    items.length < count ? items.toSorted((a, b) => +b.is_weighed - +a.is_weighed) : items;
   const body = ordered.map((item) => itemRow(part, item, fields, item.id === marked));
   const adding = {
     onclick: () => send("add_item", { list: name }),

@@ -40,7 +40,8 @@ function knownPoints() {
     const names = coordinates.map(({ name }) => name);
     if (coordinates[0].field_of) return itemPoints(coordinates[0].field_of, name, names, index);
     const move = inputs.includes(names[0]) && ((to) => moveInputs(zipped(names, to)));
-    return [{ name, index, at: coordinates.map(valueOf), move, hasLabel: true }];
+    const at = coordinates.map(valueOf);
+    return [{ name, index, at, move, hasLabel: true, isItem: false, isFaint: false }];
   });
 }
 
@@ -112,7 +113,11 @@ export function pointsCard(part) {
       onpointerdown: dragging(drag, { fromPress: false }),
       onkeydown: arrowKeys((right, up) => move(point, [at[0] + right * step, at[1] + up * step])),
     };
-    return h("circle.spot.input", { ...props, ...moving, key: name, r: point.hasLabel ? 5 : 2.5 }, h("title", {}, text));
+    return h(
+      "circle.spot.input",
+      { ...props, ...moving, key: name, r: point.hasLabel ? 5 : 2.5 },
+      h("title", {}, text),
+    );
   };
   const movable = points.filter(({ move }) => move);
   const rings = points.filter(({ move }) => !move);
@@ -123,12 +128,23 @@ export function pointsCard(part) {
       "svg.map",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Map of points" },
       h("g.axis", {}, grid),
-      h("g", {}, points.map((point) => {
-        const { cx, cy } = spots.get(point);
-        return h("path.leader", { d: `M${x(point.at[0])},${y(point.at[1])}L${cx},${cy}` });
-      })),
+      h(
+        "g",
+        {},
+        points.map((point) => {
+          const { cx, cy } = spots.get(point);
+          return h("path.leader", { d: `M${x(point.at[0])},${y(point.at[1])}L${cx},${cy}` });
+        }),
+      ),
       h("g", {}, movable.filter(({ isItem }) => isItem).map(dot)),
-      h("g", {}, labels(points.filter(({ hasLabel }) => hasLabel), spots)),
+      h(
+        "g",
+        {},
+        labels(
+          points.filter(({ hasLabel }) => hasLabel),
+          spots,
+        ),
+      ),
       h("g", {}, rings.map(dot)),
       h("g", {}, movable.filter(({ isItem }) => !isItem).map(dot)),
     ),
@@ -142,7 +158,10 @@ function spread(points, x, y) {
   for (const point of points) {
     const around = (turn) => {
       const reach = turn && APART * (1 + Math.ceil(turn / 6) / 2);
-      return { cx: x(point.at[0]) + reach * Math.cos(turn), cy: y(point.at[1]) + reach * Math.sin(turn) };
+      return {
+        cx: x(point.at[0]) + reach * Math.cos(turn),
+        cy: y(point.at[1]) + reach * Math.sin(turn),
+      };
     };
     const isFree = ({ cx, cy }) => taken.every((o) => Math.hypot(o.cx - cx, o.cy - cy) >= APART);
     let turn = 0;
@@ -156,7 +175,9 @@ function spread(points, x, y) {
 
 /** Each stands beside its point, or as near as leaves the points and the other labels clear. */
 function labels(points, spots) {
-  const taken = points.map((point) => spots.get(point)).map(({ cx, cy }) => ({ left: cx - 8, top: cy + 4, width: 16 }));
+  const taken = points
+    .map((point) => spots.get(point))
+    .map(({ cx, cy }) => ({ left: cx - 8, top: cy + 4, width: 16 }));
   const isFree = ({ left, top, width }) =>
     left > 0 &&
     left + width < WIDTH &&

@@ -36,7 +36,8 @@ export function tableCard(part, node) {
   const [rows, columns] = [combinations(side), combinations(top)];
   const isDense = columns.length > MOST_ROOMY_COLUMNS;
   const isUpright = ({ labels }, span) =>
-    isDense && longest(labels) > span * Math.max(lettersIn(table), LONGEST_DENSE_ROW / columns.length);
+    isDense &&
+    longest(labels) > span * Math.max(lettersIn(table), LONGEST_DENSE_ROW / columns.length);
 
   const heads = top.map((axis, depth) => {
     const corner = side.length > 0 && h("th.corner", { colspan: side.length }, `${axis.name} →`);
@@ -106,7 +107,13 @@ function heading(axes, lines, index, depth, scope, isUpright) {
   return h("th", props, h("span", {}, label));
 }
 
-function cellButton(/** @type {messages.Card} */ { name, table }, cell, strength, isFirst, isDense) {
+function cellButton(
+  /** @type {messages.Card} */ { name, table },
+  cell,
+  strength,
+  isFirst,
+  isDense,
+) {
   const text = cellText(cell);
   const index = labelsOf(name).indexOf(cell.value);
   const onclick = ({ currentTarget }) =>

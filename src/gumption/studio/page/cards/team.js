@@ -43,5 +43,9 @@ function claimed({ name, size, count, holders }) {
 
 function member(id) {
   if (id === state.decision.team.id) return "this agent";
-  return h("button.line", { onclick: () => send("watch", { id }), title: "Watch it" }, `agent ${id}`);
+  return h(
+    "button.line",
+    { onclick: () => send("watch", { id }), title: "Watch it" },
+    `agent ${id}`,
+  );
 }

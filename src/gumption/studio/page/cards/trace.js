@@ -95,7 +95,8 @@ function crisp(node, isParent = false) {
     onclick: () => line && showLine(line),
   };
   const ago = node.interrupted ? ` ${node.interrupted.toFixed(1)} s ago` : "";
-  const [mark, word] = interrupted && status === "skipped" ? ["■", "interrupted"] : [MARKS[status], status];
+  const [mark, word] =
+    interrupted && status === "skipped" ? ["■", "interrupted"] : [MARKS[status], status];
   return h(
     `button.attempt.${status}`,
     props,
@@ -106,7 +107,8 @@ function crisp(node, isParent = false) {
       h("code", {}, label),
       remark && h("span.note", {}, ` ${remark}`),
       interrupted && !isParent && h("span.aside", {}, `interrupted${ago}`),
-      edit_runs !== undefined && h("span.aside", {}, edit_runs ? "this edit would run it" : "this edit would not"),
+      edit_runs !== undefined &&
+        h("span.aside", {}, edit_runs ? "this edit would run it" : "this edit would not"),
       reason && h("span.reason", {}, reason),
     ),
   );
@@ -114,7 +116,10 @@ function crisp(node, isParent = false) {
 
 /** An item that a pick or a claim weighed, with its score and why it lost. */
 function weighed(/** @type {messages.Node} */ node) {
-  return crisp({ ...node, status: node.status === "failed" && !node.reason ? "skipped" : node.status });
+  return crisp({
+    ...node,
+    status: node.status === "failed" && !node.reason ? "skipped" : node.status,
+  });
 }
 
 function fuzzy({ label, degree, line }) {

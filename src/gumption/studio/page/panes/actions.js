@@ -16,7 +16,11 @@ function action({ name, is_running, is_started, is_cancelled, arguments: given }
   const status = words.filter(Boolean).join(", ") || "idle";
   const answer = (label, ok) => {
     const onclick = () => send("finish", { name, ok });
-    const props = { onclick, disabled: !is_running || !isCurrent(), "aria-label": `${label} ${name}` };
+    const props = {
+      onclick,
+      disabled: !is_running || !isCurrent(),
+      "aria-label": `${label} ${name}`,
+    };
     return h("button.plain", props, label);
   };
   return h(

@@ -12,7 +12,7 @@ const offer = (label, command, body) =>
   h("button.plain", { onclick: () => send(command, body) }, label);
 
 export function banner() {
-  const news = isCurrent() ? [...fileNews(), ...gameNews(), ...recordingNews()] : [ending()];
+  const news = isCurrent() ? [...fileNews(), ...stepNews()] : [ending()];
   const rows = news.filter(Boolean).map((content) => h("div.news", {}, content));
   return rows.length > 0 && h("div.banner", { role: "alert" }, rows);
 }
@@ -40,7 +40,8 @@ function download() {
 }
 
 function fileNews() {
-  const { name, mistake, is_edited, has_newer_file, offered, misfits, draft_error } = state.status.file;
+  const { name, mistake, is_edited, has_newer_file, offered, misfits, draft_error } =
+    state.status.file;
   const copy = offer("Save mine as a copy", "save_copy");
   const cause = mistake && (mistake.line ? sentence(mistake.cause) : mistake.cause);
   return [
@@ -81,6 +82,12 @@ function editList(edits) {
   return h("ul", {}, items);
 }
 
+function stepNews() {
+  const { trial } = state.status;
+  if (trial === null) return [...gameNews(), ...recordingNews()];
+  return [[say("These are the steps of a test:", trial), offer("Close the test", "close_test")]];
+}
+
 function gameNews() {
   const { game } = state.status;
   const isWatching = game && game.name !== null;
@@ -103,10 +110,14 @@ function recordingNews() {
   const { recording } = state.status;
   if (!recording) return [];
   const { name, exists, problem } = recording;
-  const awaited = exists ? "The recording has no step of this agent yet." : `There is no ${name} yet.`;
+  const awaited = exists
+    ? "The recording has no step of this agent yet."
+    : `There is no ${name} yet.`;
   return [
     problem && say("The rest of the recording cannot be read.", `${problem}.`),
-    !problem && state.decision.step === null && say(awaited, "It will show when the game writes it."),
+    !problem &&
+      state.decision.step === null &&
+      say(awaited, "It will show when the game writes it."),
     !state.status.file.is_edited &&
       state.timeline.differences.length > 0 &&
       say(

@@ -46,8 +46,7 @@ function watching({ names, name, id, size }) {
     h("span.note", {}, "Watching"),
     (all.length > 1 || size === null) &&
       menu("Character", all, heldOr("name", name), watchBy("name"), textOf),
-    size !== null &&
-      numberBox("Id in the crowd", heldOr("id", id), watchBy("id")),
+    size !== null && numberBox("Id in the crowd", heldOr("id", id), watchBy("id")),
     size !== null && h("span.note", {}, `in a crowd of ${size.toLocaleString("en")}`),
   ];
 }

@@ -16,7 +16,9 @@ let slide = newGesture();
 
 export function inputs() {
   const { inputs, params, outputs } = state.brain;
-  const values = [...state.readings.keys()].filter((name) => !inputs.includes(name) && !outputs.includes(name));
+  const values = [...state.readings.keys()].filter(
+    (name) => !inputs.includes(name) && !outputs.includes(name),
+  );
   return [
     section("Params", params, param),
     actions(),
@@ -92,7 +94,8 @@ function inputBox(variable) {
 /** @param {messages.Variable[]} variables */
 function param(name, variables) {
   const edit = editor();
-  const valueOf = (/** @type {messages.Variable} */ { address, value }) => (address ? heldOr(address, value) : value);
+  const valueOf = (/** @type {messages.Variable} */ { address, value }) =>
+    address ? heldOr(address, value) : value;
   const boxes = variables.map((variable) =>
     numberBox(`${variable.name} value`, valueOf(variable), (to) => edit([[variable.address, to]]), {
       disabled: !variable.address,

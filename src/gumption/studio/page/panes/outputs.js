@@ -35,7 +35,10 @@ function output(name, variables) {
     );
   const [first] = variables;
   const ofBrain = text(outputs, recorded);
-  let [large, remark] = [ofBrain, variables.some(({ name }) => gaps.includes(name)) ? "no rule fired" : ""];
+  let [large, remark] = [
+    ofBrain,
+    variables.some(({ name }) => gaps.includes(name)) ? "no rule fired" : "",
+  ];
   if (recorded) {
     const ofGame = text(recorded, outputs);
     if (own(recorded, first.name) === null && own(outputs, first.name) !== null) remark = "new";

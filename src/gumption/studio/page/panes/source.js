@@ -23,7 +23,9 @@ export function source() {
   reveal(isBroken ? mistake : null);
 
   const lights = isBroken ? new Map() : lightsOf(state.decision);
-  const flagged = new Set(isBroken ? [] : state.findings?.map(({ line }) => line));
+  const failures = state.tests?.filter(({ has_failed }) => has_failed) ?? [];
+  const problems = isBroken ? [] : [...(state.findings ?? []), ...failures];
+  const flagged = new Set(problems.map(({ line }) => line));
   const first = Math.max(0, Math.floor(ui.sourceTop / LINE_HEIGHT) - 10);
   const rows = split.lines.slice(first, first + 20 + innerHeight / LINE_HEIGHT).map((line, k) => {
     const number = first + k + 1;
@@ -89,8 +91,7 @@ function lightsOf(/** @type {messages.Decision} */ { trace }) {
     for (const child of node.children) visit(child);
   };
   for (const { node, kind, table } of state.brain.cards) {
-    if (kind !== "shape")
-      for (const child of trace[node].children) visit(child, table?.rules);
+    if (kind !== "shape") for (const child of trace[node].children) visit(child, table?.rules);
   }
   return lights;
 }

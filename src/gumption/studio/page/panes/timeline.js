@@ -19,7 +19,7 @@ const STEP_SIZES = new Map([
 ]);
 
 export function timeline() {
-  if (!state.brain.remembers && state.status.sandbox) return null;
+  if (!state.brain.remembers && state.status.sandbox && !state.status.trial) return null;
   const names = state.timeline.tracks.map(({ name }) => h("span", {}, name));
   if (state.timeline.differences.length) names.push(h("span", {}, "edit differs"));
   return h(

@@ -39,7 +39,12 @@ const typing = new WeakMap(); // for each box that is being typed in, its `commi
  * It commits on Enter or on losing the focus, and Escape takes back what was typed.
  * The arrows add 1, or else what `nudge(value, steps)` gives.
  */
-export function numberBox(label, value, commit, { nudge = null, disabled = false, placeholder = null } = {}) {
+export function numberBox(
+  label,
+  value,
+  commit,
+  { nudge = null, disabled = false, placeholder = null } = {},
+) {
   const onchange = ({ target }) => {
     const number = typedNumber(target.value);
     const commitTyped = typing.get(target) ?? commit;
