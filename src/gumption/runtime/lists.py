@@ -89,8 +89,11 @@ class ListReader:
 
     def read(self, given: Any, agents: int | None) -> Items:
         """From columns, a sequence of items, or sightings. `agents` is how many take part."""
+        if callable(given):
+            given = given()
         with self._named_errors():
-            given = given() if callable(given) else given
+            if type(given) is dict:
+                return self._checked(given)
             if hasattr(given, "observer") and hasattr(given, "target"):
                 given = self._sighted(given, agents)
             elif not any(hasattr(given, name) for name in ("keys", "columns", "column_names")):
@@ -141,6 +144,14 @@ class ListReader:
             if (repeats := np.flatnonzero(np.diff(tables[0]) == 0)).size:
                 raise self._refusal(portable.REPEATED_ID, None, tables[0], int(repeats[0]), 0)
         return tables
+
+    def is_as_in(self, items: Items, tables: list[Array]) -> bool:
+        """Whether `tables` already hold just these items, which then need no further checks."""
+        if items.agents is not None or items.size != len(tables[0]):
+            return False
+        ids = np.arange(items.size) if items.ids is None else items.ids
+        pairs = zip((ids, *self._flat(items.fields)), tables, strict=False)
+        return all((column == table).all() for column, table in pairs)
 
     def refuse_nan(self, fields: list[Array]) -> None:
         with self._named_errors():
@@ -306,8 +317,10 @@ class Lists:
         """With the shared lists among `inputs`. An unchanged table stays the same array."""
         tables = list(previous)
         for reader in self.shared:
-            new = reader.tables(self._read(reader, inputs, None))
-            for k, table in zip(self.program.lists[reader.name].tables, new, strict=False):
+            items, places = self._read(reader, inputs, None), self.program.lists[reader.name].tables
+            if reader.is_as_in(items, [previous[k] for k in places]):
+                continue
+            for k, table in zip(places, reader.tables(items), strict=False):
                 if not np.array_equal(table, tables[k]):
                     tables[k] = table
         return previous if all(map(operator.is_, tables, previous)) else Tables(tables)
