@@ -9,7 +9,7 @@ from typing import assert_never
 
 import numpy as np
 
-from gumption.native import division, elementary
+from gumption.native import division, elementary, rough
 from gumption.native.arrays import MOST_TO_BLEND, Arrays, Index
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Target
@@ -21,6 +21,8 @@ from gumption.tape.types import BIT, BYTE, COMPARISONS
 
 ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
 
+_SELDOM = ', !prof !{!"branch_weights", i32 1, i32 100}'
+_MINUS_INFINITY = "0xFFF0000000000000"
 _MAX_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
 _ELEMENTARY = {"exp": elementary.exp, "log": elementary.log, "tanh": elementary.tanh}
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor"}
@@ -366,11 +368,7 @@ class CodeGenerator:
     def _flags_of_places(self, array: Value, index: Value) -> list[str]:
         """That the index is at least 1, at least 2, and so on. These need no clamp."""
         out = self._out
-        if index.op == "min" and index.args[1].constant == array.length - 1:
-            index = index.args[0]
-        if index.op == "max" and index.args[1].constant == 0:
-            index = index.args[0]
-        number = self._get(index, out.real)
+        number = self._get(_unclamped(array, index), out.real)
         return [out.compare("oge", number, place) for place in range(1, array.length)]
 
     def _index(self, array: Value, index: Value) -> Index:
@@ -515,13 +513,14 @@ class CodeGenerator:
 
 
 class _Search(CodeGenerator):
-    """Writes one agent's search of a table as a function. Each lane keeps its own best item."""
+    """Writes one agent's search of a table as a function."""
 
     def __init__(self, module: IRWriter, target: Target, loop: Loop) -> None:
         out = module.sibling(target.vector_bytes // (8 if module.real == "double" else 4))
         super().__init__(out, target, Tape((), loop.steps, ()), (), {}, "ptr %tables", _no_column)
         self._searched = loop
         self._given: Sequence[Value] = ()
+        self._is_rough = False  # while it writes a bound on the score
         self._first = f"%{out.new_name()}"  # the item in the first lane
 
     def define(self, given: Sequence[Value]) -> str:
@@ -533,61 +532,95 @@ class _Search(CodeGenerator):
             parameters.append(f"{element} {name}")
             self._define(value, out.broadcast(element, name))
         place, score = self._scan(self._get(loop.carried[0][1], out.real))
-        is_best = out.compare("oeq", score, out.broadcast(out.real, out.reduce("fmax", score)))
-        lowest = out.reduce("fmin", out.select(is_best, place, inf))
-        is_lowest = out.compare("oeq", place, out.broadcast(out.real, lowest))
-        best = out.reduce("fmax", out.select(is_lowest, score, -inf))
-        out.emit(f"store {out.real} {lowest}, ptr %place")
-        out.emit(f"store {out.real} {best}, ptr %score")
+        out.emit(f"store {out.real} {out.assign(f'sitofp i32 {place} to {out.real}')}, ptr %place")
+        out.emit(f"store {out.real} {score}, ptr %score")
         out.emit("ret void")
         function = f"search_{out.new_name()}"
         out.declarations[out.functions(f"private void @{function}({', '.join(parameters)})")] = None
         return function
 
     def _scan(self, size: str) -> tuple[str, str]:
-        """Each lane's best place and score."""
+        """The best place, as an i32, and its score. Few passes find a better one."""
         out, loop, first = self._out, self._searched, self._first
-        assert loop.score is not None
-        before, top, after = out.block, out.new_name(), out.new_name()
-        counter, place, score = (f"%{out.new_name()}" for _ in range(3))
+        before, top, better, onward, after = out.block, *(out.new_name() for _ in range(4))
+        counter, place, score, to_beat = (f"%{out.new_name()}" for _ in range(4))
         count = out.assign(f"fptosi {out.real} {out.extract(out.real, size, '0')} to i32")
         out.emit(f"br label %{top}")
         out.start_block(top)
         head = len(out.lines)
         self._share(first, "i32", 1)
         self._define(loop.counter, counter)
-        self._define(loop.carried[1][0], place)
-        self._define(loop.carried[2][0], score)
-        self._write(loop.steps)
-        own = out.select(out.compare("olt", counter, size), self._get(loop.score, out.real), -inf)
-        is_better = out.compare("olt", score, own)
-        phis = {
-            counter: (out.lane_numbers(out.real), out.arithmetic("add", counter, out.lanes)),
-            place: (out.constant(-1), out.select(is_better, counter, place)),
-            score: (out.constant(-inf), out.select(is_better, own, score)),
+        for variable, _, _ in loop.carried[1:]:  # the score reads neither
+            self._define(variable, to_beat)
+        is_filtered = self._is_rough = out.real == "double" and rough.is_bounded_by_low_roots(loop)
+        own, passed = self._scores(), out.block
+        may_win = out.any(out.compare("ult", to_beat, own))
+        out.emit(f"br i1 {may_win}, label %{better}, label %{onward}{_SELDOM}")
+
+        out.start_block(better)
+        self._is_rough = False
+        own = self._scores() if is_filtered else own
+        wins = f"{out.compare('olt', to_beat, own)}, {out.compare('olt', counter, size)}"
+        own = out.select(out.assign(f"and {out.flag} {wins}"), own, to_beat)
+        highest = out.broadcast(out.real, out.highest(own))
+        lane = out.first_lane(out.compare("oeq", own, highest))
+        found = out.extract(out.real, own, lane)
+        is_new = out.assign(f"fcmp olt {out.real} {score}, {found}")
+        here = out.assign(f"add i32 {first}, {lane}")
+        changes = {
+            place: ("i32", "-1", out.assign(f"select i1 {is_new}, i32 {here}, i32 {place}")),
+            score: (out.real, _MINUS_INFINITY, found),
+            to_beat: (out.number, out.constant(-inf), highest),
         }
-        following = out.assign(f"add i32 {first}, {out.lanes}")
-        goes_on = out.assign(f"icmp slt i32 {following}, {count}")
+        changed = out.block
+        out.emit(f"br label %{onward}")
+
+        out.start_block(onward)
+        phis = {
+            name: (kind, start, out.assign(f"phi {kind} [{name}, %{passed}], [{new}, %{changed}]"))
+            for name, (kind, start, new) in changes.items()
+        }
+        later = out.arithmetic("add", counter, out.lanes)
+        phis[counter] = out.number, out.lane_numbers(out.real), later
+        phis[first] = "i32", "0", out.assign(f"add i32 {first}, {out.lanes}")
+        goes_on = out.assign(f"icmp slt i32 {phis[first][2]}, {count}")
         out.emit(f"br i1 {goes_on}, label %{top}, label %{after}")
         out.lines[head:head] = [
-            f"  {first} = phi i32 [0, %{before}], [{following}, %{out.block}]",
-            *(
-                f"  {name} = phi {out.number} [{start}, %{before}], [{later}, %{out.block}]"
-                for name, (start, later) in phis.items()
-            ),
+            f"  {name} = phi {kind} [{start}, %{before}], [{later}, %{onward}]"
+            for name, (kind, start, later) in phis.items()
         ]
         out.start_block(after)
-        return phis[place][1], phis[score][1]
+        return phis[place][2], phis[score][2]
+
+    def _scores(self) -> str:
+        assert self._searched.score is not None
+        self._write(self._searched.steps)
+        return self._get(self._searched.score, self._out.real)
+
+    def _operation(self, value: Value) -> str:
+        if value.op == "sqrt" and self._is_rough:
+            return rough.low_root(self._out, self._get(value.args[0], "double"))
+        return super()._operation(value)
 
     def _element_of(self, array: Value, index: Value) -> str:
         """The items of one pass lie side by side, from the counter or from an offset plus it."""
         out, counter, start = self._out, self._searched.counter, self._out.fetch(self._first)
-        if index.op == "add" and index.args[1] is counter and index.args[0] in self._given:
-            offset = out.extract("i32", self._get(index.args[0], "i32"), "0")
+        bare = _unclamped(array, index)  # a table reads as 0 outside its length
+        if bare.op == "add" and bare.args[1] is counter and bare.args[0] in self._given:
+            offset = out.extract("i32", self._get(bare.args[0], "i32"), "0")
             start = out.assign(f"add i32 {offset}, {start}")
-        elif index is not counter:
+        elif bare is not counter:
             return super()._element_of(array, index)
         return self._arrays.load_run_from_table(array, start)
+
+
+def _unclamped(array: Value, index: Value) -> Value:
+    """An index as it was before the builder kept it inside the array."""
+    if index.op == "min" and index.args[1].constant == array.length - 1:
+        index = index.args[0]
+    if index.op == "max" and index.args[1].constant == 0:
+        index = index.args[0]
+    return index
 
 
 def _no_column(column: int, element: str) -> str:

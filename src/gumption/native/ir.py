@@ -185,9 +185,17 @@ class IRWriter:
             return name
         return self.assign(f"extractelement {self.type(element)} {name}, i32 {lane}")
 
-    def reduce(self, op: str, name: str) -> str:
-        function = f"llvm.vector.reduce.{op}.{self.suffix(self.real)}"
-        return self.call(function, self.real, (self.number, name))
+    def highest(self, name: str) -> str:
+        """The greatest of a vector's numbers, of which none may be NaN."""
+        function = f"{self.real} @llvm.vector.reduce.fmax.{self.suffix(self.real)}"
+        self.declarations[f"declare {function}({self.number})"] = None
+        return self.assign(f"call nnan {function}({self.number} {name})")
+
+    def first_lane(self, mask: str) -> str:
+        """The number of the first that is set, as an i32."""
+        bits = self.assign(f"bitcast {self.flag} {mask} to i{self.lanes}")
+        wide = self.assign(f"zext i{self.lanes} {bits} to i32")
+        return self.call("llvm.cttz.i32", "i32", ("i32", wide), ("i1", "true"))
 
     @contextmanager
     def each_lane(self, mask: str) -> Iterator[str]:
