@@ -21,6 +21,7 @@ from gumption.tape.types import BIT, BYTE, COMPARISONS
 
 ELEMENTS = {"float64": "double", "float32": "float", "int32": "i32", "int8": "i8", "bool": "i8"}
 
+_SHORT_TABLE = 128  # items
 _SELDOM = ', !prof !{!"branch_weights", i32 1, i32 100}'
 _MINUS_INFINITY = "0xFFF0000000000000"
 _MAX_INLINED = 128  # LLVM's time grows with the square of their number; later ones are calls
@@ -138,7 +139,9 @@ class CodeGenerator:
                 case Guard():
                     self._guard(step)
                 case Loop():
-                    (self._search if _is_search_of_tables(step) else self._loop)(step)
+                    names = (self._search if _is_search_of_tables(step) else self._loop)(step)
+                    for (result, _), name in zip(step.results, names, strict=True):
+                        self._define(result, name)
                 case _:
                     assert_never(step)
 
@@ -428,7 +431,8 @@ class CodeGenerator:
         for (result, *_), name in zip(merged, names, strict=True):
             self._define(result, name)
 
-    def _loop(self, loop: Loop) -> None:
+    def _loop(self, loop: Loop) -> list[str]:
+        """Returns the names of its results."""
         out, outer_mask = self._out, self._mask
         starts = ["0", *(self._get(initial, out.real) for _, initial, _ in loop.carried)]
         for array, _, _ in loop.fills:
@@ -468,8 +472,7 @@ class CodeGenerator:
         ]
         out.start_block(after)
         self._mask = outer_mask
-        for result, variable in loop.results:
-            self._define(result, self._names[variable] if loop.is_bounded else last[variable])
+        return [self._names[v] if loop.is_bounded else last[v] for _, v in loop.results]
 
     def _enter_pass(self, loop: Loop, counter: str, after: str) -> str | None:
         """Leave a bounded loop once no lane needs a pass. In vector code, return those that do."""
@@ -487,8 +490,25 @@ class CodeGenerator:
         self._mask = runs
         return runs
 
-    def _search(self, loop: Loop) -> None:
-        """Few agents search in any one step, so each does so alone, with items in the lanes."""
+    def _search(self, loop: Loop) -> list[str]:
+        """When every agent searches a short table, they do so side by side, as in any loop."""
+        out = self._out
+        if out.lanes == 1 or self._mask:
+            return self._search_alone(loop)
+        is_long = out.any(out.compare("olt", _SHORT_TABLE, self._get(loop.carried[0][1], out.real)))
+        alone, together, after = (out.new_name() for _ in range(3))
+        out.emit(f"br i1 {is_long}, label %{alone}, label %{together}")
+        ways = []
+        for block, search in ((alone, self._search_alone), (together, self._loop)):
+            out.start_block(block)
+            names = search(loop)
+            ways.append([f"[{name}, %{out.block}]" for name in names])
+            out.emit(f"br label %{after}")
+        out.start_block(after)
+        return [out.assign(f"phi {out.number} {a}, {b}") for a, b in zip(*ways, strict=True)]
+
+    def _search_alone(self, loop: Loop) -> list[str]:
+        """Each agent that needs to searches by itself, with items in the lanes."""
         out = self._out
         given = operands_from_outside(loop)
         elements = ["i1" if value.is_flag else out.real for value in given]
@@ -506,10 +526,12 @@ class CodeGenerator:
             arguments = ["ptr %tables", f"ptr {place}", f"ptr {score}", *arguments]
             out.emit(f"call void @{function}({', '.join(arguments)})")
         rows = {loop.carried[1][0]: 0, loop.carried[2][0]: out.lanes}
-        for result, variable in loop.results:
+        results = []
+        for _, variable in loop.results:
             address = out.assign(f"getelementptr {out.real}, ptr {found}, i32 {rows[variable]}")
             loaded = out.assign(f"load {out.number}, ptr {address}, align 1")
-            self._define(result, out.assign(f"freeze {out.number} {loaded}"))
+            results.append(out.assign(f"freeze {out.number} {loaded}"))
+        return results
 
 
 class _Search(CodeGenerator):
