@@ -145,7 +145,10 @@ class Recording:
         kept = binding.given(steps), binding.memory_before(steps), binding.results(steps)
         table = np.column_stack([seconds, restarts, self._numbered(steps), *kept])
         end = self._rows.seek(0, 2)
-        if not self._segments or binding is not self._segments[-1].binding:
+        last = self._segments[-1].binding if self._segments else None
+        if last and last.engine.model is not binding.engine.model:
+            mark = "new brain"
+        if binding is not last:
             self._segments.append(_Segment(self.count + 1, end, table.shape[1], binding, mark))
         self._rows.write(table.tobytes())
         self.count += len(table)
