@@ -15,7 +15,8 @@ from gumption.model import Param
 
 
 def checks(out: Emitter) -> list[str]:
-    lines = out.refusal(_outside("dt", 0, inf, "ge"), "dt must be the seconds since the last step")
+    is_no_time = Operation("or_else", (_outside("dt", 0, inf), Operation("ge", ("dt", inf))))
+    lines = out.refusal(is_no_time, "dt must be the seconds since the last step")
     for field in out.inputs:
         lines += _input_check(out, field)
     for field in out.sections.get("params", ()):
@@ -23,23 +24,31 @@ def checks(out: Emitter) -> list[str]:
         assert isinstance(param, Param)
         wanted = f"from {field.note}" if field.note else "a number"
         problem = f"the param '{out.name(field)}' must be {wanted}"
-        lines += out.refusal(_outside(field, param.low, param.high), problem)
+        reading, value = _read(out, field)
+        lines += reading + out.refusal(_outside(value, param.low, param.high), problem)
     return lines + own_lists(out)
 
 
-def _outside(value: Expression, low: float, high: float, above: str = "gt") -> Expression:
+def _read(out: Emitter, field: Field) -> tuple[list[str], Expression]:
+    local = out.syntax.checked
+    return ([out.assignment(local, out.text(field))], local) if local else ([], field)
+
+
+def _outside(value: Expression, low: float, high: float) -> Expression:
     tests = [Operation("unfit_number", (value,))]
     if isfinite(low):
         tests.append(Operation("lt", (value, low)))
-    if isfinite(high) or above == "ge":
-        tests.append(Operation(above, (value, high)))
+    if isfinite(high):
+        tests.append(Operation("gt", (value, high)))
     return reduce(lambda either, other: Operation("or_else", (either, other)), tests)
 
 
 def _input_check(out: Emitter, field: Field) -> Iterator[str]:
     subject = f"the input '{out.name(field)}'"
     if field.choice is None:
-        unfit = Operation(f"unfit_{field.kind}", (field,))
+        reading, value = _read(out, field)
+        unfit = Operation(f"unfit_{field.kind}", (value,))
+        yield from reading
         yield from out.refusal(unfit, f"{subject} has not been set to a number")
         return
     options = field.choice.options

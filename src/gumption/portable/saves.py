@@ -81,22 +81,32 @@ def word_end(text: str, at: int) -> int:
 def next_word(text: str, at: int) -> int:
     """Where the word after this one starts, or else the end of the text."""
     at = word_end(text, at)
-    while 0 < code_at(text, at) <= _SPACE:
+    code = code_at(text, at)
+    while 0 < code <= _SPACE:
         at += 1
+        code = code_at(text, at)
     return at
 
 
-def starts_with(text: str, at: int, prefix: str) -> bool:
+def after(text: str, at: int, prefix: str) -> int:
+    """Where the text goes on if it has the prefix there, or else -1."""
     k = 0
-    while code_at(prefix, k) != 0:
-        if code_at(text, at + k) != code_at(prefix, k):
-            return False
+    code = code_at(prefix, 0)
+    while code != 0:
+        if code_at(text, at + k) != code:
+            return -1
         k += 1
-    return True
+        code = code_at(prefix, k)
+    return at + k
+
+
+def starts_with(text: str, at: int, prefix: str) -> bool:
+    return after(text, at, prefix) >= 0
 
 
 def is_word(text: str, at: int, word: str) -> bool:
-    return starts_with(text, at, word) and code_at(text, at + word_end(word, 0)) <= _SPACE
+    stop = after(text, at, word)
+    return stop >= 0 and code_at(text, stop) <= _SPACE
 
 
 def summed(checksum: int, text: str, at: int) -> int:

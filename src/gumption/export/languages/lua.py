@@ -137,6 +137,7 @@ end""",
     loop="for {name} = {start}, {last} do",
     countdown="for {name} = {start}, {last}, -1 do",
     refusal="error({message}, 2)",
+    checked="_checked",
     first_index=1,
     first_pass="0.0",  # and not `i * 1.0` in the loop, which LuaJIT 2.1 can compile wrongly
     is_pinned='rawget(params, "{name}") ~= nil',
@@ -214,6 +215,7 @@ function $Brain:$step_name(dt)
   if self._recorder then return self:_step_recorded(dt) end
   $opening
   $timeless
+  local _checked
   $checks
   $as_float
 
@@ -483,6 +485,7 @@ end
 function $Brain:_check(dt)
   if self._edition ~= _EDITION then $Brain._adopt(self) end
   $opening
+  local _checked
   $member_checks
 end
 
