@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.navigation.kernels.search import SOURCE
+from gumption.navigation.kernels.moves import SOURCE
 from gumption.navigation.space import Body, Space, pairs
 from gumption.support import pickles
 from gumption.support.arrays import Array
@@ -108,7 +108,7 @@ def _flood(body: Body, goals: Array, limit: float) -> Flood:
         low, high = (int(indices.min()), int(indices.max())) if len(sources) else (0, 0)
         window.append(slice(max(low - reach, 0), high + reach + 1))
     with graph.searching() as search:
-        if 2 * len(graph.flood(search, sources, limit)) > graph.costs.size:
+        if 2 * len(search.flood(sources, limit)) > graph.costs.size:
             nodes = search.hand_over().reshape(graph.costs.shape)
             return Flood(nodes, 0, 0, goals, sources, WeakKeyDictionary())
         # Plain numbers copy many times as fast as records do.

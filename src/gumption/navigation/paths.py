@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gumption.navigation.kernels.lines import SAME_COST, pull_tight
+from gumption.navigation.regions import Regions
 from gumption.navigation.space import Body
 from gumption.support.arrays import Array
 from gumption.support.threads import share_out
@@ -41,8 +43,8 @@ class Paths(list[Path]):
         return np.array([path.cost for path in self], float)
 
 
-def find_path(body: Body, a: complex, b: complex, smooth: bool, repeatable: bool = False) -> Path:
-    found, points, cost = _find(body, a, b, smooth, repeatable)
+def find_path(body: Body, a: complex, b: complex, smooth: bool) -> Path:
+    found, points, cost = _find(body, a, b, smooth)
     return Path(found, points.view(np.float64).reshape(-1, 2), cost)
 
 
@@ -51,34 +53,62 @@ def find_paths(body: Body, starts: Array, goals: Array, smooth: bool, threads: i
     return Paths(share_out(lambda i: find_path(body, *ends[i], smooth), len(ends), threads=threads))
 
 
-def _find(
-    body: Body, a: complex, b: complex, smooth: bool, repeatable: bool
-) -> tuple[bool, Array, float]:
+def _find(body: Body, a: complex, b: complex, smooth: bool) -> tuple[bool, Array, float]:
     graph, start, goal = body.graph, body.cell(a), body.cell(b)
     if start < 0:
         return False, np.array([a]), math.inf
-    if smooth and goal >= 0:
+    if smooth and goal >= 0 and graph.diagonals:
         ends = body.fit(a, start), body.fit(b, goal)
         cost = body.line_cost(*ends)
         if cost <= graph.lowest * abs(ends[1] - ends[0]) * SAME_COST:
             return True, *_with_ends(body, a, b, np.array(ends), cost)
 
+    regions = graph.regions
     while True:
-        regions = graph.regions
-        found = goal >= 0 and regions.of(start) == regions.of(goal)
-        end = goal if found else graph.nearest(*body.in_cells(b), like=start)
-        if route := graph.route(start, end, body.corner, repeatable):
-            break
-        graph.forget_regions()  # an edit has cut one in two
-    points, costs, cost = route
-    if not smooth:
-        return found, points[1:-1], cost
+        end = end_of_way(body, start, b, goal, regions)
+        found = end == goal
+        with graph.route(start, end, body.corner, guided=True) as search:
+            search.run(start)
+            if route := search.route(start):
+                trail, cost = route
+                if smooth:
+                    return found, *smoothed(body, a, b, found, trail)
+                return found, trail["point"][1:-1].copy(), cost
+        regions = graph.exact_regions()
 
-    points[0] = body.fit(a, start)
+
+def end_of_way(body: Body, start: int, b: complex, goal: int, regions: Regions | None) -> int:
+    """`goal`, which is b's cell, or else the nearest that `regions` do not rule out."""
+    if goal >= 0 and (regions is None or regions.of(start) == regions.of(goal)):
+        return goal
+    return body.graph.nearest(*body.in_cells(b), start, regions)
+
+
+def smoothed(body: Body, a: complex, b: complex, found: bool, trail: Array) -> tuple[Array, float]:
+    """The corners and cost of a way from `a` along a search's trail, and to `b` if it is found."""
+    points, costs = trail["point"].copy(), trail["cost"].copy()
+    points[0] = body.fit(a, body.cell(a))
     if found:
-        points[-1] = body.fit(b, goal)
-    count = pull_tight(graph.costs, body.frame, points, costs)
-    return found, *_with_ends(body, a, b, points[:count].copy(), costs.item(count - 1))
+        points[-1] = body.fit(b, body.cell(b))
+    if body.graph.diagonals:
+        count = pull_tight(body.graph.costs, body.frame, points, costs)
+        return _with_ends(body, a, b, points[:count].copy(), costs.item(count - 1))
+    points = _squared(points)
+    cost = sum(body.line_cost(*leg) for leg in pairwise(points.tolist()))
+    return _with_ends(body, a, b, points, cost)
+
+
+def _squared(points: Array) -> Array:
+    """The corners of a way in four directions. Only its ends may be off their cells' centres."""
+    elbows = []
+    for end, centre, following in (points[:3], points[:-4:-1]):
+        is_across = following.imag == centre.imag
+        elbows.append(complex(end.real, centre.imag) if is_across else complex(centre.real, end.imag))
+    points = np.concatenate([points[:1], elbows[:1], points[2:-2], elbows[1:], points[-1:]])
+    points = points[np.append(True, points[1:] != points[:-1])]
+    before, after = points[:-2], points[2:]
+    is_corner = (before.real != after.real) & (before.imag != after.imag)
+    return np.concatenate([points[:1], points[1:-1][is_corner], points[-1:]])
 
 
 def _with_ends(

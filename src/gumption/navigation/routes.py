@@ -25,7 +25,7 @@ class Routes:
             y, x = foothold(body.graph.costs, body.frame, *sight, start, body.reach)
             if y >= 0:
                 start, first = complex(body.centres(np.array([y * body.graph.width + x]))[0]), 0
-        path = find_path(body, start, goal, smooth=True, repeatable=True)
+        path = find_path(body, start, goal, smooth=True)
         points = path.points.view(np.complex128)[:, 0]
         corners, end = points[first:-1], complex(points[-1])
         is_cut_off = not path.found

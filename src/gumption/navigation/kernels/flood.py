@@ -1,9 +1,9 @@
-"""The cost of every cell from the nearest source, for flow fields, spots and landmarks.
+"""The cost of cells from the nearest source, for fields, spots, and paths where costs vary.
 
-This is Dijkstra's search over tiles of 8 × 8 cells. Within a tile, all moves are relaxed a row at a
-time in vectors until nothing changes, and a tile is queued again if a neighbour can make one of its
-cells cheaper. That is more arithmetic than a queue of cells needs, but it has few branches and
-stays in the cache. The result does not depend on the order of the work.
+This is Dijkstra's search over tiles of 8 × 8 cells, or A* if it has an aim. Within a tile, all
+moves are relaxed a row at a time in vectors until nothing changes, and a tile is queued again if a
+neighbour can make one of its cells cheaper. That is more arithmetic than a queue of cells needs,
+but it has few branches and stays in the cache.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import numpy as np
 
 from gumption.kernels.jit import inlined, kernel, routine, stack
 from gumption.kernels.simd import (
+    at,
     bits,
     lanes,
     lowest_bit,
@@ -25,14 +26,27 @@ from gumption.kernels.simd import (
     traced,
     where,
 )
-from gumption.navigation.kernels.search import SOURCE, STEPS, TIE, forget
+from gumption.navigation.kernels.moves import SOURCE, STEPS, TIE, estimate, locate, mark
 from gumption.support.arrays import Array
 
+NODE = np.dtype(
+    [
+        ("cost", "f8"),  # infinite until the cell is reached
+        ("source", "i4"),  # an index into `sources`
+        ("direction", "u1"),  # in which it is entered
+        ("knows_source", "u1"),
+    ],
+    align=True,
+)
+#: The lengths of the tiles' two lists, and how many turns tiles have had.
+STATE = np.dtype([(name, "i8") for name in ("waiting", "seen", "turns")])
+#: What `flood` gives if it has had its turns, and can go on.
+PAUSED = -1
 #: Row i describes tile i, and also holds item i of two lists. Tiles are numbered from 1, because
 #: the heap's places are.
 TILE = np.dtype(
     [
-        ("key", "f8"),  # the least cost at which it can be entered with a gain
+        ("key", "f8"),  # the least cost, with the estimate, at which it is entered with a gain
         ("place", "i4"),  # in the heap; −1 if it has left, and 0 if it has never been there
         ("heap", "i4"),  # a binary heap with room for every tile, so it cannot overflow
         ("seen", "i4"),  # the tiles that have been in the heap
@@ -44,45 +58,67 @@ TILE = np.dtype(
 _FIRST, _PITCH, _COPY = 24, 16, 176
 _AROUND = tuple(y * _PITCH + x for x, y in STEPS)
 _NEXT_FLOAT = 1 + 2.0**-52
+_EAGER = 1 + 1e-10  # of tiles that tie, as all do on a plain, the one nearest the aim goes first
 
 
 @kernel
 def flood(
     costs: Array,
     directions: Array,
+    landmarks: Array,
     nodes: Array,
     reached: Array,
     tiles: Array,
-    count: int,
+    states: Array,
     sources: Array,
     limit: float,
+    aim: int,
+    lowest: float,
+    unit: float,
+    until: int,
+    most: int,
 ) -> int:
     """Fill `nodes` outwards from distinct `sources`, as far as the cost `limit`.
 
-    `reached` lists the cells that were filled: `count` from the last search, which are cleared.
-    The result is the new count. Of moves that tie for cheapest, the lowest direction wins.
+    It heads for the cell `aim`, unless `lowest` and `unit` are 0, and stops when the cost of the
+    cell `until` is known. It pauses once tiles have had `most` turns in all. With `turns` above
+    0 it goes on from where it was, and the outcome is the same wherever it has stopped on the way.
+
+    If `until` is −1 it fills all that it can, finds directions, lists the cells in `reached` and
+    gives their count. Of moves that tie for cheapest, the lowest direction wins.
     """
     spent, prices = stack(_COPY, np.float64), stack(512, np.float64)
     entries, ways = stack(8, np.float64), stack(8, np.int32)
-    width = directions[2].offset
-    across = width >> 3
-    for i in range(count):
-        forget(nodes, reached, i)
-    waiting = seen = count = finished = 0
-    for i in range(len(sources)):
-        node = nodes[sources[i]]
-        node.cost, node.source = 0.0, i
-        tile = 1 + (sources[i] // width >> 3) * across + (sources[i] % width >> 3)
-        waiting, seen = _queue(tiles, tile, 0.0, waiting, seen)
+    state, width = states[0], directions[2].offset
+    waiting, seen, turns, across = state.waiting, state.seen, state.turns, width >> 3
+    aim_x, aim_y = locate(directions, aim)
+    guide = aim_x, aim_y, lowest * _EAGER, unit
+    if turns == 0:
+        for i in range(seen):
+            corner = _forget(tiles, i, across)
+            for row in range(8):
+                _clear(nodes, corner + row * width)
+        waiting = seen = 0
+        for i in range(len(sources)):
+            tile = _plant(directions, nodes, sources, i)
+            waiting, seen = _queue(tiles, tile, 0.0, waiting, seen)
+    until_x, until_y = locate(directions, maximum(until, 0))
+    rest = estimate(directions, landmarks, guide, until_x, until_y)
 
     # When every cost is known, each tile is loaded once more, to find its cells' directions.
+    count = finished = 0
     while finished < seen:
         is_finishing = waiting == 0
+        if until >= 0 and (is_finishing or _cost(nodes, until) + rest <= _key(tiles, 1)):
+            break
         if is_finishing:
-            tile, finished = tiles[finished].seen, finished + 1
-            upcoming, tiles[tile].place = tiles[finished].seen, 0
+            tile, upcoming = tiles[finished].seen, tiles[finished + 1].seen
+            finished += 1
+        elif turns >= most:
+            count = PAUSED
+            break
         else:
-            tile, waiting = tiles[1].heap, _pop(tiles, waiting)
+            tile, waiting, turns = tiles[1].heap, _pop(tiles, waiting), turns + 1
             upcoming = tiles[1].heap
         corner, ahead = _corner(tile, across), _corner(upcoming, across)
         for row in range(-1, 9):
@@ -104,17 +140,49 @@ def flood(
                 changes |= _relax(spent, prices, 2 * i + (i >> 2) & 7, limit)
         for k in range(8):
             entries[k] = math.inf
+        left, top = locate(directions, corner)
         for row in range(8):
             _store(spent, row, nodes, corner + row * width)
             exits = _exits(spent, prices, row)
             while exits:
-                _leave(spent, prices, row, lowest_bit(exits), directions, entries)
+                k, x, y, cost = _leave(spent, prices, row, lowest_bit(exits), directions)
                 exits &= exits - 1
+                if cost <= limit:
+                    cost += estimate(directions, landmarks, guide, left + x, top + y)
+                    _lower(entries, k, cost)
         for k in range(8):
-            if (entries[k] <= limit) & (entries[k] < math.inf):
+            if entries[k] < math.inf:
                 other = tile + directions[k].y * across + directions[k].x
                 waiting, seen = _queue(tiles, other, entries[k], waiting, seen)
+    state.waiting, state.seen, state.turns = waiting, seen, turns
     return count
+
+
+@traced
+def _forget(tiles: Array, i: int, across: int) -> Any:
+    """Gives the first cell of a tile that the last search saw."""
+    tile = tiles[i].seen
+    tiles[tile].place = 0
+    return _corner(tile, across)
+
+
+@traced
+def _clear(nodes: Array, cell: int) -> None:
+    for col in range(8):
+        nodes[cell + col].cost = math.inf
+
+
+@traced
+def _plant(directions: Array, nodes: Array, sources: Array, i: int) -> Any:
+    """Gives the source's tile."""
+    node, (x, y) = nodes[sources[i]], locate(directions, sources[i])
+    node.cost, node.source = 0.0, i
+    return 1 + (y >> 3) * (directions[2].offset >> 3) + (x >> 3)
+
+
+@traced
+def _cost(nodes: Array, cell: int) -> Any:
+    return nodes[cell].cost
 
 
 @routine
@@ -232,16 +300,20 @@ def _exits(spent: Array, prices: Array, row: int) -> Any:
 
 
 @traced
-def _leave(
-    spent: Array, prices: Array, row: int, move: int, directions: Array, entries: Array
-) -> None:
-    """Lower the cost of entering the neighbouring tile that one of the `_exits` leads to."""
+def _leave(spent: Array, prices: Array, row: int, move: int, directions: Array) -> tuple[Any, ...]:
+    """For one of the `_exits`, the way to the next tile, the cell that it enters, and its cost.
+
+    Only the limit keeps a move within the tile from having been made, and that rules it out.
+    """
     col, way = move & 7, directions[move >> 3]
-    x, y = col + way.x >> 3, row + way.y >> 3
-    k = where(y == 0, 2 - 2 * x, 2 - x) * where(y < 0, -1, 1) & 7
-    cost = _after(spent[_FIRST + _PITCH * row + col], prices[64 * row + move])
-    # Only the limit keeps a move within the tile from having been made.
-    entries[k] = where((x | y) == 0, entries[k], minimum(cost, entries[k]))
+    x, y = col + way.x, row + way.y
+    k = where(y >> 3 == 0, 2 - 2 * (x >> 3), 2 - (x >> 3)) * where(y < 0, -1, 1) & 7
+    return k, x, y, _after(spent[_FIRST + _PITCH * row + col], prices[64 * row + move])
+
+
+@traced
+def _lower(entries: Array, k: int, key: float) -> None:
+    entries[k] = minimum(key, entries[k])
 
 
 @traced
@@ -258,7 +330,7 @@ def _choose(spent: Array, prices: Array, row: int, ways: Array) -> None:
 @traced
 def _finish(nodes: Array, cell: int, way: int, reached: Array, count: int) -> Any:
     node = nodes[cell]
-    node.direction, node.expanded = way, way == SOURCE
+    node.direction, node.knows_source = way, way == SOURCE
     node.source = where(way == SOURCE, node.source, 0)
     reached[count] = cell
     return count + (node.cost < math.inf)
@@ -266,14 +338,49 @@ def _finish(nodes: Array, cell: int, way: int, reached: Array, count: int) -> An
 
 @kernel
 def find_sources(nodes: Array, directions: Array, reached: Array) -> None:
-    """After a flood, which gives every cell source 0, hand the true ones down the directions.
-
-    `expanded` marks the cells that know theirs.
-    """
+    """After a flood, which gives every cell source 0, hand the true ones down the directions."""
     for i in range(len(reached)):
         cell = known = np.int64(reached[i])
-        while not nodes[known].expanded:
+        while not nodes[known].knows_source:
             known -= directions[nodes[known].direction].offset
         while cell != known:
-            nodes[cell].source, nodes[cell].expanded = nodes[known].source, 1
+            nodes[cell].source, nodes[cell].knows_source = nodes[known].source, 1
             cell -= directions[nodes[cell].direction].offset
+
+
+@kernel
+def descend(
+    costs: Array,
+    moves: Array,
+    directions: Array,
+    nodes: Array,
+    cell: int,
+    corner: complex,
+    trail: Array,
+) -> int:
+    """Put every cell from one whose cost is known down to the source in `trail`, each end twice.
+
+    It gives their count, or 0 if there is too little room. `corner` is the centre of cell 0.
+    """
+    x, y = locate(directions, cell)
+    mark(trail, 0, directions, corner, x, y, at(costs, cell))
+    for count in range(1, len(trail) - 1):
+        x, y = locate(directions, cell)
+        for i in range(count, count + 2):
+            mark(trail, i, directions, corner, x, y, at(costs, cell))
+        if _cost(nodes, cell) == 0:
+            return count + 2
+        cell = _downhill(costs, moves, directions, nodes, cell)
+    return 0
+
+
+@traced
+def _downhill(costs: Array, moves: Array, directions: Array, nodes: Array, cell: int) -> Any:
+    least, chosen = math.inf, cell
+    for k in range(8):
+        other = cell + directions[k].offset
+        spent = nodes[other].cost
+        cost = spent + directions[k].length * (0.5 * (costs[cell] + costs[other]))
+        is_better = (moves[cell] >> k & 1 != 0) & (spent < nodes[cell].cost)
+        least, chosen = where(is_better & (cost < least * (1 - TIE)), (cost, other), (least, chosen))
+    return chosen

@@ -7,7 +7,7 @@ import math
 from gumption.kernels.jit import kernel
 from gumption.kernels.simd import maximum, minimum
 from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
-from gumption.navigation.kernels.search import SOURCE
+from gumption.navigation.kernels.moves import SOURCE
 from gumption.navigation.kernels.walker import NONE, NOW, SOON, length, scaled
 from gumption.support.arrays import Array
 

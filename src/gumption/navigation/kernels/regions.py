@@ -14,6 +14,7 @@ def nearest_cell(
 ) -> int:
     """The open cell whose centre is nearest to (x, y), of those with `region[label]` true, or −1.
 
+    Any will do if `region` is empty.
     Coordinates are in cells, which are `aspect` times as high as wide. `reach` is in widths.
     """
     height, width = costs.shape
@@ -26,7 +27,7 @@ def nearest_cell(
             half = math.sqrt(best - rise * rise) + 1
             left, right = x - half if x > half else 0.0, x + half if x + half < width else width
             for col in range(int(left if left < width else width), int(right if right > 0 else 0)):
-                if region[labels[row, col]] and costs[row, col] < math.inf:
+                if costs[row, col] < math.inf and (not len(region) or region[labels[row, col]]):
                     distance = (col + 0.5 - x) * (col + 0.5 - x) + rise * rise
                     if distance < best:
                         best, found = distance, row * width + col
