@@ -5,7 +5,7 @@ All runs are on one thread, through the public calls, and are timed by the proce
 
 from importlib import import_module
 
-PARTS = ("maps", "hills", "walkers", "first_call")
+PARTS = ("maps", "hills", "walkers", "orders", "first_call")
 
 
 def run(parts=PARTS, quick=False):

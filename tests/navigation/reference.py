@@ -14,8 +14,8 @@ def centres(rows, cols, cell_size=(1, 1), origin=(0, 0)):
     return (np.stack([cols, rows], -1) + 0.5) * cell_size + origin
 
 
-def grid_graph(costs, cell_size=(1, 1)):
-    """Eight moves that cut no corner, each at its length times the mean of two costs."""
+def grid_graph(costs, cell_size=(1, 1), diagonals=True):
+    """Eight or four moves that cut no corner, each at its length times the mean of two costs."""
     rows, cols = costs.shape
     padded = np.pad(costs, 1, constant_values=np.inf)
     numbers, edges = np.arange(costs.size, dtype=np.int32).reshape(costs.shape), []
@@ -24,6 +24,8 @@ def grid_graph(costs, cell_size=(1, 1)):
         return padded[1 + y : 1 + y + rows, 1 + x : 1 + x + cols]
 
     for y, x in [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]:
+        if x and y and not diagonals:
+            continue
         allowed = np.isfinite(costs + shifted(y, x) + shifted(y, 0) + shifted(0, x))
         weights = np.hypot(x * cell_size[0], y * cell_size[1]) * (costs + shifted(y, x)) / 2
         edges.append((weights[allowed], numbers[allowed], numbers[allowed] + y * cols + x))
@@ -31,10 +33,10 @@ def grid_graph(costs, cell_size=(1, 1)):
     return coo_array((weights, (tails, heads)), shape=(costs.size,) * 2).tocsr()
 
 
-def cheapest(costs, sources, cell_size=(1, 1)):
+def cheapest(costs, sources, cell_size=(1, 1), diagonals=True):
     """Each cell's cost from the nearest of some (row, column) pairs."""
     numbers = [row * costs.shape[1] + col for row, col in sources]
-    graph = grid_graph(costs, cell_size)
+    graph = grid_graph(costs, cell_size, diagonals)
     return dijkstra(graph, indices=numbers, min_only=True).reshape(costs.shape)
 
 

@@ -63,3 +63,17 @@ def test_there_is_no_direction_at_a_goal_in_a_wall_off_the_map_or_without_goals(
 def test_every_cell_can_be_a_goal():
     points = centres(*np.indices((80, 80))).reshape(-1, 2)
     assert not NavGrid(np.ones((80, 80))).flow_field(points).cost(points).any()
+
+
+def test_a_field_in_four_directions():
+    rng = np.random.default_rng(4)
+    costs = np.where(rng.random((20, 20)) < 0.2, np.inf, rng.uniform(1, 3, (20, 20)))
+    goal = np.argwhere(np.isfinite(costs))[150]
+    field = NavGrid(costs, diagonals=False).flow_field(centres(*goal))
+    points = centres(*np.indices(costs.shape)).reshape(-1, 2) + np.array([0.2, -0.3])
+    expected = cheapest(costs, [goal], diagonals=False).ravel()
+    np.testing.assert_allclose(field.cost(points), expected, rtol=1e-9)
+    points = points[np.isfinite(expected) & (expected > 0)]
+    ways = field.direction(points)
+    assert (np.sort(np.abs(ways)) == [0, 1]).all()
+    assert (field.cost(points + ways) < field.cost(points)).all()

@@ -17,7 +17,7 @@ def check_against_scipy(grid, costs, rng, count=12):
     if not len(open_cells := np.argwhere(np.isfinite(costs))):
         return
     start = rng.choice(open_cells)
-    expected = cheapest(costs, [start], size)
+    expected = cheapest(costs, [start], size, grid.diagonals)
     reachable = centres(*np.nonzero(np.isfinite(expected)), size, origin)
     a = centres(*start, size, origin)
     for row, col in rng.integers(0, costs.shape, (count, 2)):
@@ -78,6 +78,62 @@ def test_repeated_edits_agree_with_scipy(kind):
             grid.prepare()
         check_against_scipy(grid, costs, rng, 4)
     assert np.array_equal(grid.costs, costs)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_four_directions_agree_with_scipy(kind):
+    rng = np.random.default_rng(KINDS.index(kind))
+    for trial in range(6):
+        costs = random_costs(rng, kind)
+        grid = NavGrid(costs, [(1, 1), (0.7, 2.5)][trial % 2], diagonals=False)
+        if trial > 3:
+            grid.prepare()
+        check_against_scipy(pickle.loads(pickle.dumps(grid)), costs, rng)
+
+
+@pytest.mark.parametrize("radius", [0, 0.5, 0.8])
+def test_in_four_directions_a_path_has_only_its_corners_and_right_angles(radius):
+    rng = np.random.default_rng(3)
+    costs = np.where(rng.random((30, 30)) < 0.04, np.inf, rng.uniform(1, 2, (30, 30)))
+    grid, count = NavGrid(costs, radius=radius, diagonals=False), 0
+    starts = rng.uniform(0, 30, (60, 2))
+    for a, b in zip(starts, starts + rng.normal(0, 1, (60, 2)) ** 3, strict=True):
+        if not (path := grid.path(a, b)).found:
+            continue
+        legs, count = np.diff(path.points, axis=0), count + 1
+        assert path.points[0].tolist() == a.tolist() and (legs == 0).any(1).all()
+        if not radius:
+            assert path.points[-1].tolist() == b.tolist() and not (legs[1:] * legs[:-1]).any()
+            along, lengths = samples(path.points)
+            prices = costs[along[:, 1].astype(int), along[:, 0].astype(int)]
+            assert path.cost == pytest.approx(lengths @ prices, rel=0.01)
+    assert count > 30
+
+
+def test_jump_points_that_are_kept_change_no_path():
+    rng = np.random.default_rng(6)
+    is_open = (rng.random((20, 30)) > 0.15).repeat(5, 0).repeat(5, 1)
+    used = NavGrid(is_open)
+    for a, b in rng.uniform(0, (150, 100), (40, 2, 2)):
+        fresh = NavGrid(is_open).path(a, b, smooth=False)
+        assert np.array_equal(used.path(a, b, smooth=False).points, fresh.points)
+    check_against_scipy(used, np.where(is_open, 1, np.inf), rng, 40)
+
+
+def test_water_is_open_only_to_what_starts_on_it(tmp_path):
+    (tmp_path / "bay.map").write_text("type octile\nheight 3\nwidth 3\nmap\nW.W\nWWW\n.W.\n")
+    grid = pickle.loads(pickle.dumps(NavGrid.load(tmp_path / "bay.map")))
+    wet, far, dry, other = (0.5, 0.5), (2.5, 0.5), (0.5, 2.5), (2.5, 2.5)
+    paths = grid.paths([wet, dry, dry, wet], [far, wet, other, dry], smooth=False)
+    assert paths.found.tolist() == [True, False, False, False] and paths[0].cost == 4
+    assert grid.flow_field(far).cost([wet, dry]).tolist() == [4, math.inf]
+    boats = grid.walkers(wet, radius=0.4)
+    boats.go_to(far)
+    assert boats.step(5)["position"][0] == pytest.approx(far)
+    with pytest.raises(ValueError, match=r"positions\[0\] is on water"):
+        grid.walkers([wet, dry])
+    grid.edit(1, 1, [[True], [True]])  # a causeway
+    assert grid.path(dry, other).found and not grid.path(wet, far).found
 
 
 def test_a_queue_that_is_too_small_grows(monkeypatch):
@@ -273,6 +329,7 @@ GRID = NavGrid(np.ones((3, 3)))
         (lambda: NavGrid([[]]), "at least one cell"),
         (lambda: NavGrid([["a"]]), "real numbers"),
         (lambda: NavGrid(np.ones((1, 70_000))), "over the limit"),
+        (lambda: NavGrid([[1]], diagonals="no"), "True or False"),
         (lambda: NavGrid([[1]], 0), "cell_size"),
         (lambda: NavGrid([[1]], radius=100), "200 cells wide"),
         (lambda: NavGrid([[1]], origin=(np.inf, 0)), "origin"),

@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -116,10 +118,10 @@ def test_a_walker_passes_an_idler_in_a_corridor(rows, side, idler_speed):
     check_trail(trail, is_open, cell_size=size)
 
 
-@pytest.mark.parametrize("count", [2, 30])
+@pytest.mark.parametrize("count", [2, 30, 200])
 def test_stacked_walkers_part(count):
-    walkers = NavGrid(np.ones((20, 20))).walkers([(10, 10)] * count)
-    trail = walk(walkers, 15, until=None)
+    walkers = NavGrid(np.ones((40, 40))).walkers([(20, 20)] * count)
+    trail = walk(walkers, 20, until=None)
     assert np.isfinite(trail).all() and pdist(trail[-1]).min() > 0.95
 
 
@@ -233,9 +235,9 @@ def test_a_goal_that_moves_in_every_frame_is_caught_with_few_searches(monkeypatc
     walkers, plans, plan = (
         NavGrid(room_with_door()).walkers((5, 5), speed=4),
         [],
-        simulation.Routes.plan,
+        simulation.Routes.give,
     )
-    monkeypatch.setattr(simulation.Routes, "plan", lambda *a: plans.append(plan(*a)))
+    monkeypatch.setattr(simulation.Routes, "give", lambda *a: plans.append(plan(*a)))
     for frame in range(500):
         walkers.go_to(goal := (40, 5 + frame / 30))
         walkers.step(1 / 30)
@@ -348,7 +350,7 @@ def test_bad_input_is_named_and_changes_nothing():
         (lambda: walkers.step(1e9), "several steps"),
         (lambda: grid.walkers((1, 1), seed=-1), "seed"),
         (lambda: walkers.restore({}), "not a snapshot"),
-        (lambda: walkers.restore(saved | {"version": 2}), "upgrade"),
+        (lambda: walkers.restore(saved | {"version": 3}), "upgrade"),
         (lambda: walkers.restore(saved | {"corner_counts": [99] * 4}), "corners"),
         (lambda: walkers.restore(saved | {"fields": [], "walkers": {}}), "is missing"),
         (lambda: walkers.restore(damaged("position", [1, 1e9])), "off the map"),
@@ -365,3 +367,98 @@ def test_a_write_that_would_be_lost_raises(name):
     walkers = NavGrid(np.ones((4, 4))).walkers([(1, 1)])
     with pytest.raises(ValueError, match="read-only"):
         getattr(walkers, name)[0] = 1
+
+
+def test_a_giant_far_away_changes_nothing():
+    trails = []
+    for has_giant in (False, True):
+        walkers = NavGrid(np.ones((70, 200))).walkers(
+            centres(*np.indices((6, 6)), 2).reshape(-1, 2)
+        )
+        walkers.go_to((20, 20))
+        if has_giant:
+            walkers.add((160, 35), radius=30)
+        trails.append(walk(walkers, 40)[:, :36])
+    assert np.array_equal(*trails)
+
+
+def test_walkers_of_very_different_sizes_keep_apart():
+    rng = np.random.default_rng(0)
+    radii = np.r_[6, 1.5, 1.5, np.full(40, 0.3), np.full(40, 0.05)]
+    starts = np.r_[
+        [(8, 20), (33, 17), (33, 23)], centres(*np.indices((16, 5)), 1, (20, 12)).reshape(-1, 2)
+    ]
+    walkers = NavGrid(np.ones((40, 40))).walkers(starts, radius=radii)
+    walkers.go_to(40 - starts + rng.uniform(-8, 8, starts.shape) * (radii < 1)[:, None])
+    sums = (radii + radii[:, None])[np.triu_indices(len(radii), 1)]
+    trail = walk(walkers, 20)
+    assert min((pdist(points) / sums).min() for points in trail) > 0.8
+    assert walkers.arrived[3:].mean() > 0.9
+
+
+def test_no_walker_is_moved_far_in_silence():
+    is_open = np.ones((20, 60), bool)
+    is_open[:, 10:] = False
+    walkers = NavGrid(is_open).walkers((5, 5))
+    saved, elsewhere = walkers.snapshot(), NavGrid(np.ones((20, 60))).walkers((55, 5)).snapshot()
+    for call in (walkers.add, walkers.place, NavGrid(is_open).walkers):
+        with pytest.raises(ValueError, match=r"positions\[0\] is \(55, 5\), which is deep in a"):
+            call((55, 5))
+    with pytest.raises(ValueError, match=r"id 0 is at .* deep in a wall"):
+        walkers.restore(elsewhere)
+    assert walkers.snapshot() == saved
+
+
+def test_a_walker_that_is_buried_stays_where_it_is_until_it_is_dug_out():
+    grid = NavGrid(np.ones((40, 40)))
+    walkers = grid.walkers((20, 20))
+    walkers.go_to((38, 20))
+    grid.edit(5, 5, np.zeros((30, 30), bool))
+    assert walkers.step(1)["stuck"][0] and walkers.position.tolist() == [[20, 20]]
+    walkers.restore(walkers.snapshot())
+    grid.edit(5, 5, np.ones((30, 30), bool))
+    assert walk(walkers, 15)[-1, 0] == pytest.approx((38, 20))
+
+
+@pytest.mark.parametrize("by_field", [False, True])
+def test_in_four_directions_a_walker_turns_at_right_angles_and_a_crowd_arrives(by_field):
+    is_open = np.random.default_rng(2).random((16, 16)) > 0.1
+    is_open[1:6, 1:4] = is_open[10:, 10:] = True
+    grid = NavGrid(is_open, diagonals=False)
+    goal = grid.flow_field((13.3, 12.6)) if by_field else (13.3, 12.6)
+    one = grid.walkers((1.5, 1.5), radius=0.4)
+    crowd = grid.walkers(centres(*np.indices((4, 2)), 1.1, (1, 1)).reshape(-1, 2), radius=0.4)
+    one.go_to(goal), crowd.go_to(goal)
+    trail = walk(one, 20)[:, 0]
+    assert trail[-1] == pytest.approx((13.3, 12.6))
+    assert np.abs(np.diff(trail, axis=0)).min(1).max() < 1e-6
+    check_trail(walk(crowd, 50), is_open, 0.4)
+    assert crowd.arrived.all()
+
+
+def test_no_call_compiles_anything_after_compile():
+    # Overloads that this process has already loaded would hide a missing one.
+    program = """
+import numpy as np
+from gumption.navigation import NavGrid
+NavGrid([[1]]).compile()
+from numba.core.dispatcher import Dispatcher
+compile = Dispatcher.compile
+Dispatcher.compile = lambda self, kinds: compile(self, kinds) if kinds in self.overloads else 1 / 0
+rng = np.random.default_rng(0)
+for diagonals in (True, False):
+    for prices in (1, rng.uniform(1, 3, (20, 20))):
+        grid = NavGrid(np.where(rng.random((20, 20)) < 0.2, np.inf, prices), diagonals=diagonals)
+        points = rng.uniform(0, 20, (40, 2))
+        grid.paths(points, points[::-1])
+        grid.prepare()
+        grid.paths(points, (3, 3)), grid.cover(points, threats=points[:2])
+        walkers = grid.walkers(points, radius=rng.uniform(0.1, 0.8, 40))
+        walkers.go_to((10, 10))
+        walkers.go_to(grid.flow_field(points[:3]), ids=range(9))
+        walkers.step(5), grid.edit(3, 3, False), walkers.step(5)
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=600
+    )
+    assert (run.returncode, run.stderr) == (0, "")

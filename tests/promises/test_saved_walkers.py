@@ -6,6 +6,7 @@ path to (10, 1), walker 1 follows a field to (10, 5), walker 2 was removed, and 
 
 import json
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,11 @@ from gumption.navigation import NavGrid
 SAVED = Path(__file__).parent / "saved"
 
 
-def from_snapshot():
+def from_snapshot(version):
     floor = np.ones((10, 12), bool)
     floor[:7, 6] = False
     walkers = NavGrid(floor).walkers([])
-    walkers.restore(json.loads((SAVED / "walkers-1.json").read_text("utf-8")))
+    walkers.restore(json.loads((SAVED / f"walkers-{version}.json").read_text("utf-8")))
     return walkers
 
 
@@ -30,7 +31,9 @@ def from_pickle():
     return walkers
 
 
-@pytest.mark.parametrize("load", [from_snapshot, from_pickle])
+@pytest.mark.parametrize(
+    "load", [partial(from_snapshot, 1), partial(from_snapshot, 2), from_pickle]
+)
 def test_saved_walkers_go_on(load):
     walkers = load()
     assert walkers.ids.tolist() == [0, 1, 3] and walkers.arrived.tolist() == [False, False, True]

@@ -72,6 +72,9 @@ class FlowField:
         is_last = is_reached & (nodes["direction"] == SOURCE)
         targets[is_last] = self._flood(body).ends(body)[nodes["source"][is_last]]
         ahead = targets - given
+        if not body.graph.diagonals:  # it holds its course wherever it is in a cell
+            ahead = np.where(is_last, ahead, targets - body.centres(cells))
+            ahead = np.where(np.abs(ahead.real) >= np.abs(ahead.imag), ahead.real, 1j * ahead.imag)
         lengths = np.abs(ahead)
         is_moving = is_reached & (lengths > 4 * self._space.epsilon * max(self._space.cell_size))
         units = np.divide(ahead, lengths, out=np.zeros_like(ahead), where=is_moving)

@@ -18,7 +18,7 @@ _ANY_REGION = np.empty((0, 0), np.int32), np.empty(0, bool)
 class Graph:
     """Costs with a blocked border, and all that searches derive from them, kept in step."""
 
-    def __init__(self, costs: Array, cell_size: tuple[float, float], diagonals: bool = True) -> None:
+    def __init__(self, costs: Array, cell_size: tuple[float, float], diagonals: bool) -> None:
         rows, cols = costs.shape
         self.cell_size, self.diagonals = cell_size, diagonals
         height, width = (rows + 9) // 8 * 8, (cols + 9) // 8 * 8  # whole bytes of `_stops`
@@ -98,11 +98,9 @@ class Graph:
         """Memory for a search, which no other thread has until the end of a `with`."""
         return TileSearch.borrow(self._tile_searches, self._layout)
 
-    def flood(self, search: TileSearch, sources: Array, limit: float) -> Array:
-        """Find costs from distinct cells. Gives the cells within `limit` of them."""
-        return search.flood(sources, limit)
-
-    def route(self, start: int, goal: int, corner: complex, guided: bool) -> TileSearch | JumpSearch:
+    def route(
+        self, start: int, goal: int, corner: complex, guided: bool
+    ) -> TileSearch | JumpSearch:
         """A search that is ready to `run` from the goal to the start, lent as by `searching`.
 
         `corner` is the centre of cell 0. Unless it is `guided` by any landmarks, its path and its

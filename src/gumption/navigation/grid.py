@@ -14,7 +14,7 @@ from gumption.navigation import levels
 from gumption.navigation.costs import TerrainCosts, check_shape, checked_costs
 from gumption.navigation.flow import FlowField
 from gumption.navigation.levels.level import Marker
-from gumption.navigation.paths import Path, Paths, find_path, find_paths
+from gumption.navigation.paths import Path, Paths, find_path
 from gumption.navigation.sight import Sight, checked_opaque
 from gumption.navigation.space import Space, plain_point
 from gumption.navigation.spots import Spots, Survey
@@ -24,7 +24,7 @@ from gumption.support import arguments, pickles
 from gumption.support.arrays import Array
 from gumption.support.errors import errors_naming, suggest
 from gumption.support.files import StrPath
-from gumption.support.threads import check_threads
+from gumption.support.threads import check_threads, share_out
 from gumption.terrain import Terrain
 
 
@@ -35,8 +35,12 @@ class NavGrid:
     array True is open. Points are (x, y), and cell (row, col) starts at
     `origin + (col, row) * cell_size`. Paths, fields and spots keep a body of `radius` clear of
     blocked cells. `opaque` is True for the cells that stop sight, which by default are the blocked
-    ones. Any number of threads may query one grid, while none edits it.
+    ones. Without `diagonals`, paths and fields run in four directions. Any number of threads may
+    query one grid, while none edits it.
     """
+
+    #: A Moving AI map's, which no path enters or leaves.
+    _water: Space | None = None
 
     def __init__(
         self,
@@ -45,13 +49,14 @@ class NavGrid:
         *,
         origin: ArrayLike = (0.0, 0.0),
         radius: float = 0.0,
+        diagonals: bool = True,
         opaque: ArrayLike | None = None,
     ) -> None:
         shape = arguments.numbers("costs", costs).shape
         if len(shape) != 2:
             raise ValueError(f"costs must have shape (rows, columns), not {shape}")
         check_shape(*shape)
-        self._space = Space(checked_costs("costs", costs), cell_size, origin, radius)
+        self._space = Space(checked_costs("costs", costs), cell_size, origin, radius, diagonals)
         if opaque is not None:
             self._space.sight.follow(0, 0, self._space.costs, checked_opaque(opaque, shape))
 
@@ -67,6 +72,7 @@ class NavGrid:
         encoding: str | None = None,
         origin: ArrayLike = (0.0, 0.0),
         radius: float = 0.0,
+        diagonals: bool = True,
     ) -> NavGrid:
         """Read a level from Tiled or LDtk, a text map, a CSV, a picture or a Moving AI .map.
 
@@ -88,9 +94,11 @@ class NavGrid:
             cells = source.layout(walls, see_through, size)
             check_shape(*cells.blocked.shape)
         corner = shift + cells.origin
-        return cls(
-            ~cells.blocked, cells.cell_size, origin=corner, radius=radius, opaque=cells.opaque
-        )
+        make = partial(cls, origin=corner, radius=radius, diagonals=diagonals, opaque=cells.opaque)
+        grid = make(~cells.blocked, cells.cell_size)
+        if cells.water is not None and cells.water.any():
+            grid._water = make(cells.water, cells.cell_size)._space
+        return grid
 
     @classmethod
     def from_terrain(
@@ -98,6 +106,7 @@ class NavGrid:
         terrain: Terrain,
         *,
         radius: float = 0.0,
+        diagonals: bool = True,
         max_slope: float = 45.0,
         cost: str | None = None,
     ) -> NavGrid:
@@ -116,7 +125,9 @@ class NavGrid:
         source = TerrainCosts(terrain, max_slope, cost)
         rows, cols = source.shape
         costs = source.block(0, rows, 0, cols)
-        grid = cls(costs, terrain.cell_size, origin=terrain.origin, radius=radius)
+        grid = cls(
+            costs, terrain.cell_size, origin=terrain.origin, radius=radius, diagonals=diagonals
+        )
         grid._space.follow(source)
         return grid
 
@@ -150,6 +161,11 @@ class NavGrid:
         return self._space.radius
 
     @property
+    def diagonals(self) -> bool:
+        """Whether paths and fields may run in more than four directions."""
+        return self._space.diagonals
+
+    @property
     def prepared(self) -> bool:
         """Whether `prepare` is in effect. It is not while any cell costs less than it did then."""
         return self._space.body.graph.is_prepared
@@ -172,10 +188,15 @@ class NavGrid:
         Returns the grid. The code serves every grid, and that of its terrain is included.
         """
         sample = NavGrid([[True, True, False]])
-        walkers = sample.walkers([(0.5, 0.5), (1.5, 0.5)])
+        walkers = sample.walkers([(0.5, 0.5), (1.5, 0.5)], speed=[1, 0])
         walkers.go_to((2.5, 0.5), ids=0)
         walkers.go_to(sample.flow_field([(0.5, 0.5), (1.5, 0.5)]), ids=1)
-        walkers.step(0.1)
+        walkers.step(2)  # long enough to wait
+        varied = NavGrid([[1, 2, 1]])
+        varied.path((0.5, 0.5), (2.5, 0.5))
+        too_wide = varied.walkers((0.5, 0.5), radius=0.6)
+        too_wide.go_to((2.5, 0.5))
+        too_wide.step(0.1)
         sample.cover((0.5, 0.5), threats=(1.5, 0.5))
         NavGrid([[True, False, True]], radius=0.25).cover((0.5, 0.5), threats=(2.5, 0.5))
         sample.visible((0, 0), (1, 1))
@@ -208,20 +229,23 @@ class NavGrid:
         if space.source and costs.size:
             costs = space.source.override(row, col, costs, np.asarray(block).dtype == bool)
         space.write(row, col, costs, mask)
+        if water := self._water:  # a cell that is opened becomes land
+            window = slice(row, row + costs.shape[0]), slice(col, col + costs.shape[1])
+            rest = np.where(costs < np.inf, np.inf, water.costs[window])
+            water.write(row, col, rest, space.sight.opaque[window])
 
     def prepare(self) -> None:
         """Speed up later paths. It takes as long as 16 flow fields, and 40 bytes a cell."""
-        for graph in self._space.graphs_in_use():
-            graph.prepare()
+        for space in filter(None, (self._space, self._water)):
+            space.body.graph.prepare()
 
     def path(self, a: ArrayLike, b: ArrayLike, *, smooth: bool = True) -> Path:
         """The cheapest way from a to b, or else to the nearest place that can be reached.
 
-        With `smooth=False` it runs between cells' centres in eight directions. Otherwise it runs
-        from a to b themselves, and takes each straight short cut that is clear and costs no more.
+        With `smooth=False` it runs between cells' centres. Otherwise it runs from a to b
+        themselves, and with `diagonals` takes each short cut that is clear and costs no more.
         """
-        space = self._space
-        return find_path(space.body, space.one_point("a", a), space.one_point("b", b), smooth)
+        return self._path(self._space.one_point("a", a), self._space.one_point("b", b), smooth)
 
     def paths(
         self,
@@ -236,14 +260,36 @@ class NavGrid:
         a, b = space.points("starts", starts).ravel(), space.points("goals", goals).ravel()
         if len(a) != len(b) and 1 not in (len(a), len(b)):
             raise ValueError(f"there are {len(a)} starts but {len(b)} goals")
-        starts, goals = np.broadcast_arrays(a, b)
-        return find_paths(space.body, starts, goals, smooth, threads)
+        firsts, lasts = (each.tolist() for each in np.broadcast_arrays(a, b))
+
+        def find(index: int) -> Path:
+            return self._path(firsts[index], lasts[index], smooth)
+
+        return Paths(share_out(find, len(firsts), threads=threads))
+
+    def _path(self, a: complex, b: complex, smooth: bool) -> Path:
+        water = self._water
+        space = water if water and water.point.cell(a) >= 0 else self._space
+        return find_path(space.body, a, b, smooth)
+
+    def _space_of(self, name: str, values: ArrayLike) -> Space:
+        """The water if these points are on it, and else the land."""
+        if not self._water:
+            return self._space
+        is_wet = self._water.point.cells(self._space.points(name, values).ravel()) >= 0
+        if is_wet.any() and not is_wet.all():
+            raise ValueError(
+                f"{name}[{is_wet.argmax()}] is on water but {name}[{is_wet.argmin()}] is not, and "
+                "no way joins the two; ask for each apart"
+            )
+        return self._water if is_wet.any() else self._space
 
     def flow_field(self, goals: ArrayLike, *, limit: float = math.inf) -> FlowField:
         """The way to the nearest goal from every cell, or from those within a cost of `limit`."""
-        points = self._space.points("goals", goals).ravel()
-        field = FlowField(self._space, points, arguments.number("limit", limit, 0, math.inf))
-        field._flood(self._space.body)
+        space = self._space_of("goals", goals)
+        points = space.points("goals", goals).ravel()
+        field = FlowField(space, points, arguments.number("limit", limit, 0, math.inf))
+        field._flood(space.body)
         return field
 
     def walkers(
@@ -255,7 +301,7 @@ class NavGrid:
         seed: int = 0,
     ) -> Walkers:
         """Round bodies that avoid each other and the walls. `seed` is for `wander`."""
-        return Walkers(self._space, positions, radius, speed, seed)
+        return Walkers(self._space_of("positions", positions), positions, radius, speed, seed)
 
     def visible(self, a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> Any:
         """Whether the segment from a to b enters no opaque cell, nor passes where two meet.
@@ -276,7 +322,7 @@ class NavGrid:
 
     def viewshed(self, point: ArrayLike, within: float = math.inf) -> Array:
         """For each cell, whether its centre is `visible` from a point and `within` that range."""
-        if not (type(within) in (int, float) and 0 <= within <= 1e300) and within is not math.inf:
+        if type(within) not in (int, float) or not (0 <= within <= 1e300 or within == math.inf):
             within = arguments.number("within", within, 0, math.inf)
         return self._sight().viewshed(self._space.one_point("point", point), within)
 
@@ -320,7 +366,8 @@ class NavGrid:
         each agent may stand in place of one for all. Any part of a body of the grid's radius
         counts as exposed. With a `stride` of n, only every nth row and column is a candidate.
         """
-        return Survey(self._space, positions, within, threats, height, threads).spots(stride)
+        space = self._space_of("positions", positions)
+        return Survey(space, positions, within, threats, height, threads).spots(stride)
 
     def cover(
         self,
@@ -337,7 +384,8 @@ class NavGrid:
         The columns are `found`, `point`, `cost`, `distance` and `exposure`. An agent with no
         cover gets its own position.
         """
-        return Survey(self._space, positions, within, threats, height, threads).cover(spacing)
+        space = self._space_of("positions", positions)
+        return Survey(space, positions, within, threats, height, threads).cover(spacing)
 
     def above(self, points: ArrayLike, height: ArrayLike = 0.0) -> Array:
         """The terrain's three-number points at `height` over its ground, such as walkers' eyes."""

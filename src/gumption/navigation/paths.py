@@ -12,7 +12,6 @@ from gumption.navigation.kernels.lines import SAME_COST, pull_tight
 from gumption.navigation.regions import Regions
 from gumption.navigation.space import Body
 from gumption.support.arrays import Array
-from gumption.support.threads import share_out
 
 _NUDGE = 1e-4  # of a cell: an end that moves less to clear a wall was only touching it
 
@@ -46,11 +45,6 @@ class Paths(list[Path]):
 def find_path(body: Body, a: complex, b: complex, smooth: bool) -> Path:
     found, points, cost = _find(body, a, b, smooth)
     return Path(found, points.view(np.float64).reshape(-1, 2), cost)
-
-
-def find_paths(body: Body, starts: Array, goals: Array, smooth: bool, threads: int | None) -> Paths:
-    ends = list(zip(starts.tolist(), goals.tolist(), strict=True))
-    return Paths(share_out(lambda i: find_path(body, *ends[i], smooth), len(ends), threads=threads))
 
 
 def _find(body: Body, a: complex, b: complex, smooth: bool) -> tuple[bool, Array, float]:
@@ -103,7 +97,9 @@ def _squared(points: Array) -> Array:
     elbows = []
     for end, centre, following in (points[:3], points[:-4:-1]):
         is_across = following.imag == centre.imag
-        elbows.append(complex(end.real, centre.imag) if is_across else complex(centre.real, end.imag))
+        elbows.append(
+            complex(end.real, centre.imag) if is_across else complex(centre.real, end.imag)
+        )
     points = np.concatenate([points[:1], elbows[:1], points[2:-2], elbows[1:], points[-1:]])
     points = points[np.append(True, points[1:] != points[:-1])]
     before, after = points[:-2], points[2:]
@@ -123,4 +119,8 @@ def _with_ends(
         points[0] = a
         return points, cost
     price = body.graph.costs.item(body.cell(a))
-    return np.concatenate([[a], points]), cost + abs(first - a) * price
+    way = [a]
+    if not body.graph.diagonals and first.real != a.real and first.imag != a.imag:
+        way.append(complex(first.real, a.imag))
+    length = abs(way[-1] - a) + abs(first - way[-1])
+    return np.concatenate([way, points]), cost + length * price

@@ -1,4 +1,4 @@
-"""Which cells can reach each other, so that a hopeless search is never started."""
+"""Which cells can reach each other, so that a hopeless search is never started twice."""
 
 from __future__ import annotations
 

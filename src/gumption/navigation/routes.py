@@ -1,13 +1,10 @@
-"""Walkers' paths: keeping their corners, planning them, and finding those that an edit spoils."""
+"""Walkers' paths: keeping their corners, and finding those that an edit spoils."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from gumption.navigation.kernels.following import foothold
 from gumption.navigation.kernels.walker import NONE
-from gumption.navigation.paths import find_path
-from gumption.navigation.space import Body, Space
 from gumption.support.arrays import Array
 
 
@@ -17,23 +14,11 @@ class Routes:
     def __init__(self, corners: Array) -> None:
         self.corners, self._used = corners, len(corners)
 
-    def plan(self, walkers: Array, row: int, space: Space, body: Body, clock: float) -> None:
-        walker = walkers[row]
-        start, goal, first = complex(walker["position"]), complex(walker["goal"]), 1
-        if body.cell(start) < 0:  # it is in a place too narrow to plan in, so it leaves that first
-            sight = space.walls.costs, space.point.frame
-            y, x = foothold(body.graph.costs, body.frame, *sight, start, body.reach)
-            if y >= 0:
-                start, first = complex(body.centres(np.array([y * body.graph.width + x]))[0]), 0
-        path = find_path(body, start, goal, smooth=True)
-        points = path.points.view(np.complex128)[:, 0]
-        corners, end = points[first:-1], complex(points[-1])
-        is_cut_off = not path.found
-        if is_cut_off and path.cost < np.inf and space.point.cell(goal) < 0:
-            # Nobody can stand in a wall, so the place beside it counts as the goal.
-            beside = body.centres(np.array([body.graph.nearest(*body.in_cells(goal))]))[0]
-            is_cut_off = abs(end - goal) > abs(beside - goal) + max(space.cell_size)
-
+    def give(
+        self, walkers: Array, row: int, points: Array, goal: complex, clock: float, is_cut_off: bool
+    ) -> None:
+        """Set a walker on the way through some points, the last of which is its end."""
+        walker, corners, end = walkers[row], points[:-1], complex(points[-1])
         if self._used + len(corners) > len(self.corners):
             kept, counts = self.ahead(walkers)
             walkers["stop"] = np.cumsum(counts)

@@ -161,7 +161,9 @@ class JumpSearch(Search):
         )
         self._is_new, self._count = True, jumps.NO_WAY
         query = 0, 0, 1.0, NO_LANDMARKS, 1.0, 0j, 0
-        self._jump = entry_point(cast(Any, jumps.jump), *self._fixed, *self._growing, self._trail, *query, True, 0)
+        self._jump = entry_point(
+            cast(Any, jumps.jump), *self._fixed, *self._growing, self._trail, *query, True, 0
+        )
 
     @property
     def work(self) -> int:
@@ -173,7 +175,9 @@ class JumpSearch(Search):
     def run(self, cell: int, work: int = ANY_WORK) -> bool:
         most = -(-work // self._ENTRY)
         while True:
-            count = self._jump(*self._fixed, *self._growing, self._trail, *self._query, self._is_new, most)
+            count = self._jump(
+                *self._fixed, *self._growing, self._trail, *self._query, self._is_new, most
+            )
             self._count, self._is_new = count, False
             if count != jumps.FULL:
                 return bool(count != jumps.PAUSED)

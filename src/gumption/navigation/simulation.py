@@ -6,11 +6,10 @@ import math
 
 import numpy as np
 
-from gumption.kernels.neighbours import bucket_keys
 from gumption.navigation.flow import FlowField
-from gumption.navigation.kernels import following, moving
+from gumption.navigation.gatherings import measure_gatherings
+from gumption.navigation.kernels import following, moving, neighbours
 from gumption.navigation.kernels.half_planes import HALF_PLANES
-from gumption.navigation.kernels.neighbours import LARGEST_REACH, NEIGHBOURS, OWN_REACH
 from gumption.navigation.kernels.walker import (
     AIM,
     FIELD,
@@ -24,22 +23,23 @@ from gumption.navigation.kernels.walker import (
     WALKER,
     WANDER,
 )
+from gumption.navigation.planning import Planner
 from gumption.navigation.routes import Routes
 from gumption.navigation.space import Body, Space, pairs
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
 
 MAX_SUBSTEPS = 10_000
+MAX_WALKERS = 2**neighbours.ROW_BITS
 
-_PLANS_A_STEP = 16  # of those that can wait
-_REPLAN_SECONDS = 5.0
-_DOOR_REACH = 3.0  # in radii of the crowd
+_DEEPEST = 4  # widths of a body or of a cell: how far a walker is moved out of a wall
+_CLASS_RATIO = 4  # of the radii in one class of size
 _EDITS_KEPT_APART = 32
 _WALKER_GRAIN = 1024
 
 
 class Simulation:
-    """Everything here but `_bodies` and `_radii` is saved, since it all bears on the next step."""
+    """All that `set_walkers` does not work out is saved, since it bears on the next step."""
 
     def __init__(self, space: Space, seed: int) -> None:
         self.space, self.seed = space, seed
@@ -48,12 +48,12 @@ class Simulation:
         self.clock = 0.0
         self.usual_radius, self.usual_speed = 0.5, 1.5
         self.routes = Routes(np.empty(0, np.complex128))
+        self.planner = Planner(space, self.routes)
         self.fields: dict[int, FlowField] = {}
         #: Boxes that have changed since the last step, and whether any cost in them fell.
         self.edits: list[tuple[complex, complex]] = []
         self.is_cheaper = False
-        self._bodies: list[tuple[Body, Array]] = []
-        self._radii = np.zeros(0)  # side by side, which is quicker to read than a field
+        self.set_walkers(self.walkers)
         space.watchers.add(self)
 
     def notice_edit(self, low: complex, high: complex, is_cheaper: bool) -> None:
@@ -65,19 +65,31 @@ class Simulation:
 
     def set_walkers(self, walkers: Array) -> None:
         """Walkers of nearly one size plan as the largest of them does, so there are few graphs."""
+        if len(walkers) > MAX_WALKERS:
+            raise ValueError(f"{len(walkers):,} walkers are over the limit of {MAX_WALKERS:,}")
         radii, kinds = np.unique(walkers["radius"], return_inverse=True)
         groups: dict[tuple[object, ...], list[int]] = {}
         for kind, radius in enumerate(radii.tolist()):
             key = self.space.footprint(radius), math.ceil(4 * math.log2(radius))
             groups.setdefault(key, []).append(kind)
-        self._bodies = [
-            (
-                Body(self.space, max(float(radii[last]), self.space.radius)),
-                np.flatnonzero((kinds >= first) & (kinds <= last)),
-            )
-            for first, last in ((group[0], group[-1]) for group in groups.values())
-        ]
-        self.walkers, self._radii = walkers, walkers["radius"].copy()
+        bodies, numbers = [], np.empty(len(radii), np.int64)
+        for number, group in enumerate(groups.values()):
+            bodies.append(Body(self.space, max(float(radii[group[-1]]), self.space.radius)))
+            numbers[group] = number
+        self._bodies, self._body_numbers = bodies, numbers[kinds]
+        self._rows = [np.flatnonzero(self._body_numbers == n) for n in range(len(bodies))]
+        self._radii = walkers["radius"].copy()  # side by side, which is quicker to read
+        self._classes, self._sizes = _size_classes(self._radii, self.space)
+        self.walkers, self.all_rows = walkers, np.arange(len(walkers))
+
+    def way_out(self, points: Array, radii: Array) -> tuple[Array, Array]:
+        """The points, moved out of any wall, and which are left where they are as too deep."""
+        moved = self.space.out_of_walls(points)
+        is_deep = np.abs(moved - points) > _DEEPEST * np.maximum(
+            2 * radii, max(self.space.cell_size)
+        )
+        is_deep |= self.space.walls.is_all_blocked
+        return np.where(is_deep, points, moved), is_deep
 
     def step(self, dt: float, threads: int | None) -> None:
         """Takes as many substeps as keep every stride within its walker's radius."""
@@ -90,41 +102,48 @@ class Simulation:
                 f"in a dt of {dt:g} a walker would cover {strides:,.0f} times its radius, over the "
                 f"limit of {MAX_SUBSTEPS:,}; give dt in seconds, or take several steps"
             )
-        if self.space.walls.is_all_blocked:  # so there is nowhere to put those who are in a wall
-            walkers["velocity"], walkers["stuck"] = 0, ~walkers["arrived"]
-            return
         if self.edits:
             self._take_in_edits()
         count = max(math.ceil(strides), 1)
+        work = self.planner.budget(dt)
+        cells = float(work)  # for straight lines, which take a fraction of a search's time
         for _ in range(count):
-            self._aim(dt / count)
+            is_wanted, cells = self._aim(dt / count, cells)
+            if work > 0 and (is_wanted or self.planner.job):
+                work = self.planner.plan(
+                    walkers, self._bodies, self._body_numbers, self.clock, work
+                )
             self._move(dt / count, threads)
             self.steps += 1
             self.clock += dt / count
 
     def _take_in_edits(self) -> None:
         walkers = self.walkers
-        walkers["position"] = self.space.out_of_walls(walkers["position"])
+        walkers["position"], walkers["is_buried"] = self.way_out(walkers["position"], self._radii)
+        self.planner.notice_edits(walkers)
         has_route, requests = walkers["mode"] == ROUTE, walkers["request"]
         if self.is_cheaper:
             is_walking = has_route & (~walkers["arrived"] | (walkers["end"] != walkers["goal"]))
             requests[is_walking & (requests == NONE)] = SOON
+            walkers["lingered"] = 0
         requests[has_route & self.routes.crossing(walkers, self.edits)] = NOW
         requests[walkers["mode"] == FIELD] = NOW
         self.edits, self.is_cheaper = [], False
 
-    def _aim(self, dt: float) -> None:
-        walkers, space = self.walkers, self.space
+    def _aim(self, dt: float, cells: float) -> tuple[bool, float]:
+        """Gives whether any walker wants a search, and what is left of the cells for lines."""
+        walkers, space, is_wanted = self.walkers, self.space, False
         modes, sight = walkers["mode"].copy(), (space.walls.costs, space.point.frame)
-        for body, rows in self._bodies:
+        diagonals = space.diagonals
+        for body, rows in zip(self._bodies, self._rows, strict=True):
             own, costs = modes[rows], body.graph.costs
             if len(routed := rows[own == ROUTE]):
-                is_wanted = following.follow_routes(
-                    *(walkers, routed, self.routes.corners, costs, body.frame, body.slim_frame),
-                    *(*sight, body.graph.lowest, self.steps, dt),
+                ways = walkers, routed, self.routes.corners
+                ground = costs, body.frame, body.slim_frame, *sight, body.graph.lowest, diagonals
+                wants, cells = following.follow_routes(
+                    *ways, *ground, self.steps, self.clock, dt, cells
                 )
-                if is_wanted:
-                    self._plan(body, routed)
+                is_wanted |= wants
             if self.fields and len(flowing := rows[own == FIELD]):
                 numbers = walkers["field"][flowing]
                 for number in np.unique(numbers).tolist():
@@ -132,21 +151,11 @@ class Simulation:
                     following.follow_field(
                         *(walkers, flowing[numbers == number], *flood[:3], flood.ends(body)),
                         *(body.graph.directions, costs, body.slim_frame, *sight, body.reach),
-                        *(self.steps, dt),
+                        *(diagonals, self.steps, dt),
                     )
         if modes.max() >= FLEE:
             self._steer(np.flatnonzero(modes >= FLEE), dt)
-
-    def _plan(self, body: Body, rows: Array) -> None:
-        walkers = self.walkers
-        is_held_up = walkers["stuck"] & (walkers["planned_at"] < self.clock - _REPLAN_SECONDS)
-        rows = rows[(is_held_up | (walkers["request"] != NONE))[rows]]
-        if len(rows):
-            is_urgent = walkers["request"][rows] == NOW
-            waiting = rows[~is_urgent]
-            oldest = np.argsort(walkers["planned_at"][waiting], kind="stable")[:_PLANS_A_STEP]
-            for row in (*rows[is_urgent].tolist(), *waiting[oldest].tolist()):
-                self.routes.plan(walkers, row, self.space, body, self.clock)
+        return is_wanted, cells
 
     def _steer(self, rows: Array, dt: float) -> None:
         """Flee and wander: Reynolds, "Steering Behaviors for Autonomous Characters" (1999)."""
@@ -154,7 +163,8 @@ class Simulation:
         modes, goals = own["mode"], own["goal"]
         if (is_wandering := modes == WANDER).any():
             turns = 2 * math.sqrt(dt) * _noise(self.seed, own["id"], self.steps)
-            turns += np.where(own["id"] % 2, 6, -6) * own["hindrance"] * dt
+            strides = own["speed"] * dt / own["radius"]
+            turns += np.where(own["id"] % 2, 2, -2) * own["hindrance"] * strides
             goals = np.where(is_wandering, goals * np.exp(1j * turns), goals)
             self.walkers["goal"][rows] = goals
         ahead = np.where(modes == FLEE, own["position"] - goals, goals)
@@ -164,47 +174,40 @@ class Simulation:
 
     def _move(self, dt: float, threads: int | None) -> None:
         walkers, space = self.walkers, self.space
-        largest = float(self._radii.max())
-        is_waiting = walkers["waited"] + dt > moving.PATIENCE
-        is_waiting[is_waiting] = ~walkers["arrived"][is_waiting]
+        keys, rows = np.empty((2, len(walkers)), np.int64)
         drifts = np.zeros(len(walkers), complex)
-        if is_waiting.any():
-            self._measure_crowds(np.flatnonzero(is_waiting | walkers["settled"]), largest, drifts)
-        keys = np.empty(len(walkers), np.int64)
-        size = (OWN_REACH + LARGEST_REACH) * largest
-        bucket_keys(pairs(walkers["position"]), size, keys)
-        rows = keys.argsort()
+        if count := moving.take_stock(walkers, self._classes, self._sizes, keys, rows):
+            measure_gatherings(walkers, rows[:count], space, self.steps, drifts)
+        keys.sort()
         motions, aims = np.empty(len(rows), MOTION), np.empty(len(rows), AIM)
-        moving.line_up(walkers, rows, motions, aims)
-        scene = keys[rows], motions, aims, largest, space.walls.costs, space.point.frame
+        moving.line_up(walkers, keys, rows, motions, aims)
+        scene = keys, motions, aims, self._sizes, space.walls.costs, space.point.frame
         # Two half-planes for each neighbour, and for each cell within a radius and a stride.
+        largest = self._sizes["largest"][-1]
         cells = math.prod(int(4 * largest / size) + 3 for size in space.cell_size)
 
         def work(start: int, stop: int) -> None:
-            planes = np.empty(2 * (NEIGHBOURS + cells), HALF_PLANES)
+            planes = np.empty(2 * (neighbours.NEIGHBOURS + cells), HALF_PLANES)
             moving.move(walkers, drifts, rows, *scene, dt, planes, start, stop)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
 
-    def _measure_crowds(self, rows: Array, radius: float, drifts: Array) -> None:
-        """Work out the `room` of those who wait or have settled, and which way they drift.
 
-        A loose crowd covers 55% of a circle, which is then 1.35 √n times as wide as one body.
-        """
-        walkers = self.walkers
-        positions, ends, is_settled = (walkers[n][rows] for n in ("position", "end", "settled"))
-        _, places = np.unique(np.round(ends / (2 * radius)), return_inverse=True)
-        rooms = radius * (2.5 + 1.35 * np.sqrt(np.bincount(places, is_settled)[places]))
-        is_near = np.abs(ends - positions) < _DOOR_REACH * rooms
-        sees_end = is_near.copy()
-        sees_end[is_near] = self.space.are_clear(positions[is_near], ends[is_near])
-        walkers["room"][rows] = rooms * sees_end
-        # Those who have settled must not plug a door, so they drift away from any who wait at it.
-        is_shut_out = is_near & ~(sees_end | is_settled)
-        if is_shut_out.any():
-            ways = np.zeros(places.max() + 1, complex)
-            np.add.at(ways, places[is_shut_out], (ends - positions)[is_shut_out])
-            drifts[rows] = ways[places] * (is_settled & sees_end)
+def _size_classes(radii: Array, space: Space) -> tuple[Array, Array]:
+    """Each walker's class of size, and a record of each class for the search for neighbours."""
+    (left, top, right, bottom), most = space.bounds, 2.0**neighbours.KEY_BITS
+    ordered, first = np.sort(radii), 0
+    sizes: list[tuple[complex, float, float, float, int]] = []
+    while first < len(ordered):
+        stop = int(ordered.searchsorted(_CLASS_RATIO * ordered[first], "right"))
+        stop = stop if len(sizes) < 31 else len(ordered)  # a key has five bits for the class
+        largest = ordered[stop - 1]
+        reach = neighbours.OWN_REACH * ordered[first:stop].mean() + neighbours.OTHER_REACH * largest
+        per_y = min(1 / reach, most / (bottom - top))
+        sizes.append((complex(left, top), most / (right - left), per_y, largest, first))
+        first = stop
+    table = np.array(sizes, neighbours.SIZE)
+    return table["largest"].searchsorted(radii).astype(np.uint8), table
 
 
 def _noise(seed: int, ids: Array, step: int) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from gumption.navigation.flow import FlowField
 from gumption.navigation.kernels.walker import FIELD, WALKER
+from gumption.navigation.planning import Job, Planner
 from gumption.navigation.routes import Routes
 from gumption.navigation.simulation import Simulation
 from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space, pairs
@@ -16,10 +17,10 @@ from gumption.support import arguments
 from gumption.support.arguments import MAX_COORDINATE
 from gumption.support.arrays import Array
 
-_FORMAT, _VERSION = "gumption-walkers", 1
+_FORMAT, _VERSION = "gumption-walkers", 2
 _WORDS = {
     "mode": ("idle", "path", "field", "seek", "flee", "wander", "steer"),
-    "request": ("none", "soon", "now"),
+    "request": ("none", "soon", "now", "waiting", "planning"),
 }
 _COLUMNS = [name for name in WALKER.names or () if name not in ("next", "stop")]
 
@@ -33,6 +34,8 @@ def to_snapshot(simulation: Simulation) -> dict[str, Any]:
             column = np.array(_WORDS[name])[column]
         columns[name] = (pairs(column) if column.dtype.kind == "c" else column).tolist()
     corners, counts = simulation.routes.ahead(walkers)
+    planner, job = simulation.planner, simulation.planner.job
+    points = pairs(np.array([job.goal, job.origin, job.end] if job else [])).tolist()
     return {
         "format": _FORMAT,
         "version": _VERSION,
@@ -51,22 +54,43 @@ def to_snapshot(simulation: Simulation) -> dict[str, Any]:
         ],
         "edits": pairs(np.ravel(simulation.edits)).tolist(),
         "edits_are_cheaper": simulation.is_cheaper,
+        "search": {
+            "points": points,
+            "work": job.work if job else 0,
+            "has_failed": planner.has_failed,
+            "restarts": planner.restarts,
+        },
     }
 
 
 def from_snapshot(space: Space, snapshot: Mapping[str, Any]) -> Simulation:
     if not isinstance(snapshot, Mapping) or snapshot.get("format") != _FORMAT:
         raise ValueError("this is not a snapshot of walkers; pass what Walkers.snapshot() gave")
-    if snapshot.get("version") != _VERSION:
+    if snapshot.get("version") not in (1, _VERSION):
         raise ValueError(
             f"the snapshot is in version {snapshot.get('version')!r:.20} of the format, but this "
-            f"release reads version {_VERSION}; upgrade Gumption"
+            f"release reads up to version {_VERSION}; upgrade Gumption"
         )
     try:
-        return _read(space, snapshot)
+        return _read(space, _from_version_1(snapshot) if snapshot["version"] == 1 else snapshot)
     except (KeyError, OverflowError, TypeError, ValueError) as error:
         problem = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"the snapshot cannot be restored: {problem}") from None
+
+
+def _from_version_1(snapshot: Mapping[str, Any]) -> Mapping[str, Any]:
+    """It planned at once, timed waits in seconds, and gave no room to one who was apart."""
+    old = snapshot["walkers"]
+    waited, speed, radius, room = (
+        arguments.numbers(name, old[name]) for name in ("waited", "speed", "radius", "room")
+    )
+    arguments.between("radius", radius, MIN_RADIUS, MAX_RADIUS)
+    walkers = {**old, "waited": waited * speed / radius, "anchor": old["position"]}
+    walkers |= {"is_apart": room == 0, "is_buried": np.zeros(room.shape, bool)}
+    walkers |= {"haunt": old["position"], "lingered": np.zeros(room.shape)}
+    walkers["has_been_there"] = old["settled"]
+    search = {"points": [], "work": 0, "has_failed": False, "restarts": 0}
+    return {**snapshot, "walkers": walkers, "search": search}
 
 
 def _read(space: Space, snapshot: Mapping[str, Any]) -> Simulation:
@@ -111,6 +135,7 @@ def _read(space: Space, snapshot: Mapping[str, Any]) -> Simulation:
     walkers["stop"] = np.cumsum(counts)
     walkers["next"] = walkers["stop"] - counts
     simulation.routes = Routes(corners)
+    simulation.planner = _planner(space, simulation.routes, snapshot["search"])
     for field in snapshot["fields"]:
         limit = arguments.number("limit", float(field["limit"]), 0, np.inf)
         goals = space.points("goals", field["goals"]).ravel()
@@ -121,10 +146,36 @@ def _read(space: Space, snapshot: Mapping[str, Any]) -> Simulation:
     boxes = space.points("edits", snapshot["edits"]).reshape(-1, 2).tolist()
     simulation.edits = [(low, high) for low, high in boxes]
     simulation.is_cheaper = bool(snapshot["edits_are_cheaper"])
-    if not boxes:  # the grid may not be as it was
-        walkers["position"] = space.out_of_walls(walkers["position"])
+    _check_the_grid(simulation, walkers)
     simulation.set_walkers(walkers)
     return simulation
+
+
+def _check_the_grid(simulation: Simulation, walkers: Array) -> None:
+    """It may not be as it was. Where the snapshot knows of edits, the next step takes them in."""
+    places, is_known = walkers["position"], walkers["is_buried"].copy()
+    for low, high in simulation.edits:
+        is_known |= ((pairs(places - low) >= 0) & (pairs(high - places) >= 0)).all(-1)
+    moved, is_deep = simulation.way_out(places, walkers["radius"])
+    for row in np.flatnonzero(is_deep & ~is_known)[:1]:
+        raise ValueError(
+            f"the walker with the id {walkers['id'][row]} is at ({places[row].real:g}, "
+            f"{places[row].imag:g}), deep in a wall; restore it onto the grid that it was saved on"
+        )
+    if not simulation.edits:
+        walkers["position"], walkers["is_buried"] = moved, is_deep
+
+
+def _planner(space: Space, routes: Routes, search: Mapping[str, Any]) -> Planner:
+    planner = Planner(space, routes)
+    planner.has_failed = bool(search["has_failed"])
+    planner.restarts = int(arguments.number("restarts", search["restarts"], 0, 40))
+    if points := space.points("points", search["points"]).tolist():
+        goal, origin, end = points
+        planner.job = Job(
+            goal, origin, end, int(arguments.number("work", search["work"], 0, 2**50))
+        )
+    return planner
 
 
 def _whole(name: str, values: Any) -> Array:

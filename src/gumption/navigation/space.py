@@ -39,13 +39,16 @@ class Space:
     """What a grid shares with its fields, walkers and spots."""
 
     def __init__(
-        self, costs: Array, cell_size: ArrayLike, origin: ArrayLike, radius: float
+        self, costs: Array, cell_size: ArrayLike, origin: ArrayLike, radius: float, diagonals: bool
     ) -> None:
         dx, dy = arguments.broadcast("cell_size", cell_size, 2, 1e-12, 1e12).tolist()
         x, y = arguments.broadcast("origin", origin, 2, -np.inf, np.inf).tolist()
         offset = abs(x) / dx + abs(y) / dy
         if offset > _FURTHEST_ORIGIN:
             raise ValueError(f"origin must be within {_FURTHEST_ORIGIN:g} cells of zero")
+        if not isinstance(diagonals, bool | np.bool_):
+            raise ValueError(f"diagonals must be True or False, not {diagonals!r:.60}")
+        self.diagonals = bool(diagonals)
         self.shape: tuple[int, int] = costs.shape
         self.cell_size, self.origin = (dx, dy), (x, y)
         self.radius = arguments.number("radius", radius, 0, MAX_RADIUS)
@@ -55,17 +58,17 @@ class Space:
         self.source: TerrainCosts | None = None
         self.edits = 0
         self.watchers: weakref.WeakSet[Watcher] = weakref.WeakSet()
-        self.walls = Graph(costs, self.cell_size)
+        self.walls = Graph(costs, self.cell_size, self.diagonals)
         self.sight = Sight(costs, self.cell_size, self.origin)
         self._graphs = {(1, 1): self.walls}
-        self._in_use: set[tuple[int, int]] = set()
         #: For a body with no size, and for one of the grid's own radius.
         self.point = Body(self, 0.0)
-        self._in_use.clear()
         self.body = Body(self, self.radius)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {name: getattr(self, name) for name in ("cell_size", "origin", "radius")}
+        state = {
+            name: getattr(self, name) for name in ("cell_size", "origin", "radius", "diagonals")
+        }
         state |= {"costs": self.costs.copy(), "prepared": self.body.graph.is_prepared}
         if self.sight.exceptions is not None:
             state["sight"] = self.sight.exceptions.copy()
@@ -74,7 +77,10 @@ class Space:
         return pickles.reduce("navigation space", state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Space.__init__(self, state["costs"], state["cell_size"], state["origin"], state["radius"])
+        costs, cell_size, origin, radius = (
+            state[name] for name in ("costs", "cell_size", "origin", "radius")
+        )
+        Space.__init__(self, costs, cell_size, origin, radius, state.get("diagonals", True))
         if "sight" in state:
             self.sight.exceptions = state["sight"].copy()
             self.sight.follow(0, 0, self.costs)
@@ -107,10 +113,6 @@ class Space:
     def costs(self) -> Array:
         return self.walls.costs[1 : self.shape[0] + 1, 1 : self.shape[1] + 1]
 
-    def graphs_in_use(self) -> list[Graph]:
-        """Those of the grid's own radius and of its walkers'."""
-        return [self._graphs[footprint] for footprint in self._in_use]
-
     def footprint(self, radius: float) -> tuple[int, int]:
         """The number of cells that a body needs across and down."""
         across, down = (max(math.ceil(2 * radius / size - 1e-9), 1) for size in self.cell_size)
@@ -126,8 +128,7 @@ class Space:
             costs = np.full(self.shape, np.inf)
             blocks = _block_costs(self.costs, *footprint)
             costs[: blocks.shape[0], : blocks.shape[1]] = blocks
-            self._graphs[footprint] = Graph(costs, self.cell_size)
-        self._in_use.add(footprint)
+            self._graphs[footprint] = Graph(costs, self.cell_size, self.diagonals)
         return self._graphs[footprint]
 
     def write(self, row: int, col: int, block: Array, opaque: Array | None = None) -> None:
@@ -198,7 +199,7 @@ class Space:
             if (cell := body.cell(point)) >= 0:  # it is only touching one
                 points[index] = body.fit(point, cell)
             elif (cell := body.graph.nearest(*body.in_cells(point))) >= 0:
-                points[index] = body.centres(np.array([cell]))[0]
+                points[index] = body.centre(cell)
         return points
 
     def are_clear(self, starts: Array, ends: Array) -> Array:
@@ -279,6 +280,10 @@ class Body:
             for index in np.flatnonzero(inside & ~is_open):
                 cells[index] = self.cell(complex(points[index]))
         return cells
+
+    def centre(self, cell: int) -> complex:
+        (row, col), (dx, dy) = divmod(cell, self.graph.width), self.graph.cell_size
+        return self.corner + complex(col * dx, row * dy)
 
     def centres(self, cells: Array) -> Array:
         dx, dy = self.graph.cell_size

@@ -182,9 +182,7 @@ class Survey:
             nonlocal total
             agent = agents[index]
             with body.graph.searching() as search:
-                cells = np.sort(
-                    body.graph.flood(search, self._cells[agent : agent + 1], float(limits[agent]))
-                )
+                cells = np.sort(search.flood(self._cells[agent : agent + 1], float(limits[agent])))
                 if stride > 1:
                     rows, cols = np.divmod(cells, body.graph.width)
                     cells = cells[((rows - 1) % stride == 0) & ((cols - 1) % stride == 0)]

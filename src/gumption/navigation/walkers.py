@@ -88,12 +88,12 @@ class Walkers:
 
     @property
     def arrived(self) -> Array:
-        """Whether each is at its goal, or touching others who fill it. True if it has no order."""
+        """Whether each is at its goal, or in the crowd that fills it. True if it has no order."""
         return self._attribute("arrived")
 
     @property
     def stuck(self) -> Array:
-        """Whether each is as near as it can get to a cut-off goal, or has not advanced for 3 s."""
+        """Whether each has stopped short: cut off, or held up for as long as three widths take."""
         return self._attribute("stuck")
 
     def step(self, dt: float, *, threads: int | None = None) -> dict[str, Array]:
@@ -117,7 +117,9 @@ class Walkers:
             self._order(ROUTE, self._points("goals", goals, rows), speed, rows)
             return
         if goals._space is not simulation.space:
-            raise ValueError("the flow field is of another grid")
+            raise ValueError(
+                "the flow field is of another grid, or only one of the two is on water"
+            )
         fields, numbers = simulation.fields, simulation.walkers["field"]
         same = (n for n, field in fields.items() if field._is_like(goals))
         number = next(same, max(fields, default=0) + 1)
@@ -188,8 +190,10 @@ class Walkers:
     def place(self, positions: ArrayLike, ids: ArrayLike | None = None) -> None:
         """Put walkers somewhere else at once. They keep their orders."""
         rows, walkers = self._rows(ids), self._simulation.walkers
-        walkers["position"][rows] = self._standing(self._points("positions", positions, rows))
+        points = self._points("positions", positions, rows)
+        walkers["position"][rows] = self._standing(points, walkers["radius"][rows])
         walkers["velocity"][rows], walkers["request"][rows] = 0, NOW
+        walkers["next"][rows], walkers["is_buried"][rows] = walkers["stop"][rows], False
         idle = rows[walkers["mode"][rows] == IDLE]
         walkers["end"][idle] = walkers["position"][idle]
         self._start_afresh(rows)
@@ -203,15 +207,14 @@ class Walkers:
     ) -> Array:
         """Append idle walkers, and return their ids. By default they are like the first one."""
         simulation = self._simulation
-        places = self._standing(simulation.space.points("positions", positions).ravel())
+        places = simulation.space.points("positions", positions).ravel()
         count, new = len(places), np.zeros(len(places), WALKER)
         radius = simulation.usual_radius if radius is None else radius
         speed = simulation.usual_speed if speed is None else speed
         new["radius"] = arguments.broadcast("radius", radius, count, MIN_RADIUS, MAX_RADIUS)
         new["speed"] = arguments.broadcast("speed", speed, count, 0, MAX_SPEED)
         new["id"] = ids = np.arange(simulation.next_id, simulation.next_id + count, dtype=np.int64)
-        new["position"] = new["end"] = places
-        new["room"] = 2.5 * new["radius"]
+        new["position"] = new["end"] = new["anchor"] = self._standing(places, new["radius"])
         new["facing"], new["arrived"], new["settled"] = 1, True, True
         simulation.set_walkers(np.concatenate([simulation.walkers, new], dtype=WALKER))
         simulation.next_id += count
@@ -241,7 +244,7 @@ class Walkers:
 
     def _rows(self, ids: ArrayLike | None) -> Array:
         known = self._simulation.walkers["id"]
-        return np.arange(len(known)) if ids is None else rows_of(known, ids, "walker")
+        return self._simulation.all_rows if ids is None else rows_of(known, ids, "walker")
 
     def _points(self, name: str, values: ArrayLike, rows: Array) -> Array:
         points = self._simulation.space.points(name, values)
@@ -257,19 +260,26 @@ class Walkers:
             return np.asarray(self._simulation.walkers["speed"][rows])
         return arguments.broadcast("speed", speed, len(rows), 0, MAX_SPEED)
 
-    def _standing(self, points: Array) -> Array:
+    def _standing(self, points: Array, radii: Array) -> Array:
         self._simulation.space.check_on_map("positions", points)
-        return self._simulation.space.out_of_walls(points)
+        moved, is_deep = self._simulation.way_out(points, radii)
+        for index in np.flatnonzero(is_deep)[:1]:
+            raise ValueError(
+                f"positions[{index}] is ({points[index].real:g}, {points[index].imag:g}), which is "
+                "deep in a wall; a point is (x, y), where x runs along a row"
+            )
+        return moved
 
     def _order(self, mode: int, goals: Array, speed: ArrayLike | None, rows: Array) -> None:
         walkers = self._simulation.walkers
         if speed is not None:
             walkers["speed"][rows] = self._speeds(speed, rows)
-        is_new = walkers["mode"][rows] != mode
-        moves = goals - walkers["goal"][rows]
-        if not (is_new.any() or moves.any()):
+        # Without ids the rows are all there in order, and a slice is many times as quick.
+        chosen = slice(None) if rows is self._simulation.all_rows else rows
+        is_new, old = walkers["mode"][chosen] != mode, walkers["goal"][chosen]
+        if not (is_new.any() or (goals != old).any()):
             return
-        shifts = np.abs(moves)
+        shifts = np.abs(goals - old)
         walkers["goal"][rows] = goals
         if is_new.any():
             new = rows[is_new]
@@ -280,12 +290,13 @@ class Walkers:
         if mode == FIELD:
             changed = rows[shifts > 0]
             walkers["request"][changed] = NOW
-            walkers["arrived"][changed] = walkers["settled"][changed] = False
+            self._start_afresh(changed)
         elif mode in (ROUTE, SEEK) and shifts.any():
             self._start_afresh(rows[shifts > walkers["radius"][rows]])
 
     def _start_afresh(self, rows: Array) -> None:
         walkers = self._simulation.walkers
         walkers["arrived"][rows] = walkers["settled"][rows] = walkers["mode"][rows] == IDLE
-        for name in ("stuck", "waited", "progress"):
+        for name in ("stuck", "is_apart", "has_been_there", "room", "waited", "lingered"):
             walkers[name][rows] = 0
+        walkers["anchor"][rows] = walkers["haunt"][rows] = walkers["position"][rows]

@@ -39,10 +39,19 @@ from gumption.navigation.kernels.walker import (
 )
 from gumption.support.arrays import Array
 
+#: In radii: beside others who want the same place, a walker this near to it has arrived.
+NEAR_ENOUGH = 1.5
+
 _CLOSEST = 0.85  # of the sum of two radii
+_DEEPLY = 0.5  # of that sum
 _TOUCHING = 1.1  # of that sum's square
 _HORIZON = 3.0  # in the time that it takes to walk the sum of two radii
 _QUEUEING, _MAKING_WAY = 0.15, 0.6  # deference, as shares of the speed
+
+
+def per_horizon(hindrance: Any) -> Any:
+    """A hindered walker looks less far ahead."""
+    return 1 / (_HORIZON * (1 - 0.8 * hindrance))
 
 
 @inlined
@@ -80,10 +89,9 @@ def _avoid(
     distance = sqrt(square)
     away = offset * (-1 / distance)
 
-    # A hindered walker looks less far ahead.
     haste = where(own.settled & has_settled, 4.0, 1.0) * maximum(own.speed, other.speed)
-    per_horizon = minimum(haste * per_radii * (1 / (_HORIZON * (1 - 0.8 * own.hindrance))), 1 / dt)
-    normal, change = _leave_cone(offset, closing, radii, per_horizon)
+    per_time = minimum(haste * per_radii * own.per_horizon, 1 / dt)
+    normal, change = _leave_cone(offset, closing, radii, per_time)
     # Going round is up to the one who is walking.
     change = where(is_mixed & own.settled, minimum(change, -dot(own.velocity, normal)), change)
     share = where(is_fixed, 1.0, 0.5)
@@ -92,20 +100,28 @@ def _avoid(
         (away, share * ((radii - distance) * (1 / dt) - dot(closing, away))),
         (normal, where(is_mixed, 1.0, share) * change),
     )
-    is_queueing = (square < _TOUCHING * radii * radii) & ~(is_still | own.settled)
-    deference = _QUEUEING * dot(offset, other.heading + own.heading) * per_radii
-    change += where(is_queueing, deference * minimum(own.speed, other.speed), 0.0)
-    put(planes, count, is_used, normal, dot(own.velocity, normal) + change, 1.0)
+    change += _deference(own, other, offset, radii, per_radii) * minimum(own.speed, other.speed)
+    # Those who were put on one spot would hem each other in, so they walk out through each other.
+    own.is_stacked |= is_used & (distance < _DEEPLY * radii)
+    is_solid = is_used & ~own.is_stacked
+    put(planes, count, is_solid, normal, dot(own.velocity, normal) + change, 1.0)
 
     fastest = maximum((distance - _CLOSEST * radii) * share * (1 / dt), 0.0)
-    is_close = is_used & (fastest < own.speed)
+    is_close = is_solid & (fastest < own.speed)
     put(planes, count + 1, is_close, away, -fastest, 0.0)
 
     is_against = (dot(offset, own.heading) > 0) & (dot(other.heading, own.heading) < 0)
     own.is_opposed |= is_used & is_against & ~is_still
-    is_stacked = is_used & (square < 0.5 * radii * radii)  # they were put on top of each other
-    own.aside += where(is_stacked, away * radii, 0j)
-    return 1 + (bits(is_close) != 0), bits(is_used & (is_still | own.settled | own.may_settle))
+    own.aside += where(is_used & (square < 0.5 * radii * radii), away * radii, 0j)
+    may_stand = is_still | own.settled | own.may_settle | own.is_resigned
+    return 1 + (bits(is_close) != 0), bits(is_used & may_stand)
+
+
+def _deference(own: Any, other: Any, offset: Any, radii: Any, per_radii: Any) -> Any:
+    """As a share of the speed: above 0 for one who is behind the other, and below 0 if ahead."""
+    are_walking = ~(own.settled | (other.radius < 0) | (other.speed == 0))
+    is_queueing = are_walking & (dot(offset, offset) < _TOUCHING * radii * radii)
+    return where(is_queueing, _QUEUEING * dot(offset, other.heading + own.heading) * per_radii, 0.0)
 
 
 def _scatter(number: Any) -> Any:
@@ -147,13 +163,18 @@ def _share_places(
     own.is_opposed |= is_used & is_ahead & (is_fixed | (has_settled & is_rival))
 
     defers = (square < _TOUCHING * radii * radii) & (own.settled ^ has_settled) & ~is_rival
-    deference = _MAKING_WAY * where(own.settled, aim.hindrance, -own.hindrance)
-    columns(planes[index]).bound += where(defers, deference * minimum(own.speed, other.speed), 0.0)
+    deference = defers * _MAKING_WAY * where(own.settled, aim.hindrance, -own.hindrance)
+    # Those who have long queued for one place stand in line, and no longer give way to each other.
+    is_in_line = is_used & own.is_resigned & (length(aim.end - own.end) < radii)
+    in_line = is_in_line * _deference(own, other, offset, radii, 1 / radii)
+    own.is_behind |= in_line > 0.5 * _QUEUEING
+    columns(planes[index]).bound += (deference - in_line) * minimum(own.speed, other.speed)
 
-    reach = radii + own.radius * where(own.settled, 1.5, 0.3)
+    reach = radii + own.radius * where(own.settled, where(own.arrived | own.stuck, 1.5, 0.75), 0.3)
     is_beside = is_used & is_settling & (square < reach * reach)
     beyond = length(other.position - own.end)
-    is_nearer = is_rival & (beyond < own.left) & (has_arrived | own.arrived)
+    is_nearer = beyond - NEAR_ENOUGH * abs(other.radius) < own.left - NEAR_ENOUGH * own.radius
+    is_nearer &= is_rival & (has_arrived | own.arrived)
     own.is_beside_rival |= is_beside & is_rival
     own.is_crowded_out |= is_beside & own.may_settle & (is_nearer | (is_fixed & (beyond < radii)))
 

@@ -382,5 +382,7 @@ def _downhill(costs: Array, moves: Array, directions: Array, nodes: Array, cell:
         spent = nodes[other].cost
         cost = spent + directions[k].length * (0.5 * (costs[cell] + costs[other]))
         is_better = (moves[cell] >> k & 1 != 0) & (spent < nodes[cell].cost)
-        least, chosen = where(is_better & (cost < least * (1 - TIE)), (cost, other), (least, chosen))
+        least, chosen = where(
+            is_better & (cost < least * (1 - TIE)), (cost, other), (least, chosen)
+        )
     return chosen

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
-from gumption.kernels.jit import kernel
-from gumption.kernels.simd import maximum, minimum
+from gumption.kernels.jit import inlined, kernel
+from gumption.kernels.simd import maximum, minimum, to_int, traced, where
 from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
 from gumption.navigation.kernels.moves import SOURCE
-from gumption.navigation.kernels.walker import NONE, NOW, SOON, length, scaled
+from gumption.navigation.kernels.walker import NONE, NOW, PLANNING, SOON, WAITING, length, scaled
 from gumption.support.arrays import Array
 
 _LOOK_EVERY = 8  # steps; walkers take turns, since a long line is dear
 _LOOK_AHEAD = 8  # cells
-_DRIFT = 0.1  # a goal may move this share of its distance before the path is planned again
+# As shares of its distance, how far a goal moves before its path is planned again, or dropped.
+_DRIFT, _ELSEWHERE = 0.1, 0.5
+_RETRY = 15.0  # the radii that a stuck walker would have walked, before it plans again
+_DEARER = 4.0  # with no path, it keeps off ground that costs this many times its own and its end's
 
 
 @kernel
@@ -27,45 +31,101 @@ def follow_routes(
     walls: Array,
     point: Frame,
     lowest: float,
+    diagonals: bool,
     steps: int,
+    clock: float,
     dt: float,
-) -> bool:
-    """Gives whether any walker may need a new path.
+    cells: float,
+) -> tuple[bool, float]:
+    """Gives whether any walker wants a search, and what is left of the `cells` for straight lines.
 
     `slim` is for a body that may brush a wall, and `point` for the line of sight in `walls`.
     """
-    is_wanted = False
+    is_wanted, (height, width) = False, walls.shape
     for row in rows:
         walker = walkers[row]
-        here, goal, planned = walker.position, walker.goal, walker.planned_goal
-        if length(goal - planned) > _DRIFT * length(planned - here):
-            walker.request = NOW
-        is_wanted |= walker.stuck | (walker.request != NONE)
-        if walker.request == NOW:
-            if line_cost(costs, frame, here, goal) <= lowest * length(goal - here) * SAME_COST:
-                walker.end = walker.planned_goal = walker.target = goal
-                walker.next, walker.request, walker.cut_off = walker.stop, NONE, False
-            continue
-        target = walker.target
-        distance, stride = length(target - here), walker.speed * dt
+        here, goal, stride = walker.position, walker.goal, walker.speed * dt
         is_due = (steps + walker.id) % _LOOK_EVERY == 0
+        is_on_last_leg = (walker.next == walker.stop) & (walker.request == NONE)
+        if is_on_last_leg & (goal == walker.planned_goal) & (not is_due):
+            continue
+        drift, far = length(goal - walker.planned_goal), length(walker.planned_goal - here)
+        if drift > _ELSEWHERE * far:
+            walker.next, walker.request = walker.stop, NOW
+        elif drift > _DRIFT * far and walker.request != PLANNING:
+            walker.request = NOW
+        elif walker.stuck and walker.request == NONE:
+            is_time = (clock - walker.planned_at) * walker.speed > _RETRY * walker.radius
+            if is_time and line_cost(costs, slim, here, walker.target) == math.inf:
+                walker.request = SOON
+            elif is_time:  # only other walkers are in its way, and paths ignore those
+                walker.planned_at = clock
+
+        if walker.request == NOW:
+            walker.planned_goal = goal
+            if cells > 0:
+                way, walker.request = goal - here, WAITING
+                cells -= minimum(
+                    abs(way.real) / frame[2] + abs(way.imag) / frame[3], height + width
+                )
+                is_allowed = diagonals or way.real == 0 or way.imag == 0
+                if (
+                    is_allowed
+                    and line_cost(costs, frame, here, goal) <= lowest * length(way) * SAME_COST
+                ):
+                    walker.next, walker.request = walker.stop, NONE
+            if walker.next == walker.stop:
+                walker.end, walker.cut_off = goal, False
+        target = corners[walker.next] if walker.next < walker.stop else walker.end
+
+        distance = length(target - here)
         if walker.next < walker.stop and (is_due or distance < stride + walker.radius):
             following = corners[walker.next + 1] if walker.next + 1 < walker.stop else walker.end
-            direct = line_cost(costs, slim, here, following)
-            if distance < stride / 2 or (
+            # In four directions it turns on the corner itself, unless it is jostled there.
+            may_cut = diagonals or (walker.hindrance > 0.1 and distance < 4 * walker.radius)
+            direct = line_cost(costs, slim, here, following) if may_cut else math.inf
+            if distance < (stride / 2 if diagonals else 1e-6 * walker.radius) or (
                 direct < math.inf
-                and direct
-                <= line_cost(costs, slim, here, target) + line_cost(costs, slim, target, following)
+                and (
+                    not diagonals
+                    or direct
+                    <= line_cost(costs, slim, here, target)
+                    + line_cost(costs, slim, target, following)
+                )
             ):
                 walker.next += 1
-                walker.target = following
-                continue
-        if is_due and distance > 0 and walker.request == NONE:
-            share = (walker.radius * 2 + stride * _LOOK_EVERY) / distance
-            ahead = here + scaled(target - here, share) if share < 1 else target
-            if line_cost(walls, point, here, ahead) == math.inf:  # it was pushed behind a wall
-                walker.request, is_wanted = SOON, True
-    return is_wanted
+                target, distance, is_due = following, length(following - here), False
+
+        has_path = walker.request <= SOON
+        is_guessing = not has_path and walker.next == walker.stop
+        if is_guessing and not diagonals and abs(target.real - here.real) > 1e-6 * walker.radius:
+            target = complex(target.real, here.imag)
+            distance = length(target - here)
+        if distance > 0 and (is_due or not has_path):
+            stretch = minimum(
+                2 * walker.radius + stride * (_LOOK_EVERY if has_path else 2), distance
+            )
+            cost = line_cost(walls, point, here, here + scaled(target - here, stretch / distance))
+            if has_path and cost == math.inf:  # it was pushed behind a wall
+                walker.request = WAITING
+            usual = maximum(
+                _price(walls, width, point, here), _price(walls, width, point, walker.end)
+            )
+            if not has_path and (
+                cost == math.inf or (is_guessing and cost > _DEARER * usual * stretch)
+            ):
+                target = here
+        walker.target = target
+        is_wanted |= (walker.request != NONE) & (walker.request != NOW)
+    return is_wanted, cells
+
+
+@traced
+def _price(walls: Array, width: int, point: Frame, place: Any) -> Any:
+    """What a point's cell costs, or 0 if it is blocked."""
+    left, top, dx, dy, _, _ = point
+    price = walls[to_int((place.imag - top) / dy) * width + to_int((place.real - left) / dx)]
+    return where(price < math.inf, price, 0.0)
 
 
 @kernel
@@ -105,6 +165,7 @@ def follow_field(
     walls: Array,
     point: Frame,
     reach: int,
+    diagonals: bool,
     steps: int,
     dt: float,
 ) -> None:
@@ -115,7 +176,8 @@ def follow_field(
         walker = walkers[row]
         here = walker.position
         is_near = length(walker.target - here) < 2 * walker.speed * dt
-        if not (is_near or walker.request != NONE or (steps + walker.id) % _LOOK_EVERY == 0):
+        is_due = is_near or not diagonals or (steps + walker.id) % _LOOK_EVERY == 0
+        if not (is_due or walker.request != NONE):
             continue
         y, x = foothold(costs, slim, walls, point, here, reach)
         x, y, walker.request = x - left, y - top, NONE
@@ -127,6 +189,11 @@ def follow_field(
         walker.end = ends[nodes[y, x].source]
         walker.target = first + complex(x * dx, y * dy)
         budget = nodes[y, x].cost + costs[top + y, left + x] * 2 * length(walker.target - here)
+        if not diagonals and walker.hindrance < 0.1:
+            walker.target = _along_an_axis(
+                nodes, directions, x, y, walker.target, here, walker.end, walker.radius
+            )
+            continue
         for count in range(_LOOK_AHEAD):
             is_there = nodes[y, x].direction == SOURCE
             if not is_there:
@@ -146,3 +213,25 @@ def follow_field(
                     walker.target = ahead
                 if is_last:
                     break
+
+
+@inlined
+def _along_an_axis(
+    nodes: Array,
+    directions: Array,
+    x: int,
+    y: int,
+    centre: complex,
+    here: complex,
+    end: complex,
+    radius: float,
+) -> complex:
+    """In four directions: the next cell's centre, or its own if the walker is not in line."""
+    if nodes[y, x].direction == SOURCE:
+        is_level = abs(end.real - here.real) < 1e-6 * radius
+        return end if is_level else complex(end.real, here.imag)
+    way = directions[nodes[y, x].direction]
+    off_line = (here - centre).imag if way.x else (here - centre).real
+    if abs(off_line) > 1e-6 * radius:
+        return complex(here.real, centre.imag) if way.x else complex(centre.real, here.imag)
+    return centre - complex(way.x * way.length, way.y * way.length)

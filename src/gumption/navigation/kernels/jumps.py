@@ -104,7 +104,9 @@ def jump(
         if is_stale:
             continue
         if first == 0:
-            first = _scan(moves, successors, stops, directions, numbers, nodes, edges, state, number, way)
+            first = _scan(
+                moves, successors, stops, directions, numbers, nodes, edges, state, number, way
+            )
             if entries == 1:  # no estimate is lower than the source's, so start the ring there
                 key = int(estimate(directions, landmarks, guide, x, y) * keys_per_length)
 
@@ -114,7 +116,9 @@ def jump(
                 _reach(nodes, _LAST, number, cost)
                 best = cost
         for i in range(first + 2, first + 2 + at(edges, first)):
-            edge, other_x, other_y, cost, is_cheaper = _offer(directions, nodes, edges, i, x, y, spent)
+            edge, other_x, other_y, cost, is_cheaper = _offer(
+                directions, nodes, edges, i, x, y, spent
+            )
             if is_cheaper:
                 whole = cost + estimate(directions, landmarks, guide, other_x, other_y)
                 if whole < best * (1 - TIE):
@@ -243,7 +247,9 @@ def _scan(
     A list starts with its length, and then the most rows or columns that its jumps looked across.
     The source's list is at 0, where the next search overwrites it.
     """
-    first, ways, start_x, start_y = _open_list(moves, successors, directions, nodes, state, number, way)
+    first, ways, start_x, start_y = _open_list(
+        moves, successors, directions, nodes, state, number, way
+    )
     end, reach = first + 2, 0
     while ways:
         k = lowest_bit(ways)
@@ -278,7 +284,13 @@ def _scan(
 
 @traced
 def _open_list(
-    moves: Array, successors: Array, directions: Array, nodes: Array, state: Any, number: int, way: int
+    moves: Array,
+    successors: Array,
+    directions: Array,
+    nodes: Array,
+    state: Any,
+    number: int,
+    way: int,
 ) -> tuple[Any, ...]:
     node = nodes[number]
     first, way = where(number == _FIRST, (0, SOURCE), (state.edges, way))

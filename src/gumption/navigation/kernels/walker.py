@@ -10,8 +10,9 @@ from gumption.kernels.simd import Complex, floor, sqrt, table, traced
 
 #: Modes. Those from ROUTE to SEEK lead to a place.
 IDLE, ROUTE, FIELD, SEEK, FLEE, WANDER, STEER = range(7)
-#: Requests for a new path: none, when there is time, and before the walker moves again.
-NONE, SOON, NOW = range(3)
+#: Requests for a path. With `SOON` it has one that will do. With `NOW` it has none, and tries a
+#: straight line. If that fails it is `WAITING` for a search, and `PLANNING` while that runs.
+NONE, SOON, NOW, WAITING, PLANNING = range(5)
 
 #: What a step reads comes first, so that it lies in few cache lines.
 WALKER = np.dtype(
@@ -26,13 +27,18 @@ WALKER = np.dtype(
         ("stuck", "?"),
         ("cut_off", "?"),  # `end` is only the nearest that it can get to the goal
         ("settled", "?"),  # it has reached its end, and makes way for those who have not
+        ("is_apart", "?"),  # from its end, by a wall or a passage
+        ("has_been_there", "?"),  # since its order
+        ("is_buried", "?"),  # under a wall that shut on it
         ("mode", "u1"),
         ("request", "u1"),
-        ("id", "i8"),
-        ("progress", "f8"),  # towards its targets, since `waited` began
-        ("waited", "f8"),  # seconds
-        ("room", "f8"),  # the radius of the crowd that has settled on its end; 0 out of sight
+        ("waited", "f8"),  # the radii that it has failed to walk since its anchor
         ("hindrance", "f8"),  # lately, from 0 for walking freely to 1 for getting nowhere
+        ("id", "i8"),
+        ("anchor", "c16"),  # where it was when it last got on
+        ("haunt", "c16"),  # where it was when it last went far
+        ("lingered", "f8"),  # the radii that it has failed to walk since then
+        ("room", "f8"),  # the radius of a round crowd of those who have settled on its end
         ("facing", "c16"),
         ("goal", "c16"),  # as it was given; a velocity for STEER, and a direction for WANDER
         ("planned_goal", "c16"),
@@ -55,21 +61,27 @@ MOTION = np.dtype(
         ("speed", "f8"),
     ]
 )
-#: `stage` is 0 with no order, 1 on the way and 2 on arrival.
+#: `stage` is 0 with no order, 1 on the way and 2 at its end.
 AIM = np.dtype([("end", "c16"), ("hindrance", "f8"), ("stage", "f8")])
 
 #: The fields that a step changes, and those that it only reads.
-CHANGED: tuple[str, ...] = ("position", "velocity", "facing", "hindrance", "progress", "waited")
-CHANGED += ("settled", "arrived", "stuck")
-READ = ("target", "end", "radius", "speed", "room", "mode", "cut_off")
+CHANGED: tuple[str, ...] = ("position", "velocity", "facing", "hindrance", "anchor", "waited")
+CHANGED += ("haunt", "lingered", "settled", "arrived", "stuck")
+READ = ("target", "end", "radius", "room", "mode", "cut_off", "is_apart", "is_buried")
 _WORKED_OUT = [
     ("number", "i4"),  # in the copies
+    ("per_radius", "f8"),
+    ("per_horizon", "f8"),
+    ("speed", "f8"),
     ("drift", "c16"),  # the way to go to let more of its crowd through a door, or zero
     ("phase", "f8"),  # of its casting about, in radians
     ("heading", "c16"),  # the unit vector to its target, or zero
     ("distance", "f8"),  # to its target
     ("left", "f8"),  # the distance to its end
     ("may_settle", "?"),  # if it meets the crowd round its end
+    ("is_stacked", "?"),  # on top of another
+    ("is_resigned", "?"),
+    ("is_behind", "?"),  # another, in a line for one place
     ("is_opposed", "?"),
     ("is_beside_rival", "?"),
     ("is_crowded_out", "?"),

@@ -20,6 +20,8 @@ class Layout(NamedTuple):
     opaque: Array
     cell_size: tuple[float, float]
     origin: tuple[float, float] = (0.0, 0.0)
+    #: Blocked cells that are open to whatever starts on one of them.
+    water: Array | None = None
 
 
 class Level(Protocol):

@@ -29,11 +29,13 @@ class MovingAiMap:
         see_through: Marker | None,
         cell_size: tuple[float, float] | None,
     ) -> Layout:
+        water = None
         if walls is None:
+            water = self._cells == ord("W")
             walls, see_through = _BLOCKED, "W" if see_through is None else see_through
         solid = marked(self._cells, character_test("walls", walls))
         clear = marked(self._cells, character_test("see_through", see_through))
-        return combined(solid, clear, cell_size)
+        return combined(solid, clear, cell_size)._replace(water=water)
 
 
 def parse_map(text: str) -> Array:

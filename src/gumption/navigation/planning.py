@@ -1,0 +1,191 @@
+"""Planning walkers' paths, a budget of work in each step.
+
+Work is counted in cells and depends only on the costs, so every machine plans the same paths in
+the same steps. That is why landmarks and stale regions, which have a history, play no part here.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gumption.navigation.kernels.following import foothold
+from gumption.navigation.kernels.walker import PLANNING, ROUTE, SOON, WAITING
+from gumption.navigation.paths import end_of_way, smoothed
+from gumption.navigation.routes import Routes
+from gumption.navigation.searches import Search, TileSearch
+from gumption.navigation.space import Body, Space
+from gumption.support.arrays import Array
+
+#: In cells, for a step of a tenth of a second or less.
+BUDGET = 2**17
+
+# What takes about as long as searching so many cells:
+_A_PATH, _A_CELL_OF_IT, _A_LOOK_FOR_THE_NEAREST = 3000, 6, 1 / 8
+_NO_CELL = 0  # in the border, so no search ever knows the way from it
+
+
+@dataclass
+class Job:
+    """A search that may last several steps, for the walkers whose request is `PLANNING`."""
+
+    goal: complex
+    #: Where the first of them stood when it began.
+    origin: complex
+    #: The centre of the goal's cell, or else of the nearest one.
+    end: complex
+    work: int = 0
+
+
+class Planner:
+    """Everything here but `_search` is saved. That is made again by repeating the job's work."""
+
+    def __init__(self, space: Space, routes: Routes) -> None:
+        self.space, self.routes = space, routes
+        self.job: Job | None = None
+        #: Whether a search has failed since the last edit, so that regions are worth finding.
+        self.has_failed = False
+        #: The searches in a row that edits have spoilt.
+        self.restarts = 0
+        self._search: Search | None = None
+
+    def budget(self, dt: float) -> int:
+        """It grows while edits keep spoiling a long search, which would otherwise never end."""
+        return int(min(BUDGET * max(10 * dt, 1) * 2 ** max(self.restarts - 2, 0), 2**50))
+
+    def notice_edits(self, walkers: Array) -> None:
+        self.restarts = self.restarts + 1 if self.job else 0
+        self.has_failed = False
+        self._drop(walkers)
+
+    def plan(
+        self, walkers: Array, bodies: list[Body], kinds: Array, clock: float, work: int
+    ) -> int:
+        """Gives what is left of `work`. Each walker's body is `bodies[kinds[row]]`."""
+        requests = np.where(walkers["mode"] == ROUTE, walkers["request"], 0)
+        members = np.flatnonzero(requests == PLANNING)
+        if self.job and len(members):
+            members = members[kinds[members] == kinds[members[0]]]
+            work = self._carry_on(walkers, members, bodies[kinds[members[0]]], clock, work)
+        elif self.job or len(members):
+            self._drop(walkers)
+        if work <= 0:
+            return work
+
+        # First come those who cannot move, then those with no path, then the oldest paths.
+        queue = np.flatnonzero((requests == WAITING) | (requests == SOON))
+        is_moving = walkers["target"][queue] != walkers["position"][queue]
+        queue = queue[
+            np.lexsort((walkers["planned_at"][queue], is_moving, requests[queue] == SOON))
+        ]
+        goals = walkers["goal"][queue]
+        while work > 0 and len(queue):
+            body = bodies[kinds[queue[0]]]
+            work -= self._begin(walkers, int(queue[0]), body, clock)
+            is_member = queue == queue[0]
+            if isinstance(self._search, TileSearch):  # it serves all who have the same goal
+                is_member = (goals == goals[0]) & (kinds[queue] == kinds[queue[0]])
+            if self.job:
+                members = np.sort(queue[is_member])
+                walkers["request"][members], walkers["planned_goal"][members] = PLANNING, goals[0]
+                work = self._carry_on(walkers, members, body, clock, work)
+            queue, goals = queue[~is_member], goals[~is_member]
+        return work
+
+    def _begin(self, walkers: Array, row: int, body: Body, clock: float) -> int:
+        """Start a job for one walker, unless it has nowhere to start from. Gives the work done."""
+        here, goal = complex(walkers["position"][row]), complex(walkers["goal"][row])
+        origin, start = self._footing(body, here)
+        if start < 0:
+            self.routes.give(walkers, row, np.array([here]), goal, clock, is_cut_off=True)
+            return _A_PATH
+        graph, wanted = body.graph, body.cell(goal)
+        end = end_of_way(
+            body, start, goal, wanted, graph.exact_regions() if self.has_failed else None
+        )
+        self.job = Job(goal, origin, body.centre(end))
+        self._search = graph.route(start, end, body.corner, guided=False)
+        if end == wanted:
+            return 0
+        looked_at = 4 * abs(self.job.end - goal) ** 2 / math.prod(graph.cell_size)
+        return int(min(looked_at, graph.costs.size) * _A_LOOK_FOR_THE_NEAREST)
+
+    def _carry_on(self, walkers: Array, members: Array, body: Body, clock: float, work: int) -> int:
+        """Give the job's members their paths, nearest first, while there is work left."""
+        job, search = self.job, self._search or self._repeat(body)
+        if job and search:
+            distances = np.abs(walkers["position"][members] - job.end)
+            for row in members[distances.argsort(kind="stable")].tolist():
+                if work <= 0:
+                    return work
+                here = complex(walkers["position"][row])
+                origin = here if isinstance(search, TileSearch) else job.origin
+                origin, start = self._footing(body, origin)
+                route = None
+                if start >= 0:
+                    is_known = search.run(start, job.work + work)
+                    work, job.work = work - (search.work - job.work), search.work
+                    if not is_known:
+                        return min(work, 0)
+                    route = search.route(start)
+                    self.has_failed |= route is None
+                work, self.restarts = work - _A_PATH, 0
+                if route is None:
+                    walkers["request"][row] = WAITING
+                else:
+                    work -= len(route[0]) * _A_CELL_OF_IT
+                    points, is_cut_off = self._way(body, job, here, origin, route[0])
+                    self.routes.give(walkers, row, points, job.goal, clock, is_cut_off)
+            self._end_job()
+        else:
+            self._drop(walkers)
+        return work
+
+    def _repeat(self, body: Body) -> Search | None:
+        """The search of a restored job, as it stood, unless the grid is not what it was."""
+        assert self.job
+        start, end = body.cell(self.job.origin), body.cell(self.job.end)
+        if start >= 0 and end >= 0:
+            self._search = body.graph.route(start, end, body.corner, guided=False)
+            self._search.run(_NO_CELL, self.job.work)
+        return self._search
+
+    def _way(
+        self, body: Body, job: Job, here: complex, origin: complex, trail: Array
+    ) -> tuple[Array, bool]:
+        """The points to walk to along a trail from `origin`, and whether its end falls short."""
+        if here != origin and (cell := body.cell(here)) >= 0:  # it has walked on meanwhile
+            nearest = int(np.abs(trail["point"][1:-1] - here).argmin())
+            is_clear = body.line_cost(body.fit(here, cell), trail["point"][nearest + 1]) < math.inf
+            if is_clear and body.graph.diagonals:
+                origin, trail = here, trail[nearest:]
+        found = body.cell(job.goal) == body.cell(job.end)
+        points = smoothed(body, origin, job.goal, found, trail)[0]
+        is_cut_off = not found
+        if is_cut_off and self.space.point.cell(job.goal) < 0:
+            # Nobody can stand in a wall, so the place beside it counts as the goal.
+            beside = body.centre(body.graph.nearest(*body.in_cells(job.goal)))
+            slack = max(self.space.cell_size)
+            is_cut_off = abs(job.end - job.goal) > abs(beside - job.goal) + slack
+        return (points[1:] if origin == here and len(points) > 1 else points), is_cut_off
+
+    def _footing(self, body: Body, point: complex) -> tuple[complex, int]:
+        """A point and its cell, or else the way out of a place too narrow to plan in, or −1."""
+        if (cell := body.cell(point)) < 0:
+            sight = self.space.walls.costs, self.space.point.frame
+            y, x = foothold(body.graph.costs, body.frame, *sight, point, body.reach)
+            if y >= 0:
+                cell = y * body.graph.width + x
+                point = body.centre(cell)
+        return point, cell
+
+    def _drop(self, walkers: Array) -> None:
+        walkers["request"][walkers["request"] == PLANNING] = WAITING
+        self._end_job()
+
+    def _end_job(self) -> None:
+        if self._search:
+            self._search.give_back()
+        self.job = self._search = None
