@@ -74,6 +74,21 @@ def test_a_crowd_and_evaluate_take_a_row_for_each_item(watch):
     assert remembered.items() >= {"agent": [2, 2, 4], "id": [3, 7, 3], "age": [1, 1, 1]}.items()
 
 
+def test_arrays_are_checked_in_every_step(watch):
+    crowd, arrays = watch.crowd(3), {name: np.array(column) for name, column in COLUMNS.items()}
+    for _ in range(2):
+        assert crowd.step({"me": (0, 0), "enemy": arrays}, 1)["aim"].tolist() == [3, 7, -1]
+    for name, column, cause in [
+        ("position", np.zeros((4, 2)), "4 rows"),
+        ("position", np.full((3, 2), np.nan), "NaN"),
+        ("position", np.zeros(3), "a point of 2"),
+        ("id", np.arange(2), "2 rows"),
+        ("agent", np.array([0, 1, 3]), "row 3"),
+    ]:
+        with pytest.raises(BrainError, match=cause):
+            crowd.step({"me": (0, 0), "enemy": arrays | {name: column}}, 1)
+
+
 def test_an_items_memory_is_read_and_set_by_its_id(watch):
     agent, crowd = watch.agent(), watch.crowd(2)
     agent.step({"me": (0, 0), "enemy": [NEAR, FAR]}, 1)

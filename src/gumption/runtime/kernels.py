@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gumption.native import BatchKernel, ScalarKernel
 
 BLOCK = 0  # the width of an array that has a column in each of its rows
+_WORTH_ALIGNING = 256  # agents
 _NOTHING = np.zeros(1)
 _NUMBERS_AT_ONCE = 2**20  # bounds the fallback's temporary arrays, whatever the size of the crowd
 
@@ -99,7 +100,9 @@ def room_for(count: int) -> int:
 
 
 def aligned(rows: int, room: int) -> NDArray[np.float64]:
-    """An empty block of floats that starts on a line of cache."""
+    """An empty block of floats that starts on a line of cache, if it is long enough to gain."""
+    if room < _WORTH_ALIGNING:
+        return np.empty((rows, room))
     numbers = np.empty(rows * room + 8)
     start = -numbers.ctypes.data % 64 // 8
     return numbers[start : start + rows * room].reshape(rows, room)

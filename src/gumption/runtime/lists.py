@@ -6,9 +6,9 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -91,9 +91,9 @@ class ListReader:
         """From columns, a sequence of items, or sightings. `agents` is how many take part."""
         if callable(given):
             given = given()
+        if type(given) is dict and (items := self._as_they_are(given)):
+            return items
         with self._named_errors():
-            if type(given) is dict:
-                return self._checked(given)
             if hasattr(given, "observer") and hasattr(given, "target"):
                 given = self._sighted(given, agents)
             elif not any(hasattr(given, name) for name in ("keys", "columns", "column_names")):
@@ -164,6 +164,26 @@ class ListReader:
     def _flat(self, fields: list[Array]) -> list[Array]:
         pairs = zip(self.fields, fields, strict=True)
         return [column for field, array in pairs for column in field.columns_in(array)]
+
+    def _as_they_are(self, given: dict[str, Any]) -> Items | None:
+        """A crowd's usual columns: arrays of one length, under the names that it gave last."""
+        sources, agents, ids = self._sources.get(tuple(given)), given.get("agent"), given.get("id")
+        if sources is None or len(sources) > len(self.fields) or not _is_array(agents, "ilq"):
+            return None
+        rows = agents.shape
+        if len(rows) != 1 or not (ids is None or (_is_array(ids, "ilqd") and ids.shape == rows)):
+            return None
+        fields = []
+        for (name, parts, default), width in zip(sources, self.widths, strict=True):
+            if default is not None:
+                fields.append(np.array(default))
+                continue
+            field, shape = given[name], rows if width == 1 else (*rows, width)
+            if parts[0].options or not _is_array(field, "?ilqfd") or field.shape != shape:
+                return None
+            fields.append(field)
+        ids = None if ids is None else ids.astype(float)
+        return Items(ids, np.ascontiguousarray(agents, np.int64), fields, rows[0])
 
     def _checked(self, given: Any) -> Items:
         names = tuple(keys_of(given))
@@ -271,6 +291,10 @@ class ListReader:
             raise BrainError(f"in the list '{self.name}', {error.cause}", fix=error.fix) from None
 
 
+def _is_array(given: Any, type_codes: str) -> TypeGuard[Array]:
+    return type(given) is np.ndarray and given.dtype.char in type_codes and given.dtype.isnative
+
+
 def _labels(given: Any, name: str) -> Array:
     """A column of ids, or of agents' rows."""
     try:
@@ -289,6 +313,13 @@ def _column(labels: Array | None, shape: tuple[int, ...]) -> Array | None:
     if labels is None:
         return None
     return np.ascontiguousarray(labels) if labels.ndim else np.full(shape, labels)
+
+
+@cache
+def _gathered() -> Callable[[Array, Array], Any]:
+    from gumption.native import buffers
+
+    return buffers.Items
 
 
 class Lists:
@@ -337,7 +368,8 @@ class Lists:
         return (max(most),) if most else ()
 
     def _read(self, reader: ListReader, inputs: Any, agents: int | None) -> Items:
-        if reader.is_among(keys_of(inputs), self._known):
+        names = inputs if type(inputs) is dict else keys_of(inputs)
+        if reader.is_among(names, self._known):
             return reader.read(inputs[reader.name], agents)
         return reader.no_items
 
@@ -355,10 +387,8 @@ class Listed(NamedTuple):
         found: list[Any] = []
         for reader, placed in zip(self.lists.own, self.placed, strict=True):
             if self.lists.is_native:
-                from gumption.native.buffers import Items
-
                 found.append(placed.table[: 1 + placed.capacity])
-                found += (Items(field, placed.table) for field in placed.fields)
+                found += [_gathered()(field, placed.table) for field in placed.fields]
             else:
                 reader.refuse_nan(placed.fields)
                 found.append(placed.numbers(reader.widths, slice(None)))
