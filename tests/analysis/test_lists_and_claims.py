@@ -48,6 +48,18 @@ def test_what_a_team_or_a_shared_list_can_do_is_not_called_dead():
     """)
 
 
+def test_a_long_list_is_judged_by_its_own_size():
+    examined("""
+    each enemy up to 256 remembered for 2
+      input health 0..100
+      let odd flag = enemy.health > 50
+    output swamped flag
+    chunk counting all
+      if count(enemy) == 200 and count(enemy where enemy.odd) > 99 then swamped
+      if sum(enemy.health for enemy) > 20000 then swamped
+    """)
+
+
 def nested(first, second, mark=""):
     return f"""
     input a flag

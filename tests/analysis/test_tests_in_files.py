@@ -110,6 +110,12 @@ def test_the_search_gives_items_claims_places_and_answers_actions():
     assert not run_tests(gumption.loads(SQUAD + example))[0].passed
 
 
+def test_the_search_works_a_villager_through_several_claims(shared):
+    text = (shared / "brains" / "woodcutter.brain").read_text()
+    (outcome,) = run_tests(gumption.loads(f"{text}never has_log and day is eating"))
+    assert outcome.failure.counter_example.count("finish work") == 2
+
+
 def test_the_search_opens_a_lock_that_needs_timed_steps_in_order():
     lock = """
         input dial 0..99

@@ -16,15 +16,17 @@ from gumption.analysis.memory import memory_domains
 from gumption.analysis.search import Domain, Graph, Verdict, run, solve
 from gumption.lower import lower
 from gumption.lower.trace import each_node
-from gumption.model import Input, Model, Param
+from gumption.model import Aggregate, Call, Each, Input, Model, Name, Param, Part, rewrite
 from gumption.tape import Value
 
+_MOST_PLACES = 4
 _EXAMPLES_AT_ONCE = 256  # every goal is run on the rows of all
 
 
 class Analyser:
     def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
-        self.model = model
+        self.original = model
+        self.model = model = _with_few_places(model)
         self.program = lower(model, varying=varying, explained=True, in_range=True)
         self.inputs = dict(zip(self.program.inputs, map(_unwrapped, model.inputs), strict=True))
         self.nodes = list(each_node(self.program.trace))
@@ -98,6 +100,23 @@ class Analyser:
         no_items = [0.0] * len(program.given)
         usual = [*map(usual_value, self.model.inputs), *no_items, 0.0, *params, *fresh]
         return dict(zip(program.row, usual, strict=True))
+
+
+def _with_few_places(model: Model) -> Model:
+    """Every place of a list is examined, and all are alike, so a few stand for many.
+
+    What is proved must hold for any number of items, so a count gains a term that nothing bounds.
+    """
+    large = {name for name, each in model.lists.items() if (each.capacity or 0) > _MOST_PLACES}
+
+    def change(part: Part) -> Part:
+        if isinstance(part, Each) and part.name in large:
+            return replace(part, capacity=_MOST_PLACES)
+        if isinstance(part, Aggregate) and part.function == "count" and part.source in large:
+            return Call("+", (part, Aggregate("sum", part.source, Name(f"{part.source}.id"))))
+        return part
+
+    return rewrite(model, change) if large else model
 
 
 def usual_value(part: Input) -> float:

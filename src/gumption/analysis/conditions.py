@@ -9,7 +9,7 @@ from math import inf, isfinite
 from gumption.analysis.findings import Finding, finding, is_own
 from gumption.analysis.testing.controls import Play
 from gumption.analysis.testing.explorer import TRIAL_WORK, Explorer
-from gumption.analysis.testing.simulator import with_own_lists
+from gumption.analysis.testing.simulator import with_small_lists
 from gumption.lower import lower
 from gumption.model import (
     Aggregate,
@@ -131,7 +131,7 @@ def _seen_outside(model: Model, expressions: list[Expression]) -> dict[Expressio
     """Those that some play takes out of 0..1, each with the way that it goes."""
     if not expressions:
         return {}
-    narrowed = rewrite(with_own_lists(replace(model, lenient=True)), _narrowed)
+    narrowed = rewrite(with_small_lists(replace(model, lenient=True)), _narrowed)
     probes = [Define(f"(probe {k})", each, is_output=True) for k, each in enumerate(expressions)]
     program = lower(replace(narrowed, parts=(*narrowed.parts, *probes)))
     values = [result.value for result in program.results[-len(probes) :]]

@@ -23,7 +23,7 @@ from gumption.analysis.search.graph import Floats
 from gumption.analysis.testing.controls import Play
 from gumption.analysis.testing.explorer import TRIAL_WORK, Explorer
 from gumption.analysis.testing.scripts import script_of
-from gumption.analysis.testing.simulator import with_own_lists
+from gumption.analysis.testing.simulator import with_small_lists
 from gumption.formats.brain.testing import instruction_text
 from gumption.lower import lower
 from gumption.model import FuzzyOutput, Variable
@@ -68,8 +68,8 @@ def find_gaps(analyser: Analyser, def_use: DefUse) -> Iterator[Finding]:
 
 def _in_plays(analyser: Analyser, parts: dict[str, Variable | FuzzyOutput]) -> list[Finding]:
     """Gaps that open only once memory has changed, or lists have items."""
-    model, wanted, findings = analyser.model, list(parts.items()), []
-    program = lower(with_own_lists(replace(model, lenient=True)))
+    model, wanted, findings = analyser.original, list(parts.items()), []
+    program = lower(with_small_lists(replace(model, lenient=True)))
     explorer = Explorer(program, [program.gaps[part.name].value > 0 for _, part in wanted])
 
     def accept(goal: int, play: Play) -> bool:

@@ -14,8 +14,6 @@ from gumption.analysis.testing.landmarks import Landmarks
 from gumption.lower.program import ActionMemory
 from gumption.model import Input, Model
 
-_MOST_ITEMS = 12  # of one list; more seldom show anything new
-
 
 class Control(NamedTuple):
     """Rows that change together: an input, that an item is there, its field, or an answer."""
@@ -53,7 +51,7 @@ class Controls(list[Control]):
         self.items: dict[str, list[Control]] = {name: [] for name in model.lists}
         self._add_inputs("input", model.inputs)
         for name, each in model.lists.items():
-            for item in range(min(each.capacity or _MOST_ITEMS, _MOST_ITEMS)):
+            for item in range(each.capacity or 0):
                 self.items[name].append(self._add(Control("item", name, range(1), item=item)))
                 self._add_inputs("field", each.inputs, item)
         for name in model.actions:

@@ -8,7 +8,7 @@ likeness is a hash of its choices, flags and places in trees, and of one of its 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from math import ceil, exp, inf, log
+from math import ceil, inf
 from random import Random
 from time import monotonic
 from typing import NamedTuple
@@ -31,11 +31,12 @@ TRIAL_WORK = 1e9  # operations, for a search that nobody waits for
 
 # What Python's own part costs for each agent, as so many operations of the tape.
 _STEP_WORK, _ROUND_WORK, _CONTROL_WORK = 300, 3_000, 600
+_SHRINKING_WORK = 10**9
 _HASHES = 2**22
 _MOST_STATES = 20_000
 _NUMBERS_KEPT = 2**23  # in all of them
 _NEW_IN_A_STEP = 32
-_LONGEST_STRETCH = 120  # seconds
+_SHORTEST_STRETCH, _LONGEST_STRETCH = 15, 120 * STEPS_A_SECOND
 _LONGEST_PLAY = 600 * STEPS_A_SECOND
 _USUAL_COUNT = 12  # a number is told apart by its whole part up to here, or its greatest threshold
 _HIGHEST_COUNT = 200
@@ -70,7 +71,10 @@ class Explorer:
         size = len(self.controls.start) + len(program.memory) + 1
         self._tries = np.zeros(max(min(_MOST_STATES, _NUMBERS_KEPT // size), 2))
         self._open = set(range(len(goals)))
-        self._work_left = self._deadline = inf
+        self._work_done, self._most_work, self._deadline = 0, inf, inf
+        # The kinds of stretch take turns by the work that each has had.
+        kinds = {"moment": True, "own wait": bool(self._durations), "any": bool(program.memory)}
+        self._spent = {kind: 0 for kind, is_useful in kinds.items() if is_useful}
 
     def search(
         self, accept: Callable[[int, Play], bool], *, work: float = inf, seconds: float = inf
@@ -79,16 +83,21 @@ class Explorer:
 
         `work` is counted in operations, so that a search is the same on any machine.
         """
-        self._work_left, self._deadline = work, monotonic() + seconds
+        self._most_work, self._deadline = work, monotonic() + seconds
         while self._open and self._may_go_on():
-            for goal, state in list(self._round()):
+            kind, before = min(self._spent, key=self._spent.__getitem__), self._work_done
+            found = list(self._round(self._stretch(kind)))
+            self._spent[kind] += self._work_done - before
+            for goal, state in found:
                 if accept(goal, shrunk(self._simulator, self._play_to(state), goal)):
                     self._open.remove(goal)
+                else:
+                    self._work_done += _SHRINKING_WORK
 
     def _may_go_on(self) -> bool:
-        return self._work_left > 0 and monotonic() < self._deadline
+        return self._work_done < self._most_work and monotonic() < self._deadline
 
-    def _round(self) -> Iterator[tuple[int, _State]]:
+    def _round(self, stretch: int) -> Iterator[tuple[int, _State]]:
         """Each agent takes up a state, changes some controls, and holds them for a while."""
         simulator, random, states = self._simulator, self._random, self._states
         weights = 1 / (1 + self._tries[: len(states)]) ** 2
@@ -106,11 +115,11 @@ class Explorer:
             before, memory = states[chosen[agent]], simulator.memory[:, agent].copy()
             return _State(before, columns[:, agent].copy(), memory, before.steps + held)
 
-        self._work_left -= AGENTS * (_ROUND_WORK + _CONTROL_WORK * len(self.controls))
-        for held in range(1, self._stretch() + 1):
+        self._work_done += AGENTS * (_ROUND_WORK + _CONTROL_WORK * len(self.controls))
+        for held in range(1, stretch + 1):
             simulator.step()
             self.steps_tried += AGENTS
-            self._work_left -= AGENTS * (simulator.operations + _STEP_WORK)
+            self._work_done += AGENTS * (simulator.operations + _STEP_WORK)
             is_playing &= ~simulator.broken
             for goal in sorted(wanted) if simulator.met.any() else ():
                 if len(agents := np.flatnonzero(simulator.met[goal] & is_playing)):
@@ -135,20 +144,16 @@ class Explorer:
         if state.steps < _LONGEST_PLAY and len(self._states) < len(self._tries):
             self._states.append(state)
 
-    def _stretch(self) -> int:
-        """Steps for which to hold the controls: a moment, one of the brain's own waits, or any."""
+    def _stretch(self, kind: str) -> int:
+        """Steps for which to hold the controls."""
         random, durations = self._random, self._durations
-        kind = random.random()
-        if not len(self._simulator.fresh):
-            return 1
-        if kind > 0.9:  # each doubling is half as likely, and so gets the same share of the time
-            return ceil(STEPS_A_SECOND / random.uniform(1 / _LONGEST_STRETCH, 1))
-        if kind < 0.35:
-            return int(random.integers(1, 4))
-        if kind < 0.65 and durations:
-            weights = np.power(durations, -0.5)  # so that long ones do not take all the time
+        if kind == "moment":
+            return int(random.integers(1, 4)) if len(self._simulator.fresh) else 1
+        if kind == "own wait":
+            weights = 1 / np.array(durations)  # so that each gets the same share of the time
             return int(random.choice(durations, p=weights / weights.sum())) + 2
-        return ceil(exp(random.uniform(0, log(4 * STEPS_A_SECOND))))
+        # Each doubling is half as likely, for the same reason.
+        return ceil(_SHORTEST_STRETCH / random.uniform(_SHORTEST_STRETCH / _LONGEST_STRETCH, 1))
 
     def _play_to(self, state: _State) -> Play:
         changes, at = [], state

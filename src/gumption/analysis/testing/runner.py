@@ -11,7 +11,7 @@ from gumption.analysis.testing.explorer import Explorer
 from gumption.analysis.testing.player import Player
 from gumption.analysis.testing.probes import Probes, clauses_of
 from gumption.analysis.testing.scripts import script_of
-from gumption.analysis.testing.simulator import with_own_lists
+from gumption.analysis.testing.simulator import with_small_lists
 from gumption.formats.brain.testing import instruction_text, lines_of
 from gumption.lower import lower
 from gumption.model import Expression, Model, Part
@@ -200,7 +200,7 @@ class _Runner:
 
     def _explore(self, found: dict[int, Failure], seconds: float | None, seed: int) -> int:
         conditions = [never.condition for never in self.nevers]
-        probes = Probes(with_own_lists(self._model), conditions)
+        probes = Probes(with_small_lists(self._model), conditions)
         program = lower(probes.model)
         # What only a probe makes of a missing value is no error of the brain's.
         results, program = (

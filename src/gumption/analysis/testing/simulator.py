@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,17 +23,19 @@ from gumption.tape.schedule import cost, each_value
 Indexes = NDArray[np.intp]
 
 AGENTS = 1000  # not a power of two, at which the rows of an array would collide in the cache
-_SHARED_ITEMS = 4
+_MOST_ITEMS, _SHARED_ITEMS = 12, 4
 _OPERATIONS_IN_A_CALL = 100  # such as a sine, which is not done in vectors
 _NUMPY_SLOWNESS = 30
 _DOUBLE = np.dtype(np.float64)
 
 
-def with_own_lists(model: Model) -> Model:
-    """To a lone agent a shared list is like any other, and this way each has different items."""
+def with_small_lists(model: Model) -> Model:
+    """More items seldom show anything new. To a lone agent, a shared list is like its own."""
     parts = (
-        replace(p, capacity=_SHARED_ITEMS) if isinstance(p, Each) and p.capacity is None else p
-        for p in model.parts
+        replace(part, capacity=min(part.capacity or _SHARED_ITEMS, _MOST_ITEMS))
+        if isinstance(part, Each)
+        else part
+        for part in model.parts
     )
     return replace(model, parts=tuple(parts))
 
@@ -77,8 +78,15 @@ class Simulator:
         self.memory, self._spare = np.zeros((2, len(memory), AGENTS))
         rows = {each.name: row for row, each in enumerate(program.memory)}
         self._statuses = [rows[action.status.name] for action in program.actions.values()]
-        self._nobody = np.zeros(2)  # no teammate holds anything
-        self._tables = array("q", [self._nobody.ctypes.data, 2] * len(program.tables))
+        # For each list that is claimed, the rows of the ids that its claims are for.
+        claimed = {use.name: use.claims for use in program.team.claimed} if program.team else {}
+        self._claimed = [
+            [rows[claim.item.name] for claim in claimed.get(name, ()) if claim.item]
+            for name, listed in program.lists.items()
+            if listed.tables
+        ]
+        if self._claimed:
+            self._given[-1] = np.arange(AGENTS)  # each is a team
 
     def give(self, columns: Floats) -> None:
         """Take the controls of each agent. An answer counts once, and only if it is awaited."""
@@ -105,8 +113,11 @@ class Simulator:
         if count < AGENTS:
             inputs = [each[:, :count] if each.ndim else each for each in inputs]
             outputs = [each[:, :count] for each in outputs]
-        tables = [self._tables] if self._tables else []
-        self._kernel.run(inputs, outputs, count, 1, *tables)
+        tables: list[Floats] = []
+        for rows in self._claimed:
+            held = np.sort(self.memory[rows, :count].T).ravel()
+            tables += held, np.arange(count + 1.0) * len(rows)
+        self._kernel.run(inputs, outputs, count, 1, tables)
         self.memory, self._spare = self._spare, self.memory
 
     def first_steps(self, plays: Sequence[Play], goal: int) -> Indexes:
