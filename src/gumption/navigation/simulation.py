@@ -134,24 +134,22 @@ class Simulation:
         """Gives whether any walker wants a search, and what is left of the cells for lines."""
         walkers, space, is_wanted = self.walkers, self.space, False
         modes, sight = walkers["mode"].copy(), (space.walls.costs, space.point.frame)
-        diagonals = space.diagonals
+        steps, corners = self.steps, self.routes.corners
         for body, rows in zip(self._bodies, self._rows, strict=True):
-            own, costs = modes[rows], body.graph.costs
+            own, graph = modes[rows], body.graph
+            ground = graph.costs, body.frame, body.slim_frame, graph.lowest, graph.diagonals
             if len(routed := rows[own == ROUTE]):
-                ways = walkers, routed, self.routes.corners
-                ground = costs, body.frame, body.slim_frame, *sight, body.graph.lowest, diagonals
                 wants, cells = following.follow_routes(
-                    *ways, *ground, self.steps, self.clock, dt, cells
+                    walkers, routed, corners, ground, sight, steps, self.clock, dt, cells
                 )
                 is_wanted |= wants
             if self.fields and len(flowing := rows[own == FIELD]):
                 numbers = walkers["field"][flowing]
                 for number in np.unique(numbers).tolist():
-                    flood = self.fields[number]._flood(body)
+                    flood, chosen = self.fields[number]._flood(body), flowing[numbers == number]
+                    field = flood.nodes, flood.top, flood.left, flood.ends(body), graph.directions
                     following.follow_field(
-                        *(walkers, flowing[numbers == number], *flood[:3], flood.ends(body)),
-                        *(body.graph.directions, costs, body.slim_frame, *sight, body.reach),
-                        *(diagonals, self.steps, dt),
+                        walkers, chosen, *field, ground, sight, body.reach, steps, dt
                     )
         if modes.max() >= FLEE:
             self._steer(np.flatnonzero(modes >= FLEE), dt)

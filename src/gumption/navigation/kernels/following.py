@@ -6,10 +6,19 @@ import math
 from typing import Any
 
 from gumption.kernels.jit import inlined, kernel
-from gumption.kernels.simd import maximum, minimum, to_int, traced, where
+from gumption.kernels.simd import maximum, minimum, prefetch, to_int, traced, where
 from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
 from gumption.navigation.kernels.moves import SOURCE
-from gumption.navigation.kernels.walker import NONE, NOW, PLANNING, SOON, WAITING, length, scaled
+from gumption.navigation.kernels.walker import (
+    NONE,
+    NOW,
+    PLANNING,
+    SOON,
+    WAITING,
+    WALKER,
+    length,
+    scaled,
+)
 from gumption.support.arrays import Array
 
 _LOOK_EVERY = 8  # steps; walkers take turns, since a long line is dear
@@ -17,7 +26,16 @@ _LOOK_AHEAD = 8  # cells
 # As shares of its distance, how far a goal moves before its path is planned again, or dropped.
 _DRIFT, _ELSEWHERE = 0.1, 0.5
 _RETRY = 15.0  # the radii that a stuck walker would have walked, before it plans again
+_JOSTLED = 0.1  # hindrance
+_IN_LINE = 1e-6  # radii
 _DEARER = 4.0  # with no path, it keeps off ground that costs this many times its own and its end's
+
+
+#: A body's costs; its frame, and a slimmer one for when it may brush a wall; its least cost; and
+#: whether it may go diagonally.
+Ground = tuple[Array, Frame, Frame, float, bool]
+#: The costs and the frame of a point, for lines of sight.
+Sight = tuple[Array, Frame]
 
 
 @kernel
@@ -25,107 +43,126 @@ def follow_routes(
     walkers: Array,
     rows: Array,
     corners: Array,
-    costs: Array,
-    frame: Frame,
-    slim: Frame,
-    walls: Array,
-    point: Frame,
-    lowest: float,
-    diagonals: bool,
+    ground: Ground,
+    sight: Sight,
     steps: int,
     clock: float,
     dt: float,
     cells: float,
 ) -> tuple[bool, float]:
-    """Gives whether any walker wants a search, and what is left of the `cells` for straight lines.
-
-    `slim` is for a body that may brush a wall, and `point` for the line of sight in `walls`.
-    """
-    is_wanted, (height, width) = False, walls.shape
-    for row in rows:
-        walker = walkers[row]
-        here, goal, stride = walker.position, walker.goal, walker.speed * dt
+    """Gives whether any walker wants a search, and what is left of the `cells` for lines."""
+    is_wanted = False
+    for i in range(len(rows)):
+        walker = walkers[_fetch(walkers, rows, i)]
         is_due = (steps + walker.id) % _LOOK_EVERY == 0
         is_on_last_leg = (walker.next == walker.stop) & (walker.request == NONE)
-        if is_on_last_leg & (goal == walker.planned_goal) & (not is_due):
+        if is_on_last_leg & (walker.goal == walker.planned_goal) & (not is_due):
             continue
-        drift, far = length(goal - walker.planned_goal), length(walker.planned_goal - here)
-        if drift > _ELSEWHERE * far:
-            walker.next, walker.request = walker.stop, NOW
-        elif drift > _DRIFT * far and walker.request != PLANNING:
-            walker.request = NOW
-        elif walker.stuck and walker.request == NONE:
-            is_time = (clock - walker.planned_at) * walker.speed > _RETRY * walker.radius
-            if is_time and line_cost(costs, slim, here, walker.target) == math.inf:
-                walker.request = SOON
-            elif is_time:  # only other walkers are in its way, and paths ignore those
-                walker.planned_at = clock
-
+        _review(walker, ground, clock)
         if walker.request == NOW:
-            walker.planned_goal = goal
-            if cells > 0:
-                way, walker.request = goal - here, WAITING
-                cells -= minimum(
-                    abs(way.real) / frame[2] + abs(way.imag) / frame[3], height + width
-                )
-                is_allowed = diagonals or way.real == 0 or way.imag == 0
-                if (
-                    is_allowed
-                    and line_cost(costs, frame, here, goal) <= lowest * length(way) * SAME_COST
-                ):
-                    walker.next, walker.request = walker.stop, NONE
-            if walker.next == walker.stop:
-                walker.end, walker.cut_off = goal, False
-        target = corners[walker.next] if walker.next < walker.stop else walker.end
-
-        distance = length(target - here)
-        if walker.next < walker.stop and (is_due or distance < stride + walker.radius):
-            following = corners[walker.next + 1] if walker.next + 1 < walker.stop else walker.end
-            # In four directions it turns on the corner itself, unless it is jostled there.
-            may_cut = diagonals or (walker.hindrance > 0.1 and distance < 4 * walker.radius)
-            direct = line_cost(costs, slim, here, following) if may_cut else math.inf
-            if distance < (stride / 2 if diagonals else 1e-6 * walker.radius) or (
-                direct < math.inf
-                and (
-                    not diagonals
-                    or direct
-                    <= line_cost(costs, slim, here, target)
-                    + line_cost(costs, slim, target, following)
-                )
-            ):
-                walker.next += 1
-                target, distance, is_due = following, length(following - here), False
-
-        has_path = walker.request <= SOON
-        is_guessing = not has_path and walker.next == walker.stop
-        if is_guessing and not diagonals and abs(target.real - here.real) > 1e-6 * walker.radius:
-            target = complex(target.real, here.imag)
-            distance = length(target - here)
-        if distance > 0 and (is_due or not has_path):
-            stretch = minimum(
-                2 * walker.radius + stride * (_LOOK_EVERY if has_path else 2), distance
-            )
-            cost = line_cost(walls, point, here, here + scaled(target - here, stretch / distance))
-            if has_path and cost == math.inf:  # it was pushed behind a wall
-                walker.request = WAITING
-            usual = maximum(
-                _price(walls, width, point, here), _price(walls, width, point, walker.end)
-            )
-            if not has_path and (
-                cost == math.inf or (is_guessing and cost > _DEARER * usual * stretch)
-            ):
-                target = here
-        walker.target = target
+            cells = _try_a_line(walker, ground, cells)
+        walker.target = corners[walker.next] if walker.next < walker.stop else walker.end
+        if walker.next < walker.stop and _turn_corner(walker, corners, ground, is_due, dt):
+            is_due = False
+        if is_due or walker.request > SOON:
+            _heed_the_ground(walker, sight, ground[4], dt)
         is_wanted |= (walker.request != NONE) & (walker.request != NOW)
     return is_wanted, cells
 
 
 @traced
-def _price(walls: Array, width: int, point: Frame, place: Any) -> Any:
-    """What a point's cell costs, or 0 if it is blocked."""
+def _fetch(walkers: Array, rows: Array, i: int) -> Any:
+    for offset in range(WALKER.itemsize - 1, 0, -64):
+        prefetch(walkers, rows[i + 8], offset)
+    return rows[i]
+
+
+@inlined
+def _review(walker: Any, ground: Ground, clock: float) -> None:
+    """Ask for a new path if the goal has moved, or if a wall holds the walker up."""
+    here, planned = walker.position, walker.planned_goal
+    drift, far = length(walker.goal - planned), length(planned - here)
+    is_overdue = (clock - walker.planned_at) * walker.speed > _RETRY * walker.radius
+    if drift > _ELSEWHERE * far:
+        walker.next, walker.request = walker.stop, NOW
+    elif (drift > _DRIFT * far) & (walker.request != PLANNING):
+        walker.request = NOW
+    elif walker.stuck & (walker.request == NONE) & is_overdue:
+        if line_cost(ground[0], ground[2], here, walker.target) == math.inf:
+            walker.request = SOON
+        else:  # only other walkers are in its way, and paths ignore those
+            walker.planned_at = clock
+
+
+@inlined
+def _try_a_line(walker: Any, ground: Ground, cells: float) -> float:
+    """If any `cells` are left, see whether it needs a search. Gives how many are left then."""
+    costs, frame, _, lowest, diagonals = ground
+    here, goal = walker.position, walker.goal
+    walker.planned_goal, way = goal, goal - here
+    if cells > 0:
+        crossed = abs(way.real) / frame[2] + abs(way.imag) / frame[3]
+        cells, walker.request = cells - minimum(crossed, costs.shape[0] + costs.shape[1]), WAITING
+        is_allowed = diagonals | (way.real == 0) | (way.imag == 0)
+        if is_allowed and line_cost(costs, frame, here, goal) <= lowest * length(way) * SAME_COST:
+            walker.next, walker.request = walker.stop, NONE
+    if walker.next == walker.stop:
+        walker.end, walker.cut_off = goal, False
+    return cells
+
+
+@inlined
+def _turn_corner(walker: Any, corners: Array, ground: Ground, is_due: bool, dt: float) -> bool:
+    """Aim past the next corner if it is there, or can cut it at no cost. Gives whether it did."""
+    costs, _, slim, _, diagonals = ground
+    here, corner, stride = walker.position, walker.target, walker.speed * dt
+    distance: float = length(corner - here)
+    following = corners[walker.next + 1] if walker.next + 1 < walker.stop else walker.end
+    if diagonals:
+        is_past: bool = distance < stride / 2
+        may_cut = is_due | (distance < stride + walker.radius)
+    else:  # it turns on the corner itself, unless it is jostled there
+        is_past = distance < _IN_LINE * walker.radius
+        may_cut = (walker.hindrance > _JOSTLED) & (distance < 4 * walker.radius)
+    if may_cut and not is_past:
+        direct = line_cost(costs, slim, here, following)
+        is_past = direct < math.inf
+        if is_past and diagonals:
+            to_corner = line_cost(costs, slim, here, corner)
+            is_past = direct <= to_corner + line_cost(costs, slim, corner, following)
+    if is_past:
+        walker.next, walker.target = walker.next + 1, following
+    return is_past
+
+
+@inlined
+def _heed_the_ground(walker: Any, sight: Sight, diagonals: bool, dt: float) -> None:
+    """With a path, notice a wall that it was pushed behind. With none, halt before bad ground."""
+    (walls, point), here, has_path = sight, walker.position, walker.request <= SOON
+    is_guessing = (not has_path) & (walker.next == walker.stop)
+    is_level = abs(walker.target.real - here.real) < _IN_LINE * walker.radius
+    if is_guessing & (not (diagonals | is_level)):
+        walker.target = complex(walker.target.real, here.imag)
+    way = walker.target - here
+    distance = length(way)
+    if distance > 0:
+        strides = walker.speed * dt * (_LOOK_EVERY if has_path else 2)
+        stretch = minimum(2 * walker.radius + strides, distance)
+        cost = line_cost(walls, point, here, here + scaled(way, stretch / distance))
+        if has_path:
+            walker.request = WAITING if cost == math.inf else walker.request
+            return
+        usual = _dearer_end(walls, walls.shape[1], point, here, walker.end)
+        if (cost == math.inf) | (is_guessing & (cost > _DEARER * usual * stretch)):
+            walker.target = here
+
+
+@traced
+def _dearer_end(walls: Array, width: int, point: Frame, a: Any, b: Any) -> Any:
+    """What the dearer of two points' cells costs. One that is blocked counts as 0."""
     left, top, dx, dy, _, _ = point
-    price = walls[to_int((place.imag - top) / dy) * width + to_int((place.real - left) / dx)]
-    return where(price < math.inf, price, 0.0)
+    cells = (to_int((p.imag - top) / dy) * width + to_int((p.real - left) / dx) for p in (a, b))
+    return maximum(*(where(walls[cell] < math.inf, walls[cell], 0.0) for cell in cells))
 
 
 @kernel
@@ -160,16 +197,14 @@ def follow_field(
     left: int,
     ends: Array,
     directions: Array,
-    costs: Array,
-    slim: Frame,
-    walls: Array,
-    point: Frame,
+    ground: Ground,
+    sight: Sight,
     reach: int,
-    diagonals: bool,
     steps: int,
     dt: float,
 ) -> None:
     """Aim at the furthest of the next few cells that a straight line reaches as cheaply."""
+    (costs, _, slim, _, diagonals), (walls, point) = ground, sight
     dx, dy = slim[2], slim[3]
     first = complex(slim[0] + (left + 0.5) * dx, slim[1] + (top + 0.5) * dy)  # node [0, 0]'s centre
     for row in rows:
@@ -189,7 +224,7 @@ def follow_field(
         walker.end = ends[nodes[y, x].source]
         walker.target = first + complex(x * dx, y * dy)
         budget = nodes[y, x].cost + costs[top + y, left + x] * 2 * length(walker.target - here)
-        if not diagonals and walker.hindrance < 0.1:
+        if not diagonals and walker.hindrance < _JOSTLED:
             walker.target = _along_an_axis(
                 nodes, directions, x, y, walker.target, here, walker.end, walker.radius
             )
@@ -228,10 +263,10 @@ def _along_an_axis(
 ) -> complex:
     """In four directions: the next cell's centre, or its own if the walker is not in line."""
     if nodes[y, x].direction == SOURCE:
-        is_level = abs(end.real - here.real) < 1e-6 * radius
+        is_level = abs(end.real - here.real) < _IN_LINE * radius
         return end if is_level else complex(end.real, here.imag)
     way = directions[nodes[y, x].direction]
     off_line = (here - centre).imag if way.x else (here - centre).real
-    if abs(off_line) > 1e-6 * radius:
+    if abs(off_line) > _IN_LINE * radius:
         return complex(here.real, centre.imag) if way.x else complex(centre.real, here.imag)
     return centre - complex(way.x * way.length, way.y * way.length)
