@@ -10,6 +10,8 @@ SECTIONS = (
     "fuzzy",
     "fuzzy_routes",
     "rules",
+    "lists",
+    "teams",
     "trees",
     "runtime",
     "terrain",
