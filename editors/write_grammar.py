@@ -56,6 +56,8 @@ def block(heading, words):
     if heading in VARIABLE_HEADINGS:
         term = rf"^\s+({NAME})\s+({any_of(vocabulary.SHAPES)})"
         body.append(token(term, "variable.other.enummember", "support.type"))
+    if heading == "each":
+        body += ({"include": f"#{inner}"} for inner in keywords.ITEM_HEADINGS)
     if heading == "net":
         body.append(token(rf"(?<=\s){any_of(vocabulary.NEURON_ACTIVATIONS)}", "support.type"))
     if words["first"]:
@@ -66,13 +68,15 @@ def block(heading, words):
     settings_first = heading in ("rules", "chunk")  # their names are optional
     unless = rf"(?!{any_of(keywords.HEADING_WORDS[heading])})" if settings_first else ""
     name = token(rf"\G\s+{unless}({WORD})()", "entity.name.type", None)
-    along = [name, *settings(heading), token(any_of(words["heading"]), "keyword.other"), expression]
+    along = [*settings(heading), token(any_of(words["heading"]), "keyword.other"), expression]
+    if heading != "never":
+        along.insert(0, name)
     return {
         "begin": rf"^([ \t]*)({any_of([heading])})",
         "beginCaptures": captures((None, "storage.type")),
         "end": end,
         "patterns": [
-            {"begin": r"\G(?!^)", "end": "$", "patterns": along},
+            {"begin": r"\G(?!^|$)", "end": "$", "patterns": along},
             *body,
             token(any_of(words["later"]), "keyword.other"),
             expression,
@@ -93,14 +97,14 @@ def grammar():
         token(r"\.\.|->|[-+*/%^<>=!−–×÷≤≥≠→…]", "keyword.operator"),
         token(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", "constant.numeric"),
     ]
-    blocks = [block(heading, words) for heading, words in keywords.highlighted().items()]
+    blocks = {heading: block(heading, words) for heading, words in keywords.highlighted().items()}
     return {
         "comment": "Written by editors/write_grammar.py.",
         "name": "Gumption brain",
         "scopeName": "source.brain",
         "fileTypes": ["brain"],
-        "patterns": [*blocks, {"include": "#expression"}],
-        "repository": {"expression": {"patterns": expression}},
+        "patterns": [{"include": f"#{name}"} for name in (*blocks, "expression")],
+        "repository": blocks | {"expression": {"patterns": expression}},
     }
 
 

@@ -114,6 +114,20 @@ def test_the_grammar_tells_keywords_from_names():
         "# a comment ends no block": "comment",
         "  reactive selector as input": "keyword keyword keyword variable",
         "    wait wait": "keyword variable",
+        "  claim it from site by count(it.x)": "keyword variable keyword variable keyword support "
+        "variable",
+        "each site up to 8 remembered for 2": "storage entity keyword constant keyword constant",
+        "  input hp flag": "storage entity keyword",
+        "    low ramp 1 0": "variable support constant constant",
+        "  chunk": "storage",
+        "    if site.hp then site.by": "keyword variable keyword variable",
+        "  memory chunk shared": "storage entity keyword",
+        "pick it from site by shared": "storage entity keyword variable keyword variable",
+        "never sum(a for site where a)": "storage support variable keyword variable keyword "
+        "variable",
+        "action work(at point)": "storage entity variable keyword",
+        'test "it"': "storage string",
+        "  expect set within 1": "keyword variable keyword constant",
     }
     packages = [npm_package("vscode-textmate"), npm_package("vscode-oniguruma")]
     example = gumption.example("watchman").read_text("utf-8")

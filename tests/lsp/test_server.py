@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcException
 
 import gumption
 from tests.lsp.client import Editor, edited, spanned
+from tests.lsp.test_lists import CAMP
 
 GUARD = gumption.example("guard").read_text("utf-8")
 WATCHMAN = gumption.example("watchman").read_text("utf-8")
@@ -121,7 +122,7 @@ def test_columns_count_utf_16(editor, opened):
 )
 def test_completion_on_a_broken_line(editor, opened, typed, first, absent):
     uri = opened(GUARD + typed.replace("|", ""))
-    labels = [item.label for item in editor.ask("completion", uri, "else move = patrol\n" + typed)]
+    labels = [item.label for item in editor.ask("completion", uri, GUARD + typed)]
     assert labels[: len(first)] == first
     assert absent not in labels
 
@@ -180,3 +181,17 @@ def test_references_tell_a_term_from_an_input(editor, opened):
     uri = opened("input low\ninput hp\n  low ramp 9 0\noutput y = low + (hp is low)\n")
     found = editor.ask("references", uri, "is |low", context={"includeDeclaration": True})
     assert [(at.range.start.line, at.range.start.character) for at in found] == [(2, 2), (3, 24)]
+
+
+def test_a_list_in_the_outline_and_each_half_of_a_field(editor, opened):
+    uri = opened(CAMP)
+    outline = {symbol.name: symbol for symbol in editor.ask("documentSymbol", uri)}
+    enemy = outline["enemy"]
+    assert (enemy.range.start.line, enemy.range.end.line) == (3, 19)
+    assert [field.name for field in enemy.children[:2]] == ["spot", "health"]
+    assert [term.name for term in enemy.children[1].children] == ["weak"]
+    assert "it" in outline and list(outline)[-1].startswith("count(attacker) > 2")
+    for where, line in (("tar|get.spot.y", 22), ("target.sp|ot.y", 4)):
+        assert editor.ask("definition", uri, where).range.start.line == line
+    changes = editor.ask("rename", uri, "target.sp|ot.y", newName="place").changes
+    assert edited(CAMP, changes[uri]) == CAMP.replace("spot", "place")

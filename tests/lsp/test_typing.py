@@ -9,14 +9,18 @@ from gumption.lsp.completion import complete
 from gumption.lsp.hover import hover
 from gumption.lsp.index import Index
 from gumption.support.errors import Source
+from tests.lsp.test_lists import CAMP
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "language.md").read_text("utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join(
+    (DOCS / f"{page}.md").read_text("utf-8") for page in ("language", "lists", "teams")
+)
 TEXTS = re.findall(r"^```brain[^\n]*\n(.*?)^```", MANUAL, re.M | re.S)
 
 
 def test_a_cut_line_leaves_the_inputs_of_other_lines_known():
     generator = random.Random(0)
-    for text in [*TEXTS, gumption.example("watchman").read_text("utf-8")] * 40:
+    for text in [*TEXTS, CAMP, gumption.example("watchman").read_text("utf-8")] * 25:
         lines = text.splitlines()
         at = generator.randrange(len(lines))
         others = "\n".join(lines[:at] + lines[at + 1 :])

@@ -10,7 +10,7 @@ from gumption.formats.brain import keywords
 from gumption.formats.brain.declarations import METHOD_WORDS, VARIABLE_HEADINGS
 from gumption.formats.brain.tokens import Token
 from gumption.lsp.definitions import Definition, Section
-from gumption.lsp.hover import MEANINGS, shape_signature, summary
+from gumption.lsp.hover import MEANINGS, aggregate_signature, shape_signature, summary
 from gumption.lsp.index import Index
 from gumption.lsp.statements import readable_tokens
 from gumption.model import vocabulary
@@ -48,11 +48,13 @@ def _suggestions(index: Index, typed: Place, before: list[Token]) -> list[Sugges
     def names(definitions: Iterable[Definition]) -> list[Suggestion]:
         """Without the name that the typed text itself defines."""
         others = (d for d in definitions if (d.place.line, d.place.column) != here)
-        return [Suggestion(quoted(d.name), d.kind, summary(d)) for d in others]
+        return [_named(d.name, d) for d in others]
 
     here, section = (typed.line, typed.column), index.section_at(typed.line)
     if section is None or (typed.column == 1 and not before):
         return _words(keywords.HEADINGS)
+    if not before and _starts_block_of_list(section, typed):
+        return _words(keywords.ITEM_HEADINGS)
     statement = next(s for s in reversed(section.statements) if s.token.line <= typed.line)
     if statement.tokens[-1].line >= typed.line or _is_unfinished(section, statement.tokens):
         before = [token for token in statement.tokens[:-1] if token.line < typed.line] + before
@@ -65,18 +67,22 @@ def _suggestions(index: Index, typed: Place, before: list[Token]) -> list[Sugges
         for owner in index.owners_before(section, before)
         for suggestion in names(index.members(owner).values())
     ]
-    values = names(index.values.values())
+    values = names(_plain_values(index)) + _fields(index, section, typed)
+    if (fitting := _among_lists(index, section, before)) is not None:
+        return fitting
     since_is = keys[len(keys) - keys[::-1].index("is") :] if "is" in keys else None
     if since_is is not None and set(since_is) <= set(vocabulary.HEDGES):
         return (members or _words(("true", "false"))) + _words(keywords.HEDGE_WORDS)
-    if is_heading:
+    if is_heading and keyword != "never":
         if (fitting := _in_heading(keyword, keys)) is not None:
-            is_default = keys[-1] in ("default", "initial", "=")
-            return names(section.definition.members.values()) if is_default else fitting
+            is_default = keys[-1] in ("default", "initial", "=") and keyword != "options"
+            return names(index.members(section.definition).values()) if is_default else fitting
         if keyword == "table":
             return values + (_words(keywords.HEADING_WORDS[keyword]) if keys[1:] else [])
     elif keyword == "table":
         return members or values
+    elif keyword == "test" and keys[:1] == ["set"] and keys[-1] in ("set", ","):
+        return names(d for d in _plain_values(index) if d.kind not in ("let", "tree", "flag"))
     elif keyword == "states" and (not keys or keys[-1] == "->" or set(keys[1::2]) == {","}):
         return names(section.definition.members.values()) + _words(() if keys else ("any",))
     elif keyword == "use" and not keys:
@@ -100,16 +106,86 @@ def _suggestions(index: Index, typed: Place, before: list[Token]) -> list[Sugges
     clauses = (keywords.HEADING_WORDS if is_heading else keywords.BODY_WORDS).get(keyword, ())
     if keyword in VARIABLE_HEADINGS and is_heading:
         clauses = ("margin", "hold") if "highest" in keys else ()
+    if keys.count("(") > keys.count(")"):
+        clauses = keywords.AGGREGATE_WORDS
     words = (*clauses, *keywords.OPERATOR_WORDS)
-    arguments = section.definition.members.values() if keyword == "function" else ()
     return [
         *members,
-        *names(arguments),
+        *names(section.definition.arguments.values()),
         *values,
         *names(index.functions.values()),
-        *(Suggestion(name, "function") for name in keywords.FUNCTION_NAMES),
+        *map(_function, keywords.FUNCTION_NAMES),
         *_words((*words, *keywords.CONSTANT_WORDS)),
     ]
+
+
+def _named(name: str, definition: Definition) -> Suggestion:
+    return Suggestion(quoted(name), definition.kind, summary(definition))
+
+
+def _function(name: str) -> Suggestion:
+    detail = aggregate_signature(name) if name in vocabulary.AGGREGATES else ""
+    return Suggestion(name, "function", detail)
+
+
+def _starts_block_of_list(section: Section, typed: Place) -> bool:
+    first = section.heading.token
+    if section.parent:
+        return typed.column <= first.column
+    return section.keyword == "each" and typed.line > first.line
+
+
+def _plain_values(index: Index) -> list[Definition]:
+    """All but the fields of lists."""
+    fields = {field for thing in index.things.values() for field in index.fields(thing).values()}
+    return [d for d in index.values.values() if d not in fields and d.kind != "options"]
+
+
+def _fields(index: Index, section: Section, typed: Place) -> list[Suggestion]:
+    """In full, through each list, pick and item. Those of the list that it stands in come first."""
+    own = section.parent and section.parent.definition
+    return [
+        _named(f"{holder.name}.{name}", field)
+        for holder in sorted(index.holders(section, typed.line), key=lambda each: each is not own)
+        for name, field in index.fields(holder).items()
+        if holder.source or (name, field.kind) != ("found", "built-in")
+    ]
+
+
+def _among_lists(index: Index, section: Section, before: list[Token]) -> list[Suggestion] | None:
+    """What fits where only a list, a slot, an action or the like can, or else None."""
+
+    def of_kind(*kinds: str) -> list[Suggestion]:
+        known = (*index.things.values(), *index.runnable.values(), *index.values.values())
+        return [_named(each.name, each) for each in known if each.kind in kinds]
+
+    keys = [token.key for token in before]
+    is_node, is_test = section.keyword in ("tree", "subtree"), section.keyword == "test"
+    match keys:
+        case [*_, "one", "of"]:
+            return of_kind("options")
+        case [*_, "count" | "any" as word, "("] if word not in index.functions:
+            return of_kind("each", "slot") if word == "count" else of_kind("each")
+        case [*_, "for"] if keys.count("(") > keys.count(")"):
+            return of_kind("each")
+        case ["pick" | "for" | "claim" as word, *rest] if is_node or section.keyword == word:
+            if not rest:
+                return of_kind("slot") if word == "claim" else []
+            if len(rest) == 1:
+                is_slot = word == "claim" and before[1].text in index.things
+                return _words(("by", "as") if is_slot else ("from",))
+            if rest[1] == "from" and len(rest) == 2:
+                return of_kind("each")
+            if rest[1] == "from" and len(rest) == 3:
+                return _words(("where", "as" if word == "for" else "by"))
+        case ["finish" | "fail"] if is_test:
+            return of_kind("action")
+        case ["add" | "remove"] if is_test:
+            return of_kind("each")
+        case ["add", *_, "with" | ","] if is_test and before[1].text in index.things:
+            fields = index.fields(index.things[before[1].text]).items()
+            return [_named(name, field) for name, field in fields if field.kind == "input"]
+    return None
 
 
 def _is_unfinished(section: Section, tokens: list[Token]) -> bool:
@@ -138,7 +214,7 @@ def _in_heading(keyword: str, keys: list[str]) -> list[Suggestion] | None:
             return []
     if phrases:
         return _words(phrase.replace("_", " ") for phrase in phrases)
-    has_names = keyword in ("table", "net", "function") or "when" in keys or "with" in keys
+    has_names = keyword in ("table", "net", "function", "pick") or {"when", "with", "for"} & {*keys}
     return None if has_names else _words(keywords.HEADING_WORDS.get(keyword, ()))
 
 
@@ -146,7 +222,7 @@ def _inputs(index: Index, use: Section) -> list[Suggestion]:
     alias = use.definition
     return [
         Suggestion(quoted(d.name.removeprefix(f"{alias.name}.")), d.kind, summary(d))
-        for d in index.values.values()
+        for d in _plain_values(index)
         if d.owner is alias and d.kind in ("input", "point")
     ]
 

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from gumption.formats.brain.declarations import VARIABLE_HEADINGS, read_heading
 from gumption.formats.brain.keywords import HEADING_WORDS, HEADINGS
 from gumption.formats.brain.states import is_transition
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor, Token
+from gumption.model.lists import BUILT_IN_FIELDS
 from gumption.support.errors import BrainError, Place
 
 VALUE_HEADINGS = (*VARIABLE_HEADINGS, "param", "states", "tree", "options")
+_BUILT_IN = (*BUILT_IN_FIELDS, "found")
 
 
 @dataclass(eq=False)
 class Definition:
     """A name where it is introduced.
 
-    `kind` is its heading's keyword, or else: term, option, state, node, argument, or flag for one
-    that needs no declaration.
+    `kind` is its heading's keyword, or else: term, option, state, node, argument, item (of a `for`
+    or `claim`), built-in (a field that every item has), or flag for one that needs no declaration.
     """
 
     name: str
@@ -31,9 +35,27 @@ class Definition:
     owner: Definition | None = None
     members: dict[str, Definition] = field(default_factory=dict)
     borrows: list[str] = field(default_factory=list)  # the options of what it copies or runs
+    arguments: dict[str, Definition] = field(default_factory=dict)
+    within: Definition | None = None  # the list that it is a field of
+    source: str = ""  # the list that a pick or item is from
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.within.name}.{self.name}" if self.within else self.name
+
+    def built_in_fields(self) -> list[Definition]:
+        """Of a list."""
+        return [Definition(name, "built-in", self.place, within=self) for name in _BUILT_IN]
 
     def add(self, kind: str, name: str, place: Place) -> Definition:
         return self.members.setdefault(name, Definition(name, kind, place, self))
+
+
+class Scope(NamedTuple):
+    """The item of a `for` or `claim` has its name in the lines of the node's body."""
+
+    item: Definition
+    lines: range
 
 
 @dataclass
@@ -44,6 +66,8 @@ class Section:
     statements: list[Cursor]
     definition: Definition
     introduced: dict[Token, Definition] = field(default_factory=dict)
+    parent: Section | None = None  # the `each` that it stands in
+    scopes: dict[str, list[Scope]] = field(default_factory=dict)
 
     @property
     def heading(self) -> Cursor:
@@ -59,17 +83,27 @@ class Section:
             self.introduced[token] = self.definition.add(kind, token.text, place)
 
 
-def section_of(statements: list[Cursor]) -> Section | None:
-    """None for a block that does not start with a heading."""
+def sections_of(blocks: Iterable[list[Cursor]]) -> Iterator[Section]:
+    """Without the blocks that do not start with a heading."""
+    each: Section | None = None
+    for statements in blocks:
+        if each and statements[0].indent <= each.heading.indent:
+            each = None
+        if statements[0].token.key in HEADINGS:
+            section = _section(statements)
+            section.parent = each
+            if each and section.keyword in VALUE_HEADINGS:
+                section.definition.within = each.definition
+            if not each and section.keyword == "each":
+                each = section
+            yield section
+
+
+def _section(statements: list[Cursor]) -> Section:
     heading = statements[0]
-    if (keyword := heading.token.key) not in HEADINGS:
-        return None
-    token = _name_token(heading)
-    name = Path(heading.peek().text).stem if keyword == "use" else ""
-    place = heading.place(token or heading.token)
-    section = Section(
-        keyword, statements, Definition(token.text if token else name, keyword, place)
-    )
+    keyword, token = heading.token.key, _name_token(heading)
+    name, place = token.text if token else _title(heading), heading.place(token or heading.token)
+    section = Section(keyword, statements, Definition(name, keyword, place))
     if token and keyword != "table":
         section.introduced[token] = section.definition
     if keyword in VARIABLE_HEADINGS:
@@ -80,22 +114,50 @@ def section_of(statements: list[Cursor]) -> Section | None:
                 section.add("state", line.token)
     elif keyword in ("tree", "subtree"):
         _add_nodes(section)
+        _add_items(section)
+    elif keyword == "pick" and heading.peek(2).key == "from":
+        section.definition.source = heading.peek(3).text
     elif keyword == "options":
         for token in heading.tokens[3:]:
             section.add("option", token)
-    elif keyword == "function":
-        for token in takewhile(lambda token: token.key != ")", heading.tokens[2:]):
-            section.add("argument", token)
     elif keyword == "chunk":
         for line in section.body:
             if line.token.key == "chunk" and (token := _name_token(line)):
                 inner = Definition(token.text, "chunk", line.place(token), section.definition)
                 section.introduced[token] = inner
-    if keyword in ("subtree", "action"):
-        for before, token in pairwise(heading.tokens):
-            if before.key in ("(", ","):
-                section.add("argument", token)
+    if keyword in ("function", "subtree", "action"):
+        _add_arguments(section)
     return section
+
+
+def _title(heading: Cursor) -> str:
+    """What to call a block whose heading introduces no name."""
+    first = heading.peek()
+    if heading.token.key == "never":
+        return heading.since(heading.token).text[first.column - 1 :].partition("#")[0].strip()
+    return {"use": Path(first.text).stem, "test": first.text}.get(heading.token.key, "")
+
+
+def _add_arguments(section: Section) -> None:
+    heading, own, argument = section.heading, section.definition, None
+    for before, token in pairwise(takewhile(lambda token: token.key != ")", heading.tokens)):
+        if token.kind == "name" and before.key in ("(", ","):
+            argument = Definition(token.text, "argument", heading.place(token), own)
+            section.introduced[token] = own.arguments.setdefault(token.text, argument)
+        elif argument and before.key == "of":
+            argument.borrows.append(token.text)
+
+
+def _add_items(section: Section) -> None:
+    body = section.body
+    for at, line in enumerate(body):
+        if line.token.key in ("for", "claim") and line.peek(2).key == "from":
+            token = line.peek()
+            item = Definition(token.text, "item", line.place(token), source=line.peek(3).text)
+            ends = (later.token.line for later in body[at + 1 :] if later.indent <= line.indent)
+            lines = range(token.line + 1, next(ends, len(line.source.lines) + 2))
+            section.introduced[token] = item
+            section.scopes.setdefault(item.name, []).append(Scope(item, lines))
 
 
 def _name_token(heading: Cursor) -> Token | None:

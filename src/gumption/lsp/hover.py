@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from gumption.formats.brain.tokens import Token
 from gumption.lsp.definitions import Definition
 from gumption.lsp.index import Index
-from gumption.model.vocabulary import SHAPES
+from gumption.model.vocabulary import AGGREGATES, NAMED_CALLS, SHAPES
 
 MEANINGS = {
     "input": "A value from the game, clamped to its range",
@@ -33,10 +33,25 @@ MEANINGS = {
     "version": "Names the language's version",
     "tree": "A behaviour tree, which runs once in each step",
     "subtree": "Nodes that a tree can call with 'run'",
+    "each": "A list, whose body runs once for each item. Use its fields in full, as list.field",
+    "pick": "Chooses the item of a list with the highest score",
+    "slot": "Places that a team's members take turns to hold, with 'claim'",
+    "options": "Names a list of options, for use after 'one of'",
+    "action": "Something that the game does over time, which a tree starts with 'run'",
+    "test": "A play of a new agent, with what is expected along the way",
+    "never": "A condition that must be false after every step of any play",
+    "set": "Changes inputs, params or memory",
+    "add": "Gives a list the item with this id, or changes its fields",
+    "remove": "Stops giving a list the item with this id",
+    "finish": "Answers that a running action has succeeded",
+    "fail": "Answers that a running action has failed",
+    "expect": "Its condition must hold after the next step, or 'within' or 'for' some seconds",
     "check": "Succeeds if its condition holds, and otherwise fails",
     "do": "Does its actions once, or 'until' a condition, or 'for' some seconds",
     "wait": "Runs for some seconds, or 'until' a condition",
-    "run": "Runs a subtree, or the tree of a used file",
+    "run": "Runs a subtree or the tree of a used file, or an action until the game answers",
+    "for": "Runs its body for each item of a list in turn, by rising id",
+    "claim": "Bids for a slot or a free item, and holds it against the team while its body runs",
     "sequence": "Runs its children in turn until one fails",
     "selector": "Runs its children in turn until one succeeds",
     "reactive": "Starts from its first child in every step",
@@ -54,6 +69,18 @@ MEANINGS = {
     "invert": "Swaps success and failure",
     "optional": "Turns failure into success",
 }
+_CLAUSES = {
+    "shared": "One for the whole team, or for a list, one table for all agents",
+    "remembered": "Keeps an item for some seconds after the game last gave it",
+    "where": "Only the items for which this holds",
+}
+_BUILT_IN = {
+    "id": "The item's id, a whole number from 0. It is −1 if none was found",
+    "present": "Whether the game gave the item in this step",
+    "age": "Seconds since the game last gave the item, and 0 while it is present",
+    "taken": "Whether someone in the team holds a claim on the item",
+    "found": "Whether there is such an item",
+}
 _MOST_LINES = 12
 
 
@@ -61,8 +88,15 @@ def shape_signature(shape: str) -> str:
     return f"{shape} {' '.join(SHAPES[shape]).upper()}"
 
 
+def aggregate_signature(function: str) -> str:
+    over = "LIST" if function in ("count", "any") else "VALUE for LIST"
+    return f"{function}({over} where CONDITION)"
+
+
 def summary(definition: Definition) -> str:
     """The line that defines it, with runs of spaces closed up."""
+    if definition.kind == "built-in":
+        return _BUILT_IN[definition.name]
     return " ".join(definition.place.text[:200].split())
 
 
@@ -76,22 +110,33 @@ def hover(index: Index, token: Token) -> str | None:
             return f"{MEANINGS[token.key]}."
         if token == line.peek() and token.key in SHAPES and line.token in index.references:
             return _code([shape_signature(token.key)])
-    return None
+        if (
+            token.key in AGGREGATES
+            and token.key not in NAMED_CALLS
+            and any((word, after.key) == (token, "(") for word, after in pairwise(line.tokens))
+        ):
+            return _code([aggregate_signature(token.key)])
+    return f"{_CLAUSES[token.key]}." if token.key in _CLAUSES else None
 
 
 def _describe(index: Index, definition: Definition) -> str:
     place, owner = definition.place, definition.owner
     lines = [place.text.strip()]
+    if definition.kind == "built-in":
+        return f"{_code(lines)}\n\n{summary(definition)}."
     if owner and owner.kind != "use":
         lines = [_line(owner), *([f"  {lines[0]}"] if owner.place.line != place.line else [])]
     else:
         above = reversed(place.source.lines[max(0, place.line - 1 - _MOST_LINES) : place.line - 1])
         comments = takewhile(lambda line: line.lstrip().startswith("#"), above)
-        below = {member.place.line: member for member in definition.members.values()}
+        members = index.fields(definition) if definition.kind == "each" else definition.members
+        below = {member.place.line: member for member in members.values()}
         below.pop(place.line, None)
-        lines = [*reversed(list(comments)), *lines]
+        lines = [*(comment.strip() for comment in reversed(list(comments))), *lines]
         lines += [f"  {_line(member)}" for member in list(below.values())[:_MOST_LINES]]
         lines += ["  …"] if len(below) > _MOST_LINES else []
+        if definition.within:
+            lines = [_line(definition.within), *(f"  {line}" for line in lines)]
     notes = []
     if definition.kind == "flag":
         notes.append("It has no declaration, and is first set here.")

@@ -12,7 +12,19 @@ from gumption.lower import Program, lower
 from gumption.lsp.definitions import Definition
 from gumption.lsp.index import Index, read_quietly
 from gumption.lsp.statements import readable_tokens
-from gumption.model import Assign, Call, Conclusion, Model, Name, Option, Part, walk
+from gumption.model import (
+    Argument,
+    Assign,
+    Call,
+    Conclusion,
+    Field,
+    Model,
+    Name,
+    Option,
+    Part,
+    TreeNode,
+    walk,
+)
 from gumption.model.text import quoted
 from gumption.support.errors import BrainError, Source
 
@@ -27,6 +39,8 @@ def renamable(index: Index, token: Token) -> Definition:
     definition = index.references.get(token)
     if definition is None:
         raise Refusal(f"'{token.text}' is not a name that this brain defines.")
+    if definition.kind == "built-in":
+        raise Refusal(f"'{definition.name}' is a field that every item has.")
     for each in _with_namesakes(index, definition):
         if each.place.source is not index.source:
             file = Path(each.place.source.path).name
@@ -66,21 +80,32 @@ def rename(index: Index, token: Token, new: str, users: Iterable[Index] = ()) ->
     _refuse_collision(index, definition, new)
     for user in users:
         _refuse_if_needed(user, definition, new)
-    cause = ""
+    texts, cause = _respelt(index, definition, new), ""
+    names = definition.full_name, replace(definition, name=new).full_name
     for always in (False, True):  # a word such as `all` or `x` needs quotes only in some places
-        edits = {
-            each: quoted(new + each.text.removeprefix(old), always=always)
-            for each in occurrences(index, definition)
-        }
+        edits = {each: quoted(text, always=always) for each, text in texts.items()}
         try:
             after = lower(read_quietly(_edited(index.source, edits)))
         except BrainError as error:
             cause = f"the brain would not load (line {error.line}: {error.cause})"
             continue
-        if _is_renamed(before.model, after.model, old, new) and _steps(before) == _steps(after):
+        if _is_renamed(before.model, after.model, *names) and _steps(before) == _steps(after):
             return edits
         cause = "it would change what the brain does"
     raise Refusal(f"'{old}' cannot become '{new}': {cause}.")
+
+
+def _respelt(index: Index, definition: Definition, new: str) -> dict[Token, str]:
+    """Each whole word that has the name in it, with its new text. Quotes go round whole words."""
+    wholes = {half: whole for whole, halves in index.halves.items() for half in halves}
+    changed = {
+        token: new + token.text.removeprefix(definition.name)
+        for token in occurrences(index, definition)
+    }
+    return {
+        whole: ".".join(changed.get(half, half.text) for half in index.halves.get(whole, (whole,)))
+        for whole in (wholes.get(token, token) for token in changed)
+    }
 
 
 def _plain(typed: str) -> str:
@@ -97,12 +122,16 @@ def _refuse_collision(index: Index, definition: Definition, new: str) -> None:
     taken: list[dict[str, Definition]] = []
     if definition.kind in _OPTIONS:
         taken = [owner.members for owner in _meeting(index, definition)]
-    elif definition.owner:
-        taken = [definition.owner.members]
-    for names in (index.values, index.runnable, index.functions):
+    elif definition.within:
+        taken = [index.fields(definition.within)]
+    elif owner := definition.owner:
+        taken = [owner.arguments if definition.kind == "argument" else owner.members]
+    for names in (index.values | index.things, index.runnable, index.functions):
         taken += [names] if names.get(definition.name) is definition else []
     for names in taken:
         if other := names.get(new):
+            if other.kind == "built-in":
+                raise Refusal(f"'{new}' is a field that every item has.")
             is_here = other.place.source is index.source
             where = f"on line {other.place.line}" if is_here else "in a used file"
             raise Refusal(f"'{new}' is already defined {where}.")
@@ -110,7 +139,7 @@ def _refuse_collision(index: Index, definition: Definition, new: str) -> None:
 
 def _refuse_if_needed(user: Index, definition: Definition, new: str) -> None:
     """Inputs and options meet across files by name alone, so the old or new name may count."""
-    if definition.kind in ("argument", "chunk", "rules", "net", "brain"):
+    if definition.kind in ("argument", "item", "chunk", "rules", "net", "brain"):
         return
     for token, found in sorted(user.references.items(), key=lambda item: item[0].line):
         could_meet = definition.kind == "input" or {definition.kind, found.kind} <= {*_OPTIONS}
@@ -132,7 +161,11 @@ def _with_namesakes(index: Index, definition: Definition) -> set[Definition]:
 
 
 def _meeting(index: Index, option: Definition) -> set[Definition]:
-    """The option's owner, and all that share options with it by `=`, `==` or `run`."""
+    """The option's owner, and all that share options with it by `=`, `==`, `one of` or `run`."""
+
+    def choices(names: list[str]) -> set[Definition]:
+        return {each for each in map(index.values.get, names) if each and index.members(each)}
+
     groups = [
         set(index.with_lenders(owner))
         for owner in (*index.values.values(), *index.runnable.values())
@@ -145,9 +178,14 @@ def _meeting(index: Index, option: Definition) -> set[Definition]:
             case Call("==" | "!=" | "in" | "choose" as function, operands):
                 sides = operands[function == "choose" :]
                 names = [name for side in sides for name in _choices(side)]
+            case TreeNode(target=str(target)) if target in index.runnable:
+                arguments = index.runnable[target].arguments.values()
+                for argument, value in zip(arguments, part.arguments, strict=False):
+                    groups.append(choices([*argument.borrows, *_choices(value)]))
+                continue
             case _:
                 continue
-        groups.append({v for name in names if index.members(v := index.values.get(name)) and v})
+        groups.append(choices(names))
     met, size = {option.owner} if option.owner else set(), 0
     while size != len(met):
         size = len(met)
@@ -157,7 +195,7 @@ def _meeting(index: Index, option: Definition) -> set[Definition]:
 
 def _choices(value: Part) -> Iterator[str]:
     match value:
-        case Name(name) | Option(name):
+        case Name(name) | Option(name) | Field(value=Name(name)) | Argument(choice=str(name)):
             yield name
         case Call("choose" | "previous" as function, operands):
             for operand in operands[function == "choose" :]:
@@ -174,7 +212,7 @@ def _edited(source: Source, edits: dict[Token, str]) -> Source:
 
 def _is_renamed(before: Model, after: Model, old: str, new: str) -> bool:
     """Whether the models differ in nothing but `new` for `old`."""
-    pending: list[tuple[Any, Any]] = [(before, after)]
+    pending: list[tuple[Any, Any]] = [(before, after), (before.tests, after.tests)]
     while pending:
         one, other = pending.pop()
         if type(one) is not type(other):

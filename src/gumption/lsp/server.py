@@ -15,7 +15,7 @@ from pygls.uris import to_fs_path
 from gumption import __version__
 from gumption.formats.brain.tokens import Token
 from gumption.lsp import completion, hover, problems, rename
-from gumption.lsp.definitions import Definition
+from gumption.lsp.definitions import Definition, Section
 from gumption.lsp.documents import Document
 from gumption.lsp.index import Index
 from gumption.support import limits
@@ -36,10 +36,13 @@ _KINDS = {
     **dict.fromkeys(("rules", "table", "chunk", "net"), "Method"),
     **dict.fromkeys(("tree", "subtree"), "Class"),
     **dict.fromkeys(("use", "brain"), "Module"),
-    "input": "Field",
+    **dict.fromkeys(("input", "built-in"), "Field"),
+    **dict.fromkeys(("test", "never", "action"), "Event"),
+    **dict.fromkeys(("states", "options"), "Enum"),
+    "each": "Struct",
+    "slot": "Interface",
     "output": "Property",
     "param": "Constant",
-    "states": "Enum",
     "function": "Function",
     "keyword": "Keyword",
 }
@@ -263,14 +266,21 @@ def _outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
         at = document.range_of(definition.place)
         return types.DocumentSymbol(name, kind, at, at, detail=definition.kind)
 
-    outline = []
+    def block_of(section: Section) -> types.DocumentSymbol:
+        block = symbol(section.definition)
+        ends = section.heading.token, section.statements[-1].tokens[-1]
+        first, last = (document.range_of(document.index.place(token)) for token in ends)
+        block.range = types.Range(first.start, last.end)
+        inner = dict.fromkeys(section.introduced.values())
+        block.children = [symbol(each) for each in inner if each is not section.definition]
+        return block
+
+    outline: list[types.DocumentSymbol] = []
     for section in document.index.sections:
-        if section.keyword != "version":
-            block = symbol(section.definition)
-            ends = section.heading.token, section.statements[-1].tokens[-1]
-            first, last = (document.range_of(document.index.place(token)) for token in ends)
-            block.range = types.Range(first.start, last.end)
-            inner = dict.fromkeys(section.introduced.values())
-            block.children = [symbol(each) for each in inner if each is not section.definition]
-            outline.append(block)
+        if section.parent:
+            each, block = outline[-1], block_of(section)
+            each.children = [*(each.children or ()), block]
+            each.range = types.Range(each.range.start, block.range.end)
+        elif section.keyword != "version":
+            outline.append(block_of(section))
     return outline

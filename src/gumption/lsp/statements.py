@@ -11,12 +11,23 @@ from gumption.support.errors import BrainError, Source
 
 
 def statements_of(source: Source) -> Iterator[list[Cursor]]:
-    """Each block's heading and then the statements under it."""
-    for block in blocks_of(source):
+    """Each block's heading and then the statements under it. A list's blocks follow its heading."""
+    for block in (inner for outer in blocks_of(source) for inner in _opened(outer)):
         try:
             yield list(block.statements())
         except BrainError:
             yield from _line_by_line(block)
+
+
+def _opened(block: Block) -> list[Block]:
+    if block.keyword != "each":
+        return [block]
+    try:
+        inner = block.inner()
+    except BrainError:
+        inner = blocks_of(block.source, [line for line, _ in block.lines[1:]])
+    count = len(block.lines) - sum(len(each.lines) for each in inner)
+    return [replace(block, lines=block.lines[:count]), *inner]
 
 
 def _line_by_line(block: Block) -> Iterator[list[Cursor]]:

@@ -9,14 +9,16 @@ from collections.abc import Iterable
 
 from gumption.formats.brain.blocks import HEADINGS, NODE_WORDS
 from gumption.formats.brain.declarations import VARIABLE_WORDS
+from gumption.formats.brain.lists import ITEM_HEADINGS
 from gumption.formats.brain.rules import SETTING_WORDS
 from gumption.formats.brain.testing import STEP_WORDS
 from gumption.formats.brain.tokens import CONSTANTS
 from gumption.model import vocabulary
 
-__all__ = ["HEADINGS", "NODE_WORDS"]
+__all__ = ["HEADINGS", "ITEM_HEADINGS", "NODE_WORDS"]
 
-FUNCTION_NAMES = vocabulary.NAMED_CALLS
+FUNCTION_NAMES = tuple(dict.fromkeys((*vocabulary.NAMED_CALLS, *vocabulary.AGGREGATES)))
+AGGREGATE_WORDS = ("for", "where")
 HEDGE_WORDS = (*vocabulary.HEDGES, "power")
 OPERATOR_WORDS = ("and", "or", "not", "is", "of", "in", "time in")
 CONSTANT_WORDS = (*CONSTANTS, "pi", "dt")
@@ -93,9 +95,9 @@ def highlighted() -> dict[str, dict[str, list[str]]]:
 
     return {
         heading: {
-            "heading": words(HEADING_WORDS.get(heading, ()), OPERATOR_WORDS),
+            "heading": words(HEADING_WORDS.get(heading, ()), OPERATOR_WORDS, AGGREGATE_WORDS),
             "first": words(LINE_STARTS.get(heading, ())),
-            "later": words(BODY_WORDS.get(heading, ()), OPERATOR_WORDS),
+            "later": words(BODY_WORDS.get(heading, ()), OPERATOR_WORDS, AGGREGATE_WORDS),
         }
         for heading in HEADINGS
     }

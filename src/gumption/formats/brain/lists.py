@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gumption.formats.brain.blocks import refuse_body
-from gumption.formats.brain.declarations import new_name
+from gumption.formats.brain.declarations import VARIABLE_HEADINGS, new_name
 from gumption.formats.brain.expressions import arithmetic, expression
 from gumption.formats.brain.symbols import SymbolTable
 from gumption.formats.brain.tokens import Cursor
 from gumption.model import Each, Expression, Pick, Slot
 from gumption.support import limits
+
+ITEM_HEADINGS = (
+    *(heading for heading in VARIABLE_HEADINGS if heading != "output"),
+    *("rules", "table", "chunk", "states", "net"),
+)
 
 _EACH = "Write it like 'each enemy up to 8 remembered for 10', or 'each site shared'."
 _PICK = "Write it like 'pick target from enemy where enemy.present by enemy.threat'."

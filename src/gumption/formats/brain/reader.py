@@ -30,7 +30,14 @@ from gumption.formats.brain.declarations import (
     read_variable,
     refuse_too_many,
 )
-from gumption.formats.brain.lists import begin_each, begin_pick, read_pick, read_slot, read_span
+from gumption.formats.brain.lists import (
+    ITEM_HEADINGS,
+    begin_each,
+    begin_pick,
+    read_pick,
+    read_slot,
+    read_span,
+)
 from gumption.formats.brain.networks import read_network
 from gumption.formats.brain.parameters import read_action, read_options
 from gumption.formats.brain.rules import read_rules
@@ -57,7 +64,6 @@ _STATEMENTS: dict[str, Callable[[Cursor, Iterator[Cursor], SymbolTable], Stateme
     "chunk": read_chunk,
     "states": read_states,
 }
-_FOR_ITEMS = {*VARIABLE_HEADINGS, *_STATEMENTS, "net"} - {"output"}
 
 
 def source_name(source: Source) -> str:
@@ -161,7 +167,7 @@ class _Reader:
         each, symbols, pending = begin_each(cursor), self.symbols, []
         symbols.declare_list(each, cursor.place(cursor.tokens[1]))
         for inner in block.inner(f"{each.name}."):
-            if inner.keyword in HEADINGS and inner.keyword not in _FOR_ITEMS:
+            if inner.keyword in HEADINGS and inner.keyword not in ITEM_HEADINGS:
                 heading = next(inner.statements())
                 fix = "Use 'let'." if inner.keyword == "output" else "Move it out of the list."
                 raise heading.error(f"a list cannot hold '{inner.keyword}'", fix)
