@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import reduce
 from math import inf
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 import gumption
 from gumption import BrainError
+from gumption.runtime import saves
 
 SAVED = Path(__file__).parents[1] / "promises" / "saved"
 SENTRY = gumption.load(SAVED / "sentry.brain")
@@ -84,3 +86,24 @@ def test_two_agents_do_not_garble_one_recording(tmp_path):
     first.step({"x": 3})
     first.record(None)
     assert path.read_text().endswith("step 0 0 1 1 ;\nstep 0 0 3 3 ;\n")
+
+
+def test_compiled_saves_are_those_that_python_writes_and_reads(monkeypatch):
+    def outcomes(calls_in_python):
+        monkeypatch.setattr(saves, "_CALLS_IN_PYTHON", calls_in_python)
+        agent, found = gumption.load(SAVED / "sentry.brain").agent(seed=0), []
+        words = GOOD.split()
+        place = words.index("ammo") + 1
+        for number in ["1", "-2.5e-300", "1.", "-inf", "nan", "1E5", "+1", ".5", "1e", "inx", "é"]:
+            body = [*words[:place], number, *words[place + 1 : -1]]
+            total = reduce(lambda n, c: (31 * n + ord(c)) % 1_000_003, "".join(body[1:]), 0)
+            try:
+                agent.restore(" ".join([*body, str(total)]))
+                found.append(agent.save())
+            except BrainError as error:
+                found.append(error.cause)
+        return found
+
+    compiled = outcomes(0)
+    assert compiled == outcomes(inf)
+    assert ["damaged" in text for text in compiled] == [False] * 5 + [True] * 6

@@ -18,6 +18,7 @@ from gumption.tape import Tape, TapeBuilder, Value, schedule
 
 RANDOM_STATE = ("(random 1)", "(random 2)")
 RANDOM_MODULI = (2147483563, 2147483399)  # see rng.py
+_64_BITS = 2**64 - 1
 
 
 @dataclass(frozen=True)
@@ -206,12 +207,14 @@ class Program:
         return fresh
 
 
-def seeded_states(seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
-    """Two rows of starting states. SplitMix64 scrambles seeds, so neighbours are unrelated."""
-    mixed = (seeds + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
+def seeded_states(seeds: Any) -> tuple[Any, Any]:
+    """The two starting states for one seed, or for an array of unsigned ones.
+
+    SplitMix64 scrambles seeds, so neighbours are unrelated.
+    """
+    mixed = (seeds + 1) * 0x9E3779B97F4A7C15 & _64_BITS
+    mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9 & _64_BITS
+    mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB & _64_BITS
     mixed ^= mixed >> 31
-    halves = (mixed >> 32, mixed & 0xFFFFFFFF)
-    states = [1 + half % (modulus - 1) for half, modulus in zip(halves, RANDOM_MODULI, strict=True)]
-    return np.array(states, dtype=np.float64)
+    first, second = RANDOM_MODULI
+    return 1.0 + (mixed >> 32) % (first - 1), 1.0 + (mixed & 0xFFFFFFFF) % (second - 1)

@@ -310,15 +310,15 @@ class Builtin:
         self.entry, self._flags = entry, flags
 
     @cached_property
-    def _method(self) -> Record:
+    def _method(self) -> int:
         name, code = bytearray(self.entry.name.encode() + b"\0"), compile_once(self.entry.module())
         record = _METHOD.pack(name=name, code=code, flags=self._flags, doc=None)
         _methods.append(record)
-        return record
+        return address_of(record)
 
     def bind(self, first: object) -> Callable[..., Any]:
         """The built-in function, which passes `first` before its own arguments."""
-        bound: Callable[..., Any] = _new_function(address_of(self._method), first, None)
+        bound: Callable[..., Any] = _new_function(self._method, first, None)
         return bound
 
 

@@ -83,8 +83,8 @@ class Struct(Type):
         for name, kind in fields.items():
             form += kind.code
             self.offsets[name] = struct.calcsize(form) - kind.size
-        self._form = struct.Struct(form + "0P")
-        self.stride = self._form.size
+        self.form = struct.Struct(form + "0P")
+        self.stride = self.form.size
 
     def pack(self, **values: Any) -> Record:
         return self.table([values])
@@ -94,7 +94,7 @@ class Struct(Type):
         packed, kept = [], []
         for row in rows:
             values = [row[name] for name in self.fields]
-            packed.append(self._form.pack(*map(_stored, self.fields.values(), values)))
+            packed.append(self.form.pack(*map(_stored, self.fields.values(), values)))
             kept += values
         return Record((b"".join(packed), *kept))
 

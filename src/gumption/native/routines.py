@@ -32,6 +32,7 @@ from gumption.portable import reader, tree
 _SCALARS = {"int": INT, "float": FLOAT, "bool": BOOL, "str": text.TEXT, "None": VOID}
 _FORMATS = {"int": "ql", "float": "d", "bool": "?"}  # of buffers, whose longs must have 64 bits
 _FAILED = Array(BOOL)  # every routine's first parameter: set once an index is out of range
+_TEXTS = Struct(text=text.TEXT)
 _INLINED_SIZE = 30  # statements, with those of the routines that it calls
 
 Parts = Sequence[Value]  # one, or an array's two
@@ -61,7 +62,12 @@ def _fields(kind: tree.Type, record: Any) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, field in kind.fields.items():
         value = getattr(record, name)
-        if isinstance(field, tree.Array) and isinstance(field.element, str):
+        if field == "str":
+            values[name] = _letters(value)
+        elif isinstance(field, tree.Array) and field.element == "str":
+            texts = _TEXTS.table({"text": _letters(each)} for each in value)
+            values |= {name: texts, f"{name}_length": len(value)}
+        elif isinstance(field, tree.Array) and isinstance(field.element, str):
             view = memoryview(value)
             if (
                 view.format not in _FORMATS[field.element]
@@ -75,6 +81,10 @@ def _fields(kind: tree.Type, record: Any) -> dict[str, Any]:
         else:
             values[name] = packed(field, value) if _is_record(field) else value
     return values
+
+
+def _letters(string: str) -> bytearray:
+    return bytearray(string.encode() + b"\0")
 
 
 @cache
@@ -260,6 +270,8 @@ def _builtin(function: Callable[..., Any]) -> Callable[..., Any]:
         py.raise_unless(~failed[0], IndexError, f"an index is out of range in {routine.name}")
         if routine.result in ("int", "float"):
             return (py.new_int if routine.result == "int" else py.new_float)(result)
+        if routine.result == "str":
+            return text.to_string(result)
         if routine.result == "bool":
             return py.held(select(result, py.known(True), py.known(False)))
         return py.held(py.known(None))
@@ -277,4 +289,6 @@ def _argument(given: Value, kind: tree.Type) -> Parts:
         return [py.unpacked(given, struct_of(kind))]
     if isinstance(kind, tree.Record):
         return [text.opened(given)]
+    if kind == "str":
+        return [text.from_string(given)]
     return [py.as_int(given) if kind == "int" else py.as_float(given).to(_type(kind))]

@@ -58,8 +58,10 @@ from gumption.native.layout import (
     OBJECT,
     VOID,
     Array,
+    Record,
     Signature,
     Struct,
+    address_of,
 )
 
 __all__ = ["Parameter", "Plan", "can_wrap"]
@@ -176,6 +178,9 @@ class Plan:
             convert=convert,
             refuse=refuse,
         )
+        self._address = address_of(self._record)
+        lengths = self._kept, self._events, kernel.inputs + kernel.outputs
+        self._shapes = [("q", len(_FLAGS.fields)), *(("d", length) for length in lengths)]
 
     def enable_sensors(self, demand: object) -> None:
         if not isinstance(demand, ScalarKernel) or demand.inputs != self._kernels[0].inputs:
@@ -184,10 +189,11 @@ class Plan:
         self._demand[0] = demand.address
 
     def call(
-        self, kept: Any, fallback: Callable[..., Any], tables: Any = None
+        self, kept: array[float], fallback: Callable[..., Any], tables: Any = None
     ) -> Callable[..., Any]:
         """`brain(*values, **named)`, with the params and memory in `kept`."""
-        _check(kept, "d", self._kept)
+        if (kept.typecode, len(kept)) != self._shapes[1]:
+            raise TypeError("the state does not fit the kernel")
         unused = dict.fromkeys(("flags", "events", "last", "settle", "after")) | {"tables": tables}
         return CALL.bind(
             _BINDING.pack(plan=self._record, owner=self, kept=kept, fallback=fallback, **unused)
@@ -195,10 +201,10 @@ class Plan:
 
     def step(
         self,
-        flags: Any,
-        kept: Any,
-        events: Any,
-        last: Any,
+        flags: array[int],
+        kept: array[float],
+        events: array[float],
+        last: array[float],
         fallback: Callable[..., Any],
         after: Callable[[Any], object],
         tables: Any = None,
@@ -210,27 +216,20 @@ class Plan:
         `settle()`, and `after(inputs)` if `flags` say that it is observed, or if an event is not
         as in `events`.
         """
-        _check(flags, "ql", len(_FLAGS.fields))
-        _check(kept, "d", self._kept)
-        _check(events, "d", self._events)
-        _check(last, "d", self._kernels[0].inputs + self._kernels[0].outputs)
-        state = {
-            "flags": flags,
-            "kept": kept,
-            "events": events,
-            "last": last,
-            "tables": tables,
-            "settle": settle,
-        }
-        return STEP.bind(
-            _BINDING.pack(plan=self._record, owner=self, fallback=fallback, after=after, **state)
+        buffers = flags, kept, events, last
+        if [(each.typecode, len(each)) for each in buffers] != self._shapes:
+            raise TypeError("the state does not fit the kernel")
+        # Every new agent comes this way, so it is packed in the order of the fields, and quickly.
+        packed = _BINDING.form.pack(
+            self._address,
+            *[each.buffer_info()[0] for each in buffers],
+            0 if tables is None else address_of(tables),
+            id(fallback),
+            0 if settle is None else id(settle),
+            id(after),
+            id(self),
         )
-
-
-def _check(buffer: Any, formats: str, length: int) -> None:
-    view = memoryview(buffer)
-    if view.format not in formats or view.nbytes != 8 * length:
-        raise TypeError("the state does not fit the kernel")
+        return STEP.bind(Record((packed, self, buffers, tables, fallback, settle, after)))
 
 
 def _gather_lists(plan: Value, named: Value, row: Value) -> Variable:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from math import nan
+
 from gumption.native import cpython as py
 from gumption.native.builder import (
+    INLINE,
     Function,
     Value,
     Variable,
@@ -47,6 +50,9 @@ _POWERS_OF_FIVE = b"".join((5**k).to_bytes(8, "little") for k in range(22))
 _new_string = external("PyUnicode_FromStringAndSize", OBJECT, TEXT, INT)
 _append = external("PyList_Append", INT32, OBJECT, OBJECT)
 _double_to_string = external("PyOS_double_to_string", TEXT, FLOAT, INT32, INT32, INT32, ADDRESS)
+_string_to_double = external("PyOS_string_to_double", FLOAT, TEXT, Array(TEXT), OBJECT)
+from_string = external("PyUnicode_AsUTF8", TEXT, OBJECT)
+to_string = external("PyUnicode_FromString", OBJECT, TEXT)
 _free = external("PyMem_Free", VOID, ADDRESS)
 
 
@@ -148,4 +154,28 @@ def _shortest(bits: Value, digits: Variable, places: Variable) -> None:
     digits.set(near + (is_over_half | (near == low)).to(UNSIGNED))
 
 
-PROVIDED: dict[str, Function] = {each.name: each for each in (put, end_line, number_text)}
+@function(INT, TEXT, INT, attributes=INLINE)
+def code_at(text: Value, at: Value) -> Value:
+    """Routines stop at the zero that ends a text, so they never look past it."""
+    return text[at].to(INT) & 255
+
+
+@function(FLOAT, TEXT, INT, INT)
+def number_in(text: Value, start: Value, end: Value) -> Value:
+    """CPython's parser also takes spellings that no save has, such as "+1", "1E5" and "nan"."""
+    first = start + (text[start] == ord("-")).to(INT)
+    is_digit = (text[first] >= ord("0")) & (text[first] <= ord("9"))
+    with if_(~(is_digit | ((text[first] == ord("i")) & (end == first + 3)))):
+        return_(nan)
+    for k in range_(end, start=first):
+        with if_((text[k] >= ord("A")) & (text[k] <= ord("Z"))):
+            return_(nan)
+    stop = local(Array(TEXT))
+    number = _string_to_double(text.at(start), stop, None)
+    py.clear_error()
+    return select(stop[0] == text.at(end), number, nan)
+
+
+PROVIDED: dict[str, Function] = {
+    each.name: each for each in (put, end_line, number_text, code_at, number_in)
+}

@@ -127,7 +127,7 @@ def save_line(output: Output, checksum: int, kind: str, name: str, value: str) -
     return summed(summed(summed(checksum, kind, 0), name, 0), value, 0)
 
 
-def write_save(output: Output, layout: Layout, values: Floats, is_pinned: Flags) -> str:
+def write_save(layout: Layout, output: Output, values: Floats, is_pinned: Flags) -> str:
     """Returns what is wrong, or "". A param is saved if it is pinned or differs from the file's."""
     for k in range(layout.first_param, layout.first_memory):
         if not layout.entries[k].low <= values[k] <= layout.entries[k].high:

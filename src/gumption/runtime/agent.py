@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gumption.runtime import actions, arguments, saves
+from gumption.runtime import actions, arguments
 from gumption.runtime.arguments import NO_DT, Seed
 from gumption.runtime.character import Character
 from gumption.runtime.decision import Decision
@@ -22,8 +22,16 @@ from gumption.runtime.memory import columns_of, one_row
 from gumption.runtime.observers import Numbers, Step
 from gumption.runtime.points import flattened, joined
 from gumption.runtime.results import ReadOnly
-from gumption.runtime.snapshot import Ids, LastValues, Snapshot
-from gumption.runtime.state import IS_SENSING, State
+from gumption.runtime.rows import RowStepper
+from gumption.runtime.snapshot import (
+    NOT_STEPPED,
+    Ids,
+    LastValues,
+    Snapshot,
+    values_of,
+    warn_of_lost,
+)
+from gumption.runtime.state import IS_SENSING, ONLY_ID, LoneState, State
 from gumption.support import old_pickles, pickles
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
@@ -32,7 +40,7 @@ if TYPE_CHECKING:
     from gumption.runtime.brain import Brain
     from gumption.runtime.explain import Explanation
 
-_ONLY_ID = np.zeros(1, dtype=np.int64)
+_NO_STEP = array("d")
 _ONLY_ROW = slice(None)
 _NO_INPUTS = object()
 
@@ -56,8 +64,6 @@ class Agent(Character):
     __slots__ = (
         "_earlier",
         "_entry",
-        "_events",
-        "_kept",
         "_last",
         "_last_tables",
         "_pointers",
@@ -67,6 +73,9 @@ class Agent(Character):
         "step",
     )
 
+    _state: LoneState
+    _entry: Callable[..., Decision]
+
     if TYPE_CHECKING:
 
         def step(self, inputs: Mapping[str, Any], dt: float = 0.0) -> Decision: ...
@@ -74,12 +83,17 @@ class Agent(Character):
     def __init__(
         self, brain: Brain, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None
     ) -> None:
-        self._state = State(is_crowd=False)
-        self._last: array[float] = array("d")  # the last step's row, and then its results
+        self._state, engine = LoneState(), brain._engine
+        self._last = _NO_STEP  # the last step's row, and then its results
         self._earlier: _Taken | None = None  # from before a reload
-        self._last_tables = Tables()
+        self._last_tables = self._state.tables
         self._restored: dict[str, LastValues] | None = None  # until the next step
-        self._start(brain, 1, seed, params)
+        if params or engine.program.team or engine.program.tables:
+            self._start(brain, 1, seed, params)
+        else:
+            self._brain = brain
+            self._state.start(engine, arguments.checked_seed(seed))
+            self._bind(engine.stepper())
 
     @property
     def memory(self) -> Mapping[str, Any]:
@@ -129,24 +143,28 @@ class Agent(Character):
 
     def save(self) -> str:
         """Its memory and its own params, as text that an export can load."""
-        saved = self._state.snapshot()
-        inherited = [name for name, mask in saved.inherited.items() if mask.all()]
-        return saves.to_text(saved.without_params(inherited).events_as_memory(), self._brain.model)
+        state, layout = self._state, self._state.layout
+        params, memory = {}, state.kept[len(layout.program.params) :]
+        for k, name in enumerate(layout.program.params):
+            if not state.inherits[k, 0]:
+                params[name] = state.kept[k]
+        if layout.lists:
+            layout.blank(np.frombuffer(memory)[:, None])
+        return self._stepper.saves.write(params, memory + state.events)
 
     def restore(self, snapshot: Mapping[str, Any] | str) -> None:
         """Go back to a snapshot or a save, even one taken with an earlier edit of the brain."""
-        program = self._state.engine.program
         if isinstance(snapshot, str):
-            saved = saves.from_text(snapshot, program, self._state.seed).events_from_memory()
-        else:
-            saved = Snapshot.from_dict(snapshot)
-            saved.check_is_for(program)
+            self._restore_save(snapshot)
+            return
+        saved = Snapshot.from_dict(snapshot)
+        saved.check_is_for(self._state.engine.program)
         if len(saved.ids) != 1:
             raise BrainError(
                 f"the snapshot is of {len(saved.ids):,} agents", fix="Restore it to a crowd."
             )
         seed = saved.seed + int(saved.ids[0])
-        self._restore(replace(saved, seed=seed, ids=_ONLY_ID, next_id=1, roster=None))
+        self._restore(replace(saved, seed=seed, ids=ONLY_ID, next_id=1, roster=None))
         self._forget_last_step(saved.events)
 
     def explain(self, inputs: Mapping[str, Any] | None = None, dt: float = 0.0) -> Explanation:
@@ -154,7 +172,7 @@ class Agent(Character):
         state = self._state
         if inputs is not None:
             tables = state.tables_for(inputs)
-            row = self._stepper.row(inputs, dt, self._kept, tables)
+            row = self._stepper.row(inputs, dt, state.kept, tables)
             return state.engine.explain(row, tables, state.team_of(0))
         if not (last := self._last_row()):
             raise BrainError(
@@ -198,27 +216,48 @@ class Agent(Character):
     def _load(self, brain: Brain, saved: Snapshot) -> None:
         earlier, state = self._last_row(), self._state
         super()._load(brain, saved)
-        layout = state.layout
-        state.has_stepped = True  # `_snapshot` knows better
-        self._earlier, self._stepper = earlier, state.engine.stepper(tuple(layout.followed))
-        self._kept, self._events = state.numbers[:, 0].data, state.blocks[-1][:, 0].data
-        self._last = array("d", [nan]) * (layout.memory.stop + layout.fault + 1)
+        self._earlier = earlier
+        self._bind(state.engine.stepper(tuple(state.layout.followed)))
+
+    def _bind(self, stepper: RowStepper) -> None:
+        """Make `step` work on the state's present buffers."""
+        state, plan = self._state, stepper.plan
+        self._stepper, self._last = stepper, stepper.no_step[:]
         self._tables = state.tables  # for the step that is being taken
-        self._pointers = array("q", state.tables.pointers)
-        self._entry: Callable[..., Decision] = self._python_step
-        object.__setattr__(self, "step", self._step)
-        if plan := self._stepper.plan:
-            buffers = state.switches, self._kept, self._events, self._last
-            has_tables = bool(state.tables)
-            self._entry = plan.step(
-                *buffers,
-                self._python_step if has_tables else self._step,
-                self._tell_observers,
-                tables=self._pointers if has_tables else None,
-                settle=self._settle if has_tables or state.settler else None,
-            )
-            if not has_tables:
-                object.__setattr__(self, "step", self._entry)
+        buffers = state.switches, state.kept, state.events, self._last
+        step: Callable[..., Decision] = self._step
+        if state.tables:
+            self._pointers, self._entry = array("q", state.tables.pointers), self._python_step
+            if plan:
+                calls = self._python_step, self._tell_observers
+                self._entry = plan.step(*buffers, *calls, self._pointers, self._settle)
+        elif plan:
+            settle = state.settle if state.settler else None
+            step = plan.step(*buffers, step, self._tell_observers, None, settle)
+        self.step = step  # type: ignore[method-assign]
+
+    def _restore_save(self, text: str) -> None:
+        self._refuse_if_sensing()
+        state = self._state
+        save = self._stepper.saves.read(text, state.engine.fresh_memory(state.seed))
+        if save.lost:
+            warn_of_lost(state.engine.program, save.lost)
+        self._vary(save.params)
+        varying, events = state.engine.program.params, save.events or None
+        for k, name in enumerate(varying):
+            state.kept[k] = save.params.get(name, self._brain.model.param_values[name])
+            state.inherits[k] = name not in save.params
+        memoryview(state.kept)[len(varying) :] = save.memory
+        if state.settler:  # whose team takes its shared memory from it
+            self._load(self._brain, replace(state.snapshot(), events=events, roster=None))
+        elif save.events.keys() >= state.layout.followed.keys():  # the usual case, done quickly
+            for k, (name, event) in enumerate(state.layout.followed.items()):
+                values, last = values_of(event), save.events[name].values
+                state.events[k] = values.index(last[0]) if {*last} & {*values} else NOT_STEPPED
+        else:
+            state.recall(Snapshot(state.seed, ONLY_ID, 1, {}, {}, {}, events), state.blocks[0])
+        self._forget_last_step(events)
+        state.announce("restore", ONLY_ID)
 
     def _snapshot(self) -> Snapshot:
         last, saved = self._last_row(), self._state.snapshot()
@@ -266,7 +305,7 @@ class Agent(Character):
         state, stepper = self._state, self._stepper
         state.switches[IS_SENSING] = True
         try:
-            row = stepper.row(inputs, dt, self._kept, self._tables)
+            row = stepper.row(inputs, dt, state.kept, self._tables)
         finally:
             state.switches[IS_SENSING] = False
         results = stepper.results(row, self._tables)
@@ -283,7 +322,7 @@ class Agent(Character):
 
     def _tell_observers(self, inputs: Any) -> None:
         state = self._state
-        step = _AgentStep(state, inputs, self._last, self._events, self._last_tables)
+        step = _AgentStep(state, inputs, self._last, state.events, self._last_tables)
         for observer in state.observers:
             observer.stepped(step)
 
@@ -291,7 +330,7 @@ class Agent(Character):
 class _AgentStep(Step):
     """It holds copies, since a hook may step the agent again."""
 
-    ids = _ONLY_ID
+    ids = ONLY_ID
 
     def __init__(
         self, state: State, inputs: Any, last: array[float], events: Any, tables: Tables
@@ -302,7 +341,7 @@ class _AgentStep(Step):
         self._row, self._results = last[: layout.memory.stop], last[layout.memory.stop :]
         self._events_before = events.tolist()
         if events:
-            events[:] = self._results[layout.events]
+            memoryview(events)[:] = self._results[layout.events]
 
     def numbers(self, ids: Ids | None = None) -> Iterable[Numbers]:
         return ((0, self._row, self._results),)

@@ -163,7 +163,7 @@ class Brain:
         real = np.dtype(dtype)
         if real not in (np.float64, np.float32):
             raise BrainError(f"arithmetic is in float64 or float32, not {real}")
-        if real == np.float32 and self._engine.is_random:
+        if real == np.float32 and self._engine.random_places:
             raise BrainError("random numbers need float64", fix="Leave out dtype.")
         if self.model.lists:
             real = np.dtype(np.float64)  # or else ids would lose digits
@@ -176,7 +176,9 @@ class Brain:
         """Explain the decision for these inputs. Print the result, or read its fields."""
         engine, given = self._engine, arguments.by_name(self.model, values, named)
         tables = engine.layout().fresh_tables(given)
-        return engine.explain(engine.stepper().row(given, 0.0, engine.fresh_row(), tables), tables)
+        return engine.explain(
+            engine.stepper().row(given, 0.0, engine.fresh_memory(), tables), tables
+        )
 
     def agent(self, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None) -> Agent:
         """One character with its own memory.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from gumption.runtime.arguments import Seed, checked_params, checked_seed
 from gumption.runtime.memory import with_values
 from gumption.runtime.observers import Watcher
 from gumption.runtime.recording.recorder import Recorder
-from gumption.runtime.snapshot import Ids, Roster, Snapshot
+from gumption.runtime.snapshot import Ids, Roster, Snapshot, warn_of_lost
 from gumption.runtime.state import IS_SENSING, Rows, State
 from gumption.support.errors import BrainError
 from gumption.support.files import StrPath
@@ -85,15 +85,19 @@ class Character:
 
     def _set_params(self, rows: Rows, params: Mapping[str, ArrayLike]) -> None:
         self._refuse_if_sensing()
-        state, model = self._state, self._brain.model
-        values = checked_params(model, params, len(state.ids[rows]))
-        if added := values.keys() - state.engine.program.params.keys():
-            saved = state.snapshot()
-            saved.params.update({name: np.array(model.param_values[name]) for name in added})
-            saved.inherited.update(dict.fromkeys(added, np.array(True)))
-            self._load(self._brain, saved)
+        state = self._state
+        values = checked_params(self._brain.model, params, len(state.ids[rows]))
+        self._vary(values)
         state.set_params(rows, values)
         state.announce("set_params", state.ids[rows])
+
+    def _vary(self, params: Collection[str]) -> None:
+        """Run code in which each agent can have its own value of these params."""
+        if added := [name for name in params if name not in self._state.engine.program.params]:
+            saved, values = self._state.snapshot(), self._brain.model.param_values
+            saved.params.update({name: np.array(values[name]) for name in added})
+            saved.inherited.update(dict.fromkeys(added, np.array(True)))
+            self._load(self._brain, saved)
 
     def _set_memory(self, rows: Rows, memory: Mapping[str, Any]) -> None:
         self._refuse_if_sensing()
@@ -102,7 +106,7 @@ class Character:
         state.announce("set_memory", state.ids[rows])
 
     def _restore(self, saved: Snapshot) -> None:
-        saved.warn_of_dropped_names(self._state.engine.program)
+        warn_of_lost(self._state.engine.program, (*saved.memory, *saved.params))
         self._load(self._brain, saved)
         self._state.announce("restore", self._state.ids)
 

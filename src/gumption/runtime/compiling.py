@@ -11,7 +11,7 @@ import numpy as np
 from gumption.runtime.batches import Request, Selection
 from gumption.runtime.engine import Engine
 from gumption.runtime.snapshot import Snapshot
-from gumption.runtime.state import State
+from gumption.runtime.state import CrowdState, State
 from gumption.support.errors import BrainError
 
 
@@ -40,14 +40,14 @@ def compile_like(engine: Engine, state: State) -> None:
         new = engine.stepper(engine.events_behind(state.expected.copy()))
         for name in vars(old).copy().keys() & {"plan", "next_sensor"}:
             getattr(new, name)
-    for outputs, job in state.jobs.copy().items():
+    for outputs, job in dict(state.jobs).items():
         for binding in job.bindings.copy().values():
             with suppress(BrainError):  # the game's next step shows whether its columns will do
                 _step_nobody(engine, binding.example or {}, outputs, state.expected.copy())
 
 
 def _step_nobody(engine: Engine, given: Any, outputs: Selection, tracked: Collection[str]) -> None:
-    state, ids = State(is_crowd=True), np.empty(0, np.int64)
+    state, ids = CrowdState(), np.empty(0, np.int64)
     state.expected = {name: set() for name in tracked}
     params = dict.fromkeys(engine.program.params, np.empty(0))
     state.load(engine, Snapshot(0, ids, 0, {}, {}, params))

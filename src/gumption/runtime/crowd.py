@@ -25,7 +25,7 @@ from gumption.runtime.observers import Numbers, Step, Watcher
 from gumption.runtime.points import flattened, joined, stacked
 from gumption.runtime.results import ReadOnly, with_names
 from gumption.runtime.snapshot import Floats, Ids, LastValues, Roster, Snapshot
-from gumption.runtime.state import Rows, State
+from gumption.runtime.state import CrowdState, Rows, State
 from gumption.runtime.teams import joined_by, tables_of_team
 from gumption.support import old_pickles, pickles
 from gumption.support.arrays import Array
@@ -48,6 +48,8 @@ class Crowd(Character):
     is removed. Wherever `ids` is an argument, it may also be a Boolean mask over the crowd.
     """
 
+    _state: CrowdState
+
     def __init__(
         self,
         brain: Brain,
@@ -59,7 +61,7 @@ class Crowd(Character):
     ) -> None:
         size = checked_int(size, "the size of a crowd", _MOST_AGENTS)
         nobody = Roster((), np.empty(0, np.int64))
-        self._state = State(is_crowd=True)
+        self._state = CrowdState()
         self._start(
             brain, size, seed, params, None if teams is None else joined_by(nobody, teams, size)
         )

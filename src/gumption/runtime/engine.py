@@ -47,13 +47,13 @@ class Engine:
         return kernels.has_native_code()
 
     @cached_property
-    def is_random(self) -> bool:
-        return any(slot.name in RANDOM_STATE for slot in self.program.memory)
+    def random_places(self) -> list[int]:
+        """Where in memory the random state lies, if there is one."""
+        return [k for k, slot in enumerate(self.program.memory) if slot.name in RANDOM_STATE]
 
     @cached_property
-    def initial_memory(self) -> Array:
-        """The memory of a new agent with seed 0, as one column."""
-        return self.program.fresh_memory(np.zeros(1, dtype=np.uint64))
+    def _initial(self) -> array[float]:
+        return array("d", [slot.initial for slot in self.program.memory])
 
     @cached_property
     def fleeting_events(self) -> frozenset[str]:
@@ -100,12 +100,17 @@ class Engine:
 
     # Decisions from a fresh state.
 
-    def fresh_row(self, params: Iterable[float] = ()) -> array[float]:
-        """The end of a new agent's row: these values of the params that vary, and its memory."""
-        return array("d", [*params, *self.initial_memory[:, 0]])
+    def fresh_memory(self, seed: int = 0) -> array[float]:
+        """A new agent's."""
+        memory = self._initial[:]
+        if self.random_places:
+            first, second = self.random_places
+            memory[first], memory[second] = seeded_states(seed)
+        return memory
 
     def function(self, params: Iterable[float] = ()) -> Callable[..., Decision]:
-        return self.stepper().function(self.fresh_row(params))
+        """A call of the brain, with these values for the params that vary."""
+        return self.stepper().function(array("d", params) + self.fresh_memory())
 
     def evaluate(
         self,
@@ -119,7 +124,7 @@ class Engine:
 
         def memory(count: int) -> list[Any]:
             states = {}
-            if self.is_random:
+            if self.random_places:
                 rows = seeded_states(seeds_of(seed, np.arange(count)))
                 states = dict(zip(RANDOM_STATE, rows, strict=True))
             return [states.get(slot.name, float(slot.initial)) for slot in self.program.memory]

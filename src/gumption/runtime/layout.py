@@ -94,6 +94,12 @@ class Layout:
             for kept in items.kept.values()
         ]
 
+    def places(self, storage: Storage) -> dict[str, tuple[int, int]]:
+        """The block and the row of each memory."""
+        blocks = enumerate((storage.floats, storage.bytes))
+        memory = self.program.memory
+        return {memory[k].name: (b, row) for b, which in blocks for row, k in enumerate(which)}
+
     def storage(self, *, in_bytes: bool) -> Storage:
         """With bytes wherever they are enough, or else all in floats."""
         if in_bytes not in self._storages:

@@ -19,6 +19,7 @@ from gumption.runtime.kernels import Tables
 from gumption.runtime.layout import Layout, events_of
 from gumption.runtime.lists import Listed
 from gumption.runtime.points import joined
+from gumption.runtime.saves import SaveFormat
 from gumption.tape import Value, schedule
 from gumption.tape.demand import Demand
 
@@ -33,6 +34,8 @@ class RowStepper:
         self.layout = layout
         names = layout.model.grouped(result.name for result in layout.program.results)
         self._decision_class = decision_class(tuple(names))
+        # A row and its results, before any step.
+        self.no_step = array("d", [nan]) * (layout.memory.stop + layout.fault + 1)
 
     @cached_property
     def kernel(self) -> kernels.Single:
@@ -77,6 +80,11 @@ class RowStepper:
             refuse=partial(_refuse, program),
             team=bool(lists and lists.has_team),
         )
+
+    @cached_property
+    def saves(self) -> SaveFormat:
+        layout = self.layout
+        return SaveFormat(layout.program, layout.followed.values(), is_native=layout.is_native)
 
     def row(self, given: Any, dt: Any, kept: Iterable[float], tables: Tables) -> array[float]:
         """A checked row, in which sensors that the results do not need are NaN."""

@@ -13,27 +13,31 @@ Here a brain becomes the table that `portable.saves` walks.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote_plus, unquote_plus
 
 import numpy as np
 
-from gumption.lower import Program
+from gumption.lower import Program, Result
 from gumption.lower.program import ItemList
 from gumption.model import Model, States, options_of
 from gumption.portable import saves
 from gumption.portable.recordings import UNKNOWN as UNKNOWN
 from gumption.portable.saves import Entry, Layout, Machine
 from gumption.portable.text import Output
-from gumption.runtime.snapshot import Snapshot, brain_name, limits_of
+from gumption.runtime.kernels import routine
+from gumption.runtime.snapshot import LastValues, brain_name, limits_of, values_of
 from gumption.support.errors import BrainError
 
 # A choice is memory with options. A table is a column of a shared list, or says what is claimed.
 Kind = Literal["input", "output", "memory", "choice", "param", "table"]
 
+_CALLS_IN_PYTHON = 32
 _FIXES = {
     saves.NOT_A_SAVE: "Pass what save() or snapshot() gave.",
     saves.OTHER_VERSION: f"This release reads version {saves.VERSION}; upgrade Gumption.",
@@ -149,51 +153,94 @@ def decode_name(word: str) -> str:
     return "" if word == "%" else unquote_plus(word, errors="surrogatepass")
 
 
-def to_text(saved: Snapshot, model: Model) -> str:
-    """The save of a snapshot of one agent."""
-    memory = [_memory(name, 0.0, saved.options.get(name, ())) for name in saved.memory]
-    layout = layout_of(model, [*_params(model, saved.params), *memory])
-    values = [0.0, *(float(row[0]) for row in (*saved.params.values(), *saved.memory.values()))]
-    output = Output()
-    if problem := saves.write_save(output, layout, values, [True] * len(values)):
-        raise BrainError(problem)
-    return "".join(output)
+@lru_cache(maxsize=1024)
+def _last_value(name: str, value: str) -> tuple[str, LastValues]:
+    """An event and its last value, from two words of a save."""
+    event = unquote_plus(name).removeprefix("(last ").removesuffix(")")
+    return event, LastValues.of([None if value == UNKNOWN else unquote_plus(value)])
 
 
-def from_text(text: str, program: Program, seed: int) -> Snapshot:
-    """A save as a snapshot for `program`. A save holds no seed, so it takes this one."""
-    model = program.model
-    params = _params(model, model.param_values)
-    memory = [_memory(m.name, float(m.initial), m.options) for m in program.memory]
-    layout = layout_of(model, [*params, *memory], former_names=program.former_names)
-    fresh = program.fresh_memory(np.array([seed], np.uint64))[:, 0].tolist()
-    values, is_saved = [0.0] * layout.first_memory + fresh, [False] * layout.entry_count
-    problem = saves.load_save(layout, text, values, is_saved)
-    words = text.lstrip("\ufeff").split()
-    if problem:
+class Save(NamedTuple):
+    """What a save gives an agent."""
+
+    params: dict[str, float]  # those that it holds
+    memory: array[float]
+    events: dict[str, LastValues]  # what hooks last saw
+    lost: list[str]  # the names that the brain does not have
+
+
+class _Warming:
+    """A routine that is compiled only once it is in demand, since that takes over 0.1 s."""
+
+    def __init__(self, function: Callable[..., str], layout: Layout, is_native: bool) -> None:
+        self._function, self._layout, self._calls = function, layout, 0
+        self.call: Callable[..., str] = self._counted if is_native else partial(function, layout)
+
+    def _counted(self, *arguments: Any) -> str:
+        self._calls += 1
+        if self._calls > _CALLS_IN_PYTHON:
+            self.call = routine(self._function, self._layout, native=True)
+        return self._function(self._layout, *arguments)
+
+
+class SaveFormat:
+    """Writes and reads the saves of one program's agents, whose hooks follow some events.
+
+    Their last values go as choices with names like "(last move)", which exports pass over.
+    """
+
+    def __init__(self, program: Program, followed: Iterable[Result], *, is_native: bool) -> None:
+        model = program.model
+        params = _params(model, model.param_values)
+        kept = [*params, *(_memory(m.name, float(m.initial), m.options) for m in program.memory)]
+        events = [_memory(f"(last {event.name})", -1.0, values_of(event)) for event in followed]
+        self._model, self._names = model, tuple(model.param_values)
+        written = layout_of(model, [*kept, *events])
+        self._read = layout_of(model, kept, former_names=program.former_names)
+        self._start = array("d", [0.0, *(param.initial for param in params)])  # dt comes first
+        self._write_save = _Warming(saves.write_save, written, is_native)
+        self._load_save = _Warming(saves.load_save, self._read, is_native)
+
+    def write(self, params: Mapping[str, float], memory_and_events: array[float]) -> str:
+        values, output = self._start + memory_and_events, Output()
+        is_pinned = memoryview(bytearray(len(values))).cast("?")
+        for name, value in params.items():
+            place = 1 + self._names.index(name)
+            values[place], is_pinned[place] = value, True
+        if problem := self._write_save.call(output, values, is_pinned):
+            raise BrainError(problem)
+        return "".join(output)
+
+    def read(self, text: str, fresh: array[float]) -> Save:
+        """`fresh` is a new agent's memory, whose random state stays if the save has none."""
+        if not text.isascii():
+            text = text.lstrip("\ufeff").encode(errors="replace").decode()
+        values = self._start + fresh
+        is_saved = bytearray(len(values))
+        if problem := self._load_save.call(text, values, memoryview(is_saved).cast("?")):
+            raise self._refusal(problem, text.split())
+        params = {name: values[k] for k, name in enumerate(self._names, 1) if is_saved[k]}
+        save, words = Save(params, values[len(self._start) :], {}, []), text.split()
+        if len(words) > 5 + 3 * is_saved.count(1):  # the first and last lines have five
+            self._read_others(words, save)
+        return save
+
+    def _read_others(self, words: list[str], save: Save) -> None:
+        for word, value in zip(words[4:-2:3], words[5:-2:3], strict=True):
+            if word.startswith("(last+"):
+                name, last = _last_value(word, value)
+                save.events[name] = last
+            elif word not in self._known:
+                save.lost.append(unquote_plus(word))
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {*(entry.name for entry in self._read.entries[1:]), *self._read.aliases}
+
+    def _refusal(self, problem: str, words: list[str]) -> BrainError:
         cause = problem
         if problem == saves.OTHER_VERSION:
             cause += f": {words[1]!r:.20}"
         elif problem == saves.OTHER_BRAIN:
-            cause += f": {unquote_plus(words[2])!r:.60}, and not '{model.name}'"
-        raise BrainError(cause, fix=_FIXES.get(problem))
-    rows = np.array(values)[:, None]
-    saved = Snapshot(
-        seed,
-        np.zeros(1, np.int64),
-        1,
-        {column.name: rows[k] for k, column in enumerate(memory, layout.first_memory)},
-        {column.name: column.options for column in memory if column.options},
-        {c.name: rows[k] for k, c in enumerate(params, layout.first_param) if is_saved[k]},
-    )
-    # The rest is what hooks last saw, and what the brain has lost, of which the caller warns.
-    for kind, word, value in zip(words[3::3], words[4::3], words[5::3], strict=False):
-        name = unquote_plus(word)
-        if kind == "param" and name not in model.param_values:
-            saved.params[name] = np.array([float(value)])
-        elif kind == "memory" and name not in saved.memory:
-            saved.memory[name] = np.array([float(value)])
-        elif kind == "choice" and name not in saved.memory:
-            saved.memory[name] = np.array([-1.0 if value == UNKNOWN else 0.0])
-            saved.options[name] = (unquote_plus(value),)
-    return saved
+            cause += f": {unquote_plus(words[2])!r:.60}, and not '{self._model.name}'"
+        return BrainError(cause, fix=_FIXES.get(problem))

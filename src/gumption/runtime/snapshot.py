@@ -214,21 +214,6 @@ class Snapshot:
         fresh = program.fresh_memory(seeds_of(self.seed, self.ids))
         return np.where(((memory == fresh) | np.isnan(memory)).all(axis=0), NOT_STEPPED, indexes)
 
-    def events_as_memory(self) -> Snapshot:
-        """For a save, whose format has only memory. An export skips the names that it lacks."""
-        events = {f"(last {name})": last for name, last in (self.events or {}).items()}
-        events = {name: last for name, last in events.items() if (last.indexes >= 0).all()}
-        memory = {name: last.indexes.astype(float) for name, last in events.items()}
-        options = {name: last.values for name, last in events.items()}
-        return replace(self, memory=self.memory | memory, options=self.options | options)
-
-    def events_from_memory(self) -> Snapshot:
-        memory, events = dict(self.memory), {}
-        for name, options in self.options.items():
-            if match := re.fullmatch(r"\(last (.*)\)", name, re.DOTALL):
-                events[match[1]] = LastValues(options, memory.pop(name).astype(np.intp))
-        return replace(self, memory=memory, events=events or None)
-
     def check_is_for(self, program: Program) -> None:
         """Refuse another brain's snapshot. Where names do not tell, the names in memory do."""
         name = brain_name(program.model)
@@ -249,14 +234,6 @@ class Snapshot:
                 f"the snapshot is from another brain: {found}",
                 fix="If this is an edit of that brain, give both one name in a 'brain' line.",
             )
-
-    def warn_of_dropped_names(self, program: Program) -> None:
-        kept = {slot.name for slot in program.memory} | {p.name for p in program.model.params}
-        # What trees keep is named after their branches, so any edit to one drops some of it.
-        of_trees = tuple(f"({part.name} " for part in program.model.parts if isinstance(part, Tree))
-        names = (name for name in (*self.memory, *self.params) if not name.startswith(of_trees))
-        if lost := [name for name in names if name not in kept]:
-            warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
     def to_dict(self) -> dict[str, Any]:
         data = {
@@ -323,6 +300,15 @@ class Snapshot:
                 raise ValueError(f"the event '{name}' does not have one value for each agent")
         if any(np.isnan(row).any() for row in self.params.values()):
             raise ValueError("a param is NaN")
+
+
+def warn_of_lost(program: Program, names: Iterable[str]) -> None:
+    """Of those among a snapshot's memory and params that the program does not have."""
+    kept = {slot.name for slot in program.memory} | program.model.param_values.keys()
+    # What trees keep is named after their branches, so any edit to one drops some of it.
+    of_trees = tuple(f"({part.name} " for part in program.model.parts if isinstance(part, Tree))
+    if lost := [name for name in names if name not in kept and not name.startswith(of_trees)]:
+        warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
 
 
 def brain_name(model: Model) -> str:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +17,7 @@ from gumption.runtime.batches import Job, Request, Selection
 from gumption.runtime.engine import Engine
 from gumption.runtime.explain.team import TeamView
 from gumption.runtime.kernels import Tables, aligned, room_for
+from gumption.runtime.layout import Layout, Storage
 from gumption.runtime.lists import Listed
 from gumption.runtime.observers import Change, Observer
 from gumption.runtime.snapshot import (
@@ -33,38 +36,42 @@ from gumption.support.arrays import Array
 Rows = NDArray[np.intp] | slice
 
 IS_SENSING, IS_STALE, IS_OBSERVED = range(3)  # places in `State.switches`
+ONLY_ID = np.zeros(1, dtype=np.int64)
+ONLY_ID.flags.writeable = False
+
+_ALL_OFF = bytes(3 * 8)
 
 
-class State:
+class State(ABC):
     """Its tables have a column for each agent, in the order of `ids`.
 
     `blocks` are the memory in floats, the memory in bytes and the last values of the followed
-    events. A crowd's step writes `spares` and then swaps, so one that fails has touched nothing.
+    events.
     """
 
+    is_crowd: ClassVar[bool]
     engine: Engine
+    layout: Layout
+    storage: Storage
     seed: int
     next_id: int
     ids: Ids
     params: Floats
     inherits: NDArray[np.bool_]  # where `params` only holds a copy of the brain's value
     blocks: list[Array]
-    spares: list[Array]
-    has_stepped: bool
-    tables: Tables  # the shared lists of the last step, and what teams have taken since
-    _roster: Roster
-    _ids: Ids
-    _blocks: list[Array]
-    _spares: list[Array]
 
-    def __init__(self, *, is_crowd: bool) -> None:
-        self.is_crowd = is_crowd
-        self.genes: frozenset[str] = frozenset()  # params that stand for a candidate's genes
+    has_stepped = True
+    genes: frozenset[str] = frozenset()  # params that stand for a candidate's genes
+    jobs: Mapping[Selection, Job] = {}  # that a crowd has run since it was last loaded
+    tables = Tables()  # the shared lists of the last step, and what teams have taken since
+    settler: Settler | None = None
+    observers: tuple[Observer, ...] = ()
+    _roster = Roster((0,), ONLY_ID)
+    _places: dict[str, tuple[int, int]] | None = None
+
+    def __init__(self) -> None:
         self.expected: dict[str, set[str]] = {}  # the events and values that the program asks about
-        self.jobs: dict[Selection, Job] = {}  # that a crowd has run since it was last loaded
-        self.settler: Settler | None = None
-        self.observers: tuple[Observer, ...] = ()
-        self.switches = array("q", [0, 0, 0])  # shared with an agent's native entry
+        self.switches = array("q", _ALL_OFF)  # shared with an agent's native entry
         self._observers: dict[Hashable, Observer] = {}
 
     def load(self, engine: Engine, saved: Snapshot) -> None:
@@ -74,31 +81,28 @@ class State:
             names |= engine.fleeting_events | (saved.events or {}).keys()
         layout = engine.layout(engine.events_behind(names))
         params, memory = saved.params_in(program.model), saved.memory_in(program)
-        events = [saved.last_values(program, event, memory) for event in layout.followed.values()]
         roster = saved.roster_in(program, memory)
         in_bytes = self.is_crowd and _fit_in_bytes(memory[list(layout.byte_memory)])
 
         self.engine, self.layout, self.storage = engine, layout, layout.storage(in_bytes=in_bytes)
-        self._places = {
-            program.memory[k].name: (block, row)
-            for block, which in enumerate(self.storage[:2])
-            for row, k in enumerate(which)
-        }
         self.seed, self.next_id = saved.seed, saved.next_id
-        self.has_stepped, self.jobs = saved.events is not None, {}
-        self._allocate(len(saved.ids))
-        self._ids[: len(saved.ids)] = saved.ids
-        self._show(len(saved.ids))
+        self.has_stepped = saved.events is not None or not self.is_crowd
+        self.jobs, self._places = {}, None
+        self._make_tables(saved.ids)
         for k, name in enumerate(program.params):
             self.params[k], self.inherits[k] = params[name], saved.inherited.get(name, False)
         self._write(slice(None), memory)
-        for row, values in zip(self.blocks[-1], events, strict=True):
-            row[:] = values
+        self.recall(saved, memory)
         self.tables = Tables.of((), len(program.tables))
         self._regroup(roster)
         self.switches[IS_STALE] = True  # for an entry that is still bound to the old tables
-        self.switches = array("q", [0, 0, 0])
+        self.switches = array("q", _ALL_OFF)
         self._sort_observers()
+
+    def recall(self, saved: Snapshot, memory: Floats) -> None:
+        """Take the last values of the followed events from a snapshot with this memory."""
+        for row, event in zip(self.blocks[-1], self.layout.followed.values(), strict=True):
+            row[:] = saved.last_values(self.engine.program, event, memory)
 
     def snapshot(self) -> Snapshot:
         program, memory = self.engine.program, self.memory(slice(None))
@@ -111,12 +115,6 @@ class State:
             saved, events=events if self.has_stepped else None, inherited=inherited, roster=roster
         )
 
-    def job(self, outputs: Selection) -> Job:
-        tracked = () if outputs is None else self.engine.events_behind(self.expected)
-        request = Request(outputs, storage=self.storage, tracked=tracked)
-        job = self.jobs[outputs] = self.engine.job(request, tuple(self.layout.followed))
-        return job
-
     # Memory and params.
 
     def memory(self, rows: Rows) -> Floats:
@@ -125,6 +123,8 @@ class State:
 
     def column(self, memory: Memory) -> Array:
         """One memory of every agent, in place."""
+        if self._places is None:
+            self._places = self.layout.places(self.storage)
         block, row = self._places[memory.name]
         column: Array = self.blocks[block][row]
         return column
@@ -170,7 +170,135 @@ class State:
         row = self.ids.searchsorted(id)
         return self.genes.union(name for name, inherits in pairs if inherits[row])
 
-    # Members.
+    # Lists and teams.
+
+    @property
+    def roster(self) -> Roster:
+        return self.settler.roster() if self.settler else self._roster
+
+    def tables_for(self, inputs: Any) -> Tables:
+        """The shared lists among the inputs, and what is taken of them. It changes nothing."""
+        lists = self.layout.lists
+        if not (lists and lists.shared):
+            return self.tables
+        tables = lists.tables(inputs, self.tables)
+        if self.settler and self.settler.is_outdated_by(tables, self.tables):
+            return self.settler.with_taken(self._floats().flatten().data, tables)
+        return tables
+
+    def settle(self) -> None:
+        """Settle what each team's members did. Doing so again changes nothing."""
+        if self.settler:
+            self.tables = self.settler.settle(self._floats().ravel().data, self.tables)
+
+    def team_of(self, id: int) -> TeamView | None:
+        row = int(self.ids.searchsorted(id))
+        is_known = row < len(self.ids) and self.ids[row] == id
+        return self.settler.view(row, self.blocks[0]) if self.settler and is_known else None
+
+    def _regroup(self, roster: Roster) -> None:
+        if self.settler and len(roster.labels) > len(self._roster.labels):
+            self.tables = Tables.of((), len(self.tables))  # for the next step to check their size
+        self._roster, self.settler = roster, None
+        if self.engine.program.team:
+            stride = self._floats().shape[1]
+            self.settler = Settler(self.layout, self.storage, stride, self.ids, roster)
+            self.settle()
+
+    # Observers.
+
+    def observe(self, key: Hashable, observer: Observer | None) -> None:
+        """Add, replace or with None remove an observer. Another thread may call this."""
+        if observer is None:
+            self._observers.pop(key, None)
+        else:
+            self._observers[key] = observer
+        self._sort_observers()
+
+    def observer(self, key: Hashable) -> Observer | None:
+        return self._observers.get(key)
+
+    def announce(self, change: Change, ids: Ids) -> None:
+        for observer in self.observers:
+            observer.changed(change, ids)
+
+    def _sort_observers(self) -> None:
+        observers: Iterable[Observer] = self._observers.copy().values()
+        self.observers = tuple(sorted(observers, key=lambda observer: observer.rank))
+        self.switches[IS_OBSERVED] = any(observer.needs_every_step for observer in self.observers)
+
+    @abstractmethod
+    def _make_tables(self, ids: Ids) -> None:
+        """Empty ones, for these agents."""
+
+    @abstractmethod
+    def _floats(self) -> Floats:
+        """The block of memory in floats, with any room that it has for more agents."""
+
+    def _write(self, rows: Rows, memory: Floats) -> None:
+        for block, which in zip(self.blocks, self.storage[:2], strict=False):
+            block[:, rows] = memory[list(which)]
+
+
+class LoneState(State):
+    """An agent's. Native code steps `kept` and `events`, and the tables are views of those."""
+
+    is_crowd, ids, next_id = False, ONLY_ID, 1
+    kept: array[float]  # the params and then the memory, as at the end of a row
+    events: array[float]
+
+    def start(self, engine: Engine, seed: int) -> None:
+        """What `load` does for a new agent that has no params of its own, no tables and no team."""
+        self.engine, self.seed, self.layout = engine, seed, engine.layout()
+        self.storage = self.layout.storage(in_bytes=False)
+        self.kept, self.events = engine.fresh_memory(seed), array("d")
+
+    @cached_property
+    def params(self) -> Floats:  # type: ignore[override]
+        return np.frombuffer(self.kept)[: len(self.engine.program.params), None]
+
+    @cached_property
+    def inherits(self) -> NDArray[np.bool_]:  # type: ignore[override]
+        return np.zeros(self.params.shape, bool)
+
+    @cached_property
+    def blocks(self) -> list[Array]:  # type: ignore[override]
+        floats = np.frombuffer(self.kept)[len(self.params) :, None]
+        return [floats, np.empty((0, 1), np.int8), np.frombuffer(self.events)[:, None]]
+
+    def _make_tables(self, ids: Ids) -> None:
+        self.kept = array("d", bytes(8 * (self.layout.memory.stop - self.layout.params.start)))
+        self.events = array("d", bytes(8 * len(self.layout.followed)))
+        for view in ("params", "inherits", "blocks"):
+            vars(self).pop(view, None)
+
+    def _floats(self) -> Floats:
+        return self.blocks[0]
+
+
+class CrowdState(State):
+    """A crowd's. A step writes `spares` and then swaps, so one that fails has touched nothing."""
+
+    is_crowd = True
+    jobs: dict[Selection, Job]
+    spares: list[Array]
+    # These have room for more agents than there are.
+    _ids: Ids
+    _blocks: list[Array]
+    _spares: list[Array]
+
+    def job(self, outputs: Selection) -> Job:
+        tracked = () if outputs is None else self.engine.events_behind(self.expected)
+        request = Request(outputs, storage=self.storage, tracked=tracked)
+        job = self.jobs[outputs] = self.engine.job(request, tuple(self.layout.followed))
+        return job
+
+    def listed(self, inputs: Any, rows: Rows) -> Listed | None:
+        """The lists among the inputs for a step of these agents. It changes nothing."""
+        if lists := self.layout.lists:
+            placed = lists.place(inputs, len(self.ids[rows]))
+            return Listed(lists, placed, self.tables_for(inputs), self._roster.teams[rows])
+        return None
 
     def add(self, count: int, labels: ArrayLike | None) -> Ids:
         roster = self.roster
@@ -215,86 +343,25 @@ class State:
         self.blocks, self.spares = self.spares, self.blocks
         self._blocks, self._spares = self._spares, self._blocks
 
-    # Lists and teams.
+    def _make_tables(self, ids: Ids) -> None:
+        self._allocate(len(ids))
+        self._ids[: len(ids)] = ids
+        self._show(len(ids))
 
-    @property
-    def roster(self) -> Roster:
-        return self.settler.roster() if self.settler else self._roster
+    def _floats(self) -> Floats:
+        return self._blocks[0]
 
-    def listed(self, inputs: Any, rows: Rows) -> Listed | None:
-        """The lists among the inputs for a step of these agents. It changes nothing."""
-        if lists := self.layout.lists:
-            placed = lists.place(inputs, len(self.ids[rows]))
-            return Listed(lists, placed, self.tables_for(inputs), self._roster.teams[rows])
-        return None
-
-    def tables_for(self, inputs: Any) -> Tables:
-        """The shared lists among the inputs, and what is taken of them. It changes nothing."""
-        lists = self.layout.lists
-        if not (lists and lists.shared):
-            return self.tables
-        tables = lists.tables(inputs, self.tables)
-        if self.settler and self.settler.is_outdated_by(tables, self.tables):
-            return self.settler.with_taken(self._blocks[0].flatten().data, tables)
-        return tables
-
-    def settle(self) -> None:
-        """Settle what each team's members did. Doing so again changes nothing."""
-        if self.settler:
-            self.tables = self.settler.settle(self._blocks[0].ravel().data, self.tables)
-
-    def team_of(self, id: int) -> TeamView | None:
-        row = int(self.ids.searchsorted(id))
-        is_known = row < len(self.ids) and self.ids[row] == id
-        return self.settler.view(row, self.blocks[0]) if self.settler and is_known else None
-
-    def _regroup(self, roster: Roster) -> None:
-        if self.settler and len(roster.labels) > len(self._roster.labels):
-            self.tables = Tables.of((), len(self.tables))  # for the next step to check their size
-        self._roster, self.settler = roster, None
-        if self.engine.program.team:
-            self.settler = Settler(self.layout, self.storage, len(self._ids), self.ids, roster)
-            self.settle()
-
-    # Observers.
-
-    def observe(self, key: Hashable, observer: Observer | None) -> None:
-        """Add, replace or with None remove an observer. Another thread may call this."""
-        if observer is None:
-            self._observers.pop(key, None)
-        else:
-            self._observers[key] = observer
-        self._sort_observers()
-
-    def observer(self, key: Hashable) -> Observer | None:
-        return self._observers.get(key)
-
-    def announce(self, change: Change, ids: Ids) -> None:
-        for observer in self.observers:
-            observer.changed(change, ids)
-
-    def _sort_observers(self) -> None:
-        observers: Iterable[Observer] = self._observers.copy().values()
-        self.observers = tuple(sorted(observers, key=lambda observer: observer.rank))
-        self.switches[IS_OBSERVED] = any(observer.needs_every_step for observer in self.observers)
-
-    # The tables, which may have room for more agents than there are.
-
-    def _allocate(self, room: int) -> None:
-        room = room_for(room) if self.is_crowd else 1
-        params, (floats, small, event_dtype) = len(self.engine.program.params), self.storage
+    def _allocate(self, agents: int) -> None:
+        room, params = room_for(agents), len(self.engine.program.params)
+        floats, small, event_dtype = self.storage
         self._ids = np.empty(room, np.int64)
-        self._inherits = np.empty((params, room), bool)
-        self.numbers = aligned(params + len(floats), room)  # in the order of a row
-        self._params = self.numbers[:params]
+        self._params, self._inherits = aligned(params, room), np.empty((params, room), bool)
         self._blocks = [
-            self.numbers[params:],
+            aligned(len(floats), room),
             np.empty((len(small), room), np.int8),
             np.empty((len(self.layout.followed), room), event_dtype),
         ]
-        self._spares = []
-        if self.is_crowd:
-            self._spares = [aligned(len(floats), room), *map(np.empty_like, self._blocks[1:])]
+        self._spares = [aligned(len(floats), room), *map(np.empty_like, self._blocks[1:])]
 
     def _tables(self) -> list[Array]:
         return [self._params, self._inherits, *self._blocks]
@@ -304,10 +371,6 @@ class State:
         self.ids.flags.writeable = False
         self.params, self.inherits, *self.blocks = (table[:, :size] for table in self._tables())
         self.spares = [spare[:, :size] for spare in self._spares]
-
-    def _write(self, rows: Rows, memory: Floats) -> None:
-        for block, which in zip(self.blocks, self.storage[:2], strict=False):
-            block[:, rows] = memory[list(which)]
 
 
 def _fit_in_bytes(values: Floats) -> bool:

@@ -618,7 +618,7 @@ static inline size_t ${brain}_save(const $Brain *agent, char *buffer, size_t siz
     if (size) *buffer = '\0';
     ${own}_get_state(agent, values);
     $get_pins
-    const char *problem = ${own}_write_save(&output, ${own}_layout, values, pins);
+    const char *problem = ${own}_write_save(${own}_layout, &output, values, pins);
     if (*problem) ${BRAIN}_BRAIN_REPORT(problem);
     return output.length;
 }

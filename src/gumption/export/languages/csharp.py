@@ -199,7 +199,7 @@ public string Save()
     $get_pins
     var text = new System.Text.StringBuilder();
     var output = new _Output { Write = line => text.Append(line).Append('\n') };
-    string problem = _WriteSave(output, _layout, _GetState(output.Values), pins);
+    string problem = _WriteSave(_layout, output, _GetState(output.Values), pins);
     if (problem != "") throw new System.InvalidOperationException(problem);
     return text.ToString();
 }

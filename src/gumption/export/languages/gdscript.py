@@ -220,7 +220,7 @@ func save() -> String:
 	var pins: Array = _new_array()
 	$get_pins
 	var output: Dictionary = {"line": "", "write": null}
-	_reported(_write_save(output, _LAYOUT, _get_state(_new_array()), pins))
+	_reported(_write_save(_LAYOUT, output, _get_state(_new_array()), pins))
 	return output.line
 
 

@@ -298,7 +298,7 @@ function _save(agent) {
   $get_pins
   let text = "";
   const output = { line: "", write: (/** @type {string} */ line) => (text += line + "\n") };
-  const problem = _writeSave(output, _LAYOUT, values, pins);
+  const problem = _writeSave(_LAYOUT, output, values, pins);
   if (problem) throw new globalThis.RangeError(problem);
   return text;
 }

@@ -275,7 +275,7 @@ function _EDITION.save(self)
   local pins, lines = {}, {}
   $get_pins
   local output = { words = {}, write = function(line) lines[#lines + 1] = line .. "\n" end }
-  local problem = _write_save(output, _LAYOUT, _get_state(self, {}), pins)
+  local problem = _write_save(_LAYOUT, output, _get_state(self, {}), pins)
   if problem ~= "" then error(problem, 2) end
   return table.concat(lines)
 end
