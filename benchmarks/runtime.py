@@ -1,6 +1,6 @@
 """What the things around a step cost: hooks, recording, small crowds, and members coming and going.
 
-The brain is the stealth demo's watchman, `example:sentry`, with its points. Each row's peer is
+The brain is a watchman, `example:sentry`, with its points. Each row's peer is
 Gumption's own plain step.
 """
 

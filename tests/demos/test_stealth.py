@@ -12,16 +12,16 @@ from gumption.cli import main
 from gumption.demos.hot_reload import HotReloader
 from gumption.demos.stealth.game import RUN, SNEAK, STONES, Game
 from gumption.demos.stealth.watchmen import Watchmen, check_brain
-from gumption.demos.stealth.yard import EYES, GATE, GOLD, ROUNDS
+from gumption.demos.stealth.yard import EYES, GATE, GOLD, HIDEOUTS, ROUNDS
 
 DT = 0.05
-SOURCE = gumption.example("sentry").read_text(encoding="utf-8")
-SENTRY = gumption.loads(SOURCE)
+SOURCE = gumption.example("nightwatch").read_text(encoding="utf-8")
+WATCH = gumption.loads(SOURCE)
 
 
 def staged(intruder, *posts):
     """Watchmen who set off eastwards from their posts."""
-    game = Game(SENTRY, rounds=np.array([[(x, y), (x + 2, y)] for x, y in posts], float))
+    game = Game(WATCH, rounds=np.array([[(x, y), (x + 2, y)] for x, y in posts], float))
     game.body.place([intruder])
     return game
 
@@ -36,7 +36,7 @@ def run(game, seconds):
 
 
 def test_a_watchman_walks_his_whole_round():
-    game, trail = Game(SENTRY, rounds=ROUNDS[3:4]), []
+    game, trail = Game(WATCH, rounds=ROUNDS[3:4]), []
     for _ in range(300):
         game.step(0.1)
         trail.append(game.watchmen.bodies.position[0])
@@ -103,6 +103,31 @@ def test_a_hurt_watchman_takes_cover_until_he_has_healed():
     assert run(game, 9) == [["hiding", "searching"]]
 
 
+def test_no_two_take_one_hiding_place():
+    game = staged((19, 21), (20, 12), (20, 11), (19, 11.5))
+    for _ in range(100):
+        game.watchmen.health[:] = 10
+        game.step(DT)
+        goals = game.watchmen.orders["goal"][game.watchmen.orders["pace"] > 0]
+        assert len(np.unique(goals, axis=0)) == len(goals)
+    gaps = np.linalg.norm(game.watchmen.bodies.position[:, None] - HIDEOUTS, axis=2)
+    assert len({*gaps.argmin(axis=1)}) == 3 and gaps.min(axis=1).max() < 0.5
+
+
+def test_every_hiding_place_can_be_reached():
+    grid = staged(GATE, (2, 2)).yard.grid
+    assert np.isfinite(grid.flow_field(GATE).cost(HIDEOUTS)).all()
+
+
+def test_he_takes_up_his_round_where_he_left_it():
+    game = Game(WATCH, rounds=ROUNDS[3:4])
+    while game.watchmen.orders["goal"][0].tolist() != ROUNDS[3, 2].tolist() and game.time < 20:
+        game.step(DT)
+    game.noises.append(game.yard.noise(np.array([36.0, 7]), 9))
+    assert run(game, 9.2) == [["searching", "patrolling"]]
+    assert game.watchmen.orders["goal"][0].tolist() == ROUNDS[3, 2].tolist()
+
+
 def test_the_gate_wins_only_with_the_gold():
     game, outcomes = staged(GATE, (2, 2)), []
     for place in GATE, GOLD, GATE:
@@ -117,16 +142,17 @@ def test_the_gate_wins_only_with_the_gold():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("output leg =", "output lap =", "needs the output 'leg'"),
+        ("output grab flag", "working grab flag", "needs the output 'grab'"),
+        ("input exposed flag", "input exposed flag\n  input depth", "depth"),
         ("input stuck flag", "input stuck flag\ninput smell", "smell"),
         ("wait 0.7", "wiat 0.7", "wiat"),
     ],
 )
 def test_a_bad_edit_is_refused_and_a_good_one_taken(old, new, message, tmp_path):
-    game, path = staged(GATE, (20, 2)), tmp_path / "sentry.brain"
+    game, path = staged(GATE, (20, 2)), tmp_path / "nightwatch.brain"
     live = HotReloader(path, game.minds, check_brain)
     path.write_text(SOURCE.replace(old, new), encoding="utf-8")
-    assert live.poll() and message in live.error and game.minds.brain is SENTRY
+    assert live.poll() and message in live.error and game.minds.brain is WATCH
     path.write_text(SOURCE.replace("pace = 1.5", "pace = 1.25"), encoding="utf-8")
     assert live.poll() and not live.error
     game.step(DT)
@@ -165,11 +191,11 @@ def test_the_player_moves_throws_and_restarts(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     held = defaultdict(bool, {pygame.K_d: True, pygame.K_UP: True})
     monkeypatch.setattr(pygame.key, "get_pressed", lambda: held)
-    game = Game(SENTRY)
+    game = Game(WATCH)
     start, game.outcome = game.intruder, "was caught"
     with Screen("", SIZE) as screen:
         pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_r))
-        live = HotReloader(gumption.example("sentry"), game.minds, check_brain)
+        live = HotReloader(gumption.example("nightwatch"), game.minds, check_brain)
         play(screen, game, live, 0.1)
         pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=(60, 400)))
         play(screen, game, live, 0.1)

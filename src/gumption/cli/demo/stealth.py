@@ -23,7 +23,7 @@ _LONGEST_GAME = 120.0  # seconds, in case a brain keeps the scripted game from e
 
 
 @click.command("stealth", context_settings={"show_default": True})
-@click.argument("file", default="example:sentry")
+@click.argument("file", default="example:nightwatch")
 @click.option("--seconds", type=float, callback=check_duration, help="When to stop.")
 @screen_options(headless="let a script play one game")
 @click.option("--studio", is_flag=True, help="Inspect any watchman's decisions in the browser.")
@@ -42,7 +42,7 @@ def command(
 
     \b
       gumption demo stealth
-      gumption demo stealth my-sentry.brain --studio
+      gumption demo stealth my-nightwatch.brain --studio
     """
     require("demo", "pygame")
     from gumption.demos.hot_reload import HotReloader

@@ -67,12 +67,12 @@ class Game:
         if self.outcome:
             return
         watchmen, heard = self.watchmen, [noise for noise in self.noises if not noise.age]
-        shouts = watchmen.step(self.intruder, heard, dt)
+        watchmen.step(self.intruder, heard, dt)
         self.behaviours |= {*watchmen.doing} - {""}
         self.time += dt
         for noise in self.noises:
             noise.age += dt
-        self.noises = [noise for noise in self.noises if noise.age < NOISE_SECONDS] + shouts
+        self.noises = [noise for noise in self.noises if noise.age < NOISE_SECONDS]
 
         speed = np.linalg.norm(self.body.step(dt)["velocity"])
         if speed > 1.1 * SNEAK and self.time >= self._next_footstep:

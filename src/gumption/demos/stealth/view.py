@@ -31,6 +31,7 @@ from gumption.demos.stealth.yard import (
     EYES,
     GATE,
     GOLD,
+    HIDEOUTS,
     LAMPS,
     WALLS,
     WIDTH,
@@ -46,6 +47,7 @@ FIELD = pygame.Rect(0, 0, WIDTH * SCALE, DEPTH * SCALE)
 _LEFT, _RIGHT = FIELD.right + 24, SIZE[0] - 24
 _NIGHT, _LAMPLIGHT = (19, 25, 38), (118, 88, 34)
 _GOLD, _ALARM = (255, 208, 70), (255, 96, 72)
+_HIDEOUT = (52, 120, 104)
 _DOING: dict[str, Colour] = {
     "watching": COLOURS["yellow"],
     "searching": COLOURS["orange"],
@@ -122,7 +124,7 @@ class View:
         behind = (1.25 * front - shares) * noise.reach  # metres
         rings = np.clip(1 - np.abs(behind - 0.3) / 0.22, 0, 1)
         rings += np.clip(0.5 - np.abs(behind - 1.2) / 0.4, 0, 1)
-        colour = np.multiply(_ALARM if noise.is_call else INK, 0.6 - 0.4 * front, dtype=np.float32)
+        colour = np.multiply(INK, 0.6 - 0.4 * front, dtype=np.float32)
         glow = pygame.surfarray.make_surface((rings[..., None] * colour).astype(np.uint8))
         self._add(pygame.transform.smoothscale_by(glow.convert(self._floor), 2), corner * SCALE)
 
@@ -140,6 +142,8 @@ class View:
                     surface.fill(
                         colour, pygame.Rect([n * SCALE for n in block]).inflate(inset, inset)
                     )
+        for hideout in HIDEOUTS:
+            self._disc(hideout, 5, _HIDEOUT, 1)
         for lamp in LAMPS:
             self._disc(lamp, 4, (255, 240, 196))
 
@@ -174,6 +178,9 @@ class View:
         self._disc(place, 10, colour)
         centre = place * SCALE
         self._screen.text(str(index), centre.tolist(), size=22, colour=BACKGROUND, anchor="center")
+        if doing == "calling":
+            for phase in (0, 0.5):
+                self._disc(place, 14 + 70 * ((2 * self._game.time + phase) % 1), colour, 2)
         if index == self._watched:
             self._disc(place, 17, INK, 2)
         if doing:

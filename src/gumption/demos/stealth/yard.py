@@ -1,4 +1,4 @@
-"""The level, in metres: its walls and lamps, the watchmen's rounds, and how noise carries."""
+"""The level, in metres: its walls, lamps, rounds and hiding places, and how noise carries."""
 
 from __future__ import annotations
 
@@ -39,16 +39,23 @@ ROUNDS = np.array(
         [(38, 25), (25, 24), (32, 19), (38, 22)],
     ]
 )
+HIDEOUTS = np.array(
+    [
+        *((3, 3), (7.5, 6.5), (14.5, 6), (3, 21), (7, 21), (11.8, 20), (15, 26), (20.5, 27.5)),
+        *((22, 5), (22, 9), (22, 12), (22, 16), (26, 19), (24, 27.5), (31, 2), (35, 4.5)),
+        *((31, 12), (30, 18), (34, 18), (37, 21), (40, 12)),
+    ]
+)
 
 _WALL_HEIGHT = 8.0  # so high that a wall's sloping side is all but upright
 _LAMP_REACH = 6.5
+_STEPS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
 @dataclass(eq=False)
 class Noise:
     place: Array
     reach: float
-    is_call: bool
     field: FlowField  # the length of the way to `place`, which is infinite beyond `reach`
     age: float = 0.0
 
@@ -72,5 +79,11 @@ class Yard:
         glow = is_lit * (1 - gaps[near, lamps] ** 2) ** 2
         return np.bincount(near, glow, len(points)).clip(0.0, 1.0)
 
-    def noise(self, place: Array, reach: float, *, is_call: bool = False) -> Noise:
-        return Noise(place, reach, is_call, self._air.flow_field(place, limit=reach))
+    def exposed(self, threat: Array) -> Array:
+        """For each hiding place, whether the threat sees it, or would after a step to any side."""
+        hideouts = self.grid.above(HIDEOUTS, EYES)
+        eyes = self.grid.above(threat + _STEPS, EYES)
+        return np.asarray(np.any([self.land.visible(eye, hideouts) for eye in eyes], axis=0))
+
+    def noise(self, place: Array, reach: float) -> Noise:
+        return Noise(place, reach, self._air.flow_field(place, limit=reach))
