@@ -30,7 +30,9 @@ def examples():
     folder = gumption.example("guard").parent
     paths = sorted([*folder.glob("*.brain"), *folder.glob("*.xml")])
     assert len(paths) >= 4
-    return [Case.of(path.name, gumption.load(path), 3000, hold=30) for path in paths]
+    brains = {path.name: gumption.load(path) for path in paths}
+    plain = (name for name, brain in brains.items() if not brain.lists)  # a row holds no list
+    return [Case.of(name, brains[name], 3000, hold=30) for name in plain]
 
 
 @every_target

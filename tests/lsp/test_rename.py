@@ -11,7 +11,11 @@ from gumption.lsp.index import Index
 from gumption.lsp.rename import Refusal, rename
 from gumption.support.errors import Source
 
-EXAMPLES = sorted(Path(gumption.example("guard")).parent.glob("*.brain"))
+EXAMPLES = [  # lists have tests of their own
+    path
+    for path in sorted(Path(gumption.example("guard")).parent.glob("*.brain"))
+    if "\neach " not in path.read_text("utf-8")
+]
 
 
 def applied(text, edits):
