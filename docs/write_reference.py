@@ -22,7 +22,7 @@ GUIDES = {
     "gumption.export": "export.md",
     "gumption.studio": "studio.md",
     "gumption.fuzzy": "python-builder.md#fuzzy-sets",
-    "gumption.ffll": "ffll.md",
+    "gumption.ffll": "formats.md#ffll",
 }
 # These come from other calls, so their constructors are not part of the interface.
 NEVER_CONSTRUCTED = {"Agent", "Brain", "Crowd", "Decision", "Explanation", "Sightings", "Studio"}

@@ -10,7 +10,8 @@ from gumption.export import source_code
 from gumption.replay.replay import replay
 from tests.export.tools import assert_godot_4_syntax, build, run, save
 
-PAGE = Path(__file__).parents[2] / "docs" / "export.md"
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = {"c": "c.md", "csharp": "unity.md", "gdscript": "godot.md", "js": "web.md", "lua": "lua.md"}
 GUARD = gumption.load(gumption.example("guard"))
 
 
@@ -19,7 +20,8 @@ def follow(tmp_path):
     """Exports the guard, and saves the page's code, with stand-ins around it, as the game."""
 
     def follow(fence, language, file, change=str):
-        pieces = re.findall(rf"```(?:{fence})\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+        page = (DOCS / PAGES[language]).read_text("utf-8")
+        pieces = re.findall(rf"```(?:{fence})\n(.*?)```", page, re.DOTALL)
         (tmp_path / file).write_text(change(*pieces))
         return tmp_path / file, save(tmp_path, GUARD, language, "guard")
 
@@ -92,7 +94,8 @@ def test_the_web_guard_takes_an_edit_while_it_runs(follow, tmp_path):
 
 
 def test_the_pair_takes_turns_to_disarm_both_enemies(tmp_path):
-    files = dict(re.findall(r'title="(pair.*)"\n((?s:.*?))```', PAGE.read_text("utf-8")))
+    page = (DOCS / "export.md").read_text("utf-8")
+    files = dict(re.findall(r'title="(pair.*)"\n((?s:.*?))```', page))
     save(tmp_path, gumption.loads(files["pair.brain"]), "js", "pair")
     (tmp_path / "game.mjs").write_text(files["pair-game.mjs"], encoding="utf-8")
     assert run(tmp_path, "node", "game.mjs").stdout == "2\n"
