@@ -47,6 +47,10 @@ _CHUNK_BYTES = 2**18
 _LONG_BYTES = 2**22
 
 
+class Wanted(Input):
+    """An output's column, which is read as an input's is."""
+
+
 class Block(NamedTuple):
     """A batch of rows. For each input, in the brain's order, its values and its output text."""
 
@@ -55,6 +59,7 @@ class Block(NamedTuple):
     cells: list[Sequence[str]]
     raw: list[str]  # every cell of the file, row after row
     dt: NDArray[np.float64] | None  # each row's seconds, if the file gives them
+    lines: Sequence[int]  # where each row starts
 
 
 class Reader:
@@ -177,7 +182,7 @@ class Reader:
                 row = int(is_wrong.argmax())
                 cause = f"the dt {spelt[row]} is not a length of time"
                 raise BrainError(f"{self.name}, line {lines[row]}: {cause}", fix="Give seconds.")
-        return Block(len(lines), values, [columns[name][1] for name in values], cells, dt)
+        return Block(len(lines), values, [columns[name][1] for name in values], cells, dt, lines)
 
     def _check_numbers(self, lines: Sequence[int], columns: list[list[str]]) -> None:
         """New rows may contradict earlier ones, whose answers have been given."""
@@ -260,7 +265,8 @@ def _value(part: Input, cell: str, numbers: NumberFormat) -> float:
         return part.options.index(cell)
     if not cell:
         if part.default is None:
-            raise BrainError("the cell is empty", fix="Fill it in, or give the input a default.")
+            other = "remove the row" if isinstance(part, Wanted) else "give the input a default"
+            raise BrainError("the cell is empty", fix=f"Fill it in, or {other}.")
         return part.default
     if part.options:
         return option_index(part.options, cell, numbers)
@@ -282,23 +288,33 @@ def find_header(
     batches: Iterator[list[str]], name: str, model: Model, wanted: Sequence[Input]
 ) -> tuple[Header, list[str]]:
     """The first row that names every required input, and the rest of the batch that it is in."""
-    delimiters, number, seen, best = _DELIMITERS, 0, 0, None
-    required = {part.name for part in wanted if part.default is None}
-    for lines in batches:
-        for position, line in enumerate(lines):
-            number += 1
-            if declared := _SEP_LINE.fullmatch(line.strip(" \ufeff")):
-                delimiters = declared[1]
-            elif line.strip(_DELIMITERS + '"'):
-                readings = (_parse_header(line, number, mark, model) for mark in delimiters)
-                header = max(readings, key=_header_score)
-                if required <= header.columns.keys() and (header.columns or not wanted):
-                    _check_header(header, name, model, wanted)
-                    return replace(header, titles=seen), lines[position + 1 :]
-                best = header if best is None or len(header.columns) > len(best.columns) else best
-                if (seen := seen + 1) > _MAX_TITLE_LINES:
-                    raise _no_header_error(best, name, model, wanted)
+    required, best = {part.name for part in wanted if part.default is None}, None
+    rest: Iterator[str] = iter(())
+
+    def lines() -> Iterator[str]:
+        nonlocal rest
+        for rest in map(iter, batches):
+            yield from rest
+
+    for header in possible_headers(lines(), model):
+        if required <= header.columns.keys() and (header.columns or not wanted):
+            _check_header(header, name, model, wanted)
+            return header, list(rest)
+        best = header if best is None or len(header.columns) > len(best.columns) else best
     raise _no_header_error(best, name, model, wanted)
+
+
+def possible_headers(lines: Iterable[str], model: Model) -> Iterator[Header]:
+    """Each of the first lines of text, read as the header in the way that names the most inputs."""
+    delimiters, titles = _DELIMITERS, 0
+    for number, line in enumerate(lines, 1):
+        if declared := _SEP_LINE.fullmatch(line.strip(" \ufeff")):
+            delimiters = declared[1]
+        elif line.strip(_DELIMITERS + '"'):
+            readings = (_parse_header(line, number, mark, model) for mark in delimiters)
+            yield replace(max(readings, key=_header_score), titles=titles)
+            if (titles := titles + 1) > _MAX_TITLE_LINES:
+                return
 
 
 def _header_score(header: Header) -> tuple[int, bool, bool]:
