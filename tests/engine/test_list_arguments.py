@@ -330,3 +330,24 @@ def test_sightings_go_in_as_they_are_and_the_nearest_are_kept(up):
     assert crowd.memory["enemy"]["position"].tolist() == [[x, 3] for x in (2, 4, 6, 9, 8)]
     with pytest.raises(BrainError, match="3 observers looked, for 2 agents"):
         crowd.step({"me": (0, 0), "enemy": sightings}, 1, ids=[0, 1])
+
+
+def test_an_edit_round_a_claim_frees_its_place_at_the_reload():
+    text = """
+slot door 1
+output is_in flag
+output held = count(door)
+tree go
+  wait 1
+  claim door
+    do is_in until false
+"""
+    crowd = gumption.loads(text).crowd(1)
+    for _ in range(4):
+        found = crowd.step({}, 1)
+    assert found["is_in"].all()
+    crowd.reload(gumption.loads(text + "# The same tree.\n"))
+    (newcomer,) = crowd.add()
+    assert crowd.step({}, 0, ids=[newcomer])["held"].tolist() == [1]
+    crowd.reload(gumption.loads(text.replace("wait 1", "wait 2")))
+    assert crowd.step({}, 0, ids=[newcomer])["held"].tolist() == [0]

@@ -51,6 +51,8 @@ class Memory:
     # For an item's: how many items its list holds, and which it is. Past those, it holds anything.
     place: tuple[Memory, int] | None = None
     of_team: bool = False  # settling changes it between steps
+    # For a claim's: that its node was left running, as a flag of the memory before a step.
+    is_live: Value | None = None
 
 
 @dataclass(frozen=True)

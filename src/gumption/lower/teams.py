@@ -86,7 +86,7 @@ def start_claim(scope: Scope, name: str, source: str, is_running: Callable[[], V
     )
     for word, blank in words.items():
         memory = kept[word] = _remember(scope, f"({name} {word})", blank)
-        scope.values[memory.name] = memory.before
+        scope.values[memory.name], memory.is_live = memory.before, is_running()
 
         def at_end(key: str = memory.name, blank: int = blank) -> Value:
             return tape.select(is_running(), scope.values[key], blank)

@@ -157,6 +157,7 @@ class Binding:
         written: Sequence[Array],
         ids: Array,
         threads: int | None,
+        faulted: set[int] | None = None,
     ) -> dict[str, Array]:
         """Step `ids` from their params and blocks of memory, into other blocks."""
         count = len(ids)
@@ -173,7 +174,9 @@ class Binding:
             self._run_checked(self.checked(given, count)[0], listed, rest, count, threads)
             self._is_quick = self._is_checked_natively
         if faults and np.count_nonzero(faults[0]):
-            raise self._fault(faults[0], "for the agent with the id", ids)
+            if faulted is None:
+                raise self._fault(faults[0], "for the agent with the id", ids)
+            faulted.update(ids[faults[0] != 0].tolist())
         return dict(zip(self._names, outputs, strict=True))
 
     def evaluate(

@@ -131,7 +131,7 @@ class Crowd(Character):
             dt = dt_column(dt, len(stepped))
         listed = state.listed(columns, rows) if state.layout.lists else None
         kept = params, before[0], before[1]
-        results = binding.step(columns, listed, dt, kept, after, stepped, threads)
+        results = binding.step(columns, listed, dt, kept, after, stepped, threads, state.faulted)
         if ids is None:
             state.swap()
         else:

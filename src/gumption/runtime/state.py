@@ -30,7 +30,7 @@ from gumption.runtime.snapshot import (
     seeds_of,
     values_of,
 )
-from gumption.runtime.teams import Settler, joined_by, only_label
+from gumption.runtime.teams import Settler, drop_dead_claims, joined_by, only_label
 from gumption.support.arrays import Array
 
 Rows = NDArray[np.intp] | slice
@@ -81,6 +81,8 @@ class State(ABC):
             names |= engine.fleeting_events | (saved.events or {}).keys()
         layout = engine.layout(engine.events_behind(names))
         params, memory = saved.params_in(program.model), saved.memory_in(program)
+        if program.team and saved.memory:
+            drop_dead_claims(program, memory)
         roster = saved.roster_in(program, memory)
         in_bytes = self.is_crowd and _fit_in_bytes(memory[list(layout.byte_memory)])
 
@@ -282,6 +284,8 @@ class CrowdState(State):
     is_crowd = True
     jobs: dict[Selection, Job]
     spares: list[Array]
+    # For evolution. If it is set, it gathers the ids whose steps would otherwise raise a fault.
+    faulted: set[int] | None = None
     # These have room for more agents than there are.
     _ids: Ids
     _blocks: list[Array]

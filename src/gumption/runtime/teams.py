@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from math import nan
+from operator import is_
 from typing import Any
 
 import numpy as np
 
+from gumption.lower import Program
 from gumption.lower.program import HOLDING, Claim, ListUse, Memory, SlotUse
 from gumption.portable import teams as portable
 from gumption.runtime import kernels
@@ -18,6 +20,7 @@ from gumption.runtime.layout import Layout, Storage
 from gumption.runtime.snapshot import Floats, Ids, Label, Roster
 from gumption.support.arrays import Array
 from gumption.support.errors import BrainError
+from gumption.tape import reference, schedule
 
 TEAM_ITEMS = 2**24  # teams times the items of a shared list that is claimed
 
@@ -133,7 +136,10 @@ class Settler:
                 held, starts = np.empty(most_held), np.empty(teams + 1)
                 call(memory, held, starts)
                 new[items.tables[0]], new[items.tables[1]] = held[: int(starts[-1])], starts
-        return Tables(new)
+        for k, old in enumerate(tables):  # one that has not changed stays the same array
+            if new[k] is not old and new[k].tobytes() == old.tobytes():
+                new[k] = old
+        return tables if all(map(is_, new, tables)) else Tables(new)
 
     def roster(self) -> Roster:
         """With a copy of what each team keeps now."""
@@ -185,6 +191,14 @@ class Settler:
     ) -> portable.Prize:
         records = [portable.Claim(*map(self._row, claim)) for claim in claims]
         return portable.Prize(len(records), records, size, self._row(held), self._row(waited))
+
+
+def drop_dead_claims(program: Program, memory: Floats) -> None:
+    """After an edit, a claim may be the same as it was while its branch is no longer running."""
+    claims = {k: slot.is_live for k, slot in enumerate(program.memory) if slot.is_live is not None}
+    tape = schedule(list(claims.values()), [slot.before for slot in program.memory])
+    for k, is_live in zip(claims, reference.evaluate(tape, list(memory)), strict=True):
+        memory[k] = np.where(is_live, memory[k], program.memory[k].initial)
 
 
 def tables_of_team(layout: Layout, tables: Tables, team: int) -> Tables:
