@@ -299,3 +299,11 @@ def test_a_pickle_holds_no_path_from_this_machine(tmp_path):
         assert b"secret_project" not in (data := pickle.dumps(thing))
         assert pickle.loads(data).brain().z == 2
     copy.deepcopy(brain.agent()).reload()
+
+
+def test_evaluate_takes_memory_that_starts_unset(either_back_end):
+    brain = gumption.loads(
+        "input x\n  big ramp 0 1\noutput y 0..2 keep last\n  one triangle 0 1 2\n"
+        "rules\n  if x is big then y is one"
+    )
+    assert brain.evaluate({"x": [1, 0]})["y"].tolist() == pytest.approx([1, np.nan], nan_ok=True)

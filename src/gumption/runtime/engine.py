@@ -56,6 +56,10 @@ class Engine:
         return array("d", [slot.initial for slot in self.program.memory])
 
     @cached_property
+    def _initial_columns(self) -> list[Array]:
+        return [np.array(number) for number in self._initial]
+
+    @cached_property
     def fleeting_events(self) -> frozenset[str]:
         """What a crowd keeps in case it is tracked later, since memory does not tell it.
 
@@ -123,11 +127,11 @@ class Engine:
         """Decide for every row, with the random numbers of `seed` plus its number."""
 
         def memory(count: int) -> list[Any]:
-            states = {}
+            columns = list(self._initial_columns)
             if self.random_places:
-                rows = seeded_states(seeds_of(seed, np.arange(count)))
-                states = dict(zip(RANDOM_STATE, rows, strict=True))
-            return [states.get(slot.name, float(slot.initial)) for slot in self.program.memory]
+                first, second = self.random_places
+                columns[first], columns[second] = seeded_states(seeds_of(seed, np.arange(count)))
+            return columns
 
         own = {name: params[name] for name in self.program.params}
         return self.job(request).bound(given, own).evaluate(given, own, memory, threads)
