@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.kernels import neighbours
+from gumption.kernels.simd import LANES
 from gumption.support import arguments
 from gumption.support.arrays import Array
 from gumption.support.errors import suggest
@@ -17,6 +19,8 @@ from gumption.support.threads import spread
 _OBSERVER_GRAIN = 512
 _PAIRS_AT_ONCE = 1 << 15
 _MEASURES = ("distance", "bearing", "visibility")
+_ALONG_X = arguments.read_only(np.array([1.0, 0.0]))
+_NO_TEAMS = np.array([0]), np.array([1])  # for every observer, and for every target
 
 
 class Scorer(Protocol):
@@ -64,7 +68,7 @@ class Sightings:
         They are `seen`, `count`, `target`, `distance`, `bearing` and `visibility`. An observer
         who sees nothing has target −1 and an infinite distance. Ties go to the lowest target.
         """
-        return self._columns(self._highest(-self.distance))
+        return self._highest(-self.distance)
 
     def best(
         self,
@@ -82,34 +86,24 @@ class Sightings:
         """
         known = {name: getattr(self, name) for name in _MEASURES} | dict(columns or {})
         scores = score_rows(brain, known, output, len(self), "sightings", ".target or .observer")
-        chosen = self._highest(scores)
-        chosen = chosen[scores[chosen] > -np.inf]
-        return self._columns(chosen) | {"score": self._by_observer(scores, chosen, -np.inf)}
+        highest = np.full(self._observers, -np.inf)
+        np.maximum.at(highest, self.observer, scores)
+        return self._highest(scores) | {"score": highest}
 
-    def _highest(self, scores: Array) -> Array:
-        """The first pair with the highest score, for each observer who has any."""
-        if not len(self):
-            return np.empty(0, np.intp)
-        firsts = np.flatnonzero(np.diff(self.observer, prepend=-1))
-        peaks = np.repeat(np.maximum.reduceat(scores, firsts), np.diff(firsts, append=len(self)))
-        winners = np.flatnonzero(scores == peaks)
-        return winners[np.searchsorted(winners, firsts)]
-
-    def _by_observer(self, values: Array, chosen: Array, otherwise: float) -> Array:
-        column = np.full(self._observers, otherwise, values.dtype)
-        column[self.observer[chosen]] = values[chosen]
-        return column
-
-    def _columns(self, chosen: Array) -> dict[str, Array]:
-        count = np.bincount(self.observer, minlength=self._observers)
-        target = self._by_observer(self.target, chosen, -1)
+    def _highest(self, scores: Array) -> dict[str, Array]:
+        """The columns of each observer's first pair with its highest score."""
+        count = self._observers
+        seen, counts = np.empty(count, np.bool_), np.empty(count, np.int64)
+        chosen = np.empty(count, np.int64), np.empty(count), np.empty(count), np.empty(count)
+        pairs = self.target, self.distance, self.bearing, self.visibility
+        neighbours.choose(self.observer, scores, pairs, seen, counts, chosen)
         return {
-            "seen": target >= 0,
-            "count": count,
-            "target": target,
-            "distance": self._by_observer(self.distance, chosen, np.inf),
-            "bearing": self._by_observer(self.bearing, chosen, 0),
-            "visibility": self._by_observer(self.visibility, chosen, 0),
+            "seen": seen,
+            "count": counts,
+            "target": chosen[0],
+            "distance": chosen[1],
+            "bearing": chosen[2],
+            "visibility": chosen[3],
         }
 
 
@@ -137,14 +131,14 @@ def score_rows(
                 f"'{name}' needs a row for each of the {count} {noun}, not shape {shape}; "
                 f"index it by their {indexes}"
             )
-        inputs[name] = np.broadcast_to(columns[name], shape or count)
+        inputs[name] = np.asarray(columns[name]) if shape else np.full(count, columns[name])
     scores = np.asarray(brain.evaluate(inputs, outputs=[output])[output], np.float64)
-    return np.broadcast_to(np.where(np.isnan(scores), -np.inf, scores), count)
+    return np.fmax(scores, -np.inf, out=np.empty(count))
 
 
 def perceive(
     visibility: Callable[[Array, Array], Array],
-    axes: list[int],
+    up: int | None,
     eyes: ArrayLike,
     targets: ArrayLike | None,
     within: ArrayLike,
@@ -156,94 +150,88 @@ def perceive(
     """See `Terrain.perceive`.
 
     `visibility` gives how clear the view is along each of some lines, from rows of their starts
-    and ends. `axes` turns the user's points into points with z up, and has two entries if they
-    have no height.
+    and ends. `up` is where a point has its height, or None if points have two numbers.
     """
-    starts = arguments.points("eyes", eyes, len(axes)).reshape(-1, len(axes))
-    ends = starts
+    width = 3 if up else 2
+    starts = ends = _rows("eyes", eyes, width)
     if targets is not None:
-        ends = arguments.points("targets", targets, len(axes)).reshape(-1, len(axes))
-    arguments.check_coordinates(eyes=starts, targets=ends)
-    count = len(starts)
-    ranges = arguments.broadcast("within", within, count, 0, np.inf)
-    angles = arguments.broadcast("fov", fov, count, 0, 360)
-    if facing is None and (angles < 360).any():
+        ends = _rows("targets", targets, width)
+    count, total = len(starts), len(ends)
+    ranges = arguments.one_or_each("within", within, count, 0, np.inf)
+    angles = arguments.one_or_each("fov", fov, count, 0, 360)
+    if facing is None and count and arguments.extremes(angles)[0] < 360:
         raise ValueError("a fov under 360 needs facing, the direction in which each observer looks")
-    facings, flat = _facings((1, 0) if facing is None else facing, count, axes)
-    own_teams, target_teams = _teams(teams, count, None if targets is None else len(ends))
+    facings = _ALONG_X if facing is None else _facings(facing, count, width)
+    sides = _teams(teams, count, None if targets is None else total)
+    layout = width, facings.shape[-1], up or 0
 
-    observers, places = _upright(starts, axes), _upright(ends, axes)
-    size = float(np.clip(np.median(ranges) / 2, 1e-9, 1e60)) if count else 1.0
-    keys = np.empty(len(places), np.int64)
-    neighbours.bucket_keys(places, size, keys)
-    order = np.argsort(keys)
-    looking = observers, ranges, facings, np.cos(np.radians(angles / 2)), flat, own_teams
-    grid = places[order], target_teams[order], order, keys[order], size
+    ordered = np.sort(ranges) if len(ranges) > 1 else ranges
+    size = min(max(ordered.item(len(ranges) // 2), 1e-9), 1e60) if count else 1.0
+    firsts = np.zeros((2 << total.bit_length()) + 1, np.int64)
+    table = np.empty((neighbours.FIELDS, total + LANES))
+    neighbours.sort_targets(ends, layout, size, firsts, table)
+    facings = facings.ravel()
+    scene = starts, facings, layout, ranges, angles, *sides, size, firsts, table
 
-    def cast(pairs: Array) -> list[Array]:
-        who, whom = pairs >> neighbours.PAIR_BITS, pairs & (1 << neighbours.PAIR_BITS) - 1
-        a, b = arguments.read_only(starts.take(who, 0)), arguments.read_only(ends.take(whom, 0))
-        degrees = visibility(a, b)
-        kept = np.flatnonzero(degrees)
-        who, whom = who[kept], whom[kept]
-        x, y, z = (places.take(whom, 0) - observers.take(who, 0)).T
-        ahead_x, ahead_y, _ = facings.take(who, 0).T
-        bearing = np.degrees(np.arctan2(ahead_x * y - ahead_y * x, ahead_x * x + ahead_y * y + 0.0))
-        return [
-            who,
-            whom,
-            np.sqrt(x * x + y * y + z * z),
-            bearing,
-            degrees[kept].astype(np.float64),
-        ]
+    def cast(pairs: Array) -> tuple[Array, ...]:
+        pairs.sort()
+        a, b = np.empty((len(pairs), width)), np.empty((len(pairs), width))
+        neighbours.lines_between(starts, ends, pairs, a, b)
+        degrees = visibility(arguments.frozen(a), arguments.frozen(b))
+        seen, degrees = np.count_nonzero(degrees), np.asarray(degrees, np.float64)
+        who, whom = np.empty(seen, np.int64), np.empty(seen, np.int64)
+        columns = who, whom, np.empty(seen), np.empty(seen), np.empty(seen)
+        neighbours.measure(starts, ends, facings, layout, pairs, degrees, *columns)
+        return columns
 
-    def work(start: int, stop: int) -> list[list[Array]]:
-        pairs = np.empty(_PAIRS_AT_ONCE + len(places), np.int64)
-        batches: list[list[Array]] = []
+    def work(start: int, stop: int) -> list[tuple[Array, ...]]:
+        pairs = np.empty(min(count * total, _PAIRS_AT_ONCE) + total + 1, np.int64)
+        batches: list[tuple[Array, ...]] = []
         while start < stop or not batches:
-            start, found = neighbours.find_pairs(*looking, *grid, start, stop, pairs)
-            batches.append(cast(np.sort(pairs[:found])))
+            start, found = neighbours.find_pairs(*scene, start, stop, pairs)
+            if found < 0:
+                raise ValueError(f"facing[{start}] is zero, so it has no direction")
+            batches.append(cast(pairs[:found]))
         return batches
 
-    slices = spread(work, count, threads=threads, grain=_OBSERVER_GRAIN)
-    columns = zip(*(batch for batches in slices for batch in batches), strict=True)
-    return Sightings(count, [np.concatenate(column) for column in columns], ends, axes[:2])
+    batches = list(chain(*spread(work, count, threads=threads, grain=_OBSERVER_GRAIN)))
+    columns: Sequence[Array] = batches[0]
+    if len(batches) > 1:
+        columns = [np.concatenate(parts) for parts in zip(*batches, strict=True)]
+    return Sightings(count, columns, ends, [0, 2 if up == 1 else 1])
 
 
-def _upright(points: Array, axes: list[int]) -> Array:
-    """Rows of x, y and a height, which is 0 if there is none."""
-    upright = np.zeros((len(points), 3))
-    upright[:, : len(axes)] = points[:, axes]
-    return upright
+def _rows(name: str, values: ArrayLike, width: int) -> Array:
+    points = arguments.points(name, values, width)
+    rows = points if points.ndim == 2 else points[None]
+    arguments.check_coordinates(**{name: rows})
+    return rows
 
 
-def _facings(facing: ArrayLike, count: int, axes: list[int]) -> tuple[Array, bool]:
-    """Unit vectors with z up, and whether they were given in plan."""
-    given = arguments.numbers("facing", facing).astype(np.float64)
-    if given.shape not in ((2,), (len(axes),), (count, 2), (count, len(axes))):
-        sizes = "2" if len(axes) == 2 else "2 or 3"
+def _facings(facing: ArrayLike, count: int, width: int) -> Array:
+    given = arguments.numbers("facing", facing)
+    if given.shape not in ((count, 2), (count, width), (2,), (width,)):
+        sizes = "2" if width == 2 else "2 or 3"
         raise ValueError(
             f"facing must be one direction or {count}, each of {sizes} numbers, "
             f"not of shape {given.shape}"
         )
-    arguments.check_coordinates(facing=np.atleast_2d(given))
-    flat = given.shape[-1] == 2
-    vectors = np.zeros((count, 3))
-    vectors[:, : given.shape[-1]] = given if flat else given[..., axes]
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    if not lengths.all():
-        raise ValueError(f"facing[{lengths.argmin()}] is zero, so it has no direction")
-    return vectors / lengths[:, None], flat
+    given = arguments.read_only(given)
+    arguments.check_coordinates(facing=given if given.ndim == 2 else given[None])
+    return given
 
 
 def _teams(teams: ArrayLike | None, observers: int, targets: int | None) -> tuple[Array, Array]:
     """Numbers for observers and for targets, equal where the observer ignores the target."""
     if teams is None:
         own = np.arange(observers)
-        return own, own if targets is None else np.full(targets, -1)
+        return (own, own) if targets is None else _NO_TEAMS
     if targets is not None and targets != observers:
         raise ValueError("with teams, targets must be the observers themselves: one for each eye")
-    if np.shape(teams) != (observers,):
-        raise ValueError(f"teams must have shape {(observers,)}, not {np.shape(teams)}")
-    own = np.unique(np.asarray(teams), return_inverse=True)[1]
+    labels = np.asarray(teams)
+    if labels.shape != (observers,):
+        raise ValueError(f"teams must have shape {(observers,)}, not {labels.shape}")
+    if labels.dtype.kind not in "biu":
+        labels = np.unique(labels, return_inverse=True)[1]
+    own = labels.astype(np.int64)
     return own, own

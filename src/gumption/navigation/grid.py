@@ -192,6 +192,9 @@ class NavGrid:
         walkers.go_to((2.5, 0.5), ids=0)
         walkers.go_to(sample.flow_field([(0.5, 0.5), (1.5, 0.5)]), ids=1)
         walkers.step(2)  # long enough to wait
+        walkers.place((0.5, 0.5), ids=0)
+        walkers.wander()
+        walkers.step(0.1)
         varied = NavGrid([[1, 2, 1]])
         varied.path((0.5, 0.5), (2.5, 0.5))
         too_wide = varied.walkers((0.5, 0.5), radius=0.6)
@@ -200,7 +203,7 @@ class NavGrid:
         sample.cover((0.5, 0.5), threats=(1.5, 0.5))
         NavGrid([[True, False, True]], radius=0.25).cover((0.5, 0.5), threats=(2.5, 0.5))
         sample.visible((0, 0), (1, 1))
-        sample.perceive([(0, 0), (1, 1)])
+        sample.perceive([(0, 0), (1, 1)]).nearest()
         sample.viewshed((0, 0))
         if terrain := self._space.terrain:
             terrain.compile()
@@ -322,8 +325,7 @@ class NavGrid:
 
     def viewshed(self, point: ArrayLike, within: float = math.inf) -> Array:
         """For each cell, whether its centre is `visible` from a point and `within` that range."""
-        if type(within) not in (int, float) or not (0 <= within <= 1e300 or within == math.inf):
-            within = arguments.number("within", within, 0, math.inf)
+        within = arguments.number("within", within, 0, math.inf)
         return self._sight().viewshed(self._space.one_point("point", point), within)
 
     def perceive(
@@ -339,7 +341,7 @@ class NavGrid:
     ) -> Sightings:
         """Who sees whom, as for `Terrain.perceive`, with points and facings of two numbers."""
         visible = partial(self._sight().visible, threads=1)
-        return perceive(visible, [0, 1], eyes, targets, within, facing, fov, teams, threads)
+        return perceive(visible, None, eyes, targets, within, facing, fov, teams, threads)
 
     def _sight(self) -> Sight:
         if self._space.source:
@@ -390,5 +392,5 @@ class NavGrid:
     def above(self, points: ArrayLike, height: ArrayLike = 0.0) -> Array:
         """The terrain's three-number points at `height` over its ground, such as walkers' eyes."""
         given = self._space.points("points", points)
-        lifts = arguments.broadcast("height", height, given.size, -1e20, 1e20)
-        return self._space.above(given, lifts.reshape(given.shape))
+        lifts = arguments.one_or_each("height", height, given.size, -1e20, 1e20)
+        return self._space.above(given, lifts)

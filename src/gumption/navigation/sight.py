@@ -69,16 +69,10 @@ class Sight:
         spread(work, len(seen), threads=threads, grain=_GRAIN)
         return seen
 
-    def any_visible(self, eyes: Array, centres: Array, radius: float, threads: int | None) -> Array:
-        """Whether each eye sees any part of a round body."""
-        seen = self.visible(eyes, centres, threads)
-        if radius:
-            hidden = np.flatnonzero(~seen)
-            shows = np.empty(len(hidden), np.bool_)
-            sight.see_bodies(
-                self._bordered, self._frame, eyes[hidden], centres[hidden], radius, shows
-            )
-            seen[hidden] = shows
+    def edges_visible(self, eyes: Array, centres: Array, radius: float) -> Array:
+        """Whether each eye sees any part of a round body whose centre it does not see."""
+        seen = np.empty(len(eyes), np.bool_)
+        sight.see_bodies(self._bordered, self._frame, eyes, centres, radius, seen)
         return seen
 
     def viewshed(self, eye: complex, within: float) -> Array:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from gumption.navigation.flow import FlowField
 from gumption.navigation.gatherings import measure_gatherings
-from gumption.navigation.kernels import following, moving, neighbours
+from gumption.navigation.kernels import following, moving, neighbours, orders
 from gumption.navigation.kernels.half_planes import HALF_PLANES
 from gumption.navigation.kernels.walker import (
     AIM,
@@ -19,13 +21,12 @@ from gumption.navigation.kernels.walker import (
     NOW,
     ROUTE,
     SOON,
-    STEER,
     WALKER,
-    WANDER,
 )
 from gumption.navigation.planning import Planner
 from gumption.navigation.routes import Routes
 from gumption.navigation.space import Body, Space, pairs
+from gumption.support.arguments import extremes
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
 
@@ -36,6 +37,16 @@ _DEEPEST = 4  # widths of a body or of a cell: how far a walker is moved out of 
 _CLASS_RATIO = 4  # of the radii in one class of size
 _EDITS_KEPT_APART = 32
 _WALKER_GRAIN = 1024
+
+
+class Party(NamedTuple):
+    """Walkers whose targets one call of a kernel chooses."""
+
+    #: `ROUTE`, `FIELD`, or `FLEE` for all those who need neither.
+    mode: int
+    body: Body
+    field: int
+    rows: Array
 
 
 class Simulation:
@@ -77,10 +88,19 @@ class Simulation:
             bodies.append(Body(self.space, max(float(radii[group[-1]]), self.space.radius)))
             numbers[group] = number
         self._bodies, self._body_numbers = bodies, numbers[kinds]
-        self._rows = [np.flatnonzero(self._body_numbers == n) for n in range(len(bodies))]
         self._radii = walkers["radius"].copy()  # side by side, which is quicker to read
         self._classes, self._sizes = _size_classes(self._radii, self.space)
+        # Two half-planes for each neighbour, and for each cell within a radius and a stride.
+        largest = radii.max(initial=0)
+        cells = math.prod(int(4 * largest / size) + 3 for size in self.space.cell_size)
+        self._most_planes = 2 * (neighbours.NEIGHBOURS + cells)
         self.walkers, self.all_rows = walkers, np.arange(len(walkers))
+        #: Views of the fields that users read, with a point as a row of two numbers.
+        self.columns = {name: walkers[name] for name in ("id", "speed", "arrived", "stuck")}
+        for name in ("position", "velocity", "facing"):
+            self.columns[name] = walkers[name][:, None].view(np.float64)
+        #: None once a walker has changed its mode or its field.
+        self.parties: list[Party] | None = None
 
     def way_out(self, points: Array, radii: Array) -> tuple[Array, Array]:
         """The points, moved out of any wall, and which are left where they are as too deep."""
@@ -96,7 +116,7 @@ class Simulation:
         walkers = self.walkers
         if not len(walkers) or not dt:
             return
-        strides = float((walkers["speed"] / self._radii).max()) * dt
+        strides = extremes(self.columns["speed"] / self._radii)[1] * dt
         if strides > MAX_SUBSTEPS:
             raise ValueError(
                 f"in a dt of {dt:g} a walker would cover {strides:,.0f} times its radius, over the "
@@ -133,46 +153,40 @@ class Simulation:
     def _aim(self, dt: float, cells: float) -> tuple[bool, float]:
         """Gives whether any walker wants a search, and what is left of the cells for lines."""
         walkers, space, is_wanted = self.walkers, self.space, False
-        modes, sight = walkers["mode"].copy(), (space.walls.costs, space.point.frame)
-        steps, corners = self.steps, self.routes.corners
-        for body, rows in zip(self._bodies, self._rows, strict=True):
-            own, graph = modes[rows], body.graph
+        sight, steps = (space.walls.costs, space.point.frame), self.steps
+        self.parties = self.parties if self.parties is not None else list(self._parties())
+        for mode, body, number, rows in self.parties:
+            graph = body.graph
             ground = graph.costs, body.frame, body.slim_frame, graph.lowest, graph.diagonals
-            if len(routed := rows[own == ROUTE]):
+            if mode == ROUTE:
                 wants, cells = following.follow_routes(
-                    walkers, routed, corners, ground, sight, steps, self.clock, dt, cells
+                    walkers, rows, self.routes.corners, ground, sight, steps, self.clock, dt, cells
                 )
                 is_wanted |= wants
-            if self.fields and len(flowing := rows[own == FIELD]):
-                numbers = walkers["field"][flowing]
-                for number in np.unique(numbers).tolist():
-                    flood, chosen = self.fields[number]._flood(body), flowing[numbers == number]
-                    field = flood.nodes, flood.top, flood.left, flood.ends(body), graph.directions
-                    following.follow_field(
-                        walkers, chosen, *field, ground, sight, body.reach, steps, dt
-                    )
-        if modes.max() >= FLEE:
-            self._steer(np.flatnonzero(modes >= FLEE), dt)
+            elif mode == FIELD:
+                flood = self.fields[number]._flood(body)
+                field = flood.nodes, flood.top, flood.left, flood.ends(body), graph.directions
+                following.follow_field(walkers, rows, *field, ground, sight, body.reach, steps, dt)
+            else:
+                orders.steer(walkers, rows, self.seed, steps, dt)
         return is_wanted, cells
 
-    def _steer(self, rows: Array, dt: float) -> None:
-        """Flee and wander: Reynolds, "Steering Behaviors for Autonomous Characters" (1999)."""
-        own = self.walkers[rows]
-        modes, goals = own["mode"], own["goal"]
-        if (is_wandering := modes == WANDER).any():
-            turns = 2 * math.sqrt(dt) * _noise(self.seed, own["id"], self.steps)
-            strides = own["speed"] * dt / own["radius"]
-            turns += np.where(own["id"] % 2, 2, -2) * own["hindrance"] * strides
-            goals = np.where(is_wandering, goals * np.exp(1j * turns), goals)
-            self.walkers["goal"][rows] = goals
-        ahead = np.where(modes == FLEE, own["position"] - goals, goals)
-        ahead = np.where(ahead == 0, own["facing"], ahead)
-        velocities = np.where(modes == STEER, goals, own["speed"] * np.exp(1j * np.angle(ahead)))
-        self.walkers["target"][rows] = own["position"] + velocities * dt
+    def _parties(self) -> Iterator[Party]:
+        modes, numbers = self.walkers["mode"].copy(), self.walkers["field"]
+        for kind, body in enumerate(self._bodies):
+            is_own = self._body_numbers == kind
+            if len(routed := np.flatnonzero(is_own & (modes == ROUTE))):
+                yield Party(ROUTE, body, 0, routed)
+            if self.fields and len(flowing := np.flatnonzero(is_own & (modes == FIELD))):
+                own = numbers[flowing]
+                for number in np.unique(own).tolist():
+                    yield Party(FIELD, body, number, flowing[own == number])
+        if len(steered := np.flatnonzero(modes >= FLEE)):
+            yield Party(FLEE, self._bodies[0], 0, steered)
 
     def _move(self, dt: float, threads: int | None) -> None:
         walkers, space = self.walkers, self.space
-        keys, rows = np.empty((2, len(walkers)), np.int64)
+        keys, rows = np.empty(len(walkers), np.int64), np.empty(len(walkers), np.int64)
         drifts = np.zeros(len(walkers), complex)
         if count := moving.take_stock(walkers, self._classes, self._sizes, keys, rows):
             measure_gatherings(walkers, rows[:count], space, self.steps, drifts)
@@ -180,12 +194,9 @@ class Simulation:
         motions, aims = np.empty(len(rows), MOTION), np.empty(len(rows), AIM)
         moving.line_up(walkers, keys, rows, motions, aims)
         scene = keys, motions, aims, self._sizes, space.walls.costs, space.point.frame
-        # Two half-planes for each neighbour, and for each cell within a radius and a stride.
-        largest = self._sizes["largest"][-1]
-        cells = math.prod(int(4 * largest / size) + 3 for size in space.cell_size)
 
         def work(start: int, stop: int) -> None:
-            planes = np.empty(2 * (neighbours.NEIGHBOURS + cells), HALF_PLANES)
+            planes = np.empty(self._most_planes, HALF_PLANES)
             moving.move(walkers, drifts, rows, *scene, dt, planes, start, stop)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
@@ -206,14 +217,3 @@ def _size_classes(radii: Array, space: Space) -> tuple[Array, Array]:
         first = stop
     table = np.array(sizes, neighbours.SIZE)
     return table["largest"].searchsorted(radii).astype(np.uint8), table
-
-
-def _noise(seed: int, ids: Array, step: int) -> Array:
-    """From −1 to 1, by SplitMix64's mixing, so a walker's turns depend on nobody else."""
-    bits = np.full(len(ids), seed, np.uint64)
-    for part in (np.uint64(1), ids.astype(np.uint64), np.uint64(step)):
-        bits += np.full_like(bits, 0x9E3779B97F4A7C15) * part
-        bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-        bits ^= bits >> np.uint64(31)
-    return bits / 2.0**63 - 1

@@ -169,7 +169,7 @@ class Space:
             raise ValueError(f"{name} must have shape (2,) or (n, 2){extra}, not {array.shape}")
         array = array.astype(np.float64, order="C")
         arguments.check_coordinates(**{name: array.reshape(-1, array.shape[-1])})
-        if self.terrain and array.shape[-1] == 3:
+        if array.shape[-1] == 3 and self.terrain:
             array = array.take([0, 1] if self.terrain.up == "z" else [0, 2], -1)
         return array.view(np.complex128)[..., 0]
 
@@ -210,11 +210,13 @@ class Space:
 
     def above(self, points: Array, height: ArrayLike) -> Array:
         """The terrain's three-number points, at a height above its ground."""
-        if not self.terrain:
+        if not (terrain := self.terrain):
             raise ValueError("this grid has no heights; make it with NavGrid.from_terrain")
-        x, y = points.real, points.imag
-        z = np.asarray(self.terrain.height(x, y) + height)
-        return np.stack([x, y, z] if self.terrain.up == "z" else [x, z, y], -1)
+        x, y, up = points.real, points.imag, 2 if terrain.up == "z" else 1
+        rows = np.empty((*points.shape, 3))
+        rows[..., 0], rows[..., 3 - up] = x, y
+        rows[..., up] = (terrain.height(x, y) + height).reshape(points.shape)
+        return rows
 
 
 class Body:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sized
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.navigation.kernels.assignment import assign
-from gumption.navigation.space import Space, pairs
+from gumption.navigation.space import Body, Space, pairs
 from gumption.perception import Scorer, score_rows
 from gumption.support import arguments
 from gumption.support.arrays import Array
@@ -20,9 +20,37 @@ from gumption.support.threads import share_out
 MAX_SPOTS = 50_000_000
 
 _MEASURES = ("point", "cost", "distance", "exposure")
-_AGENTS_A_THREAD = 8
+_AGENTS_A_THREAD = 32
+_RINGS = (2, 5, 11, 20, 36, math.inf)  # in cells: how far each round of a search for cover goes
+_CELLS_AT_ONCE = 1 << 16
 # The corners of an octagon round a circle of radius 1.
 _OUTLINE = np.exp(0.25j * np.pi * np.arange(8)) / math.cos(math.pi / 8)
+
+
+class _Reached(NamedTuple):
+    """Columns with a row for each cell that each agent can reach."""
+
+    agent: Array
+    cell: Array
+    cost: Array
+
+    def only(self, rows: Array) -> _Reached:
+        return _Reached(self.agent[rows], self.cell[rows], self.cost[rows])
+
+
+class _Places:
+    """Gives each of some agents a cell of its own, at least `spacing` from the others'."""
+
+    def __init__(self, reached: _Reached, points: Array, agents: int, spacing: float) -> None:
+        _, firsts, self._places = np.unique(reached.cell, return_index=True, return_inverse=True)
+        self._turned = points.imag[firsts] + 1j * points.real[firsts]
+        self._owners, self._agents, self._spacing = reached.agent, agents, spacing * (1 - 1e-9)
+
+    def give(self, order: Array) -> Array:
+        """Each agent's row, or −1. Rows that come earlier in `order` go first."""
+        chosen, taken = np.full(self._agents, -1), np.zeros(len(self._turned), bool)
+        assign(order, self._owners, self._places, self._turned, self._spacing, chosen, taken)
+        return chosen
 
 
 class Spots:
@@ -41,12 +69,11 @@ class Spots:
     #: The clearest view that any threat has of a body there, from 0 for hidden to 1.
     exposure: Array
 
-    def __init__(
-        self, positions: Array, agents: Array, points: Array, costs: Array, exposure: Array
-    ) -> None:
-        self._positions = positions
-        self.agent, self.point, self.cost, self.exposure = agents, pairs(points), costs, exposure
-        self.distance = np.abs(points - positions[agents])
+    def __init__(self, body: Body, positions: Array, reached: _Reached, exposure: Array) -> None:
+        self._positions, self._reached = positions, reached
+        self._points = points = body.centres(reached.cell)
+        self.agent, self.cost, self.exposure = reached.agent, reached.cost, exposure
+        self.point, self.distance = pairs(points), np.abs(points - positions[reached.agent])
 
     def __len__(self) -> int:
         return len(self.agent)
@@ -75,15 +102,9 @@ class Spots:
         known = {name: getattr(self, name) for name in _MEASURES} | dict(columns or {})
         scores = score_rows(brain, known, output, len(self), "spots", ".agent")
         order = np.lexsort((self.cost, -scores))
-        chosen = self._choose(order[scores[order] > -np.inf], spacing)
+        places = _Places(self._reached, self._points, len(self._positions), spacing)
+        chosen = places.give(order[scores[order] > -np.inf])
         return self._columns(chosen) | {"score": np.append(scores, -np.inf)[chosen]}
-
-    def _choose(self, order: Array, spacing: float) -> Array:
-        """Each agent's candidate, or −1."""
-        turned, places = np.unique(self.point[:, 1] + 1j * self.point[:, 0], return_inverse=True)
-        chosen, taken = np.full(len(self._positions), -1), np.zeros(len(turned), bool)
-        assign(order, self.agent, places, turned, spacing * (1 - 1e-9), chosen, taken)
-        return chosen
 
     def _columns(self, chosen: Array) -> dict[str, Array]:
         found, count = chosen >= 0, len(chosen)
@@ -121,9 +142,11 @@ class Survey:
                     f"there are {len(self._positions)} agents but {len(lists)} lists of threats"
                 )
             groups = [self._eyes_of(f"threats[{k}]", each) for k, each in enumerate(lists)]
-        #: All the threats, and how many each list has.
+        #: All the threats, how many each list has, and where it starts.
         self._eyes = np.concatenate(groups) if groups else np.empty((0, 2))
         self._counts = np.array([len(group) for group in groups], np.intp)
+        self._firsts = self._counts.cumsum() - self._counts
+        self._most_threats = max(map(len, groups), default=0)
 
     def _eyes_of(self, name: str, threats: ArrayLike) -> Array:
         """Rows of two numbers, or of three on a terrain."""
@@ -146,45 +169,73 @@ class Survey:
     def spots(self, stride: int) -> Spots:
         if isinstance(stride, bool) or not isinstance(stride, Integral) or not 0 < stride < 2**31:
             raise ValueError(f"stride must be a whole number from 1 up, not {stride!r:.60}")
-        agents = np.flatnonzero(self._cells >= 0)
-        return Spots(self._positions, *self._candidates(agents, self._within, stride))
+        reached = self._reach(np.flatnonzero(self._cells >= 0), self._within, -math.inf, stride)
+        reached = reached.only(np.argsort(reached.agent << 32 | reached.cell))
+        exposure = self._exposure(reached, at_edges=False)
+        if self._space.radius:
+            rest = np.flatnonzero(exposure < 1)
+            edges = self._exposure(reached.only(rest), at_edges=True)
+            exposure[rest] = np.maximum(exposure[rest], edges)
+        return Spots(self._space.body, self._positions, reached, exposure)
 
     def cover(self, spacing: float) -> dict[str, Array]:
-        """Cover is mostly near, so the search widens only for those who have none yet.
+        """Cover is mostly near, so the search widens ring by ring for those who have none yet.
 
         Cheaper spots are given out first, so the result is that of one search at full width.
         """
         spacing = arguments.number("spacing", spacing, 0, math.inf)
-        graph = self._space.body.graph
-        agents, reach = np.flatnonzero(self._cells >= 0), 8 * graph.lowest * min(graph.cell_size)
-        settled = self._candidates(agents[:0], self._within, 1)
-        for turn in range(4):
-            limits = np.minimum(self._within, reach * 2**turn if turn < 3 else math.inf)
-            found = self._candidates(agents, limits, 1)
-            is_hidden = found[3] == 0
-            rows = [
-                np.concatenate([old, new[is_hidden]])
-                for old, new in zip(settled, found, strict=True)
-            ]
-            spots = Spots(self._positions, *rows)
-            chosen = spots._choose(np.lexsort((spots.agent, spots.cost)), spacing)
-            settled = tuple(column[chosen[chosen >= 0]] for column in rows)
-            agents = agents[(chosen[agents] < 0) & (limits[agents] < self._within[agents])]
-            if not len(agents):
+        body, count = self._space.body, len(self._positions)
+        stride = body.graph.lowest * min(body.graph.cell_size)
+        is_looking, inner = self._cells >= 0, -math.inf
+        settled = _Reached(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        for cells in _RINGS:
+            outer = cells * stride
+            ring = self._reach(np.flatnonzero(is_looking), np.minimum(self._within, outer), inner)
+            hidden = ring.only(np.flatnonzero(self._exposure(ring, at_edges=False) == 0))
+            if len(hidden.agent):
+                settled = self._settle(settled, hidden, spacing, stride)
+            is_looking[settled.agent], inner = False, outer
+            is_looking &= self._within > outer
+            if not is_looking.any():
                 break
-        return spots._columns(chosen)
+        chosen = np.full(count, -1)
+        chosen[settled.agent] = np.arange(len(settled.agent))
+        return Spots(body, self._positions, settled, np.zeros(len(settled.agent)))._columns(chosen)
 
-    def _candidates(self, agents: Array, limits: Array, stride: int) -> tuple[Array, ...]:
-        """Columns of agent, point, cost and exposure."""
-        body, total = self._space.body, 0
+    def _settle(self, settled: _Reached, new: _Reached, spacing: float, stride: float) -> _Reached:
+        """Add those who get one of the `new` cells, whose middles are hidden.
+
+        A body's edges take many rays, so they are tried only in cells that are nearly the cheapest.
+        """
+        rows = _Reached(*map(np.concatenate, zip(settled, new, strict=True)))
+        count = len(self._positions)
+        places = _Places(rows, self._space.body.centres(rows.cell), count, spacing)
+        order = np.lexsort((rows.cell, rows.agent, rows.cost))
+        is_untried = np.full(len(order), self._space.radius > 0)
+        is_untried[: len(settled.agent)], is_hidden = False, np.ones(len(order), bool)
+        while True:
+            chosen = places.give(order[is_hidden[order]])
+            chosen = chosen[chosen >= 0]
+            if not len(doubtful := chosen[is_untried[chosen]]):
+                return rows.only(chosen)
+            bars, stride = np.full(count, -math.inf), 2 * stride
+            bars[rows.agent[doubtful]] = rows.cost[doubtful] + stride
+            due = np.flatnonzero(is_untried & (rows.cost <= bars[rows.agent]))
+            is_untried[due] = False
+            is_hidden[due] = self._exposure(rows.only(due), at_edges=True) == 0
+
+    def _reach(self, agents: Array, limits: Array, inner: float, stride: int = 1) -> _Reached:
+        """The cells that cost more than `inner`, up to each agent's limit."""
+        graph, total = self._space.body.graph, 0
 
         def flood(index: int) -> tuple[Array, Array]:
             nonlocal total
-            agent = agents[index]
-            with body.graph.searching() as search:
-                cells = np.sort(search.flood(self._cells[agent : agent + 1], float(limits[agent])))
+            agent = agents.item(index)
+            with graph.searching() as search:
+                cells = search.flood(self._cells[agent : agent + 1], limits.item(agent))
+                cells = cells.astype(np.int64)
                 if stride > 1:
-                    rows, cols = np.divmod(cells, body.graph.width)
+                    rows, cols = np.divmod(cells, graph.width)
                     cells = cells[((rows - 1) % stride == 0) & ((cols - 1) % stride == 0)]
                 costs = search.nodes["cost"][cells]
             total += len(cells)
@@ -195,48 +246,55 @@ class Survey:
             return cells, costs
 
         floods = share_out(flood, len(agents), threads=self._threads, grain=_AGENTS_A_THREAD)
-        cells = np.concatenate([np.empty(0, np.int32), *(cells for cells, _ in floods)])
+        cells = np.concatenate([np.empty(0, np.int64), *(cells for cells, _ in floods)])
         costs = np.concatenate([np.empty(0), *(costs for _, costs in floods)])
-        distinct, places = np.unique(cells, return_inverse=True)
-        points = body.centres(distinct)
-        owners = np.repeat(agents, [len(cells) for cells, _ in floods])
+        reached = _Reached(agents.repeat([len(cells) for cells, _ in floods]), cells, costs)
+        return reached.only(np.flatnonzero(costs > inner)) if inner >= 0 else reached
+
+    def _exposure(self, reached: _Reached, at_edges: bool) -> Array:
+        """The clearest view that its agent's threats have of the middle or edges of each body."""
+        cells, lists, body = reached.cell, reached.agent, self._space.body
         if self._are_shared:
-            exposure = self._exposure(points, np.zeros(len(points), np.intp))[places]
+            cells, places = _distinct(cells, body.graph.costs.size)
+            lists = np.zeros(len(cells), np.intp)
+        exposure = np.empty(len(cells))
+        for start in range(0, len(cells), _CELLS_AT_ONCE):
+            part = slice(start, start + _CELLS_AT_ONCE)
+            exposure[part] = self._views(body.centres(cells[part]), lists[part], at_edges)
+        return exposure[places] if self._are_shared else exposure
+
+    def _views(self, points: Array, lists: Array, at_edges: bool) -> Array:
+        space, terrain, threads = self._space, self._space.terrain, self._threads
+        if terrain and at_edges:
+            up, corners = 2 if terrain.up == "z" else 1, np.append(0, space.radius * _OUTLINE)
+            tops = space.above(points[:, None] + corners, self._height)
+            tops[..., up] = np.fmax(tops[..., up], tops[:, :1, up])
+            targets, lists = tops[:, 1:].reshape(-1, 3), lists.repeat(len(_OUTLINE))
         else:
-            exposure = self._exposure(points[places], owners)
-        return owners, points[places], costs, exposure
-
-    def _exposure(self, points: Array, lists: Array) -> Array:
-        """The clearest view of each point that any threat in its list has."""
-        space, exposure = self._space, np.zeros(len(points))
-        firsts, counts = (self._counts.cumsum() - self._counts)[lists], self._counts[lists]
-        for turn in range(counts.max(initial=0)):
-            rest = np.flatnonzero((exposure < 1) & (counts > turn))
-            eyes = self._eyes[firsts[rest] + turn]
-            if space.terrain:
-                seen = self._over_terrain(eyes, points[rest])
-            else:
-                seen = space.sight.any_visible(
-                    eyes, pairs(points[rest]), space.radius, self._threads
-                )
-            exposure[rest] = np.maximum(exposure[rest], seen)
-        return exposure
-
-    def _over_terrain(self, eyes: Array, points: Array) -> Array:
-        """The clearest view of the top of each body: of its middle, or of a corner round it."""
-        space, terrain = self._space, self._space.terrain
-        assert terrain
-        tops = space.above(points, self._height)
+            targets = space.above(points, self._height) if terrain else pairs(points)
+        counts, firsts = self._counts[lists], self._firsts[lists]
         # Where an edit has opened a hole, as for a bridge, the height is unknown.
-        seen = np.where(np.isnan(tops).any(1), 1.0, 0.0)
-        up = 2 if terrain.up == "z" else 1
-        for offset in (0, *(space.radius * _OUTLINE if space.radius else ())):
-            rest = np.flatnonzero(seen < 1)
-            targets = space.above(points[rest] + offset, self._height) if offset else tops[rest]
-            targets[:, up] = np.fmax(targets[:, up], tops[rest, up])
-            view = terrain.visibility(eyes[rest], targets, threads=self._threads)
-            seen[rest] = np.maximum(seen[rest], view)
-        return seen
+        views: Array = (np.isnan(targets[:, 1] + targets[:, -1]) & (counts > 0)).astype(np.float64)
+        for turn in range(self._most_threats):
+            rest = np.flatnonzero((views < 1) & (counts > turn))
+            eyes, ends = self._eyes.take(firsts[rest] + turn, 0), targets.take(rest, 0)
+            if terrain:
+                seen = terrain.visibility(eyes, ends, threads=threads)
+            elif at_edges:
+                seen = space.sight.edges_visible(eyes, ends, space.radius)
+            else:
+                seen = space.sight.visible(eyes, ends, threads)
+            views[rest] = np.maximum(views[rest], seen)
+        return views if len(views) == len(points) else views.reshape(len(points), -1).max(1)
+
+
+def _distinct(cells: Array, size: int) -> tuple[Array, Array]:
+    """`np.unique` and its inverse for numbers under `size`, in no order, which saves a sort."""
+    index, slots = np.arange(len(cells)), np.empty(size, np.int32)
+    slots[cells] = index
+    distinct = cells[slots[cells] == index]
+    slots[distinct] = index[: len(distinct)]
+    return distinct, slots[cells]
 
 
 def _is_list_for_each(threats: Any) -> bool:

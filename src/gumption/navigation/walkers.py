@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gumption.navigation.flow import FlowField
+from gumption.navigation.kernels import orders
 from gumption.navigation.kernels.walker import (
     FIELD,
     FLEE,
     IDLE,
-    NOW,
     ROUTE,
     SEEK,
     STEER,
@@ -23,13 +23,14 @@ from gumption.navigation.kernels.walker import (
 )
 from gumption.navigation.simulation import Simulation
 from gumption.navigation.snapshots import from_snapshot, to_snapshot
-from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space, pairs
+from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space
 from gumption.support import arguments, pickles
 from gumption.support.arrays import Array
 from gumption.support.ids import rows_of
 from gumption.support.threads import check_threads
 
 _SHORTEST_STEP, _LONGEST_STEP = 1e-12, 1e12  # seconds
+_SAME_SPEEDS = np.empty(0)
 
 
 class Walkers:
@@ -103,7 +104,8 @@ class Walkers:
             check_threads(threads)
         if dt >= _SHORTEST_STEP:
             self._simulation.step(dt, threads)
-        return {name: self._column(name) for name in ("position", "velocity", "arrived", "stuck")}
+        columns = self._simulation.columns
+        return {name: columns[name].copy() for name in ("position", "velocity", "arrived", "stuck")}
 
     def go_to(
         self,
@@ -123,10 +125,10 @@ class Walkers:
         fields, numbers = simulation.fields, simulation.walkers["field"]
         same = (n for n, field in fields.items() if field._is_like(goals))
         number = next(same, max(fields, default=0) + 1)
-        self._order(FIELD, np.full(len(rows), complex(number)), speed, rows)
-        fields[number], numbers[rows] = goals, number
-        in_use = np.unique(numbers[simulation.walkers["mode"] == FIELD]).tolist()
-        simulation.fields = {number: fields[number] for number in in_use}
+        if self._order(FIELD, np.array([complex(number)]), speed, rows):
+            fields[number], numbers[rows] = goals, number
+            in_use = np.unique(numbers[simulation.walkers["mode"] == FIELD]).tolist()
+            simulation.fields = {number: fields[number] for number in in_use}
 
     def seek(
         self, points: ArrayLike, speed: ArrayLike | None = None, ids: ArrayLike | None = None
@@ -191,12 +193,7 @@ class Walkers:
         """Put walkers somewhere else at once. They keep their orders."""
         rows, walkers = self._rows(ids), self._simulation.walkers
         points = self._points("positions", positions, rows)
-        walkers["position"][rows] = self._standing(points, walkers["radius"][rows])
-        walkers["velocity"][rows], walkers["request"][rows] = 0, NOW
-        walkers["next"][rows], walkers["is_buried"][rows] = walkers["stop"][rows], False
-        idle = rows[walkers["mode"][rows] == IDLE]
-        walkers["end"][idle] = walkers["position"][idle]
-        self._start_afresh(rows)
+        orders.place(walkers, rows, self._standing(points, walkers["radius"][rows]))
 
     def add(
         self,
@@ -232,19 +229,15 @@ class Walkers:
         """Replace every walker with those of a snapshot. On the same costs they go on as before."""
         self._simulation = from_snapshot(self._simulation.space, snapshot)
 
-    def _column(self, name: str) -> Array:
-        column: Array = self._simulation.walkers[name]
-        return pairs(column) if column.dtype.kind == "c" else column.copy()
-
     def _attribute(self, name: str) -> Array:
         """A write to a copy would be lost, so it raises."""
-        column = self._column(name)
-        column.setflags(write=False)
-        return column
+        return arguments.frozen(self._simulation.columns[name].copy())
 
     def _rows(self, ids: ArrayLike | None) -> Array:
-        known = self._simulation.walkers["id"]
-        return self._simulation.all_rows if ids is None else rows_of(known, ids, "walker")
+        simulation = self._simulation
+        if ids is None:
+            return simulation.all_rows
+        return rows_of(simulation.columns["id"], ids, "walker")
 
     def _points(self, name: str, values: ArrayLike, rows: Array) -> Array:
         points = self._simulation.space.points(name, values)
@@ -253,7 +246,7 @@ class Walkers:
                 f"{name} must be one point, or one for each of {len(rows)} walkers, "
                 f"not {points.size}"
             )
-        return np.full(len(rows), points) if points.size == 1 else points
+        return points.repeat(len(rows)) if points.size == 1 else points
 
     def _speeds(self, speed: ArrayLike | None, rows: Array) -> Array:
         if speed is None:
@@ -270,33 +263,11 @@ class Walkers:
             )
         return moved
 
-    def _order(self, mode: int, goals: Array, speed: ArrayLike | None, rows: Array) -> None:
-        walkers = self._simulation.walkers
+    def _order(self, mode: int, goals: Array, speed: ArrayLike | None, rows: Array) -> bool:
+        """Gives whether any walker has changed its mode or its field."""
+        speeds = _SAME_SPEEDS
         if speed is not None:
-            walkers["speed"][rows] = self._speeds(speed, rows)
-        # Without ids the rows are all there in order, and a slice is many times as quick.
-        chosen = slice(None) if rows is self._simulation.all_rows else rows
-        is_new, old = walkers["mode"][chosen] != mode, walkers["goal"][chosen]
-        if not (is_new.any() or (goals != old).any()):
-            return
-        shifts = np.abs(goals - old)
-        walkers["goal"][rows] = goals
-        if is_new.any():
-            new = rows[is_new]
-            walkers["mode"][new], walkers["request"][new] = mode, NOW
-            walkers["next"][new], walkers["cut_off"][new] = walkers["stop"][new], False
-            walkers["target"][new] = walkers["end"][new] = walkers["position"][new]
-            self._start_afresh(new)
-        if mode == FIELD:
-            changed = rows[shifts > 0]
-            walkers["request"][changed] = NOW
-            self._start_afresh(changed)
-        elif mode in (ROUTE, SEEK) and shifts.any():
-            self._start_afresh(rows[shifts > walkers["radius"][rows]])
-
-    def _start_afresh(self, rows: Array) -> None:
-        walkers = self._simulation.walkers
-        walkers["arrived"][rows] = walkers["settled"][rows] = walkers["mode"][rows] == IDLE
-        for name in ("stuck", "is_apart", "has_been_there", "room", "waited", "lingered"):
-            walkers[name][rows] = 0
-        walkers["anchor"][rows] = walkers["haunt"][rows] = walkers["position"][rows]
+            speeds = arguments.one_or_each("speed", speed, len(rows), 0, MAX_SPEED)
+        if has_changed := orders.give_orders(self._simulation.walkers, rows, mode, goals, speeds):
+            self._simulation.parties = None
+        return has_changed

@@ -12,9 +12,13 @@ from gumption.support.arrays import Array, masked_as_nan
 #: The largest coordinate. A product of three must fit in a float, with room for scaling.
 MAX_COORDINATE = 1e50
 
+_FEW = 4096  # numbers, among which finding an extreme's place is quicker than a reduction
+
 
 def numbers(name: str, values: ArrayLike) -> Array:
     """An array of real numbers, in whatever type they came. Masked ones are NaN."""
+    if type(values) is np.ndarray and values.dtype.kind in "fiub":
+        return values
     try:
         array = masked_as_nan(values)
         if array.dtype.kind == "O":
@@ -29,9 +33,13 @@ def numbers(name: str, values: ArrayLike) -> Array:
 def read_only(array: Array) -> Array:
     """A contiguous, read-only float64 view or copy. Numba would recompile for any other."""
     array = np.ascontiguousarray(array, np.float64)
-    view = array.view() if array.flags.aligned else array.copy()
-    view.setflags(write=False)
-    return view
+    return frozen(array.view() if array.flags.aligned else array.copy())
+
+
+def frozen(array: Array) -> Array:
+    """The same array, made read-only."""
+    array.setflags(False)  # type: ignore[call-arg, unused-ignore]  # to name `write` takes longer
+    return array
 
 
 def points(name: str, values: ArrayLike, size: int = 3) -> Array:
@@ -60,7 +68,8 @@ def slice_rows(rows: Array, start: int, stop: int) -> Array:
 def check_coordinates(**named: Array) -> None:
     """Refuse coordinates that are NaN, infinite or too large, naming the first."""
     for name, array in named.items():
-        if array.size and not (array.min() >= -MAX_COORDINATE and array.max() <= MAX_COORDINATE):
+        low, high = extremes(array) if array.size else (0, 0)
+        if not (low >= -MAX_COORDINATE and high <= MAX_COORDINATE):
             rows = np.atleast_1d(array)
             index = int(np.argwhere(~(np.abs(rows) <= MAX_COORDINATE))[0, 0])
             place = f"{name}[{index}]" if len(rows) > 1 else name
@@ -72,23 +81,40 @@ def check_coordinates(**named: Array) -> None:
 
 def number(name: str, value: Any, low: float, high: float) -> float:
     """One number from `low` to `high`."""
+    is_plain = type(value) is float or (type(value) is int and abs(value) < 2**53)
+    if is_plain and low <= value <= high:
+        return float(value)
     array = numbers(name, value)
     if array.ndim:
         raise ValueError(f"{name} must be one number, not an array of shape {array.shape}")
     return float(between(name, array, low, high))
 
 
-def broadcast(name: str, values: ArrayLike, count: int, low: float, high: float) -> Array:
-    """`count` numbers from `low` to `high`, given one by one or as one for all."""
+def one_or_each(name: str, values: Any, count: int, low: float, high: float) -> Array:
+    """A new array of `count` numbers from `low` to `high`, or of one that stands for all."""
+    if type(values) is float or type(values) is int:
+        return np.array([number(name, values, low, high)])
     array = numbers(name, values)
     if array.shape not in ((), (count,)):
         raise ValueError(f"{name} must be one number or {count}, not of shape {array.shape}")
-    return read_only(np.broadcast_to(between(name, array, low, high), count))
+    return between(name, np.array(array, np.float64, ndmin=1), low, high)
+
+
+def broadcast(name: str, values: ArrayLike, count: int, low: float, high: float) -> Array:
+    """`count` numbers from `low` to `high`, given one by one or as one for all."""
+    array = one_or_each(name, values, count, low, high)
+    return array if len(array) == count else array.repeat(count)
 
 
 def between(name: str, array: Array, low: float, high: float) -> Array:
-    if array.size:
-        for extreme in (float(array.min()), float(array.max())):
-            if not low <= extreme <= high:
-                raise ValueError(f"{name} must be from {low:g} to {high:g}, not {extreme:g}")
+    for extreme in extremes(array) if array.size else ():
+        if not low <= extreme <= high:
+            raise ValueError(f"{name} must be from {low:g} to {high:g}, not {extreme:g}")
     return array
+
+
+def extremes(array: Array) -> tuple[float, float]:
+    """The least and the greatest number of an array that has any. Both are NaN if one is."""
+    if array.size <= _FEW:
+        return array.item(array.argmin()), array.item(array.argmax())
+    return float(array.min()), float(array.max())

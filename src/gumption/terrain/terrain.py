@@ -187,7 +187,7 @@ class Terrain:
         for start in (a, points):  # single points and batches have kernels of their own
             sample.height(*start.T[:2])
             sample.raycast(start, b)
-        sample.perceive(points)
+        sample.perceive(points).nearest()
         sample.viewshed(a)
         return self
 
@@ -253,7 +253,8 @@ class Terrain:
         def visibility(a: Array, b: Array) -> Array:
             return layers.visibility(a, b, field.visible(a, b, len(a), 1), 1)
 
-        return perceive(visibility, field.axes, eyes, targets, within, facing, fov, teams, threads)
+        up = field.axes[2]
+        return perceive(visibility, up, eyes, targets, within, facing, fov, teams, threads)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
         """The ground's height, or NaN off the map and over holes. Takes numbers or arrays."""
@@ -377,7 +378,7 @@ class Terrain:
             return z, (nx, ny, nz) if field.up == "z" else (nx, nz, ny), (row, col)
         xs, ys = arguments.numbers("x", x), arguments.numbers("y", y)
         try:
-            xs, ys = np.broadcast_arrays(xs, ys)
+            xs, ys = (xs, ys) if xs.shape == ys.shape else np.broadcast_arrays(xs, ys)
         except ValueError:
             raise ValueError(f"x has shape {xs.shape} but y has shape {ys.shape}") from None
         shape, xs, ys = xs.shape, arguments.read_only(xs).ravel(), arguments.read_only(ys).ravel()

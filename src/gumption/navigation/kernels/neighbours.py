@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from gumption.kernels.jit import inlined, stack
-from gumption.kernels.neighbours import lower_bound
 from gumption.kernels.simd import (
     LANES,
     at,
@@ -137,7 +136,7 @@ def _seek(keys: Array, low: int, key: int, hints: Array, row: int) -> int:
     """The first place from `low` whose key is at least `key`."""
     slot = row + 5 * (row >> KEY_BITS) & HINTS - 1
     place, is_right = _by_hint(keys, at(hints, slot), key)
-    hints[slot] = place = maximum(place, low) if is_right else lower_bound(keys, low, key)
+    hints[slot] = place = maximum(place, low) if is_right else _lower_bound(keys, low, key)
     return int(place)
 
 
@@ -203,3 +202,13 @@ def neighbours_in(own: Any, ranks: Array, slot: int) -> tuple[Any, Any]:
     rank = ranks[lanes(LANES * slot)]
     number = to_int(rank - floor(rank * (1 / _NUMBERS)) * _NUMBERS)
     return where(rank < math.inf, number, own.number), rank < math.inf
+
+
+@inlined
+def _lower_bound(keys: Array, low: int, key: int) -> int:
+    """The first index from `low` whose key is at least `key`."""
+    high = len(keys)
+    while low < high:
+        middle = low + high >> 1
+        low, high = (middle + 1, high) if at(keys, middle) < key else (low, middle)
+    return low
