@@ -50,7 +50,16 @@ def bound(function: Callable[..., Any], *leading: Any) -> Callable[..., Any]:
 
 
 def packed(kind: tree.Type, record: Any) -> Record:
+    if isinstance(record, Record):
+        return record
     return struct_of(kind).table([_fields(kind, record)])
+
+
+def packed_for(function: Callable[..., Any], record: Any) -> Record:
+    """A record for one of the function's parameters, to be bound many times."""
+    kinds = (parameter.type for parameter in reader.routine(function).parameters)
+    name = type(record).__name__
+    return packed(next(k for k in kinds if isinstance(k, tree.Record) and k.name == name), record)
 
 
 def _is_record(kind: tree.Type) -> bool:

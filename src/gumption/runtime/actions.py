@@ -34,6 +34,19 @@ def arguments_of(state: State, action: ActionMemory, rows: Rows) -> dict[str, Ar
     return columns
 
 
+def arguments_of_one(state: State, action: ActionMemory) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, argument in action.arguments.items():
+        numbers = tuple(state.column(slot).item() for slot in argument.numbers)
+        if argument.options:
+            values[name] = argument.options[max(0, int(numbers[0]))]
+        elif argument.kind == "flag":
+            values[name] = numbers[0] >= 0.5
+        else:
+            values[name] = numbers if len(numbers) > 1 else numbers[0]
+    return values
+
+
 def finish(state: State, name: str, rows: Rows, ok: Any) -> None:
     status, answers = state.column(find_action(state, name).status), np.asarray(ok)
     ids, before = state.ids[rows], status[rows]

@@ -18,7 +18,6 @@ from gumption.runtime.decision import Decision
 from gumption.runtime.engine import Engine
 from gumption.runtime.events import Hooks, check_value
 from gumption.runtime.kernels import Tables
-from gumption.runtime.memory import columns_of, one_row
 from gumption.runtime.observers import Numbers, Step
 from gumption.runtime.points import flattened, joined
 from gumption.runtime.results import ReadOnly
@@ -88,7 +87,7 @@ class Agent(Character):
         self._earlier: _Taken | None = None  # from before a reload
         self._last_tables = self._state.tables
         self._restored: dict[str, LastValues] | None = None  # until the next step
-        if params or engine.program.team or engine.program.tables:
+        if params:
             self._start(brain, 1, seed, params)
         else:
             self._brain = brain
@@ -101,14 +100,15 @@ class Agent(Character):
 
         A state is `machine.state`, and a list is a mapping for each item.
         """
-        columns = columns_of(self._state.engine.program, self._state.memory(_ONLY_ROW))
-        return ReadOnly(one_row(columns, 0), "set_memory")
+        engine = self._state.engine
+        return engine.memory_names.of_one(self._state.kept[len(engine.program.params) :])
 
     @property
     def params(self) -> Mapping[str, Any]:
         """A read-only copy of every param's value for this agent."""
-        model, own = self._brain.model, self._state.snapshot().params
-        values = model.param_values | {name: row.item() for name, row in own.items()}
+        model, state = self._brain.model, self._state
+        own = zip(state.engine.program.params, state.kept, strict=False)
+        values = model.param_values | dict(own)
         return ReadOnly(joined(model, values), "set_params")
 
     def set_params(self, params: Mapping[str, ArrayLike]) -> None:
@@ -125,7 +125,7 @@ class Agent(Character):
         found = actions.find_action(state, action)
         if not state.column(found.started)[0]:
             return None
-        return one_row(actions.arguments_of(state, found, _ONLY_ROW), 0)
+        return actions.arguments_of_one(state, found)
 
     def cancelled(self, action: str) -> bool:
         """Whether the last step interrupted the action. Deal with that before `started`."""
@@ -248,9 +248,9 @@ class Agent(Character):
             state.kept[k] = save.params.get(name, self._brain.model.param_values[name])
             state.inherits[k] = name not in save.params
         memoryview(state.kept)[len(varying) :] = save.memory
-        if state.settler:  # whose team takes its shared memory from it
-            self._load(self._brain, replace(state.snapshot(), events=events, roster=None))
-        elif save.events.keys() >= state.layout.followed.keys():  # the usual case, done quickly
+        if state.settler:
+            state.rejoin()
+        if save.events.keys() >= state.layout.followed.keys():  # the usual case, done quickly
             for k, (name, event) in enumerate(state.layout.followed.items()):
                 values, last = values_of(event), save.events[name].values
                 state.events[k] = values.index(last[0]) if {*last} & {*values} else NOT_STEPPED

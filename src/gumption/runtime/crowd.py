@@ -20,7 +20,6 @@ from gumption.runtime.engine import Engine
 from gumption.runtime.events import Tracker, check_value, checked_values
 from gumption.runtime.kernels import Tables
 from gumption.runtime.lists import Listed
-from gumption.runtime.memory import columns_of
 from gumption.runtime.observers import Numbers, Step, Watcher
 from gumption.runtime.points import flattened, joined, stacked
 from gumption.runtime.results import ReadOnly, with_names
@@ -80,8 +79,8 @@ class Crowd(Character):
 
         A state is `machine.state`, and a list is columns with a row for each item.
         """
-        memory = self._state.memory(slice(None))
-        return ReadOnly(columns_of(self._state.engine.program, memory), "set_memory")
+        state, memory = self._state, self._state.engine.program.memory
+        return state.engine.memory_names.of_many(lambda k: state.rows_from(memory[k]))
 
     @property
     def teams(self) -> NDArray[Any]:

@@ -20,6 +20,7 @@ from gumption.runtime.explain import Explanation
 from gumption.runtime.explain.explainer import Explainer
 from gumption.runtime.explain.team import TeamView
 from gumption.runtime.layout import Layout, events_of
+from gumption.runtime.memory import MemoryNames
 from gumption.runtime.rows import RowStepper
 from gumption.runtime.snapshot import LastValues, seeds_of, values_of
 from gumption.support.arrays import Array
@@ -58,6 +59,10 @@ class Engine:
     @cached_property
     def _initial_columns(self) -> list[Array]:
         return [np.array(number) for number in self._initial]
+
+    @cached_property
+    def memory_names(self) -> MemoryNames:
+        return MemoryNames(self.program)
 
     @cached_property
     def fleeting_events(self) -> frozenset[str]:

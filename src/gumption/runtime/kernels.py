@@ -170,6 +170,16 @@ def routine(function: Callable[..., Any], *records: Any, native: bool) -> Callab
     return partial(function, *records)
 
 
+def packed(function: Callable[..., Any], record: Any, *, native: bool) -> Any:
+    """A record that the function takes, in the form in which `routine` binds it most quickly."""
+    if native:
+        from gumption.native.routines import packed_for
+
+        with suppress(OSError):
+            return packed_for(function, record)
+    return record
+
+
 class _ReferenceBatch:
     def __init__(self, tape: Tape, real: np.dtype[Any], checked: int) -> None:
         self._tape, self._real, self._checked = tape, real, checked

@@ -3,64 +3,93 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import isnan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.lower import Program
+from gumption.lower import Memory, Program
 from gumption.lower.program import ItemList
 from gumption.model import Input, States, options_of
 from gumption.runtime.arguments import keys_of
 from gumption.runtime.columns import checked_column, refuse_nan
-from gumption.runtime.points import joined, split, stacked
+from gumption.runtime.points import split, stacked
 from gumption.runtime.results import ReadOnly, as_choices
 from gumption.runtime.snapshot import Floats, clamped
 from gumption.support.arrays import Array
 from gumption.support.errors import BrainError, suggest
 
 
-def columns_of(program: Program, memory: Floats) -> dict[str, Any]:
-    """Some agents' memory by name. A list is columns with a row for each of its items."""
-    rows = dict(zip((slot.name for slot in program.memory), memory, strict=True))
-    shown = {
-        slot.name: as_choices(rows[slot.name], slot.options)
-        for slot in program.memory
-        if slot.place is None and not slot.name.startswith("(")
-    }
-    named = joined(program.model, shown, stacked)
-    for name, items in program.lists.items():
-        if items.count is not None:
-            agents, places = _remembered(items, rows)
-            fields = {
-                field: as_choices(
-                    np.array([rows[m.name] for m in kept])[places, agents], kept[0].options
+class _Shown(NamedTuple):
+    """One name in memory: a number, a choice or a point. An item's has its list's first place."""
+
+    name: str
+    slots: tuple[int, ...]  # among the program's memory
+    options: tuple[str, ...]
+
+    def value_in(self, memory: Sequence[float], place: int = 0) -> Any:
+        if len(self.slots) > 1:
+            return tuple([memory[k + place] for k in self.slots])
+        number = memory[self.slots[0] + place]
+        return self.options[max(0, int(number))] if self.options else number
+
+    def column_of(self, numbers: list[Array]) -> Array:
+        return stacked(numbers) if len(numbers) > 1 else as_choices(numbers[0], self.options)
+
+
+class MemoryNames:
+    """Makes read-only copies of memory, by name."""
+
+    def __init__(self, program: Program) -> None:
+        at = {slot.name: k for k, slot in enumerate(program.memory)}
+
+        def shown(slots: Mapping[str, Memory], prefix: str = "") -> list[_Shown]:
+            return [
+                _Shown(
+                    name.removeprefix(prefix),
+                    tuple(at[slots[part].name] for part in parts),
+                    slots[parts[0]].options,
                 )
-                for field, kept in items.kept.items()
-                if field.startswith(f"{name}.")
-            }
-            fields[f"{name}.id"] = fields[f"{name}.id"].astype(np.int64)
-            whole = joined(program.model, fields, stacked)
-            bare = {field.removeprefix(f"{name}."): column for field, column in whole.items()}
-            named[name] = ReadOnly({"agent": agents, "id": bare["id"], **bare}, "set_memory")
-    return named
+                for name, parts in program.model.grouped(slots).items()
+                if name.startswith(prefix) and not name.startswith("(")
+            ]
 
+        self._plain = shown({slot.name: slot for slot in program.memory if slot.place is None})
+        self._lists = []
+        for name, items in program.lists.items():
+            if items.count is not None:
+                fields = shown({field: kept[0] for field, kept in items.kept.items()}, f"{name}.")
+                fields.sort(key=lambda field: field.name != "id")
+                self._lists.append((name, at[items.count.name], items.part.capacity or 0, fields))
 
-def one_row(columns: Mapping[str, Any], row: int) -> dict[str, Any]:
-    """As one agent has them: numbers, tuples for points, names for choices, and items by id."""
-    values: dict[str, Any] = {}
-    for name, column in columns.items():
-        if isinstance(column, Mapping):
-            fields = {field: each for field, each in column.items() if field != "agent"}
-            items = (one_row(fields, k) for k in range(len(column["id"])))
-            values[name] = tuple(ReadOnly(item, "set_memory") for item in items)
-        elif column.ndim > 1:
-            values[name] = tuple(column[row].tolist())
-        else:
-            options = getattr(column, "options", ())
-            values[name] = options[column.item(row)] if options else column.item(row)
-    return values
+    def of_one(self, memory: Sequence[float]) -> ReadOnly:
+        """With tuples for points, names for choices, and a mapping for each item of a list."""
+        values = {each.name: each.value_in(memory) for each in self._plain}
+        for name, count, capacity, fields in self._lists:
+            items = []
+            for place in range(capacity):
+                if place < memory[count]:
+                    item = {field.name: field.value_in(memory, place) for field in fields}
+                    items.append(ReadOnly(item | {"id": int(item["id"])}, "set_memory"))
+            values[name] = tuple(items)
+        return ReadOnly(values, "set_memory")
+
+    def of_many(self, rows_from: Callable[[int], Array]) -> ReadOnly:
+        """With columns for a list. `rows_from(k)` is a block's rows, from the kth memory's on."""
+        values: dict[str, Any] = {
+            each.name: each.column_of([rows_from(k)[0].astype(float) for k in each.slots])
+            for each in self._plain
+        }
+        for name, count, capacity, fields in self._lists:
+            agents, places = np.nonzero(np.arange(capacity) < rows_from(count)[0, :, None])
+            columns = {"agent": agents}
+            for field in fields:
+                numbers = [rows_from(k)[places, agents] for k in field.slots]
+                columns[field.name] = field.column_of(numbers)
+            columns["id"] = columns["id"].astype(np.int64)
+            values[name] = ReadOnly(columns, "set_memory")
+        return ReadOnly(values, "set_memory")
 
 
 def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> Floats:

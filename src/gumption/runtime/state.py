@@ -82,7 +82,7 @@ class State(ABC):
         layout = engine.layout(engine.events_behind(names))
         params, memory = saved.params_in(program.model), saved.memory_in(program)
         if program.team and saved.memory:
-            drop_dead_claims(program, memory)
+            drop_dead_claims(engine.layout(), memory)
         roster = saved.roster_in(program, memory)
         in_bytes = self.is_crowd and _fit_in_bytes(memory[list(layout.byte_memory)])
 
@@ -125,11 +125,15 @@ class State(ABC):
 
     def column(self, memory: Memory) -> Array:
         """One memory of every agent, in place."""
+        column: Array = self.rows_from(memory)[0]
+        return column
+
+    def rows_from(self, memory: Memory) -> Array:
+        """The rest of the block that it is in."""
         if self._places is None:
             self._places = self.layout.places(self.storage)
         block, row = self._places[memory.name]
-        column: Array = self.blocks[block][row]
-        return column
+        return self.blocks[block][row:]
 
     def set_memory(self, rows: Rows, values: Floats) -> None:
         if _fit_in_bytes(values[list(self.storage.bytes)]):
@@ -250,10 +254,21 @@ class LoneState(State):
     events: array[float]
 
     def start(self, engine: Engine, seed: int) -> None:
-        """What `load` does for a new agent that has no params of its own, no tables and no team."""
+        """What `load` does for a new agent that has no params of its own."""
         self.engine, self.seed, self.layout = engine, seed, engine.layout()
         self.storage = self.layout.storage(in_bytes=False)
         self.kept, self.events = engine.fresh_memory(seed), array("d")
+        if engine.program.tables or engine.program.team:
+            self.tables = Tables.of((), len(engine.program.tables))
+            self._regroup(self._roster)
+
+    def rejoin(self) -> None:
+        """Make its team of one again, from memory that has been replaced."""
+        program, memory = self.engine.program, self.blocks[0]
+        assert program.team is not None
+        drop_dead_claims(self.engine.layout(), memory)
+        values = {each.value.name: self.column(each.value).copy() for each in program.team.shared}
+        self._regroup(Roster((0,), ONLY_ID, values))
 
     @cached_property
     def params(self) -> Floats:  # type: ignore[override]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from math import nan
 from operator import is_
 from typing import Any
 
 import numpy as np
 
-from gumption.lower import Program
 from gumption.lower.program import HOLDING, Claim, ListUse, Memory, SlotUse
 from gumption.portable import teams as portable
 from gumption.runtime import kernels
@@ -20,7 +20,7 @@ from gumption.runtime.layout import Layout, Storage
 from gumption.runtime.snapshot import Floats, Ids, Label, Roster
 from gumption.support.arrays import Array
 from gumption.support.errors import BrainError
-from gumption.tape import reference, schedule
+from gumption.tape import Tape, reference, schedule
 
 TEAM_ITEMS = 2**24  # teams times the items of a shared list that is claimed
 
@@ -55,16 +55,57 @@ def only_label(roster: Roster) -> Label:
     return labels[0] if labels else 0
 
 
+class _Rules:
+    """Each routine that settles a brain's teams, with where its feature lies among the floats."""
+
+    def __init__(self, layout: Layout, storage: Storage) -> None:
+        program, team = layout.program, layout.program.team
+        assert team is not None
+        self._rows = {program.memory[k].name: row for row, k in enumerate(storage.floats)}
+        features: list[tuple[Callable[..., None], Any]] = []
+        for k, (value, assigned, added, low, high) in enumerate(team.shared):
+            rows = self.row(value), self.row(assigned), self.row(added)
+            shared = portable.Shared(k, *rows, float(low), float(high))
+            features.append((portable.settle_shared, shared))
+        for slot in team.slots:
+            prize = self._prize(slot.claims, slot.size, slot.held, slot.waited)
+            features.append((portable.settle_slot, prize))
+        for name, claims in team.claimed:
+            is_shared = program.lists[name].part.capacity is None
+            settle = portable.settle_shared_list if is_shared else portable.settle_own_list
+            features.append((settle, self._prize(claims)))
+        self.features = [
+            (settle, kernels.packed(settle, feature, native=layout.is_native))
+            for settle, feature in features
+        ]
+
+    def row(self, memory: Memory | None) -> int:
+        return -1 if memory is None else self._rows[memory.name]
+
+    def _prize(
+        self,
+        claims: Sequence[Claim],
+        size: int = 0,
+        held: Memory | None = None,
+        waited: Memory | None = None,
+    ) -> portable.Prize:
+        records = [portable.Claim(*map(self.row, claim)) for claim in claims]
+        return portable.Prize(len(records), records, size, self.row(held), self.row(waited))
+
+
+_rules_of = lru_cache(maxsize=16)(_Rules)
+
+
 class Settler:
     """Settles one set of members, in a block of memory whose rows are `stride` long."""
 
     def __init__(
         self, layout: Layout, storage: Storage, stride: int, ids: Ids, roster: Roster
     ) -> None:
-        team, program = layout.program.team, layout.program
+        team = layout.program.team
         assert team is not None
         self._layout, self._team, self._ids, self._roster = layout, team, ids, roster
-        self._rows = {program.memory[k].name: row for row, k in enumerate(storage.floats)}
+        self._rules = _rules_of(layout, storage)
         count, sizes = len(roster.labels), np.bincount(roster.teams, minlength=len(roster.labels))
         self._members = np.argsort(roster.teams, kind="stable")
         self._starts = np.concatenate([[0], np.cumsum(sizes)])
@@ -89,22 +130,14 @@ class Settler:
             queue=_shared(np.empty(bids, np.int64)),
             keys=_shared(np.empty(3 * bids)),
         )
-
-        def bound(function: Any, feature: Any) -> Any:
-            return kernels.routine(function, record, feature, native=layout.is_native)
-
-        self._calls, self._list_calls = [], {}
-        for k, (value, assigned, added, low, high) in enumerate(team.shared):
-            rows = self._row(value), self._row(assigned), self._row(added)
-            shared = portable.Shared(k, *rows, float(low), float(high))
-            self._calls.append(bound(portable.settle_shared, shared))
-        for slot in team.slots:
-            prize = self._prize(slot.claims, slot.size, slot.held, slot.waited)
-            self._calls.append(bound(portable.settle_slot, prize))
-        for name, uses in team.claimed:
-            is_shared = program.lists[name].part.capacity is None
-            settle = portable.settle_shared_list if is_shared else portable.settle_own_list
-            self._list_calls[name] = bound(settle, self._prize(uses)), len(uses) * len(ids)
+        features, native = self._rules.features, layout.is_native
+        record = kernels.packed(features[0][0], record, native=native)
+        calls = [kernels.routine(settle, record, each, native=native) for settle, each in features]
+        self._calls = calls[: len(team.shared) + len(team.slots)]
+        self._list_calls = {
+            use.name: (call, len(use.claims) * len(ids))
+            for use, call in zip(team.claimed, calls[len(self._calls) :], strict=True)
+        }
 
     def settle(self, memory: Any, tables: Tables) -> Tables:
         """Settle the flat block of memory. Returns the tables with what is now taken."""
@@ -156,7 +189,7 @@ class Settler:
         members = self._members[self._starts[number] : self._starts[number + 1]]
 
         def column(memory: Memory) -> Any:
-            return floats[self._row(memory), members]
+            return floats[self._rules.row(memory), members]
 
         holders = {}
         for use in self._uses:
@@ -179,26 +212,21 @@ class Settler:
             values=dict(zip(names, self.values[:, number].tolist(), strict=True)),
         )
 
-    def _row(self, memory: Memory | None) -> int:
-        return -1 if memory is None else self._rows[memory.name]
 
-    def _prize(
-        self,
-        claims: Sequence[Claim],
-        size: int = 0,
-        held: Memory | None = None,
-        waited: Memory | None = None,
-    ) -> portable.Prize:
-        records = [portable.Claim(*map(self._row, claim)) for claim in claims]
-        return portable.Prize(len(records), records, size, self._row(held), self._row(waited))
-
-
-def drop_dead_claims(program: Program, memory: Floats) -> None:
+def drop_dead_claims(layout: Layout, memory: Floats) -> None:
     """After an edit, a claim may be the same as it was while its branch is no longer running."""
-    claims = {k: slot.is_live for k, slot in enumerate(program.memory) if slot.is_live is not None}
-    tape = schedule(list(claims.values()), [slot.before for slot in program.memory])
-    for k, is_live in zip(claims, reference.evaluate(tape, list(memory)), strict=True):
-        memory[k] = np.where(is_live, memory[k], program.memory[k].initial)
+    slots, tape = _claims_of(layout)
+    for (k, initial), is_live in zip(slots, reference.evaluate(tape, list(memory)), strict=True):
+        np.copyto(memory[k], initial, where=np.logical_not(is_live))
+
+
+@lru_cache(maxsize=16)
+def _claims_of(layout: Layout) -> tuple[list[tuple[int, float]], Tape]:
+    """The place and initial value of each claim's memory, and a tape that says which are live."""
+    memory = layout.program.memory
+    slots = [(k, slot.initial) for k, slot in enumerate(memory) if slot.is_live is not None]
+    flags = [slot.is_live for slot in memory if slot.is_live is not None]
+    return slots, schedule(flags, [slot.before for slot in memory])
 
 
 def tables_of_team(layout: Layout, tables: Tables, team: int) -> Tables:

@@ -16,12 +16,11 @@ def rows_of(known: NDArray[np.int64], ids: ArrayLike, noun: str) -> NDArray[np.i
         return np.flatnonzero(wanted)
     if wanted.ndim != 1 or (wanted.size and wanted.dtype.kind not in "iu"):
         raise BrainError(f"ids must be whole numbers, or a mask of {len(known):,} Booleans")
-    rows = np.searchsorted(known, wanted)
-    is_known = rows < len(known)
-    is_known[is_known] = known[rows[is_known]] == wanted[is_known]
-    if not is_known.all():
-        raise BrainError(f"there is no {noun} with the id {wanted[~is_known][0]}")
-    if not np.all(rows[1:] > rows[:-1]):
+    rows = known.searchsorted(wanted)
+    is_unknown = known.take(rows, mode="clip") != wanted if len(known) else rows == 0
+    if np.count_nonzero(is_unknown):
+        raise BrainError(f"there is no {noun} with the id {wanted[is_unknown][0]}")
+    if len(rows) > 1 and np.count_nonzero(rows[1:] <= rows[:-1]):
         ordered = np.sort(wanted)
         if (repeats := ordered[1:][ordered[1:] == ordered[:-1]]).size:
             raise BrainError(f"the id {repeats[0]} was given twice")
