@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from gumption.runtime.arguments import NO_DT
+
 PAGE = Path(__file__).with_name("reference.md")
 # Each public module, and the page that teaches it. tests/promises pins the same modules.
 GUIDES = {
@@ -48,7 +50,10 @@ The package has type annotations, which your editor will show.
 def arguments(function: Any) -> str:
     """A signature without its annotations, which print differently in each version of Python."""
     parameters = [
-        parameter.replace(annotation=parameter.empty)
+        parameter.replace(
+            annotation=parameter.empty,
+            default=... if parameter.default is NO_DT else parameter.default,  # it prints as 0.0
+        )
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]

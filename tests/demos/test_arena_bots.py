@@ -141,7 +141,7 @@ def test_breaker_plays_the_same_from_xml():
 
 
 def test_the_manual_lists_every_sensor_and_effector(pytestconfig):
-    page = (pytestconfig.rootpath / "docs" / "deathmatch.md").read_text(encoding="utf-8")
+    page = (pytestconfig.rootpath / "docs" / "demos.md").read_text(encoding="utf-8")
     match, bot, _ = stage(None, HALL, 0, (10, 11))
     names = [*Senses(bot, match.layout.feelers).sensors(), *EFFECTORS]
     assert [name for name in names if f"`{name}`" not in page] == []

@@ -166,7 +166,7 @@ def test_an_order_with_no_value_is_named():
 
 
 def test_the_manual_prints_the_real_code():
-    page = (Path(__file__).parents[2] / "docs" / "stealth-demo.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "demos.md").read_text(encoding="utf-8")
     assert f"```python notest\n{textwrap.dedent(inspect.getsource(Watchmen.step))}```" in page
 
 
