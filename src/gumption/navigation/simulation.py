@@ -211,7 +211,10 @@ def _size_classes(radii: Array, space: Space) -> tuple[Array, Array]:
         stop = int(ordered.searchsorted(_CLASS_RATIO * ordered[first], "right"))
         stop = stop if len(sizes) < 31 else len(ordered)  # a key has five bits for the class
         largest = ordered[stop - 1]
-        reach = neighbours.OWN_REACH * ordered[first:stop].mean() + neighbours.OTHER_REACH * largest
+        reach = (
+            neighbours.OWN_REACH * np.quantile(ordered[first:stop], 0.75)
+            + neighbours.OTHER_REACH * largest
+        )
         per_y = min(1 / reach, most / (bottom - top))
         sizes.append((complex(left, top), most / (right - left), per_y, largest, first))
         first = stop

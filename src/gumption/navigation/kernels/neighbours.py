@@ -89,7 +89,7 @@ def find_neighbours(
     _clear(ranks)
     total, near, count = len(keys), stack(_NEAR, np.float64), 0
     while first < stop:
-        end, box = first, (math.inf, -math.inf, math.inf, -math.inf, 0.0)
+        end, box = first, (math.inf, -math.inf, math.inf, -math.inf)
         while (end < stop) & (at(keys, end) >> KEY_BITS == at(keys, first) >> KEY_BITS):
             box, end = _widened(box, motions, end), end + 1
         for kind in range(len(sizes)):
@@ -115,18 +115,18 @@ def _clear(ranks: Array) -> None:
 
 @traced
 def _widened(box: tuple[float, ...], motions: Array, number: int) -> tuple[Any, ...]:
-    """The least and greatest x, then y, and the greatest radius."""
-    left, right, top, bottom, radius = box
+    """The least and greatest x, and then y, that their own radii make them look at."""
+    left, right, top, bottom = box
     motion = motions[number]
-    x, y = motion.position.real, motion.position.imag
-    sides = minimum(x, left), maximum(x, right), minimum(y, top), maximum(y, bottom)
-    return *sides, maximum(abs(motion.radius), radius)
+    x, y, reach = motion.position.real, motion.position.imag, OWN_REACH * abs(motion.radius)
+    across = minimum(x - reach, left), maximum(x + reach, right)
+    return *across, minimum(y - reach, top), maximum(y + reach, bottom)
 
 
 @traced
 def _in_reach(box: tuple[float, ...], sizes: Array, kind: int) -> tuple[Any, ...]:
-    left, right, top, bottom, radius = box
-    reach = OWN_REACH * radius + OTHER_REACH * sizes[kind].largest
+    left, right, top, bottom = box
+    reach = OTHER_REACH * sizes[kind].largest
     low = _bucket(sizes, kind, left - reach, top - reach)
     return sizes[kind].first, *low, *_bucket(sizes, kind, right + reach, bottom + reach)
 
