@@ -17,6 +17,9 @@ def fll(*rules, output="", block="", terms=("one Constant 1",), method="Weighted
     inputs = "".join(
         f"InputVariable: {name}\n  range: 0 1\n  term: on Ramp 0 1\n" for name in "abc"
     )
+    if not method.startswith("Weighted"):  # which need these two
+        output += "" if "aggregation" in output else "\n  aggregation: Maximum"
+        block += "" if "implication" in block else "\n  implication: Minimum"
     return (
         f"Engine: sample\n{inputs}OutputVariable: y\n  range: 0 10\n  defuzzifier: {method}\n"
         + "".join(f"  term: {term}\n" for term in terms)

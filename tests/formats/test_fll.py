@@ -193,3 +193,12 @@ def test_of_two_terms_with_one_name_fuzzylite_takes_the_first_and_pyfuzzylite_th
     text = fll(FIRES, terms=["one Constant 1", "one Constant 2"])
     with doubt("already a term called 'one'"):
         assert [y_of(text, "fll", 1, dialect=d) for d in ("fuzzylite", "pyfuzzylite")] == [1, 2]
+
+
+@pytest.mark.parametrize("key", ["implication", "aggregation"])
+def test_an_output_with_a_shape_needs_its_implication_and_aggregation(key):
+    settings = {"output": "aggregation: Maximum", "block": "implication: Minimum"}
+    text = fll(FIRES, terms=["one Triangle 0 1 2"], method="Centroid", **settings)
+    assert y_of(text, "fll", 1) == 1
+    for without in (text.replace(f"{key}: M", "# "), text.replace(f"{key}: M", f"{key}: none # ")):
+        assert f"has no {key}" in refusal(without, "fll").cause

@@ -159,3 +159,47 @@ def test_a_tree_equals_every_named_node_that_is_running(test):
 def test_an_option_that_only_one_side_has_is_never_equal():
     brain = load("input a one of x, y, z\ninput b one of z, x\noutput same flag = b == a")
     assert {(a, b) for a in "xyz" for b in "zx" if brain(a, b).same} == {("x", "x"), ("z", "z")}
+
+
+ORDERED = "input order one of attack, heal, flee\noutput task one of flee, attack\n"
+
+
+def test_a_choice_does_not_pass_through_a_subtree_as_a_number():
+    error = refusal(f"{ORDERED}subtree obey(what)\n  do task = what\ntree t\n  run obey(order)")
+    assert (error.line, error.cause) == (
+        6,
+        "'order' is a choice, but the argument 'what' is a number",
+    )
+
+
+def test_the_greatest_of_some_items_choices_is_assigned_by_name():
+    items = "each call up to 2\n  input wish one of attack, flee\n"
+    brain = load(f"{ORDERED}{items}chunk\n  always task = min(call.wish for call)")
+    assert brain(order="heal", call=[{"wish": "flee"}, {"wish": "attack"}]).task == "attack"
+
+
+@pytest.mark.parametrize("wrong", [2, 7, -1])
+def test_a_step_that_gives_a_choice_a_number_that_it_lacks_is_an_error(wrong):
+    brain = load("input n\noutput task one of flee, attack\nchunk\n  if n != 9 then task = n")
+    assert run(brain, "task", {"n": 1}, {"n": 9}, {"n": 1.5}) == ["attack", "flee", "attack"]
+    for decide in (brain, brain.agent().step, brain.crowd(2).step, brain.evaluate):
+        with pytest.raises(gumption.BrainError, match="none of its options") as caught:
+            decide({"n": wrong})
+        assert caught.value.line == 4
+
+
+def test_an_items_choice_is_checked_too_and_a_loop_raises_no_false_alarm():
+    brain = load("""
+        each call up to 3
+          input n
+          memory wish one of flee, attack
+          chunk
+            if call.n != 9 then call.wish = call.n
+        output task one of flee, attack
+        tree t
+          for one from call where call.n < 5
+            do task = one.n
+        """)
+    assert brain.agent().step({"call": [{"n": 0}, {"n": 1}, {"n": 9}]}, 1).task == "attack"
+    with pytest.raises(gumption.BrainError, match="wish' would be set"):
+        brain.agent().step({"call": [{"n": 0}, {"n": 5}]}, 1)

@@ -277,3 +277,7 @@ def test_the_new_words_are_still_names():
         output sum = count(each) + shared + min(for, each)
     """)
     assert tuple(brain(each=4, pick="slot", **{"for": 1})) == (3, 10)
+
+
+def test_no_input_of_an_item_may_be_called_agent():
+    assert "whose an item is" in refusal("each spy up to 2\n  input agent").cause

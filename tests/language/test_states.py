@@ -3,7 +3,8 @@ from math import exp
 import pytest
 from pytest import approx
 
-from tests.language.helpers import load, run
+import gumption
+from tests.language.helpers import load, refusal, run
 
 
 def machine(*lines, heading=""):
@@ -60,3 +61,18 @@ def test_let_keeps_scores_and_blends_private():
         output y = pace
     """)
     assert brain.outputs == ("y",) and brain().y == 3
+
+
+def test_a_rate_that_would_have_no_effect_is_refused():
+    error = refusal("input go\nstates m by max-min\n  a\n  b\n  a -> b when go rate 3")
+    assert error.line == 5 and "a rate has no effect" in error.cause
+
+
+def test_nothing_is_highest_where_every_score_is_nan():
+    brain = load("input x\noutput best highest\n  root = sqrt(x)\n  less = sqrt(x + 1) - 9")
+    assert run(brain, "best", {"x": 4}, {"x": -0.5}) == ["root", "less"]
+    for decide in (brain, brain.agent().step, brain.crowd(2).step, brain.evaluate):
+        with pytest.raises(gumption.BrainError, match="every score of 'best' is NaN"):
+            decide({"x": -2})
+    brain = load("input x\noutput best highest\n  root = sqrt(x) when x < 9")
+    assert run(brain, "best", {"x": 4}, {"x": -2}) == ["root", "none"]

@@ -115,3 +115,8 @@ def test_version_1_of_a_teams_snapshot_and_a_members_recording():
     assert found["warm"].tolist() == [0, 3 + 4, 0, 0]
     report = replay(brain, SAVED / "team-1.rec")
     assert (report.steps, report.differing) == (4, 0)
+
+
+def test_a_recording_of_dice_in_nested_repeats():
+    report = replay(gumption.load(SAVED / "dice-1.brain"), SAVED / "dice-1.rec")
+    assert (report.steps, report.differing) == (20, 0)

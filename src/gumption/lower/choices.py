@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gumption.lower.faults import Fault
 from gumption.lower.scope import Context, Scope
 from gumption.model import (
+    Aggregate,
     Argument,
     Call,
     Expression,
@@ -43,6 +45,8 @@ def choice_of(scope: Scope, expression: Expression, context: Context = _PLAIN) -
             return _longest(scope, given, context)
         case Call("previous", (subject,)) | Field(value=Name() as subject):
             return choice_of(scope, subject, context)
+        case Aggregate(function="min" | "max", value=value) if value is not None:
+            return choice_of(scope, value, context)
         case FunctionCall(name):
             choices = choices_in(scope, expression, context)
             if (key := (name, *choices.values())) not in scope.choices:
@@ -102,7 +106,7 @@ def as_option_of(
         if value.constant is not None and value.constant not in range(len(options)):
             cause = f"'{target.name}' has no option number {value.constant:g}"
             scope.refuse(cause, expression.place, f"Name one of: {', '.join(options[:12])}.")
-        return value
+        return value if is_compared else _as_index(scope, target, expression, value)
     if (own := options_of(source)) == options:
         return value
     indexes = {option: index for index, option in enumerate(options)}
@@ -125,6 +129,16 @@ def as_option_of(
         if (moved := indexes.get(option, len(options) + index if past_end else index)) != index:
             result = scope.tape.select(value.equals(index), moved, result)
     return result
+
+
+def _as_index(scope: Scope, target: Named | Options, expression: Expression, value: Value) -> Value:
+    count = len(options_of(target))
+    if value.interval and value.interval[0] >= 0 and value.interval[1] < count:
+        return value
+    cause = f"'{target.name}' would be set to a number that none of its options has"
+    fix = f"Keep it from 0 to {count - 1}, as with 'clamp' or '%'."
+    is_index = (value >= 0) & (value < count)
+    return scope.unless(~is_index, value, Fault(cause, expression.place, fix))
 
 
 def node_tests(

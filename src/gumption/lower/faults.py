@@ -80,6 +80,16 @@ def may_stay_nan(before: Value, after: Value, sound: set[Value]) -> bool:
     return (before, True) in seen and any(_may_make_nan(value) for value, _ in seen)
 
 
+def may_be_nan(value: Value) -> bool:
+    """Whether it comes from a sum that has no answer for some numbers."""
+    seen, pending = set[Value](), [value]
+    while pending:
+        if (value := pending.pop()) not in seen and value.interval is None:
+            seen.add(value)
+            pending += (operand for operand in operands_of(value) if not operand.is_flag)
+    return any(map(_may_make_nan, seen))
+
+
 def _may_make_nan(value: Value) -> bool:
     match value.op, value.args:
         case "div" | "fmod", (_, divisor):

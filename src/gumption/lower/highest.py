@@ -7,11 +7,13 @@ from math import inf
 from gumption.lower.accumulation import pick, strongest
 from gumption.lower.clocks import SLACK
 from gumption.lower.expressions import conditions_of, evaluate, holds
+from gumption.lower.faults import Fault, may_be_nan
 from gumption.lower.ranking import Ranking
 from gumption.lower.scope import Scope
 from gumption.lower.trace import Goal, Node, When
 from gumption.model import Highest
 from gumption.model.statements import NO_OPTION
+from gumption.tape import Value
 
 
 def start(scope: Scope, choice: Highest) -> None:
@@ -21,14 +23,17 @@ def start(scope: Scope, choice: Highest) -> None:
 
 def lower_highest(scope: Scope, choice: Highest) -> Node:
     tape, name, memory = scope.tape, choice.name, scope.memory[choice.name]
-    always, scores, allowed = tape.constant(True), [], []
+    always, scores, allowed, usable = tape.constant(True), [], [], []
     for score in choice.scores:
         tape.origin = score.place
         allowed.append(holds(scope, score.when) if score.when else always)
-        value = tape.max(evaluate(scope, score.value), -inf)  # NaN never wins
-        scores.append(value.named(f"{name} {score.name}"))
+        value = evaluate(scope, score.value)
+        usable.append(allowed[-1] & value.equals(value) if may_be_nan(value) else allowed[-1])
+        scores.append(tape.max(value, -inf).named(f"{name} {score.name}"))  # NaN never wins
     tape.origin = choice.place
     current, is_free = memory.before, memory.before < 0  # of `margin` and `hold`
+    if all(score.when for score in choice.scores):
+        allowed = usable
     if any(score.when for score in choice.scores):
         leader, best = Ranking(scores, tape.value(-1)).best(allowed)
         is_free = ~scope.any(current.equals(k) & flag for k, flag in enumerate(allowed))
@@ -49,6 +54,7 @@ def lower_highest(scope: Scope, choice: Highest) -> Node:
         if choice.hold is not None:
             clock.after = tape.select(changes, 0, held)
         chosen = tape.select(changes, leader, current)
+    chosen = _unless_all_nan(scope, choice, chosen, usable)
     scope.values[name] = memory.after = chosen.named(name)
     node = Node("highest", choice, name, always, may_change, value=chosen, writes=(name,))
     if scope.explained:
@@ -67,3 +73,11 @@ def lower_highest(scope: Scope, choice: Highest) -> Node:
             child.goals = [Goal(leader.equals(index), noun, "score highest", "never-wins")]
             node.children.append(child)
     return node
+
+
+def _unless_all_nan(scope: Scope, choice: Highest, chosen: Value, usable: list[Value]) -> Value:
+    if all(score.when for score in choice.scores) or any(flag.constant for flag in usable):
+        return chosen
+    cause = f"every score of '{choice.name}' is NaN, as from 0 / 0 or sqrt(-1), so none is highest"
+    fix = "Add an option for that case, such as 'idle = 0'."
+    return scope.unless(~scope.any(usable), chosen, Fault(cause, choice.place, fix))

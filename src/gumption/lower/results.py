@@ -143,7 +143,9 @@ def _with_faults(scope: Scope, program: Program) -> Program:
     return checked if can_happen else program
 
 
-def _missing(model: Model, number: str) -> Fault:
+def _missing(model: Model, number: str | Fault) -> Fault:
+    if isinstance(number, Fault):
+        return number
     name = model.point_of.get(number, number)
     zero = 0 if name == number else (0,) * len(model.coordinates(name))
     cause = f"no rule gave '{name}' a value, and it has no default, but the brain goes on to use it"

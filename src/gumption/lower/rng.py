@@ -50,13 +50,18 @@ def _of_brain(scope: Scope, user: Part, calls: tuple[int, ...]) -> Value:
         )
         for path in (path for part in parts for path in _draws_in(scope.model, part)):
             scope.draws[0, *path] = _fraction(scope, states := _advanced(states, 1))
-        scope.random_state = states, len(scope.draws)
+        scope.random_state = states
     path = (*calls, id(user))
     key = (0, *path) if (0, *path) in scope.draws else (scope.visit, *path)
     if key not in scope.draws:
-        states, count = scope.random_state
-        scope.draws[key] = _fraction(scope, _advanced(states, len(scope.draws) + 1 - count))
+        scope.draws[key] = skip(scope, 1)
     return scope.draws[key]
+
+
+def skip(scope: Scope, count: int) -> Value:
+    """Move the trees on by so many numbers, and return the last."""
+    scope.tree_draws += count
+    return _fraction(scope, _advanced(scope.random_state, scope.tree_draws))
 
 
 def _draws_in(model: Model, root: Part) -> Iterator[tuple[int, ...]]:

@@ -75,7 +75,7 @@ class Frame:
     memory: dict[str, Memory] = field(default_factory=dict)
     at_end: dict[str, Callable[[], Value]] = field(default_factory=dict)
     trace: list[Node] = field(default_factory=list)
-    unset: dict[str, Value] = field(default_factory=dict)
+    unset: dict[str | Fault, Value] = field(default_factory=dict)
 
 
 class Scope:
@@ -116,10 +116,8 @@ class Scope:
         self.arguments: Mapping[str, tuple[Value, ...]] = {}  # of the subtree that is being run
         self.visit: Hashable = 0  # which turn of which node of a tree this is
         self.draws: dict[tuple[Hashable, ...], Value] = {}  # by the visit, and the ids of the calls
-        self.random_state: tuple[list[Value], int] = (
-            [],
-            0,
-        )  # before trees' draws, and after how many
+        self.random_state: list[Value] = []  # before trees' draws
+        self.tree_draws = 0  # how many numbers trees have taken from the stream
         self.degrees: dict[tuple[int, Value], Value] = {}  # by the id of the term, and the value
         self._evaluate = evaluate
         self._outer_values: list[dict[Key, Value]] = []
@@ -138,8 +136,8 @@ class Scope:
         return self.frame.trace
 
     @property
-    def unset(self) -> dict[str, Value]:
-        """The NaN that each number is if no rule gives it a value."""
+    def unset(self) -> dict[str | Fault, Value]:
+        """The NaN that each number is if no rule gives it a value, and that of each `unless`."""
         return self.frame.unset
 
     @cached_property
@@ -206,6 +204,18 @@ class Scope:
         """Raise an error, unless the model was stored by a release that accepted it."""
         if not self.model.lenient:
             raise BrainError(cause, place or self.tape.origin, fix)
+
+    def unless(self, is_wrong: Value, value: Value, fault: Fault) -> Value:
+        """The value. A step that needs it where `is_wrong` holds has the fault.
+
+        Nothing can tell what one pass of a loop needs, so there it is not checked.
+        """
+        owner = self.frame.owner
+        if self.model.lenient or is_wrong.depth > bool(owner) or (owner and not owner.capacity):
+            return value
+        if fault not in self.unset:
+            self.unset[fault] = self.tape.opaque_nan()
+        return self.tape.select(is_wrong & (self.unset[fault] > 0), -1, value)
 
     def is_unfinished(self, name: str) -> bool:
         """Whether a statement still to run works it out. Memory can be read at any time."""

@@ -10,7 +10,7 @@ from gumption.lower.expressions import evaluate
 from gumption.lower.scope import Scope
 from gumption.lower.trace import Goal, Node, When
 from gumption.lower.variables import index_of
-from gumption.model import State, States, Transition
+from gumption.model import Number, State, States, Transition
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 
@@ -83,6 +83,9 @@ def _exits(scope: Scope, machine: States, states: list[str]) -> dict[str, list[_
         flow = tape.clamp(evaluate(scope, transition.when), 0, 1)
         if not machine.max_min:
             flow = flow * tape.clamp(evaluate(scope, transition.rate), 0, _FASTEST)
+        elif transition.rate != Number(1.0):
+            cause = f"'{machine.name}' is 'by max-min', where a rate has no effect"
+            scope.refuse(cause, transition.place, "Remove the rate, or else 'by max-min'.")
         ways.append(_Exit(transition, target, flow))
     # An `any` costs every other state one operation, and another unless its flow is shared.
     from_any = [flow for each, _, flow in ways if each.source is None and flow.constant != 0]

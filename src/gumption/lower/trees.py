@@ -15,6 +15,7 @@ from typing import NamedTuple, assert_never
 
 from gumption.lower import actions, rng, teams, tree_items
 from gumption.lower.accumulation import pick
+from gumption.lower.choices import choice_of
 from gumption.lower.chunks import changes_by, write_if, written_by
 from gumption.lower.clocks import SLACK, count_down
 from gumption.lower.expressions import conditions_of, evaluate, evaluate_any, evaluate_for, holds
@@ -28,6 +29,7 @@ from gumption.model import Action, Number, Option, Parameter, Subtree, Tree
 from gumption.model.text import node_text
 from gumption.model.trees import NO_NODE
 from gumption.model.vocabulary import AXES
+from gumption.support.errors import BrainError
 from gumption.tape import Value
 from gumption.tape.operations import HUGE
 
@@ -538,6 +540,10 @@ class _Visit:
                     evaluate_for(scope, listed, argument), 0, len(listed.options) - 1
                 )
                 value: Coordinates = (tape.floor(index),)
+            elif isinstance(self.node.target, Subtree) and (choice := choice_of(scope, argument)):
+                cause = f"'{choice}' is a choice, but the argument '{parameter.name}' is a number"
+                fix = f"Write '{parameter.name} one of kind', and list them in 'options kind = …'."
+                raise BrainError(cause, argument.place, fix)
             else:
                 value = check_size(argument, evaluate_any(scope, argument), parameter.size)
             is_flag = parameter.kind == "flag"
@@ -716,6 +722,7 @@ class _Visit:
             goes_on, settles = status[::-1] if is_retry else status
             return goes_on, settles, tape.select(goes_on, left - 1, left)
 
+        drawn = self.scope.tree_draws
         goes_on, settles, after = one_round(self._body(go & (left > 0)), left)
         goes_on |= go & ~(left > 0)
         was_in_round = self.at.is_in(node.first + 1, node.end)
@@ -724,6 +731,9 @@ class _Visit:
             fresh = self.ticker.again(again, node, lambda go: self._body(go, self.at.idle()))
             goes_on_again, settles_now, after = one_round(fresh, after)
             goes_on, settles = (goes_on & ~again) | goes_on_again, settles | settles_now
+        elif node.end > node.first + 1 and self.scope.tree_draws > drawn:
+            # A second round has its numbers even where it cannot happen. Recordings rely on that.
+            rng.skip(self.scope, self.scope.tree_draws - drawn)
         self._stop_here(goes_on & (after > 0))
         if node.part.amount is not None:
             self._write(go, _left(node), after)

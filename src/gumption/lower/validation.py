@@ -132,6 +132,9 @@ def _check_list(each: Each) -> None:
     elif each.span is not None:
         raise BrainError("a shared list has no memory", each.place, "Give it a capacity.")
     for part in each.parts:
+        if isinstance(part, Input) and part.name == f"{each.name}.agent":
+            cause = "a crowd is told whose an item is by 'agent', so no input can be called so"
+            raise BrainError(cause, part.place, "Give it another name, such as 'owner'.")
         if isinstance(part, Variable) and part.shared:
             cause = "an item's memory cannot be shared"
             raise BrainError(cause, part.place, "Leave out 'shared', or move it out of the list.")

@@ -174,6 +174,7 @@ class _Reader:
         rules = RuleReader(rule_variables([*inputs, *outputs]), self._dialects)
         blocks = [self._block(section, rules) for section in self._of_kind("RuleBlock")]
         for at, section in enumerate(output_sections):
+            _check_operators(outputs[at], section, self._of_kind("RuleBlock"), blocks)
             finish = partial(_defuzzified, outputs[at], section, blocks)
             place = section.settings.get("defuzzifier")
             outputs[at] = agreed_output(self._dialects, finish, inputs, blocks, place)
@@ -342,6 +343,25 @@ def _activation(section: _Section) -> Activation | None:
         activation = replace(activation, threshold=words.number().value)
     words.expect_end()
     return None if method == "general" else activation
+
+
+def _check_operators(
+    output: FuzzyOutput, section: _Section, block_sections: list[_Section], blocks: list[RuleBlock]
+) -> None:
+    """fuzzylite stops at an output's shape if it is not told how to cut and join the terms."""
+    method = _defuzzifier(section, output)[0]
+    if method in fuzzylite.WEIGHTED or not _truth(section, "enabled", True):
+        return
+    for block_section, block in zip(block_sections, blocks, strict=True):
+        concluded = (each.variable for rule in block.rules for each in rule.conclusions)
+        if not block.enabled or output.name not in concluded:
+            continue
+        if not _setting(block_section, "implication"):
+            cause = f"this block has no implication, which {quoted(output.name)} needs"
+            raise BrainError(cause, block.place, "Add one, such as 'implication: Minimum'.")
+        if not _setting(section, "aggregation"):
+            cause = f"{quoted(output.name)} has no aggregation, which its defuzzifier needs"
+            raise BrainError(cause, section.place, "Add one, such as 'aggregation: Maximum'.")
 
 
 def _refuse_if_used(section: _Section, block: RuleBlock, kind: type, key: str, name: str) -> None:
