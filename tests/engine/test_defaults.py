@@ -69,6 +69,8 @@ def test_choices_in_arrays_compare_with_names_and_serve_as_indexes(coward):
     for moves in (coward.crowd(3).step(columns)["move"], coward.evaluate(columns)["move"]):
         for same in (moves, moves.copy(), moves[:], pickle.loads(pickle.dumps(moves))):
             assert (same == "flee").tolist() == (same == 1).tolist() == [False, True, False]
+        assert (np.where([1, 1, 0], moves, moves[::-1]) == "flee").tolist() == [False, True, False]
+        assert (np.unique(moves) == "flee").tolist() == [False, True]
         assert (moves != "flee").tolist() == np.isin(moves, ["fight", "hide"]).tolist()
         assert [move == "flee" for move in moves] == [False, True, False]
         assert ("flee" in moves, "hide" in moves) == (True, False)

@@ -351,3 +351,66 @@ tree go
     assert crowd.step({}, 0, ids=[newcomer])["held"].tolist() == [1]
     crowd.reload(gumption.loads(text.replace("wait 1", "wait 2")))
     assert crowd.step({}, 0, ids=[newcomer])["held"].tolist() == [0]
+
+
+def test_columns_of_items_may_be_read_only(watch):
+    columns = {
+        name: np.array(column, float if name == "id" else None) for name, column in COLUMNS.items()
+    }
+    for column in columns.values():
+        column.flags.writeable = False
+    crowd = watch.crowd(2)
+    for _ in range(2):
+        assert crowd.step({"me": (0, 0), "enemy": columns}, 1)["aim"].tolist() == [3, 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("seen", "'seen' is a memory"), ("ids", "no input called 'ids'"), ("ID", "called 'ID'")],
+)
+def test_an_items_memory_or_misspelt_id_is_not_ignored(watch, name, cause):
+    agent, item = watch.agent(), {"position": (1, 0), "kind": "tank"}
+    assert agent.step({"me": (0, 0), "enemy": [item | {"colour": 4}]}, 1).aim == 0
+    with pytest.raises(BrainError, match=cause):
+        agent.step({"me": (0, 0), "enemy": [item | {name: 4}]}, 1)
+    with pytest.raises(BrainError, match=cause):
+        watch.crowd(1).step({"me": (0, 0), "enemy": item | {"agent": [0], name: [4]}}, 1)
+
+
+def test_a_dict_of_items_by_id_is_not_taken_for_one_item():
+    brain = gumption.loads("each enemy up to 4\n  input health default 9\noutput n = count(enemy)")
+    with pytest.raises(BrainError, match=r"values\(\)"):
+        brain.agent().step({"enemy": {3: {"health": 1}, 4: {"health": 2}}})
+
+
+MOODY = """brain moody
+each enemy up to 3
+  states mood
+    calm start 0.2
+    wary start 0.3
+    angry start 0.5
+"""
+
+
+@pytest.mark.parametrize("way", ["snapshot", "save"])
+def test_an_items_states_add_up_to_1_after_an_edit(way):
+    agent = gumption.loads(MOODY).agent()
+    agent.step({"enemy": [{"id": 4}, {"id": 6}]}, 1)
+    agent.set_memory({"enemy": [{"id": 6, "mood": "wary"}]})
+    edited = gumption.loads(
+        MOODY.replace("angry start 0.5", "bored").replace("to 3", "to 2")
+    ).agent()
+    with pytest.warns(gumption.BrainWarning, match="holds more places in enemy, enemy.mood.angry,"):
+        edited.restore(getattr(agent, way)())
+    degrees = [(e["mood.calm"], e["mood.wary"], e["mood.bored"]) for e in edited.memory["enemy"]]
+    assert degrees == [pytest.approx((0.4, 0.6, 0)), (0, 1, 0)]
+
+
+@pytest.mark.parametrize("way", ["snapshot", "save"])
+def test_a_lists_many_places_do_not_make_two_brains_alike(way):
+    shop, guard = (
+        gumption.loads(f"each visitor up to 8\n  counter visits\nmemory {name} = 3").agent()
+        for name in ("gold", "ammo")
+    )
+    with pytest.raises(BrainError, match="another brain"):
+        shop.restore(getattr(guard, way)())

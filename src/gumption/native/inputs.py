@@ -44,7 +44,16 @@ _ID = sys.intern("id")
 NUMBERS = Array(FLOAT)
 # An input's numbers are at `start`. Those of an item's field are counted from its list's ids.
 INPUT = Struct(name=OBJECT, options=OBJECT, start=INT, size=INT, defaults=NUMBERS)
-LIST = Struct(name=OBJECT, start=INT, capacity=INT, fields=INPUT, field_count=INT, width=INT)
+LIST = Struct(
+    name=OBJECT,
+    start=INT,
+    capacity=INT,
+    fields=INPUT,
+    field_count=INT,
+    width=INT,
+    suspects=INPUT,
+    suspect_count=INT,
+)
 READ_LISTS = Signature(INT, LIST, INT, OBJECT, NUMBERS)
 
 
@@ -54,6 +63,7 @@ class Parameter(NamedTuple):
     defaults: Sequence[float]  # one, or one for each number of a point; NaN if it must be given
     capacity: int = 0  # for a list, which has no defaults and comes after the other inputs
     fields: Sequence[Parameter] = ()
+    suspects: Sequence[str] = ()  # spare names in an item that Python must look at
 
     @property
     def width(self) -> int:
@@ -90,6 +100,8 @@ def list_table(lists: Sequence[Parameter], start: int) -> Record:
             "fields": input_table(each.fields),
             "field_count": len(each.fields),
             "width": each.width,
+            "suspects": input_table([Parameter(name, None, ()) for name in each.suspects]),
+            "suspect_count": len(each.suspects),
         }
         for each, first in zip(lists, starts, strict=False)
     )
@@ -147,8 +159,10 @@ def _read_item(each: Value, item: Value, given: Value, numbers: Value, with_ids:
             continue_()
         require(read(value, field, numbers))
         found.set(found + 1)
-    with if_(is_dict & (absent > 0), seldom=True):
-        require(py.dict_size(item) == found)  # a spare name might be a misspelling
+    with if_(is_dict), if_(py.dict_size(item) != found, seldom=True):
+        require(absent == 0)  # a spare name might be a misspelling
+        for k in range_(each.suspect_count):
+            require(is_null(py.dict_item(item, each.suspects.at(k).name)))
     require(is_dict | (found > 0))
 
     from gumption.native.routines import native  # which brains without lists need not load

@@ -45,11 +45,15 @@ class Entry:
 
 @dataclass(frozen=True)
 class Machine:
-    """The entries of a fuzzy state machine's degrees, whose names all start with the prefix."""
+    """The entries of a fuzzy state machine's degrees, whose names all start with the prefix.
+
+    In a list, each degree has an entry for each place, and the prefix is that of the first place.
+    """
 
     prefix: str
     first: int
-    stop: int
+    states: int
+    places: int
     adds_to_one: bool
 
 
@@ -203,6 +207,14 @@ def value_for(layout: Layout, entry: Entry, text: str, at: int) -> float:
     return min(max(x, entry.low), entry.high)
 
 
+def is_declared(text: str, at: int) -> bool:
+    """Whether a memory's name is neither hidden nor an item's, of which a list has many."""
+    for k in range(at, word_end(text, at)):
+        if starts_with(text, k, "%5B"):
+            return False
+    return not starts_with(text, at, "(")
+
+
 def is_same_brain(layout: Layout, text: str, start: int, is_saved: Flags, unknown: int) -> bool:
     """A brain is known by its name. Under another, it must have exactly the same memory."""
     has_name = is_word(text, next_word(text, next_word(text, start)), layout.brain)
@@ -213,13 +225,13 @@ def is_same_brain(layout: Layout, text: str, start: int, is_saved: Flags, unknow
     common = 0
     for k in range(layout.first_memory, layout.first_output):
         missing += 0 if is_saved[k] else 1
-        if not starts_with(layout.entries[k].name, 0, "("):
+        if is_declared(layout.entries[k].name, 0):
             ours += 1
             common += 1 if is_saved[k] else 0
     theirs = 0
     line = next_line(text, start)
     while not is_word(text, line, "end"):
-        if not (is_word(text, line, "param") or starts_with(text, next_word(text, line), "(")):
+        if not is_word(text, line, "param") and is_declared(text, next_word(text, line)):
             theirs += 1
         line = next_line(text, line)
     # Two brains with no name must share most of the memory that either declares.
@@ -240,17 +252,20 @@ def rescale(
             held += 1
         line = next_line(text, line)
     kept = 0
-    total = 0.0
-    for k in range(machine.first, machine.stop):
-        if is_saved[k]:
-            kept += 1
-            total += values[k]
-    if kept == held and kept == machine.stop - machine.first:
+    for state in range(machine.states):
+        kept += 1 if is_saved[machine.first + state * machine.places] else 0
+    if kept == held and kept == machine.states:
         return
-    divisor = total if machine.adds_to_one else 1.0
-    for k in range(machine.first, machine.stop):
-        degree = values[k] if is_saved[k] else 0.0
-        values[k] = degree / divisor if total > 0 else layout.entries[k].initial
+    for first in range(machine.first, machine.first + machine.places):
+        total = 0.0
+        for state in range(machine.states):
+            k = first + state * machine.places
+            total += values[k] if is_saved[k] else 0.0
+        divisor = total if machine.adds_to_one else 1.0
+        for state in range(machine.states):
+            k = first + state * machine.places
+            degree = values[k] if is_saved[k] else 0.0
+            values[k] = degree / divisor if total > 0 else layout.entries[k].initial
 
 
 def load_save(layout: Layout, text: str, values: Floats, is_saved: Flags) -> str:

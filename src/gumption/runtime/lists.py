@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 
 from gumption.lower import Program
-from gumption.model import Each, Input, Model, Point, renamed
+from gumption.model import Each, Input, Model, Point, States, Variable, renamed
 from gumption.portable import items as portable
 from gumption.runtime import columns, kernels
 from gumption.runtime.arguments import keys_of
@@ -23,6 +23,7 @@ from gumption.support.arrays import Array, masked_as_nan
 from gumption.support.errors import BrainError, closest
 
 _MEASURES = ("distance", "bearing", "visibility")  # of sightings
+_LIKE_ID = ("ids", "ID", "Id")
 
 
 class Items(NamedTuple):
@@ -70,6 +71,11 @@ class ListReader:
         self.fields = columns.sources_of(self.model, self.model.inputs, whole)
         self.widths = [len(field.parts) for field in self.fields]
         self._names = ("id", "agent", *whole)
+        kept = (p.name for p in bare if isinstance(p, States) or _is_memory(p))
+        point_of = {name: p.name for p in bare if isinstance(p, Point) for name in p.coordinates}
+        self._kept = {each for name in kept for each in (name, point_of.get(name, name))}
+        # Spare names that may not be ignored.
+        self.suspects = [name for name in (*self._kept, *_LIKE_ID) if name not in whole]
         self._sources: dict[tuple[Any, ...], list[columns.Source]] = {}
         self.no_items = self.read((), None)
 
@@ -114,6 +120,8 @@ class ListReader:
         table, ids = kernels.aligned(1 + 2 * self.capacity, room), items.ids
         sizes = room, self.capacity, agents
         given = np.empty(0) if ids is None else ids
+        # Compiled routines take only arrays that can be written, which a data frame's cannot.
+        owners, given = (a if a.flags.writeable else a.copy() for a in (owners, given))
         has_ids = ids is not None
         if code := self._give_all(table.reshape(-1), *sizes, owners, given, items.size, has_ids):
             row, problem = divmod(code - 1, 4)
@@ -190,6 +198,7 @@ class ListReader:
         if not names:
             return self._checked(self._listed(()))
         if (sources := self._sources.get(names)) is None:
+            self._check_spare(names)
             spare = (name for name in names if name not in ("id", "agent"))
             sources = columns.sources_of(self.model, self.model.inputs, dict.fromkeys(spare))
             self._sources = {names: sources}
@@ -211,6 +220,19 @@ class ListReader:
         return Items(
             ids if ids is None else ids.astype(float, copy=False), agents, arrays, shape[0]
         )
+
+    def _check_spare(self, names: tuple[Any, ...]) -> None:
+        if not any(isinstance(name, str) for name in names):
+            fix = "Give the dict's values(), each with its 'id'."
+            raise BrainError(
+                f"its columns have no names, but keys such as {names[0]!r:.40}", fix=fix
+            )
+        for name in (name for name in names if name in self.suspects):
+            if name in self._kept:
+                fix = f"Call set_memory({{'{self.name}': [{{'id': ..., '{name}': ...}}]}})."
+                raise BrainError(f"'{name}' is a memory, and not an input", fix=fix)
+            if "id" not in names:
+                raise BrainError(f"there is no input called '{name}'", fix="Did you mean 'id'?")
 
     def _listed(self, items: Any) -> dict[str, Any]:
         """Columns, from a sequence of mappings or of objects with those attributes."""
@@ -289,6 +311,10 @@ class ListReader:
             yield
         except BrainError as error:
             raise BrainError(f"in the list '{self.name}', {error.cause}", fix=error.fix) from None
+
+
+def _is_memory(part: object) -> bool:
+    return isinstance(part, Variable) and (part.persists or part.timer)
 
 
 def _is_array(given: Any, type_codes: str) -> TypeGuard[Array]:

@@ -98,9 +98,14 @@ class Choices(_Named, np.ndarray[Any, np.dtype[np.int32]]):
         if function in (np.isin, np.array_equal) and len(given) > 1 and given[0] is self:
             return function(np.asarray(self), self._numbered(given[1]), *given[2:], **named)
         result = super().__array_function__(function, types, given, named)
-        if function in (np.concatenate, np.stack) and {*map(type, given[0])} == {type(self)}:
-            return result.view(type(self))
-        return result
+        if function in (np.concatenate, np.stack, np.hstack):
+            parts = given[0]
+        elif function is np.where:
+            parts = given[1:]
+        else:
+            parts = given[:1] if function is np.unique else ()
+        is_alike = {*map(type, parts)} == {type(self)} and isinstance(result, np.ndarray)
+        return result.view(type(self)) if is_alike else result
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))

@@ -65,7 +65,9 @@ class RowStepper:
         parameters, lists = _parameters(model), self.layout.lists
         for reader in lists.own if lists else ():
             fields, capacity = _parameters(reader.model), reader.capacity or 0
-            parameters.append(Parameter(sys.intern(reader.name), None, (), capacity, fields))
+            parameters.append(
+                Parameter(sys.intern(reader.name), None, (), capacity, fields, reader.suspects)
+            )
         possible = {result.name: result.possible_values for result in program.results}
         outputs = [possible[m[0]] or len(m) for m in model.grouped(possible).values()]
         return Plan(

@@ -25,13 +25,13 @@ import numpy as np
 
 from gumption.lower import Program, Result
 from gumption.lower.program import ItemList
-from gumption.model import Model, States, options_of
+from gumption.model import Model, options_of
 from gumption.portable import saves
 from gumption.portable.recordings import UNKNOWN as UNKNOWN
 from gumption.portable.saves import Entry, Layout, Machine
 from gumption.portable.text import Output
 from gumption.runtime.kernels import routine
-from gumption.runtime.snapshot import LastValues, brain_name, limits_of, values_of
+from gumption.runtime.snapshot import LastValues, brain_name, fuzzy_machines, limits_of, values_of
 from gumption.support.errors import BrainError
 
 # A choice is memory with options. A table is a column of a shared list, or says what is claimed.
@@ -135,12 +135,11 @@ def layout_of(
 
 def _machines(model: Model, places: dict[str, int]) -> list[Machine]:
     machines = []
-    for part in model.parts:
-        if isinstance(part, States) and not part.crisp:
-            names = [f"{part.name}.{state.name}" for state in part.states]
-            if kept := [places[name] for name in names if name in places]:
-                prefix = encode_name(f"{part.name}.")
-                machines.append(Machine(prefix, kept[0], kept[-1] + 1, not part.max_min))
+    for part, prefixes in fuzzy_machines(model):
+        names = [prefixes[0] + state.name for state in part.states]
+        if kept := [places[name] for name in names if name in places]:
+            prefix, copies = encode_name(prefixes[0]), len(prefixes)
+            machines.append(Machine(prefix, kept[0], len(kept), copies, not part.max_min))
     return machines
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from math import isfinite
@@ -26,6 +26,7 @@ NOT_STEPPED, UNKNOWN = -1, -2  # an event's last value. Only old snapshots hold 
 
 _FORMAT, _VERSION = "gumption-memory", 1
 _UNNAMED = "unnamed"  # what a brain is called that has no file and no `brain` line
+_PLACE = re.compile(r"\[\d+\]")  # in the name of an item's memory
 
 
 class LastValues(NamedTuple):
@@ -155,25 +156,24 @@ class Snapshot:
                 values = np.array(moved)[values.astype(np.intp)]  # −1, for none yet, takes the last
             is_initial = values == slot.initial  # which the file may put outside its own range
             rows[slot.name][:] = np.where(is_initial, values, clamped(program, slot.name, values))
-        for machine in program.model.parts:
-            if isinstance(machine, States) and not machine.crisp:
-                self._renormalize(machine, rows)
+        for machine, prefixes in fuzzy_machines(program.model):
+            before = {n.removeprefix(prefixes[0]) for n in self.memory if n.startswith(prefixes[0])}
+            for prefix in prefixes if before else ():
+                self._renormalize(machine, prefix, before, rows)
         return fresh
 
-    def _renormalize(self, machine: States, rows: dict[str, Floats]) -> None:
+    def _renormalize(
+        self, machine: States, prefix: str, before: set[str], rows: dict[str, Floats]
+    ) -> None:
         """After states were added or removed, make the degrees add up to 1 again."""
-        initial = {
-            f"{machine.name}.{s.name}": s.initial for s in machine.states if s.degree is None
-        }
-        before = {name for name in self.memory if name.startswith(f"{machine.name}.")}
-        if not before or before == initial.keys():
+        initial = {s.name: s.initial for s in machine.states if s.degree is None}
+        if before == initial.keys():
             return
-        total = sum(
-            (self.memory[name] for name in before & initial.keys()), np.zeros(len(self.ids))
-        )
+        degrees = {name: self.memory.get(prefix + name, 0.0) for name in initial}
+        total = sum(degrees.values(), np.zeros(len(self.ids)))
         scale = 1.0 if machine.max_min else np.where(total > 0, total, 1)
         for name, start in initial.items():
-            rows[name][:] = np.where(total > 0, self.memory.get(name, 0.0) / scale, start)
+            rows[prefix + name][:] = np.where(total > 0, degrees[name] / scale, start)
 
     def roster_in(self, program: Program, memory: Floats) -> Roster:
         """The teams, with their shared memory matched by name. `memory` is `memory_in(program)`."""
@@ -223,6 +223,7 @@ class Snapshot:
         elif self.brain != name:
             is_same = saved == own and self.params.keys() <= program.model.param_values.keys()
         elif name == _UNNAMED:
+            saved, own = ({name for name in names if "[" not in name} for names in (saved, own))
             is_same = saved == own or 2 * len(saved & own) > min(len(saved), len(own))
         else:
             is_same = True
@@ -307,8 +308,26 @@ def warn_of_lost(program: Program, names: Iterable[str]) -> None:
     kept = {slot.name for slot in program.memory} | program.model.param_values.keys()
     # What trees keep is named after their branches, so any edit to one drops some of it.
     of_trees = tuple(f"({part.name} " for part in program.model.parts if isinstance(part, Tree))
-    if lost := [name for name in names if name not in kept and not name.startswith(of_trees)]:
+    lost: dict[str, None] = {}
+    for name in (name for name in names if name not in kept and not name.startswith(of_trees)):
+        is_place = _PLACE.sub("[0]", name) in kept
+        lost[f"more places in {name.partition('[')[0]}" if is_place else _PLACE.sub("", name)] = (
+            None
+        )
+    if lost:
         warn(f"the snapshot holds {', '.join(lost)}, which this brain does not have")
+
+
+def fuzzy_machines(model: Model) -> Iterator[tuple[States, list[str]]]:
+    """Each, with what its degrees' names start with: once, or for each place of its list."""
+    for part in model.all_parts:
+        if isinstance(part, States) and not part.crisp:
+            prefixes = [f"{part.name}."]
+            if each := model.list_of.get(part.name):
+                field = part.name.removeprefix(each.name)
+                prefixes = [f"{each.name}[{k}]{field}." for k in range(each.capacity or 0)]
+            if prefixes:
+                yield part, prefixes
 
 
 def brain_name(model: Model) -> str:
@@ -331,7 +350,7 @@ def _floats(row: Any) -> Floats:
 
 def limits_of(model: Model, name: str) -> tuple[float, float] | None:
     """The range of a param, or the limits that a rule's write to a memory would be held to."""
-    part = model.named.get(name) or model.named.get(re.sub(r"\[\d+\]", "", name))  # or an item's
+    part = model.named.get(name) or model.named.get(_PLACE.sub("", name))  # or an item's
     if isinstance(part, Variable) and part.kind == "flag":
         return 0.0, 1.0
     if isinstance(part, Param) or (isinstance(part, Variable | FuzzyOutput) and part.clamped):
