@@ -22,6 +22,7 @@ SECTIONS = (
     "export",
     "studio",
     "recording",
+    "tables",
     "lsp",
     "growth",
 )

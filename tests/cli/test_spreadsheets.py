@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 import gumption
@@ -224,3 +226,16 @@ def test_names_stay_text_in_a_spreadsheet_and_still_read_back(tmp_path):
     names = ["'@cmd", 'a,"b', "'1-2"]
     assert table_of(result) == [["'=SUM(A1)", "'+y"], *([name, name] for name in names)]
     assert call("run", path, stdin=result.stdout).stdout == result.stdout
+
+
+@pytest.mark.parametrize("piece", [9, 2**16])
+def test_a_file_of_plain_numbers_is_read_as_any_other(piece):
+    model = gumption.loads("input a\ninput e default 7\noutput y = a + e").model
+    rows = partial(rows_of, piece=piece, model=model)
+    assert rows("a,e\n1.125,-2e1\n+.5,3.\n") == [(1.125, -20), (0.5, 3)]
+    assert rows("a,e\n1,2\n3,\n,\n\na,e\n5,6") == [(1, 2), (3, 7), (5, 6)]
+    assert rows("a,e\n1.125,2\n", decimal=",") == [(1125, 2)]
+    with pytest.raises(gumption.BrainError, match="line 3, column 2"):
+        rows("a,e\n1,2\n3,4-5\n")
+    with pytest.raises(gumption.BrainError, match="thousands"):
+        rows('a,e\n1.125,2\n3,"4,5"\n')

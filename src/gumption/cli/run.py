@@ -9,7 +9,7 @@ from contextlib import closing, nullcontext, suppress
 from functools import cache
 from io import UnsupportedOperation
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -27,6 +27,8 @@ from gumption.model import options_of
 from gumption.support.files import is_same_file, replacing
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from gumption.spreadsheets.reader import Block, Reader
 
 _Values = Mapping[str, float | str]
@@ -158,11 +160,10 @@ def _has_a_past(brain: gumption.Brain) -> bool:
 
 def _answers(
     brain: gumption.Brain, reader: Reader, dt: float | None
-) -> Iterator[tuple[Block, list[Sequence[str]]]]:
-    """Each block of rows, with the cells of each output."""
+) -> Iterator[tuple[Block, list[tuple[NDArray[Any], Sequence[str]]]]]:
+    """Each block of rows, with the values and options of each output."""
     from gumption.runtime.agent import step_rows
     from gumption.runtime.points import flattened
-    from gumption.spreadsheets.writer import result_cells
 
     agent, done = brain.agent(seed=0), 0
     for block in reader:
@@ -175,20 +176,20 @@ def _answers(
             # Row k rolls the dice of seed k, wherever the blocks end.
             results = flattened(brain.model, brain.evaluate(columns, seed=done))
         done += block.rows
-        yield block, [result_cells(v, brain.choices.get(name, ())) for name, v in results.items()]
+        yield block, [(v, brain.choices.get(name, ())) for name, v in results.items()]
 
 
 def _new_table(
     brain: gumption.Brain, reader: Reader, dt: float | None, spare: list[int]
 ) -> Iterator[str]:
     """The `spare` columns, the inputs and the outputs."""
-    from gumption.spreadsheets.writer import header_text, kept_cells, rows_text
+    from gumption.spreadsheets.writer import header_text, kept_cells, table_text
 
     own = [part.name for part in brain.model.inputs] + [part.name for part in brain.model.outputs]
     heading = header_text([*_kept_names([reader.header.names[at] for at in spare], own), *own])
     for block, answers in _answers(brain, reader, dt):
         copied = [kept_cells(reader.column_as_saved(block, at)) for at in spare]
-        yield heading + rows_text([*copied, *block.cells, *answers])
+        yield heading + table_text([*copied, *block.cells], answers)
         heading = ""
     yield heading
 
@@ -197,7 +198,7 @@ def _added_to_file(
     brain: gumption.Brain, reader: Reader, values: _Values, dt: float | None
 ) -> Iterator[bytes]:
     """The file's own cells, in its own order, delimiter and encoding, and then the outputs."""
-    from gumption.spreadsheets.writer import own_cells, rows_text, text_cell
+    from gumption.spreadsheets.writer import own_cells, result_cells, rows_text, text_cell
 
     def refusal(loss: str) -> gumption.BrainError:
         cause = f"replacing {reader.name} would {loss}"
@@ -214,7 +215,8 @@ def _added_to_file(
     pending = header.delimiter.join(titles) + "\n"
     # The encoding is not known until a byte that is not ASCII has been read.
     encoder_for = cache(lambda encoding: codecs.getincrementalencoder(encoding)())
-    for block, answers in _answers(brain, reader, dt):
+    for block, results in _answers(brain, reader, dt):
+        answers = [result_cells(*result) for result in results]
         columns = [reader.column_as_saved(block, at) for at in range(len(header.names))]
         for at, part in enumerate(outputs):
             if reader.numbers.decimal == "," and not options_of(part):

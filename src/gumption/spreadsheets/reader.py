@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BufferedIOBase
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -36,6 +36,7 @@ Column = tuple[NDArray[np.float64], Sequence[str]]
 _DT = Input("dt")
 
 _DELIMITERS = ",;\t| "
+_PLAIN_LETTERS = b"0123456789+-.eE\n"
 _MAX_TITLE_LINES = 100
 _SEP_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
 
@@ -56,8 +57,8 @@ class Block(NamedTuple):
 
     rows: int
     values: dict[str, NDArray[np.float64]]
-    cells: list[Sequence[str]]
-    raw: list[str]  # every cell of the file, row after row
+    cells: list[Sequence[str]]  # or one column of whole lines, if they need no change
+    raw: Cells
     dt: NDArray[np.float64] | None  # each row's seconds, if the file gives them
     lines: Sequence[int]  # where each row starts
 
@@ -102,6 +103,9 @@ class Reader:
             raise BrainError(f"{name}: {cause}", fix="Rename or remove one of them.")
         if reads_dt and timing and "dt" not in model.named:
             self._read[timing[0]] = _DT
+        is_in_order = [self._read.get(at) for at in range(width)] == list(model.inputs)
+        has_choices = any(part.options for part in model.inputs)
+        self._is_bare = is_in_order and not has_choices and self.header.delimiter == ","
         self.has_comments = self.header.titles > 0
         usual = "," if self.header.delimiter == ";" and width > 1 else "."
         self.numbers = NumberFormat(decimal, usual, _DECIMAL_ADVICE)
@@ -112,7 +116,7 @@ class Reader:
         labels = Counter[str]()  # those that a row of totals might have
         with self._blaming_the_encoding():
             for batch in split_cells(self._batches, self.name, self.header, self._is_comment):
-                yield self._block(*batch)
+                yield self._plain_block(batch) or self._block(batch)
                 last, rows = batch, rows + len(batch.lines)
                 for at in self.spare:
                     labels.update(filter(_SUMMARY.fullmatch, batch.cells[at::width]))
@@ -129,7 +133,7 @@ class Reader:
 
     def column_as_saved(self, block: Block, at: int) -> list[str]:
         """A column's cells as the file has them."""
-        cells = block.raw[at :: len(self.header.names)]
+        cells = block.raw.cells[at :: len(self.header.names)]
         self._check_spelling([self.header.names[at], *cells])
         return cells
 
@@ -150,7 +154,26 @@ class Reader:
                 error.fix = f"{error.fix} {advice}" if error.fix else advice
             raise
 
-    def _block(self, lines: Sequence[int], cells: list[str]) -> Block:
+    def _plain_block(self, batch: Cells) -> Block | None:
+        """Lines of nothing but the inputs, as plain numbers, are never taken apart in Python."""
+        if not (self._is_bare and batch.rows):
+            return None
+        text = "\n".join(batch.rows)
+        if text.encode("ascii", "replace").translate(None, _PLAIN_LETTERS + b","):
+            return None
+        self.numbers.observe(text.replace(",", "\n"))
+        if self.numbers.decimal != ".":
+            return None
+        try:
+            table = np.loadtxt(batch.rows, delimiter=",", ndmin=2, comments=None)
+            self.numbers.check()
+        except (ValueError, BrainError):
+            return None
+        values = {part.name: column for part, column in zip(self._inputs, table.T, strict=True)}
+        return Block(len(table), values, [batch.rows], batch, None, batch.lines)
+
+    def _block(self, batch: Cells) -> Block:
+        lines, cells = batch.lines, batch.cells
         texts = {at: cells[at :: len(self.header.names)] for at in self._read}
         joined = {at: "\n".join(texts[at]) for at, part in self._read.items() if not part.options}
         for text in joined.values():
@@ -182,7 +205,7 @@ class Reader:
                 row = int(is_wrong.argmax())
                 cause = f"the dt {spelt[row]} is not a length of time"
                 raise BrainError(f"{self.name}, line {lines[row]}: {cause}", fix="Give seconds.")
-        return Block(len(lines), values, [columns[name][1] for name in values], cells, dt, lines)
+        return Block(len(lines), values, [columns[name][1] for name in values], batch, dt, lines)
 
     def _check_numbers(self, lines: Sequence[int], columns: list[list[str]]) -> None:
         """New rows may contradict earlier ones, whose answers have been given."""
@@ -251,7 +274,7 @@ def _fast_column(cells: list[str], joined: str, numbers: NumberFormat) -> Column
     text = numbers.with_points(joined)
     if text is None or text.count("\n") >= len(cells):
         return None
-    if text.encode("ascii", "replace").translate(None, b"0123456789+-.eE \n"):
+    if text.encode("ascii", "replace").translate(None, _PLAIN_LETTERS + b" "):
         return None
     if " " in text or text != joined:
         cells = list(map(str.strip, text.split("\n")))
@@ -395,9 +418,25 @@ def _no_header_error(
     )
 
 
-class Cells(NamedTuple):
-    lines: Sequence[int]  # where each row starts
-    cells: list[str]  # row after row, all as wide as the header
+class Cells:
+    """Rows that are all as wide as the header: as their cells, or as lines with no quotes."""
+
+    def __init__(
+        self,
+        lines: Sequence[int],
+        cells: list[str] | None,
+        rows: Sequence[str] = (),
+        mark: str = "",
+    ) -> None:
+        self.lines = lines  # where each row starts
+        self._cells, self.rows, self._mark = cells, rows, mark
+
+    @property
+    def cells(self) -> list[str]:
+        """Row after row."""
+        if self._cells is None:
+            self._cells = self._mark.join(self.rows).split(self._mark)
+        return self._cells
 
 
 IsComment = Callable[[list[str], int], bool]  # of a row that starts with #, and its line
@@ -408,14 +447,17 @@ def split_cells(
 ) -> Iterator[Cells]:
     """Empty rows, comments and repeats of the header are left out."""
     first, held = header.line + 1, list[str]()
-    is_odd = re.compile(rf"\n(?:[^\S\n]*(?:#|\n)|\s*{re.escape(header.names[0])})").search
+    mark, name_first = header.delimiter, re.escape(header.names[0])
+    blank = rf"[^\S\n{re.escape(mark)}]*+"
+    is_odd = re.compile(rf"\n{blank}(?:[#\n{re.escape(mark)}]|{name_first})").search
+    marks, shape = f"{mark}\n".encode(), f"{mark * (len(header.names) - 1)}\n".encode()
+    others = bytes(code for code in range(256) if code not in marks and code != ord('"'))
     for batch in batches:
         lines = held + ([" ".join(x.split()) for x in batch] if header.delimiter == " " else batch)
-        width, text = len(header.names), header.delimiter.join(lines)
-        counts = set(map(str.count, lines, repeat(header.delimiter)))
-        cells = text.split(header.delimiter) if counts == {width - 1} and '"' not in text else []
-        if cells and not is_odd("\n".join(["", *cells[::width], ""])):
-            found, used = Cells(range(first, first + len(lines)), cells), len(lines)
+        text = "\n".join([*lines, ""])
+        is_even = text.encode(errors="replace").translate(None, others) == shape * len(lines)
+        if lines and is_even and not is_odd(f"\n{text}"):
+            found, used = Cells(range(first, first + len(lines)), None, lines, mark), len(lines)
         else:
             found, used = _parse_rows(lines, first, name, header, is_comment)
         first, held = first + used, lines[used:]
@@ -507,9 +549,12 @@ def _with_progress(chunks: Iterator[bytes], size: int | None, stack: ExitStack) 
     else:
         return
     from rich.console import Console
+
+    if not (console := Console(stderr=True)).is_terminal:
+        yield from chunks
+        return
     from rich.progress import DownloadColumn, Progress
 
-    console = Console(stderr=True)
     bar = Progress(
         *Progress.get_default_columns(),
         DownloadColumn(),
@@ -518,8 +563,7 @@ def _with_progress(chunks: Iterator[bytes], size: int | None, stack: ExitStack) 
         redirect_stdout=False,
     )
     task = bar.add_task("Deciding", total=size, completed=done)
-    if console.is_terminal:
-        stack.enter_context(bar)
+    stack.enter_context(bar)
     for chunk in chunks:
         yield chunk
         bar.advance(task, len(chunk))

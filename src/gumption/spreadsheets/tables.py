@@ -80,10 +80,10 @@ class CsvFile:
             lines = chain.from_iterable(reader.split_lines(chunks, self.name, decoder))
             body = islice(lines, header.line, None)
             batches = iter(lambda: list(islice(body, 4096)), [])
-            for _, cells in reader.split_cells(batches, self.name, header, lambda *_: True):
+            for batch in reader.split_cells(batches, self.name, header, lambda *_: True):
                 for at, seen in enumerate(found):
                     if len(seen) <= most:
-                        seen.update(dict.fromkeys(map(str.strip, cells[at :: len(found)])))
+                        seen.update(dict.fromkeys(map(str.strip, batch.cells[at :: len(found)])))
         pairs = zip(header.names, found, strict=True)
         return {name: list(islice(seen, most + 1)) for name, seen in pairs if name}
 

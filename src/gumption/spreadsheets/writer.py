@@ -14,6 +14,7 @@ from gumption.model.text import value_text
 # A formula, or what would be taken for a number or a date.
 _MISREAD_AS_VALUE = re.compile(r"\s*(?:[=+\-@＝＋－＠]|[\d.(][\d\s.,:/%()eE+-]*$)|[\t\r\n]")
 _FORMULA = re.compile(r"\s*(?:[=@＝＋－＠]|[+-](?![\d\s.,]*(?:[eE][+-]?\d+)?%?$|inf$))|[\t\r\n]")
+_NUMBER = "%.9g"
 
 
 def text_cell(text: str) -> str:
@@ -49,14 +50,30 @@ def input_cell(part: Input, value: float) -> str:
 def result_cells(values: NDArray[Any], options: Sequence[str]) -> Sequence[str]:
     """The cells for one of a brain's arrays of results."""
     if values.dtype.kind == "f":
-        return ("%.9g " * len(values) % tuple((values + 0.0).tolist())).split()
+        return (f"{_NUMBER} " * len(values) % tuple((values + 0.0).tolist())).split()
     words = list(map(text_cell, options)) or ["false", "true"]
     return list(map(words.__getitem__, values.tolist()))
+
+
+def table_text(
+    cells: Sequence[Sequence[str]], results: Sequence[tuple[NDArray[Any], Sequence[str]]]
+) -> str:
+    """Rows of these cells and then these results, with their options. One format writes all."""
+    forms = ["%s"] * len(cells) + [_NUMBER if v.dtype.kind == "f" else "%s" for v, _ in results]
+    columns = [*cells]
+    for values, options in results:
+        is_number = values.dtype.kind == "f"
+        columns.append((values + 0.0).tolist() if is_number else result_cells(values, options))
+    rows = len(columns[0])
+    flat: list[object] = [None] * (rows * len(columns))
+    for at, column in enumerate(columns):
+        flat[at :: len(columns)] = column
+    return (",".join(forms) + "\n") * rows % tuple(flat)
 
 
 def header_text(names: Iterable[str]) -> str:
     return ",".join(map(text_cell, names)) + "\n"
 
 
-def rows_text(columns: Iterable[Sequence[str]], delimiter: str = ",") -> str:
+def rows_text(columns: Iterable[Sequence[str]], delimiter: str) -> str:
     return "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
