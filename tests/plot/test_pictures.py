@@ -112,3 +112,31 @@ def test_names_stay_text(tmp_path):
         encoding="utf-8",
     )
     assert {"$\\frac{$ <b>", "_low", "$x^2$", "体力"} <= words_in(tmp_path, path)
+
+
+@pytest.mark.parametrize("size", ["up to 4", "shared"])
+def test_each_point_of_a_surface_is_a_lone_agent_with_the_items_given(size):
+    brain = gumption.loads(f"""
+input a 0..1
+each e {size}
+  input at point
+  input worth default 2
+counter calls shared
+slot turn 1
+tree t
+  claim turn
+    do calls += 1 for 9
+output y = a * sum(e.id * e.at.y * e.worth for e) + calls
+""")
+    scene = Scene(brain.model, {"e": [{"id": 3, "at": (0, 1)}, {"id": 5, "at": (0, 10)}]})
+    response = ResponseSampler(scene, 4, 0.1).response("y", ["a"])
+    # He bids in the first step, and calls in each of the other three.
+    assert response.values == pytest.approx(106 * response.positions[0] + 3)
+
+
+def test_items_on_the_command_line(tmp_path):
+    item = "site[1].kind=meal", "site[1].place.x=3", "site[1].place.y=4"
+    words = words_in(tmp_path, "example:woodcutter", *item, "--show", "states", "--of", "goal.y")
+    assert any("(items: 1 in site)" in text for text in words) and "4" in words
+    assert "belongs to an item" in call("plot", "example:woodcutter", "-x", "site.kind").stderr
+    assert "is a list" in call("plot", "example:woodcutter", "site=3").stderr

@@ -45,3 +45,16 @@ def test_pictures_need_no_extra():
         "print({'starlette', 'uvicorn', 'matplotlib', 'PIL'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_lists_and_picks():
+    brain = gumption.loads("""
+each enemy up to 4
+  input health 0..100
+    low ramp 50 20
+pick target from enemy by -enemy.health
+output aim = target.id
+""")
+    assert {"enemy → aim", "each enemy up to 4", "enemy.health", "pick target"} <= {*words(brain)}
+    shown = words(brain.explain(enemy=[{"id": 3, "health": 70}, {"id": 5, "health": 20}]))
+    assert {"enemy 3", "enemy.health = 70", "pick target", "enemy 5 scores -20"} <= {*shown}

@@ -26,6 +26,8 @@ def parse_inputs(brain: gumption.Brain, words: Iterable[str]) -> dict[str, Any]:
         elif each := brain.model.list_of.get(name := word.rpartition("=")[0]):
             example = name.replace(each.name, f"{each.name}[0]", 1)
             raise click.UsageError(f"'{name}' belongs to an item: give its id, as in {example}=...")
+        elif name in brain.lists:
+            raise click.UsageError(f"'{name}' is a list: give its items, as in {name}[0].FIELD=...")
         else:
             plain.append(word)
     lists: dict[str, list[dict[str, Any]]] = {}

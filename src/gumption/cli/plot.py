@@ -15,11 +15,11 @@ from gumption.cli.common import (
     check_duration,
     decimal_option,
     given_encoding,
-    parse_assignments,
     protect,
     split_words,
     takes_brain,
 )
+from gumption.cli.items import parse_inputs
 from gumption.formats import source_paths
 from gumption.support.extras import require
 
@@ -72,13 +72,14 @@ def command(
       gumption plot example:guard sees_enemy=true distance=10 health=35 --show states -o mood.svg
     """
     file, assignments = split_words(words)
-    values, across = parse_assignments(brain, assignments), [name for name in (x, y) if name]
+    values, across = parse_inputs(brain, assignments), [name for name in (x, y) if name]
     output = output or _default_name(brain)
     protect(output, [*source_paths(brain.model), file or ""])
     require("plot", "matplotlib")
     from gumption.plot.overview import OptionError, draw
 
-    recording = partial(_read_inputs, file=file, values=values, decimal=decimal) if file else None
+    fixed = {name: value for name, value in values.items() if name not in brain.lists}
+    recording = partial(_read_inputs, file=file, values=fixed, decimal=decimal) if file else None
     try:
         draw(brain, output, values, show, outputs, across, seconds, dt, recording)
     except OptionError as error:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from gumption.model import Network, RuleBlock, States, Termed
+from gumption.formats.brain.writer import statement_lines
+from gumption.model import Each, Network, Pick, RuleBlock, Slot, States, Termed
 from gumption.pictures.diagrams import network_panel, states_panel
-from gumption.pictures.rules import node_panels, table_panel
+from gumption.pictures.rules import Row, listed, node_panels, table_panel
 from gumption.pictures.svg import INK, RULE, SOFT, WIDTH, Panel, shown, tag, text
 from gumption.pictures.tables import table_of
 from gumption.pictures.terms import terms_panel
@@ -29,7 +30,8 @@ def picture(decision: TracedStep, *, lit: bool) -> str:
         summary = ", ".join(f"{name} = {shown(v)}" for name, v in decision.outputs.items())
     else:
         sides = (model.grouped(p.name for p in parts) for parts in (model.inputs, model.outputs))
-        summary = " → ".join(map(", ".join, sides))
+        inputs, outputs = sides
+        summary = f"{', '.join([*inputs, *model.lists])} → {', '.join(outputs)}"
     panels = list(islice(_panels(decision, lit), _MOST_PANELS + 1))
     if len(panels) > _MOST_PANELS:
         panels[-1] = Panel("and more", "gumption studio shows it all", [], 0)
@@ -80,6 +82,8 @@ def _panels(decision: TracedStep, lit: bool) -> Iterator[Panel]:
         node = nodes.get(id(part))
         if isinstance(part, Termed) and part.terms:
             yield terms_panel(part, decision, readings.get(part.name, node) if lit else None)
+        elif isinstance(part, Each | Pick | Slot) and not lit:
+            yield from _as_declared(part, decision)
         elif node is None:
             continue
         elif isinstance(part, RuleBlock) and (table := table_of(part, decision.model)):
@@ -90,3 +94,13 @@ def _panels(decision: TracedStep, lit: bool) -> Iterator[Panel]:
             yield network_panel(part, node, lit=lit)
         else:
             yield from node_panels(node, lit=lit)
+
+
+def _as_declared(part: Each | Pick | Slot, decision: TracedStep) -> Iterator[Panel]:
+    """A brain at rest has no items to trace, so these are shown as text and terms."""
+    lines = statement_lines(part, decision.model)
+    rows = [Row(line.strip(), depth=(len(line) - len(line.lstrip())) // 2) for line in lines]
+    yield listed(f"{type(part).__name__.lower()} {part.name}", "", rows)
+    for field in part.parts if isinstance(part, Each) else ():
+        if isinstance(field, Termed) and field.terms:
+            yield terms_panel(field, decision, None)

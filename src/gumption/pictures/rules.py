@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 from textwrap import wrap
+from typing import NamedTuple
 
-from gumption.model import RuleBlock, Table
+from gumption.model import Pick, RuleBlock, Table
 from gumption.pictures.svg import LETTER, SOFT, WIDTH, Panel, glow, shown, text
 from gumption.pictures.tables import cell_value, labels_of
-from gumption.runtime.explain.trace import TraceNode, has_value, is_fuzzy, is_statement
+from gumption.runtime.explain.trace import TraceNode, has_value, is_fuzzy, is_statement, part_of
 
 _MOST_LISTED = 48
 _LINE = 14
 _INDENT = 8
 _NARROWEST_CELL = 22
 _GLOWS = {"fired": 0.3, "running": 0.8}
+
+
+class Row(NamedTuple):
+    words: str
+    strength: float | None = None
+    depth: int = 0
 
 
 def table_panel(block: RuleBlock, table: Table, fired: Iterable[TraceNode]) -> Panel:
@@ -49,15 +56,24 @@ def table_panel(block: RuleBlock, table: Table, fired: Iterable[TraceNode]) -> P
 
 def node_panels(node: TraceNode, *, lit: bool) -> Iterator[Panel]:
     """A list of all below the node, and then a panel for each statement inside it."""
-    rows, drawing, y = list(islice(_rows(node, 0), _MOST_LISTED + 1)), [], 0
-    for depth, row in rows[:_MOST_LISTED]:
-        words, strength = row.label, None
-        if lit and is_fuzzy(row):
-            words += f" ({shown(row.degree)})" if row.status != "skipped" else ""
-            strength = row.degree if row.status == "fired" else None
-        elif lit:
-            words = f"{words} {row.remark}" + (f" ({row.reason})" if row.reason else "")
-            strength = _GLOWS.get(row.status)
+    rows = [
+        Row(*(_what_happened(row) if lit else (row.label, None)), depth)
+        for depth, row in islice(_rows(node, 0), _MOST_LISTED + 1)
+    ]
+    detail = "" if not lit else shown(node.value) if has_value(node) else node.remark
+    if rows and node.kind == "item":
+        yield listed(node.label, "", rows)
+    elif rows:
+        yield listed(f"{node.kind} {node.label}", detail, rows)
+    for child in filter(_has_panel, node.children):
+        for panel in node_panels(child, lit=lit):
+            is_unowned = node.kind == "item" and not panel.detail
+            yield panel._replace(detail=node.label) if is_unowned else panel
+
+
+def listed(title: str, detail: str, rows: Sequence[Row]) -> Panel:
+    drawing, y = [], 0
+    for words, strength, depth in rows[:_MOST_LISTED]:
         x = _INDENT * min(depth, 12)
         lines = wrap(words, int((WIDTH - x - 8) / LETTER), max_lines=4, placeholder=" …")
         drawing.append(glow(x, y, WIDTH - x, _LINE * len(lines) + 5, strength))
@@ -65,15 +81,27 @@ def node_panels(node: TraceNode, *, lit: bool) -> Iterator[Panel]:
         y += _LINE * len(lines) + 8
     if rows[_MOST_LISTED:]:
         drawing.append(text(5, (y := y + _LINE) - 3, "and more", fill=SOFT))
-    detail = "" if not lit else shown(node.value) if has_value(node) else node.remark
-    if rows:
-        yield Panel(f"{node.kind} {node.label}", detail, drawing, y)
-    for child in filter(is_statement, node.children):
-        yield from node_panels(child, lit=lit)
+    return Panel(title, detail, drawing, y)
+
+
+def _what_happened(node: TraceNode) -> tuple[str, float | None]:
+    """The words of a row, and how strongly it is lit."""
+    if node.kind == "value":
+        return f"{node.label} = {shown(node.value)}", None
+    if is_fuzzy(node) and node.kind != "item":
+        degree = f" ({shown(node.degree)})" if node.status != "skipped" else ""
+        return node.label + degree, node.degree if node.status == "fired" else None
+    reason = f" ({node.reason})" if node.reason else ""
+    return f"{node.label} {node.remark}{reason}", _GLOWS.get(node.status)
+
+
+def _has_panel(node: TraceNode) -> bool:
+    """The items that a pick weighs are its rows."""
+    return is_statement(node) and not (node.kind == "item" and isinstance(part_of(node), Pick))
 
 
 def _rows(node: TraceNode, depth: int) -> Iterator[tuple[int, TraceNode]]:
     for child in node.children:
-        if not is_statement(child):
+        if not _has_panel(child):
             yield depth, child
             yield from _rows(child, depth + 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -35,7 +36,7 @@ class OptionError(BrainError):
 def draw(
     brain: Brain,
     path: StrPath | None,
-    values: Mapping[str, float | str],
+    values: Mapping[str, Any],
     views: Sequence[str],
     outputs: Sequence[str],
     across: Sequence[str],
@@ -51,6 +52,9 @@ def draw(
     known = list(dict.fromkeys([*brain.outputs, *(part.name for part in model.outputs)]))
     outputs = _checked_names(outputs, known, "output") or brain.outputs
     outputs = list(dict.fromkeys(number for name in outputs for number in model.coordinates(name)))
+    if field := next((name for name in across if name in model.list_of), None):
+        cause = f"'{field}' belongs to an item, so it cannot be an axis"
+        raise OptionError(cause, fix="Name one of the brain's own inputs.")
     _checked_names(across, [part.name for part in model.inputs], "input")
     seconds, dt = checked_float(seconds, "seconds"), checked_float(dt, "dt")
     if not (dt > 0 and 1 <= round(seconds / dt, 0) <= _MAX_STEPS):

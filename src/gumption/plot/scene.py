@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,17 @@ from gumption.model import FuzzyOutput, Input, Model
 from gumption.model.text import value_text
 from gumption.plot.style import label
 from gumption.runtime.arguments import by_name, checked_input
+from gumption.runtime.lists import ListReader
 from gumption.runtime.points import split
 
 
 class Scene:
-    def __init__(self, model: Model, given: Mapping[str, float | str]) -> None:
+    def __init__(self, model: Model, given: Mapping[str, Any]) -> None:
         by_name(model, (), given)
+        self._items = {
+            name: (reader := ListReader(each, is_native=False), reader.read(given.get(name, ()), 1))
+            for name, each in model.lists.items()
+        }
         given = split(model, given, "the input")
         self.model = model
         self.analyser = Analyser(model)
@@ -34,6 +40,26 @@ class Scene:
         """Whether the same inputs can give other results later. Keeping a last value cannot."""
         kept = {part.name for part in self.model.parts if isinstance(part, FuzzyOutput)}
         return any(memory.name not in kept for memory in self.analyser.program.memory)
+
+    def lists_for(self, agents: int) -> dict[str, dict[str, Any]]:
+        """Each list's columns, in which every agent has the items that were given."""
+        lists = {}
+        for name, (reader, items) in self._items.items():
+            copies = agents if reader.capacity else 1
+            rows = np.tile(np.arange(items.size), copies)
+            columns = {"id": rows if items.ids is None else items.ids[rows]}
+            if reader.capacity:
+                columns["agent"] = np.repeat(np.arange(agents), items.size)
+            for field, array, width in zip(reader.fields, items.fields, reader.widths, strict=True):
+                shape = (items.size, width) if width > 1 else (items.size,)
+                columns[field.name] = np.broadcast_to(array, shape)[rows]
+            lists[name] = columns
+        return lists
+
+    def with_lists(self, title: str) -> str:
+        """A title that also says how many items each list has."""
+        sizes = [f"{items.size} in {label(name)}" for name, (_, items) in self._items.items()]
+        return f"{title} (items: {', '.join(sizes)})" if sizes else title
 
     def setting(self, values: Mapping[str, float]) -> str:
         """Some inputs' values, in words."""

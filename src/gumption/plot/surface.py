@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap, NoNorm
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from gumption.analysis.scales import Scale
@@ -59,7 +60,7 @@ def surface_section(
     """Each output against the inputs `across`, or else against those that matter to it."""
     sampler = ResponseSampler(scene, steps, dt)
     title = f"Response after {steps * dt:g} s of steady inputs" if sampler.steps else "Response"
-    title, outputs = truncated(title, outputs, _MAX_PANELS)
+    title, outputs = truncated(scene.with_lists(title), outputs, _MAX_PANELS)
     inputs = dict.fromkeys(outputs, across) if across else sampler.relevant_inputs(outputs)
     responses = [sampler.response(name, inputs[name]) for name in outputs if inputs[name]]
     names = [name for result in scene.analyser.program.results for name in categories_of(result)]
@@ -110,6 +111,7 @@ def _label_axis(axis: Axis, scale: Scale, positions: Floats) -> Floats:
     """Label an axis, and say where on it each position stands."""
     axis.set_label_text(label(scale.part.name))
     if scale.levels is None:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))  # or long labels would touch
         return positions
     places = np.arange(len(positions), dtype=float)
     step = -(-len(places) // 16)
@@ -256,11 +258,13 @@ class ResponseSampler:
         return chosen
 
     def _decide(self, varied: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
-        columns = {**self._scene.values, **varied}
+        count = len(next(iter(varied.values())))
+        columns = {**self._scene.values, **varied, **self._scene.lists_for(count)}
         outputs = [*(part.name for part in self._brain.model.outputs), *self._gaps.values()]
         if not self.steps:
             return self._brain.evaluate(columns, outputs=outputs)
-        crowd = self._brain.crowd(len(next(iter(varied.values()))), seed=0)
+        teams = np.arange(count) if self._scene.analyser.program.team else None  # each is alone
+        crowd = self._brain.crowd(count, seed=0, teams=teams)
         for _ in range(self.steps - 1):
             crowd.step(columns, self._dt, outputs=())
         return crowd.step(columns, self._dt, outputs=outputs)

@@ -49,7 +49,9 @@ def timeline_section(
     scene: Scene, outputs: Sequence[str], inputs: Mapping[str, Floats], durations: Floats
 ) -> Section:
     """One agent takes a step for each row of `inputs`, of that row's duration."""
-    results = step_rows(with_state_outputs(scene).agent(seed=0), inputs, len(durations), durations)
+    agent, steps = with_state_outputs(scene).agent(seed=0), len(durations)
+    lists = {name: np.full(steps, items, object) for name, items in scene.lists_for(1).items()}
+    results = step_rows(agent, {**inputs, **lists}, steps, durations)
     times = np.cumsum(durations)
     changing = [name for name, column in inputs.items() if column.min() < column.max()]
     categories = {result.name: categories_of(result) for result in scene.analyser.program.results}
@@ -59,7 +61,7 @@ def timeline_section(
         categories[name] = categories_of(scene.scales[name].part)
         panels.append(partial(_draw_value, times, inputs[name], name, categories[name], color=GREY))
     setting = scene.setting({name: inputs[name][0] for name in inputs if name not in changing})
-    title, shown = truncated("Over time", panels, _MAX_PANELS)
+    title, shown = truncated(scene.with_lists("Over time"), panels, _MAX_PANELS)
     words = [word for name in (*outputs, *changing) for word in categories[name]]
     states = [state.name for machine in _machines(scene) for state in machine.states]
     margins = Margins(max(0.65, 0.2 + label_width(words)), 0.55 + label_width(states), 0.27, 0.28)

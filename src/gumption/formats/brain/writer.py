@@ -92,6 +92,11 @@ def write(model: Model) -> str:
     return "\n".join(lines) + "\n"
 
 
+def statement_lines(part: Statement, model: Model) -> list[str]:
+    """One statement of a model, as text to show."""
+    return _lines(part, model, SymbolTable.of(model))
+
+
 def _blocks(
     parts: Iterable[Declaration | Statement], model: Model, symbols: SymbolTable
 ) -> list[list[str]]:
