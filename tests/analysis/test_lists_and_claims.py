@@ -1,13 +1,16 @@
 import pytest
 
 import gumption
-from gumption.analysis import check
+from gumption.analysis import check, run_tests
 from tests.analysis.helpers import examined
 
 
-@pytest.mark.parametrize("name", ["squad", "woodcutter"])
-def test_a_sound_brain_with_lists_and_teams_has_no_findings(shared, name):
-    assert check(gumption.load(shared / "brains" / f"{name}.brain")) == []
+@pytest.mark.parametrize("name", ["squad", "woodcutter", "nightwatch"])
+def test_an_example_with_lists_and_teams_has_no_findings_and_passes_its_tests(name):
+    brain = gumption.load(gumption.example(name))
+    outcomes = run_tests(brain, seconds=0)
+    assert outcomes and [str(outcome) for outcome in outcomes if not outcome.passed] == []
+    assert check(brain) == []
 
 
 def test_mistakes_in_and_about_a_list():

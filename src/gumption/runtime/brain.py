@@ -206,7 +206,7 @@ class Brain:
         self,
         path: StrPath | None = None,
         *,
-        inputs: Mapping[str, float | str] | None = None,
+        inputs: Mapping[str, Any] | None = None,
         show: Sequence[str] = (),
         outputs: Sequence[str] = (),
         x: str | None = None,
@@ -241,7 +241,8 @@ class Brain:
             write_atomically(path, self._text_for(Path(path), format))
 
     def __repr__(self) -> str:
-        return f"<Brain {self.name}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
+        inputs = ", ".join([*self.inputs, *self.lists])
+        return f"<Brain {self.name}: {inputs} -> {', '.join(self.outputs)}>"
 
     def _repr_svg_(self) -> str:
         from gumption.pictures import picture
