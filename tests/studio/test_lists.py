@@ -208,3 +208,8 @@ def test_bad_commands_change_nothing(command, arguments, cause):
     with pytest.raises(gumption.BrainError, match=cause):
         command(session, *arguments)
     assert (session.view.moved, session.view.step) == ({}, None)
+
+
+def test_an_only_item_is_explained_in_full():
+    text = str(gumption.loads(HUNTER).explain(me=(0, 0), enemy=enemies(4)))
+    assert "enemy.gap = 4" in text and "enemy 0 scores -4" in text

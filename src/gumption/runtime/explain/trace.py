@@ -88,7 +88,7 @@ def is_line(node: TraceNode) -> bool:
 
 def is_one_line(node: TraceNode) -> bool:
     """Whether a statement and its only rule are one line of the file, as `let a = b` may be."""
-    places = [part_of(child).place for child in node.children]
+    places = [part_of(child).place for child in node.children if child.kind != "item"]
     return part_of(node).place is not None and places == [part_of(node).place]
 
 
