@@ -1,7 +1,6 @@
 """Every target, really compiled and run, decides as the library does."""
 
 import warnings
-from contextlib import suppress
 from itertools import product
 from math import inf
 
@@ -15,6 +14,7 @@ from gumption.tape.operations import OPERATIONS
 from gumption.tape.schedule import each_value
 from tests.export.conformance import Case, assert_conforms
 from tests.export.tools import FAST_MATHS, TARGETS, assert_godot_4_syntax, run, save
+from tests.formats import corpus as fuzzy_corpus
 from tests.point_oracle import FOLLOWER, random_points
 from tests.random_models import random_brain, random_model, random_table
 from tests.required import npm_package
@@ -109,20 +109,12 @@ def test_random_models_and_brains_agree(target, random_cases, tmp_path):
         assert_godot_4_syntax(tmp_path.glob("b?[05].gd"))
 
 
-_DIALECTS = {".fll": ["fuzzylite"], ".fis": ["matlab"], ".fcl": ["jfuzzylogic"]}
-
-
 @pytest.fixture(scope="module")
 def corpus(shared):
-    cases = []
-    for path in sorted((shared / "fuzzy/corpus").iterdir()):
-        for dialect in (None, *_DIALECTS.get(path.suffix, ())):  # any reading will do here
-            with warnings.catch_warnings(), suppress(gumption.BrainError):
-                warnings.simplefilter("ignore", gumption.BrainWarning)
-                cases.append(Case.of(path.name, gumption.load(path, dialect=dialect), 16))
-                break
-    assert len(cases) >= 85  # the rest ask for a block, an encoding or a correction
-    return cases
+    """Each model whose own tool gave values, with the option or correction that it asks for."""
+    names = fuzzy_corpus.CASES
+    with warnings.catch_warnings(action="ignore", category=gumption.BrainWarning):
+        return [Case.of(name, gumption.Brain(fuzzy_corpus.model_of(name)), 16) for name in names]
 
 
 @every_language

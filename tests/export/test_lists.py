@@ -347,3 +347,53 @@ def test_typescript_accepts_lists_actions_and_teams(tmp_path):
 def test_a_whole_program_cannot_take_lists():
     with pytest.raises(gumption.BrainError, match="without --main"):
         source_code(gumption.loads(WORKER), "c", main=True)
+
+
+UNSURE = """brain it
+input fear
+working care
+counter steps shared
+memory total = 0
+chunk all
+  if fear > 0 then care = fear
+  always total += care, steps += 1
+"""
+
+
+@every_language
+def test_a_fault_in_a_later_member_steps_none(target, tmp_path):
+    game = Game(target, gumption.loads(UNSURE))
+    game.new_team()
+    for name in "abc":
+        game.new(name)
+        game.do(game.call("team", "add", game.agent(name)))
+        game.set(f"{name}.inputs.fear", 2.0)
+    game.record("b")
+    for fear in (0.0, 3.0):
+        game.set("c.inputs.fear", fear)
+        game.attempt("team", "step", 0.0)
+        for path in ("a.memory.total", "b.memory.total", "c.memory.total", "a.memory.steps"):
+            game.show(path)
+    lines = game.play(tmp_path)
+    refusal, *rest = (line for line in lines if line.isdigit() or line.startswith(("no ", "ok")))
+    assert refusal.startswith("no rule gave 'care' a value")
+    assert rest == [*"0000", "ok", *"2233"]
+    assert sum(line.startswith("step ") for line in lines) == 1
+
+
+@pytest.mark.parametrize("target", ["js", "lua5.4", "gdscript"])
+def test_a_misspelt_field_does_not_take_its_default(target, tmp_path):
+    fields = (
+        "  input health default 100\n  input wealth default 0\n  input at point default (0, 0)\n"
+    )
+    text = f"brain it\neach enemy up to 2\n{fields}output left = sum(enemy.health for enemy)"
+    game = Game(target, gumption.loads(text))
+    game.new("a")
+    game.name = lambda name: name
+    for key in ("helth", "Health", "ID", "at", "wealth", "colour", "colour"):
+        game.give("a", "enemy", [{key: 1}])
+        game.attempt("a", "step")
+    game.show("a.outputs.left")
+    names = ("health", "health", "id", "atX" if target == "js" else "at_x")
+    refusals = [f"in an item of 'enemy', the name '{name}' is misspelt" for name in names]
+    assert game.play(tmp_path) == [*refusals, "ok", "ok", "ok", "100"]

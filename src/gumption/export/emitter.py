@@ -367,6 +367,8 @@ class Emitter:
         )
         for number, (cause, _, fix) in enumerate(self.interface.program.faults, 1):
             lines += self.refusal(Operation("eq", ("fault", float(number))), f"{cause}. {fix}")
+        if self.interface.is_trial:
+            lines += self.when(self.interface.is_trial, [self.syntax.success])
         return lines
 
     def wrapped(self, line: str, depth: int) -> list[str]:

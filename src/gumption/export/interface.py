@@ -110,6 +110,7 @@ class Interface:
     tables: list[Field]
     actions: list[Action]
     team_flags: list[Field]  # whether it is in a team, and whether it is new; or none
+    is_trial: Field | None  # in a team that may have a fault: the step ends before it stores
     fixed_params: dict[str, float]
     random_state: list[Field]  # the two numbers that a seed sets, or none
 
@@ -175,6 +176,8 @@ def interface_of(model: Model, name: str) -> Interface:
             scratch.append(arrays[value])
     flags = ("in team", "is new") if program.team or tables else ()
     team_flags = [Field("scratch", flag, "flag", flag == "is new") for flag in flags]
+    is_trial = Field("scratch", "is trial", "flag", 0.0) if flags and program.faults else None
+    scratch += [is_trial] if is_trial else []
     fields = [
         *(field for field in reads.values() if field.section in ("inputs", "params")),
         *(items.field for items in lists if items.capacity is not None),
@@ -203,6 +206,7 @@ def interface_of(model: Model, name: str) -> Interface:
         tables=[tables[index] for index in range(len(tables))],
         actions=actions,
         team_flags=team_flags,
+        is_trial=is_trial,
         fixed_params={name: value for name, value in values.items() if name in fixed},
         random_state=[field for field in memory if field.name in RANDOM_STATE],
     )

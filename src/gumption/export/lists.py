@@ -7,6 +7,7 @@ from math import isnan
 
 from gumption.export.emitter import NTH, Emitter
 from gumption.export.interface import Field, Items
+from gumption.export.names import Namespace
 from gumption.export.statements import Expression, Operation
 from gumption.support import limits
 
@@ -47,13 +48,45 @@ def gathering(
         problem = f"in an item of '{name}', '{out.name(field)}' has not been set to {wanted}"
         copies += [out.store(column, NTH, value), *out.refusal(unfit, problem)]
     return [
-        *out.each(count, [out.store(ids, NTH, its_id)]),
+        *out.each(count, [*_spelling(out, items, given), out.store(ids, NTH, its_id)]),
         *out.refusal(
             Operation("not", (is_sorted,)),
             f"the ids in '{name}' must be whole numbers from 0, and none may come twice",
         ),
         *out.each(count, copies),
     ]
+
+
+def _optional(items: Items) -> list[Field]:
+    return [items.id, *(field for field in items.inputs if not isnan(field.initial))]
+
+
+def _spelling(out: Emitter, items: Items, given: Expression) -> list[str]:
+    """Where an item may have any keys, a misspelt one must not pass for a field left out."""
+    lines, name, item = [], out.name(items.field), Operation("item", (given, NTH))
+    for field in _optional(items) if "is_misspelt" in out.syntax.operations else ():
+        key = out.name(field)
+        is_misspelt = Operation("is_misspelt", (item, key, out.quoted(f"{name}.{key}")))
+        lines += out.refusal(is_misspelt, f"in an item of '{name}', the name '{key}' is misspelt")
+    return lines
+
+
+def spellings(out: Emitter, template: str, pair: str) -> list[str]:
+    """A line for each `{name}` of a field that may be left out, with `{keys}` and their verdicts.
+
+    No other field is a misspelling of it, and the name of its whole point is one.
+    """
+    lines, model = [], out.interface.model
+    for items in out.interface.lists:
+        for field in _optional(items):
+            verdicts = {out.name(other): "false" for other in (items.id, *items.inputs)}
+            if point := model.point_of.get(f"{items.name}.{field.name}"):
+                whole = Namespace("").claim(point.removeprefix(items.name), out.syntax.fields)
+                verdicts.setdefault(whole, "true")
+            keys = ", ".join(pair.format(out.quoted(key), is_it) for key, is_it in verdicts.items())
+            name = out.quoted(f"{out.name(items.field)}.{out.name(field)}")
+            lines.append(template.format(name=name, keys=keys))
+    return lines
 
 
 def own_lists(out: Emitter) -> list[str]:

@@ -169,6 +169,7 @@ class Syntax:
     condition: str = "if ({value}) {{"
     loop: str  # {name}, {start}, {stop}, {last}
     refusal: str  # ends a step with an error: {message}
+    success: str = "return;"  # ends a step early, without one
     checked: str = ""  # a local that a value is put in for its checks, where fields are slow
     first_index: int = 0
     first_pass: str = "0"  # of a loop in the step

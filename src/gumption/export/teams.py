@@ -60,8 +60,16 @@ class Team:
             "teams_type": writer.record_name(type_of(teams.Teams)),
             "join": self._join(),
             "settle": self._settle(),
-            "lend": self._lend(),
+            "lend": self._lend(is_trial=False),
         }
+
+    def trials(self, step: str) -> list[str]:
+        """Lines that find a later member's fault before any has stepped. `step` steps the nth."""
+        out = self._out
+        if not out.interface.is_trial:
+            return []
+        lines = [*self._lend(is_trial=True), *step.split("\n")]
+        return out.each(self.count, out.when(Operation("gt", (NTH, "0")), lines))
 
     def preparation(self, most_items: str = "") -> list[str]:
         """Lines that check the shared lists, make room, and notice what the game has written."""
@@ -255,9 +263,11 @@ class Team:
             lines += out.when(Operation("and_then", (differs, is_plain)), [assigning])
         return [*lines, self._set(is_new, False)]
 
-    def _lend(self) -> list[str]:
+    def _lend(self, *, is_trial: bool) -> list[str]:
         """Lines that show a member the team's tables."""
         lines = [self._set(self._of_member(field), table) for field, table in self._tables.items()]
+        if flag := self._out.interface.is_trial:
+            lines.append(self._set(self._of_member(flag), is_trial))
         for items in self._out.interface.lists:
             if items.capacity is None:
                 size: Expression = Operation("from_counter", (self._length(items),))

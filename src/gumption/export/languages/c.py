@@ -177,6 +177,7 @@ $INLINE double ${brain}_clamp(double x, double low, double high) {
     variable="{type} {name} = {value};",
     loop="for (int {name} = {start}; {name} < {stop}; {name}++) {{",
     countdown="for (int {name} = {start}; {name} > {stop}; {name}--) {{",
+    success="return NULL;",
     refusal="return {message};",
     comment="/* {text} */",
     private="${brain}_brain_",
@@ -522,6 +523,7 @@ static inline const char *${own}_step_team($Team *team, double dt) {
     }
     $preparation
     ${own}_settle(team);
+    $trials
     for (int nth = 0; nth < team->members.count; nth++) {
         $lend
         const char *problem = ${own}_recorded(team->recorders[nth], team->members.items[nth], dt);
@@ -531,11 +533,14 @@ static inline const char *${own}_step_team($Team *team, double dt) {
     return NULL;
 }
 
-/* If any member's inputs are refused, none steps. */
+/* If any member's step is refused, none steps. */
 static inline const char *${brain}_team_step($Team *team, double dt) {
     return ${own}_reported(${own}_step_team(team, dt));
 }
 """
+
+_TRIAL = """const char *problem = ${brain}_decide(team->members.items[nth], dt);
+if (problem) return problem;"""
 
 # The recorder stands outside the agent, which keeps its size and holds no pointers.
 _SAVING = r"""
@@ -903,6 +908,7 @@ def _team(out: Emitter, team: Team) -> str:
         storage=storage,
         clearing=clearing,
         preparation=preparation,
+        trials=team.trials(out.fill(_TRIAL)),
         **team.slots,
         **names,
     )

@@ -435,13 +435,14 @@ public sealed class $Team
         agent.Scratch.InTeam = false;
     }
 
-    /// <summary>If any member's inputs are refused, none steps.</summary>
+    /// <summary>If any member's step is refused, none steps.</summary>
     public void Step($dt)
     {
         var team = this;
         foreach ($Brain agent in Members) agent._Check(dt);
         $preparation
         _Settle(team);
+        $trials
         for (int nth = 0; nth < Members.Count; nth++)
         {
             $lend
@@ -645,6 +646,7 @@ def _team(out: Emitter, team: Team, slots: dict[str, str | list[str]]) -> str:
             for name, kind, _, _ in team.storage
         ],
         preparation=preparation,
+        trials=team.trials("Members[nth]._Step(dt);"),
         alone=out.fill(_NEVER_ALONE if team.lists else _ALONE, Team=out.team_name),
         **team.slots,
         **slots,

@@ -8,9 +8,11 @@ from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.interface import Field
 from gumption.export.languages import godot_numbers
+from gumption.export.lists import spellings
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
+    AND,
     ATOM,
     C_FAMILY,
     COMPARISON,
@@ -27,6 +29,7 @@ from gumption.export.syntax import (
     utf16_escapes,
 )
 from gumption.export.teams import Team
+from gumption.portable.spelling import is_misspelling
 
 _KEYWORDS = """
     abstract and as assert await bool break breakpoint case class class_name const continue do elif
@@ -70,6 +73,7 @@ SYNTAX = Syntax(
         "given_number": call("_as_number"),
         "or_default": call("_or_default", 2),
         "item_field": Form('{0}.get("{1}")'),  # of a Dictionary or of an Object
+        "is_misspelt": Form('{0}.get("{1}") == null and _is_misspelt_in({0}, "{1}", {2})', AND),
         "length": Form("{0}.size()"),
         "new_numbers": Form("_zeros({0}, 0.0)"),
         "new_ints": Form("_zeros({0}, 0)"),
@@ -89,6 +93,14 @@ static func _as_number(x) -> float:
 	if x is bool:
 		return float(x)
 	return x * 1.0 if x is int or x is float else NAN""",
+        "is_misspelt": """
+static func _is_misspelt_in(item, name: String, field: String) -> bool:
+	if item is Dictionary:
+		var verdicts: Dictionary = _SPELLINGS[field]
+		for key in item:
+			if verdicts[str(key)] if verdicts.has(str(key)) else _is_misspelling(str(key), name):
+				return true
+	return false""",
         "or_default": """
 static func _or_default(x, otherwise):
 	return otherwise if x == null else x""",
@@ -150,6 +162,7 @@ static func _{name}(x: float) -> float:
     loop="for {name} in range({start}, {stop}):",
     countdown="for {name} in range({start}, {stop}, -1):",
     refusal="return _reported({message})",
+    success='return ""',
     routines=Naming(snake_case),
     records=Naming(pascal_case),
     constants=Naming(upper_case),
@@ -365,7 +378,7 @@ class Team:
 		agent.scratch.in_team = false
 		return ""
 
-	# If any member's inputs are refused, none steps.
+	# If any member's step is refused, none steps.
 	func step($dt) -> String:
 		return members[0]._step_team(self, dt) if members.size() > 0 else ""
 """
@@ -409,6 +422,7 @@ static func _step_team(team, dt: float) -> String:
 			return problem
 	$preparation
 	_settle(team)
+	$trials
 	for nth in range(team.members.size()):
 		$lend
 		var problem: String = team.members[nth]._step(dt)
@@ -421,6 +435,10 @@ static func _step_team(team, dt: float) -> String:
 static func _settle(team) -> void:
 	$settle
 """
+
+_TRIAL = """var fault: String = team.members[nth]._step(dt)
+if fault != "":
+	return fault"""
 
 _SEEDING = """
 var mixed: int = (_seed + 1) * -0x61C8864680B583EB  # SplitMix64
@@ -501,7 +519,7 @@ def write_file(out: Emitter, main: bool) -> str:
         f'var agent = preload("res://{out.prefix}.gd").new()',
         "agent.step(dt)",
     ]
-    saving = Saving(out)
+    saving = Saving(out, *([is_misspelling] if out.interface.lists else []))
     slots = saving.slots() | {"dt": "dt: float" if out.uses_dt else "dt: float = 0.0"}
     team = _team(out, saving.team, slots) if saving.team else ("", "")
     types = {section: f"{section.removesuffix('s').title()}Values" for section in out.sections}
@@ -520,6 +538,8 @@ def write_file(out: Emitter, main: bool) -> str:
         ),
         *(block(f"const _TABLE_{k} = [", rows, "]") for k, rows in out.tables()),
         block("const _INPUT_OPTIONS = {", input_options(out, "{name}: [{options}],"), "}"),
+        bool(out.interface.lists)
+        and block("const _SPELLINGS = {", spellings(out, "{name}: {{{keys}}},", "{}: {}"), "}"),
         f"# For saves and recordings.\nconst _LETTERS = {out.quoted(_LETTERS)}",
         *saving.constants,
     )
@@ -565,7 +585,14 @@ def _team(out: Emitter, team: Team, slots: dict[str, str | list[str]]) -> tuple[
         **slots,
     )
     alone = _NEVER_ALONE if team.lists else _ALONE.strip()
-    return classes, out.fill(_MEMBER, preparation=preparation, alone=alone, **team.slots, **slots)
+    return classes, out.fill(
+        _MEMBER,
+        preparation=preparation,
+        trials=team.trials(_TRIAL),
+        alone=alone,
+        **team.slots,
+        **slots,
+    )
 
 
 def _field(out: Emitter, field: Field) -> str:

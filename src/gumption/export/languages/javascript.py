@@ -12,9 +12,11 @@ from gumption.export.checks import advice_on_names, input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs
 from gumption.export.interface import Choice, Field, Items
+from gumption.export.lists import spellings
 from gumption.export.names import any_of, camel_case, pascal_case, upper_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
+    AND,
     ATOM,
     C_FAMILY,
     PRODUCT,
@@ -63,6 +65,7 @@ SYNTAX = Syntax(
         "given_choice": Form("_optionIndex({0}, _INPUT_OPTIONS[{1}])"),
         "given_number": call("_asNumber"),
         "or_default": Form("{0} ?? {1}", TERNARY),
+        "is_misspelt": Form('{0}.{1} === undefined && _isMisspeltIn({0}, "{1}", {2})', AND),
         "length": Form("{0}.length"),
         "to_place": UNCHANGED,
         "new_numbers": call("new Float64Array"),
@@ -476,12 +479,13 @@ export class $Team {
     agent.scratch.inTeam = false;
   }
 
-  /** If any member's inputs are refused, none steps. @param {number} $dt_name */
+  /** If any member's step is refused, none steps. @param {number} $dt_name */
   step($dt) {
     const team = this;
     for (let nth = 0; nth < team.members.length; nth++) team.members[nth]._check(dt);
     $preparation
     team._settle();
+    $trials
     for (let nth = 0; nth < team.members.length; nth++) {
       $lend
       team.members[nth]._step(dt);
@@ -524,6 +528,23 @@ _refuseNewNames(Inputs, (given) => {
   const advice = _ADVICE.get(given) ?? (meant && "Did you mean '" + meant + "'?");
   return advice && "there is no input called '" + given + "'. " + advice;
 });
+"""
+
+_ITEM_SPELLING = """
+/** @type {any} For each field that an item may leave out, which keys are misspellings of it. */
+const _SPELLINGS = {
+  $spellings
+};
+
+/** @param {object} item @param {string} name @param {string} field */
+function _isMisspeltIn(item, name, field) {
+  const verdicts = _SPELLINGS[field];
+  for (const key in item) {
+    if (verdicts[key] === undefined) verdicts[key] = _isMisspelling(key, name);
+    if (verdicts[key]) return true;
+  }
+  return false;
+}
 """
 
 _PART = """
@@ -627,6 +648,11 @@ def write_file(out: Emitter, main: bool) -> str:
         ),
         "inputs" in out.sections
         and out.fill(_SPELLING, advice=advice_on_names(out, "[{name}, {advice}],")),
+        bool(out.interface.lists)
+        and out.fill(
+            _ITEM_SPELLING,
+            spellings=spellings(out, "{name}: {{ __proto__: null, {keys} }},", "{}: {}"),
+        ),
         bool(out.interface.tables) and _TABLES,
         main and out.fill(_MAIN, **out.main_values()),
     )
@@ -662,6 +688,7 @@ def _team(out: Emitter, team: Team, dt: dict[str, str]) -> str:
         lists=[_field(out, "this", items.field) for items in team.lists],
         storage=[f"this.{array.name} = {empty[array.kind]};" for array in team.storage],
         preparation=preparation,
+        trials=team.trials("team.members[nth]._step(dt);"),
         **team.slots,
         **dt,
     )

@@ -6,9 +6,11 @@ from gumption.export import actions
 from gumption.export.checks import advice_on_names, input_options
 from gumption.export.emitter import Emitter
 from gumption.export.formatting import paragraphs, rows
+from gumption.export.lists import spellings
 from gumption.export.names import any_of, pascal_case, snake_case, upper_case
 from gumption.export.saving import Saving
 from gumption.export.syntax import (
+    AND,
     ATOM,
     C_FAMILY,
     COMPARISON,
@@ -64,6 +66,7 @@ SYNTAX = Syntax(
         "given_choice": Form("_option_index({0}, _INPUT_OPTIONS[{1}])"),
         "given_number": call("_as_number"),
         "or_default": call("_or_default", 2),
+        "is_misspelt": Form('{0}.{1} == nil and _is_misspelt_in({0}, "{1}", {2})', AND),
         "length": prefix("#"),
         "to_place": UNCHANGED,
         "new_numbers": call("_zeros"),
@@ -137,6 +140,7 @@ end""",
     loop="for {name} = {start}, {last} do",
     countdown="for {name} = {start}, {last}, -1 do",
     refusal="error({message}, 2)",
+    success="return",
     checked="_checked",
     first_index=1,
     first_pass="0.0",  # and not `i * 1.0` in the loop, which LuaJIT 2.1 can compile wrongly
@@ -212,7 +216,7 @@ end
 -- Sets the outputs from the inputs, dt seconds after the last step. An error changes nothing.
 function $Brain:$step_name(dt)
   if self._edition ~= _EDITION then $Brain._adopt(self) end
-  if self._recorder then return self:_step_recorded(dt) end
+  if $is_recorded then return self:_step_recorded(dt) end
   $opening
   $timeless
   local _checked
@@ -256,6 +260,25 @@ local function _code_at(text, at)
 end
 
 $portable
+"""
+
+_ITEM_SPELLING = """
+-- For each field that an item may leave out, which keys are misspellings of it.
+local _SPELLINGS = {
+  $spellings
+}
+
+local function _is_misspelt_in(item, name, field)
+  if type(item) ~= "table" then return false end
+  local verdicts = _SPELLINGS[field]
+  for key in next, item do
+    if type(key) == "string" then
+      if verdicts[key] == nil then verdicts[key] = _is_misspelling(key, name) end
+      if verdicts[key] then return true end
+    end
+  end
+  return false
+end
 """
 
 # The recorder calls the step back. With a second test at the step's end, LuaJIT can run out of
@@ -455,12 +478,13 @@ local function _settle(team)
   $settle
 end
 
--- If any member's inputs are refused, none steps.
+-- If any member's step is refused, none steps.
 function _Team.step(team, dt)
   $timeless
   for _, agent in ipairs(team.members) do agent:_check(dt) end
   $preparation
   _settle(team)
+  $trials
   for nth = 0, #team.members - 1 do
     $lend
     team.members[nth + 1]:_step(dt)
@@ -574,7 +598,7 @@ def write_file(out: Emitter, main: bool) -> str:
         "timeless": "" if out.uses_dt else "dt = dt or 0.0",
     }
     team = saving.team and _team(out, saving.team, slots)
-    memory = out.initializers("memory")
+    memory, trial = out.initializers("memory"), out.interface.is_trial
     if state := out.random_state():
         memory.append(f"{state['first']}, {state['second']} = scrambled(self._seed)")
     fields = {
@@ -608,6 +632,10 @@ def write_file(out: Emitter, main: bool) -> str:
         bool(out.shared) and table("local work =", work),
         *parts,
         out.fill(_PROVIDED, portable=paragraphs(*saving.constants, *saving.functions)),
+        bool(out.interface.lists)
+        and out.fill(
+            _ITEM_SPELLING, spellings=spellings(out, "[{name}] = {{ {keys} }},", "[{}] = {}")
+        ),
         out.fill(
             _METHODS,
             input_options=input_options(out, "[{name}] = {{ {options} }},"),
@@ -622,6 +650,7 @@ def write_file(out: Emitter, main: bool) -> str:
                 if section in fields
             ],
             memory=memory,
+            is_recorded="self._recorder" + (f" and not self.{out.text(trial)}" if trial else ""),
             as_float="dt = dt * 1.0" if out.uses_dt else "",
             **slots,
         ),
@@ -650,6 +679,7 @@ def _team(out: Emitter, team: Team, slots: dict[str, str | list[str]]) -> str:
         lists=", ".join(f"{out.name(items.field)} = {{}}" for items in team.lists),
         storage=rows(f"{array.name} = {{}}" for array in team.storage),
         preparation=preparation,
+        trials=team.trials("team.members[nth + 1]:_step(dt)"),
         alone=_NEVER_ALONE if team.lists else out.fill(_ALONE),
         **team.slots,
         **slots,
