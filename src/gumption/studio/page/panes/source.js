@@ -122,6 +122,15 @@ function blockStarts(lines) {
   });
 }
 
+/** Whether a word is among `keywords`, alone or in a phrase such as `up to`. */
+function isKeyword(keywords, text, word, at) {
+  const neighbour = (start, end) => text.slice(Math.max(0, start), end).trim().split(/\s+/);
+  const before = neighbour(at - 20, at).at(-1);
+  const after = neighbour(at + word.length, at + word.length + 20)[0];
+  const phrases = [word, `${before} ${word}`, `${word} ${after}`];
+  return phrases.some((phrase) => keywords.includes(phrase.toLowerCase()));
+}
+
 function sourceLine(text, number, light, marks) {
   const { first, later } = keywordsOn(number);
   const indent = text.search(/\S/);
@@ -135,7 +144,7 @@ function sourceLine(text, number, light, marks) {
         ? "comment"
         : digits
           ? "number"
-          : word && (at === indent ? first : later).includes(word.toLowerCase()) && "keyword";
+          : word && isKeyword(at === indent ? first : later, text, word, at) && "keyword";
       return style ? h(`span.${style}`, {}, piece) : piece;
     },
   );
