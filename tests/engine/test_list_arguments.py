@@ -414,3 +414,20 @@ def test_a_lists_many_places_do_not_make_two_brains_alike(way):
     )
     with pytest.raises(BrainError, match="another brain"):
         shop.restore(getattr(guard, way)())
+
+
+def test_a_shared_list_that_is_edited_in_place_is_read_again():
+    agent = gumption.loads(
+        "each bed shared\n  input at point\noutput x = sum(bed.at.x for bed)"
+    ).agent()
+    points, listed = np.ones((2, 2)), [[1, 1], [1, 1]]
+    for beds, edited in [
+        ({"at": points}, points),
+        ({"at": listed}, listed),
+        ([{"at": point} for point in listed], listed),
+        ([{"at": point} for point in points], points),
+        ([SimpleNamespace(at=point) for point in listed], listed),
+    ]:
+        for x in (5, 5, 1):
+            edited[0][0] = x
+            assert agent.step({"bed": beds}).x == x + 1

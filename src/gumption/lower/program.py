@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -202,11 +203,19 @@ class Program:
     def fresh_memory(self, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
         """A row for each memory and a column for each new agent."""
         fresh = np.empty((len(self.memory), len(seeds)))
-        is_random = any(memory.name in RANDOM_STATE for memory in self.memory)
-        states = dict(zip(RANDOM_STATE, seeded_states(seeds), strict=True)) if is_random else {}
-        for row, memory in zip(fresh, self.memory, strict=True):
-            row[:] = states.get(memory.name, memory.initial)
+        fresh.T[:] = self.initial_memory
+        if self.random_places:
+            fresh[self.random_places] = seeded_states(seeds)
         return fresh
+
+    @cached_property
+    def initial_memory(self) -> array[float]:
+        return array("d", [memory.initial for memory in self.memory])
+
+    @cached_property
+    def random_places(self) -> list[int]:
+        """Where in memory the two random states lie, if it has them."""
+        return [k for k, memory in enumerate(self.memory) if memory.name in RANDOM_STATE]
 
 
 def seeded_states(seeds: Any) -> tuple[Any, Any]:

@@ -177,7 +177,7 @@ def refuse_nan(needed: Sequence[Input], columns: Sequence[Array]) -> None:
     found = [
         (int(np.argmax(is_nan)) if column.ndim else -1, position)
         for position, column in enumerate(columns)
-        if (is_nan := np.isnan(column)).any()
+        if np.count_nonzero(is_nan := np.isnan(column))
     ]
     if found:
         row, position = min(found)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gumption.lower import lower
-from gumption.lower.program import RANDOM_STATE, seeded_states
+from gumption.lower.program import seeded_states
 from gumption.model import Input, Model, States
 from gumption.runtime import kernels
 from gumption.runtime.batches import Job, Request, Selection
@@ -39,6 +39,7 @@ class Engine:
     def __init__(self, model: Model, varying: Collection[str] = ()) -> None:
         self.model = model
         self.program = lower(model, varying=varying)
+        self.random_places = self.program.random_places
         self.events = events_of(self.program)
         self.steppers: dict[Followed, RowStepper] = {}
         self.jobs: dict[tuple[Followed, Request], Job] = {}
@@ -48,17 +49,8 @@ class Engine:
         return kernels.has_native_code()
 
     @cached_property
-    def random_places(self) -> list[int]:
-        """Where in memory the random state lies, if there is one."""
-        return [k for k, slot in enumerate(self.program.memory) if slot.name in RANDOM_STATE]
-
-    @cached_property
-    def _initial(self) -> array[float]:
-        return array("d", [slot.initial for slot in self.program.memory])
-
-    @cached_property
     def _initial_columns(self) -> list[Array]:
-        return [np.array(number) for number in self._initial]
+        return [np.array(number) for number in self.program.initial_memory]
 
     @cached_property
     def memory_names(self) -> MemoryNames:
@@ -111,7 +103,7 @@ class Engine:
 
     def fresh_memory(self, seed: int = 0) -> array[float]:
         """A new agent's."""
-        memory = self._initial[:]
+        memory = self.program.initial_memory[:]
         if self.random_places:
             first, second = self.random_places
             memory[first], memory[second] = seeded_states(seed)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import marshal
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from numbers import Number
 from typing import Any, NamedTuple, TypeGuard
 
@@ -77,6 +78,7 @@ class ListReader:
         # Spare names that may not be ignored.
         self.suspects = [name for name in (*self._kept, *_LIKE_ID) if name not in whole]
         self._sources: dict[tuple[Any, ...], list[columns.Source]] = {}
+        self._last: tuple[object, list[Array]] = None, []
         self.no_items = self.read((), None)
 
     def is_among(self, names: Collection[Any], known: Collection[str]) -> bool:
@@ -85,7 +87,7 @@ class ListReader:
             return True
         spare = [name for name in names if isinstance(name, str) and name not in known]
         field = next((name for name in spare if name.startswith(f"{self.name}.")), None)
-        if wrong := field or closest(self.name, spare, likeness=0.65):
+        if wrong := field or _misspelling(self.name, tuple(spare)):
             example = ", ".join(f"'{name}': ..." for name in ("id", *self._names[2:4]))
             raise BrainError(
                 f"there is no input called '{wrong}', and the list '{self.name}' was not given",
@@ -128,8 +130,21 @@ class ListReader:
             raise self._refusal(-problem - 1, owners, given, row, agents)
         return Placed(table[:, :agents], items.fields)
 
-    def tables(self, items: Items) -> list[Array]:
-        """A shared list's ids and each of its inputs, as new arrays, by rising id."""
+    def tables(self, given: Any) -> list[Array]:
+        """A shared list's ids and each of its inputs, by rising id.
+
+        The last are kept, since a game gives the same items step after step, and to every agent.
+        """
+        given = given() if callable(given) else given
+        contents, (last_contents, tables) = _contents_of(given), self._last
+        if contents is None or contents != last_contents:
+            new, old = self._new_tables(self.read(given, None)), tables
+            pairs = zip(new, old or new, strict=True)
+            tables = [was if was.tobytes() == now.tobytes() else now for now, was in pairs]
+            self._last = contents, tables
+        return tables
+
+    def _new_tables(self, items: Items) -> list[Array]:
         with self._named_errors():
             if items.agents is not None:
                 fix = "Leave out 'agent', or give each its own list with 'up to' for 'shared'."
@@ -140,7 +155,7 @@ class ListReader:
         self.refuse_nan(items.fields)
         ids = np.arange(items.size, dtype=float) if items.ids is None else items.ids
         given = (ids, *self._flat(items.fields))
-        tables = [np.broadcast_to(column, items.size).astype(float) for column in given]
+        tables = [np.full(items.size, column, float) for column in given]
         if items.ids is None:
             return tables
         is_id = (ids >= 0) & (ids < portable.ID_LIMIT) & (ids == np.floor(ids))
@@ -152,14 +167,6 @@ class ListReader:
             if (repeats := np.flatnonzero(np.diff(tables[0]) == 0)).size:
                 raise self._refusal(portable.REPEATED_ID, None, tables[0], int(repeats[0]), 0)
         return tables
-
-    def is_as_in(self, items: Items, tables: list[Array]) -> bool:
-        """Whether `tables` already hold just these items, which then need no further checks."""
-        if items.agents is not None or items.size != len(tables[0]):
-            return False
-        ids = np.arange(items.size) if items.ids is None else items.ids
-        pairs = zip((ids, *self._flat(items.fields)), tables, strict=False)
-        return all((column == table).all() for column, table in pairs)
 
     def refuse_nan(self, fields: list[Array]) -> None:
         with self._named_errors():
@@ -242,6 +249,8 @@ class ListReader:
         alike = defaultdict(list)
         for row, item in enumerate(items):
             alike[tuple(item.keys())].append(row)
+        if len(alike) == 1 and (names := next(iter(alike))) and {*names} & {*self._names}:
+            return {name: [item[name] for item in items] for name in names}
         listed = {part.name: np.empty(len(items)) for part in self.model.inputs}
         for names, rows in alike.items():
             given = {name: [items[row][name] for row in rows] for name in names}
@@ -313,6 +322,18 @@ class ListReader:
             raise BrainError(f"in the list '{self.name}', {error.cause}", fix=error.fix) from None
 
 
+def _contents_of(given: Any) -> object:
+    """A quick copy of plain items or columns, to tell whether they have changed; or else None."""
+    if type(given) is dict and any(isinstance(column, np.ndarray) for column in given.values()):
+        if not all(type(c) is np.ndarray and not c.dtype.hasobject for c in given.values()):
+            return None
+        return [(name, c.dtype, c.shape, c.tobytes()) for name, c in given.items()]
+    try:
+        return marshal.dumps(given, 2) if type(given) in (list, tuple, dict) else None
+    except ValueError:  # it holds objects
+        return None
+
+
 def _is_memory(part: object) -> bool:
     return isinstance(part, Variable) and (part.persists or part.timer)
 
@@ -339,6 +360,11 @@ def _column(labels: Array | None, shape: tuple[int, ...]) -> Array | None:
     if labels is None:
         return None
     return np.ascontiguousarray(labels) if labels.ndim else np.full(shape, labels)
+
+
+@lru_cache(maxsize=64)
+def _misspelling(name: str, spare: tuple[str, ...]) -> str | None:
+    return closest(name, spare, likeness=0.65)
 
 
 @cache
@@ -372,13 +398,12 @@ class Lists:
 
     def tables(self, inputs: Any, previous: Tables) -> Tables:
         """With the shared lists among `inputs`. An unchanged table stays the same array."""
-        tables = list(previous)
+        tables, names = list(previous), keys_of(inputs)
         for reader in self.shared:
-            items, places = self._read(reader, inputs, None), self.program.lists[reader.name].tables
-            if reader.is_as_in(items, [previous[k] for k in places]):
-                continue
-            for k, table in zip(places, reader.tables(items), strict=False):
-                if not np.array_equal(table, tables[k]):
+            given = inputs[reader.name] if reader.is_among(names, self._known) else ()
+            places = self.program.lists[reader.name].tables
+            for k, table in zip(places, reader.tables(given), strict=False):
+                if table is not tables[k] and table.tobytes() != tables[k].tobytes():
                     tables[k] = table
         return previous if all(map(operator.is_, tables, previous)) else Tables(tables)
 

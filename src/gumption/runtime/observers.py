@@ -61,6 +61,7 @@ class Observer:
 
     rank = 2  # after recorders and hooks, and before watchers
     needs_every_step = True  # or else only those in which a followed event changes
+    needs_results = False  # which a crowd must then copy before its teams are settled
 
     def stepped(self, step: Step) -> None:
         """Memory has been updated."""

@@ -42,6 +42,8 @@ class _Named:
 
     def _numbered(self, other: Any) -> Any:
         """`other`, with names, or another choice's indexes, as indexes of these options."""
+        if type(other) is str and other in self.options:
+            return self.options.index(other)
         if is_choice(other):
             known = [self.options.index(o) if o in self.options else -1 for o in other.options]
             return np.array(known)[other._plain()]

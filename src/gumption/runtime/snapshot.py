@@ -154,8 +154,10 @@ class Snapshot:
                 index = {option: position for position, option in enumerate(slot.options)}
                 moved = [*(index.get(option, slot.initial) for option in old_options), slot.initial]
                 values = np.array(moved)[values.astype(np.intp)]  # −1, for none yet, takes the last
-            is_initial = values == slot.initial  # which the file may put outside its own range
-            rows[slot.name][:] = np.where(is_initial, values, clamped(program, slot.name, values))
+            if limits := limits_of(program.model, slot.name):
+                is_initial = values == slot.initial  # which the file may put outside its own range
+                values = np.where(is_initial, values, values.clip(*limits))
+            rows[slot.name][:] = values
         for machine, prefixes in fuzzy_machines(program.model):
             before = {n.removeprefix(prefixes[0]) for n in self.memory if n.startswith(prefixes[0])}
             for prefix in prefixes if before else ():
@@ -181,8 +183,10 @@ class Snapshot:
         if not (program.team and program.team.shared):
             return Roster(roster.labels, roster.teams)
         teams = np.arange(len(roster.labels))
-        kept = Snapshot(0, teams, len(teams), roster.values, self.options, {}).memory_in(program)
         manned, first_members = np.unique(roster.teams, return_index=True)
+        kept = np.empty((len(memory), len(teams)))
+        if len(manned) < len(teams):
+            kept = Snapshot(0, teams, 0, roster.values, self.options, {}).memory_in(program)
         kept[:, manned] = memory[:, first_members]  # which is all that a save has
         rows = dict(zip((slot.name for slot in program.memory), kept, strict=True))
         names = [shared.value.name for shared in program.team.shared]
@@ -345,7 +349,7 @@ def _to_json(row: Floats) -> list[Any]:
 
 
 def _floats(row: Any) -> Floats:
-    return masked_as_nan(row).astype(float)
+    return np.array(row, float) if type(row) is list else masked_as_nan(row).astype(float)
 
 
 def limits_of(model: Model, name: str) -> tuple[float, float] | None:

@@ -29,7 +29,7 @@ else:
 class Recorder(Observer):
     """Each step reaches the file at once, so a crash loses none and the studio can follow it."""
 
-    rank = 0
+    rank, needs_results = 0, True
     close: Callable[[], object]
     _file: BinaryIO
 
