@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -180,7 +181,7 @@ def test_names_take_any_script_and_quotes_take_anything(written, name):
         lambda text: ("# café\n" + text).encode("cp1252"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("  ", "\t").encode(),
-        lambda text: text.replace(" ", "\xa0").encode(),
+        lambda text: re.sub(r'(".*")| ', lambda found: found[1] or "\xa0", text).encode(),
         lambda text: text.replace("\n", "  \n\n").encode(),
         lambda text: text.upper().encode(),
     ],

@@ -72,6 +72,7 @@ def test_with_no_items_aggregates_and_picks_give_their_blanks():
         each enemy up to 2
           input kind one of orc, elf
           input power default 5
+            low ramp 9 1
         pick target from enemy by enemy.power
         output n = count(enemy) + count(enemy where true) + any(enemy where true)
         output total = sum(enemy.power for enemy) + mean(enemy.power for enemy)
@@ -79,7 +80,7 @@ def test_with_no_items_aggregates_and_picks_give_their_blanks():
         output most = max(enemy.power for enemy)
         output found flag = target.found
         output id = target.id
-        output power = target.power
+        output power = target.power + (target.power is low)
         output kind = target.kind
     """)
     assert tuple(brain.agent().step(enemies())) == (0, 0, inf, -inf, False, -1, 0, "orc")

@@ -109,7 +109,12 @@ def _field(scope: Scope, field: Field) -> Coordinates:
     if field.value is None:
         return (scope.tape.number(found),)
     with scope.with_fields(fields):
-        return evaluate_any(scope, field.value)
+        value = evaluate_any(scope, field.value)
+    is_term = isinstance(field.value, Is) and not options_of(
+        scope.model.named[field.value.variable]
+    )
+    # With no item a number reads as 0, and nobody's health is not low.
+    return (scope.tape.select(found, value[0], 0),) if is_term else value
 
 
 def holds(scope: Scope, expression: Expression, *, negated: bool = False) -> Value:

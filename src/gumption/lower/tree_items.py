@@ -178,7 +178,7 @@ def _with_last_values(scope: Scope, node: Instance, chosen: Chosen) -> Chosen:
                 scope.keep(scope.remember(name, 0, options))
             _write(scope, chosen.found, name, value)
             fields[key] = scope.values[name]
-    return Chosen(chosen.found, fields)
+    return Chosen(scope.tape.constant(True), fields)
 
 
 def _held_place(scope: Scope, items: Items, is_holder: Value, item: Memory, hint: Memory) -> Value:
