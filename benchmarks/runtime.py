@@ -96,9 +96,27 @@ def turnover(brain, random):
     return name, duration(change), "their step", duration(step), ratio(change / step)
 
 
+def comings_and_goings():
+    brain, inputs = gumption.load(gumption.example("guard")), {"distance": 3.0, "health": 50.0}
+    agent, twin, frames = brain.agent(), brain.agent(), [inputs | {"sees_enemy": True}] * FRAMES
+    play(agent, frames[:5])
+    text = agent.save()
+    twin.restore(text)
+    require(twin.memory == agent.memory != brain.agent().memory, "the restored agent")
+
+    def often(call):
+        return lambda: [call() for _ in frames]
+
+    calls = {"A new guard": brain.agent, "His save": agent.save}
+    calls["His restore"] = lambda: twin.restore(text)
+    step, *times = best_times(lambda: play(twin, frames), *map(often, calls.values()))
+    for name, time in zip(calls, times, strict=True):
+        yield name, duration(time / FRAMES), "his step", duration(step / FRAMES), ratio(time / step)
+
+
 def run():
     brain, random = gumption.load(gumption.example("sentry")), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         rows = [*observed(brain, random, Path(folder, "sentry.rec"))]
-    rows += [small_crowd(brain, random), turnover(brain, random)]
-    report("Around a step of the watchman", ("What", "Time", "Against", "Time", "Ratio"), rows)
+    rows += [small_crowd(brain, random), turnover(brain, random), *comings_and_goings()]
+    report("Around a step", ("What", "Time", "Against", "Time", "Ratio"), rows)
