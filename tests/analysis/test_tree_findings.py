@@ -1,5 +1,7 @@
 import pytest
 
+import gumption
+from gumption.analysis import check
 from tests.analysis.helpers import examined
 
 
@@ -52,3 +54,8 @@ def test_a_choice_with_one_option():
     output plan highest       # one-option
       only = order is go
     """)
+
+
+def test_a_node_that_only_a_long_play_reaches_is_not_reported(shared):
+    findings = check(gumption.load(shared / "faults" / "live_node.brain"))
+    assert [found.kind for found in findings] == ["unused"]  # nothing reads its input 'stuck'

@@ -64,6 +64,12 @@ def test_a_misspelt_setting_is_refused():
     assert error.fix == "Did you mean 'DefuzzMethod'?"
 
 
+@pytest.mark.parametrize(("key", "other"), [("DefuzzMethod", "Crisping"), ("Range", "Limits")])
+def test_an_unknown_setting_is_refused_if_it_may_stand_for_a_missing_one(key, other):
+    error = refusal(fis(FIRES).replace(key, other), "fis")
+    assert other in error.cause and key in error.fix
+
+
 @pytest.mark.parametrize(
     ("shape", "at", "degree"),
     [

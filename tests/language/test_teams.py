@@ -163,3 +163,12 @@ def test_an_item_may_go_as_the_action_that_used_it_up_is_finished(node, is_answe
         agent.finish("take")
     assert tuple(agent.step({"coin": []}, dt=1)) == (gold, "none")
     assert agent.cancelled("take") != is_answered
+
+
+@pytest.mark.parametrize(
+    "rule", ["rules\n  if hears then alerted", "table alerted from hears\n  true true\n  false -"]
+)
+def test_a_fuzzy_rule_that_does_not_fire_assigns_no_shared_flag(rule):
+    crowd = load(f"input hears flag\nmemory alerted = false shared\n{rule}").crowd(2)
+    crowd.step({"hears": [False, True]})
+    assert crowd.memory["alerted"].tolist() == [1, 1]

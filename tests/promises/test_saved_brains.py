@@ -120,3 +120,13 @@ def test_version_1_of_a_teams_snapshot_and_a_members_recording():
 def test_a_recording_of_dice_in_nested_repeats():
     report = replay(gumption.load(SAVED / "dice-1.brain"), SAVED / "dice-1.rec")
     assert (report.steps, report.differing) == (20, 0)
+
+
+def test_version_1_of_a_save_with_items_a_claim_and_an_action():
+    agent = gumption.load(SAVED / "team-1.brain").agent()
+    agent.restore((SAVED / "team-1.txt").read_text())
+    assert [(friend["id"], friend["age"]) for friend in agent.memory["friend"]] == [(5, 1), (8, 1)]
+    assert agent.started("tuck") == {"bed_id": 20}
+    agent.finish("tuck")
+    assert tuple(agent.step({"bed": [{"id": 20, "soft": 2}]}, 1)) == (20, 3 + 4)
+    assert agent.memory["naps"] == 1

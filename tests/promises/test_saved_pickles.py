@@ -141,3 +141,17 @@ def test_a_module_that_never_existed_is_still_missing():
         import gumption.runtime.nothing  # noqa: F401
     with pytest.raises(ImportError):
         from gumption.runtime.brain import nothing  # noqa: F401
+
+
+def test_version_3_holds_teams_lists_and_sight():
+    crowd = unpickled("team", 3)
+    assert crowd.teams.tolist() == ["a", "a", "b"]
+    assert crowd.memory["naps"].tolist() == [2, 2, 1]
+    crowd.finish("tuck", [1])  # the first was answered before it was pickled
+    found = crowd.step({"bed": {"id": [20, 10], "soft": [2, 1]}}, 1)
+    assert found["asleep_in"].tolist() == [20, 10, -1]
+    assert found["warm"].tolist() == [0, 3 + 4, 0]
+    assert not crowd.brain.model.lenient
+    grid = unpickled("grid", 3)  # a row of floor, a window, floor, a wall and floor
+    assert np.isinf(grid.costs).tolist() == [[False, True, False, True, False]]
+    assert grid.visible((0.5, 0.5), (2.5, 0.5)) and not grid.visible((2.5, 0.5), (4.5, 0.5))

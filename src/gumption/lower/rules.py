@@ -13,6 +13,7 @@ from gumption.lower.functions import COMPARISONS
 from gumption.lower.norms import hedged
 from gumption.lower.points import wrong_size
 from gumption.lower.scope import Context, Scope
+from gumption.lower.teams import assigned_key
 from gumption.lower.terms import term_of
 from gumption.lower.trace import Goal, Node
 from gumption.lower.validation import check_hedges
@@ -98,7 +99,9 @@ def _conclude(scope: Scope, block: RuleBlock, conclusion: Conclusion, strength: 
         destination[0].add(destination[1], strength)
     else:
         so_far = read(scope, conclusion.variable, conclusion)
-        assign(scope, conclusion.variable, tape.max(so_far, strength), conclusion)
+        before = assign(scope, conclusion.variable, tape.max(so_far, strength), conclusion)
+        if (key := assigned_key(conclusion.variable)) in before:  # shared, and set only if it fires
+            scope.values[key] = tape.select(strength > 0, 1, before[key])
 
 
 def _destination(

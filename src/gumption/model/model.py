@@ -60,8 +60,8 @@ _NOUNS = {
 class Model(Part):
     """What a brain is, whichever format it came from. `parts` are in the file's order.
 
-    One that an earlier release stored is `lenient`. It means what it did, even where today's
-    release would refuse it or stop a step.
+    One that an earlier release stored is `lenient`. It carries on as it did where today's release
+    would refuse it or stop a step.
     """
 
     name: str

@@ -1,6 +1,7 @@
 """What Gumption's objects pickle as: `gumption._unpickle`, a kind from `_KINDS`, and plain data.
 
-That is version 2. `old_pickles` opens version 1.
+That is so from version 2, and version 3 may hold lists, teams and what a grid can be seen through.
+`old_pickles` opens version 1.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from typing import Any
 
 from gumption.support.errors import BrainError
 
-VERSION = 2
+VERSION = 3
 
 # The keys are saved, so they never change.
 _KINDS = {

@@ -58,6 +58,7 @@ class Section:
     place: Place
     settings: dict[str, Place] = field(default_factory=dict)
     items: dict[int, Place] = field(default_factory=dict)
+    unknown: dict[str, Place] = field(default_factory=dict)  # keys that no tool has
 
     def text(self, key: str) -> str:
         return unquoted(self.settings[key].span) if key in self.settings else ""
@@ -100,6 +101,8 @@ def read_sections(source: Source) -> list[Section]:
             section.items[len(section.items)] = place
         else:
             _add_setting(section, line, place)
+    for section in sections.values():
+        _check_unknown(section)
     if title and sections:
         warn_of_title(title)
     return sorted(sections.values(), key=lambda each: each.number)
@@ -135,9 +138,21 @@ def _add_setting(section: Section, line: str, place: Place) -> None:
         if section.settings.setdefault(key, value) is not value:
             raise BrainError(f"{head.strip()} appears twice", place, "Remove one of them.")
     else:
-        cause = f"there is no setting called {quoted(head.strip())} here"
-        if meant := closest(key, _KEYS[section.kind]):
+        section.unknown[head.strip()] = place
+
+
+def _check_unknown(section: Section) -> None:
+    """A key is spare unless it looks like another, or may stand for one that is missing."""
+    for key, place in section.unknown.items():
+        cause = f"there is no setting called {quoted(key)} here"
+        if meant := closest(key.lower(), _KEYS[section.kind]):
             raise BrainError(cause, place, f"Did you mean '{meant}'?")
+        deciding = (name for name in _KEYS[section.kind] if name.endswith(("Method", "Range")))
+        missing = [
+            name for name in deciding if name.lower() not in {"lockrange", *section.settings}
+        ]
+        if missing:
+            raise BrainError(cause, place, f"Remove it, or call it {' or '.join(missing)}.")
         warn(f"{cause}, so it is ignored", place, "Remove it.")
 
 
