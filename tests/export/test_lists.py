@@ -397,3 +397,13 @@ def test_a_misspelt_field_does_not_take_its_default(target, tmp_path):
     names = ("health", "health", "id", "atX" if target == "js" else "at_x")
     refusals = [f"in an item of 'enemy', the name '{name}' is misspelt" for name in names]
     assert game.play(tmp_path) == [*refusals, "ok", "ok", "ok", "100"]
+
+
+@pytest.mark.parametrize("target", ["lua5.4", "luajit"])
+def test_a_lua_table_that_is_keyed_by_id_is_not_taken_for_a_shorter_list(target, tmp_path):
+    game = Game(target, gumption.loads("brain it\neach enemy up to 4\n  memory seen = 0"))
+    game.new("a")
+    for table in ("{[1] = {}, [7] = {}}", "{[0] = {}, {}}", "{bob = {}}", "{{}, {}, n = 2}"):
+        game.set("a.inputs.enemy", Code(table))
+        game.attempt("a", "step")
+    assert game.play(tmp_path) == [*["'enemy' must be a list of at most 4 items"] * 3, "ok"]

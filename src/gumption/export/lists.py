@@ -16,6 +16,8 @@ def too_many(out: Emitter, items: Items, given: Expression, most: str = "") -> l
     """A refusal. `most` is a shared list's limit, in a language that has one of its own."""
     most = most or str(items.capacity or limits.SHARED_ITEMS)
     fits = Operation("le", (Operation("length", (given,)), most))
+    if "is_sequence" in out.syntax.operations:
+        fits = Operation("and_then", (Operation("is_sequence", (given,)), fits))
     problem = f"'{out.name(items.field)}' must be a list of at most {most} items"
     return out.refusal(Operation("not", (fits,)), problem)
 

@@ -67,6 +67,7 @@ SYNTAX = Syntax(
         "given_number": call("_as_number"),
         "or_default": call("_or_default", 2),
         "is_misspelt": Form('{0}.{1} == nil and _is_misspelt_in({0}, "{1}", {2})', AND),
+        "is_sequence": call("_is_sequence"),
         "length": prefix("#"),
         "to_place": UNCHANGED,
         "new_numbers": call("_zeros"),
@@ -81,6 +82,20 @@ SYNTAX = Syntax(
 local function _as_number(x)
   if type(x) == "boolean" then return x and 1.0 or 0.0 end
   return type(x) == "number" and x * 1.0 or 0.0 / 0.0
+end""",
+        "is_sequence": """
+-- A table that is keyed by id or by name would pass for a shorter list.
+local function _is_sequence(items)
+  if type(items) ~= "table" then return items ~= nil end
+  local count = #items
+  for key, item in next, items do
+    if type(key) == "number" then
+      if key < 1 or key > count then return false end
+    elseif count == 0 and type(item) == "table" then
+      return false
+    end
+  end
+  return true
 end""",
         "or_default": """
 local function _or_default(x, default)
