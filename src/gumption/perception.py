@@ -19,7 +19,7 @@ from gumption.support.threads import spread
 _OBSERVER_GRAIN = 512
 _PAIRS_AT_ONCE = 1 << 15
 _MEASURES = ("distance", "bearing", "visibility")
-_ALONG_X = arguments.read_only(np.array([1.0, 0.0]))
+_ALONG_X = np.array([1.0, 0.0])
 _NO_TEAMS = np.array([0]), np.array([1])  # for every observer, and for every target
 
 
@@ -137,7 +137,7 @@ def score_rows(
 
 
 def perceive(
-    visibility: Callable[[Array, Array], Array],
+    visibility: Callable[[Array, Array, int], Array],
     up: int | None,
     eyes: ArrayLike,
     targets: ArrayLike | None,
@@ -150,12 +150,12 @@ def perceive(
     """See `Terrain.perceive`.
 
     `visibility` gives how clear the view is along each of some lines, from rows of their starts
-    and ends. `up` is where a point has its height, or None if points have two numbers.
+    and ends, and their count. `up` is where a point has its height, or None if it has none.
     """
     width = 3 if up else 2
-    starts = ends = _rows("eyes", eyes, width)
+    starts = ends = arguments.point_rows("eyes", eyes, width)
     if targets is not None:
-        ends = _rows("targets", targets, width)
+        ends = arguments.point_rows("targets", targets, width)
     count, total = len(starts), len(ends)
     ranges = arguments.one_or_each("within", within, count, 0, np.inf)
     angles = arguments.one_or_each("fov", fov, count, 0, 360)
@@ -175,9 +175,10 @@ def perceive(
 
     def cast(pairs: Array) -> tuple[Array, ...]:
         pairs.sort()
-        a, b = np.empty((len(pairs), width)), np.empty((len(pairs), width))
+        shape = len(pairs), width
+        a, b = np.empty(shape), np.empty(shape)
         neighbours.lines_between(starts, ends, pairs, a, b)
-        degrees = visibility(arguments.frozen(a), arguments.frozen(b))
+        degrees = visibility(arguments.frozen(a), arguments.frozen(b), len(pairs))
         seen, degrees = np.count_nonzero(degrees), np.asarray(degrees, np.float64)
         who, whom = np.empty(seen, np.int64), np.empty(seen, np.int64)
         columns = who, whom, np.empty(seen), np.empty(seen), np.empty(seen)
@@ -201,13 +202,6 @@ def perceive(
     return Sightings(count, columns, ends, [0, 2 if up == 1 else 1])
 
 
-def _rows(name: str, values: ArrayLike, width: int) -> Array:
-    points = arguments.points(name, values, width)
-    rows = points if points.ndim == 2 else points[None]
-    arguments.check_coordinates(**{name: rows})
-    return rows
-
-
 def _facings(facing: ArrayLike, count: int, width: int) -> Array:
     given = arguments.numbers("facing", facing)
     if given.shape not in ((count, 2), (count, width), (2,), (width,)):
@@ -216,9 +210,7 @@ def _facings(facing: ArrayLike, count: int, width: int) -> Array:
             f"facing must be one direction or {count}, each of {sizes} numbers, "
             f"not of shape {given.shape}"
         )
-    given = arguments.read_only(given)
-    arguments.check_coordinates(facing=given if given.ndim == 2 else given[None])
-    return given
+    return arguments.coordinates("facing", given)
 
 
 def _teams(teams: ArrayLike | None, observers: int, targets: int | None) -> tuple[Array, Array]:

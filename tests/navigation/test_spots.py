@@ -177,3 +177,20 @@ def test_a_cost_layer_cannot_change_behind_its_grid():
     assert grid.path((1, 1), (19, 1)).found and mud[0, 0] == 1
     land.remove_layer("mud")
     assert (grid.costs == 1).all()
+
+
+@pytest.mark.parametrize("on_hills", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_cover_is_the_cheapest_of_all_the_hidden_spots(seed, on_hills):
+    rng, radius = np.random.default_rng(seed), 0.4 * (seed > 0)
+    grid = NavGrid(rng.random((64, 64)) > 0.01, radius=radius)
+    if on_hills:
+        grid = NavGrid.from_terrain(Terrain.generate(65, relief=9, seed=seed), radius=radius)
+    agents, within = rng.uniform(20, 44, (10, 2)), rng.uniform(0, 45, 10)
+    threats = rng.uniform(1, 63, (10, 2, 2) if seed % 2 else (2, 2))
+    found = grid.spots(agents, threats=threats, within=within)
+    order = np.lexsort((found.agent, found.cost))
+    expected = one_by_one(found, order[found.exposure[order] == 0], 2.5)
+    cover = grid.cover(agents, threats=threats, within=within, spacing=2.5)
+    assert expected
+    assert {k: cover["point"][k].tolist() for k in np.flatnonzero(cover["found"])} == expected

@@ -134,3 +134,15 @@ def test_a_ray_gets_the_same_answer_alone_and_in_a_batch_of_any_length(seed):
     assert [land.visible(*ray) for ray in zip(a, b, strict=True)] == (~hits.found).tolist()
     for count in (0, 1, 2, 7, 8, 9, 127, 128, 129, 257):
         assert np.array_equal(land.visible(a[:count], b[:count]), ~hits.found[:count])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_point_gets_the_same_ground_alone_and_in_a_batch(seed, dtype):
+    land, rng = random_land(seed, dtype=dtype), np.random.default_rng(seed)
+    cells = rng.uniform(-1, land.heights.shape[::-1], (300, 2))
+    cells[:100], cells[100:200] = np.floor(cells[:100]) + 0.5, np.round(cells[100:200] * 8) / 8
+    land.set_layer("number", rng.random(np.subtract(land.heights.shape, 1)))
+    x, y = (land.origin + cells * land.cell_size).T
+    for query in (land.height, land.normal, lambda x, y: land.layer("number", x, y)):
+        np.testing.assert_array_equal(query(x, y), list(map(query, x.tolist(), y.tolist())))

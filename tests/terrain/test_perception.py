@@ -111,3 +111,17 @@ def test_a_brain_picks_the_best_target_and_a_crowd_takes_the_columns(plain):
 def test_bad_options_are_named(plain, options, message):
     with pytest.raises(ValueError, match=message):
         plain.perceive(LINE, **options)
+
+
+@pytest.mark.parametrize("spread", [(3000, 1), (1, 3000), (60, 60), (1e5, 1e5)])
+def test_a_crowd_of_any_shape_finds_each_neighbour_once(spread):
+    """Far buckets share slots, and runs of them wrap round the table."""
+    rng, land = np.random.default_rng(0), Terrain(np.full((2, 2), -1.0))
+    for count in (3, 9, 40, 400):
+        plan = rng.uniform(-1, 1, (count, 2)) * spread
+        plan = np.concatenate([plan, plan + rng.normal(size=plan.shape) * 5])
+        eyes, within = np.pad(plan, ((0, 0), (0, 1))), rng.choice([7, 7, 7, 2, 30], len(plan))
+        gaps = np.linalg.norm(eyes[:, None] - eyes, axis=2)
+        seen = land.perceive(eyes, within=within)
+        expected = np.nonzero((gaps > 0) & (gaps <= within[:, None]))
+        assert np.array_equal([seen.observer, seen.target], expected)

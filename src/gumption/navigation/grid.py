@@ -340,7 +340,7 @@ class NavGrid:
         threads: int | None = None,
     ) -> Sightings:
         """Who sees whom, as for `Terrain.perceive`, with points and facings of two numbers."""
-        visible = partial(self._sight().visible, threads=1)
+        visible = self._sight().see_each
         return perceive(visible, None, eyes, targets, within, facing, fov, teams, threads)
 
     def _sight(self) -> Sight:

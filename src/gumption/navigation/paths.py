@@ -112,9 +112,9 @@ def _with_ends(
 ) -> tuple[Array, float]:
     """Begin at the true start, even if it is too near a wall for the body."""
     nudge = _NUDGE * min(body.graph.cell_size)
-    if abs(points[-1] - b) < nudge:
+    if abs(points.item(-1) - b) < nudge:
         points[-1] = b
-    first = complex(points[0])
+    first = points.item(0)
     if abs(first - a) < nudge:
         points[0] = a
         return points, cost

@@ -15,7 +15,7 @@ from gumption.navigation.kernels.following import foothold
 from gumption.navigation.kernels.walker import PLANNING, ROUTE, SOON, WAITING
 from gumption.navigation.paths import end_of_way, smoothed
 from gumption.navigation.routes import Routes
-from gumption.navigation.searches import Search, TileSearch
+from gumption.navigation.searches import Search
 from gumption.navigation.space import Body, Space
 from gumption.support.arrays import Array
 
@@ -64,8 +64,8 @@ class Planner:
         self, walkers: Array, bodies: list[Body], kinds: Array, clock: float, work: int
     ) -> int:
         """Gives what is left of `work`. Each walker's body is `bodies[kinds[row]]`."""
-        requests = np.where(walkers["mode"] == ROUTE, walkers["request"], 0)
-        members = np.flatnonzero(requests == PLANNING)
+        requests = walkers["request"] * (walkers["mode"] == ROUTE)
+        members = (requests == PLANNING).nonzero()[0]
         if self.job and len(members):
             members = members[kinds[members] == kinds[members[0]]]
             work = self._carry_on(walkers, members, bodies[kinds[members[0]]], clock, work)
@@ -75,28 +75,32 @@ class Planner:
             return work
 
         # First come those who cannot move, then those with no path, then the oldest paths.
-        queue = np.flatnonzero((requests == WAITING) | (requests == SOON))
+        queue = ((requests == WAITING) | (requests == SOON)).nonzero()[0]
         is_moving = walkers["target"][queue] != walkers["position"][queue]
         queue = queue[
             np.lexsort((walkers["planned_at"][queue], is_moving, requests[queue] == SOON))
         ]
-        goals = walkers["goal"][queue]
-        while work > 0 and len(queue):
-            body = bodies[kinds[queue[0]]]
-            work -= self._begin(walkers, int(queue[0]), body, clock)
-            is_member = queue == queue[0]
-            if isinstance(self._search, TileSearch):  # it serves all who have the same goal
-                is_member = (goals == goals[0]) & (kinds[queue] == kinds[queue[0]])
-            if self.job:
-                members = np.sort(queue[is_member])
-                walkers["request"][members], walkers["planned_goal"][members] = PLANNING, goals[0]
+        goals, kinds, is_due = walkers["goal"][queue], kinds[queue], np.ones(len(queue), bool)
+        for place in range(len(queue)):
+            if work <= 0:
+                break
+            if not is_due[place]:
+                continue
+            body, members = bodies[kinds.item(place)], queue[place : place + 1]
+            work -= self._begin(walkers, members.item(), body, clock)
+            if self.job and self._search:
+                if self._search.SERVES_MANY:
+                    is_member = is_due & (goals == goals[place]) & (kinds == kinds[place])
+                    members, is_due[is_member] = np.sort(queue[is_member]), False
+                walkers["request"][members] = PLANNING
+                walkers["planned_goal"][members] = self.job.goal
                 work = self._carry_on(walkers, members, body, clock, work)
-            queue, goals = queue[~is_member], goals[~is_member]
+            is_due[place] = False
         return work
 
     def _begin(self, walkers: Array, row: int, body: Body, clock: float) -> int:
         """Start a job for one walker, unless it has nowhere to start from. Gives the work done."""
-        here, goal = complex(walkers["position"][row]), complex(walkers["goal"][row])
+        here, goal = walkers["position"].item(row), walkers["goal"].item(row)
         origin, start = self._footing(body, here)
         if start < 0:
             self.routes.give(walkers, row, np.array([here]), goal, clock, is_cut_off=True)
@@ -116,17 +120,19 @@ class Planner:
         """Give the job's members their paths, nearest first, while there is work left."""
         job, search = self.job, self._search or self._repeat(body)
         if job and search:
-            distances = np.abs(walkers["position"][members] - job.end)
-            for row in members[distances.argsort(kind="stable")].tolist():
+            positions = walkers["position"]
+            if len(members) > 1:
+                members = members[np.abs(positions[members] - job.end).argsort(kind="stable")]
+            for row in members.tolist():
                 if work <= 0:
                     return work
-                here = complex(walkers["position"][row])
-                origin = here if isinstance(search, TileSearch) else job.origin
-                origin, start = self._footing(body, origin)
+                here = positions.item(row)
+                origin, start = self._footing(body, here if search.SERVES_MANY else job.origin)
                 route = None
                 if start >= 0:
                     is_known = search.run(start, job.work + work)
-                    work, job.work = work - (search.work - job.work), search.work
+                    before, job.work = job.work, search.work
+                    work -= job.work - before
                     if not is_known:
                         return min(work, 0)
                     route = search.route(start)

@@ -18,7 +18,7 @@ class Routes:
         self, walkers: Array, row: int, points: Array, goal: complex, clock: float, is_cut_off: bool
     ) -> None:
         """Set a walker on the way through some points, the last of which is its end."""
-        walker, corners, end = walkers[row], points[:-1], complex(points[-1])
+        walker, corners, end = walkers[row], points[:-1], points.item(-1)
         if self._used + len(corners) > len(self.corners):
             kept, counts = self.ahead(walkers)
             walkers["stop"] = np.cumsum(counts)
@@ -28,7 +28,7 @@ class Routes:
         walker["next"], walker["stop"] = self._used, self._used + len(corners)
         self.corners[self._used : self._used + len(corners)] = corners
         self._used += len(corners)
-        walker["target"], walker["end"] = corners[0] if len(corners) else end, end
+        walker["target"], walker["end"] = points.item(0), end
         walker["planned_goal"], walker["planned_at"] = goal, clock
         walker["cut_off"], walker["request"] = is_cut_off, NONE
 

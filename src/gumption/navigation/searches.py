@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -36,6 +36,9 @@ Query = tuple[int, int, float, Array, float, complex, int]
 
 class Search(ABC):
     """For one search at a time, whose result it then holds."""
+
+    #: Whether it gives the ways from any number of cells to its source, and not only its aim's.
+    SERVES_MANY: ClassVar[bool]
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self._trail = layout, np.empty(_FIRST_ROOM, MARK)
@@ -83,8 +86,9 @@ class Search(ABC):
 
 
 class TileSearch(Search):
-    """For any costs. It can give the ways from any number of cells to its source."""
+    """For any costs."""
 
+    SERVES_MANY = True
     _TURN = 64  # cells
 
     def __init__(self, layout: Layout) -> None:
@@ -144,8 +148,9 @@ def _clear_nodes(count: int) -> Array:
 
 
 class JumpSearch(Search):
-    """For cells of one cost, in eight directions. It gives only the way from its aim."""
+    """For cells of one cost, in eight directions."""
 
+    SERVES_MANY = False
     _ENTRY = 4  # cells of a tile search that take about as long as one from its queue
 
     def __init__(self, layout: Layout) -> None:

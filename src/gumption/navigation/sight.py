@@ -60,18 +60,23 @@ class Sight:
     def visible(self, starts: Array, ends: Array, threads: int | None) -> Array:
         """For rows of x and y. A lone row serves every line."""
         starts, ends = arguments.read_only(starts), arguments.read_only(ends)
-        seen = np.empty(len(ends) if len(starts) == 1 else len(starts), np.bool_)
+        count = len(ends) if len(starts) == 1 else len(starts)
 
-        def work(start: int, stop: int) -> None:
+        def work(start: int, stop: int) -> Array:
             a, b = (arguments.slice_rows(rows, start, stop) for rows in (starts, ends))
-            sight.see_each(self._bordered, self._words, self._frame, a, b, seen[start:stop])
+            return self.see_each(a, b, stop - start)
 
-        spread(work, len(seen), threads=threads, grain=_GRAIN)
+        return np.concatenate(spread(work, count, threads=threads, grain=_GRAIN))
+
+    def see_each(self, starts: Array, ends: Array, count: int) -> Array:
+        """On this thread, for rows that are `arguments.read_only`."""
+        seen = np.empty(count, np.bool_)
+        sight.see_each(self._bordered, self._words, self._frame, starts, ends, seen)
         return seen
 
     def edges_visible(self, eyes: Array, centres: Array, radius: float) -> Array:
         """Whether each eye sees any part of a round body whose centre it does not see."""
-        seen = np.empty(len(eyes), np.bool_)
+        eyes, seen = np.broadcast_to(eyes, centres.shape).copy(), np.empty(len(centres), np.bool_)
         sight.see_bodies(self._bordered, self._frame, eyes, centres, radius, seen)
         return seen
 

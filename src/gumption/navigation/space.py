@@ -164,11 +164,10 @@ class Space:
         array = arguments.numbers(name, values)
         if array.shape == (0,):
             array = array.reshape(0, 2)
-        if array.ndim not in (1, 2) or array.shape[-1] not in ((2, 3) if self.terrain else (2,)):
+        if array.ndim not in (1, 2) or array.shape[-1] not in ((2, 3) if self.source else (2,)):
             extra = ", or 3 in place of 2" if self.terrain else ""
             raise ValueError(f"{name} must have shape (2,) or (n, 2){extra}, not {array.shape}")
-        array = array.astype(np.float64, order="C")
-        arguments.check_coordinates(**{name: array.reshape(-1, array.shape[-1])})
+        array = arguments.coordinates(name, array)
         if array.shape[-1] == 3 and self.terrain:
             array = array.take([0, 1] if self.terrain.up == "z" else [0, 2], -1)
         return array.view(np.complex128)[..., 0]
@@ -252,10 +251,11 @@ class Body:
     def cell(self, point: complex) -> int:
         """The nearest cell where the body would cover a point, or −1 if there is none."""
         left, top, right, bottom = self._bounds
-        if not (left <= point.real <= right and top <= point.imag <= bottom):
+        x, y, (height, width) = point.real, point.imag, self._shape
+        if not (left <= x <= right and top <= y <= bottom):
             return -1
-        col = min(int((point.real - left) / self.frame[2]), self._shape[1] - 1) + 1
-        row = min(int((point.imag - top) / self.frame[3]), self._shape[0] - 1) + 1
+        col, row = int((x - left) / self.frame[2]), int((y - top) / self.frame[3])
+        col, row = col + 1 if col < width else width, row + 1 if row < height else height
         if self._walls.item(row, col) == math.inf:
             return -1
         if self.footprint == (1, 1):
@@ -273,8 +273,8 @@ class Body:
         left, top, right, bottom = self._bounds
         (x, y), (across, down) = (points.real, points.imag), self.footprint
         inside = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
-        cols = np.clip((x - left) / self.frame[2] - (across - 1) / 2, 0, self._shape[1] - 1)
-        rows = np.clip((y - top) / self.frame[3] - (down - 1) / 2, 0, self._shape[0] - 1)
+        cols = ((x - left) / self.frame[2] - (across - 1) / 2).clip(0.0, self._shape[1] - 1.0)
+        rows = ((y - top) / self.frame[3] - (down - 1) / 2).clip(0.0, self._shape[0] - 1.0)
         cells: Array = (rows.astype(np.int64) + 1) * self.graph.width + cols.astype(np.int64) + 1
         is_open = inside & (self.graph.costs.take(cells) < np.inf)
         cells[~is_open] = -1
@@ -289,8 +289,8 @@ class Body:
 
     def centres(self, cells: Array) -> Array:
         dx, dy = self.graph.cell_size
-        rows, cols = np.divmod(cells, self.graph.width)
-        centres = np.empty(len(cells), np.complex128)
+        rows = cells // self.graph.width  # several times as quick as `divmod`
+        cols, centres = cells - rows * self.graph.width, np.empty(len(cells), np.complex128)
         centres.real, centres.imag = cols * dx + self.corner.real, rows * dy + self.corner.imag
         return centres
 
@@ -299,12 +299,9 @@ class Body:
         left, top, dx, dy, margin_x, margin_y = self.frame
         row, col = divmod(cell, self.graph.width)
         x, y = left + (col + 0.5) * dx, top + (row + 0.5) * dy
-        play_x, play_y = (
-            (0.5 - margin_x - self._epsilon) * dx,
-            (0.5 - margin_y - self._epsilon) * dy,
-        )
-        x = min(max(point.real, x - play_x), x + play_x)
-        y = min(max(point.imag, y - play_y), y + play_y)
+        play_x = (0.5 - margin_x - self._epsilon) * dx
+        play_y = (0.5 - margin_y - self._epsilon) * dy
+        x, y = _within(point.real, x, play_x), _within(point.imag, y, play_y)
         inner = complex(x, y)
         for candidate in (point, complex(x, point.imag), complex(point.real, y)):
             if candidate == inner or self.line_cost(candidate, inner) < math.inf:
@@ -329,6 +326,11 @@ def plain_point(value: Any) -> complex | None:
 def pairs(points: Array) -> Array:
     """Complex numbers as a new array with a last axis of (x, y)."""
     return np.array(points, np.complex128)[..., None].view(np.float64)
+
+
+def _within(value: float, middle: float, play: float) -> float:
+    low, high = middle - play, middle + play
+    return low if value < low else high if value > high else value
 
 
 def _block_costs(costs: Array, across: int, down: int) -> Array:

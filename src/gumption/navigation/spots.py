@@ -253,31 +253,37 @@ class Survey:
 
     def _exposure(self, reached: _Reached, at_edges: bool) -> Array:
         """The clearest view that its agent's threats have of the middle or edges of each body."""
-        cells, lists, body = reached.cell, reached.agent, self._space.body
+        cells, body = reached.cell, self._space.body
         if self._are_shared:
             cells, places = _distinct(cells, body.graph.costs.size)
-            lists = np.zeros(len(cells), np.intp)
         exposure = np.empty(len(cells))
         for start in range(0, len(cells), _CELLS_AT_ONCE):
             part = slice(start, start + _CELLS_AT_ONCE)
-            exposure[part] = self._views(body.centres(cells[part]), lists[part], at_edges)
-        return exposure[places] if self._are_shared else exposure
+            lists = None if self._are_shared else reached.agent[part]
+            exposure[part] = self._views(body.centres(cells[part]), lists, at_edges)
+        return exposure.take(places) if self._are_shared else exposure
 
-    def _views(self, points: Array, lists: Array, at_edges: bool) -> Array:
+    def _views(self, points: Array, lists: Array | None, at_edges: bool) -> Array:
+        """`lists` says whose threats look at each point, unless they are shared."""
         space, terrain, threads = self._space, self._space.terrain, self._threads
         if terrain and at_edges:
             up, corners = 2 if terrain.up == "z" else 1, np.append(0, space.radius * _OUTLINE)
             tops = space.above(points[:, None] + corners, self._height)
             tops[..., up] = np.fmax(tops[..., up], tops[:, :1, up])
-            targets, lists = tops[:, 1:].reshape(-1, 3), lists.repeat(len(_OUTLINE))
+            targets = tops[:, 1:].reshape(-1, 3)
+            lists = None if lists is None else lists.repeat(len(_OUTLINE))
         else:
             targets = space.above(points, self._height) if terrain else pairs(points)
-        counts, firsts = self._counts[lists], self._firsts[lists]
         # Where an edit has opened a hole, as for a bridge, the height is unknown.
-        views: Array = (np.isnan(targets[:, 1] + targets[:, -1]) & (counts > 0)).astype(np.float64)
+        is_watched = self._most_threats > 0 if lists is None else self._counts[lists] > 0
+        views: Array = (np.isnan(targets[:, 1] + targets[:, -1]) & is_watched).astype(np.float64)
+        rest = np.flatnonzero(views == 0)
         for turn in range(self._most_threats):
-            rest = np.flatnonzero((views < 1) & (counts > turn))
-            eyes, ends = self._eyes.take(firsts[rest] + turn, 0), targets.take(rest, 0)
+            eyes = self._eyes[turn : turn + 1]
+            if lists is not None:
+                rest = rest[self._counts[lists[rest]] > turn]
+                eyes = self._eyes.take(self._firsts[lists[rest]] + turn, 0)
+            ends = targets if len(rest) == len(targets) else targets.take(rest, 0)
             if terrain:
                 seen = terrain.visibility(eyes, ends, threads=threads)
             elif at_edges:
@@ -285,12 +291,14 @@ class Survey:
             else:
                 seen = space.sight.visible(eyes, ends, threads)
             views[rest] = np.maximum(views[rest], seen)
+            if not len(rest := rest[seen < 1]):
+                break
         return views if len(views) == len(points) else views.reshape(len(points), -1).max(1)
 
 
 def _distinct(cells: Array, size: int) -> tuple[Array, Array]:
     """`np.unique` and its inverse for numbers under `size`, in no order, which saves a sort."""
-    index, slots = np.arange(len(cells)), np.empty(size, np.int32)
+    index, slots = np.arange(len(cells)), np.empty(size, np.intp)
     slots[cells] = index
     distinct = cells[slots[cells] == index]
     slots[distinct] = index[: len(distinct)]

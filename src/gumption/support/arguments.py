@@ -43,13 +43,23 @@ def frozen(array: Array) -> Array:
 
 
 def points(name: str, values: ArrayLike, size: int = 3) -> Array:
-    """One point of shape (size,), or many of shape (n, size)."""
+    """One point of shape (size,), or many of shape (n, size), as `read_only` gives them."""
+    return read_only(_shaped(name, values, size))
+
+
+def point_rows(name: str, values: ArrayLike, size: int) -> Array:
+    """One point or many, as the rows of `coordinates`."""
+    array = _shaped(name, values, size)
+    return coordinates(name, array if array.ndim == 2 else array[None])
+
+
+def _shaped(name: str, values: ArrayLike, size: int) -> Array:
     array = numbers(name, values)
     if array.shape == (0,):
         array = array.reshape(0, size)
     if array.ndim not in (1, 2) or array.shape[-1] != size:
         raise ValueError(f"{name} must have shape ({size},) or (n, {size}), not {array.shape}")
-    return read_only(array)
+    return array
 
 
 def segments(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array, int]:
@@ -65,11 +75,18 @@ def slice_rows(rows: Array, start: int, stop: int) -> Array:
     return rows if len(rows) == 1 else rows[start:stop]
 
 
+def coordinates(name: str, points: Array) -> Array:
+    """A checked float64 copy of a point, or of rows of them."""
+    copy = points.astype(np.float64, "C")
+    if not _is_in_bounds(copy):
+        check_coordinates(**{name: np.atleast_2d(copy)})
+    return copy
+
+
 def check_coordinates(**named: Array) -> None:
     """Refuse coordinates that are NaN, infinite or too large, naming the first."""
     for name, array in named.items():
-        low, high = extremes(array) if array.size else (0, 0)
-        if not (low >= -MAX_COORDINATE and high <= MAX_COORDINATE):
+        if not _is_in_bounds(array):
             rows = np.atleast_1d(array)
             index = int(np.argwhere(~(np.abs(rows) <= MAX_COORDINATE))[0, 0])
             place = f"{name}[{index}]" if len(rows) > 1 else name
@@ -77,6 +94,11 @@ def check_coordinates(**named: Array) -> None:
             raise ValueError(
                 f"{place} is {value}, but coordinates must be finite, within ±{MAX_COORDINATE}"
             )
+
+
+def _is_in_bounds(array: Array) -> bool:
+    low, high = extremes(array) if array.size else (0, 0)
+    return low >= -MAX_COORDINATE and high <= MAX_COORDINATE
 
 
 def number(name: str, value: Any, low: float, high: float) -> float:

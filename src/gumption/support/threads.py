@@ -25,6 +25,8 @@ def spread(
     """
     if threads is not None:
         check_threads(threads)
+    if count < 2 * grain:
+        return [work(0, count)]
     blocks = count // _ALIGNMENT
     slices = blocks // max(1, -(-grain // _ALIGNMENT))
     if slices > 1:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -96,6 +98,11 @@ class Heightfield:
         pyramid.refresh(self.heights, self.tiles, self.frames, row, bottom - 1, col, right - 1)
         for watcher in self.watchers:
             watcher.notice_heights(row, bottom, col, right)
+
+    @cached_property
+    def trace(self) -> Callable[..., tuple[float, tuple[int, int]]]:
+        """`rays.tracer`, for this map."""
+        return partial(rays.tracer(self.heights.dtype), self.heights, self.tiles, self.frames)
 
     def visible(
         self, starts: Array, ends: Array, count: int, threads: int | None, *outputs: Array

@@ -99,6 +99,8 @@ class Layers:
     def visibility(self, starts: Array, ends: Array, seen: Array, threads: int | None) -> Array:
         """The degree of visibility of rays, given which of them the ground lets through."""
         degrees = seen.astype(np.float64)
+        if not self.depths:
+            return degrees
         field = self._field
         covers = [(self.values[name].ravel(), depth) for name, depth in self.depths.items()]
 
@@ -110,8 +112,7 @@ class Layers:
             for opacity, depth in covers:
                 attenuate(field.heights, field.frames, opacity, depth, a, b, degrees[start:stop])
 
-        if covers:
-            spread(work, len(degrees), threads=threads, grain=RAY_GRAIN)
+        spread(work, len(degrees), threads=threads, grain=RAY_GRAIN)
         return degrees
 
     def _named(self, name: str) -> Array:

@@ -20,12 +20,13 @@ from gumption.support.files import StrPath
 from gumption.support.threads import check_threads
 from gumption.terrain.generate import fractal
 from gumption.terrain.heightfield import Heightfield, Watcher
-from gumption.terrain.kernels import rays, surface
+from gumption.terrain.kernels import surface
 from gumption.terrain.layers import Layers
 from gumption.terrain.limits import MAX_HEIGHT
 from gumption.terrain.viewshed import viewshed
 
 _NO_OUTPUT = np.empty(0)
+_NO_SAMPLES = np.empty((0, 3)), np.empty((0, 2), np.int64)
 _SCALARS = (float, int, np.floating, np.integer)
 
 
@@ -223,10 +224,9 @@ class Terrain:
         self, eye: ArrayLike, target_height: float = 0.0, *, threads: int | None = None
     ) -> Array:
         """Whether the point `eye` sees the point `target_height` above each vertex."""
-        eyes = arguments.points("eye", eye).reshape(-1, 3)
+        eyes = arguments.frozen(arguments.point_rows("eye", eye, 3))
         if len(eyes) != 1:
             raise ValueError(f"eye must be one point, not {len(eyes)}")
-        arguments.check_coordinates(eye=eyes)
         lift = arguments.number("target_height", target_height, 0, MAX_HEIGHT)
         return viewshed(self._field, eyes, lift, threads)
 
@@ -250,15 +250,15 @@ class Terrain:
         """
         field, layers = self._field, self._layers
 
-        def visibility(a: Array, b: Array) -> Array:
-            return layers.visibility(a, b, field.visible(a, b, len(a), 1), 1)
+        def visibility(a: Array, b: Array, count: int) -> Array:
+            return layers.visibility(a, b, field.visible(a, b, count, 1), 1)
 
         up = field.axes[2]
         return perceive(visibility, up, eyes, targets, within, facing, fov, teams, threads)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
         """The ground's height, or NaN off the map and over holes. Takes numbers or arrays."""
-        return self._sample(x, y)[0]
+        return self._sample(x, y, only_height=True)[0]
 
     def normal(self, x: ArrayLike, y: ArrayLike) -> Array:
         """The ground's upward unit normal, along a last axis of 3."""
@@ -350,23 +350,22 @@ class Terrain:
         self, a: Any, b: Any, point: Array, normal: Array, threads: int | None
     ) -> tuple[float, tuple[int, int]] | None:
         """Trace a single ray with no arrays in between. None if a or b is not a single point."""
-        field = self._field
-        heights, tiles, frames = field.heights, field.tiles, field.frames
         try:
             if len(a) != 3 or len(b) != 3:
                 return None
-            trace = rays.tracer(heights.dtype)
             a0, a1, a2 = a.tolist() if type(a) is np.ndarray else a
             b0, b1, b2 = b.tolist() if type(b) is np.ndarray else b
             # The signs refuse text, which the kernel's float() would read.
-            result = trace(heights, tiles, frames, +a0, +a1, +a2, +b0, +b1, +b2, point, normal)
+            result = self._field.trace(+a0, +a1, +a2, +b0, +b1, +b2, point, normal)
         except (TypeError, ValueError, OverflowError):
             return None
         if threads is not None:
             check_threads(threads)
-        return None if math.isnan(result[0]) else result  # the batch path says what is wrong
+        return result if result[0] >= 0 else None  # the batch path says what is wrong
 
-    def _sample(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any, Any]:
+    def _sample(
+        self, x: ArrayLike, y: ArrayLike, only_height: bool = False
+    ) -> tuple[Any, Any, Any]:
         """Height, normal and cell: a float and tuples for one point, else arrays."""
         field = self._field
         if isinstance(x, _SCALARS) and isinstance(y, _SCALARS):
@@ -381,12 +380,19 @@ class Terrain:
             xs, ys = (xs, ys) if xs.shape == ys.shape else np.broadcast_arrays(xs, ys)
         except ValueError:
             raise ValueError(f"x has shape {xs.shape} but y has shape {ys.shape}") from None
-        shape, xs, ys = xs.shape, arguments.read_only(xs).ravel(), arguments.read_only(ys).ravel()
-        arguments.check_coordinates(x=xs, y=ys)
-        zs, normals = np.empty(len(xs)), np.empty((len(xs), 3))
-        cells = np.empty((len(xs), 2), np.int64)
-        surface.ground_at_each(field.heights, field.frames, xs, ys, zs, normals, cells)
+        shape, xs, ys = xs.shape, _flat(xs), _flat(ys)
+        zs, (normals, cells) = np.empty(len(xs)), _NO_SAMPLES
+        if not only_height:
+            normals, cells = np.empty((len(xs), 3)), np.empty((len(xs), 2), np.int64)
+        if not surface.ground_at_each(field.heights, field.frames, xs, ys, zs, normals, cells):
+            arguments.check_coordinates(x=xs, y=ys)
+        if only_height:
+            return zs.reshape(shape), None, None
         return zs.reshape(shape), normals.reshape(*shape, 3), cells.reshape(*shape, 2)
+
+
+def _flat(array: Array) -> Array:
+    return array.astype(np.float64, "C").ravel()
 
 
 def _as_data(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from gumption.kernels.simd import LANES
 from gumption.support import arguments
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
@@ -66,8 +67,8 @@ def _sweep(field: Heightfield, eye: Point, lift: float, states: Array, threads: 
     def work(start: int, stop: int) -> None:
         for quadrant in range(start // _SLICE, stop // _SLICE):
             bins = 2 * _BINS_PER_CELL * int(min(max(depths[quadrant], 16), 2 * max(rows, cols)))
-            lower, upper = np.full(bins, -np.inf), np.full(bins, near_elevation)
-            active = np.empty((max(rows, cols) >> LEAF) + 2, np.int64)
+            lower, upper = np.full(bins + LANES, -np.inf), np.full(bins + LANES, near_elevation)
+            active = np.empty(((rows if quadrant < 2 else cols) >> LEAF) + 2, horizon.PATCH)
             arrays = field.heights, field.tiles, field.frames
             horizon.sweep(
                 *arrays, quadrant, eye, lift, xy_error, z_error, lower, upper, active, states

@@ -9,9 +9,24 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.kernels.jit import kernel, routine
+from gumption.kernels.jit import kernel, routine, stack
 from gumption.kernels.predicates import side, two_sum, volume
-from gumption.kernels.simd import at, clamp, maximum, minimum, sqrt, to_int, traced, where
+from gumption.kernels.simd import (
+    LANES,
+    at,
+    clamp,
+    columns,
+    fma,
+    lane_numbers,
+    maximum,
+    minimum,
+    row,
+    sqrt,
+    table,
+    to_int,
+    traced,
+    where,
+)
 from gumption.support.arrays import Array
 from gumption.terrain.kernels.grid import ROUNDING, Frame, Point, over_map
 
@@ -20,6 +35,10 @@ Triangle = tuple[Point, Point, Point]
 Sample = tuple[float, float, float, float, int, int]
 
 _ULP = 2.0**-52
+_SAMPLES = table(
+    [(name, "f8") for name in ("z", "nx", "ny", "nz")]
+    + [("row", "i4"), ("col", "i4"), ("is_sure", "?")]
+)
 
 
 @traced
@@ -99,11 +118,67 @@ def ground_at(heights: Array, frames: Array, x: float, y: float) -> Sample:
 @kernel
 def ground_at_each(
     heights: Array, frames: Array, xs: Array, ys: Array, zs: Array, normals: Array, cells: Array
-) -> None:
-    frame = frames[0]
+) -> bool:
+    """Gives whether every point is over ground. `normals` and `cells` may be empty.
+
+    Points go in vectors, but for those in doubt.
+    """
+    frame, samples, is_ground = frames[0], stack(1, _SAMPLES)[0], True
     for i in range(len(xs)):
-        zs[i], x, y, z, cells[i, 0], cells[i, 1] = ground(heights, frame, xs[i], ys[i])
-        normals[i, 0], normals[i, 3 - frame.up], normals[i, frame.up] = x, y, z
+        if i % LANES == 0:
+            _sample_lanes(heights, frame, xs, ys, i, samples)
+        is_sure, sample = _sampled(samples, i % LANES)
+        zs[i], x, y, z, r, c = sample if is_sure else ground(heights, frame, xs[i], ys[i])
+        is_ground &= r >= 0
+        if len(cells):
+            normals[i, 0], normals[i, 3 - frame.up], normals[i, frame.up] = x, y, z
+            cells[i, 0], cells[i, 1] = r, c
+    return is_ground
+
+
+@traced
+def _sample_lanes(
+    heights: Array, frame: Frame, xs: Array, ys: Array, first: int, samples: Any
+) -> None:
+    """What `ground` gives, for points whose triangle and height need no exact determinant."""
+    x, y, out = xs[lane_numbers() + first], ys[lane_numbers() + first], columns(samples)
+    across, along = (x - frame.x0) / frame.dx, (y - frame.y0) / frame.dy
+    out.col = to_int(clamp(across, 0.0, frame.cols - 1))
+    out.row = to_int(clamp(along, 0.0, frame.rows - 1))
+    across = where(frame.anti != 0, across - out.col, 1 - (across - out.col))
+    half = where(across + (along - out.row) > 1, 1, 0)
+    p, q, r = corners = triangle(heights, frame, out.row, out.col, half)
+    (u, is_u_exact), (v, is_v_exact) = _share(x, p[0], q[0]), _share(y, p[1], r[1])
+    z, tidy = _height(corners, x, y)
+    is_exact = is_u_exact & is_v_exact & (tidy < math.inf)
+    roundings = _roundings((p[2], q[2], r[2]), (1.0 - u - v, u, v))
+    out.z = where(is_exact & (roundings == 0), tidy, z)
+    out.nx, out.ny, out.nz = normal(corners)
+    is_inside = (u > 0) & (v > 0) & ((u + v < 1 - ROUNDING) | is_exact & (u + v == 1) & (half == 0))
+    is_known = ~(tidy < math.inf) | is_exact & (roundings <= 1)  # two might cancel
+    out.is_sure = is_inside & is_known & _is_solid(*corners)
+
+
+@traced
+def _sampled(samples: Any, lane: int) -> tuple[Any, ...]:
+    one = row(samples, lane)
+    return one.is_sure, (one.z, one.nx, one.ny, one.nz, one.row, one.col)
+
+
+def _share(x: Any, start: Any, end: Any) -> tuple[Any, Any]:
+    """Of the way from `start` to `end`, and whether that is free of rounding."""
+    (gone, lost), (way, more_lost) = two_sum(x, -start), two_sum(end, -start)
+    share = gone / way
+    return share, (lost == 0) & (more_lost == 0) & (fma(share, way, -gone) == 0)
+
+
+def _roundings(values: Any, weights: Any) -> Any:
+    """How many of the steps of a weighted sum are rounded."""
+    total, count = 0.0, 0
+    for value, weight in zip(values, weights, strict=True):
+        total, lost = two_sum(value * weight, total)
+        count = count + (lost != 0) + (fma(value, weight, -(value * weight)) != 0)
+    return count
 
 
 @routine
