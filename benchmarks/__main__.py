@@ -7,6 +7,7 @@ from importlib import import_module
 from benchmarks.harness import report_versions
 
 SECTIONS = (
+    "frame",
     "fuzzy",
     "fuzzy_routes",
     "rules",
