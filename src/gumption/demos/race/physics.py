@@ -30,7 +30,8 @@ _BEHIND, _AHEAD = 0, 2  # the sides of a quadrilateral that are gates
 
 
 def _compiled(function: F) -> F:
-    compiled: F = numba.njit(cache=True, nogil=True)(function)
+    """Not cached on disk, since Numba raises if its cache is damaged or cannot be written."""
+    compiled: F = numba.njit(nogil=True)(function)
     return compiled
 
 

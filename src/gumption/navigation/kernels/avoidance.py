@@ -32,7 +32,6 @@ from gumption.navigation.kernels.neighbours import neighbours_in
 from gumption.navigation.kernels.walker import (
     Group,
     dot,
-    fraction,
     has_end,
     length,
     turned_left,
@@ -83,9 +82,7 @@ def _avoid(
     is_still, is_mixed = has_settled | is_fixed, own.settled ^ has_settled
     offset, closing = other.position - own.position, own.velocity - other.velocity
     radii = own.radius + abs(other.radius)
-    is_on_top = dot(offset, offset) <= 1e-18 * radii * radii
-    offset = where(is_on_top, (_scatter(number) - _scatter(own.number)) * (1e-9 * radii), offset)
-    square, per_radii = dot(offset, offset), 1 / radii
+    square, per_radii = dot(offset, offset) + 1e-18 * radii * radii, 1 / radii  # never zero
     distance = sqrt(square)
     away = offset * (-1 / distance)
 
@@ -122,11 +119,6 @@ def _deference(own: Any, other: Any, offset: Any, radii: Any, per_radii: Any) ->
     are_walking = ~(own.settled | (other.radius < 0) | (other.speed == 0))
     is_queueing = are_walking & (dot(offset, offset) < _TOUCHING * radii * radii)
     return where(is_queueing, _QUEUEING * dot(offset, other.heading + own.heading) * per_radii, 0.0)
-
-
-def _scatter(number: Any) -> Any:
-    """A point in the unit square, so that those who stand on one spot part in different ways."""
-    return Complex(fraction(number * 0.7548776662), fraction(number * 0.5698402910))
 
 
 def _leave_cone(offset: Any, closing: Any, radii: Any, per_horizon: Any) -> tuple[Any, Any]:

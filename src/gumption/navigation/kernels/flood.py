@@ -148,7 +148,8 @@ def flood(
                 k, x, y, cost = _leave(spent, prices, row, lowest_bit(exits), directions)
                 exits &= exits - 1
                 if cost <= limit:
-                    cost += estimate(directions, landmarks, guide, left + x, top + y)
+                    if lowest > 0:
+                        cost += estimate(directions, landmarks, guide, left + x, top + y)
                     _lower(entries, k, cost)
         for k in range(8):
             if entries[k] < math.inf:

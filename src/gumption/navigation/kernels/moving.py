@@ -228,6 +228,7 @@ def _is_zero(way: Any) -> Any:
 def _prefer(group: Group, ranks: Array, dt: float) -> None:
     """A hindered walker veers round those who oppose it and then casts about, to end deadlocks."""
     own = columns(group)
+    own.aside += unit_vector(own.phase) * where(own.is_stacked, _BOLT * own.radius, 0.0)
     is_aside = ~_is_zero(own.aside)
     is_resting = own.settled & (own.is_beside_rival & own.arrived | own.is_crowded_out | is_aside)
     is_resting |= ~_is_zero(own.drift) | (own.mode == IDLE) | (own.distance < 1e-9 * own.radius)
@@ -239,7 +240,6 @@ def _prefer(group: Group, ranks: Array, dt: float) -> None:
     turn = (
         veers * _VEER * own.hindrance + (neighbours_in(own, ranks, 0)[1] & ~own.arrived) * casting
     )
-    own.aside += unit_vector(own.phase) * where(own.is_stacked, _BOLT * own.radius, 0.0)
     own.preferred = where(
         is_aside,
         own.aside * (0.7 * own.speed / (length(own.aside) + own.radius)),

@@ -161,8 +161,8 @@ def _rank(
     is_looking = (own.number >= first) & (own.number < end) & (own.number != number)
     is_near = is_looking & (square < reach * reach)
     # This grows with the gap between them, and needs no square root.
-    gap = clamp((square - radii * radii) * (own.per_radius * own.per_radius) + 4, 0.0, _WIDEST_GAP)
-    rank = floor(gap * (_GAPS / _WIDEST_GAP)) * _NUMBERS + number
+    scale = own.per_radius * own.per_radius * (_GAPS / _WIDEST_GAP)
+    rank = floor(clamp((square - radii * radii) * scale, -_GAPS, _GAPS)) * _NUMBERS + number
     near[lanes(LANES * count)] = where(is_near, rank, math.inf)
     return bits(is_near) != 0
 
