@@ -105,7 +105,12 @@ class Walkers:
         if dt >= _SHORTEST_STEP:
             self._simulation.step(dt, threads)
         columns = self._simulation.columns
-        return {name: columns[name].copy() for name in ("position", "velocity", "arrived", "stuck")}
+        # A column of complex numbers copies several times as fast as one of pairs does.
+        points = {
+            name: self._simulation.walkers[name].copy().view(np.float64).reshape(-1, 2)
+            for name in ("position", "velocity")
+        }
+        return points | {"arrived": columns["arrived"].copy(), "stuck": columns["stuck"].copy()}
 
     def go_to(
         self,

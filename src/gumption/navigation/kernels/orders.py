@@ -32,7 +32,10 @@ def give_orders(walkers: Array, rows: Array, mode: int, goals: Array, speeds: Ar
         walker, goal = walkers[rows[i]], at(goals, i)
         if len(speeds):
             walker.speed = at(speeds, i)
-        is_new, shift = walker.mode != mode, length(goal - walker.goal)
+        is_new = walker.mode != mode
+        if (goal == walker.goal) & (not is_new):
+            continue
+        shift = length(goal - walker.goal)
         walker.goal = goal
         if is_new:
             _take_up(walker, mode)
