@@ -59,8 +59,9 @@ def avoid_neighbours(
 ) -> int:
     """Fill `planes` from the start, and give their count."""
     count = 0
+    per_dt = 1 / dt
     for slot in range(slots):
-        added, is_anyone_still = _avoid(group, motions, ranks, slot, dt, planes, count)
+        added, is_anyone_still = _avoid(group, motions, ranks, slot, per_dt, planes, count)
         if is_anyone_still:
             _share_places(group, motions, aims, ranks, slot, planes, count)
         count += added
@@ -69,7 +70,7 @@ def avoid_neighbours(
 
 @traced
 def _avoid(
-    group: Group, motions: Array, ranks: Array, slot: int, dt: float, planes: Array, count: int
+    group: Group, motions: Array, ranks: Array, slot: int, per_dt: float, planes: Array, count: int
 ) -> tuple[Any, Any]:
     """Add a soft half-plane, and a hard one if any neighbour is close, and give their number.
 
@@ -87,14 +88,14 @@ def _avoid(
     away = offset * (-1 / distance)
 
     haste = where(own.settled & has_settled, 4.0, 1.0) * maximum(own.speed, other.speed)
-    per_time = minimum(haste * per_radii * own.per_horizon, 1 / dt)
+    per_time = minimum(haste * per_radii * own.per_horizon, per_dt)
     normal, change = _leave_cone(offset, closing, radii, per_time)
     # Going round is up to the one who is walking.
     change = where(is_mixed & own.settled, minimum(change, -dot(own.velocity, normal)), change)
     share = where(is_fixed, 1.0, 0.5)
     normal, change = where(
         distance <= radii * (1 + 1e-12),  # there is no cone, so they part within the step
-        (away, share * ((radii - distance) * (1 / dt) - dot(closing, away))),
+        (away, share * ((radii - distance) * per_dt - dot(closing, away))),
         (normal, where(is_mixed, 1.0, share) * change),
     )
     change += _deference(own, other, offset, radii, per_radii) * minimum(own.speed, other.speed)
@@ -103,7 +104,7 @@ def _avoid(
     is_solid = is_used & ~own.is_stacked
     put(planes, count, is_solid, normal, dot(own.velocity, normal) + change, 1.0)
 
-    fastest = maximum((distance - _CLOSEST * radii) * share * (1 / dt), 0.0)
+    fastest = maximum((distance - _CLOSEST * radii) * share * per_dt, 0.0)
     is_close = is_solid & (fastest < own.speed)
     put(planes, count + 1, is_close, away, -fastest, 0.0)
 
@@ -124,10 +125,10 @@ def _deference(own: Any, other: Any, offset: Any, radii: Any, per_radii: Any) ->
 def _leave_cone(offset: Any, closing: Any, radii: Any, per_horizon: Any) -> tuple[Any, Any]:
     """The direction and size of the least change of relative velocity that avoids a collision."""
     from_tip = closing - offset * per_horizon  # from the centre of the cone's round tip
-    size, square = length(from_tip), dot(offset, offset)
-    side = sqrt(square - radii * radii)
-    side = where(dot(from_tip, turned_left(offset)) < 0, -side, side)
-    is_at_tip = dot(from_tip, offset) < -radii * size
+    tip, square, along = dot(from_tip, from_tip), dot(offset, offset), dot(from_tip, offset)
+    is_at_tip = (along < 0) & (along * along > radii * radii * tip)
+    size = sqrt(where(is_at_tip, tip, square - radii * radii))  # or the length of the cone's side
+    side = where(dot(from_tip, turned_left(offset)) < 0, -size, size)
     normal, norm = where(is_at_tip, (from_tip, size), (offset * Complex(-radii, side), square))
     normal *= 1 / norm
     return normal, where(is_at_tip, radii * per_horizon - size, -dot(closing, normal))
