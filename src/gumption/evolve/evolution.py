@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,6 +40,7 @@ class _RunState:
     last: Generation | None = None
     proposal: tuple[Floats, Arrays] | None = None
     was_asked: bool = False
+    faulted: list[tuple[Collection[int], int]] = field(default_factory=list)  # and crowds' sizes
 
 
 class Evolution:
@@ -143,8 +144,13 @@ class Evolution:
         return [self._subject.candidate(genome) for genome in self.ask()]
 
     def crowd(self, *, copies: int = 1, seed: int = 0) -> Any:
-        """What `ask` gives, as one crowd in which member k has genome k % population."""
-        return self._subject.crowd(np.tile(self.ask(), (whole("copies", copies, 1), 1)), seed)
+        """What `ask` gives, as one crowd in which member k has genome k % population.
+
+        The copies of a brain's genome are one team.
+        """
+        crowd, faulted = self._subject._copies(self.ask(), whole("copies", copies, 1), seed)
+        self._now.faulted.append((faulted, copies * self.population))
+        return crowd
 
     def tell(self, scores: Iterable[float]) -> Result:
         """End a generation with a score for each genome. Higher is better, and NaN is worst."""
@@ -152,8 +158,13 @@ class Evolution:
         if not now.was_asked:
             raise ValueError("These genomes have not been asked for. Call ask() before tell().")
         values = checks.as_scores(scores, self.population)
+        for members, size in now.faulted:
+            values[[member % len(values) for member in members if member < size]] = np.nan
         known = [score for score in values.tolist() if score == score]
-        fix = "Return a low number for a genome that fails."
+        fix = (
+            "Return a low number for a genome that fails. A brain also scores NaN if it uses a "
+            "value that no rule gave, so give such values a default."
+        )
         if not known:
             cause = "every genome scored NaN, so there is nothing to choose between them"
             raise BrainError(cause, fix=fix)

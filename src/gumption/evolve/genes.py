@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -132,6 +132,14 @@ class Subject(ABC):
     def crowd(self, genomes: Floats, seed: int) -> Any:
         """Many genomes as one thing to score. Member k should use the random seed `seed + k`."""
         return [self.candidate(genome) for genome in genomes]
+
+    def _tested(self, test: Callable[[Any], float], genome: Floats) -> float:
+        """A candidate's score, or NaN if it came to a step that a game could not take."""
+        return test(self.candidate(genome))
+
+    def _copies(self, genomes: Floats, copies: int, seed: int) -> tuple[Any, Collection[int]]:
+        """A `crowd` of each genome this many times, and its members that come to such a step."""
+        return self.crowd(np.tile(genomes, (copies, 1)), seed), ()
 
     def _source_paths(self) -> list[str]:
         """The files that it was read from, which a checkpoint must not replace."""

@@ -75,8 +75,14 @@ def for_generation(fitness: Fitness, generation: int) -> Fitness:
 
 
 def _score_each(subject: Subject, fitness: Fitness, genomes: Floats, first: int) -> Floats:
-    return np.array([as_score(fitness(subject.candidate(genome))) for genome in genomes])
+    def test(candidate: Any) -> float:
+        return as_score(fitness(candidate))
+
+    return np.array([subject._tested(test, genome) for genome in genomes])
 
 
 def _score_crowd(subject: Subject, fitness: Fitness, genomes: Floats, first: int) -> Floats:
-    return as_scores(fitness(subject.crowd(genomes, first)), len(genomes))
+    crowd, faulted = subject._copies(genomes, 1, first)
+    scores = as_scores(fitness(crowd), len(genomes))
+    scores[[member for member in faulted if member < len(scores)]] = np.nan
+    return scores

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gumption import Agent, Brain, BrainError, Crowd, Decision
@@ -44,14 +45,15 @@ class BrainTemplate:
     """A model, and the params of it in which members differ."""
 
     def __init__(self, model: Model, names: Sequence[str]) -> None:
-        self.brain = Brain(replace(model, lenient=True))  # a gap that a mutation opens ends no run
+        self.brain = Brain(model)
         self.names = tuple(names)
 
-    def crowd(self, values: Floats, seed: int) -> Crowd:
-        """A member for each row of `values`."""
-        params = dict(zip(self.names, values.T, strict=True))
-        teams = range(len(values)) if engine_of(self.brain).program.team else None  # as rivals
-        return self.brain.crowd(len(values), seed=seed, params=params, teams=teams)
+    def crowd(self, values: Floats, seed: int, copies: int = 1) -> Crowd:
+        """A member for each row of `values`, over and over. The copies of a row are one team."""
+        rows = np.tile(np.arange(len(values)), copies)
+        params = dict(zip(self.names, values[rows].T, strict=True))
+        teams = rows if engine_of(self.brain).program.team else None
+        return self.brain.crowd(len(rows), seed=seed, params=params, teams=teams)
 
     @cached_property
     def with_params_as_inputs(self) -> Brain:
@@ -82,6 +84,7 @@ class Candidate:
         if name.startswith("_"):
             raise AttributeError(name)
         is_shared = name in ("name", "inputs", "outputs", "choices", "index_of", "is_native")
+        is_shared |= name in ("lists", "actions")
         return getattr(self._template.brain if is_shared else self._brain, name)
 
     def __repr__(self) -> str:

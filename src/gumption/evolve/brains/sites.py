@@ -19,6 +19,7 @@ from gumption.model import (
     Call,
     Cell,
     Define,
+    Each,
     Expression,
     Function,
     FunctionCall,
@@ -45,12 +46,7 @@ KINDS = ("params", "weights", "terms", "tables")
 DEFAULT_KINDS = ("params", "weights")
 
 Evolvable = Param | Network | RuleBlock | Termed
-_WIDTHS_AND_SLOPES = (
-    "deviation",
-    "width",
-    "slope",
-    "gain",
-)  # the shape parameters that are not positions
+_WIDTHS_AND_SLOPES = ("deviation", "width", "slope", "gain")
 _MOST_HALVINGS = 8
 
 
@@ -73,17 +69,19 @@ class GeneSite:
 def chosen_parts(model: Model, wanted: Sequence[str]) -> list[Evolvable]:
     """The parts that `wanted` names, by name or by kind. Those of used files are left alone."""
     parts = [
-        (kind, model.point_of.get(part.name, part.name), part)
-        for part in model.parts
+        ((kind, model.point_of.get(part.name, part.name), *lists), part)
+        for whole in model.parts
+        for lists in [[whole.name] if isinstance(whole, Each) else []]
+        for part in (whole.parts if isinstance(whole, Each) else [whole])
         if isinstance(part, Evolvable) and (kind := _kind_of(part))
         if part.place and part.place.source == model.source
     ]
-    known = list(dict.fromkeys([*KINDS, "all", *(name for _, name, _ in parts)]))
+    known = list(dict.fromkeys([*KINDS, "all", *(word for words, _ in parts for word in words)]))
     for word in wanted:
         if word not in known:
             fix = suggest(str(word), known)
             raise BrainError(f"the file has nothing called '{word}' to evolve", fix=fix)
-    return [part for kind, name, part in parts if {kind, name, "all"} & set(wanted)]
+    return [part for words, part in parts if {*words, "all"} & set(wanted)]
 
 
 def _kind_of(part: Evolvable) -> str | None:
@@ -160,12 +158,12 @@ def _term_sites(owner: Termed) -> Iterator[GeneSite]:
     """
     points: dict[float, list[Number]] = {}
     for term in owner.terms:
-        for role, number in _movable(term):
+        for role, number in movable(term):
             if role.endswith(_WIDTHS_AND_SLOPES):
                 low, high = sorted((number.value / 4, number.value * 4))
                 name = f"{owner.name} {term.name} {role}"
                 yield from _number_site(name, "terms", number, low, high, 3)
-            elif role != "degree" and owner.low < number.value < owner.high:
+            elif is_position(role) and owner.low < number.value < owner.high:
                 points.setdefault(number.value, []).append(number)
     if not points:
         return
@@ -186,7 +184,12 @@ def _term_sites(owner: Termed) -> Iterator[GeneSite]:
         )
 
 
-def _movable(term: Term) -> list[tuple[str, Number]]:
+def is_position(role: str) -> bool:
+    return role != "degree" and not role.endswith(_WIDTHS_AND_SLOPES)
+
+
+def movable(term: Term) -> list[tuple[str, Number]]:
+    """The numbers of a term that may be genes, each with its role."""
     numbers = [number for number in term.parameters if isinstance(number, Number) and number.place]
     if term.shape in ("function", "spline") or len(numbers) < len(term.parameters):
         return []
@@ -250,7 +253,7 @@ class Decoder:
         for index, site in enumerate(sites):
             if site.order_group is not None:
                 self._order_groups.setdefault(site.order_group, []).append(index)
-        self._dependent = _DependentTerms(model, sites)
+        self._dependent = DependentTerms(model, sites)
 
     def __call__(self, genomes: Floats) -> Floats:
         values = self._rounded(genomes)
@@ -282,7 +285,7 @@ class Decoder:
         return ticks
 
 
-class _DependentTerms:
+class DependentTerms:
     """The terms whose points are worked out from evolving params."""
 
     def __init__(self, model: Model, sites: Sequence[GeneSite]) -> None:
@@ -293,7 +296,7 @@ class _DependentTerms:
         ]
         parts += model.functions.values()
         self._model = model
-        for part in model.parts:
+        for part in model.all_parts:
             if isinstance(part, Point):
                 sources = self._params_in(
                     part.value or Call("point", tuple(map(Name, part.coordinates)))
@@ -308,7 +311,7 @@ class _DependentTerms:
         self._terms: list[tuple[Term, list[str]]] = []
         self._inputs: dict[str, int] = dict(evolving)
         involved: set[str] = set()
-        for term in (term for part in model.parts for term in terms_of(part)):
+        for term in (term for part in model.all_parts for term in terms_of(part)):
             found = [self._params_in(point) for point in term.parameters]
             if genes := {name for names in found for name in names or () if name in evolving}:
                 involved |= genes

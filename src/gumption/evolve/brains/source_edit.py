@@ -67,7 +67,7 @@ class EditableSource:
 
         # Networks are written whole, so that their columns line up.
         pairs = [
-            (p, rewrite(p, with_new_weight)) for p in self.model.parts if isinstance(p, Network)
+            (p, rewrite(p, with_new_weight)) for p in self.model.all_parts if isinstance(p, Network)
         ]
         changed = [new for old, new in pairs if new != old]
         return EvolvedBrain(self._with_text(edited(self.source, others, changed)).model)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from math import nan
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from gumption import Brain, BrainError, Crowd
 from gumption.evolve.brains.candidate import BrainTemplate, Candidate, param_names, template_model
@@ -15,6 +17,9 @@ from gumption.evolve.brains.source_edit import EditableSource
 from gumption.evolve.checks import Floats
 from gumption.evolve.genes import Genes, Subject
 from gumption.formats import source_paths
+from gumption.runtime.brain import engine_of
+from gumption.runtime.character import state_of
+from gumption.runtime.state import CrowdState
 from gumption.support.errors import Source
 
 
@@ -24,7 +29,7 @@ class BrainSubject(Subject):
         self._wanted = tuple(wanted)
         sites = self._sites = sites_of(editable.model, wanted)
         if not sites:
-            raise _nothing_to_evolve(editable.model.name, wanted)
+            raise nothing_to_change(editable.model.name, wanted, "evolve")
         self.genes = Genes(
             [site.start for site in sites],
             spread=[site.spread for site in sites],
@@ -36,11 +41,7 @@ class BrainSubject(Subject):
 
     @classmethod
     def of(cls, brain: Brain, genes: object) -> BrainSubject:
-        wanted = DEFAULT_KINDS if genes is None else [genes] if isinstance(genes, str) else genes
-        if not isinstance(wanted, list | tuple) or not wanted:
-            raise ValueError(
-                f"For a brain, genes is a list like ['params', 'terms'], not {genes!r}"
-            )
+        wanted = DEFAULT_KINDS if genes is None else genes_named(genes)
         return cls(EditableSource.of(brain.model, wanted), wanted)
 
     @classmethod
@@ -76,11 +77,28 @@ class BrainSubject(Subject):
         )
 
     def candidate(self, genome: Floats) -> Candidate:
+        """It is for the program's own loop, which a gap that a mutation opens must not end."""
+        return self._candidate(self._lenient_template, genome)
+
+    def _candidate(self, template: BrainTemplate, genome: Floats) -> Candidate:
         build = partial(self.build, genome.copy())
-        return Candidate(self._template, self._decode(genome[None])[0], build)
+        return Candidate(template, self._decode(genome[None])[0], build)
+
+    def _tested(self, test: Callable[[Any], float], genome: Floats) -> float:
+        try:
+            return test(self._candidate(self._template, genome))
+        except BrainError as error:
+            if any(f.cause in error.cause for f in engine_of(self._template.brain).program.faults):
+                return nan
+            raise
 
     def crowd(self, genomes: Floats, seed: int) -> Crowd:
-        return self._template.crowd(self._decode(genomes), seed)
+        return self._copies(genomes, 1, seed)[0]
+
+    def _copies(self, genomes: Floats, copies: int, seed: int) -> tuple[Crowd, set[int]]:
+        crowd, faulted = self._template.crowd(self._decode(genomes), seed, copies), set[int]()
+        cast(CrowdState, state_of(crowd)).faulted = faulted
+        return crowd, faulted
 
     @cached_property
     def _decode(self) -> Decoder:
@@ -93,6 +111,13 @@ class BrainSubject(Subject):
         )
 
     @cached_property
+    def _lenient_template(self) -> BrainTemplate:
+        template = self._template
+        if not engine_of(template.brain).program.faults:
+            return template
+        return BrainTemplate(replace(template.brain.model, lenient=True), template.names)
+
+    @cached_property
     def _pickled(self) -> bytes:
         return pickle.dumps((self._editable, self._wanted))
 
@@ -100,12 +125,19 @@ class BrainSubject(Subject):
         return _unpickled, (self._pickled,)
 
 
-def _nothing_to_evolve(name: str, wanted: Sequence[str]) -> BrainError:
+def genes_named(genes: object) -> Sequence[str]:
+    wanted = [genes] if isinstance(genes, str) else genes
+    if not isinstance(wanted, list | tuple) or not wanted:
+        raise ValueError(f"For a brain, genes is a list like ['params', 'terms'], not {genes!r}")
+    return wanted
+
+
+def nothing_to_change(name: str, wanted: Sequence[str], verb: str) -> BrainError:
     fix = "Give it a line like 'param panic = 30 in 0..100'"
     if "all" in wanted:
-        return BrainError(f"the brain '{name}' has nothing that can evolve", fix=f"{fix}.")
+        return BrainError(f"the brain '{name}' has nothing that can {verb}", fix=f"{fix}.")
     return BrainError(
-        f"the brain '{name}' has no {' or '.join(wanted)} that can evolve",
+        f"the brain '{name}' has no {' or '.join(wanted)} that can {verb}",
         fix=f"{fix}, or ask for the genes 'all', which include term points and table cells.",
     )
 

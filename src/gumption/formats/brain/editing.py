@@ -18,6 +18,7 @@ Value = float | str | None
 """A number. In a table, also the name of a term or option, or None for an empty cell."""
 
 _GAP = 2  # spaces kept before a column or a comment that a longer value pushes along
+_OTHER_SIGN = {" + ": " - ", " - ": " + "}
 _RELOAD = "Load the file again, and take the places from that model."
 
 
@@ -36,7 +37,11 @@ def edited(
         _check_source(source, place)
         changes[place.line][place.column] = place, value
     lines: dict[int, list[str]] = {}  # what replaces each changed line
-    blocks = {block.lines[0][0]: block for block in blocks_of(source)}
+    blocks = {
+        block.lines[0][0]: block
+        for outer in blocks_of(source)
+        for block in (outer.inner() if outer.keyword == "each" else [outer])
+    }
     for block in blocks.values():
         if block.keyword == "table" and any(line in changes for line, _ in block.lines):
             lines |= _edit_table(block, changes)
@@ -103,7 +108,10 @@ def _edit_numbers(source: Source, line: int, changes: Iterable[tuple[Place, Valu
         new = _value_text(value, place)
         if new[0] == "-" and cursor.token.key == "^":
             new = f"({new})"
-        pieces += [text[done : place.column - 1], new]
+        before = text[done : place.column - 1]
+        if new[0] == "-" and before[-3:] in _OTHER_SIGN and cursor.token.key != "%":
+            before, new = before[:-3] + _OTHER_SIGN[before[-3:]], new[1:]  # `a - 2`, not `a + -2`
+        pieces += [before, new]
         done = place.column - 1 + place.length
     return _with_comment("".join(pieces) + text[done : _code_end(source, line)], source, line)
 
