@@ -30,6 +30,7 @@ GUIDES = {
 NEVER_CONSTRUCTED = {"Agent", "Brain", "Crowd", "Decision", "Explanation", "Sightings", "Studio"}
 NEVER_CONSTRUCTED |= {
     "Failure",
+    "Fit",
     "Outcome",
     "FlowField",
     "Item",

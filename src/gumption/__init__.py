@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gumption import navigation, terrain  # noqa: F401
     from gumption.builder import Builder
     from gumption.examples import example
+    from gumption.replay.columns import read_recording
     from gumption.runtime.agent import Agent
     from gumption.runtime.brain import Brain, load, loads
     from gumption.runtime.crowd import Crowd
@@ -32,6 +33,7 @@ __all__ = [
     "example",
     "load",
     "loads",
+    "read_recording",
 ]
 
 sys.meta_path.append(OldModules())
@@ -47,6 +49,7 @@ _MODULE_OF = {
     "example": "examples",
     "load": "runtime.brain",
     "loads": "runtime.brain",
+    "read_recording": "replay.columns",
 }
 _MODULES = ("analysis", "evolve", "export", "ffll", "fuzzy", "navigation", "studio", "terrain")
 

@@ -18,7 +18,7 @@ from gumption.support.extras import MissingExtra
 
 _COMMANDS = (
     *("run", "explain", "check", "test", "convert", "plot", "export", "replay", "evolve"),
-    *("viewshed", "level", "studio", "lsp", "demo"),
+    *("fit", "viewshed", "level", "studio", "lsp", "demo"),
 )
 
 

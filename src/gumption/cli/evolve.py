@@ -90,7 +90,7 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
 
     click.echo(f"Evolving {len(evolution.genes)} genes of {brain.name}.", err=True)
     if not options["resume"]:
-        _set_aside(draft)
+        set_aside(draft)
     is_finished = is_interrupted = False
     try:
         with _executor(options["workers"], options["scheduler"]) as executor:
@@ -107,8 +107,8 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
             click.echo(f"{output} and {checkpoint} are still the last run's.", err=True)
         else:
             if is_apart:
-                _set_aside(output)
-                _set_aside(checkpoint)
+                set_aside(output)
+                set_aside(checkpoint)
                 rename(draft, working := checkpoint)
             _save_results(evolution, output, plot)
         if evolution.generation and not is_finished:
@@ -132,6 +132,10 @@ def _check_targets(inputs: list[str], output: Path, checkpoint: Path, plot: Path
     check_outputs((output, checkpoint, plot), inputs)
     if output.suffix.lower() != ".brain":
         raise click.UsageError(f"The winner's name must end in .brain, not {output}.")
+    check_plot(plot)
+
+
+def check_plot(plot: Path | None) -> None:
     if plot:
         require("plot", "matplotlib")
         from gumption.evolve.chart import format_of
@@ -168,8 +172,8 @@ def _stopping_rules(options: dict[str, Any], done: int) -> dict[str, Any]:
     return rules
 
 
-def _set_aside(path: Path) -> None:
-    """Forgetting --resume should not cost a long run, however often it happens."""
+def set_aside(path: Path) -> None:
+    """Running a command again should not cost the last run's result, however often it happens."""
     if not path.is_file():
         return
     kept = Path(f"{path}.old")

@@ -1,0 +1,1 @@
+"""Fitting a brain to examples of what it should do."""

@@ -1,0 +1,205 @@
+"""How far a brain is from its examples, as values on its own tape and as kernels that run them."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from gumption.evolve.checks import Floats
+from gumption.evolve.fitting.examples import DT, KEPT, Examples, fresh_memory
+from gumption.lower import Result, lower
+from gumption.model import Model
+from gumption.runtime import kernels
+from gumption.support.errors import BrainError, closest
+from gumption.tape import Value, schedule
+from gumption.tape.demand import operands_of
+from gumption.tape.schedule import cost, each_value
+
+_DOUBLE = np.dtype(float)
+_ROWS_OF_OVERHEAD, _ROWS_TO_REPAY_COMPILING = 2_000, 50_000  # for one operation in NumPy
+_RAREST = 0.01  # no miss counts for more than one of an option that is this rare
+
+
+class Kernel:
+    """From a table with a row for each of `columns`, and genes, to a row for each output."""
+
+    def __init__(
+        self,
+        outputs: Sequence[Value],
+        columns: Sequence[Value],
+        genes: Sequence[Value],
+        tables: Sequence[Floats],
+        rows_in_all: float = np.inf,
+    ) -> None:
+        tape, self._tables = schedule(outputs, [*columns, *genes]), kernels.Tables.of(tables, 0)
+        self.cost, self.outputs = 1 + cost(tape.steps), len(outputs)  # operations in a row
+        stores = [_DOUBLE] * len(outputs)
+        size = sum(1 for _ in each_value(tape.steps))
+        is_brief = self.cost * (_ROWS_OF_OVERHEAD + rows_in_all) < size * _ROWS_TO_REPAY_COMPILING
+        native = not is_brief and kernels.has_native_code()
+        self._batch = kernels.batch(tape, stores, _DOUBLE, 0, native=native)
+
+    def __call__(self, table: Floats, genes: Floats) -> Floats:
+        rows = table.shape[1]
+        results = np.empty((self.outputs, rows))
+        inputs = (table, np.broadcast_to(genes[:, None], (len(genes), rows)))
+        self._batch.run(
+            [block for block in inputs if len(block)], [results], rows, None, self._tables
+        )
+        return results
+
+
+class Comparison:
+    """A model, whose params called `genes` may vary, beside the examples.
+
+    Its loss in a row adds up its outputs' misses: for a number the squared error, and for a flag
+    or a choice 1 if it is wrong. Each is divided by that of a guess, so that all count alike.
+    """
+
+    def __init__(self, model: Model, genes: Sequence[str], examples: Examples) -> None:
+        self.examples = examples
+        of_the_game = [name for name in model.param_values if name in examples.given]
+        has_options = any(
+            r.name in examples.wanted and _has_options(model, r.name) for r in model.outputs
+        )
+        self.program = program = lower(
+            model, varying=[*genes, *of_the_game], explained=bool(genes) and has_options
+        )
+        self.tape = tape = program.builder
+        tape.step_limit = np.inf  # what is added is in proportion to a brain that kept to it
+        self.genes = [program.params[name] for name in genes]
+        self.results = [result for result in program.results if result.name in examples.wanted]
+        self.wanted = {result.name: tape.input(f"wanted {result.name}") for result in self.results}
+        self.guesses = {r.name: _loss_of_a_guess(r, examples.wanted[r.name]) for r in self.results}
+        self.fault = program.fault(self.results, memory=False)
+        self.loss = self.total(self.results)
+
+        following = {slot.before: slot.after for slot in program.memory}
+        self._read = read = _reach([self.loss], following)
+        self.has_a_past = program.dt in read or not read.isdisjoint(following)
+        self.is_play = examples.starts is not None and not read.isdisjoint(following)
+        self.memory = [slot for slot in program.memory if slot.before in read]
+        remembered = _reach([s.after for s in self.memory], following) if self.is_play else ()
+        self.is_read = np.array([gene in read for gene in self.genes], bool)
+        self.is_remembered = np.array([gene in remembered for gene in self.genes], bool)
+        self._given = self._given_columns(set(of_the_game) - set(genes))
+        self.columns = [*self._given, *(slot.before for slot in self.memory)]
+
+    def total(self, results: Sequence[Result]) -> Value:
+        loss = self.tape.sum(map(self._miss, results))
+        return loss if self.fault is None else self.tape.select(self.fault > 0, np.nan, loss)
+
+    def _miss(self, result: Result) -> Value:
+        wanted = self.wanted[result.name]
+        error = result.value - wanted
+        miss = error * error if result.kind == "number" else self.tape.number(~error.equals(0))
+        return self.tape.select(wanted.equals(wanted), miss / self.guesses[result.name], 0)
+
+    def _given_columns(self, params: Iterable[str]) -> dict[Value, Floats]:
+        program, examples = self.program, self.examples
+        names = dict(zip(program.inputs, (p.name for p in program.model.inputs), strict=True))
+        names |= {value: str(value.name) for value in program.given}
+        names |= {program.params[name]: name for name in sorted(params)}
+        columns = {program.dt: examples.given.get(DT, np.array(0.0))}
+        for value, name in names.items():
+            if value in self._read and name not in examples.given:
+                near = closest(name, examples.spare)
+                fix = (
+                    f"Is '{near}' a misspelling of it?" if near else "Add it, or give it a default."
+                )
+                raise BrainError(f"the data has no column for the input '{name}'", fix=fix)
+            columns[value] = examples.given.get(name, np.array(0.0))
+        columns = {value: column for value, column in columns.items() if value in self._read}
+        return columns | {value: examples.wanted[name] for name, value in self.wanted.items()}
+
+    def kernel(self, outputs: Sequence[Value], others: Sequence[Value] = ()) -> Kernel:
+        """One that takes a `table`, and values for the genes and then for `others`."""
+        return Kernel(outputs, self.columns, [*self.genes, *others], self.examples.tables)
+
+    def table(self, genes: Floats) -> Floats:
+        """A row for each of `columns`. In play, the memory is that which these genes lead to."""
+        if self.is_play:
+            self.fresh_table[len(self._given) :] = self._played(genes)
+        return self.fresh_table
+
+    @cached_property
+    def fresh_table(self) -> Floats:
+        fresh = fresh_memory(self.program, self.examples.size)
+        columns = [*self._given.values(), *(fresh[slot.name] for slot in self.memory)]
+        return np.array([np.broadcast_to(column, self.examples.size) for column in columns])
+
+    @cached_property
+    def _set_memory(self) -> Floats:
+        """A row for each memory, and a column for each of the examples' `starts`."""
+        return np.array([self.examples.memory[slot.name] for slot in self.memory])
+
+    @cached_property
+    def _step(self) -> kernels.Single:
+        tape = schedule([slot.after for slot in self.memory], [*self.genes, *self.columns])
+        return kernels.single(tape, native=kernels.has_native_code())
+
+    def _played(self, genes: Floats) -> Floats:
+        """The memory before each step."""
+        assert self.examples.starts is not None
+        width, step, tables = len(self._given), self._step, self.examples.tables
+        given, own = array("d", self.fresh_table[:width].T.tobytes()), array("d", genes.tobytes())
+        starts = dict(zip(self.examples.starts.tolist(), self._set_memory.T, strict=True))
+        memory, played = array("d", [0] * len(self.memory)), array("d")
+        for row in range(self.examples.size):
+            if row in starts:
+                memory = array("d", np.where(starts[row] == KEPT, memory, starts[row]).tobytes())
+            played += memory
+            memory = step(own + given[row * width : (row + 1) * width] + memory, tables)
+        return np.frombuffer(played).reshape(-1, len(self.memory)).T
+
+    def decisions(self, genes: Floats) -> dict[str, Floats]:
+        """Each wanted output in each row. It is an error if one that is wanted is no number."""
+        values = [result.value for result in self.results]
+        code = self.tape.value(0) if self.fault is None else self.fault
+        tables, size = self.examples.tables, self.examples.size
+        kernel = Kernel([code, *values], self.columns, self.genes, tables, size)
+        codes, *columns = kernel(self.table(genes), genes)
+        where = self.examples.where
+        if codes.any():
+            row = int(np.flatnonzero(codes)[0])
+            cause, place, fix = self.program.faults[int(codes[row]) - 1]
+            raise BrainError(f"{where(row)}: {cause}", place, fix)
+        decisions = dict(zip(self.wanted, columns, strict=True))
+        for name, column in decisions.items():
+            if (is_bad := ~np.isfinite(column) & np.isfinite(self.examples.wanted[name])).any():
+                row = int(is_bad.argmax())
+                raise BrainError(
+                    f"{where(row)}: the brain gives {column[row]:g} for '{name}', "
+                    "so its error is not a number",
+                    self.program.model.named[name].place,
+                    "If no rule may set it, give it a default. Or look for 0 / 0 and its like.",
+                )
+        return decisions
+
+
+def _has_options(model: Model, name: str) -> bool:
+    return name in model.flags or bool(getattr(model.named[name], "options", ()))
+
+
+def _loss_of_a_guess(result: Result, wanted: Floats) -> float:
+    """A number's variance, or how often two rows differ in a flag or a choice."""
+    known = wanted[~np.isnan(wanted)]
+    if result.kind != "number":
+        shares = np.unique(known, return_counts=True)[1] / len(known)
+        return max(1 - float(shares @ shares), _RAREST)
+    variance = float(known.var())
+    return variance if variance > 1e-24 * known[0] ** 2 else float(known[0] ** 2) or 1.0
+
+
+def _reach(values: Iterable[Value], following: Mapping[Value, Value]) -> set[Value]:
+    """All that the values are made from, in this step or through memory in any before it."""
+    seen = set(pending := list(values))
+    while pending:
+        value = pending.pop()
+        new = {*((following[value],) if value in following else operands_of(value))} - seen
+        seen |= new
+        pending += new
+    return seen

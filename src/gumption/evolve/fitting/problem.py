@@ -1,0 +1,122 @@
+"""One fit: the brain's genes, its examples, and how well any values of the genes do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.evolve.checks import Floats
+from gumption.evolve.fitting.comparison import Comparison, Kernel
+from gumption.evolve.fitting.crowd import crowd_kernel
+from gumption.evolve.fitting.examples import Rows
+from gumption.evolve.fitting.residuals import Residuals
+from gumption.evolve.fitting.space import Space
+from gumption.model import FuzzyOutput
+
+EXACT = 1e-14  # a loss that is only rounding
+
+# Work is counted in operations of the tape, and not in seconds, so that a fit can be repeated.
+_WORK_FOR_A_GENOME = 3e7
+_FEWEST_ROWS, _MOST_ROWS = 256, 20_000  # in a sample
+_MOST_INEXACT = 1e-7
+_NOTHING = np.empty(0)
+
+
+class Loss(NamedTuple):
+    """Means over rows. With none held out, both are of the fitted ones."""
+
+    fitted: float
+    held_out: float
+
+
+class Problem:
+    def __init__(
+        self,
+        space: Space,
+        comparison: Comparison,
+        is_held: NDArray[np.bool_],
+        seed: int,
+        report: Callable[[str, Loss], None],
+    ) -> None:
+        self.space, self.comparison, self.seed, self.report = space, comparison, seed, report
+        self.residuals, self._is_held = Residuals(comparison), is_held
+        shuffled = np.random.default_rng(seed).permutation(len(is_held))  # so any start is a sample
+        self.fitted, self.held_out = shuffled[~is_held[shuffled]], shuffled[is_held[shuffled]]
+        # A gene that is free to fit noise gains about this share of the loss, at the most.
+        self.chance_gain = 2 * np.log(1 + len(self.fitted)) / len(self.fitted)
+
+    def sample_size(self, work_for_a_row: float, work: float) -> int:
+        return int(np.clip(work / work_for_a_row, _FEWEST_ROWS, _MOST_ROWS))
+
+    def tables(self, genes: Floats) -> tuple[Floats, Floats]:
+        """The fitted rows and the held-out ones."""
+        return self._split(genes) if self.comparison.is_play else self._fixed_tables
+
+    @cached_property
+    def _fixed_tables(self) -> tuple[Floats, Floats]:
+        return self._split(self.space.start)
+
+    def _split(self, genes: Floats) -> tuple[Floats, Floats]:
+        table = self.comparison.table(genes)
+        fitted = table.take(self.fitted, 1)
+        return fitted, table.take(self.held_out, 1) if len(self.held_out) else fitted
+
+    def loss(self, genes: Floats, rows: int | None = None) -> Loss:
+        """In the first few `rows`, or in all."""
+        if self.comparison.is_play:
+            return Loss(*self.losses(genes[None])[:2, 0].tolist())
+        return Loss(*(self._mean(table[:, :rows], genes) for table in self._fixed_tables))
+
+    def fitted_loss(self, genes: Floats, rows: int | None = None) -> float:
+        if self.comparison.is_play:
+            return self.loss(genes).fitted
+        return self._mean(self._fixed_tables[0][:, :rows], genes)
+
+    def inexactness(self, decisions: Mapping[str, Floats]) -> float:
+        """The loss against the brain's own decisions. It is not 0 if moving terms are sampled."""
+        comparison, start = self.comparison, self.space.start
+        if not any(isinstance(part, FuzzyOutput) for part in comparison.program.model.all_parts):
+            return 0.0
+        rows = self.fitted[:_FEWEST_ROWS]
+        table = comparison.table(start).take(rows, 1)
+        for result in comparison.results:
+            own = decisions[result.name][rows] if result.kind == "number" else np.nan
+            table[comparison.columns.index(comparison.wanted[result.name])] = own
+        return min(self._mean(table, start), _MOST_INEXACT)
+
+    def _mean(self, table: Floats, genes: Floats) -> float:
+        found = self._row_kernel(table, genes)
+        mean = float((found**2 if self.residuals.is_the_loss else found).sum()) / table.shape[1]
+        return mean if mean == mean else np.inf
+
+    @cached_property
+    def _row_kernel(self) -> Kernel:
+        if self.residuals.is_the_loss:
+            return self.residuals.kernel
+        return self.comparison.kernel([self.comparison.loss])
+
+    def losses(self, genomes: Floats) -> Floats:
+        """Rows of the fitted loss, the held-out one, and how soon each genome goes wrong.
+
+        Unless this is play, they are of a sample.
+        """
+        fitted, held_out, agreement = self.crowd(np.ascontiguousarray(genomes.T), _NOTHING)
+        held = int(self._is_held[self._crowd_rows].sum())
+        fitted /= len(self._crowd_rows) - held
+        losses = np.array([fitted, held_out / held if held else fitted, 1 / (1 + agreement)])
+        return np.where(np.isnan(fitted + held_out), np.inf, losses)
+
+    @cached_property
+    def crowd(self) -> Kernel:
+        return crowd_kernel(self.comparison, self._crowd_rows, self._is_held)
+
+    @cached_property
+    def _crowd_rows(self) -> Rows:
+        if self.comparison.is_play:
+            return np.arange(len(self._is_held))
+        size = self.sample_size(self._row_kernel.cost, _WORK_FOR_A_GENOME)
+        return np.concatenate([self.fitted[:size], self.held_out[: size // 4]])
