@@ -1,7 +1,7 @@
 """Woodcutters at work among many sites, beside as many watchmen."""
 
 import time
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,17 +9,19 @@ import gumption
 from benchmarks.harness import duration, ratio, report, require
 
 AGENTS, SITES, SIDE = 10_000, 30_000, 1000
-SECONDS, DT = 60, 1 / 60
-_SHARES = (0.3, 0.4, 0.15, 0.15)  # of the sites: axes, timber, piles and meals
+SECONDS, DT = 40, 1 / 60
+# Of the sites: axes, timber, piles and meals. Whoever finds none free searches in every step.
+_SHARES = {"Even": (0.25, 0.25, 0.25, 0.25), "Mostly forest": (0.05, 0.85, 0.05, 0.05)}
 _PILE, _MEAL = 2, 3
 
 
 class Village:
     """The game, which moves the woodcutters and does their work. Only `step` is timed."""
 
-    def __init__(self, brain: gumption.Brain, rng: np.random.Generator) -> None:
+    def __init__(self, brain: gumption.Brain, shares: Sequence[float]) -> None:
+        rng = np.random.default_rng(0)
         self.crowd = brain.crowd(AGENTS)
-        kinds = rng.choice(len(_SHARES), SITES, p=_SHARES)
+        kinds = rng.choice(len(shares), SITES, p=shares)
         self.sites = {"kind": kinds, "place": rng.uniform(0, SIDE, (SITES, 2))}
         self.position, self.hunger = rng.uniform(0, SIDE, (AGENTS, 2)), rng.uniform(0, 40, AGENTS)
         self.arrived, self.logs = np.zeros(AGENTS, bool), 0
@@ -51,37 +53,36 @@ class Village:
         self.logs += int((kinds == _PILE).sum())
 
 
-def _watch(rng: np.random.Generator) -> dict[str, np.ndarray]:
+def _watch() -> dict[str, np.ndarray]:
     """Inputs for the watchmen, of whom a few see or hear something."""
-    points = ("position", "velocity", "intruder", "noise", "cover", "waypoint")
-    flags = ("arrived", "stuck", "seen", "heard", "called")
+    rng, points = np.random.default_rng(0), ("me", "enemy", "noise", "cover", "waypoint")
     return {
         **{name: rng.uniform(0, 30, (AGENTS, 2)) for name in points},
-        **{name: rng.random(AGENTS) < 0.002 for name in flags},
-        "distance": rng.uniform(0, 12, AGENTS),
-        "light": rng.random(AGENTS),
+        **{name: rng.random(AGENTS) < 0.02 for name in ("arrived", "sees_enemy", "heard")},
         "health": np.full(AGENTS, 100.0),
     }
 
 
-def run() -> None:
-    rng = np.random.default_rng(0)
-    brain = gumption.load(Path(__file__).with_name("woodcutter.brain"))
-    Village(brain, rng).step()  # which compiles
-    village, watchmen = Village(brain, rng), gumption.load(gumption.example("sentry")).crowd(AGENTS)
-    watch, ours, theirs = _watch(rng), [], []
-    for step in range(round(SECONDS / DT)):
+def _row(brain: gumption.Brain, shares: Sequence[float]) -> list[str]:
+    village, watch, ours, theirs = Village(brain, shares), _watch(), [], []
+    watchmen = gumption.load(gumption.example("watchman")).crowd(AGENTS)
+    for _ in range(round(SECONDS / DT)):
         start = time.perf_counter()
         orders = village.step()
         ours.append(time.perf_counter() - start)
         village.carry_out(orders)
-        for _ in range(5 if step % 60 == 0 else 0):
-            start = time.perf_counter()
-            watchmen.step(watch, DT, threads=1)
-            theirs.append(time.perf_counter() - start)
-    require(village.logs > AGENTS / 2, "logs reach the piles")
-    mean, quickest = float(np.mean(ours)), min(theirs)
-    header = ["Mean step", "Median", "First", "The watchmen's quickest", "Mean ÷ that", "Logs"]
-    times = map(duration, (mean, float(np.median(ours)), ours[0], quickest))
-    title = f"{AGENTS:,} woodcutters among {SITES:,} sites, for {SECONDS} s"
-    report(title, header, [[*times, ratio(mean / quickest), f"{village.logs:,}"]])
+        start = time.perf_counter()
+        watchmen.step(watch, DT, threads=1)
+        theirs.append(time.perf_counter() - start)
+    require(village.logs > AGENTS / 10, "logs reach the piles")
+    mean, usual = float(np.mean(ours)), float(np.median(theirs))
+    times = map(duration, (mean, float(np.median(ours)), ours[0], usual))
+    return [*times, ratio(mean / usual), f"{village.logs:,}"]
+
+
+def run() -> None:
+    brain = gumption.load(gumption.example("woodcutter"))
+    Village(brain, _SHARES["Even"]).step()  # which compiles
+    header = ["Sites", "Mean step", "Median", "First", "Watchmen's median", "Mean ÷ that", "Logs"]
+    rows = ([name, *_row(brain, shares)] for name, shares in _SHARES.items())
+    report(f"{AGENTS:,} woodcutters among {SITES:,} sites, for {SECONDS} s", header, rows)

@@ -172,3 +172,26 @@ def test_a_fuzzy_rule_that_does_not_fire_assigns_no_shared_flag(rule):
     crowd = load(f"input hears flag\nmemory alerted = false shared\n{rule}").crowd(2)
     crowd.step({"hears": [False, True]})
     assert crowd.memory["alerted"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(("items", "rare"), [(50, 0.3), (3000, 0.0), (3000, 0.01), (20_000, 0.3)])
+def test_agents_who_want_the_same_kind_each_find_their_own_nearest(items, rare):
+    rng, agents = np.random.default_rng(items), 300
+    kinds = rng.choice(3, items, p=[1 - 2 * rare, rare, rare])
+    places, me = rng.uniform(0, 99, (items, 2)), rng.uniform(0, 99, (agents, 2))
+    wanted = np.repeat(rng.integers(0, 3, agents // 5), 5)
+    crowd = load("""
+        input me point
+        input wanted
+        each site shared
+          input kind
+          input place point
+          let ahead = site.place.x > me.x
+          let gap = distance(me, site.place)
+        pick best from site where site.kind == wanted and site.ahead by -site.gap
+        output id = best.id
+    """).crowd(agents)
+    found = crowd.step({"me": me, "wanted": wanted, "site": {"kind": kinds, "place": places}})
+    gaps = np.linalg.norm(me[:, None] - places, axis=2)
+    gaps[(kinds != wanted[:, None]) | (places[:, 0] <= me[:, :1])] = np.inf
+    assert found["id"].tolist() == np.where(gaps.min(1) < np.inf, gaps.argmin(1), -1).tolist()

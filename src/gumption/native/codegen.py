@@ -13,6 +13,7 @@ from gumption.native import division, elementary, rough
 from gumption.native.arrays import MOST_TO_BLEND, Arrays, Index
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Target
+from gumption.native.shortlists import Shortlist
 from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
 from gumption.tape.arrays import among_inputs, among_outputs
 from gumption.tape.operations import MAX_MULTIPLIED_POWER, OPERATIONS
@@ -513,7 +514,11 @@ class CodeGenerator:
         given = operands_from_outside(loop)
         elements = ["i1" if value.is_flag else out.real for value in given]
         names = [self._get(*pair) for pair in zip(given, elements, strict=True)]
-        function = _Search(out, self._target, loop).define(given)
+        shortlist = Shortlist(loop, dict.fromkeys(given))
+        is_shared = out.lanes > 1 and bool(shortlist.tests)
+        function = _Search(out, self._target, loop, shortlist if is_shared else None).define(given)
+        offset = out.reserve(shortlist.size) if is_shared else 0
+        noted = out.assign(f"getelementptr i8, ptr %workspace, i64 {offset}")
         found = out.assign(f"getelementptr i8, ptr %workspace, i64 {out.reserve(16 * out.lanes)}")
         mask = out.fetch(self._mask) if self._mask else out.literal("i1", 1)
         with out.each_lane(mask) as lane:
@@ -523,7 +528,7 @@ class CodeGenerator:
             ]
             place = out.assign(f"getelementptr {out.real}, ptr {found}, i32 {lane}")
             score = out.assign(f"getelementptr {out.real}, ptr {place}, i32 {out.lanes}")
-            arguments = ["ptr %tables", f"ptr {place}", f"ptr {score}", *arguments]
+            arguments = ["ptr %tables", f"ptr {place}", f"ptr {score}", f"ptr {noted}", *arguments]
             out.emit(f"call void @{function}({', '.join(arguments)})")
         rows = {loop.carried[1][0]: 0, loop.carried[2][0]: out.lanes}
         results = []
@@ -537,23 +542,26 @@ class CodeGenerator:
 class _Search(CodeGenerator):
     """Writes one agent's search of a table as a function."""
 
-    def __init__(self, module: IRWriter, target: Target, loop: Loop) -> None:
+    def __init__(
+        self, module: IRWriter, target: Target, loop: Loop, shortlist: Shortlist | None
+    ) -> None:
         out = module.sibling(target.vector_bytes // (8 if module.real == "double" else 4))
         super().__init__(out, target, Tape((), loop.steps, ()), (), {}, "ptr %tables", _no_column)
-        self._searched = loop
+        self._searched, self._shortlist = loop, shortlist
         self._given: Sequence[Value] = ()
         self._is_rough = False  # while it writes a bound on the score
-        self._first = f"%{out.new_name()}"  # the item in the first lane
+        self._first = ""  # the item in the first lane
 
     def define(self, given: Sequence[Value]) -> str:
-        """Its name. It takes the tables, where to store the place and the score, and `given`."""
+        """Its name. It takes the tables, where to store its answers, a shortlist, and `given`."""
         out, loop, self._given = self._out, self._searched, given
-        parameters = ["ptr noalias %tables", "ptr %place", "ptr %score"]
+        parameters = ["ptr noalias %tables", "ptr %place", "ptr %score", "ptr %shortlist"]
         for value in given:
             element, name = self._element(value), f"%{out.new_name()}"
             parameters.append(f"{element} {name}")
             self._define(value, out.broadcast(element, name))
-        place, score = self._scan(self._get(loop.carried[0][1], out.real))
+        size = self._get(loop.carried[0][1], out.real)
+        place, score = self._scan_or_recall(size) if self._shortlist else self._scan(size)
         out.emit(f"store {out.real} {out.assign(f'sitofp i32 {place} to {out.real}')}, ptr %place")
         out.emit(f"store {out.real} {score}, ptr %score")
         out.emit("ret void")
@@ -561,21 +569,55 @@ class _Search(CodeGenerator):
         out.declarations[out.functions(f"private void @{function}({', '.join(parameters)})")] = None
         return function
 
-    def _scan(self, size: str) -> tuple[str, str]:
-        """The best place, as an i32, and its score. Few passes find a better one."""
+    def _scan_or_recall(self, size: str) -> tuple[str, str]:
+        out, shortlist = self._out, self._shortlist
+        assert shortlist
+        keys = []
+        for key in shortlist.keys:
+            number = out.extract(
+                "double", out.convert(self._get(key, out.real), out.real, "double"), "0"
+            )
+            keys.append(out.assign(f"bitcast double {number} to i64"))
+        length = shortlist.length_for(out, keys)
+        whole, listed, after = (out.new_name() for _ in range(3))
+        nothing = f"[-1, %{out.block}]", f"[{_MINUS_INFINITY}, %{out.block}]"
+        cases = f"i32 -1, label %{whole} i32 0, label %{after}"
+        out.emit(f"switch i32 {length}, label %{listed} [{cases}]")
+        ways = [nothing]
+        for block, vectors in ((whole, None), (listed, length)):
+            out.start_block(block)
+            place, score = self._scan(size, vectors)
+            ways.append((f"[{place}, %{out.block}]", f"[{score}, %{out.block}]"))
+            out.emit(f"br label %{after}")
+        out.start_block(after)
+        places, scores = map(", ".join, zip(*ways, strict=True))
+        return out.assign(f"phi i32 {places}"), out.assign(f"phi {out.real} {scores}")
+
+    def _scan(self, size: str, listed: str | None = None) -> tuple[str, str]:
+        """The best place, as an i32, and its score. Few passes find a better one.
+
+        It goes through the first `listed` entries of the shortlist, or else the whole table.
+        """
+        shortlist, self._first = self._shortlist, f"%{self._out.new_name()}"
         out, loop, first = self._out, self._searched, self._first
         before, top, better, onward, after = out.block, *(out.new_name() for _ in range(4))
-        counter, place, score, to_beat = (f"%{out.new_name()}" for _ in range(4))
+        counter, place, score, to_beat, entry = (f"%{out.new_name()}" for _ in range(5))
         count = out.assign(f"fptosi {out.real} {out.extract(out.real, size, '0')} to i32")
         out.emit(f"br label %{top}")
         out.start_block(top)
         head = len(out.lines)
+        if shortlist and listed:
+            out.emit(f"{first} = load i32, ptr {shortlist.entry(out, entry)}")
+            start = out.broadcast(out.real, out.assign(f"sitofp i32 {first} to {out.real}"))
+            counter = out.arithmetic("add", start, out.lane_numbers(out.real))
         self._share(first, "i32", 1)
         self._define(loop.counter, counter)
         for variable, _, _ in loop.carried[1:]:  # the score reads neither
             self._define(variable, to_beat)
         is_filtered = self._is_rough = out.real == "double" and rough.is_bounded_by_low_roots(loop)
-        own, passed = self._scores(), out.block
+        own = self._scores()
+        next_entry = out.assign(f"add i32 {entry}, {1 if listed else self._note(entry)}")
+        passed = out.block
         may_win = out.any(out.compare("ult", to_beat, own))
         out.emit(f"br i1 {may_win}, label %{better}, label %{onward}{_SELDOM}")
 
@@ -602,17 +644,37 @@ class _Search(CodeGenerator):
             name: (kind, start, out.assign(f"phi {kind} [{name}, %{passed}], [{new}, %{changed}]"))
             for name, (kind, start, new) in changes.items()
         }
-        later = out.arithmetic("add", counter, out.lanes)
-        phis[counter] = out.number, out.lane_numbers(out.real), later
-        phis[first] = "i32", "0", out.assign(f"add i32 {first}, {out.lanes}")
-        goes_on = out.assign(f"icmp slt i32 {phis[first][2]}, {count}")
+        phis[entry] = "i32", "0", next_entry
+        if listed:
+            goes_on = out.assign(f"icmp slt i32 {next_entry}, {listed}")
+        else:
+            later = out.arithmetic("add", counter, out.lanes)
+            phis[counter] = out.number, out.lane_numbers(out.real), later
+            phis[first] = "i32", "0", out.assign(f"add i32 {first}, {out.lanes}")
+            goes_on = out.assign(f"icmp slt i32 {phis[first][2]}, {count}")
         out.emit(f"br i1 {goes_on}, label %{top}, label %{after}")
         out.lines[head:head] = [
             f"  {name} = phi {kind} [{start}, %{before}], [{later}, %{onward}]"
             for name, (kind, start, later) in phis.items()
         ]
         out.start_block(after)
+        if shortlist and not listed:
+            shortlist.close(out, next_entry)
         return phis[place][2], phis[score][2]
+
+    def _note(self, entry: str) -> str:
+        """Put this vector on the shortlist. If any item passes it stays, and this gives 1."""
+        out = self._out
+        if self._shortlist is None:
+            return "0"
+        passes = out.literal("i1", 1)
+        for flag, must_hold in self._shortlist.tests:
+            holds = self._get(flag, "i1")
+            passes = out.assign(
+                f"and {out.flag} {passes}, {holds if must_hold else self._negation(holds)}"
+            )
+        out.emit(f"store i32 {out.fetch(self._first)}, ptr {self._shortlist.entry(out, entry)}")
+        return out.assign(f"zext i1 {out.any(passes)} to i32")
 
     def _scores(self) -> str:
         assert self._searched.score is not None

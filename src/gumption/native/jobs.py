@@ -17,6 +17,7 @@ from gumption.tape.schedule import each_operation, each_value
 
 BLOCK_BYTES = 2**13  # of staged numbers, which then stay in the nearest cache
 _ROWS_OF_BYTES = 4096  # in a block whose inputs are all bytes, which are seldom staged
+_ROWS_THAT_SEARCH = 1024  # in a block that searches tables, since its agents share shortlists
 
 NO_JOB = buffers.JOB.pack(**dict.fromkeys(buffers.JOB.fields, 0) | {"source_count": -1})
 
@@ -70,6 +71,8 @@ def describe(
     rows = BLOCK_BYTES // max(wide + 8 * sum(s.width for s in sources if s.capacity), 8)
     if all(sizes[k] == 1 for k in range(inputs) if is_read[k]):
         rows = _ROWS_OF_BYTES
+    elif not in_arrays and any(value.op == "size" for value in read):
+        rows = max(rows, _ROWS_THAT_SEARCH)
     block = max(rows // GRANULE, 1) * GRANULE
 
     columns, end = [], 0
