@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gumption.runtime.decision import Decision
     from gumption.runtime.explain import Explanation
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 __all__ = [
     "Agent",
