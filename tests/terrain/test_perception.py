@@ -125,3 +125,12 @@ def test_a_crowd_of_any_shape_finds_each_neighbour_once(spread):
         seen = land.perceive(eyes, within=within)
         expected = np.nonzero((gaps > 0) & (gaps <= within[:, None]))
         assert np.array_equal([seen.observer, seen.target], expected)
+
+
+def test_bearings_are_right_to_the_last_few_bits_and_exact_at_the_eight_winds(plain):
+    plan = np.random.default_rng(0).normal(size=(5000, 2)) * np.logspace(-9, 9, 5000)[:, None]
+    winds = [(0, 0), (3, 0), (3, 3), (0, 3), (-3, 3), (-3, 0), (-3, -3), (0, -3), (3, -3)]
+    targets = np.pad(np.concatenate([winds, plan]), ((0, 0), (0, 1)))
+    bearing = plain.perceive((0, 0, 0), targets).bearing
+    assert bearing[:9].tolist() == [0, 0, 45, 90, 135, 180, -135, -90, -45]
+    np.testing.assert_allclose(bearing[9:], np.angle(plan @ (1, 1j), deg=True), rtol=2e-15)

@@ -192,25 +192,44 @@ def measure(
     bearing: Array,
     visibility: Array,
 ) -> None:
-    """Fill the last five, for the pairs whose degree of visibility is not 0."""
+    """Fill the last five, for the pairs whose degree of visibility is not 0.
+
+    It uses up `pairs` and `degrees`.
+    """
     count = 0
     for k in range(len(pairs)):  # with no branch, which would be hard to predict
         pairs[count], degrees[count] = pairs[k], degrees[k]
         count += at(degrees, k) != 0
     for k in range(len(observer)):
-        who, whom, distance[k], aside, ahead = _offset(eyes, targets, facings, layout, at(pairs, k))
-        observer[k], target[k], visibility[k] = who, whom, degrees[k]
-        bearing[k] = math.atan2(aside, ahead) * (180 / math.pi)
+        visibility[k], offset = degrees[k], _offset(eyes, targets, facings, layout, at(pairs, k))
+        observer[k], target[k], distance[k], degrees[k], bearing[k] = offset
+    for k in range(len(observer)):  # in a loop of its own, which LLVM makes into vectors
+        bearing[k] = _angle(degrees[k], bearing[k])
 
 
 @traced
 def _offset(eyes: Array, targets: Array, facings: Array, layout: Layout, pair: int) -> Any:
-    """A pair's two numbers and their distance, and how far the target is aside and ahead."""
+    """A pair's two numbers and their distance, and how far the target is ahead and aside."""
     who, whom = _parted(pair)
     a, b = (_upright(p, layout[0], layout[2], i) for p, i in ((eyes, who), (targets, whom)))
     x, y, z = (end - start for start, end in zip(a, b, strict=True))
-    (fx, fy, _), _ = _facing(facings, layout, who)
-    return who, whom, sqrt(x * x + y * y + z * z), fx * y - fy * x, fx * x + fy * y + 0.0
+    fx, fy, _ = _upright(facings, layout[1], layout[2], who)
+    return who, whom, sqrt(x * x + y * y + z * z), fx * x + fy * y, fx * y - fy * x
+
+
+@traced
+def _angle(x: Any, y: Any) -> Any:
+    """atan2(y, x) in degrees. With no branches, it is several times as quick as the C library's."""
+    low, high = minimum(abs(x), abs(y)), maximum(maximum(abs(x), abs(y)), 5e-324)
+    is_steep = low > (math.sqrt(2) - 1) * high  # so it is measured from the diagonal
+    tangent = where(is_steep, low - high, low) / where(is_steep, low + high, high)
+    half, series = tangent / (1 + sqrt(1 + tangent * tangent)), 0.0
+    for power in range(23, 0, -2):  # the tangent of half the angle is under 0.2
+        series = 1 / power - series * (half * half)
+    angle = where(is_steep, 45.0, 0.0) + half * series * (360 / math.pi)
+    angle = where(abs(y) > abs(x), 90 - angle, angle)
+    angle = where(x < 0, 180 - angle, angle)
+    return where(1 / y < 0, -angle, angle)
 
 
 @kernel

@@ -21,7 +21,7 @@ MAX_SPOTS = 50_000_000
 
 _MEASURES = ("point", "cost", "distance", "exposure")
 _AGENTS_A_THREAD = 32
-_RINGS = (2, 5, 11, 20, 36, math.inf)  # in cells: how far each round of a search for cover goes
+_RINGS = (3, 12, 36, math.inf)  # in cells: how far each round of a search for cover goes
 _CELLS_AT_ONCE = 1 << 16
 # The corners of an octagon round a circle of radius 1.
 _OUTLINE = np.exp(0.25j * np.pi * np.arange(8)) / math.cos(math.pi / 8)
