@@ -297,6 +297,10 @@ def test_ldtk_cells_entities_and_tiles(load):
         "█.~█\n.█ █\n",
         "\n█.~█  \r\n.█ █\r\n\r\n".encode("utf-16"),
         "█.~█\n\n.█ █".encode("utf-8-sig"),
+        "█ . ~ █\n. █ . █\n",
+        "█,.,~,█,\n.,█, ,█,\n",
+        "█\t.\t~\t█\n.\t█\t.\t█\n",
+        "█\ufe0f.~█\ufe0f\ne\u0301█ █\n",
     ],
 )
 def test_a_text_map_as_people_save_it(load, data):
@@ -306,6 +310,22 @@ def test_a_text_map_as_people_save_it(load, data):
         "#..#/.#.#",
         (32, 32),
     )
+
+
+def test_a_cell_is_one_character_as_it_is_seen(load):
+    wall, floor = "⬛\ufe0f", "⬜\ufe0f"
+    assert walls_of(load("m.txt", f"{wall}{floor}\n{floor}⬛", walls=wall)) == "#./.#"
+    assert walls_of(load("m.txt", "# # #\n# # #", walls="#")) == "#.#.#/#.#.#"
+    with pytest.raises(ValueError, match=r"line 2, column 2: U\+200D has no width"):
+        load("m.txt", "##\n🐻\u200d❄#", walls="#")
+
+
+def test_xml_and_json_are_never_read_as_drawings(load):
+    assert walls_of(load("m.tmx.bak", tmx(layer()), walls="W")) == "#.#/.#."
+    with pytest.raises(ValueError, match="not a Tiled or LDtk file"):
+        load("m.txt", "[[1, 0],\n [0, 1]]", walls="1")
+    with pytest.raises(ValueError, match="the file is empty"):
+        load("m.tmx", "\n", walls="W")
 
 
 def test_short_rows_end_in_spaces_and_a_code_page_must_be_named(load):
@@ -332,7 +352,7 @@ def test_a_table_as_people_save_it(load, name, data):
 
 def test_a_third_tone_in_a_picture_needs_walls(load):
     robot = b"P2\n5 3\n255\n0 0 0 0 0\n254 205 205 205 254\n0 0 0 0 0\n"
-    with pytest.raises(ValueError, match=r"third tone.*give walls"):
+    with pytest.raises(ValueError, match=r"third tone, 205.*give walls"):
         load("m.pgm", robot)
     for walls, middle in [
         ("dark", "....."),
@@ -341,6 +361,15 @@ def test_a_third_tone_in_a_picture_needs_walls(load):
     ]:
         assert walls_of(load("m.pgm", robot, walls=walls)).split("/")[1] == middle
     assert drawn(load("m.pgm", robot, see_through=[205]).opaque) == "#####/...../#####"
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_thin_streak_of_a_third_tone_needs_walls(tmp_path, width):
+    greys = np.full((60, 60), 254, np.uint8)
+    greys[10], greys[30 : 30 + width, 5:25] = 0, 205
+    Image.fromarray(greys).save(tmp_path / "m.png")
+    with pytest.raises(ValueError, match="third tone, 205"):
+        NavGrid.load(tmp_path / "m.png")
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg"])

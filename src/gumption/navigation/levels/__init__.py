@@ -15,6 +15,10 @@ from gumption.navigation.levels.tiled import read_tiled
 from gumption.support.errors import errors_naming
 from gumption.support.files import StrPath
 
+_DOCUMENTS = (".tmx", ".xml", ".tmj", ".json", ".ldtk", ".ldtkl", ".tsx", ".tsj")
+#: The start of XML or JSON, which under another suffix would pass for a text map.
+_MARKUP = re.compile(r'\s*(<\?xml\s|<map\s|\{\s*"|\[\s*(\[\s*)?("|-?\d+\s*,))')
+
 
 def read(path: StrPath, level: str | None = None, encoding: str | None = None) -> Level:
     """A file's level. `level` names one of those in an LDtk project."""
@@ -25,7 +29,7 @@ def read(path: StrPath, level: str | None = None, encoding: str | None = None) -
         found: Level
         if text is None:
             found = read_picture(file)
-        elif suffix in (".tmx", ".xml", ".tmj", ".json", ".ldtk", ".ldtkl", ".tsx", ".tsj"):
+        elif suffix in _DOCUMENTS or _MARKUP.match(text):
             with within(""):
                 document = documents.parse(text)
                 if "defs" in document:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from numbers import Integral
 
@@ -45,7 +46,12 @@ def character_test(option: str, marker: Marker | None) -> Callable[[int], object
     parts = list(marker) if isinstance(marker, Iterable) else [] if marker is None else [marker]
     if not all(isinstance(part, str) for part in parts):
         raise ValueError(f'{option} must be characters, such as "#", not {marker!r:.60}')
-    return set(map(ord, "".join(map(str, parts)))).__contains__
+    return set(map(ord, _composed("".join(map(str, parts))))).__contains__
+
+
+def _composed(text: str) -> str:
+    """With accents joined to their letters, and without the unseen mark that follows some emoji."""
+    return unicodedata.normalize("NFC", re.sub("[\ufe0e\ufe0f]", "", text))
 
 
 def counted(cells: Array, shown: Callable[[int], str]) -> str:
@@ -91,19 +97,38 @@ def is_table(text: str) -> bool:
     return "," in text or ";" in text or (len(counts) == 1 and not re.search(r"\d{6}", text))
 
 
+def _is_spaced_out(rows: list[str]) -> bool:
+    """Whether equal rows are like "# . #", where taking the gaps for floor would hole each wall."""
+    cells = {cell for row in rows for cell in row[::2]}
+    gaps = {gap for row in rows for gap in row[1::2]}
+    is_apart = len(gaps) == 1 and gaps <= set(" ,;\t") and not gaps & cells
+    return is_apart and len(cells) > 1 and len(rows) > 1 and len(rows[0]) > 3
+
+
+def _joins_another(character: str) -> bool:
+    return unicodedata.category(character) in ("Mn", "Me", "Cf")
+
+
 class TextMap:
     """A character for each cell. Short rows end in spaces."""
 
     marked_by = "characters"
 
     def __init__(self, text: str) -> None:
-        lines = _rows(text, " \t")
+        lines = _rows(_composed(text), " \t")
         rows = [line.rstrip(" \t") for _, line in lines]
         if len(set(map(len, rows))) > 1:  # then spaces at the ends of rows are part of the map
             rows = [line for _, line in lines]
+        elif _is_spaced_out(rows):
+            rows = [row[::2] for row in rows]
         for (number, _), row in zip(lines, rows, strict=True):
             if "\t" in row:
                 raise ValueError(f"line {number}: a tab could be any number of cells; use spaces")
+            if odd := min(filter(_joins_another, set(row)), key=row.index, default=""):
+                raise ValueError(
+                    f"line {number}, column {row.index(odd) + 1}: U+{ord(odd):04X} has no width of "
+                    "its own; draw each cell with one plain character"
+                )
         cols = max(map(len, rows), default=0)
         _check_size(len(rows), cols)
         text = "".join(row.ljust(cols) for row in rows)

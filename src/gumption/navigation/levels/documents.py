@@ -42,6 +42,8 @@ class Documents:
 
     def parse(self, text: str) -> Document:
         """JSON, or Tiled's XML in the shape of its JSON."""
+        if not text.strip():
+            raise ValueError("the file is empty")
         is_xml = text.lstrip().startswith("<")
         openings = text.count("<") - text.count("</") if is_xml else sum(map(text.count, "[{"))
         self._elements += openings

@@ -17,6 +17,7 @@ _FORMATS = ("PNG", "BMP", "GIF", "JPEG", "PPM", "TGA", "TIFF", "WEBP")
 _SUFFIXES = ".png .bmp .gif .jpg .jpeg .pbm .pgm .ppm .pnm .tga .tif .tiff .webp"
 _MIDDLE = 128
 _SAME_TONE = 32  # greys this close differ only by noise, such as JPEG's
+_FEW_TONES = 16  # smoothing and noise make more
 
 
 def is_picture(path: Path) -> bool:
@@ -99,6 +100,8 @@ def _third_tone(greys: Array, is_asked: Array) -> int | None:
     # An edge is a slope, with darker and lighter beside it. A thin wall is only a dark trough.
     patches = others & (highest == lowest)
     ledges = others & ((highest - greys < 3) | ((greys - lowest < 3) & (greys >= _MIDDLE)))
+    if np.count_nonzero(counts) <= _FEW_TONES:  # then a light trough is neither edge nor noise
+        patches |= others & (greys == lowest) & (greys >= _MIDDLE)
     if patches.any() or np.count_nonzero(ledges) > 0.02 * greys.size:
-        return int(np.bincount(greys[patches | ledges]).argmax())
+        return int(np.median([dark, light, np.bincount(greys[patches | ledges]).argmax()]))
     return None
