@@ -190,3 +190,11 @@ def test_the_new_words_are_still_names():
         never never is a and test > 0.9
     """)
     assert brain(1).never == "b" and len(brain.model.tests) == 1
+
+
+@pytest.mark.parametrize("rule", ["h is low and h is not low", "not (h is low or h is not low)"])
+def test_a_counter_example_at_a_degree_of_one_half_fails_without_its_rule(rule):
+    brain = "input h 0..100\n  low ramp 50 20\noutput o = h\n"
+    (outcome,) = run_tests(load(f"{brain}never {rule}\n"))
+    (pasted,) = run_tests(load(brain + outcome.failure.counter_example))
+    assert "h = 35" in outcome.failure.counter_example and not pasted.passed

@@ -14,7 +14,7 @@ from gumption.analysis.testing.scripts import script_of
 from gumption.analysis.testing.simulator import with_small_lists
 from gumption.formats.brain.testing import instruction_text, lines_of
 from gumption.lower import lower
-from gumption.model import Expression, Model, Part
+from gumption.model import Call, Expression, Model, Not, Number, Part
 from gumption.model.testing import STEPS_A_SECOND, Instruction, Never, Scenario
 from gumption.model.text import expression_text
 from gumption.runtime.agent import Agent
@@ -42,6 +42,7 @@ class Failure:
     counter_example: str | None = None
     _model: Model = field(repr=False)
     _lines: tuple[tuple[Instruction, int], ...] = field(repr=False)  # each with its steps
+    _degree: float | None = field(default=None, repr=False)  # of a `never` that was broken
 
     def replay(self, agent: Agent) -> None:
         """Take an agent through the same steps. Give it a new one with seed 0, which may record."""
@@ -71,7 +72,8 @@ class Outcome:
     def __str__(self) -> str:
         title = f'test "{self.name}"' if self.kind == "test" else f"never {self.name}"
         if (failure := self.failure) is None:
-            tried = f" (not broken in {self.steps:,} steps, which is no proof)"
+            steps = f"{self.steps:,} step{'s' * (self.steps != 1)}"
+            tried = f" (not broken in {steps}, which is no proof)"
             return f"ok    {title}{tried * (self.kind == 'never')}"
         place = f"{self.path}:{failure.line}:{failure.column}: " if failure.line else ""
         when = f"in step {failure.step:,} ({failure.step / STEPS_A_SECOND:.4g} s)"
@@ -166,9 +168,9 @@ class _Runner:
                         message += self._because(decision, line.condition)
                         return failure(line, message, agent.explain()), player.steps, None
                     for never in nevers:
-                        if probes.read(decision, never.condition) >= 0.5:
-                            message = self._breach(decision, never)
-                            return failure(never, message, agent.explain()), player.steps, never
+                        if (degree := probes.read(decision, never.condition)) >= 0.5:
+                            breach = failure(never, self._breach(decision, never), agent.explain())
+                            return replace(breach, _degree=degree), player.steps, never
                     if holds and line.manner == "within":
                         break
             except BrainError as error:
@@ -220,7 +222,8 @@ class _Runner:
             waits = script_of(play, self._model, explorer.controls)
             failure, _, broken = self._play(waits, [never])
             if failure and broken:
-                lines = script_of(play, self._model, explorer.controls, never.condition)
+                wanted = _opposite(never.condition, is_half=failure._degree == 0.5)
+                lines = script_of(play, self._model, explorer.controls, wanted)
                 test = Scenario(f"never {expression_text(never.condition)}", lines)
                 text = "\n".join(lines_of(test, self._model))
                 found[id(never)] = replace(failure, counter_example=text)
@@ -231,6 +234,13 @@ class _Runner:
         else:
             explorer.search(accept, seconds=seconds)
         return explorer.steps_tried
+
+
+def _opposite(condition: Expression, *, is_half: bool) -> Expression:
+    """What fails where a condition holds. At a degree of 0.5, `not` would hold as well."""
+    if is_half:
+        return Call("<", (condition, Number(0.5)))
+    return condition.operand if isinstance(condition, Not) else Not(condition)
 
 
 def _outcome(part: Part, kind: str, name: str, steps: int, failure: Failure | None) -> Outcome:

@@ -8,14 +8,14 @@ from math import floor
 
 from gumption.analysis.testing.controls import Change, Control, Controls, Play
 from gumption.lower.program import ActionMemory
-from gumption.model import Assign, Call, Expression, Model, Not, Number, Option
+from gumption.model import Assign, Call, Expression, Model, Number, Option
 from gumption.model.testing import STEPS_A_SECOND, Instruction, steps_in
 
 
 def script_of(
-    play: Play, model: Model, controls: Controls, forbidden: Expression | None = None
+    play: Play, model: Model, controls: Controls, wanted: Expression | None = None
 ) -> tuple[Instruction, ...]:
-    """Its last stretch expects that `forbidden` does not hold, or else is a plain wait."""
+    """Its last stretch expects that `wanted` holds, or else is a plain wait."""
     lines, now = list[Instruction](), 0
     items = _Items(model, controls)
     for step, together in groupby(play.changes, lambda change: change.step):
@@ -32,9 +32,8 @@ def script_of(
                 is_ok = values == (ActionMemory.SUCCEEDED,)
                 lines.append(Instruction("finish" if is_ok else "fail", target=controls[k].name))
     rest = _seconds(play.steps - now)
-    if forbidden is None:
+    if wanted is None:
         return *lines, Instruction("wait", seconds=rest)
-    wanted = forbidden.operand if isinstance(forbidden, Not) else Not(forbidden)
     if play.steps - now == 1:
         return *lines, Instruction("expect", condition=wanted)
     return *lines, Instruction("expect", condition=wanted, manner="for", seconds=rest)
