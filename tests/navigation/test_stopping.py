@@ -72,6 +72,18 @@ def test_a_walker_behind_a_fixed_one_in_a_door_is_stuck_and_stays_so():
     assert not stuck[:10].any() and stuck[30:].all()
 
 
+def test_a_chaser_is_found_stuck_though_its_far_goal_keeps_moving():
+    grid = NavGrid(cells("/".join(["....#...."] * 3 + ["........."] + ["....#...."] * 3)))
+    walkers = grid.walkers([(3.5, 3.5), (4.5, 3.5)], radius=0.4, speed=[1.5, 0])
+    stuck = []
+    for frame in range(100):
+        walkers.go_to((8, 3 + frame // 3 % 2), ids=0)
+        stuck.append(walkers.step(0.1)["stuck"][0])
+    assert not any(stuck[:10]) and any(stuck[:40]) and any(stuck[60:])
+    walkers.go_to((1, 1), ids=0)
+    assert not walkers.step(0.1)["stuck"][0]
+
+
 def test_steering_into_a_wall_is_stuck_after_three_widths_at_that_pace():
     walkers = NavGrid(np.ones((5, 5))).walkers((4.5, 2), speed=6)
     walkers.steer((1, 0))

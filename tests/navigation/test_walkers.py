@@ -125,6 +125,15 @@ def test_stacked_walkers_part(count):
     assert np.isfinite(trail).all() and pdist(trail[-1]).min() > 0.95
 
 
+@pytest.mark.parametrize("count", [10, 100])
+@pytest.mark.parametrize("place", [(0.5, 0.5), (38, 38)])
+def test_walkers_that_are_stacked_in_a_corner_part(count, place):
+    walkers = NavGrid(np.ones((40, 40))).walkers([place] * count, radius=0.4, speed=2)
+    for _ in range(600):
+        walkers.step(0.1)
+    assert pdist(walkers.position).min() > 0.39  # none has its centre inside another
+
+
 @pytest.mark.parametrize("by_field", [False, True])
 @pytest.mark.parametrize(("gap", "radius"), [(1, 0.4), (1, 0.5), (1, 0.6), (2, 0.6), (2, 1)])
 def test_a_walker_passes_only_a_gap_that_is_as_wide(gap, radius, by_field):

@@ -197,7 +197,7 @@ class Simulation:
 
         def work(start: int, stop: int) -> None:
             planes = np.empty(self._most_planes, HALF_PLANES)
-            moving.move(walkers, drifts, rows, *scene, dt, planes, start, stop)
+            moving.move(walkers, drifts, rows, *scene, self.clock, dt, planes, start, stop)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
 

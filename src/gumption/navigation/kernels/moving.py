@@ -70,6 +70,7 @@ _HAUNT = 6.0
 
 _CORNERED = 2.0  # a crowd in a corner reaches this many times as far as a round one
 _BOLT = 8.0  # how much a stacked walker prefers a way of its own to stepping aside
+_CURL = 0.04  # radians to a radius by which that way turns, so that no corner holds it for ever
 _MEMORY = 0.9  # radii, of hindrance
 _VEER = 1.3  # radians, at full hindrance
 _RANKS = LANES * NEIGHBOURS
@@ -160,6 +161,7 @@ def move(
     sizes: Array,
     walls: Array,
     frame: Frame,
+    clock: float,
     dt: float,
     planes: Array,
     start: int,
@@ -178,7 +180,7 @@ def move(
             group, first, minimum(first + LANES, stop), motions, keys, sizes, hints, ranks
         )
         count = avoid_neighbours(group, motions, aims, ranks, slots, dt, planes)
-        _prefer(group, ranks, dt)
+        _prefer(group, ranks, clock, dt)
         choose_velocity(group, planes, avoid_walls(group, walls, frame, dt, planes, count))
         _advance(group, ranks, dt)
         for lane in range(LANES):
@@ -225,10 +227,11 @@ def _is_zero(way: Any) -> Any:
 
 
 @traced
-def _prefer(group: Group, ranks: Array, dt: float) -> None:
+def _prefer(group: Group, ranks: Array, clock: float, dt: float) -> None:
     """A hindered walker veers round those who oppose it and then casts about, to end deadlocks."""
     own = columns(group)
-    own.aside += unit_vector(own.phase) * where(own.is_stacked, _BOLT * own.radius, 0.0)
+    way = own.phase + _CURL * clock * own.speed * own.per_radius
+    own.aside += unit_vector(way) * where(own.is_stacked, _BOLT * own.radius, 0.0)
     is_aside = ~_is_zero(own.aside)
     is_resting = own.settled & (own.is_beside_rival & own.arrived | own.is_crowded_out | is_aside)
     is_resting |= ~_is_zero(own.drift) | (own.mode == IDLE) | (own.distance < 1e-9 * own.radius)

@@ -43,7 +43,7 @@ def give_orders(walkers: Array, rows: Array, mode: int, goals: Array, speeds: Ar
             walker.request, has_changed = NOW, True
             _start_afresh(walker)
         elif ((mode == ROUTE) | (mode == SEEK)) & (shift > walker.radius):
-            _start_afresh(walker)
+            _follow_goal(walker, shift)
     return has_changed
 
 
@@ -65,6 +65,17 @@ def _place(walker: Any, point: Any) -> None:
 def _take_up(walker: Any, mode: int) -> None:
     walker.mode, walker.next, walker.cut_off = mode, walker.stop, False
     walker.target = walker.end = walker.position
+
+
+@traced
+def _follow_goal(walker: Any, shift: float) -> None:
+    """A far goal that keeps moving must not keep a walker from finding that it is stuck."""
+    is_alike = (shift < 0.5 * length(walker.goal - walker.position)) & ~(
+        walker.stuck | walker.settled
+    )
+    waited, anchor = walker.waited, walker.anchor
+    _start_afresh(walker)
+    walker.waited, walker.anchor = where(is_alike, (waited, anchor), (0.0, walker.position))
 
 
 @traced
