@@ -20,6 +20,7 @@ SECTIONS = (
     "sight",
     "first_call",
     "evolution",
+    "fitting",
     "export",
     "studio",
     "recording",

@@ -74,6 +74,16 @@ def test_a_param_stays_in_its_range():
     assert fit(LINE, {"x": x, "y": 30 * x}, "slope").brain.params["slope"] == 10
 
 
+def test_a_param_may_be_far_from_where_it_starts():
+    x = np.linspace(10_001, 10_010, 50)
+    assert fit(LINE, {"x": x, "y": 3 * (x - 1e4)}).moved == {"slope": (1, 3), "lift": (0, -3e4)}
+
+
+def test_a_column_gives_a_param_that_is_not_fitted():
+    data = uniform(50, x=(0, 1), lift=(0, 9))
+    assert fit(LINE, data | {"y": 4 * data["x"] + data["lift"]}, "slope").moved == {"slope": (1, 4)}
+
+
 def test_mackey_glass():
     fitted, later = models.forecasts()
     brain = fit(models.forecaster(), fitted).brain
@@ -257,6 +267,7 @@ def test_a_recording_brings_resets_set_memory_and_the_games_params(tmp_path):
     crowd.record(None)
     result = fit(SMOOTHER, tmp_path / "play.rec", "rate")
     assert result.moved == {"rate": (0.9, 0.25)} and result.after["y"] == (0, 0)
+    assert result.before["y"].fitted > 0.1
 
 
 HUNTER = """\
@@ -286,6 +297,34 @@ def test_a_brain_with_a_list_from_columns_and_from_a_recording(tmp_path):
     agent.record(None)
     for data in (tmp_path / "hunt.rec", gumption.read_recording(tmp_path / "hunt.rec")):
         assert fit(HUNTER.format(2, 2, 4), data).brain.dumps() == HUNTER.format(2, 0.5, 7)
+
+
+CUTTER = """\
+brain cutter
+input me 0..100
+param reach = {} in 0..100
+param toil = {} in 0..3
+each site shared
+  input place 0..100
+output goal default -1
+output near = count(site where abs(site.place - me) < reach)
+tree duty
+  claim job from site where abs(site.place - me) < reach by -abs(site.place - me)
+    do goal = job.place
+    wait toil
+"""
+
+
+def test_a_team_that_claims_from_a_shared_list_that_changes(tmp_path):
+    random, crowd = np.random.default_rng(0), gumption.loads(CUTTER.format(20, 0.5)).crowd(3)
+    crowd.record(tmp_path / "wood.rec")
+    for step in range(600):
+        if step % 20 == 0:
+            sites = {"place": random.uniform(0, 100, random.integers(0, 6))}
+        crowd.step({"me": random.uniform(0, 100, 3), "site": sites}, dt=0.1)
+    crowd.record(None)
+    params = fit(CUTTER.format(50, 1.5), tmp_path / "wood.rec").brain.params
+    assert params == pytest.approx({"reach": 20, "toil": 0.5}, rel=0.05)
 
 
 # Drafts.
@@ -326,6 +365,9 @@ X = np.linspace(0, 1, 10)
         (LINE, {"x": X, "y": np.where(X > 0.5, np.nan, X)}, "row 5: 'y' is empty"),
         (LINE, {"x": np.ma.masked_less(X, 0.2), "y": X}, "row 0: 'x' is empty"),
         (LINE, {"x": X, "y": X + np.inf}, "row 0: 'y' is infinite"),
+        (LINE, {"x": X, "y": X + 1e200}, "row 0: 'y' is past the limit"),
+        (LINE + "output f flag = y > 0", {"x": X, "f": X * 9}, "row 2: 'f' is neither true nor"),
+        (LINE, {"x": X, "y": X, "lift": X}, "'lift', which is a param that is being fitted"),
         (LINE, {"x": X, "y": X[1:]}, "has 10 rows"),
         (LINE, {"x": [], "y": []}, "no rows"),
         (LINE, {"x": X, "y": ["a"] * 10}, "the column 'y' must be a number"),

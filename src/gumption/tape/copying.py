@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from gumption.support import limits
 from gumption.tape.builder import Fill, Pass, TapeBuilder
 from gumption.tape.value import LoopShape, Value
 
@@ -29,7 +30,10 @@ class LoopParts(NamedTuple):
 
 
 class Copy:
-    """Copies values, with `replacements`. One of less than this `depth` is left to `outside`."""
+    """Copies values, with `replacements`. One of less than this `depth` is left to `outside`.
+
+    `windows` has, by a table's index, the start and the size of a part that stands for all of it.
+    """
 
     def __init__(
         self,
@@ -37,8 +41,9 @@ class Copy:
         replacements: Mapping[Value, Value],
         depth: int = 0,
         outside: Callable[[Value], Value] = lambda value: value,
+        windows: Mapping[int, tuple[Value, Value]] = {},
     ) -> None:
-        self._tape, self._depth, self._outside = tape, depth, outside
+        self._tape, self._depth, self._outside, self._windows = tape, depth, outside, windows
         self._copies = dict(replacements)
         self._results: dict[Value, list[Value]] = {}  # of guards and loops
 
@@ -78,6 +83,11 @@ class Copy:
                 return tape.lookup(value.data, args[0])
             case "array":
                 return tape.array(args)
+            case "size" | "element" if args[0].op == "table" and args[0].data in self._windows:
+                start, size = self._windows[args[0].data]
+                if value.op == "size":
+                    return tape.clamp(size, 0, limits.SHARED_ITEMS)
+                return tape.select(args[1] < size, tape.element(args[0], start + args[1]), 0)
             case "size":
                 return tape.size(args[0])
             case "element":
@@ -92,7 +102,7 @@ class Copy:
 
         def body(counter: Value, variables: list[Value]) -> Pass:
             new = dict(zip((loop.counter, *loop.variables), (counter, *variables), strict=True))
-            copy = Copy(self._tape, new, loop.counter.depth, self)
+            copy = Copy(self._tape, new, loop.counter.depth, self, self._windows)
             fills = [Fill(n, copy(at), copy(self._tape.value(x))) for n, at, x in loop.fills]
             return Pass([*map(copy, loop.following)], fills)
 

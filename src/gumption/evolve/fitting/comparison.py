@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.evolve.checks import Floats
-from gumption.evolve.fitting.examples import DT, KEPT, Examples, fresh_memory
+from gumption.evolve.fitting.examples import DT, KEPT, LARGEST, Examples, fresh_memory, window_of
 from gumption.lower import Result, lower
-from gumption.model import Model
+from gumption.model import Model, Number, Param
 from gumption.runtime import kernels
 from gumption.support.errors import BrainError, closest
 from gumption.tape import Value, schedule
+from gumption.tape.copying import Copy
 from gumption.tape.demand import operands_of
 from gumption.tape.schedule import cost, each_value
 
@@ -60,7 +64,7 @@ class Comparison:
     """
 
     def __init__(self, model: Model, genes: Sequence[str], examples: Examples) -> None:
-        self.examples = examples
+        self.examples, self._names = examples, genes
         of_the_game = [name for name in model.param_values if name in examples.given]
         has_options = any(
             r.name in examples.wanted and _has_options(model, r.name) for r in model.outputs
@@ -85,8 +89,21 @@ class Comparison:
         remembered = _reach([s.after for s in self.memory], following) if self.is_play else ()
         self.is_read = np.array([gene in read for gene in self.genes], bool)
         self.is_remembered = np.array([gene in remembered for gene in self.genes], bool)
-        self._given = self._given_columns(set(of_the_game) - set(genes))
+        self._given = self._given_columns(of_the_game)
+        self._in_its_row = self._windowed()
         self.columns = [*self._given, *(slot.before for slot in self.memory)]
+
+    def narrowed(self, genes: Floats, is_free: NDArray[np.bool_]) -> Comparison:
+        """The same, with only the free genes, and the others as constants of these values."""
+        values, model = dict(zip(self._names, genes.tolist(), strict=True)), self.program.model
+        parts = (
+            replace(part, value=Number(values[part.name]))
+            if isinstance(part, Param) and part.name in values
+            else part
+            for part in model.parts
+        )
+        free = list(compress(self._names, is_free))
+        return Comparison(replace(model, parts=tuple(parts)), free, self.examples)
 
     def total(self, results: Sequence[Result]) -> Value:
         loss = self.tape.sum(map(self._miss, results))
@@ -102,7 +119,7 @@ class Comparison:
         program, examples = self.program, self.examples
         names = dict(zip(program.inputs, (p.name for p in program.model.inputs), strict=True))
         names |= {value: str(value.name) for value in program.given}
-        names |= {program.params[name]: name for name in sorted(params)}
+        names |= {program.params[name]: name for name in params}
         columns = {program.dt: examples.given.get(DT, np.array(0.0))}
         for value, name in names.items():
             if value in self._read and name not in examples.given:
@@ -115,9 +132,23 @@ class Comparison:
         columns = {value: column for value, column in columns.items() if value in self._read}
         return columns | {value: examples.wanted[name] for name, value in self.wanted.items()}
 
+    def _windowed(self) -> Callable[[Value], Value] | None:
+        """In a recording, each row reads its own version of the shared lists."""
+        given, windows = self.examples.given, {}
+        for index, (start, size) in enumerate(map(window_of, self.program.tables)):
+            if start in given:
+                windows[index] = self.tape.input(start), self.tape.input(size)
+                self._given |= zip(windows[index], (given[start], given[size]), strict=True)
+        return Copy(self.tape, {}, windows=windows) if windows else None
+
+    def in_its_row(self, values: Iterable[Value]) -> list[Value]:
+        """The values as they follow from `columns` and the genes."""
+        return list(map(self._in_its_row, values) if self._in_its_row else values)
+
     def kernel(self, outputs: Sequence[Value], others: Sequence[Value] = ()) -> Kernel:
         """One that takes a `table`, and values for the genes and then for `others`."""
-        return Kernel(outputs, self.columns, [*self.genes, *others], self.examples.tables)
+        genes = [*self.genes, *others]
+        return Kernel(self.in_its_row(outputs), self.columns, genes, self.examples.tables)
 
     def table(self, genes: Floats) -> Floats:
         """A row for each of `columns`. In play, the memory is that which these genes lead to."""
@@ -138,7 +169,9 @@ class Comparison:
 
     @cached_property
     def _step(self) -> kernels.Single:
-        tape = schedule([slot.after for slot in self.memory], [*self.genes, *self.columns])
+        tape = schedule(
+            self.in_its_row(slot.after for slot in self.memory), [*self.genes, *self.columns]
+        )
         return kernels.single(tape, native=kernels.has_native_code())
 
     def _played(self, genes: Floats) -> Floats:
@@ -160,7 +193,7 @@ class Comparison:
         values = [result.value for result in self.results]
         code = self.tape.value(0) if self.fault is None else self.fault
         tables, size = self.examples.tables, self.examples.size
-        kernel = Kernel([code, *values], self.columns, self.genes, tables, size)
+        kernel = Kernel(self.in_its_row([code, *values]), self.columns, self.genes, tables, size)
         codes, *columns = kernel(self.table(genes), genes)
         where = self.examples.where
         if codes.any():
@@ -169,7 +202,9 @@ class Comparison:
             raise BrainError(f"{where(row)}: {cause}", place, fix)
         decisions = dict(zip(self.wanted, columns, strict=True))
         for name, column in decisions.items():
-            if (is_bad := ~np.isfinite(column) & np.isfinite(self.examples.wanted[name])).any():
+            if (
+                is_bad := ~(abs(column) <= LARGEST) & np.isfinite(self.examples.wanted[name])
+            ).any():
                 row = int(is_bad.argmax())
                 raise BrainError(
                     f"{where(row)}: the brain gives {column[row]:g} for '{name}', "

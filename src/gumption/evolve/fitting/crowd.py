@@ -17,7 +17,29 @@ from gumption.tape.copying import Copy
 _FAINTEST = 1e-12  # what fades must not become so small that it is slow to multiply
 
 
-def crowd_kernel(comparison: Comparison, rows: Rows, is_held: NDArray[np.bool_]) -> Kernel:
+class Population:
+    """Scores genomes in these rows. `genes` says which of their values the comparison takes."""
+
+    def __init__(
+        self, comparison: Comparison, genes: Rows, rows: Rows, is_held: NDArray[np.bool_]
+    ) -> None:
+        self._kernel, self._genes = _crowd_kernel(comparison, rows, is_held), genes
+        self._held = int(is_held[rows].sum())
+        self._fitted = len(rows) - self._held
+        self.cost = self._kernel.cost  # of one genome
+
+    def losses(self, genomes: Floats) -> Floats:
+        """Rows of the fitted loss, the held-out one, and how soon each genome goes wrong."""
+        columns = np.ascontiguousarray(genomes.T[self._genes])
+        fitted, held_out, agreement = self._kernel(columns, np.empty(0))
+        fitted /= self._fitted
+        held_out = held_out / self._held if self._held else fitted
+        return np.where(
+            np.isnan(fitted + held_out), np.inf, [fitted, held_out, 1 / (1 + agreement)]
+        )
+
+
+def _crowd_kernel(comparison: Comparison, rows: Rows, is_held: NDArray[np.bool_]) -> Kernel:
     """From a genome in each column to three totals over these rows.
 
     They are its loss in the fitted rows, that in the held-out ones, and about how many steps its
@@ -43,6 +65,8 @@ def crowd_kernel(comparison: Comparison, rows: Rows, is_held: NDArray[np.bool_])
     set_memory = [as_table(examples.memory[slot.name]) for slot in carried]
     fading = {r: share for r in comparison.results if carried and (share := _fading(comparison, r))}
     steady = comparison.total([result for result in comparison.results if result not in fading])
+    errors = (result.value - comparison.wanted[result.name] for result in fading)
+    steady, *following = comparison.in_its_row([steady, *errors, *(s.after for s in carried)])
 
     def step(row: Value, variables: list[Value]) -> list[Value]:
         fitted, held_out, agreement, trust, *rest = variables
@@ -56,14 +80,14 @@ def crowd_kernel(comparison: Comparison, rows: Rows, is_held: NDArray[np.bool_])
         inputs = {value: tape.element(table, row) for value, table in columns.items()}
         copy = Copy(tape, inputs | {s.before: m for s, m in zip(carried, memory, strict=True)})
         loss, is_held = copy(steady), tape.element(held_table, row) > 0
-        for k, (result, share) in enumerate(fading.items()):
-            error = copy(result.value - comparison.wanted[result.name])
+        made = list(map(copy, following))
+        for k, ((result, share), error) in enumerate(zip(fading.items(), made, strict=False)):
             echoes[k] = _flushed(share * echoes[k] + tape.select(error.equals(error), error, 0))
             loss += echoes[k] * echoes[k] * ((1 - share**2) / comparison.guesses[result.name])
         own = tape.select(is_held, 0, loss)
         trust = _flushed(trust / (1 + own))
         totals = fitted + own, held_out + tape.select(is_held, loss, 0), agreement + trust
-        return [*totals, trust, *echoes, *(copy(slot.after) for slot in carried)]
+        return [*totals, trust, *echoes, *made[len(fading) :]]
 
     totals = tape.loop(len(rows), [0] * (4 + len(fading) + len(carried)), step)[:3]
     return Kernel(totals, comparison.genes, (), tables)

@@ -23,6 +23,7 @@ _WORK, _WORK_FOR_A_STEP = 3e11, 3e9
 _FEWEST_STEPS, _MOST_STEPS = 5, 300
 _PATIENCE, _LEAST_GAIN = 25, 0.01  # steps in which the held-out loss must fall by this share
 _RECENT = 4  # steps in which the fitted loss must fall, unless a net may be crossing a plateau
+_ENOUGH_FOR_A_NET = 1e-6  # it never becomes exact, and so would go on and on
 _MOST_GENES_FOR_SVD = 300
 _STIFFNESS = 0.1  # the residual of two points that meet
 _ROWS_FOR_A_GAP = 4  # to close one costs as much as this many wrong rows
@@ -108,6 +109,7 @@ class _Run:
     def __init__(self, problem: Problem, task: _Task) -> None:
         self._problem, self._space, self._task = problem, problem.space, task
         self._residuals, self._rows = problem.residuals, task.fitted.shape[1]
+        self._is_net = np.isin(task.free, np.flatnonzero(self._space.is_weight)).any()
         self._fitted: list[float] = []  # the loss after each step
         self._held_out: list[float] = []  # the least so far
         self._units = np.ones(len(task.low))
@@ -126,7 +128,8 @@ class _Run:
                 start,
                 self._jacobian,
                 bounds,
-                ftol=1e-9,
+                x_scale=1.0 if self._is_net else "jac",
+                ftol=None,
                 xtol=1e-10,
                 gtol=None,
                 max_nfev=4 * task.steps,
@@ -196,14 +199,14 @@ class _Run:
         shown = Loss(fitted, held_out) if is_whole else self._problem.loss(genes, self._rows)
         self._problem.report("least squares", shown)
 
-        wait = _PATIENCE if space.is_weight.any() else _RECENT
+        wait = _PATIENCE if self._is_net else _RECENT
         # To fit one more row perfectly would gain 1 / rows of the loss, which means nothing.
-        if (
-            _has_stalled(self._fitted, wait, min(1 / self._rows, _LEAST_GAIN))
-            or _has_stalled(self._held_out, task.patience, _LEAST_GAIN)
-            or fitted < EXACT**2
-            or len(self._fitted) > task.steps
-        ):
+        has_stalled = _has_stalled(self._fitted, wait, min(1 / self._rows, _LEAST_GAIN))
+        has_stalled |= _has_stalled(self._held_out, task.patience, _LEAST_GAIN)
+        gains = -np.diff(self._fitted[-3:])
+        is_speeding_up = len(gains) == 2 and gains[1] > 1.5 * gains[0]  # from far away
+        is_over = fitted < (_ENOUGH_FOR_A_NET if self._is_net else EXACT**2)
+        if is_over or (has_stalled and not is_speeding_up) or len(self._fitted) > task.steps:
             raise _Finished
 
 

@@ -40,7 +40,7 @@ def drafted(columns: Sequence[Column], holdout: Any, seed: int) -> Brain:
     grid = Grid(output, inputs, ranges)
     if not (marks := grid.grown()):
         raise BrainError(
-            f"no other column tells much of '{output.part.name}', in {len(rows):,} rows",
+            f"no other column tells much of '{output.part.name}'",
             fix="Add more rows, or the columns that it depends on.",
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from gumption import Brain
 from gumption.evolve.checks import Floats, real
 from gumption.lower import Program
 from gumption.lower.program import RANDOM_STATE, seeded_states
-from gumption.model import Input, Model
+from gumption.model import Input, Model, Variable
 from gumption.replay.binding import Binding
 from gumption.replay.columns import steps_in
 from gumption.replay.reader import Header, Steps, is_unknown
@@ -26,12 +26,14 @@ from gumption.runtime.kernels import Tables
 from gumption.runtime.lists import Listed
 from gumption.runtime.recording import FORMAT
 from gumption.spreadsheets.tables import CsvFile
+from gumption.support import limits
 from gumption.support.errors import BrainError, closest
 from gumption.support.files import StrPath
 from gumption.support.text import Decoder
 
 DT = "(dt)"
 KEPT = -np.finfo(float).max  # in `Examples.memory`, for what the last step left as it is
+LARGEST = 1e100  # of an output, so that sums of squares stay finite
 Rows = NDArray[np.intp]
 
 _STRETCHES = 50
@@ -46,6 +48,7 @@ class Examples:
     wanted: dict[str, Floats]  # NaN where a recording does not say
     where: Callable[[int], str]  # a row's place, for an error
     spare: Collection[str] = ()  # names that the brain does not know
+    unread_memory: Sequence[str] = ()  # columns that are named for it
     tables: Tables = field(default_factory=Tables)
     # In play: the rows before which memory is set from outside, and what each of it is set to.
     starts: Rows | None = None
@@ -54,15 +57,29 @@ class Examples:
 
 
 def examples_from(
-    brain: Brain, data: Any, dt: float | None, decimal: str | None, encoding: str | None
+    brain: Brain,
+    data: Any,
+    genes: Collection[str],
+    dt: float | None,
+    decimal: str | None,
+    encoding: str | None,
 ) -> Examples:
+    """What a recorded agent had for the params among `genes` is left out, as the thing to find."""
     if not isinstance(data, str | os.PathLike):
-        return _from_columns(brain, data, dt, lambda row: f"row {row}")
-    if not is_recording(data):
-        return _from_csv(brain, CsvFile(data, decimal, encoding), dt)
-    if dt is not None:
+        examples = _from_columns(brain, data, dt, lambda row: f"row {row}")
+    elif not is_recording(data):
+        examples = _from_csv(brain, CsvFile(data, decimal, encoding), dt)
+    elif dt is not None:
         raise BrainError("a recording has its own dt", fix="Leave dt out.")
-    return _from_recording(brain, data)
+    else:
+        examples = _from_recording(brain, data)
+        return replace(examples, given={n: c for n, c in examples.given.items() if n not in genes})
+    if both := [name for name in genes if name in examples.given]:
+        raise BrainError(
+            f"the data has a column for '{both[0]}', which is a param that is being fitted",
+            fix="Remove the column, or name the other parts in genes to use its values.",
+        )
+    return examples
 
 
 def is_recording(path: StrPath) -> bool:
@@ -95,16 +112,19 @@ def _from_csv(brain: Brain, file: CsvFile, dt: float | None) -> Examples:
     if model.lists:
         cause = f"{file.name}: a CSV file cannot hold the list '{next(iter(model.lists))}'"
         raise BrainError(cause, fix="Fit to a recording, or to columns from Python.")
-    header = file.header([*model.inputs, *outputs])
+    params = _params_as_columns(model)
+    header = file.header([*model.inputs, *outputs, *params])
     wanted = [part for part in outputs if part.name in header.columns]
     if not wanted:
         raise _no_outputs(model, header.names, file.name)
     inputs = [p for p in model.inputs if p.name in header.columns or p.default is not None]
+    inputs += [part for part in params if part.name in header.columns]
     is_timed = bool(engine_of(brain).program.memory) and (dt is not None or file.has(header, "dt"))
     labels = ["id"] if is_timed and "id" not in model.named and file.has(header, "id") else []
     columns, lines = file.read(inputs, wanted, labels, reads_dt=True)
     examples = _from_columns(brain, columns, dt, lambda row: f"{file.name}, line {lines[row]}")
-    return replace(examples, spare=[name for name in header.names if name not in model.named])
+    spare = [name for name in header.names if name not in model.named]
+    return replace(examples, spare=spare, unread_memory=_memory_among(model, header.names))
 
 
 def _from_columns(
@@ -123,22 +143,31 @@ def _from_columns(
     known = {*model.named, *model.points, *model.lists}
     wanted = _checked(replace(model, parts=(*model.points.values(), *outputs)), outputs, data, ())
     given = _checked(model, inputs, data, known - {*brain.inputs} - {p.name for p in model.inputs})
+    params = [part for part in _params_as_columns(model) if is_given(part)]
+    given |= _checked(replace(model, parts=(*model.points.values(), *params)), params, data, ())
     shapes = {f"the column '{name}'": column.shape for name, column in (wanted | given).items()}
     shape = checks.common_shape(shapes, None)
     if len(shape) != 1 or not shape[0]:
         raise BrainError("the data has no rows", fix="Give each column a row for each example.")
     (size,) = shape
-    for name, column in (given | wanted).items():
-        if (is_bad := ~np.isfinite(column) if name in wanted else np.isnan(column)).any():
-            row = int(is_bad.argmax())
-            cause = (
-                f"{where(row)}: '{name}' is {'empty' if np.isnan(column.flat[row]) else 'infinite'}"
-            )
-            raise BrainError(cause, fix="Give it a number, or leave the row out.")
+    for part in (*inputs, *params):
+        _refuse(part.name, np.isnan(given[part.name]), "is empty", where)
+    for part in params:
+        is_outside = (given[part.name] < part.low) | (given[part.name] > part.high)
+        _refuse(part.name, is_outside, f"is outside {part.low:g}..{part.high:g}", where)
+    for part in outputs:
+        column = wanted[part.name]
+        _refuse(part.name, np.isnan(column), "is empty", where)
+        _refuse(part.name, np.isinf(column), "is infinite", where)
+        _refuse(part.name, abs(column) > LARGEST, f"is past the limit of ±{LARGEST:g}", where)
+        if part.kind == "flag":
+            _refuse(part.name, (column != 0) & (column != 1), "is neither true nor false", where)
     wanted = {name: np.broadcast_to(column, size) for name, column in wanted.items()}
     items, tables = _items(brain, data, size)
     spare = [name for name in names if isinstance(name, str) and name not in known]
-    examples = Examples(size, given | items, wanted, where, spare, tables)
+    examples = Examples(
+        size, given | items, wanted, where, spare, _memory_among(model, names), tables
+    )
 
     def own(name: str) -> Any:
         key = f"({name})" if name in known else name
@@ -150,6 +179,21 @@ def _from_columns(
         return examples
     examples.given[DT] = checks.dt_column(seconds, size)
     return _as_play(examples, program, own("id"))
+
+
+def _params_as_columns(model: Model) -> list[Input]:
+    return [Input(param.name, low=param.low, high=param.high) for param in model.params]
+
+
+def _memory_among(model: Model, names: Collection[Any]) -> list[str]:
+    kept = (part for part in model.parts if isinstance(part, Variable) and part.persists)
+    return [part.name for part in kept if not part.is_output and part.name in names]
+
+
+def _refuse(name: str, is_bad: Any, problem: str, where: Callable[[int], str]) -> None:
+    if is_bad.any():
+        cause = f"{where(int(is_bad.argmax()))}: '{name}' {problem}"
+        raise BrainError(cause, fix="Mend it, or leave the row out.")
 
 
 def _checked(
@@ -218,15 +262,15 @@ def _from_recording(brain: Brain, path: StrPath) -> Examples:
     program, model = engine_of(brain).program, brain.model
     names = [*(p.name for p in model.inputs), *(str(v.name) for v in program.given), DT]
     bindings: dict[Header, Binding] = {}
-    blocks, tables, params = [], None, dict[str, None]()
+    blocks, versions, columns = [], _Versions(program.tables, path), dict[str, None]()
     for steps in steps_in(path):
         if steps.header not in bindings:
             bindings[steps.header] = Binding(brain, steps.header)
         binding = bindings[steps.header]
-        tables = _same_tables(binding, steps, tables, path)
         own = binding.engine.program.params
-        params |= dict.fromkeys(own)
         given = dict(zip([*names, *own], binding.given(steps).T, strict=True))
+        given |= versions.windows(binding, steps) if program.tables else {}
+        columns |= dict.fromkeys(given)
         outputs = binding.results(steps)[:, : len(program.results)]
         blocks.append((steps.ids, steps.lines, outputs, *_set_memory(binding, steps), given))
     *arrays, all_given = zip(*blocks, strict=True)
@@ -236,11 +280,11 @@ def _from_recording(brain: Brain, path: StrPath) -> Examples:
         name: np.concatenate(
             [g.get(name, np.full_like(g[DT], values.get(name, 0))) for g in all_given]
         )
-        for name in (*names, *params)
+        for name in columns
     }
     wanted = {}
     for result, column in zip(program.results, outputs.T, strict=True):
-        is_usable = column >= 0 if result.options else np.isfinite(column)
+        is_usable = column >= 0 if result.options else abs(column) <= LARGEST
         if is_usable.any():
             wanted[result.name] = np.where(is_usable, column, np.nan)
     if not wanted:
@@ -250,7 +294,7 @@ def _from_recording(brain: Brain, path: StrPath) -> Examples:
         given,
         wanted,
         lambda row: f"{path}, line {lines[row]}",
-        tables=tables or Tables(),
+        tables=versions.tables(),
         starts=np.flatnonzero(is_set),
         memory={slot.name: column for slot, column in zip(program.memory, memory.T, strict=True)},
     )
@@ -271,20 +315,42 @@ def _set_memory(binding: Binding, steps: Steps) -> tuple[NDArray[np.bool_], Floa
     return is_set, memory
 
 
-def _same_tables(binding: Binding, steps: Steps, so_far: Tables | None, path: StrPath) -> Tables:
-    firsts = dict(zip(steps.tables[::-1], steps.lines[::-1], strict=True))
-    for versions, line in sorted(firsts.items(), key=lambda pair: pair[1]):
-        tables = binding.tables(versions)
-        so_far = tables if so_far is None else so_far
-        for name, old, new in zip(binding.engine.program.tables, so_far, tables, strict=True):
-            if not np.array_equal(old, new):
-                raise BrainError(
-                    f"{path}, line {line}: '{name}' changes, and a fit needs shared lists and "
-                    "claims on items to stay as they are",
-                    fix="Score such a brain in play instead, with Evolution.",
-                )
-    assert so_far is not None
-    return so_far
+class _Versions:
+    """Each table's versions in a recording, end to end."""
+
+    def __init__(self, names: Sequence[str], path: StrPath) -> None:
+        self._names, self._path = names, path
+        self._starts: list[dict[bytes, int]] = [{} for _ in names]  # by a version's contents
+        self._ends = [0] * len(names)
+
+    def windows(self, binding: Binding, steps: Steps) -> dict[str, Floats]:
+        """Where each step's version of each table lies."""
+        found = {
+            versions: [n for k, t in enumerate(binding.tables(versions)) for n in self._add(k, t)]
+            for versions in dict.fromkeys(steps.tables)
+        }
+        columns = np.array([found[versions] for versions in steps.tables], float).T
+        return dict(zip((n for name in self._names for n in window_of(name)), columns, strict=True))
+
+    def _add(self, k: int, table: Floats) -> tuple[int, int]:
+        if (contents := table.tobytes()) not in self._starts[k]:
+            self._starts[k][contents] = self._ends[k]
+            self._ends[k] += len(table)
+        if self._ends[k] > limits.TABLE_NUMBERS:
+            raise BrainError(
+                f"{self._path}: the versions of '{self._names[k]}' hold more than the limit of "
+                f"{limits.TABLE_NUMBERS:,} numbers",
+                fix="Fit to a shorter recording.",
+            )
+        return self._starts[k][contents], len(table)
+
+    def tables(self) -> Tables:
+        return Tables(np.frombuffer(b"".join(versions)) for versions in self._starts)
+
+
+def window_of(table: str) -> tuple[str, str]:
+    """The names in `Examples.given` of the start and the size of each row's part of a table."""
+    return f"({table} start)", f"({table} size)"
 
 
 def _last_read(column: Floats) -> Floats:

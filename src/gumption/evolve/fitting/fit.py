@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from gumption import Brain
     from gumption.evolve.brains.sites import GeneSite
+    from gumption.evolve.fitting.comparison import Comparison
 
 
 def fit(
@@ -60,9 +61,9 @@ def fit(
     space = Space(editable.model, wanted)
     if not space.sites:
         raise nothing_to_change(brain.name, wanted, "be fitted")
-    examples = examples_from(brain, columns, dt, decimal, encoding)
-    before = Comparison(brain.model, (), examples).decisions(np.empty(0))
     model, names = template_model(editable.model, space.sites), param_names(space.sites)
+    examples = examples_from(brain, columns, dict.fromkeys(names), dt, decimal, encoding)
+    before = Comparison(brain.model, (), examples).decisions(np.empty(0))
     comparison = Comparison(model, names, examples)
     is_held = held_out(examples.size, holdout, seed, is_play=examples.starts is not None)
     if np.ndim(holdout) and examples.order is not None:
@@ -79,8 +80,6 @@ def fit(
     after = Comparison(fitted.model, (), examples).decisions(np.empty(0)) if changes else before
     labels = dict(zip(space.sites, _labels(space.sites), strict=True))
     options = {r.name: tuple(str(v) for v in r.possible_values or ()) for r in comparison.results}
-    is_timeless = comparison.has_a_past and examples.starts is None
-    remark = "The brain has memory and the data no dt, so each row was a new agent's first step."
     return Fit(
         fitted,
         {labels[site]: (_setting(site, site.start), new) for site, new in changes.items()},
@@ -91,8 +90,16 @@ def fit(
         {n: Outcome(options[n], examples.wanted[n], before[n], after[n]) for n in before},
         is_held,
         frozenset(label for site, label in labels.items() if site.kind == "weights"),
-        (remark,) if is_timeless else (),
+        tuple(_remarks(comparison)),
     )
+
+
+def _remarks(comparison: Comparison) -> Iterator[str]:
+    examples = comparison.examples
+    if comparison.has_a_past and examples.starts is None:
+        yield "The brain has memory and the data no dt, so each row was a new agent's first step."
+    if examples.unread_memory:
+        yield f"It ran on its own memory, not on the columns {', '.join(examples.unread_memory)}."
 
 
 def _one_thread() -> AbstractContextManager[object]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gumption.evolve.checks import Floats
 from gumption.evolve.fitting.comparison import Comparison, Kernel
-from gumption.evolve.fitting.crowd import crowd_kernel
+from gumption.evolve.fitting.crowd import Population
 from gumption.evolve.fitting.examples import Rows
 from gumption.evolve.fitting.residuals import Residuals
 from gumption.evolve.fitting.space import Space
@@ -23,7 +23,7 @@ EXACT = 1e-14  # a loss that is only rounding
 _WORK_FOR_A_GENOME = 3e7
 _FEWEST_ROWS, _MOST_ROWS = 256, 20_000  # in a sample
 _MOST_INEXACT = 1e-7
-_NOTHING = np.empty(0)
+_SLOW_ROW = 10_000  # operations
 
 
 class Loss(NamedTuple):
@@ -68,7 +68,7 @@ class Problem:
     def loss(self, genes: Floats, rows: int | None = None) -> Loss:
         """In the first few `rows`, or in all."""
         if self.comparison.is_play:
-            return Loss(*self.losses(genes[None])[:2, 0].tolist())
+            return Loss(*self._whole_population.losses(genes[None])[:2, 0].tolist())
         return Loss(*(self._mean(table[:, :rows], genes) for table in self._fixed_tables))
 
     def fitted_loss(self, genes: Floats, rows: int | None = None) -> float:
@@ -99,24 +99,23 @@ class Problem:
             return self.residuals.kernel
         return self.comparison.kernel([self.comparison.loss])
 
-    def losses(self, genomes: Floats) -> Floats:
-        """Rows of the fitted loss, the held-out one, and how soon each genome goes wrong.
+    def population(self, genes: Floats, is_free: NDArray[np.bool_]) -> Population:
+        """For genomes that differ from these genes only in the free ones.
 
-        Unless this is play, they are of a sample.
+        An output's terms are sampled if they can move, so it may pay to compile the others in.
         """
-        fitted, held_out, agreement = self.crowd(np.ascontiguousarray(genomes.T), _NOTHING)
-        held = int(self._is_held[self._crowd_rows].sum())
-        fitted /= len(self._crowd_rows) - held
-        losses = np.array([fitted, held_out / held if held else fitted, 1 / (1 + agreement)])
-        return np.where(np.isnan(fitted + held_out), np.inf, losses)
+        if is_free.all() or self.residuals.kernel.cost < _SLOW_ROW:
+            return self._whole_population
+        comparison = self.comparison.narrowed(genes, is_free)
+        return self._population(comparison, np.flatnonzero(is_free))
 
     @cached_property
-    def crowd(self) -> Kernel:
-        return crowd_kernel(self.comparison, self._crowd_rows, self._is_held)
+    def _whole_population(self) -> Population:
+        return self._population(self.comparison, np.arange(len(self.space)))
 
-    @cached_property
-    def _crowd_rows(self) -> Rows:
-        if self.comparison.is_play:
-            return np.arange(len(self._is_held))
-        size = self.sample_size(self._row_kernel.cost, _WORK_FOR_A_GENOME)
-        return np.concatenate([self.fitted[:size], self.held_out[: size // 4]])
+    def _population(self, comparison: Comparison, genes: Rows) -> Population:
+        """Unless this is play, it is scored on a sample."""
+        size = self.sample_size(comparison.kernel([comparison.loss]).cost, _WORK_FOR_A_GENOME)
+        sample = np.concatenate([self.fitted[:size], self.held_out[: size // 4]])
+        rows = np.arange(len(self._is_held)) if self.comparison.is_play else sample
+        return Population(comparison, genes, rows, self._is_held)

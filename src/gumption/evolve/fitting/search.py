@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from gumption.evolve.checks import Floats
 from gumption.evolve.evolution import Evolution
 from gumption.evolve.fitting.examples import Rows
-from gumption.evolve.fitting.problem import EXACT, Loss, Problem
+from gumption.evolve.fitting.problem import Loss, Problem
 from gumption.evolve.genes import Genes
 
 _WORK, _WORK_IN_PLAY = 4e10, 5e11  # in one turn
@@ -29,12 +29,14 @@ _MOST_SCANNED = 100  # genes that are numbers
 _MOST_GENERATIONS, _PATIENCE = 300, 25
 _LEAST_GAIN = 0.01  # of the loss, for a sweep or a generation to count as progress
 _NEARBY = np.geomspace(1e-4, 1, 12)  # in spreads
-_LOSS, _HASTE = 0, 2  # what to lessen, among `Problem.losses`
+_LOSS, _HASTE = 0, 2  # what to lessen, among `Population.losses`
 
 
 class Search:
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._space = problem, problem.space
+    """`floor` is a loss too small to matter."""
+
+    def __init__(self, problem: Problem, floor: float) -> None:
+        self._problem, self._space, self._floor = problem, problem.space, floor
         self._random = np.random.default_rng(problem.seed)
         self.is_tried = np.zeros(len(self._space), bool)
         self.has_mattered = np.zeros(len(self._space), bool)  # some value changed the loss
@@ -46,7 +48,8 @@ class Search:
         numbers = free[~is_discrete]
         scanned = free if len(numbers) <= _MOST_SCANNED else free[is_discrete]
         self._work_left = _WORK_IN_PLAY if self._problem.comparison.is_play else _WORK
-        self._best, self._losses = genes, self._problem.losses(genes[None])[:, 0]
+        self._population = self._problem.population(genes, is_free)
+        self._best, self._losses = genes, self._population.losses(genes[None])[:, 0]
         self._sweep(scanned, _LOSS)
         if self._problem.comparison.is_play and not self._is_done:
             best, losses = self._best, self._losses
@@ -62,13 +65,13 @@ class Search:
 
     @property
     def _is_done(self) -> bool:
-        return bool(self._losses[_LOSS] <= EXACT or self._work_left < 0)
+        return bool(self._losses[_LOSS] <= self._floor or self._work_left < 0)
 
     def _tried(self, genomes: Floats, aim: int, least_gain: float = 0.0) -> Floats:
         """Their losses. The first of the best is kept, if it gains this share."""
         problem = self._problem
-        self._work_left -= problem.crowd.cost * max(len(genomes), _POPULATION)
-        losses = np.where(self._space.allows(genomes), problem.losses(genomes), np.inf)
+        self._work_left -= self._population.cost * max(len(genomes), _POPULATION)
+        losses = np.where(self._space.allows(genomes), self._population.losses(genomes), np.inf)
         best = int(losses[aim].argmin())
         if losses[aim, best] < self._losses[aim] * (1 - least_gain):
             self._best, self._losses = genomes[best], losses[:, best]

@@ -20,8 +20,8 @@ class Solver:
     """`floor` is a loss too small to matter."""
 
     def __init__(self, problem: Problem, floor: float) -> None:
-        self._problem, self._floor = problem, max(floor, 100 * EXACT)
-        self._descent, self._search = Descent(problem), Search(problem)
+        self._problem, self._floor = problem, max(2 * floor, 100 * EXACT)
+        self._descent, self._search = Descent(problem), Search(problem, self._floor)
         self._is_evolved = problem.comparison.is_read & ~self._descent.has_slope
         self._is_param = np.array([site.kind == "params" for site in problem.space.sites])
 
@@ -71,6 +71,8 @@ class Solver:
         genes = descent.improve(genes, descent.has_slope)
         # A param with no slope in any row may yet have one elsewhere in its range.
         self._is_evolved |= self._is_param & descent.has_slope & ~descent.has_had_slope
+        if self._problem.fitted_loss(genes) <= self._floor:
+            return genes
         if (jumps := descent.jumps(genes)).any():  # they may have held the others back
             self._is_evolved |= jumps
             return descent.improve(genes, descent.has_slope & ~jumps)
@@ -81,4 +83,7 @@ class Solver:
         problem = self._problem
         is_partial = not problem.residuals.is_the_loss or problem.comparison.is_remembered.any()
         is_polished = self._is_param & self._descent.has_slope & is_partial
-        return self._search.improve(genes, self._is_evolved | is_polished)
+        is_free = self._is_evolved | is_polished
+        if problem.fitted_loss(genes) <= self._floor:  # all that is left is to see which matter
+            is_free &= ~self._descent.has_had_slope
+        return self._search.improve(genes, is_free)
