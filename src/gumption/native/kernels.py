@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.native import buffers
-from gumption.native.codegen import ELEMENTS, CodeGenerator
+from gumption.native.codegen import ELEMENTS
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.native.jobs import BLOCK_BYTES, NO_JOB, Source, describe
 from gumption.native.layout import Record, address_of
+from gumption.native.searches import SearchingGenerator
 from gumption.support.threads import check_threads, spread
 from gumption.tape import Interval, Tape, Value
 from gumption.tape.schedule import cost, each_operation, each_value, schedule
@@ -46,7 +47,7 @@ def decide_text(tape: Tape, target: Target) -> str:
 
     integers = worth_bytes(tape, small_integers(tape, {}))
     dtypes = ["float64"] * (inputs + outputs)
-    code = CodeGenerator(out, target, tape, dtypes, integers, parameters, address)
+    code = SearchingGenerator(out, target, tape, dtypes, integers, parameters, address)
     # Memory ends both arrays. One copy hands on all of it that skipped guards leave as it was.
     unchanged = {
         column: value
@@ -118,7 +119,7 @@ def kernel_text(
         out.emit("br label %rows")
         out.start_block("rows")
         head = len(out.lines)
-        CodeGenerator(
+        SearchingGenerator(
             out,
             target,
             part,
