@@ -16,6 +16,7 @@ from gumption.lower import (
     rules,
     states,
     teams,
+    tree_memory,
     trees,
     variables,
 )
@@ -107,9 +108,9 @@ def _start(scope: Scope, part: Declaration | Statement) -> None:
         case States():
             (crisp_states if part.crisp else states).start(scope, part)
         case Tree() | Subtree():
-            trees.start(scope, part)
+            tree_memory.start(scope, part)
         case Action():
-            actions.start(scope, part, lambda: trees.is_acting(scope, part))
+            actions.start(scope, part, lambda: tree_memory.is_acting(scope, part))
         case Highest():
             highest.start(scope, part)
         case Slot():

@@ -9,11 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from math import inf, nan
+from math import inf
 from typing import NamedTuple, assert_never
 
-from gumption.lower import actions, rng, teams, tree_items
+from gumption.lower import actions, rng, tree_items
 from gumption.lower.accumulation import pick
 from gumption.lower.choices import choice_of
 from gumption.lower.chunks import changes_by, write_if, written_by
@@ -23,12 +22,21 @@ from gumption.lower.points import Coordinates, check_size
 from gumption.lower.ranking import Ranking
 from gumption.lower.scope import Key, Scope
 from gumption.lower.trace import Condition, Goal, Node, Remark, When
-from gumption.lower.tree_layout import DONE, IDLE, Instance, Thread
-from gumption.lower.variables import index_of
-from gumption.model import Action, Number, Option, Parameter, Subtree, Tree
+from gumption.lower.tree_layout import DONE, IDLE, Instance
+from gumption.lower.tree_memory import (
+    argument_keys,
+    clock_key,
+    failed_key,
+    is_at,
+    is_running,
+    left_key,
+    length_key,
+    position_key,
+    publish,
+    was_running,
+)
+from gumption.model import Action, Number, Parameter, Subtree, Tree
 from gumption.model.text import node_text
-from gumption.model.trees import NO_NODE
-from gumption.model.vocabulary import AXES
 from gumption.support.errors import BrainError
 from gumption.tape import Value
 from gumption.tape.operations import HUGE
@@ -36,7 +44,6 @@ from gumption.tape.operations import HUGE
 _WORTH_A_GUARD = 3  # nodes
 _CHILDREN_IN_A_GROUP = 8  # a longer list is cut into groups, which can be skipped
 _POSITIONS_IN_A_BYTE = 126
-_UNSET = -1.0  # a count or a length of time, in a node that an edit has put round a running one
 
 
 class _Status(NamedTuple):
@@ -58,123 +65,19 @@ class _Position(NamedTuple):
     base: int = 0
 
     def is_in(self, first: int, end: int) -> Value:
-        return _is_at(self.last, first - self.base, end - self.base)
+        return is_at(self.last, first - self.base, end - self.base)
 
     def idle(self) -> _Position:
         return self._replace(last=self.last.tape.value(IDLE))
 
 
-def start(scope: Scope, tree: Tree | Subtree) -> None:
-    """Make the memory of every tree, and give each tree the value that the last step left."""
-    if any(_position(root.thread) not in scope.values for root in scope.trees.values()):
-        _remember(scope)
-    if isinstance(tree, Tree):
-        _publish(scope, tree)
-
-
-def _remember(scope: Scope) -> None:
-    def add(name: str, initial: float, options: tuple[str, ...] = ()) -> None:
-        scope.keep(scope.remember(name, initial, options))
-        for owner in (node, thread):
-            if name.startswith(f"({owner.name} ") and owner.former_name not in ("", owner.name):
-                scope.former_names[name.replace(owner.name, owner.former_name, 1)] = name
-
-    for node in (node for root in scope.trees.values() for node in root.each()):
-        part, thread = node.part, node.thread
-        if node.former_stop_name != node.stop_name:
-            scope.former_names[node.former_stop_name] = node.stop_name
-        if _position(thread) in scope.values:
-            pass
-        elif thread.parent or thread.stops:
-            add(_position(thread), IDLE, thread.positions)
-        else:
-            scope.values[_position(thread)] = scope.tape.value(IDLE)
-        if part.amount and part.keyword in ("do", "wait"):
-            add(_clock(thread), 0)
-        elif part.amount and part.keyword in ("timeout", "repeat", "retry"):
-            add(_left(node), _UNSET)
-        elif part.keyword == "cooldown":
-            add(_left(node), 0)
-            if not isinstance(part.amount, Number):
-                add(_length(node), _UNSET)
-        elif part.keyword == "for" and node.first < node.end:
-            add(tree_items.item_key(node), -1)
-        elif part.keyword == "claim" and part.source is not None:
-            teams.start_claim(scope, node.name, part.source, partial(_is_running, scope, node))
-        elif part.keyword == "score" and node.may_fail and node.first < node.end:
-            add(_failed(node), 0)
-        elif isinstance(node.target, Subtree):
-            for parameter, value in zip(node.parameters, part.arguments, strict=True):
-                options = scope.model.options_of_parameter(parameter)
-                for name in () if isinstance(value, Number | Option) else _given(node, parameter):
-                    add(name, _UNSET if options else nan, options)
-
-
-def _position(thread: Thread) -> str:
-    return f"({thread.name} position)"
-
-
-def _clock(thread: Thread) -> str:
-    return f"({thread.name} seconds left)"
-
-
-def _left(node: Instance) -> str:
-    return f"({node.name} left)"
-
-
-def _length(node: Instance) -> str:
-    return f"({node.name} length)"
-
-
-def _failed(node: Instance) -> str:
-    return f"({node.name} failed)"
-
-
-def _given(node: Instance, parameter: Parameter) -> list[str]:
-    axes = AXES[: parameter.size] if parameter.size > 1 else ("",)
-    return [f"({node.name} {parameter.name}{axis})" for axis in axes]
-
-
-def is_acting(scope: Scope, action: Action) -> Value:
-    leaves = (node for root in scope.trees.values() for node in root.each())
-    return scope.any(_is_running(scope, leaf) for leaf in leaves if leaf.target is action)
-
-
-def _is_at(at: Value, first: int, end: int) -> Value:
-    if end - first < 2:
-        return at.equals(first) if end > first else at.tape.constant(False)
-    return (at >= first) & (at < end)
-
-
-def _is_running(scope: Scope, node: Instance) -> Value:
-    running = _is_at(scope.values[_position(node.thread)], node.first, node.end)
-    return _is_running(scope, node.thread.parent) & running if node.thread.parent else running
-
-
-def _publish(scope: Scope, tree: Tree) -> None:
-    """Set the tree's value, and the degree of each of its named nodes, from the positions."""
-    tape, value = scope.tape, scope.tape.value(0)
-    running = dict.fromkeys(tree.options, tape.constant(False))
-    pending = list(scope.trees.values())
-    while pending:  # later children first, so that the innermost of the first has the last word
-        node = pending.pop()
-        pending += node.children
-        if node.part.label is not None and tree.name in node.owners:
-            flag, index = _is_running(scope, node), index_of(tree, node.part.label, node.part)
-            value = tape.select(flag, index, value)
-            running[node.part.label] |= flag
-    running[NO_NODE] = value.equals(0)
-    scope.values[tree.name] = value.named(tree.name)
-    scope.values.update({(tree.name, label): tape.number(flag) for label, flag in running.items()})
-
-
 def lower_tree(scope: Scope, tree: Tree) -> Node | None:
     if (root := scope.trees.get(tree.name)) is None:
         return None  # it runs where another tree runs it
-    tape, ticker, position = scope.tape, _Ticker(scope), _position(root.thread)
+    tape, ticker, position = scope.tape, _Ticker(scope), position_key(root.thread)
     for node in root.each():
         if node.part.keyword == "cooldown":
-            scope.values[_left(node)] = count_down(scope, scope.values[_left(node)])
+            scope.values[left_key(node)] = count_down(scope, scope.values[left_key(node)])
     at = _Position(scope.values[position], position, root.end)
     scope.values[position] = tape.value(IDLE)
     status = ticker.in_turn(root.children, tape.constant(True), at)
@@ -186,7 +89,7 @@ def lower_tree(scope: Scope, tree: Tree) -> Node | None:
     owners = {owner for node in root.each() for owner in node.owners}
     for part in scope.model.parts:
         if isinstance(part, Tree) and part.name in owners:
-            _publish(scope, part)
+            publish(scope, part)
     trace = Node("tree", tree, tree.name, scope.reached, scope.reached, writes=(tree.name,))
     trace.value = scope.values[tree.name]
     if scope.explained:
@@ -194,14 +97,6 @@ def lower_tree(scope: Scope, tree: Tree) -> Node | None:
     else:
         trace.children = list(ticker.nodes.values())
     return trace
-
-
-def _was_running(scope: Scope, node: Instance) -> Value:
-    """As the last step ended."""
-    if node.first == node.end:
-        return scope.tape.constant(False)
-    running = _is_at(scope.memory[_position(node.thread)].before, node.first, node.end)
-    return _was_running(scope, node.thread.parent) & running if node.thread.parent else running
 
 
 class _Turn(NamedTuple):
@@ -346,8 +241,8 @@ class _Ticker:
             goals = [Goal(node.children[0].reached, "this node", "run")]
         elif part.condition is not None and not isinstance(part.condition, Number):
             goals.append(Goal(self._held[instance], "this node's condition", "hold"))
-        node.was_running = _was_running(self.scope, instance)
-        stopped = node.was_running & ~_is_running(self.scope, instance)
+        node.was_running = was_running(self.scope, instance)
+        stopped = node.was_running & ~is_running(self.scope, instance)
         node.interrupted = stopped & ~self._ended[instance]
         if not instance.children and instance.first < instance.end:
             left = self._ended[instance] | stopped
@@ -501,7 +396,7 @@ class _Visit:
         if part.condition is not None:
             done = tested & self._condition(tested)
         elif part.amount is not None:
-            clock = _clock(self.node.thread)
+            clock = clock_key(self.node.thread)
             left = count_down(scope, scope.memory[clock].before)
             left = self.tape.select(self.resumed, left, self._amount())
             done = tested & ~(left > SLACK)
@@ -552,7 +447,7 @@ class _Visit:
 
     def _as_at_start(self, parameter: Parameter, now: Coordinates) -> Coordinates:
         numbers = []
-        for key, value in zip(_given(self.node, parameter), now, strict=True):
+        for key, value in zip(argument_keys(self.node, parameter), now, strict=True):
             if key in self.scope.memory:  # a constant has none
                 before = self.scope.memory[key].before
                 is_set = before >= 0 if parameter.choice else before.equals(before)
@@ -565,7 +460,7 @@ class _Visit:
         scope, tape, go = self.scope, self.tape, self.go
         success, failure, pending = self.never, self.never, self.never
         for child in self.node.children:
-            position = _position(child.thread)
+            position = position_key(child.thread)
             at = tape.select(self.resumed, scope.memory[position].before, IDLE)
             runs = go & ~(success | failure) & ~at.equals(DONE)
             self._write(runs, position, IDLE)
@@ -625,9 +520,9 @@ class _Visit:
         """One that failed after running is passed over, or it would starve those behind it."""
         scope, when, has_failed = self.scope, child.part.condition, self.never
         is_open = holds(scope, when) if when else ~self.never
-        if _failed(child) in scope.memory:
-            has_failed = is_open & self.resumed & (scope.memory[_failed(child)].before > 0)
-            self._write(self.go, _failed(child), self.tape.number(has_failed))
+        if failed_key(child) in scope.memory:
+            has_failed = is_open & self.resumed & (scope.memory[failed_key(child)].before > 0)
+            self._write(self.go, failed_key(child), self.tape.number(has_failed))
         is_in = is_open & ~has_failed & (score > -inf)
         if scope.explained:
             visit = _Visit(self.ticker, child, self.go, self.at)
@@ -662,9 +557,9 @@ class _Visit:
                 status = ticker.tick(child, runs, self.at)
             success, failure = success | status.success, failure | status.failure
             self._write(was_tried | runs, untried[k], 0)
-            if _failed(child) in scope.memory:
+            if failed_key(child) in scope.memory:
                 was_running = self.at.is_in(child.first, child.end)
-                self._write(was_running & (was_tried | status.failure), _failed(child), 1)
+                self._write(was_running & (was_tried | status.failure), failed_key(child), 1)
         return _Status(success, failure)
 
     def _weighted_draw(self) -> Value:
@@ -690,23 +585,23 @@ class _Visit:
         return before, self.resumed & (before >= 0)
 
     def _timeout(self) -> _Status:
-        before, is_kept = self._kept(_left(self.node))
+        before, is_kept = self._kept(left_key(self.node))
         left = count_down(self.scope, before)
         is_over = is_kept & (left <= 0)
         left = self.tape.select(is_kept, left, self.tape.max(self._amount(), 0))
-        self._write(self.go, _left(self.node), left)
+        self._write(self.go, left_key(self.node), left)
         self.remark = [When(is_over, ["(time is up)"]), When(~is_over, ["(", left, " s left)"])]
         return self._body_if(self.go & ~is_over)
 
     def _cooldown(self) -> _Status:
-        left, length = self.scope.values[_left(self.node)], self.tape.max(self._amount(), 0)
+        left, length = self.scope.values[left_key(self.node)], self.tape.max(self._amount(), 0)
         allowed = self.go & (left <= SLACK)
         if not isinstance(self.node.part.amount, Number):
-            before, is_kept = self._kept(_length(self.node))
+            before, is_kept = self._kept(length_key(self.node))
             length = self.tape.select(is_kept, before, length)
-            self._write(allowed, _length(self.node), length)
+            self._write(allowed, length_key(self.node), length)
         status = self._body_if(allowed)
-        self._write(status.success, _left(self.node), length)
+        self._write(status.success, left_key(self.node), length)
         self.remark = [When(~allowed, ["(ready in ", left, " s)"])]
         return status
 
@@ -714,7 +609,7 @@ class _Visit:
         tape, node, go = self.tape, self.node, self.go
         left = tape.value(inf)
         if node.part.amount is not None:
-            before, is_kept = self._kept(_left(node))
+            before, is_kept = self._kept(left_key(node))
             left = tape.select(is_kept, before, tape.floor(tape.max(self._amount(), 0)))
 
         def one_round(status: _Status, left: Value) -> tuple[Value, Value, Value]:
@@ -736,7 +631,7 @@ class _Visit:
             rng.skip(self.scope, self.scope.tree_draws - drawn)
         self._stop_here(goes_on & (after > 0))
         if node.part.amount is not None:
-            self._write(go, _left(node), after)
+            self._write(go, left_key(node), after)
             self.remark = [When(after > 0, ["(", after, " to go)"])]
         used_up = goes_on & ~(after > 0)
         return _Status(settles, used_up) if is_retry else _Status(used_up, settles)
