@@ -165,6 +165,7 @@ def test_a_cost_layer_cannot_change_behind_its_grid():
     earlier = land.layers["mud"]
     grid = NavGrid.from_terrain(land, cost="mud")
     mud = land.layers["mud"]
+    assert isinstance(mud.max(), float) and type(mud + 1) is np.ndarray
     mud[:, 10] = np.inf
     assert not grid.path((1, 1), (19, 1)).found and land.layer("mud", 10.5, 1) == np.inf
     for change in (lambda: earlier.fill(2), lambda: mud[0].fill(2), lambda: np.copyto(mud, 2)):

@@ -25,6 +25,11 @@ class _Followed(np.ndarray[Any, Any]):
     def __setitem__(self, key: Any, value: Any) -> None:
         (self.write or super().__setitem__)(key, value)
 
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What is worked out from a layer is plain, so that its `max()` is a number."""
+        plain = np.asarray(array)
+        return plain[()] if return_scalar else plain
+
     def __reduce__(self) -> Any:
         return np.asarray(self).__reduce__()
 
