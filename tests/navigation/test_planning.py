@@ -48,6 +48,32 @@ def test_no_step_searches_more_than_its_budget_and_all_set_off(monkeypatch):
     assert max(done) <= planning.BUDGET + 64 and 0 < waiting(walkers) < 40
 
 
+@pytest.mark.parametrize("budget", [4000, 2**17])
+def test_short_paths_planned_together_are_those_planned_one_by_one(budget, monkeypatch):
+    monkeypatch.setattr(planning, "BUDGET", budget)
+    served, together = [], planning.Planner._plan_short
+
+    def counted(*arguments):
+        served.append(together(*arguments))
+        return served[-1]
+
+    def play(plan_short):
+        monkeypatch.setattr(planning.Planner, "_plan_short", plan_short)
+        rng, states = np.random.default_rng(2), []
+        grid = NavGrid(cluttered(False), cell_size=(1, 0.7), origin=(-3.3, 8))
+        starts = rng.uniform(0, 1, (60, 2)) * (48, 33) + (-3.3, 8)
+        walkers = grid.walkers(starts, radius=rng.choice([0.1, 0.3, 0.45], 60, p=[0.1, 0.7, 0.2]))
+        for step in range(60):
+            if step % 20 == 0:
+                walkers.go_to(rng.permutation(starts).round(step // 20))
+            walkers.step(0.1)
+            states.append(walkers.snapshot())
+        return states
+
+    assert play(counted) == play(lambda *arguments: (0, arguments[-1]))
+    assert sum(done for done, _ in served) > 20
+
+
 def test_one_search_serves_all_who_have_one_goal(monkeypatch):
     begun, begin = [], searches.TileSearch.begin
     monkeypatch.setattr(searches.TileSearch, "begin", lambda *a: begun.append(begin(*a)))

@@ -63,6 +63,10 @@ class Graph:
     def is_prepared(self) -> bool:
         return self._prepared_costs is not None and not self._cheapened
 
+    @property
+    def can_jump(self) -> bool:
+        return self.diagonals and self._cheapest == self._open
+
     def exact_regions(self) -> Regions:
         if self.regions is None or self._labelled != self._edition:
             self.regions, self._labelled = Regions(self.costs < np.inf), self._edition
@@ -107,7 +111,7 @@ class Graph:
         work depend only on the costs.
         """
         search: TileSearch | JumpSearch
-        if self.diagonals and self._cheapest == self._open:
+        if self.can_jump:
             search = JumpSearch.borrow(self._jump_searches, self._layout)
         else:
             search = self.searching()

@@ -13,8 +13,6 @@ from gumption.navigation.regions import Regions
 from gumption.navigation.space import Body
 from gumption.support.arrays import Array
 
-_NUDGE = 1e-4  # of a cell: an end that moves less to clear a wall was only touching it
-
 
 class Path(NamedTuple):
     """A way to the goal or, if that is not `found`, to the nearest place that can be reached.
@@ -85,7 +83,7 @@ def smoothed(body: Body, a: complex, b: complex, found: bool, trail: Array) -> t
     if found:
         points[-1] = body.fit(b, body.cell(b))
     if body.graph.diagonals:
-        count = pull_tight(body.graph.costs, body.frame, points, costs)
+        count = pull_tight(body.graph.costs, body.frame, points, costs, len(points))
         return _with_ends(body, a, b, points[:count].copy(), costs.item(count - 1))
     points = _squared(points)
     cost = sum(body.line_cost(*leg) for leg in pairwise(points.tolist()))
@@ -111,11 +109,10 @@ def _with_ends(
     body: Body, a: complex, b: complex, points: Array, cost: float
 ) -> tuple[Array, float]:
     """Begin at the true start, even if it is too near a wall for the body."""
-    nudge = _NUDGE * min(body.graph.cell_size)
-    if abs(points.item(-1) - b) < nudge:
+    if abs(points.item(-1) - b) < body.nudge:
         points[-1] = b
     first = points.item(0)
-    if abs(first - a) < nudge:
+    if abs(first - a) < body.nudge:
         points[0] = a
         return points, cost
     price = body.graph.costs.item(body.cell(a))

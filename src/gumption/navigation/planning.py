@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from gumption.navigation.kernels.following import foothold
+from gumption.navigation.kernels.routing import plan_short_routes
 from gumption.navigation.kernels.walker import PLANNING, ROUTE, SOON, WAITING
 from gumption.navigation.paths import end_of_way, smoothed
 from gumption.navigation.routes import Routes
-from gumption.navigation.searches import Search
+from gumption.navigation.searches import JumpSearch, Search
 from gumption.navigation.space import Body, Space
 from gumption.support.arrays import Array
 
@@ -24,6 +26,7 @@ BUDGET = 2**17
 
 # What takes about as long as searching so many cells:
 _A_PATH, _A_CELL_OF_IT, _A_LOOK_FOR_THE_NEAREST = 3000, 6, 1 / 8
+_BATCH, _LONGEST_SHORT = 16, 1024  # short paths to a call, and the most cells of one
 _NO_CELL = 0  # in the border, so no search ever knows the way from it
 
 
@@ -50,6 +53,7 @@ class Planner:
         #: The searches in a row that edits have spoilt.
         self.restarts = 0
         self._search: Search | None = None
+        self._scratch = np.empty(_LONGEST_SHORT, np.complex128), np.empty(_LONGEST_SHORT)
 
     def budget(self, dt: float) -> int:
         """It grows while edits keep spoiling a long search, which would otherwise never end."""
@@ -64,8 +68,9 @@ class Planner:
         self, walkers: Array, bodies: list[Body], kinds: Array, clock: float, work: int
     ) -> int:
         """Gives what is left of `work`. Each walker's body is `bodies[kinds[row]]`."""
-        requests = walkers["request"] * (walkers["mode"] == ROUTE)
-        members = (requests == PLANNING).nonzero()[0]
+        rows = walkers["request"].nonzero()[0]
+        requests = walkers["request"][rows] * (walkers["mode"][rows] == ROUTE)
+        members = rows[requests == PLANNING]
         if self.job and len(members):
             members = members[kinds[members] == kinds[members[0]]]
             work = self._carry_on(walkers, members, bodies[kinds[members[0]]], clock, work)
@@ -75,28 +80,60 @@ class Planner:
             return work
 
         # First come those who cannot move, then those with no path, then the oldest paths.
-        queue = ((requests == WAITING) | (requests == SOON)).nonzero()[0]
-        is_moving = walkers["target"][queue] != walkers["position"][queue]
-        queue = queue[
-            np.lexsort((walkers["planned_at"][queue], is_moving, requests[queue] == SOON))
-        ]
+        is_soon = requests == SOON
+        queue = rows[is_queued := (requests == WAITING) | is_soon]
+        if len(queue) > 1:
+            is_moving = walkers["target"][queue] != walkers["position"][queue]
+            queue = queue[np.lexsort((walkers["planned_at"][queue], is_moving, is_soon[is_queued]))]
         goals, kinds, is_due = walkers["goal"][queue], kinds[queue], np.ones(len(queue), bool)
-        for place in range(len(queue)):
-            if work <= 0:
-                break
-            if not is_due[place]:
-                continue
-            body, members = bodies[kinds.item(place)], queue[place : place + 1]
-            work -= self._begin(walkers, members.item(), body, clock)
-            if self.job and self._search:
-                if self._search.SERVES_MANY:
-                    is_member = is_due & (goals == goals[place]) & (kinds == kinds[place])
-                    members, is_due[is_member] = np.sort(queue[is_member]), False
-                walkers["request"][members] = PLANNING
-                walkers["planned_goal"][members] = self.job.goal
-                work = self._carry_on(walkers, members, body, clock, work)
-            is_due[place] = False
+        place = 0
+        while place < len(queue) and work > 0:
+            body = bodies[kinds.item(place)]
+            if body.graph.can_jump:
+                alike = takewhile(kinds.item(place).__eq__, kinds[place : place + _BATCH].tolist())
+                batch = queue[place : place + len(list(alike))]
+                done, work = self._plan_short(walkers, batch, body, clock, work)
+                place += done
+                if done == len(batch) or work <= 0:
+                    continue
+            if is_due[place]:
+                members = queue[place : place + 1]
+                work -= self._begin(walkers, members.item(), body, clock)
+                if self.job and self._search:
+                    if self._search.SERVES_MANY:
+                        is_member = is_due & (goals == goals[place]) & (kinds == kinds[place])
+                        members, is_due[is_member] = np.sort(queue[is_member]), False
+                    walkers["request"][members] = PLANNING
+                    walkers["planned_goal"][members] = self.job.goal
+                    work = self._carry_on(walkers, members, body, clock, work)
+                is_due[place] = False
+            place += 1
         return work
+
+    def _plan_short(
+        self, walkers: Array, rows: Array, body: Body, clock: float, work: int
+    ) -> tuple[int, int]:
+        """Serve the first few who need no job. Gives how many, and what is left of `work`."""
+        cells: list[int] = []
+        ways = walkers["position"][rows].tolist(), walkers["goal"][rows].tolist()
+        for here, goal in zip(*ways, strict=True):
+            start, end = body.cell(here), body.cell(goal)
+            if start < 0 or end < 0:
+                break
+            cells += start, end
+        if not cells:
+            return 0, work
+        routes, shape = self.routes, (body.graph.costs, body.frame, body.epsilon, body.nudge)
+        with body.graph.route(cells[0], cells[1], body.corner, guided=False) as search:
+            assert isinstance(search, JumpSearch)
+            done, routes.used, work = plan_short_routes(
+                *(walkers, rows, np.array(cells, np.int64), search.for_kernels(), shape),
+                *(self._scratch, routes.corners, routes.used, clock, work),
+                (_A_PATH, _A_CELL_OF_IT),
+            )
+        if done:
+            self.restarts = 0
+        return done, work
 
     def _begin(self, walkers: Array, row: int, body: Body, clock: float) -> int:
         """Start a job for one walker, unless it has nowhere to start from. Gives the work done."""

@@ -7,27 +7,29 @@ import numpy as np
 from gumption.navigation.kernels.walker import NONE
 from gumption.support.arrays import Array
 
+_SPARE = 256  # corners, so that a few walkers seldom run out of room
+
 
 class Routes:
     """The corners of every path in one array, of which each walker names a stretch."""
 
     def __init__(self, corners: Array) -> None:
-        self.corners, self._used = corners, len(corners)
+        self.corners, self.used = corners, len(corners)
 
     def give(
         self, walkers: Array, row: int, points: Array, goal: complex, clock: float, is_cut_off: bool
     ) -> None:
         """Set a walker on the way through some points, the last of which is its end."""
         walker, corners, end = walkers[row], points[:-1], points.item(-1)
-        if self._used + len(corners) > len(self.corners):
+        if self.used + len(corners) > len(self.corners):
             kept, counts = self.ahead(walkers)
             walkers["stop"] = np.cumsum(counts)
             walkers["next"] = walkers["stop"] - counts
-            room = len(kept) + len(corners) + len(walkers)
-            self.corners, self._used = np.pad(kept, (0, room)), len(kept)
-        walker["next"], walker["stop"] = self._used, self._used + len(corners)
-        self.corners[self._used : self._used + len(corners)] = corners
-        self._used += len(corners)
+            room = len(kept) + len(corners) + len(walkers) + _SPARE
+            self.corners, self.used = np.pad(kept, (0, room)), len(kept)
+        walker["next"], walker["stop"] = self.used, self.used + len(corners)
+        self.corners[self.used : self.used + len(corners)] = corners
+        self.used += len(corners)
         walker["target"], walker["end"] = points.item(0), end
         walker["planned_goal"], walker["planned_at"] = goal, clock
         walker["cut_off"], walker["request"] = is_cut_off, NONE

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
-from gumption.kernels.jit import entry_point
+from gumption.kernels.jit import address_of, entry_point
 from gumption.navigation.kernels import flood, jumps
 from gumption.navigation.kernels.moves import LANDMARKS, MARK, SOURCE
 from gumption.support.arrays import Array
@@ -151,7 +151,6 @@ class JumpSearch(Search):
     """For cells of one cost, in eight directions."""
 
     SERVES_MANY = False
-    _ENTRY = 4  # cells of a tile search that take about as long as one from its queue
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
@@ -164,34 +163,38 @@ class JumpSearch(Search):
             np.zeros(jumps.BUCKETS, np.int64),
             self._state,
         )
-        self._is_new, self._count = True, jumps.NO_WAY
+        self._is_new = True
         query = 0, 0, 1.0, NO_LANDMARKS, 1.0, 0j, 0
-        self._jump = entry_point(
-            cast(Any, jumps.jump), *self._fixed, *self._growing, self._trail, *query, True, 0
-        )
+        examples = *self._fixed, *self._growing, self._trail, *query, True, 0
+        self._jump = entry_point(cast(Any, jumps.jump), *examples)
+        self._address = address_of(jumps.jump, *examples)
+
+    def for_kernels(self) -> tuple[Any, ...]:
+        """What `plan_short_routes` needs for searches like the one that has begun."""
+        _, _, price, landmarks, _, corner, edition = self._query
+        memory = *self._fixed, *self._growing, self._trail
+        return self._address, memory, price, landmarks, corner, edition
 
     @property
     def work(self) -> int:
-        return 0 if self._is_new else int(self._state.item(0)[3]) * self._ENTRY
+        return 0 if self._is_new else int(self._state.item(0)[3]) * jumps.ENTRY_WORK
 
     def begin(self, query: Query) -> None:
         self._query, self._is_new = query, True
 
     def run(self, cell: int, work: int = ANY_WORK) -> bool:
-        most = -(-work // self._ENTRY)
+        most = -(-work // jumps.ENTRY_WORK)
         while True:
-            count = self._jump(
-                *self._fixed, *self._growing, self._trail, *self._query, self._is_new, most
-            )
-            self._count, self._is_new = count, False
-            if count != jumps.FULL:
-                return bool(count != jumps.PAUSED)
+            is_new, self._is_new = self._is_new, False
+            if self._jump(*self._fixed, *self._growing, self._trail, *self._query, is_new, most):
+                return True
+            if self._state.item(0)[-2] == jumps.PAUSED:
+                return False
             self._grow()
 
     def route(self, cell: int) -> tuple[Array, float] | None:
-        if self._count == jumps.NO_WAY:
-            return None
-        return self._trail[: self._count], self._state.item(0)[-1]
+        count, cost = self._state.item(0)[-2:]
+        return None if count == jumps.NO_WAY else (self._trail[:count], cost)
 
     def _grow(self) -> None:
         """Make more room for nodes, edges or entries, or else for the trail."""

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.navigation.flow import FlowField
-from gumption.navigation.gatherings import measure_gatherings
-from gumption.navigation.kernels import following, moving, neighbours, orders
+from gumption.navigation.kernels import following, gathering, moving, neighbours, orders
 from gumption.navigation.kernels.half_planes import HALF_PLANES
 from gumption.navigation.kernels.walker import (
     AIM,
@@ -26,7 +25,6 @@ from gumption.navigation.kernels.walker import (
 from gumption.navigation.planning import Planner
 from gumption.navigation.routes import Routes
 from gumption.navigation.space import Body, Space, pairs
-from gumption.support.arguments import extremes
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
 
@@ -95,6 +93,9 @@ class Simulation:
         cells = math.prod(int(4 * largest / size) + 3 for size in self.space.cell_size)
         self._most_planes = 2 * (neighbours.NEIGHBOURS + cells)
         self.walkers, self.all_rows = walkers, np.arange(len(walkers))
+        # Keys, rows, drifts, motions and aims, which each substep fills anew.
+        types = np.int64, np.int64, np.complex128, MOTION, AIM
+        self._scratch = [np.zeros(len(walkers), kind) for kind in types]
         #: Views of the fields that users read, with a point as a row of two numbers.
         self.columns = {name: walkers[name] for name in ("id", "speed", "arrived", "stuck")}
         for name in ("position", "velocity", "facing"):
@@ -116,7 +117,8 @@ class Simulation:
         walkers = self.walkers
         if not len(walkers) or not dt:
             return
-        strides = extremes(self.columns["speed"] / self._radii)[1] * dt
+        rates = self.columns["speed"] / self._radii
+        strides = rates.item(rates.argmax()) * dt
         if strides > MAX_SUBSTEPS:
             raise ValueError(
                 f"in a dt of {dt:g} a walker would cover {strides:,.0f} times its radius, over the "
@@ -186,12 +188,11 @@ class Simulation:
 
     def _move(self, dt: float, threads: int | None) -> None:
         walkers, space = self.walkers, self.space
-        keys, rows = np.empty(len(walkers), np.int64), np.empty(len(walkers), np.int64)
-        drifts = np.zeros(len(walkers), complex)
+        keys, rows, drifts, motions, aims = self._scratch
+        drifts.fill(0)
         if count := moving.take_stock(walkers, self._classes, self._sizes, keys, rows):
-            measure_gatherings(walkers, rows[:count], space, self.steps, drifts)
+            self._measure_gatherings(rows[:count], drifts)
         keys.sort()
-        motions, aims = np.empty(len(rows), MOTION), np.empty(len(rows), AIM)
         moving.line_up(walkers, keys, rows, motions, aims)
         scene = keys, motions, aims, self._sizes, space.walls.costs, space.point.frame
 
@@ -200,6 +201,21 @@ class Simulation:
             moving.move(walkers, drifts, rows, *scene, self.clock, dt, planes, start, stop)
 
         spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
+
+    def _measure_gatherings(self, rows: Array, drifts: Array) -> None:
+        """Those whose ends are within about a usual width of each other make one crowd."""
+        space, radii, middle = self.space, self._radii[rows], len(rows) // 2
+        radii.partition(middle)
+        places = (
+            space.walls.costs,
+            space.point.frame,
+            complex(*space.origin),
+            2 * radii.item(middle),
+        )
+        crowds = np.zeros(2 << len(rows).bit_length(), gathering.CROWD)
+        gathering.measure_gatherings(
+            self.walkers, rows, *places, self.steps, crowds, np.empty_like(rows), drifts
+        )
 
 
 def _size_classes(radii: Array, space: Space) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from gumption.navigation.costs import TerrainCosts
 from gumption.navigation.graph import Graph
-from gumption.navigation.kernels.lines import Frame, line_cost, lines_are_clear
+from gumption.navigation.kernels.lines import Frame, fit, line_cost, lines_are_clear
 from gumption.navigation.sight import Sight
 from gumption.support import arguments, pickles
 from gumption.support.arguments import MAX_COORDINATE
@@ -27,6 +27,7 @@ MAX_BODY_CELLS = 64
 MIN_RADIUS, MAX_RADIUS, MAX_SPEED = 1e-12, 1e15, 1e15
 
 _FURTHEST_ORIGIN = 1e10  # in cells
+_NUDGE = 1e-4  # of a cell
 _NUMBERS = (int, float)
 
 
@@ -226,15 +227,17 @@ class Body:
         self.graph = space.graph(self.footprint)
         #: In cells: how far a walker who has strayed from the graph looks for a way back.
         self.reach = 4 * max(self.footprint)
-        self._walls, self._epsilon = space.walls.costs, space.epsilon
+        self._walls, self.epsilon = space.walls.costs, space.epsilon
+        #: An end of a path that moves less than this to clear a wall was only touching it.
+        self.nudge = _NUDGE * min(space.cell_size)
         self._bounds = space.bounds
         self._shape = space.shape
         (x, y), (dx, dy) = space.origin, space.cell_size
         # The cells allow for all of the body but a box of up to one cell, which lines must clear.
         margin_x, margin_y = (
             min(
-                max(radius / size - (cells - 1) / 2 - self._epsilon, self._epsilon),
-                0.5 - 2 * self._epsilon,
+                max(radius / size - (cells - 1) / 2 - self.epsilon, self.epsilon),
+                0.5 - 2 * self.epsilon,
             )
             for size, cells in ((dx, across), (dy, down))
         )
@@ -296,17 +299,7 @@ class Body:
 
     def fit(self, point: complex, cell: int) -> complex:
         """A point at which the body is clear of walls: this one, or else one near it in `cell`."""
-        left, top, dx, dy, margin_x, margin_y = self.frame
-        row, col = divmod(cell, self.graph.width)
-        x, y = left + (col + 0.5) * dx, top + (row + 0.5) * dy
-        play_x = (0.5 - margin_x - self._epsilon) * dx
-        play_y = (0.5 - margin_y - self._epsilon) * dy
-        x, y = _within(point.real, x, play_x), _within(point.imag, y, play_y)
-        inner = complex(x, y)
-        for candidate in (point, complex(x, point.imag), complex(point.real, y)):
-            if candidate == inner or self.line_cost(candidate, inner) < math.inf:
-                return candidate
-        return inner
+        return fit(self.graph.costs, self.frame, self.epsilon, point, cell)
 
     def line_cost(self, a: complex, b: complex) -> float:
         return line_cost(self.graph.costs, self.frame, a, b)
@@ -326,11 +319,6 @@ def plain_point(value: Any) -> complex | None:
 def pairs(points: Array) -> Array:
     """Complex numbers as a new array with a last axis of (x, y)."""
     return np.array(points, np.complex128)[..., None].view(np.float64)
-
-
-def _within(value: float, middle: float, play: float) -> float:
-    low, high = middle - play, middle + play
-    return low if value < low else high if value > high else value
 
 
 def _block_costs(costs: Array, across: int, down: int) -> Array:

@@ -31,6 +31,7 @@ from gumption.support.threads import check_threads
 
 _SHORTEST_STEP, _LONGEST_STEP = 1e-12, 1e12  # seconds
 _SAME_SPEEDS = np.empty(0)
+_PAIR = np.dtype((np.float64, 2))
 
 
 class Walkers:
@@ -104,13 +105,13 @@ class Walkers:
             check_threads(threads)
         if dt >= _SHORTEST_STEP:
             self._simulation.step(dt, threads)
-        columns = self._simulation.columns
-        # A column of complex numbers copies several times as fast as one of pairs does.
-        points = {
-            name: self._simulation.walkers[name].copy().view(np.float64).reshape(-1, 2)
-            for name in ("position", "velocity")
+        columns, walkers = self._simulation.columns, self._simulation.walkers
+        return {
+            "position": _pairs(walkers["position"]),
+            "velocity": _pairs(walkers["velocity"]),
+            "arrived": columns["arrived"].copy(),
+            "stuck": columns["stuck"].copy(),
         }
-        return points | {"arrived": columns["arrived"].copy(), "stuck": columns["stuck"].copy()}
 
     def go_to(
         self,
@@ -276,3 +277,8 @@ class Walkers:
         if has_changed := orders.give_orders(self._simulation.walkers, rows, mode, goals, speeds):
             self._simulation.parties = None
         return has_changed
+
+
+def _pairs(points: Array) -> Array:
+    """A column of complex numbers copies several times as fast as one of pairs does."""
+    return points.copy().view(_PAIR)

@@ -28,12 +28,14 @@ NODE = np.dtype(
 #: In the queue. An edge is the node that it leads to << 3 | the direction in which it enters.
 ENTRY = np.dtype([("cost", "f8"), ("edge", "u4"), ("next", "i4")], align=True)
 STATE = np.dtype(
-    [(name, "i8") for name in ("nodes", "edges", "entries", "taken", "key", "edition")]
+    [(name, "i8") for name in ("nodes", "edges", "entries", "taken", "key", "edition", "outcome")]
     + [("cost", "f8")]
 )
 
-#: What `jump` gives in place of the length of a trail. It can go on after the last two.
+#: Outcomes, in place of the length of a trail. A search can go on after the last two.
 NO_WAY, PAUSED, FULL = 0, -1, -2
+#: The cells of a tile search that take about as long as one entry from the queue.
+ENTRY_WORK = 4
 
 # A diagonal ends at every column that is a multiple of this, so that no scan covers a whole plain.
 _LONGEST_DIAGONAL = 32
@@ -71,9 +73,10 @@ def jump(
     edition: int,
     is_new: bool,
     most: int,
-) -> int:
-    """Search from `source` to `aim`, and give the length of the `trail` back from there.
+) -> bool:
+    """Search from `source` to `aim`, and give whether that is over.
 
+    The state's `outcome` is then the length of the `trail` back from there.
     It pauses once it has taken `most` entries from the queue in all. `numbers` has two places for
     each cell's nodes, and needs no clearing. A new `edition` of the walls discards the graph.
     """
@@ -92,7 +95,8 @@ def jump(
     while taken < entries:
         if taken >= most or _is_full(nodes, edges, queue, state, entries):
             state.entries, state.taken, state.key = entries, taken, key
-            return PAUSED if taken >= most else FULL
+            state.outcome = where(taken >= most, PAUSED, FULL)
+            return False
         while _in_use(buckets, key) == 0:
             key = (key | 63) + 1
         key += lowest_bit(_in_use(buckets, key))
@@ -128,9 +132,9 @@ def jump(
 
     state.entries, state.taken, state.key = entries, taken, key
     state.cost = _cost(nodes, _LAST) * price
-    if state.cost == math.inf:
-        return NO_WAY
-    return _trace(directions, nodes, price, corner, trail)
+    is_found = state.cost < math.inf
+    state.outcome = _trace(directions, nodes, price, corner, trail) if is_found else NO_WAY
+    return bool(state.outcome != FULL)
 
 
 @traced

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from gumption.kernels.jit import kernel
-from gumption.kernels.simd import at, clamp, maximum, minimum, to_int, traced, where
+from gumption.kernels.simd import Complex, at, clamp, maximum, minimum, to_int, traced, where
 from gumption.navigation.kernels.walker import length
 from gumption.support.arrays import Array
 
@@ -76,13 +76,44 @@ def _cross_cell(costs: Array, width: int, line: Line, span: Any, row: int, col: 
 
 
 @kernel
-def pull_tight(costs: Array, frame: Frame, points: Array, totals: Array) -> int:
-    """Drop the points that a clear line can skip at no extra cost, and give the number left.
+def fit(costs: Array, frame: Frame, epsilon: float, point: complex, cell: int) -> complex:
+    """A point at which the frame's box is clear: this one, or else one near it in `cell`."""
+    inner: complex = _well_inside(frame, epsilon, point, cell, costs.shape[1])
+    for turn in range(3):
+        candidate: complex = _moved_in(point, inner, turn)
+        if candidate == inner or line_cost(costs, frame, candidate, inner) < math.inf:
+            return candidate
+    return inner
+
+
+@traced
+def _well_inside(frame: Frame, epsilon: float, point: Any, cell: int, width: int) -> Any:
+    """The nearest point at which the box is all in the cell."""
+    left, top, dx, dy, margin_x, margin_y = frame
+    row = to_int((cell + 0.5) / width)
+    x, y = left + (cell - row * width + 0.5) * dx, top + (row + 0.5) * dy
+    play_x, play_y = (0.5 - margin_x - epsilon) * dx, (0.5 - margin_y - epsilon) * dy
+    return Complex(
+        clamp(point.real, x - play_x, x + play_x), clamp(point.imag, y - play_y, y + play_y)
+    )
+
+
+@traced
+def _moved_in(point: Any, inner: Any, turn: int) -> Any:
+    """Not at all, then along x, and then along y."""
+    return Complex(
+        where(turn == 1, inner.real, point.real), where(turn == 2, inner.imag, point.imag)
+    )
+
+
+@kernel
+def pull_tight(costs: Array, frame: Frame, points: Array, totals: Array, count: int) -> int:
+    """Drop the points that a clear line skips at no extra cost. Gives how many stay.
 
     `totals` comes as the cost of each point's cell, and is left as the cost as far as each point.
     The points that are kept close up in both arrays.
     """
-    count, price = len(points), at(totals, 0)
+    price = at(totals, 0)
     for i in range(count):
         price = _add_up(points, totals, i, price)
     for _ in range(2):  # a line that failed the first time may hide a longer one that is clear
