@@ -26,7 +26,9 @@ def find_circular_claims(model: Model) -> Iterator[Finding]:
         for child in node.children:
             visit(child, held)
 
-    for root in lay_out(model).values() if model.claimed else ():
+    if not model.claimed:
+        return
+    for root in lay_out(model).values():
         visit(root, ())
     while True:
         try:

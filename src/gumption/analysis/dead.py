@@ -94,9 +94,10 @@ def _holds(node: Node) -> Value:
 def _is_decisive(analyser: Analyser, node: Node) -> Value:
     """That no flag in its conditions is exactly 0.5, at which both it and its negation hold."""
     goal = analyser.program.builder.constant(True)
-    for slot in Graph([c.degree for c in node.conditions]).inputs if node.conditions else ():
-        if slot in analyser.inputs and analyser.inputs[slot].kind == "flag":
-            goal &= ~slot.equals(0.5)
+    if node.conditions:
+        for slot in Graph([c.degree for c in node.conditions]).inputs:
+            if slot in analyser.inputs and analyser.inputs[slot].kind == "flag":
+                goal &= ~slot.equals(0.5)
     return goal
 
 
@@ -118,7 +119,8 @@ def _with_causes(analyser: Analyser, chunk: Node, dead: list[_Case]) -> Iterator
     examples = dict(zip(held_at, analyser.examples(list(held_at.items())), strict=True))
     position = {rule: index for index, rule in enumerate(rules)}
     for case, holding, held, winners in zip(dead, holds, can_hold, firings.T, strict=True):
-        found, cause = _finding(case), ": its condition cannot hold" * held.is_never
+        found = _finding(case)
+        cause = ": its condition cannot hold" if held.is_never else ""
         if held.witness is not None:
             if winners[position[case.node]]:
                 continue  # it can fire after all

@@ -210,4 +210,4 @@ def _outcome(part: Variable | FuzzyOutput, name: str) -> str:
         return f"is '{part.options[int(part.default or 0)]}'"
     if part.default is None or isnan(part.default):
         return "is NaN"
-    return "takes its default" + f", {part.default:g}" * (name == part.name)
+    return f"takes its default, {part.default:g}" if name == part.name else "takes its default"

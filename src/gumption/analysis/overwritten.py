@@ -92,7 +92,9 @@ class _BackwardScan:
             self.writes.append(write)
 
     def _mark_read(self, reader: Part) -> None:
-        for name in names_read(self._model, reader) if self._pending else ():
+        if not self._pending:
+            return
+        for name in names_read(self._model, reader):
             self._pending.pop(name, None)
             self._pending.pop(self._model.point_of.get(name, name), None)
 

@@ -30,7 +30,9 @@ def find_redrawn(model: Model) -> Iterator[Finding]:
     for node in walk(model):
         if not (isinstance(node, TreeNode) and (node.condition or node.amount)):
             continue
-        for action in node.actions if is_own(model, node) else ():
+        if not is_own(model, node):
+            continue
+        for action in node.actions:
             is_noise = Name(action.variable) in walk(action.value)  # as in `heading += random()`
             if not is_noise and _is_drawn(model, action.value):
                 message = (

@@ -82,7 +82,9 @@ def _target(target: Subtree | Action, called: set[str | None]) -> Iterator[Findi
         noun = "action" if isinstance(target, Action) else "subtree"
         yield finding("unused", target, f"nothing runs the {noun} '{target.name}'")
     read = {part.name for part in walk(target) if isinstance(part, Argument)}
-    for parameter in target.parameters if isinstance(target, Subtree) else ():
+    if not isinstance(target, Subtree):
+        return
+    for parameter in target.parameters:
         if parameter.name not in read:
             yield finding("unused", parameter, f"nothing reads the argument '{parameter.name}'")
 

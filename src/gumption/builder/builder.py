@@ -246,14 +246,14 @@ class Builder:
                 name,
                 low,
                 high,
-                (),
-                method,
-                combine,
-                aggregate,
-                default,
-                persists,
-                clamped,
-                not private,
+                terms=(),
+                method=method,
+                combine=combine,
+                aggregate=aggregate,
+                default=default,
+                persists=persists,
+                clamped=clamped,
+                is_output=not private,
             )
         )
 
@@ -777,8 +777,9 @@ def _cells(cells: Any, depth: int) -> Iterator[tuple[tuple[Any, ...], Any]]:
         raise BrainError("a table needs one level of dicts for each input", fix=fix)
     if not depth:
         yield (), cells
-    for label, inner in cells.items() if depth else ():
-        yield from (((label, *labels), cell) for labels, cell in _cells(inner, depth - 1))
+    else:
+        for label, inner in cells.items():
+            yield from (((label, *labels), cell) for labels, cell in _cells(inner, depth - 1))
 
 
 def _label_test(axis: NamedQuantity, label: str | bool) -> Expression:

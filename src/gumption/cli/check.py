@@ -12,6 +12,7 @@ import click
 import gumption
 from gumption.cli.common import brain_path, reading_options
 from gumption.support.errors import describe
+from gumption.support.words import counted
 
 if TYPE_CHECKING:
     from gumption.analysis import Finding
@@ -86,7 +87,7 @@ def _print(report: _Report) -> None:
                 f"... and {count - _MAX_SHOWN_PER_KIND:,} more '{kind}'; --json lists them all"
             )
     counts = {"warning": len(report.warnings), "finding": len(report.findings)}
-    doubts = [f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n]
+    doubts = [counted(n, noun) for noun, n in counts.items() if n]
     click.echo(f"{report.file}: " + (f"loads, with {' and '.join(doubts)}" if doubts else "ok"))
 
 

@@ -12,6 +12,7 @@ from gumption.cli.common import takes_brain
 from gumption.replay.replay import Difference, Report, replay
 from gumption.runtime.explain.causes import causes
 from gumption.runtime.explain.trace import rounded
+from gumption.support.words import counted
 
 
 @click.command("replay")
@@ -60,19 +61,19 @@ def _value(value: object, other: object) -> str:
 
 
 def _summary(report: Report) -> Iterator[str]:
-    steps = _steps(report.steps) + f" of {report.agents:,} agents" * (report.agents > 1)
+    steps = counted(report.steps, "step")
+    if report.agents > 1:
+        steps += f" of {report.agents:,} agents"
     if report.differing:
         counts = ", ".join(f"{name} in {n:,}" for name, n in report.by_output.most_common())
-        yield f"Decisions differ in {report.differing:,} of {steps}{': ' * bool(counts)}{counts}."
+        verdict = f"Decisions differ in {report.differing:,} of {steps}"
+        yield f"{verdict}: {counts}." if counts else f"{verdict}."
     elif not report.lost_outputs:
         yield f"Every decision is the same, in {steps}."
     for name in report.lost_outputs:
         yield f"The recording has the output {name}, which this brain does not."
     if report.rounded:
-        yield f"In {_steps(report.rounded)}, rounding put a value on the other side of a threshold."
+        close_calls = counted(report.rounded, "step")
+        yield f"In {close_calls}, rounding put a value on the other side of a threshold."
     if report.is_cut_short:
         yield "The last line is half written, and was left out."
-
-
-def _steps(count: int) -> str:
-    return f"{count:,} step{'s' * (count != 1)}"

@@ -68,7 +68,7 @@ def _print(file: str, outcomes: list[Outcome], error: str | None) -> None:
     for outcome in outcomes:
         click.echo(outcome if outcome.passed else f"{outcome}\n")
     passed = sum(outcome.passed for outcome in outcomes)
-    failed = f", {len(outcomes) - passed} failed" * (passed < len(outcomes))
+    failed = f", {len(outcomes) - passed} failed" if passed < len(outcomes) else ""
     click.echo(f"{file}: {passed} passed{failed}" if outcomes else f"{file}: no tests")
 
 

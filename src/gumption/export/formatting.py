@@ -56,8 +56,10 @@ def paragraphs(*blocks: object, gap: int = 1) -> str:
 
 def wrap_code(line: str, width: int) -> list[str]:
     """A statement in pieces, cut at the loosest operators that keep them within `width`."""
+    if len(line) <= width:
+        return [line]
     cuts, depth = [], 0
-    for mark in _BREAK.finditer(line) if len(line) > width else ():
+    for mark in _BREAK.finditer(line):
         if mark[0][0] == '"':
             continue
         if mark[0] in "([)]":

@@ -65,8 +65,10 @@ def _optional(items: Items) -> list[Field]:
 
 def _spelling(out: Emitter, items: Items, given: Expression) -> list[str]:
     """Where an item may have any keys, a misspelt one must not pass for a field left out."""
+    if "is_misspelt" not in out.syntax.operations:
+        return []
     lines, name, item = [], out.name(items.field), Operation("item", (given, NTH))
-    for field in _optional(items) if "is_misspelt" in out.syntax.operations else ():
+    for field in _optional(items):
         key = out.name(field)
         is_misspelt = Operation("is_misspelt", (item, key, out.quoted(f"{name}.{key}")))
         lines += out.refusal(is_misspelt, f"in an item of '{name}', the name '{key}' is misspelt")

@@ -29,7 +29,9 @@ class Routines:
     def records(self) -> list[str]:
         """A declaration of each record that has been used so far, if the language needs any."""
         syntax, declarations = self._syntax, []
-        for record in list(self._records) if syntax.record else ():
+        if not syntax.record:
+            return []
+        for record in list(self._records):
             fields = [
                 self._declaration(syntax.record_field, self.field_name(name), kind)
                 for name, kind in record.fields.items()

@@ -30,8 +30,9 @@ class Subroutines:
         self.body = self._split_around_refusal(statements)
         users: dict[object, set[int]] = defaultdict(set)
         for number, function in enumerate([self.body, *(call.statements for call in self.calls)]):
-            for variable in (*_written(function), *reads(function)) if self.calls else ():
-                users[variable].add(number)
+            if self.calls:
+                for variable in (*_written(function), *reads(function)):
+                    users[variable].add(number)
         self.shared = [v for v, used in users.items() if isinstance(v, Local) and len(used) > 1]
 
     def _load(self, statement: Statement) -> tuple[float, float]:

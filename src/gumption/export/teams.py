@@ -220,7 +220,9 @@ class Team:
     def _growth(self) -> list[str]:
         """Arrays grow when the team or a list does, unless the language fixes their sizes."""
         out, lines = self._out, []
-        for name, kind, each, per in self.storage if "new_ints" in out.syntax.operations else ():
+        if "new_ints" not in out.syntax.operations:
+            return []
+        for name, kind, each, per in self.storage:
             array = Operation("member", ("team", name))
             needed: Expression = str(each)
             room = needed

@@ -269,11 +269,13 @@ def _function_call(scope: Scope, call: FunctionCall, context: Context) -> Coordi
 def _comparison(scope: Scope, call: Call, context: Context) -> Value:
     sides = sorted(call.arguments, key=lambda side: not isinstance(side, Name | Field))
     is_equality = call.function in ("==", "!=")
-    for side, other in (sides, sides[::-1]) if is_equality else ():
-        if nodes := node_tests(scope, side, other, context):
-            index = evaluate(scope, other, context)
-            runs = scope.any(index.equals(evaluate(scope, o)) & holds(scope, n) for o, n in nodes)
-            return runs if call.function == "==" else ~runs
+    if is_equality:
+        for side, other in (sides, sides[::-1]):
+            if nodes := node_tests(scope, side, other, context):
+                index = evaluate(scope, other, context)
+                matches = (index.equals(evaluate(scope, o)) & holds(scope, n) for o, n in nodes)
+                runs = scope.any(matches)
+                return runs if call.function == "==" else ~runs
     choices = (choice_part(scope, side, context) for side in sides)
     choice = next(filter(None, choices), None) if is_equality or scope.model.lenient else None
     left, right = (_evaluate_as(scope, choice, side, context) for side in call.arguments)

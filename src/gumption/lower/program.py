@@ -157,9 +157,8 @@ class Program:
     former_names: dict[str, str]  # from a memory or option, as earlier releases stored it
     faults: tuple[Fault, ...] = ()  # what `fault` can name
     fault_codes: FaultCodes | None = None
-    given: tuple[
-        Value, ...
-    ] = ()  # the items of each list; then the team's index, if one is claimed
+    # The items of each list; then the team's index, if one is claimed.
+    given: tuple[Value, ...] = ()
     lists: dict[str, ItemList] = field(default_factory=dict)
     tables: tuple[str, ...] = ()
     team: Team | None = None

@@ -52,21 +52,23 @@ def finish(scope: Scope) -> Program:
     results = {part.name: _result(scope, part) for part in valued}
     events = {name: result for name, result in results.items() if result.kind != "number"}
     program = Program(
-        model,
-        scope.tape,
-        scope.inputs,
-        scope.dt,
-        scope.params,
-        tuple(scope.memory.values()),
-        tuple(results[part.name] for part in model.outputs),
-        _winners(scope.trace) | events,
-        _gaps(scope),
-        tuple(scope.trace),
-        tuple(readings),
-        curves,
-        {part.name: _named_nodes(scope, part) for part in valued if isinstance(part, Tree)},
-        scope.actions,
-        scope.former_names,
+        model=model,
+        builder=scope.tape,
+        inputs=scope.inputs,
+        dt=scope.dt,
+        params=scope.params,
+        memory=tuple(scope.memory.values()),
+        results=tuple(results[part.name] for part in model.outputs),
+        events=_winners(scope.trace) | events,
+        gaps=_gaps(scope),
+        trace=tuple(scope.trace),
+        readings=tuple(readings),
+        curves=curves,
+        named_nodes={
+            part.name: _named_nodes(scope, part) for part in valued if isinstance(part, Tree)
+        },
+        actions=scope.actions,
+        former_names=scope.former_names,
         given=(*scope.given, *([scope.team] if model.claimed & model.lists.keys() else [])),
         lists=scope.item_lists,
         tables=tuple(scope.tables),
@@ -83,8 +85,9 @@ def finish_item(scope: Scope, each: Each, depth: int) -> tuple[list[Node], list[
             settle(scope, part, each)
         elif not _stays_fuzzy(part):
             settle(scope, part, part)
-        for term in part.terms if isinstance(part, FuzzyOutput) else ():
-            scope.values[part.name, term.name] = scope.evaluate(Is(part.name, term.name))
+        if isinstance(part, FuzzyOutput):
+            for term in part.terms:
+                scope.values[part.name, term.name] = scope.evaluate(Is(part.name, term.name))
     _, present, age, taken = each.built_in
     shown = [present, age] if each.span else []
     shown += [taken] if each.name in scope.model.claimed else []

@@ -34,7 +34,9 @@ def lower_block(scope: Scope, block: RuleBlock) -> Node:
         strengths = _fire(scope, _by_coordinate(scope, block) if scope.model.points else block)
     node = Node("rules", block, name, scope.reached, tape.constant(block.enabled))
     node.remark = () if block.enabled else ["disabled"]
-    for rule, strength in zip(block.rules, strengths, strict=True) if scope.explained else ():
+    if not scope.explained:
+        return node
+    for rule, strength in zip(block.rules, strengths, strict=True):
         fired = strength > 0
         goals = [Goal(fired, "this rule", "fire")] if block.enabled else []
         node.children.append(

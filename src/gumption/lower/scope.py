@@ -162,8 +162,9 @@ class Scope:
         for node in (node for root in self.trees.values() for node in root.each()):
             if (label := node.part.label) is not None:
                 inner = (each.part.label not in (None, label) for each in node.each())
-                for owner in node.owners if node.thread.parent or any(inner) else ():
-                    labels[owner].add(label)
+                if node.thread.parent or any(inner):
+                    for owner in node.owners:
+                        labels[owner].add(label)
         return labels
 
     def evaluate(self, expression: Expression, argument: Value | None = None) -> Value:

@@ -78,5 +78,9 @@ def _turns(part: Named, fuzzy: FuzzySet) -> list[float]:
         left = right = None
     else:
         return []
-    is_below, is_above = left is None or left < low, right is None or right >= high
-    return [low - high] * is_below + [high - low] * is_above
+    shifts = []
+    if left is None or left < low:
+        shifts.append(low - high)
+    if right is None or right >= high:
+        shifts.append(high - low)
+    return shifts

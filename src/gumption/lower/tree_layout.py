@@ -34,6 +34,7 @@ from gumption.model.text import node_text
 from gumption.model.trees import NO_NODE, Leaf, runnable
 from gumption.support import limits
 from gumption.support.errors import BrainError, suggest
+from gumption.support.words import counted
 
 IDLE, DONE = 0, 1  # the positions of a thread that has not started, and of one that has succeeded
 
@@ -130,7 +131,9 @@ def _parameters(target: Tree | Subtree | Action | None) -> tuple[Parameter, ...]
 
 
 def _check_arguments_are_not_remembered(tree: Tree | Subtree) -> None:
-    for part in walk(tree) if _parameters(tree) else ():
+    if not _parameters(tree):
+        return
+    for part in walk(tree):
         if isinstance(part, TimeIn) or (isinstance(part, Call) and part.function == "previous"):
             for argument in (inner for inner in walk(part) if isinstance(inner, Argument)):
                 cause = (
@@ -147,14 +150,12 @@ def _actions_in(nodes: Iterable[Instance], *, at_once: bool) -> dict[str, TreeNo
         inner = _actions_in(node.children, at_once=node.part.keyword in _THREADED)
         if isinstance(node.target, Action):
             inner[node.target.name] = node.part
-        for name in (name for name in inner if name in found) if at_once else ():
-            other = found[name].place
-            where = (
-                f", here and on line {other.line}" if other and other != inner[name].place else ""
-            )
-            cause = f"the action '{name}' could run twice at once{where}"
-            fix = "Run them in turn, or declare a second action."
-            raise BrainError(cause, inner[name].place, fix)
+        for name in inner:
+            if at_once and name in found:
+                other, place = found[name].place, inner[name].place
+                where = f", here and on line {other.line}" if other and other != place else ""
+                cause = f"the action '{name}' could run twice at once{where}"
+                raise BrainError(cause, place, "Run them in turn, or declare a second action.")
         found = inner | found
     return found
 
@@ -175,7 +176,7 @@ def _check(node: TreeNode, targets: _Targets) -> None:
         raise BrainError(f"there is no subtree called '{node.target}'", node.place, fix)
     wanted = [parameter.name for parameter in _parameters(targets.get(node.target or ""))]
     if len(node.arguments) != len(wanted):
-        count = f"{len(wanted)} argument{'s' * (len(wanted) != 1)}"
+        count = counted(len(wanted), "argument")
         cause = f"'{node.target}' takes {count}, not {len(node.arguments)}"
         listed = f"({', '.join(wanted)})" if wanted else ""
         raise BrainError(cause, node.place, f"Write 'run {node.target}{listed}'.")
@@ -317,8 +318,9 @@ def _name_state(tree: str, root: Instance) -> None:
     for node, name, former in names(stops):
         node.stop_name, node.former_stop_name = name, former
     for node in root.each():
-        for child in node.children if node.part.keyword in _THREADED else ():
-            child.thread.name, child.thread.former_name = child.name, child.former_name
+        if node.part.keyword in _THREADED:
+            for child in node.children:
+                child.thread.name, child.thread.former_name = child.name, child.former_name
 
 
 def _distinct(

@@ -246,8 +246,10 @@ def _check_states(machine: States) -> None:
         if not machine.crisp and (way.after or way.actions):
             cause = "a fuzzy transition flows by degrees, so it cannot have 'after' or actions"
             raise BrainError(cause, way.place, f"Write 'states {machine.name} crisp'.")
+    if not machine.crisp:
+        return
     starts = [state for state in machine.states if state.initial]
-    for state in machine.states if machine.crisp else ():
+    for state in machine.states:
         if state.degree or state.initial not in (0, 1) or state in starts[1:]:
             cause = "one crisp state holds at a time, so only one can start, and none has a degree"
             raise BrainError(cause, state.place, "Give just its name, or leave out 'crisp'.")

@@ -195,11 +195,11 @@ def settle(scope: Scope, part: Named, user: Part) -> None:
 
 def activated_terms_of(scope: Scope, part: FuzzyOutput | Variable) -> list[ActivatedTerm]:
     """The sets that rules have concluded, with their strengths. An option is a singleton."""
+    if part.name not in scope.accumulators:
+        return []
     sets: dict[tuple[int, tuple[Hedge, ...]], FuzzySet] = {}
     activated_terms = []
-    for consequent, strength in (
-        scope.accumulators[part.name].totals() if part.name in scope.accumulators else ()
-    ):
+    for consequent, strength in scope.accumulators[part.name].totals():
         what, key = consequent.what, (id(consequent.what), consequent.hedges)
         if key in sets:
             pass

@@ -105,17 +105,18 @@ def hover(index: Index, token: Token) -> str | None:
     if definition := index.references.get(token):
         return _describe(index, definition)
     section = index.section_at(token.line)
-    for line in section.statements if section else ():
-        if token == line.token and token.key in MEANINGS:
-            return f"{MEANINGS[token.key]}."
-        if token == line.peek() and token.key in SHAPES and line.token in index.references:
-            return _code([shape_signature(token.key)])
-        if (
-            token.key in AGGREGATES
-            and token.key not in NAMED_CALLS
-            and any((word, after.key) == (token, "(") for word, after in pairwise(line.tokens))
-        ):
-            return _code([aggregate_signature(token.key)])
+    if section:
+        for line in section.statements:
+            if token == line.token and token.key in MEANINGS:
+                return f"{MEANINGS[token.key]}."
+            if token == line.peek() and token.key in SHAPES and line.token in index.references:
+                return _code([shape_signature(token.key)])
+            if (
+                token.key in AGGREGATES
+                and token.key not in NAMED_CALLS
+                and any((word, after.key) == (token, "(") for word, after in pairwise(line.tokens))
+            ):
+                return _code([aggregate_signature(token.key)])
     return f"{_CLAUSES[token.key]}." if token.key in _CLAUSES else None
 
 

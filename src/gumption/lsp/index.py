@@ -98,9 +98,11 @@ class Index:
     def token_at(self, line: int, column: int) -> Token | None:
         """The word that a caret before this column touches."""
         section = self.section_at(line)
+        if not section:
+            return None
         found = [
             token
-            for statement in (section.statements if section else ())
+            for statement in section.statements
             for whole in statement.tokens
             for token in self.halves.get(whole, (whole,))
             if token.line == line and 0 <= column - token.column <= token.length
@@ -137,9 +139,10 @@ class Index:
         return self.values.get(name)
 
     def _holder(self, name: str, section: Section | None, line: int) -> Definition | None:
-        for scope in section.scopes.get(name, ()) if section else ():
-            if line in scope.lines:
-                return scope.item
+        if section:
+            for scope in section.scopes.get(name, ()):
+                if line in scope.lines:
+                    return scope.item
         thing = self.things.get(name)
         return thing if thing and thing.kind != "slot" else None
 
@@ -165,10 +168,11 @@ class Index:
     def members(self, owner: Definition | None) -> dict[str, Definition]:
         """Its terms or options, with the options that it borrows."""
         members: dict[str, Definition] = {}
-        for each in self.with_lenders(owner) if owner else ():
-            for name, member in each.members.items():
-                if each is owner or member.kind != "term":
-                    members.setdefault(name, member)
+        if owner:
+            for each in self.with_lenders(owner):
+                for name, member in each.members.items():
+                    if each is owner or member.kind != "term":
+                        members.setdefault(name, member)
         return members
 
     def owners_before(self, section: Section, before: Sequence[Token]) -> list[Definition]:
@@ -222,9 +226,10 @@ class Index:
         self.references |= section.introduced
         self._add(definition)
         naming = {"use": [section.heading], "net": section.body}.get(keyword, ())
-        for line in naming if (folder := folder_of(self.source)) else ():
-            if folder and line.token.key in ("use", "weights") and line.peek().kind == "name":
-                self.files[line.peek()] = folder / line.peek().text
+        if folder := folder_of(self.source):
+            for line in naming:
+                if line.token.key in ("use", "weights") and line.peek().kind == "name":
+                    self.files[line.peek()] = folder / line.peek().text
         if keyword == "use" and (path := self.files.get(section.heading.peek())):
             with suppress(BrainError, OSError), warnings.catch_warnings(action="ignore"):
                 self._define_used(section, path)
@@ -246,16 +251,18 @@ class Index:
             used = Definition(f"{alias.name}.{name}", kind, part.place, alias)
             if isinstance(part, Pick):
                 used.source = f"{alias.name}.{part.source}"
-            for each in part.parameters if isinstance(part, Subtree | Action) else ():
-                argument = Definition(each.name, "argument", each.place or part.place, used)
-                argument.borrows += [f"{alias.name}.{each.choice}"] if each.choice else []
-                used.arguments[each.name] = argument
+            if isinstance(part, Subtree | Action):
+                for each in part.parameters:
+                    argument = Definition(each.name, "argument", each.place or part.place, used)
+                    argument.borrows += [f"{alias.name}.{each.choice}"] if each.choice else []
+                    used.arguments[each.name] = argument
             for term in terms_of(part):
                 used.add("term", term.name, term.place or part.place)
-            for inner in (part, *walk(part))[::-1] if (options := options_of(part)) else ():
-                label = getattr(inner, "label", None) or getattr(inner, "name", "")
-                for option in options if inner is part else {str(label)}.intersection(options):
-                    used.add("option", option, inner.place or part.place)
+            if options := options_of(part):
+                for inner in (part, *walk(part))[::-1]:
+                    label = getattr(inner, "label", None) or getattr(inner, "name", "")
+                    for option in options if inner is part else {str(label)}.intersection(options):
+                        used.add("option", option, inner.place or part.place)
             self._add(used)
             if kind == "tree":
                 alias.members = used.members | alias.members
@@ -281,7 +288,9 @@ class Index:
             self.references.setdefault(token, definition)
 
     def _link_fields(self, section: Section) -> None:
-        for line in section.statements if self.things else ():
+        if not self.things:
+            return
+        for line in section.statements:
             names_a_file = line.token.key in ("use", "weights", "test", "brain")
             for token in line.tokens[2:] if names_a_file else line.tokens:
                 split = self._split(token.text, section, token.line)
@@ -295,8 +304,9 @@ class Index:
 
     def _link_lists_and_slots(self) -> None:
         """These go last, since an argument, a term or an option may have the same name."""
-        lines = (line for section in self.sections for line in section.statements)
-        for line in lines if self.things else ():
+        if not self.things:
+            return
+        for line in (line for section in self.sections for line in section.statements):
             for before, token in pairwise(line.tokens):
                 if before.key in _BEFORE_LISTS:
                     self._link(token, self.things.get(token.text))
@@ -407,9 +417,10 @@ class Index:
         owners = self.owners_before(section, tokens[max(0, at - 40) : at])
         if after == "of":
             owners = self._values_among(section, [tokens[at + 2]])
-        for owner in owners if after not in ("is", "=") else ():
-            if member := self.members(owner).get(name):
-                return member
+        if after not in ("is", "="):
+            for owner in owners:
+                if member := self.members(owner).get(name):
+                    return member
         return _argument(section, tokens[at]) or self.value(name)
 
 

@@ -143,8 +143,10 @@ def _refuse_if_needed(user: Index, definition: Definition, new: str) -> None:
         return
     for token, found in sorted(user.references.items(), key=lambda item: item[0].line):
         could_meet = definition.kind == "input" or {definition.kind, found.kind} <= {*_OPTIONS}
-        is_own = found.place.source is user.source
-        for name in (definition.name, new) if could_meet else () if is_own else (definition.name,):
+        if not could_meet and found.place.source is user.source:
+            continue
+        names = [definition.name, new] if could_meet else [definition.name]
+        for name in names:
             if f".{name}." in f".{token.text}.":
                 file = Path(user.source.path).name
                 raise Refusal(
@@ -171,21 +173,22 @@ def _meeting(index: Index, option: Definition) -> set[Definition]:
         for owner in (*index.values.values(), *index.runnable.values())
         if owner.borrows
     ]
-    for part in walk(index.model) if index.model else ():
-        match part:
-            case Assign(name, value) | Conclusion(name, Part() as value):
-                names = [name, *_choices(value)]
-            case Call("==" | "!=" | "in" | "choose" as function, operands):
-                sides = operands[function == "choose" :]
-                names = [name for side in sides for name in _choices(side)]
-            case TreeNode(target=str(target)) if target in index.runnable:
-                arguments = index.runnable[target].arguments.values()
-                for argument, value in zip(arguments, part.arguments, strict=False):
-                    groups.append(choices([*argument.borrows, *_choices(value)]))
-                continue
-            case _:
-                continue
-        groups.append(choices(names))
+    if index.model:
+        for part in walk(index.model):
+            match part:
+                case Assign(name, value) | Conclusion(name, Part() as value):
+                    names = [name, *_choices(value)]
+                case Call("==" | "!=" | "in" | "choose" as function, operands):
+                    sides = operands[function == "choose" :]
+                    names = [name for side in sides for name in _choices(side)]
+                case TreeNode(target=str(target)) if target in index.runnable:
+                    arguments = index.runnable[target].arguments.values()
+                    for argument, value in zip(arguments, part.arguments, strict=False):
+                        groups.append(choices([*argument.borrows, *_choices(value)]))
+                    continue
+                case _:
+                    continue
+            groups.append(choices(names))
     met, size = {option.owner} if option.owner else set(), 0
     while size != len(met):
         size = len(met)

@@ -151,7 +151,9 @@ def _words_of(node: TreeNode, flags: Container[str]) -> list[str]:
         given = (_text(a, _OR, choice=_options_in(a)) for a in node.arguments)
         words.append(quoted(node.target) + (f"({', '.join(given)})" if node.arguments else ""))
     if node.condition is not None and node.keyword != "score":
-        words += ["until"] * (node.keyword in ("do", "wait")) + [_after_keyword(node.condition)]
+        if node.keyword in ("do", "wait"):
+            words.append("until")
+        words.append(_after_keyword(node.condition))
     if node.amount is not None:
         words += {"do": ["for"], "utility": ["margin"]}.get(node.keyword, [])
         words.append(_after_keyword(node.amount))

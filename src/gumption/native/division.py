@@ -60,7 +60,9 @@ def _hard_dividends(divisor: int) -> Iterator[int]:
     """
     twos = divisor & -divisor
     odd, most = divisor // twos, 8 // twos
-    for shift in (53, 54) if most else ():
+    if not most:
+        return
+    for shift in (53, 54):
         inverse = pow(2**shift // twos, -1, odd)
         for r in range(-most, most + 1):
             yield from range(2**52 + (r * inverse - 2**52) % odd, 2**53, odd)

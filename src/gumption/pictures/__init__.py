@@ -101,6 +101,8 @@ def _as_declared(part: Each | Pick | Slot, decision: TracedStep) -> Iterator[Pan
     lines = statement_lines(part, decision.model)
     rows = [Row(line.strip(), depth=(len(line) - len(line.lstrip())) // 2) for line in lines]
     yield listed(f"{type(part).__name__.lower()} {part.name}", "", rows)
-    for field in part.parts if isinstance(part, Each) else ():
+    if not isinstance(part, Each):
+        return
+    for field in part.parts:
         if isinstance(field, Termed) and field.terms:
             yield terms_panel(field, decision, None)

@@ -82,7 +82,8 @@ def _landmarks(term: Term) -> Iterator[float]:
 def _associated(part: Termed | Param, model: Model) -> Iterator[float]:
     """A param's value, or the numbers that a variable is compared with."""
     numbers = [part.value] if isinstance(part, Param) else []
-    for call in () if numbers else walk(model):
-        if isinstance(call, Call) and call.function in COMPARISONS:
-            numbers += call.arguments if Name(part.name) in call.arguments else ()
+    if not numbers:
+        for call in walk(model):
+            if isinstance(call, Call) and call.function in COMPARISONS:
+                numbers += call.arguments if Name(part.name) in call.arguments else ()
     return (n.value for n in numbers if isinstance(n, Number) and isfinite(2 * n.value))

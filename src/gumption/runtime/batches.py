@@ -211,11 +211,13 @@ class Binding:
         """An array for each source, with its rows along one axis, and the shape that they had."""
         pairs = [(source, source.checked(given)) for source in self._sources]
         shapes = {source.label: source.rows_in(array) for source, array in pairs}
-        for name, row in params.items() if params else ():
-            shapes[f"the param '{name}'"] = row.shape
+        if params:
+            for name, row in params.items():
+                shapes[f"the param '{name}'"] = row.shape
         shape = columns.common_shape(shapes, agents) or columns.shape_of(self._layout.model, given)
-        for source in self._sources if shape in ((2,), (3,)) else ():
-            columns.refuse_column_as_point(source, given, shape)
+        if shape in ((2,), (3,)):
+            for source in self._sources:
+                columns.refuse_column_as_point(source, given, shape)
         if len(shape) > 1:
             pairs = [(s, _flat(array, len(s.rows_in(array)))) for s, array in pairs]
         if self.example is None:

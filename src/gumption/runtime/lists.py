@@ -391,7 +391,9 @@ class Lists:
         widths = []
         for reader in self.own:
             widths += [kernels.BLOCK, *(reader.widths if self.is_native else ())]
-        return widths + [1] * self.has_team
+        if self.has_team:
+            widths.append(1)
+        return widths
 
     def place(self, inputs: Any, agents: int) -> list[Placed]:
         return [reader.place(self._read(reader, inputs, agents), agents) for reader in self.own]

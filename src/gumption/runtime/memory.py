@@ -101,10 +101,11 @@ def with_values(program: Program, memory: Floats, given: Mapping[str, Any]) -> F
     _assign(program, {name: rows[name] for name in initial}, initial, values, memory.shape[1])
     for name in given.keys() & program.lists.keys():
         _assign_items(program, program.lists[name], rows, given[name])
-    for shared in program.team.shared if program.team else ():
-        whole = program.model.point_of.get(shared.value.name)
-        if shared.value.name in values or whole in values:
-            rows[shared.assigned.name][:] = 1
+    if program.team:
+        for shared in program.team.shared:
+            whole = program.model.point_of.get(shared.value.name)
+            if shared.value.name in values or whole in values:
+                rows[shared.assigned.name][:] = 1
     return memory
 
 

@@ -63,11 +63,12 @@ class RowStepper:
         if not can_wrap(kernel):
             return None
         parameters, lists = _parameters(model), self.layout.lists
-        for reader in lists.own if lists else ():
-            fields, capacity = _parameters(reader.model), reader.capacity or 0
-            parameters.append(
-                Parameter(sys.intern(reader.name), None, (), capacity, fields, reader.suspects)
-            )
+        if lists:
+            for reader in lists.own:
+                fields, capacity = _parameters(reader.model), reader.capacity or 0
+                parameters.append(
+                    Parameter(sys.intern(reader.name), None, (), capacity, fields, reader.suspects)
+                )
         possible = {result.name: result.possible_values for result in program.results}
         outputs = [possible[m[0]] or len(m) for m in model.grouped(possible).values()]
         return Plan(

@@ -160,8 +160,9 @@ class Snapshot:
             rows[slot.name][:] = values
         for machine, prefixes in fuzzy_machines(program.model):
             before = {n.removeprefix(prefixes[0]) for n in self.memory if n.startswith(prefixes[0])}
-            for prefix in prefixes if before else ():
-                self._renormalize(machine, prefix, before, rows)
+            if before:
+                for prefix in prefixes:
+                    self._renormalize(machine, prefix, before, rows)
         return fresh
 
     def _renormalize(
@@ -269,17 +270,23 @@ class Snapshot:
             raise BrainError(cause, fix=f"This release reads version {_VERSION}; upgrade Gumption.")
         events = snapshot.get("events")
         try:
+            if events is not None:
+                events = {name: LastValues.of(row) for name, row in events.items()}
             saved = Snapshot(
-                checked_int(snapshot["seed"], "its seed"),
-                np.array([checked_int(n, "an id") for n in snapshot["ids"]], dtype=np.int64),
-                checked_int(snapshot["next_id"], "its next id"),
-                {str(name): _floats(row) for name, row in snapshot["memory"].items()},
-                {name: tuple(map(str, names)) for name, names in snapshot["options"].items()},
-                {name: _floats(row) for name, row in snapshot["params"].items()},
-                None if events is None else {k: LastValues.of(row) for k, row in events.items()},
-                {name: _floats(row) > 0 for name, row in snapshot.get("inherited", {}).items()},
-                snapshot.get("brain"),
-                Roster.from_dict(snapshot["teams"]) if "teams" in snapshot else None,
+                seed=checked_int(snapshot["seed"], "its seed"),
+                ids=np.array([checked_int(n, "an id") for n in snapshot["ids"]], dtype=np.int64),
+                next_id=checked_int(snapshot["next_id"], "its next id"),
+                memory={str(name): _floats(row) for name, row in snapshot["memory"].items()},
+                options={
+                    name: tuple(map(str, names)) for name, names in snapshot["options"].items()
+                },
+                params={name: _floats(row) for name, row in snapshot["params"].items()},
+                events=events,
+                inherited={
+                    name: _floats(row) > 0 for name, row in snapshot.get("inherited", {}).items()
+                },
+                brain=snapshot.get("brain"),
+                roster=Roster.from_dict(snapshot["teams"]) if "teams" in snapshot else None,
             )
             saved._check()
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:

@@ -353,8 +353,9 @@ class CrowdState(State):
         roster = replace(roster, teams=np.delete(roster.teams, rows))
         if len(roster.labels) > 1:  # an empty team goes, unless it has something to remember
             is_kept = np.bincount(roster.teams, minlength=len(roster.labels)) > 0
-            for shared in team.shared if (team := self.engine.program.team) else ():
-                is_kept |= roster.values[shared.value.name] != shared.value.initial
+            if team := self.engine.program.team:
+                for shared in team.shared:
+                    is_kept |= roster.values[shared.value.name] != shared.value.initial
             roster = roster.among(is_kept)
         self._regroup(roster)
 

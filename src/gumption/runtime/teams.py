@@ -232,7 +232,9 @@ def _claims_of(layout: Layout) -> tuple[list[tuple[int, float]], Tape]:
 def tables_of_team(layout: Layout, tables: Tables, team: int) -> Tables:
     """The tables as they would be if this team were the only one."""
     program, own = layout.program, list(tables)
-    for use in program.team.claimed if program.team else ():
+    if not program.team:
+        return Tables(own)
+    for use in program.team.claimed:
         items = program.lists[use.name]
         first, last = items.tables[0], items.tables[-1]
         if items.part.capacity is None:

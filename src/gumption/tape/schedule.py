@@ -189,14 +189,14 @@ def _loop(loop: Value, results: list[Value], steps: list[Step]) -> _Built:
     positions, numbers = operands[3 * size :: 2], operands[3 * size + 1 :: 2]
     fills = [(r, positions[r.data - size], numbers[r.data - size]) for r in results if r.length]
     step = Loop(
-        shape.passes,
-        counter,
-        list(zip(variables, initial, following, strict=True)),
-        steps,
-        [(result, variables[result.data]) for result in results if not result.length],
-        loop.origin,
-        shape.is_bounded,
-        fills,
-        following[2].args[1] if shape.is_search else None,
+        count=shape.passes,
+        counter=counter,
+        carried=list(zip(variables, initial, following, strict=True)),
+        steps=steps,
+        results=[(result, variables[result.data]) for result in results if not result.length],
+        origin=loop.origin,
+        is_bounded=shape.is_bounded,
+        fills=fills,
+        score=following[2].args[1] if shape.is_search else None,
     )
     return step, initial, [*following, *(operand for _, *two in fills for operand in two)]

@@ -63,7 +63,9 @@ def worth_bytes(tape: Tape, integers: Mapping[Value, Interval]) -> dict[Value, I
     for value, op, args in reversed([*each_operation(tape.steps)]):
         if op in COMPARISONS and all(arg in kept or arg.op == "constant" for arg in args):
             continue
-        for arg in args if value not in kept else ():
+        if value in kept:
+            continue
+        for arg in args:
             if arg.op not in ("input", "constant", "result"):
                 kept.pop(arg, None)
     return kept

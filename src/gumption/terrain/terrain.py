@@ -97,17 +97,17 @@ class Terrain:
         from gumption.terrain.readers import Options, read
 
         options = Options(
-            cell_size,
-            scale,
-            offset,
-            nodata,
-            shape,
-            dtype,
-            byte_order,
-            encoding,
-            band,
-            text_encoding,
-            decimal,
+            cell_size=cell_size,
+            scale=scale,
+            offset=offset,
+            nodata=nodata,
+            shape=shape,
+            dtype=dtype,
+            byte_order=byte_order,
+            encoding=encoding,
+            band=band,
+            text_encoding=text_encoding,
+            decimal=decimal,
         )
         with errors_naming(path):
             heights, size = read(path, options)

@@ -121,13 +121,12 @@ class Explorer:
             self.steps_tried += AGENTS
             self._work_done += AGENTS * (simulator.operations + _STEP_WORK)
             is_playing &= ~simulator.broken
-            for goal in sorted(wanted) if simulator.met.any() else ():
-                if len(agents := np.flatnonzero(simulator.met[goal] & is_playing)):
-                    wanted.remove(goal)
-                    yield (
-                        goal,
-                        state_of(min(agents.tolist(), key=lambda k: states[chosen[k]].steps), held),
-                    )
+            if simulator.met.any():
+                for goal in sorted(wanted):
+                    if len(agents := np.flatnonzero(simulator.met[goal] & is_playing)):
+                        wanted.remove(goal)
+                        soonest = min(agents.tolist(), key=lambda k: states[chosen[k]].steps)
+                        yield goal, state_of(soonest, held)
             hashes = simulator.watched[0].astype(np.intp)
             if not (is_seen := self._is_seen.take(hashes)).all():
                 for agent in np.flatnonzero(is_playing & ~is_seen)[:_NEW_IN_A_STEP].tolist():

@@ -21,6 +21,7 @@ from gumption.runtime.agent import Agent
 from gumption.runtime.brain import Brain
 from gumption.runtime.explain import Explanation
 from gumption.support.errors import BrainError
+from gumption.support.words import counted
 from gumption.tape import Value
 
 _USUAL_WORK = 3e10  # operations, for a search of two or three seconds
@@ -72,7 +73,7 @@ class Outcome:
     def __str__(self) -> str:
         title = f'test "{self.name}"' if self.kind == "test" else f"never {self.name}"
         if (failure := self.failure) is None:
-            steps = f"{self.steps:,} step{'s' * (self.steps != 1)}"
+            steps = counted(self.steps, "step")
             tried = f" (not broken in {steps}, which is no proof)"
             return f"ok    {title}{tried * (self.kind == 'never')}"
         place = f"{self.path}:{failure.line}:{failure.column}: " if failure.line else ""

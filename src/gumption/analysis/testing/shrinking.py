@@ -92,8 +92,10 @@ def _latest(changes: Iterable[Change]) -> tuple[Change, ...]:
 
 def _plainer(change: Change, controls: Controls) -> Iterator[tuple[float, ...]]:
     for k, part in enumerate(controls[change.control].parts):
+        if part.kind != "number":
+            continue
         number = change.values[k]
         plainer = {0.0, 1.0, abs(number), rounded(number, 1), rounded(number, 2)} - {number}
-        for other in sorted(plainer) if part.kind == "number" else ():
+        for other in sorted(plainer):
             if part.low <= other <= part.high:
                 yield (*change.values[:k], other, *change.values[k + 1 :])

@@ -154,12 +154,14 @@ def _settled(program: Program) -> dict[str, Value]:
         settled[state.name] = tape.select(wins | state.after.equals(HOLDING), HOLDING, 0)
         return tape.number(wins)
 
-    for slot in program.team.slots if program.team else ():
+    if not program.team:
+        return settled
+    for slot in program.team.slots:
         held = tape.sum(tape.number(claim.state.after.equals(HOLDING)) for claim in slot.claims)
         for claim in slot.claims:
             held += win(claim.state, held < slot.size)
         settled[slot.held.name] = held
-    for listed in program.team.claimed if program.team else ():
+    for listed in program.team.claimed:
         for claim in listed.claims:
             win(claim.state, tape.constant(True))
     return settled

@@ -63,13 +63,13 @@ def command(
     with recorded(screen):
         playback = Playback(screen, training)
         try:
-            for generation, best, mean, worst in playback.train(training) if training else ():
-                assert training
-                click.echo(
-                    f"generation {generation:2}  difficulty {training.difficulties[-1]}  "
-                    f"best {best:.3f}  mean {mean:.3f}  worst {worst:z.3f}",
-                    err=True,
-                )
+            if training:
+                for generation, best, mean, worst in playback.train(training):
+                    click.echo(
+                        f"generation {generation:2}  difficulty {training.difficulties[-1]}  "
+                        f"best {best:.3f}  mean {mean:.3f}  worst {worst:z.3f}",
+                        err=True,
+                    )
         finally:
             if training and training.evolution.generation:
                 brain = training.evolution.winner

@@ -146,7 +146,8 @@ class View:
     def _draw_panel(self, moods: dict[str, NDArray[Any]]) -> None:
         screen, guards, count = self._screen, self._guards, len(self._guards.crowd)
         screen.surface.fill(PANEL, (_FIELD.right, 0, SIZE[0], SIZE[1]))
-        screen.text(f"{count:,} guard{'s' * (count > 1)}", (_LEFT, 24), size=40)
+        noun = "guards" if count > 1 else "guard"
+        screen.text(f"{count:,} {noun}", (_LEFT, 24), size=40)
         self._note(f"{guards.sees.sum():,} can see the intruder", 62)
         self._note("Cost of a frame, out of 16.7 ms", top := 112)
         for name, cost in zip(("senses", "thought"), guards.milliseconds, strict=True):

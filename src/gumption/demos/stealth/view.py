@@ -200,7 +200,9 @@ class View:
                 "hurt" if watchmen.health[index] < 100 else "",
             )
             self._bar(name, note, suspicion[index].max(), colour, 218 + 46 * index)
-        hints = [*_HINTS, *["Tab studies the next one."] * (self._watched is not None)]
+        hints = list(_HINTS)
+        if self._watched is not None:
+            hints.append("Tab studies the next one.")
         for index, hint in enumerate([*hints, "", "Save to change them live:"][::-1]):
             screen.text(hint, (_LEFT, SIZE[1] - 66 - 22 * index), size=22, colour=FAINT)
         screen.text(self._reloader.path.name[-26:], (_LEFT, SIZE[1] - 44), size=26)

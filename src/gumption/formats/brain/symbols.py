@@ -138,8 +138,9 @@ class SymbolTable:
             raise BrainError(cause, place, f"Rename one, or make this 'one of {name}'.")
         self.reserve(name, place)
         self.declared[name] = symbol
-        for coordinate in coordinate_names(name, symbol.size) if symbol.size > 1 else ():
-            self.declare(coordinate, Symbol(is_shared=symbol.is_shared), place)
+        if symbol.size > 1:
+            for coordinate in coordinate_names(name, symbol.size):
+                self.declare(coordinate, Symbol(is_shared=symbol.is_shared), place)
 
     def __getitem__(self, name: str) -> Symbol:
         if name in self.option_lists:

@@ -12,6 +12,7 @@ from gumption.model import Argument, Call, Expression, Name, Number
 from gumption.model.vocabulary import FUNCTIONS
 from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source, warn
+from gumption.support.words import counted
 
 _WORDS = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w[\w.]*|\*\*|\S")
 
@@ -179,7 +180,7 @@ class _Parser:
         words.expect(")", "Close the bracket.")
         least, most = FUNCTIONS.get(function, (1, 1))
         if not least <= len(arguments) <= most:
-            cause = f"'{words.all[start]}' takes {least} value{'s' * (least > 1)}"
+            cause = f"'{words.all[start]}' takes {counted(least, 'value')}"
             fix = "Separate its values with commas."
             raise BrainError(f"{cause}, not {len(arguments)}", words.place(start), fix)
         if function in _DERIVED:

@@ -11,6 +11,7 @@ from gumption.formats.classic.words import Names, quoted
 from gumption.model import Call, Expression, Name, Number, Term
 from gumption.model.vocabulary import SHAPES
 from gumption.support.errors import BrainError, Place, warn
+from gumption.support.words import counted
 
 Layout = tuple[str, tuple[int, ...]]
 """A shape, and for each of its parameters the position at which a tool writes it."""
@@ -159,7 +160,7 @@ def _miscounted(name: str, layout: Layout, found: int, place: Place) -> BrainErr
         )
     meanings = SHAPES.get(shape, ("edge", "direction"))
     wanted = ", ".join(meanings[order.index(at)].replace("_", " ") for at in range(len(order)))
-    cause = f"{quoted(name)} needs {len(order)} number{'s' * (len(order) > 1)}, but has {found}"
+    cause = f"{quoted(name)} needs {counted(len(order), 'number')}, but has {found}"
     return BrainError(cause, place, f"Give its {wanted}.")
 
 

@@ -145,8 +145,10 @@ class _Writer:
         if norm:
             lines.append(f"  ACCU : {self._disjunction(norm, output)};")
         default = number_text(nan if output.default is None else output.default)
-        if output.persists:
-            lines.append(f"  DEFAULT := {f'{default} | ' * self._is_fuzzylite}NC;")
+        if output.persists and self._is_fuzzylite:
+            lines.append(f"  DEFAULT := {default} | NC;")
+        elif output.persists:
+            lines.append("  DEFAULT := NC;")
         elif output.default is not None or self._is_fuzzylite:
             lines.append(f"  DEFAULT := {default};")
         if _has_range(output):

@@ -109,7 +109,8 @@ class AggregatedSet:
         shapes = [s for s in self.sets if not s.is_singleton]
         marks = (self.marks[s] for s in shapes if s.is_fixed)
         widths = [float(np.ptp(each)) for each in marks if len(each) > 1]
-        widths += [_USUAL_TERM] * (not self.is_fixed)
+        if not self.is_fixed:
+            widths.append(_USUAL_TERM)
         return min([self.high - self.low, *(_WIDE * width for width in widths)])
 
     @property

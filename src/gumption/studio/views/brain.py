@@ -118,10 +118,11 @@ def _cards(
                 inputs = [field.name for field in part.inputs]
                 card["list"] = messages.Each(capacity=part.capacity, inputs=inputs)
             yield card
-        for field in part.parts if isinstance(part, Each) else ():
-            if isinstance(field, Termed) and field.terms:
-                line = line_of(field, model)
-                yield messages.Card(kind="shape", name=field.name, line=line, node=None)
+        if isinstance(part, Each):
+            for field in part.parts:
+                if isinstance(field, Termed) and field.terms:
+                    line = line_of(field, model)
+                    yield messages.Card(kind="shape", name=field.name, line=line, node=None)
         for variable in shaped:
             is_due = last_rules.get(variable.name, variable) is part
             if is_due and (variable.terms or isinstance(variable, FuzzyOutput)):

@@ -161,7 +161,9 @@ def _mark_interruptions(trace: list[messages.Node], step: Step, timeline: StepSo
     ]
     trees = [node for node in trace if node["kind"] == "tree"]
     later = step
-    for number in range(step.number - 1, step.number - _INTERRUPTION_STEPS, -1) if trees else ():
+    if not trees:
+        return
+    for number in range(step.number - 1, step.number - _INTERRUPTION_STEPS, -1):
         earlier = timeline.step(number)
         ago = step.seconds - earlier.seconds
         is_same_run = earlier.number == number and program_of(earlier.explanation) is program

@@ -72,8 +72,9 @@ def _heights(raster: Raster, options: Options) -> Array:
     narrow = unchanged and np.can_cast(stored.dtype, np.float32)
     with np.errstate(all="ignore"):  # heights that overflow are refused later, by row and column
         heights: Array = stored.astype(np.float32 if narrow else np.float64)
-        for mark in [] if nodata is None else arguments.numbers("nodata", nodata).ravel():
-            heights[_is_nodata(stored, float(mark))] = np.nan
+        if nodata is not None:
+            for mark in arguments.numbers("nodata", nodata).ravel():
+                heights[_is_nodata(stored, float(mark))] = np.nan
         if raster.holes is not None:
             heights[raster.holes] = np.nan
         is_picture = raster.scale is None and stored.dtype.kind == "u"  # where white is a height

@@ -207,7 +207,8 @@ class _RuleSimplifier:
                 label = f"{'from' if upwards else 'up_to'}_{number_text(edge)}"
                 ends = numbers(edge, inf) if upwards else numbers(-inf, edge)
                 is_negated = negated != (comparison in ("<", ">"))
-                return Is(name, self._term(name, label, "rectangle", ends), ("not",) * is_negated)
+                hedges = ("not",) if is_negated else ()
+                return Is(name, self._term(name, label, "rectangle", ends), hedges)
         raise Unsupported("a condition that is a calculation", part if part.place else rule)
 
     def _holds_a_degree(self, name: str) -> bool:

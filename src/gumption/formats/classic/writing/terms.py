@@ -133,8 +133,10 @@ def numerals(values: Sequence[Expression], term: Term) -> list[str]:
     """The term's numbers, then its height if that is not 1."""
     if not all(isinstance(value, Number) for value in values):
         raise Unsupported(f"that the points of '{term.name}' move", term)
-    height = [term.height] * (term.height != 1)
-    return [number_text(n) for n in (*(v.value for v in values if isinstance(v, Number)), *height)]
+    given = [value.value for value in values if isinstance(value, Number)]
+    if term.height != 1:
+        given.append(term.height)
+    return [number_text(number) for number in given]
 
 
 def linear_factors(value: Expression, inputs: Sequence[str]) -> list[str] | None:
