@@ -14,9 +14,9 @@ import atheris
 import gumption
 
 with atheris.instrument_imports(include=["gumption"], enable_loader_override=False):
+    from gumption.replay.replay import replay
     from gumption.runtime import saves
     from gumption.runtime.explain.causes import causes
-    from gumption.runtime.recording.replay import replay
 
 SAVED = Path(__file__).parents[1] / "tests" / "promises" / "saved"
 BRAIN = gumption.load(SAVED / "sentry.brain")
