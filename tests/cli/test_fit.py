@@ -43,6 +43,14 @@ def test_it_writes_a_new_file_and_a_picture_and_keeps_the_last_result(folder):
     assert (folder / "coward.fitted.brain.old").read_text() == "# edited"
 
 
+def test_a_file_that_is_named_for_the_result_is_kept_too(folder):
+    for name in ("a.brain", "a.brain.old", "a.svg"):
+        (folder / name).write_text(f"was {name}")
+    call("fit", "coward.brain", "duels.csv", "-o", "a.brain", "--plot", "a.svg")
+    kept = [(folder / name).read_text() for name in ("a.brain.old", "a.brain.old1", "a.svg.old")]
+    assert kept == ["was a.brain", "was a.brain.old", "was a.svg"]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -94,6 +94,13 @@ def test_resuming_keeps_the_settings_and_forgetting_to_keeps_the_old_run():
     assert sorted(kept) == [1, 2, 3] and len([*Path().glob("a.evolved.brain*")]) == 3
 
 
+def test_a_winner_replaces_no_file_with_or_without_a_checkpoint():
+    for options in ("--generations 1", "--generations 2 --resume"):
+        Path("b.brain").write_text(options)
+        evolve(f"a.brain --fitness fit.py -o b.brain {options}")
+        assert Path("b.brain.old").read_text() == options
+
+
 def test_runs_that_fail_leave_the_good_one_in_place():
     evolve("a.brain --fitness fit.py --generations 5")
     good = {path: path.read_bytes() for path in Path().glob("a.evolved.*")}

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import gumption
-from gumption.cli.common import READING_OPTIONS, brain_path, check_outputs, reading_options
+from gumption.cli.common import READING_OPTIONS, brain_path, reading_options
+from gumption.cli.results import check_targets, save_results, set_aside
 from gumption.formats import source_paths
 from gumption.support.extras import require
 from gumption.support.files import rename
@@ -85,7 +85,7 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
     is_apart = draft.is_file() if options["resume"] else checkpoint.is_file()
     working = draft if is_apart else checkpoint
     evolution = _evolution(brain, working, options)
-    _check_targets(inputs, output, checkpoint, plot)
+    check_targets(inputs, output, plot, checkpoint)
     rules = _stopping_rules(options, evolution.generation)
 
     click.echo(f"Evolving {len(evolution.genes)} genes of {brain.name}.", err=True)
@@ -107,10 +107,11 @@ def command(file: str, output: Path | None, plot: Path | None, **options: Any) -
             click.echo(f"{output} and {checkpoint} are still the last run's.", err=True)
         else:
             if is_apart:
-                set_aside(output)
                 set_aside(checkpoint)
                 rename(draft, working := checkpoint)
-            _save_results(evolution, output, plot)
+            save_results(evolution.winner, output, evolution.plot, plot)
+            best = evolution.best.fitness
+            click.echo(f"{output}: fitness {best:.6g} at generation {evolution.generation}")
         if evolution.generation and not is_finished:
             click.echo(f"The run is safe in {working}. Add --resume to go on.", err=True)
 
@@ -126,21 +127,6 @@ def _fitness(options: dict[str, Any]) -> Any:
     if options["crowd"]:
         raise click.UsageError("--crowd goes with --fitness.")
     return GymFitness(options["gym"], episodes=options["episodes"])
-
-
-def _check_targets(inputs: list[str], output: Path, checkpoint: Path, plot: Path | None) -> None:
-    check_outputs((output, checkpoint, plot), inputs)
-    if output.suffix.lower() != ".brain":
-        raise click.UsageError(f"The winner's name must end in .brain, not {output}.")
-    check_plot(plot)
-
-
-def check_plot(plot: Path | None) -> None:
-    if plot:
-        require("plot", "matplotlib")
-        from gumption.evolve.chart import format_of
-
-        format_of(plot)
 
 
 def _evolution(brain: gumption.Brain, checkpoint: Path, options: dict[str, Any]) -> Evolution:
@@ -172,18 +158,6 @@ def _stopping_rules(options: dict[str, Any], done: int) -> dict[str, Any]:
     return rules
 
 
-def set_aside(path: Path) -> None:
-    """Running a command again should not cost the last run's result, however often it happens."""
-    if not path.is_file():
-        return
-    kept = Path(f"{path}.old")
-    if kept.exists():
-        older = (Path(f"{kept}{number}") for number in count(1))
-        rename(kept, next(name for name in older if not name.exists()))
-    rename(path, kept)
-    click.echo(f"The earlier {path} is now {kept}.", err=True)
-
-
 @contextmanager
 def _executor(workers: int, scheduler: str | None) -> Iterator[Any]:
     if scheduler and workers > 1:
@@ -211,11 +185,3 @@ def _executor(workers: int, scheduler: str | None) -> Iterator[Any]:
             raise click.ClickException("A worker process died.") from None
     else:
         yield None
-
-
-def _save_results(evolution: Evolution, output: Path, plot: Path | None) -> None:
-    evolution.winner.save(output)
-    if plot:
-        evolution.plot(plot)
-    fitness = evolution.best.fitness
-    click.echo(f"{output}: fitness {fitness:.6g} at generation {evolution.generation}")

@@ -8,14 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gumption
-from gumption.cli.common import (
-    READING_OPTIONS,
-    brain_path,
-    check_outputs,
-    decimal_option,
-    reading_options,
-)
-from gumption.cli.evolve import check_plot, set_aside
+from gumption.cli.common import READING_OPTIONS, brain_path, decimal_option, reading_options
+from gumption.cli.results import check_targets, save_results
 from gumption.formats import source_paths
 
 if TYPE_CHECKING:
@@ -72,25 +66,20 @@ def command(files: tuple[str, ...], new: bool, plot: Path | None, **options: Any
       gumption fit --new duels.csv --output move -o duellist.brain
     """
     _check_usage(files, options, is_new=new)
-    data, target = files[-1], options["target"]
-    if not new and options["output"]:
-        target = Path(options["output"])
+    data, target = files[-1], _target(files[0], options, is_new=new)
     reading = {name: options[name] for name in READING_OPTIONS}
     brain = None if new else gumption.load(brain_path(files[0]), **reading)
-    usual = Path(files[0]).with_name(f"{brain_path(files[0]).stem}.fitted.brain")
-    check_outputs((target or usual, plot), [data, *(source_paths(brain.model) if brain else ())])
-    if target and target.suffix.lower() != ".brain":
-        raise click.UsageError(f"The fitted brain's name must end in .brain, not {target}.")
-    check_plot(plot)
+    check_targets([data, *(source_paths(brain.model) if brain else ())], target, plot)
 
     click.echo(f"Fitting {brain.name if brain else 'a new brain'} to {data}.", err=True)
     result = _fitted(brain, data, options)
-    if target is None:
-        set_aside(usual)
-    result.brain.save(target or usual)
-    click.echo(f"{result}\n\nWrote {target or usual}.")
-    if plot:
-        result.plot(plot)
+    save_results(result.brain, target, result.plot, plot)
+    click.echo(f"{result}\n\nWrote {target}.")
+
+
+def _target(file: str, options: dict[str, Any], *, is_new: bool) -> Path:
+    named = options["target"] if is_new else options["target"] or options["output"]
+    return Path(named or Path(file).with_name(f"{brain_path(file).stem}.fitted.brain"))
 
 
 def _check_usage(files: tuple[str, ...], options: dict[str, Any], *, is_new: bool) -> None:
