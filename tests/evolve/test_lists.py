@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gumption
-from gumption.evolve import Evolution
+from gumption.evolve import Evolution, Trials
 
 HUNTER = """\
 param keen = 0.1 in 0..3
@@ -128,3 +128,37 @@ def test_a_genome_that_a_game_could_not_step_ranks_last(way):
             else:
                 evolution.tell(evolution.crowd(copies=2).step({"x": 5})["level"][:16])
     assert 3 < evolution.winner(x=5).level < 5
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        lambda brain: brain(x=2).level,
+        lambda brain: brain.evaluate({"x": [9, 2]})["level"][1],
+        lambda brain: brain.agent().step({"x": 2}).level,
+        lambda brain: brain.crowd(2).step({"x": [9, 2]})["level"][1],
+    ],
+)
+def test_a_programs_own_loop_goes_on_past_a_gap_but_that_genome_ranks_last(level):
+    asked, tried = (Evolution(gumption.loads(GAP), population=16) for _ in range(2))
+    levels = [level(candidate) for candidate in asked.candidates()]
+    assert levels == pytest.approx(asked.ask()[:, 0], abs=1e-3) and max(levels) > 2
+    trials = Trials(tried)
+    trials.generate()
+    with pytest.warns(gumption.BrainWarning, match="rank last"):
+        asked.tell(levels)
+        while trials.waiting:
+            trials.answer(level(trials.subject))
+    best = max(found for found in levels if found < 2)
+    assert asked.winner(x=2).level == tried.winner(x=2).level == best
+
+
+def test_an_agent_keeps_its_memory_and_hooks_past_a_gap_and_other_errors_are_raised():
+    text = GAP + "memory steps = 0\nchunk counting\n  always steps += 1\n"
+    agent, calmed = Evolution(gumption.loads(text)).candidates()[0].agent(), []
+    agent.on_enter("calm", True, lambda: calmed.append(agent.memory["steps"]))
+    step = agent.step
+    with pytest.raises(gumption.BrainError, match="'x'"):
+        step({})
+    assert [step({"x": x}).calm for x in (5, 0, 0, 5)] == [True, False, False, True]
+    assert calmed == [1, 4]

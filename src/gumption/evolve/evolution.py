@@ -40,7 +40,15 @@ class _RunState:
     last: Generation | None = None
     proposal: tuple[Floats, Arrays] | None = None
     was_asked: bool = False
-    faulted: list[tuple[Collection[int], int]] = field(default_factory=list)  # and crowds' sizes
+    # The ids of agents that have come to a step that a game could not take.
+    crowd_faults: list[tuple[Collection[int], int]] = field(default_factory=list)  # with its size
+    candidate_faults: dict[int, set[int]] = field(default_factory=dict)  # by the genome's row
+
+    def faulted_rows(self, population: int) -> list[int]:
+        rows = [row for row, ids in self.candidate_faults.items() if ids]
+        for ids, size in self.crowd_faults:
+            rows += [member % population for member in ids if member < size]
+        return rows
 
 
 class Evolution:
@@ -141,7 +149,10 @@ class Evolution:
 
     def candidates(self) -> list[Any]:
         """What `ask` gives, as brains or networks that share one piece of compiled code."""
-        return [self._subject.candidate(genome) for genome in self.ask()]
+        return [self._candidate(row, genome) for row, genome in enumerate(self.ask())]
+
+    def _candidate(self, row: int, genome: Floats) -> Any:
+        return self._subject._forgiving(genome, self._now.candidate_faults.setdefault(row, set()))
 
     def crowd(self, *, copies: int = 1, seed: int = 0) -> Any:
         """What `ask` gives, as one crowd in which member k has genome k % population.
@@ -149,7 +160,7 @@ class Evolution:
         The copies of a brain's genome are one team.
         """
         crowd, faulted = self._subject._copies(self.ask(), whole("copies", copies, 1), seed)
-        self._now.faulted.append((faulted, copies * self.population))
+        self._now.crowd_faults.append((faulted, copies * self.population))
         return crowd
 
     def tell(self, scores: Iterable[float]) -> Result:
@@ -158,8 +169,7 @@ class Evolution:
         if not now.was_asked:
             raise ValueError("These genomes have not been asked for. Call ask() before tell().")
         values = checks.as_scores(scores, self.population)
-        for members, size in now.faulted:
-            values[[member % len(values) for member in members if member < size]] = np.nan
+        values[now.faulted_rows(self.population)] = np.nan
         known = [score for score in values.tolist() if score == score]
         fix = (
             "Return a low number for a genome that fails. A brain also scores NaN if it uses a "

@@ -137,6 +137,10 @@ class Subject(ABC):
         """A candidate's score, or NaN if it came to a step that a game could not take."""
         return test(self.candidate(genome))
 
+    def _forgiving(self, genome: Floats, faulted: set[int]) -> Any:
+        """A candidate that carries on after such a step, and adds the agent's id to `faulted`."""
+        return self.candidate(genome)
+
     def _copies(self, genomes: Floats, copies: int, seed: int) -> tuple[Any, Collection[int]]:
         """A `crowd` of each genome this many times, and its members that come to such a step."""
         return self.crowd(np.tile(genomes, (copies, 1)), seed), ()

@@ -79,7 +79,7 @@ class Trials:
     def select(self, rank: int) -> Any:
         """Load a genome of the last whole generation into `subject`, and return that."""
         self._refuse_during_trial("select a genome")
-        self.subject = self._candidate(self.evolution.ranked(rank).genome)
+        self.subject = self._unscored(self.evolution.ranked(rank).genome)
         return self.subject
 
     def reset(self) -> None:
@@ -91,12 +91,12 @@ class Trials:
 
     def _own(self) -> Any:
         evolution = self.evolution
-        return self._candidate(
+        return self._unscored(
             evolution.best.genome if evolution.generation else evolution.genes.start.copy()
         )
 
-    def _candidate(self, genome: Floats) -> Any:
-        return self.evolution._subject.candidate(genome)
+    def _unscored(self, genome: Floats) -> Any:
+        return self.evolution._subject._forgiving(genome, set())
 
     def _refuse_during_trial(self, action: str) -> None:
         if self.waiting:
@@ -107,7 +107,8 @@ class Trials:
             )
 
     def _load_next(self) -> None:
-        self.subject = self._candidate(self._genomes[len(self._scores)])
+        row = len(self._scores)
+        self.subject = self.evolution._candidate(row, self._genomes[row])
         self._deliver(self._on_trial, self.subject)
 
     def _deliver(self, hook: Callable[[Any], object] | None, message: Any) -> None:

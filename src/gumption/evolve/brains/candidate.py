@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,6 +38,7 @@ from gumption.runtime.arguments import Seed, default_seeds
 from gumption.runtime.brain import engine_of
 from gumption.runtime.character import state_of
 from gumption.runtime.points import joined, split
+from gumption.runtime.state import CrowdState
 
 
 class BrainTemplate:
@@ -54,6 +54,19 @@ class BrainTemplate:
         params = dict(zip(self.names, values[rows].T, strict=True))
         teams = rows if engine_of(self.brain).program.team else None
         return self.brain.crowd(len(rows), seed=seed, params=params, teams=teams)
+
+    @property
+    def can_fault(self) -> bool:
+        """Whether a step may raise an error, such as for using a value that no rule gave."""
+        return bool(engine_of(self.brain, self.names).program.faults)
+
+    def is_fault(self, error: BrainError) -> bool:
+        faults = engine_of(self.brain, self.names).program.faults
+        return any(fault.cause in error.cause for fault in faults)
+
+    @cached_property
+    def lenient(self) -> BrainTemplate:
+        return BrainTemplate(replace(self.brain.model, lenient=True), self.names)
 
     @cached_property
     def with_params_as_inputs(self) -> Brain:
@@ -102,18 +115,23 @@ class Candidate:
     def evaluate(self, columns: Any, **options: Any) -> dict[str, NDArray[Any]]:
         given = {name: columns[name] for name in arguments.keys_of(columns)}
         if not options.get("params") and given.keys().isdisjoint(self._params):
-            with suppress(BrainError):
-                return self._template.with_params_as_inputs.evaluate(
-                    given | self._params, **options
-                )
+            shared = self._template.with_params_as_inputs
+            try:
+                return shared.evaluate(given | self._params, **options)
+            except BrainError as error:
+                if self._template.is_fault(error):
+                    raise
         return self._brain.evaluate(columns, **options)  # its error names only the author's inputs
 
     def agent(self, *, seed: Seed = ..., params: Mapping[str, ArrayLike] | None = None) -> Agent:
         own = split(self._template.brain.model, params or {}, "the param")
         seed = next(self._seeds) if seed is ... else seed
-        agent = self._template.brain.agent(seed=seed, params=self._params | own)
+        agent = self._new_agent(seed, self._params | own)
         state_of(agent).genes = frozenset(self._params.keys() - own.keys())
         return agent
+
+    def _new_agent(self, seed: Seed, params: Mapping[str, ArrayLike]) -> Agent:
+        return self._template.brain.agent(seed=seed, params=params)
 
     def crowd(
         self,
@@ -137,6 +155,11 @@ class Candidate:
     def _decide(self) -> Callable[..., Decision]:
         engine = engine_of(self._template.brain, self._params)
         return engine.function([self._params[name] for name in engine.program.params])
+
+
+def note_faults(crowd: Crowd, faulted: set[int]) -> None:
+    """Have the crowd's steps add ids to this set, where they would raise a fault."""
+    cast(CrowdState, state_of(crowd)).faulted = faulted
 
 
 def param_names(sites: Sequence[GeneSite]) -> list[str]:

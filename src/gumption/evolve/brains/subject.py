@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from math import nan
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from gumption import Brain, BrainError, Crowd
-from gumption.evolve.brains.candidate import BrainTemplate, Candidate, param_names, template_model
+from gumption.evolve.brains.candidate import (
+    BrainTemplate,
+    Candidate,
+    note_faults,
+    param_names,
+    template_model,
+)
+from gumption.evolve.brains.forgiving import ForgivingCandidate
 from gumption.evolve.brains.sites import DEFAULT_KINDS, Decoder, sites_of
 from gumption.evolve.brains.source_edit import EditableSource
 from gumption.evolve.checks import Floats
 from gumption.evolve.genes import Genes, Subject
 from gumption.formats import source_paths
-from gumption.runtime.brain import engine_of
-from gumption.runtime.character import state_of
-from gumption.runtime.state import CrowdState
 from gumption.support.errors import Source
 
 
@@ -77,18 +80,20 @@ class BrainSubject(Subject):
         )
 
     def candidate(self, genome: Floats) -> Candidate:
-        """It is for the program's own loop, which a gap that a mutation opens must not end."""
-        return self._candidate(self._lenient_template, genome)
-
-    def _candidate(self, template: BrainTemplate, genome: Floats) -> Candidate:
         build = partial(self.build, genome.copy())
-        return Candidate(template, self._decode(genome[None])[0], build)
+        return Candidate(self._template, self._decode(genome[None])[0], build)
+
+    def _forgiving(self, genome: Floats, faulted: set[int]) -> Candidate:
+        if not self._template.can_fault:
+            return self.candidate(genome)
+        build = partial(self.build, genome.copy())
+        return ForgivingCandidate(self._template, self._decode(genome[None])[0], build, faulted)
 
     def _tested(self, test: Callable[[Any], float], genome: Floats) -> float:
         try:
-            return test(self._candidate(self._template, genome))
+            return test(self.candidate(genome))
         except BrainError as error:
-            if any(f.cause in error.cause for f in engine_of(self._template.brain).program.faults):
+            if self._template.is_fault(error):
                 return nan
             raise
 
@@ -97,7 +102,7 @@ class BrainSubject(Subject):
 
     def _copies(self, genomes: Floats, copies: int, seed: int) -> tuple[Crowd, set[int]]:
         crowd, faulted = self._template.crowd(self._decode(genomes), seed, copies), set[int]()
-        cast(CrowdState, state_of(crowd)).faulted = faulted
+        note_faults(crowd, faulted)
         return crowd, faulted
 
     @cached_property
@@ -109,13 +114,6 @@ class BrainSubject(Subject):
         return BrainTemplate(
             template_model(self._editable.model, self._sites), param_names(self._sites)
         )
-
-    @cached_property
-    def _lenient_template(self) -> BrainTemplate:
-        template = self._template
-        if not engine_of(template.brain).program.faults:
-            return template
-        return BrainTemplate(replace(template.brain.model, lenient=True), template.names)
 
     @cached_property
     def _pickled(self) -> bytes:
