@@ -26,6 +26,33 @@ def _first_seeds(monkeypatch):
     monkeypatch.setattr(arguments, "_default_seeds", arguments.default_seeds())
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _checked_entry_points():
+    """An entry point trusts the types of its arguments, so here each call's are checked."""
+    import numba
+
+    from gumption.kernels import jit
+
+    def plain(kind):
+        if isinstance(kind, numba.types.BaseTuple):
+            return tuple(map(plain, kind))
+        return kind.copy(readonly=False) if isinstance(kind, numba.types.Array) else kind
+
+    def checked_entry_point(compiled, *examples):
+        entry, kinds = entry_point(compiled, *examples), plain(compiled.typeof_pyval(examples))
+        right = set()
+
+        def call(*arguments):
+            if (fingerprint := numba._dispatcher.compute_fingerprint(arguments)) not in right:
+                assert plain(compiled.typeof_pyval(arguments)) == kinds, compiled
+                right.add(fingerprint)
+            return entry(*arguments)
+
+        return call
+
+    entry_point, jit.entry_point = jit.entry_point, checked_entry_point
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's models and maps, kept beside the checkout and never in it."""

@@ -45,7 +45,7 @@ def _rows(count, frames):
 
 def play(game, frames):
     """The time of each part of each frame, and then the distance walked and the shots fired."""
-    parts, clock = [getattr(game, name) for name in _PARTS], time.process_time
+    parts, clock = [getattr(game, name) for name in _PARTS], time.perf_counter
     times, places = [], [game.positions]
     for frame in range(1, frames + 1):
         for part in parts:

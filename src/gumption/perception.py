@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.kernels import neighbours
+from gumption.kernels import arguments, neighbours
 from gumption.kernels.simd import LANES
-from gumption.support import arguments
 from gumption.support.arrays import Array
 from gumption.support.errors import suggest
 from gumption.support.threads import spread
@@ -21,6 +21,9 @@ _PAIRS_AT_ONCE = 1 << 15
 _MEASURES = ("distance", "bearing", "visibility")
 _ALONG_X = np.array([1.0, 0.0])
 _NO_TEAMS = np.array([0]), np.array([1])  # for every observer, and for every target
+
+#: How clear the view is along some lines, from rows of their starts and ends, and their count.
+Visibility = Callable[[Array, Array, int], Array]
 
 
 class Scorer(Protocol):
@@ -137,7 +140,7 @@ def score_rows(
 
 
 def perceive(
-    visibility: Callable[[Array, Array, int], Array],
+    visibility: Visibility,
     up: int | None,
     eyes: ArrayLike,
     targets: ArrayLike | None,
@@ -147,11 +150,7 @@ def perceive(
     teams: ArrayLike | None,
     threads: int | None,
 ) -> Sightings:
-    """See `Terrain.perceive`.
-
-    `visibility` gives how clear the view is along each of some lines, from rows of their starts
-    and ends, and their count. `up` is where a point has its height, or None if it has none.
-    """
+    """See `Terrain.perceive`. `up` is where a point has its height, or None if it has none."""
     width = 3 if up else 2
     starts = ends = arguments.point_rows("eyes", eyes, width)
     if targets is not None:
@@ -159,7 +158,7 @@ def perceive(
     count, total = len(starts), len(ends)
     ranges = arguments.one_or_each("within", within, count, 0, np.inf)
     angles = arguments.one_or_each("fov", fov, count, 0, 360)
-    if facing is None and count and arguments.extremes(angles)[0] < 360:
+    if facing is None and count and angles.min() < 360:
         raise ValueError("a fov under 360 needs facing, the direction in which each observer looks")
     facings = _ALONG_X if facing is None else _facings(facing, count, width)
     sides = _teams(teams, count, None if targets is None else total)
@@ -170,36 +169,36 @@ def perceive(
     firsts = np.zeros((2 << total.bit_length()) + 1, np.int64)
     table = np.empty((neighbours.FIELDS, total + LANES))
     neighbours.sort_targets(ends, layout, size, firsts, table)
-    facings = facings.ravel()
-    scene = starts, facings, layout, ranges, angles, *sides, size, firsts, table
-
-    def cast(pairs: Array) -> tuple[Array, ...]:
-        pairs.sort()
-        shape = len(pairs), width
-        a, b = np.empty(shape), np.empty(shape)
-        neighbours.lines_between(starts, ends, pairs, a, b)
-        degrees = visibility(arguments.frozen(a), arguments.frozen(b), len(pairs))
-        seen, degrees = np.count_nonzero(degrees), np.asarray(degrees, np.float64)
-        who, whom = np.empty(seen, np.int64), np.empty(seen, np.int64)
-        columns = who, whom, np.empty(seen), np.empty(seen), np.empty(seen)
-        neighbours.measure(starts, ends, facings, layout, pairs, degrees, *columns)
-        return columns
-
-    def work(start: int, stop: int) -> list[tuple[Array, ...]]:
-        pairs = np.empty(min(count * total, _PAIRS_AT_ONCE) + total + 1, np.int64)
-        batches: list[tuple[Array, ...]] = []
-        while start < stop or not batches:
-            start, found = neighbours.find_pairs(*scene, start, stop, pairs)
-            if found < 0:
-                raise ValueError(f"facing[{start}] is zero, so it has no direction")
-            batches.append(cast(pairs[:found]))
-        return batches
-
-    batches = list(chain(*spread(work, count, threads=threads, grain=_OBSERVER_GRAIN)))
+    scene = starts, facings.ravel(), layout, ranges, angles, *sides, size, firsts, table
+    look = partial(_look, visibility, ends, scene)
+    batches = [*chain(*spread(look, count, threads=threads, grain=_OBSERVER_GRAIN))]
     columns: Sequence[Array] = batches[0]
     if len(batches) > 1:
         columns = [np.concatenate(parts) for parts in zip(*batches, strict=True)]
     return Sightings(count, columns, ends, [0, 2 if up == 1 else 1])
+
+
+def _look(
+    visibility: Visibility, targets: Array, scene: Any, start: int, stop: int
+) -> list[tuple[Array, ...]]:
+    """The columns of `Sightings` for some observers, in batches that keep memory small."""
+    (eyes, facings, layout), (total, width) = scene[:3], targets.shape
+    room = np.empty(min(len(eyes) * total, _PAIRS_AT_ONCE) + total + 1, np.int64)
+    batches: list[tuple[Array, ...]] = []
+    while start < stop or not batches:
+        start, count = neighbours.find_pairs(*scene, start, stop, room)
+        if count < 0:
+            raise ValueError(f"facing[{start}] is zero, so it has no direction")
+        pairs, a, b = room[:count], np.empty((count, width)), np.empty((count, width))
+        pairs.sort()
+        neighbours.lines_between(eyes, targets, pairs, a, b)
+        degrees = visibility(a, b, count)
+        seen, degrees = np.count_nonzero(degrees), np.asarray(degrees, np.float64)
+        who, whom = np.empty(seen, np.int64), np.empty(seen, np.int64)
+        columns = who, whom, np.empty(seen), np.empty(seen), np.empty(seen)
+        neighbours.measure(eyes, targets, facings, layout, pairs, degrees, *columns)
+        batches.append(columns)
+    return batches
 
 
 def _facings(facing: ArrayLike, count: int, width: int) -> Array:

@@ -253,6 +253,16 @@ def test_a_goal_that_moves_in_every_frame_is_caught_with_few_searches(monkeypatc
     assert walkers.position[0] == pytest.approx(goal) and len(plans) < 10
 
 
+@pytest.mark.parametrize("stick", [(0, 0), (0, 0.25)])
+def test_those_who_walk_into_a_steered_walker_do_not_speed_it_up(stick):
+    walkers = NavGrid(np.ones((20, 20), bool)).walkers([(10, 10), (4, 10), (10, 3)], speed=3)
+    walkers.steer(stick, ids=0)
+    walkers.go_to([(16, 10), (10, 17)], ids=[1, 2])
+    trail = walk(walkers, 8, until=None)
+    assert np.linalg.norm(trail[-1, 0] - (10, 10)) <= 8 * np.hypot(*stick) + 1e-9
+    assert walkers.arrived[1:].all()
+
+
 def test_seek_flee_steer_pursue_and_wander():
     is_open = np.ones((40, 40), bool)
     walkers = NavGrid(is_open).walkers([(5, 5), (20, 5), (5, 30), (30, 10), (20, 37)], speed=2)

@@ -68,6 +68,23 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
+def direct_kernel(function: F) -> F:
+    """A kernel for small jobs, which is called through the `entry_point` of its first arguments.
+
+    Every call must give packed arrays of the same types, and floats where that one did.
+    """
+    compiled = kernel(function)
+    entry: Any = None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or entry_point(compiled, *arguments)
+        return entry(*arguments)
+
+    return cast(F, call)
+
+
 def entry_point(compiled: F, *examples: Any) -> F:
     """A kernel for arguments like these. It skips Numba's look at their types, which costs more
     than a short ray, so arrays must be of just these types. Any number is made a float."""

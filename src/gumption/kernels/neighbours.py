@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.kernels.jit import kernel
+from gumption.kernels.jit import direct_kernel
 from gumption.kernels.simd import (
     LANES,
     at,
@@ -41,7 +41,7 @@ _EDGE = 1e-12  # keeps a target that is on the cone's edge from being rounded ou
 _GOLDEN = 0x9E3779B9  # 2³² over the golden ratio, whose multiples spread most evenly
 
 
-@kernel
+@direct_kernel
 def sort_targets(targets: Array, layout: Layout, size: float, firsts: Array, table: Array) -> None:
     """Fill `table` in order of slot, and `firsts`, which starts at 0, with where each slot starts.
 
@@ -73,7 +73,7 @@ def _enter(
         table[field * width + place] = value
 
 
-@kernel
+@direct_kernel
 def find_pairs(
     eyes: Array,
     facings: Array,
@@ -163,7 +163,7 @@ def _may_see(
     return bits((distance <= reach) & is_ahead & is_in_row & (lane_numbers() < end - j))
 
 
-@kernel
+@direct_kernel
 def lines_between(eyes: Array, targets: Array, pairs: Array, starts: Array, ends: Array) -> None:
     for k in range(len(pairs)):
         _copy_line(eyes, targets, eyes.shape[1], at(pairs, k), k, starts, ends)
@@ -178,7 +178,7 @@ def _copy_line(
             rows[width * k + axis] = points[width * index + axis]
 
 
-@kernel
+@direct_kernel
 def measure(
     eyes: Array,
     targets: Array,
@@ -232,7 +232,7 @@ def _angle(x: Any, y: Any) -> Any:
     return where(1 / y < 0, -angle, angle)
 
 
-@kernel
+@direct_kernel
 def choose(
     observer: Array, scores: Array, pairs: Any, seen: Array, counts: Array, chosen: Any
 ) -> None:

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support import arguments
+from gumption.kernels import arguments
 from gumption.support.arrays import Array
 from gumption.terrain import Terrain
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels import arguments
 from gumption.navigation import levels
 from gumption.navigation.costs import TerrainCosts, check_shape, checked_costs
 from gumption.navigation.flow import FlowField
@@ -20,7 +21,7 @@ from gumption.navigation.space import Space, plain_point
 from gumption.navigation.spots import Spots, Survey
 from gumption.navigation.walkers import Walkers
 from gumption.perception import Sightings, perceive
-from gumption.support import arguments, pickles
+from gumption.support import pickles
 from gumption.support.arrays import Array
 from gumption.support.errors import errors_naming, suggest
 from gumption.support.files import StrPath
@@ -315,8 +316,7 @@ class NavGrid:
         Points have shape (2,) or (n, 2). Two single points give a bool, and anything else an array.
         """
         sight, start, end = self._sight(), plain_point(a), plain_point(b)
-        if threads is not None:
-            check_threads(threads)
+        check_threads(threads)
         if start is not None and end is not None:
             return sight.sees(start, end)
         starts, ends = self._space.points("a", a), self._space.points("b", b)

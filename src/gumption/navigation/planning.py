@@ -23,6 +23,7 @@ from gumption.support.arrays import Array
 
 #: In cells, for a step of a tenth of a second or less.
 BUDGET = 2**17
+_MOST_WORK = 2**50
 
 # What takes about as long as searching so many cells:
 _A_PATH, _A_CELL_OF_IT, _A_LOOK_FOR_THE_NEAREST = 3000, 6, 1 / 8
@@ -57,7 +58,10 @@ class Planner:
 
     def budget(self, dt: float) -> int:
         """It grows while edits keep spoiling a long search, which would otherwise never end."""
-        return int(min(BUDGET * max(10 * dt, 1) * 2 ** max(self.restarts - 2, 0), 2**50))
+        work = BUDGET * 10 * dt if dt > 0.1 else BUDGET
+        if self.restarts > 2:
+            work *= 2 ** (self.restarts - 2)
+        return int(work) if work < _MOST_WORK else _MOST_WORK
 
     def notice_edits(self, walkers: Array) -> None:
         self.restarts = self.restarts + 1 if self.job else 0

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.kernels.jit import entry_point
+from gumption.kernels import arguments
 from gumption.navigation.kernels import sight
-from gumption.support import arguments
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
 
@@ -55,11 +50,11 @@ class Sight:
         self.opaque[block] = np.where(is_blocked, ~windows, bushes)
 
     def sees(self, a: complex, b: complex) -> bool:
-        return _for_one_line()(self._bordered, self._frame, a.real, a.imag, b.real, b.imag)
+        return sight.sees(self._bordered, self._frame, a.real, a.imag, b.real, b.imag)
 
     def visible(self, starts: Array, ends: Array, threads: int | None) -> Array:
         """For rows of x and y. A lone row serves every line."""
-        starts, ends = arguments.read_only(starts), arguments.read_only(ends)
+        starts, ends = np.ascontiguousarray(starts), np.ascontiguousarray(ends)
         count = len(ends) if len(starts) == 1 else len(starts)
 
         def work(start: int, stop: int) -> Array:
@@ -69,7 +64,7 @@ class Sight:
         return np.concatenate(spread(work, count, threads=threads, grain=_GRAIN))
 
     def see_each(self, starts: Array, ends: Array, count: int) -> Array:
-        """On this thread, for rows that are `arguments.read_only`."""
+        """On this thread, for packed rows of float64."""
         seen = np.empty(count, np.bool_)
         sight.see_each(self._bordered, self._words, self._frame, starts, ends, seen)
         return seen
@@ -83,7 +78,7 @@ class Sight:
     def viewshed(self, eye: complex, within: float) -> Array:
         seen = np.zeros(self._shape, np.bool_)
         beams = np.empty(sight.BEAM * (self._shape[0] + 1))
-        _for_one_eye()(self._bordered, self._frame, beams, eye.real, eye.imag, within, seen)
+        sight.sweep(self._bordered, self._frame, beams, eye.real, eye.imag, within, seen)
         return seen
 
 
@@ -96,14 +91,3 @@ def checked_opaque(opaque: ArrayLike | None, shape: tuple[int, ...]) -> Array | 
     if given.dtype != bool and not np.isin(given, (0, 1)).all():
         raise ValueError("opaque must be True or False for each cell")
     return np.broadcast_to(given.astype(bool), shape)
-
-
-@cache
-def _for_one_line() -> Callable[..., bool]:
-    return entry_point(sight.sees, np.empty((1, 1), np.bool_), np.empty(0), *[0.0] * 4)
-
-
-@cache
-def _for_one_eye() -> Callable[..., Any]:
-    cells, numbers = np.empty((1, 1), np.bool_), np.empty(0)
-    return entry_point(sight.sweep, cells, numbers, numbers, 0.0, 0.0, 0.0, cells)

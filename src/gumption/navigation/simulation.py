@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,7 @@ class Party(NamedTuple):
     body: Body
     field: int
     rows: Array
+    ground: following.Ground
 
 
 class Simulation:
@@ -62,6 +64,7 @@ class Simulation:
         #: Boxes that have changed since the last step, and whether any cost in them fell.
         self.edits: list[tuple[complex, complex]] = []
         self.is_cheaper = False
+        self._sight = space.walls.costs, space.point.frame
         self.set_walkers(self.walkers)
         space.watchers.add(self)
 
@@ -93,15 +96,18 @@ class Simulation:
         cells = math.prod(int(4 * largest / size) + 3 for size in self.space.cell_size)
         self._most_planes = 2 * (neighbours.NEIGHBOURS + cells)
         self.walkers, self.all_rows = walkers, np.arange(len(walkers))
-        # Keys, rows, drifts, motions and aims, which each substep fills anew.
+        # Each substep fills these anew.
         types = np.int64, np.int64, np.complex128, MOTION, AIM
-        self._scratch = [np.zeros(len(walkers), kind) for kind in types]
+        keys, rows, drifts, motions, aims = (np.zeros(len(walkers), kind) for kind in types)
+        self._scratch = keys, rows, drifts, motions, aims
         #: Views of the fields that users read, with a point as a row of two numbers.
         self.columns = {name: walkers[name] for name in ("id", "speed", "arrived", "stuck")}
         for name in ("position", "velocity", "facing"):
             self.columns[name] = walkers[name][:, None].view(np.float64)
-        #: None once a walker has changed its mode or its field.
+        #: None once a walker has changed its mode or its field, or the grid is edited.
         self.parties: list[Party] | None = None
+        #: The most radii that any walker covers in a second. None once a speed has changed.
+        self.fastest: float | None = None
 
     def way_out(self, points: Array, radii: Array) -> tuple[Array, Array]:
         """The points, moved out of any wall, and which are left where they are as too deep."""
@@ -117,8 +123,10 @@ class Simulation:
         walkers = self.walkers
         if not len(walkers) or not dt:
             return
-        rates = self.columns["speed"] / self._radii
-        strides = rates.item(rates.argmax()) * dt
+        if self.fastest is None:
+            rates = self.columns["speed"] / self._radii
+            self.fastest = rates.item(rates.argmax())
+        strides = self.fastest * dt
         if strides > MAX_SUBSTEPS:
             raise ValueError(
                 f"in a dt of {dt:g} a walker would cover {strides:,.0f} times its radius, over the "
@@ -126,8 +134,7 @@ class Simulation:
             )
         if self.edits:
             self._take_in_edits()
-        count = max(math.ceil(strides), 1)
-        work = self.planner.budget(dt)
+        count, work = math.ceil(strides) or 1, self.planner.budget(dt)
         cells = float(work)  # for straight lines, which take a fraction of a search's time
         for _ in range(count):
             is_wanted, cells = self._aim(dt / count, cells)
@@ -150,16 +157,14 @@ class Simulation:
             walkers["lingered"] = 0
         requests[has_route & self.routes.crossing(walkers, self.edits)] = NOW
         requests[walkers["mode"] == FIELD] = NOW
-        self.edits, self.is_cheaper = [], False
+        self.edits, self.is_cheaper, self.parties = [], False, None
 
     def _aim(self, dt: float, cells: float) -> tuple[bool, float]:
         """Gives whether any walker wants a search, and what is left of the cells for lines."""
-        walkers, space, is_wanted = self.walkers, self.space, False
-        sight, steps = (space.walls.costs, space.point.frame), self.steps
-        self.parties = self.parties if self.parties is not None else list(self._parties())
-        for mode, body, number, rows in self.parties:
-            graph = body.graph
-            ground = graph.costs, body.frame, body.slim_frame, graph.lowest, graph.diagonals
+        walkers, sight, steps, is_wanted = self.walkers, self._sight, self.steps, False
+        if self.parties is None:
+            self.parties = list(self._parties())
+        for mode, body, number, rows, ground in self.parties:
             if mode == ROUTE:
                 wants, cells = following.follow_routes(
                     walkers, rows, self.routes.corners, ground, sight, steps, self.clock, dt, cells
@@ -167,7 +172,7 @@ class Simulation:
                 is_wanted |= wants
             elif mode == FIELD:
                 flood = self.fields[number]._flood(body)
-                field = flood.nodes, flood.top, flood.left, flood.ends(body), graph.directions
+                field = flood.nodes, flood.top, flood.left, flood.ends(body), body.graph.directions
                 following.follow_field(walkers, rows, *field, ground, sight, body.reach, steps, dt)
             else:
                 orders.steer(walkers, rows, self.seed, steps, dt)
@@ -176,42 +181,34 @@ class Simulation:
     def _parties(self) -> Iterator[Party]:
         modes, numbers = self.walkers["mode"].copy(), self.walkers["field"]
         for kind, body in enumerate(self._bodies):
-            is_own = self._body_numbers == kind
+            is_own, graph = self._body_numbers == kind, body.graph
+            ground = graph.costs, body.frame, body.slim_frame, graph.lowest, graph.diagonals
             if len(routed := np.flatnonzero(is_own & (modes == ROUTE))):
-                yield Party(ROUTE, body, 0, routed)
+                yield Party(ROUTE, body, 0, routed, ground)
             if self.fields and len(flowing := np.flatnonzero(is_own & (modes == FIELD))):
                 own = numbers[flowing]
                 for number in np.unique(own).tolist():
-                    yield Party(FIELD, body, number, flowing[own == number])
+                    yield Party(FIELD, body, number, flowing[own == number], ground)
         if len(steered := np.flatnonzero(modes >= FLEE)):
-            yield Party(FLEE, self._bodies[0], 0, steered)
+            yield Party(FLEE, body, 0, steered, ground)  # for whom any body will do
 
     def _move(self, dt: float, threads: int | None) -> None:
-        walkers, space = self.walkers, self.space
-        keys, rows, drifts, motions, aims = self._scratch
-        drifts.fill(0)
-        if count := moving.take_stock(walkers, self._classes, self._sizes, keys, rows):
+        walkers, (keys, rows, drifts, motions, aims) = self.walkers, self._scratch
+        if count := moving.take_stock(walkers, self._classes, self._sizes, keys, rows, drifts):
             self._measure_gatherings(rows[:count], drifts)
         keys.sort()
-        moving.line_up(walkers, keys, rows, motions, aims)
-        scene = keys, motions, aims, self._sizes, space.walls.costs, space.point.frame
+        moving.line_up(walkers, keys, rows, motions, aims, dt)
+        spread(partial(self._move_some, dt), len(walkers), threads=threads, grain=_WALKER_GRAIN)
 
-        def work(start: int, stop: int) -> None:
-            planes = np.empty(self._most_planes, HALF_PLANES)
-            moving.move(walkers, drifts, rows, *scene, self.clock, dt, planes, start, stop)
-
-        spread(work, len(walkers), threads=threads, grain=_WALKER_GRAIN)
+    def _move_some(self, dt: float, start: int, stop: int) -> None:
+        planes, scene = np.empty(self._most_planes, HALF_PLANES), (self._sizes, *self._sight)
+        moving.move(self.walkers, *self._scratch, *scene, self.clock, dt, planes, start, stop)
 
     def _measure_gatherings(self, rows: Array, drifts: Array) -> None:
         """Those whose ends are within about a usual width of each other make one crowd."""
-        space, radii, middle = self.space, self._radii[rows], len(rows) // 2
+        radii, middle = self._radii[rows], len(rows) // 2
         radii.partition(middle)
-        places = (
-            space.walls.costs,
-            space.point.frame,
-            complex(*space.origin),
-            2 * radii.item(middle),
-        )
+        places = *self._sight, complex(*self.space.origin), 2 * radii.item(middle)
         crowds = np.zeros(2 << len(rows).bit_length(), gathering.CROWD)
         gathering.measure_gatherings(
             self.walkers, rows, *places, self.steps, crowds, np.empty_like(rows), drifts

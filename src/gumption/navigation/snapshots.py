@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from gumption.kernels import arguments
+from gumption.kernels.arguments import MAX_COORDINATE
 from gumption.navigation.flow import FlowField
 from gumption.navigation.kernels.walker import FIELD, WALKER
 from gumption.navigation.planning import Job, Planner
 from gumption.navigation.routes import Routes
 from gumption.navigation.simulation import Simulation
 from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space, pairs
-from gumption.support import arguments
-from gumption.support.arguments import MAX_COORDINATE
 from gumption.support.arrays import Array
 
 _FORMAT, _VERSION = "gumption-walkers", 2

@@ -14,12 +14,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels import arguments
+from gumption.kernels.arguments import MAX_COORDINATE
 from gumption.navigation.costs import TerrainCosts
 from gumption.navigation.graph import Graph
 from gumption.navigation.kernels.lines import Frame, fit, line_cost, lines_are_clear
 from gumption.navigation.sight import Sight
-from gumption.support import arguments, pickles
-from gumption.support.arguments import MAX_COORDINATE
+from gumption.support import pickles
 from gumption.support.arrays import Array
 from gumption.terrain import Terrain
 

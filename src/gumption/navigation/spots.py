@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels import arguments
 from gumption.navigation.kernels.assignment import assign
 from gumption.navigation.space import Body, Space, pairs
 from gumption.perception import Scorer, score_rows
-from gumption.support import arguments
 from gumption.support.arrays import Array
 from gumption.support.threads import share_out
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels import arguments
 from gumption.navigation.flow import FlowField
 from gumption.navigation.kernels import orders
 from gumption.navigation.kernels.walker import (
@@ -24,7 +25,7 @@ from gumption.navigation.kernels.walker import (
 from gumption.navigation.simulation import Simulation
 from gumption.navigation.snapshots import from_snapshot, to_snapshot
 from gumption.navigation.space import MAX_RADIUS, MAX_SPEED, MIN_RADIUS, Space
-from gumption.support import arguments, pickles
+from gumption.support import pickles
 from gumption.support.arrays import Array
 from gumption.support.ids import rows_of
 from gumption.support.threads import check_threads
@@ -101,8 +102,7 @@ class Walkers:
     def step(self, dt: float, *, threads: int | None = None) -> dict[str, Array]:
         """Let `dt` seconds pass. The columns are `position`, `velocity`, `arrived` and `stuck`."""
         dt = arguments.number("dt", dt, 0, _LONGEST_STEP)
-        if threads is not None:
-            check_threads(threads)
+        check_threads(threads)
         if dt >= _SHORTEST_STEP:
             self._simulation.step(dt, threads)
         columns, walkers = self._simulation.columns, self._simulation.walkers
@@ -186,7 +186,10 @@ class Walkers:
     def steer(
         self, velocities: ArrayLike, speed: ArrayLike | None = None, ids: ArrayLike | None = None
     ) -> None:
-        """Move at these velocities as far as speed, walls and others allow, as a player does."""
+        """Move at these velocities as far as speed, walls and others allow, as a player does.
+
+        Nobody pushes a steered walker faster than it is told to go, so at rest it stands firm.
+        """
         rows = self._rows(ids)
         self._order(STEER, self._points("velocities", velocities, rows), speed, rows)
 
@@ -271,11 +274,16 @@ class Walkers:
 
     def _order(self, mode: int, goals: Array, speed: ArrayLike | None, rows: Array) -> bool:
         """Gives whether any walker has changed its mode or its field."""
-        speeds = _SAME_SPEEDS
+        simulation, speeds = self._simulation, _SAME_SPEEDS
         if speed is not None:
             speeds = arguments.one_or_each("speed", speed, len(rows), 0, MAX_SPEED)
-        if has_changed := orders.give_orders(self._simulation.walkers, rows, mode, goals, speeds):
-            self._simulation.parties = None
+        has_changed, has_new_speed = orders.give_orders(
+            simulation.walkers, rows, mode, goals, speeds
+        )
+        if has_changed:
+            simulation.parties = None
+        if has_new_speed:
+            simulation.fastest = None
         return has_changed
 
 

@@ -23,8 +23,7 @@ def spread(
     several fail, the earliest one's error is raised. No thread outlives the call, so a fork
     inherits none.
     """
-    if threads is not None:
-        check_threads(threads)
+    check_threads(threads)
     if count < 2 * grain:
         return [work(0, count)]
     blocks = count // _ALIGNMENT
@@ -63,8 +62,10 @@ def share_out(
     return [results[index] for index in range(count)]
 
 
-def check_threads(threads: int) -> None:
-    if isinstance(threads, bool) or not isinstance(threads, (int, Integral)) or threads < 1:
+def check_threads(threads: int | None) -> None:
+    if threads is None or (type(threads) is int and threads >= 1):
+        return
+    if isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1:
         raise ValueError(f"threads must be a whole number from 1 up, or None, not {threads!r}")
 
 

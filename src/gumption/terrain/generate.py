@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.support import arguments
+from gumption.kernels import arguments
 from gumption.support.arrays import Array
 from gumption.terrain.limits import MAX_HEIGHT, check_shape
 

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support import arguments
+from gumption.kernels import arguments
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
 from gumption.terrain.kernels import octant, pyramid, rays, traversal

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support import arguments
+from gumption.kernels import arguments
 from gumption.support.arrays import Array, masked_as_nan
 from gumption.support.errors import suggest
 from gumption.support.threads import spread

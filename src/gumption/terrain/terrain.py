@@ -11,9 +11,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels import arguments
+from gumption.kernels.arguments import MAX_COORDINATE
 from gumption.perception import Sightings, perceive
-from gumption.support import arguments, old_pickles, pickles
-from gumption.support.arguments import MAX_COORDINATE
+from gumption.support import old_pickles, pickles
 from gumption.support.arrays import Array
 from gumption.support.errors import errors_naming
 from gumption.support.files import StrPath
@@ -251,6 +252,7 @@ class Terrain:
         field, layers = self._field, self._layers
 
         def visibility(a: Array, b: Array, count: int) -> Array:
+            a, b = arguments.frozen(a), arguments.frozen(b)
             return layers.visibility(a, b, field.visible(a, b, count, 1), 1)
 
         up = field.axes[2]

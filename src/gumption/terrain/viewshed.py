@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
+from gumption.kernels import arguments
 from gumption.kernels.simd import LANES
-from gumption.support import arguments
 from gumption.support.arrays import Array
 from gumption.support.threads import spread
 from gumption.terrain.heightfield import Heightfield

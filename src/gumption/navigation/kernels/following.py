@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.kernels.jit import inlined, kernel
+from gumption.kernels.jit import direct_kernel, inlined, kernel
 from gumption.kernels.simd import maximum, minimum, prefetch, to_int, traced, where
 from gumption.navigation.kernels.lines import SAME_COST, Frame, line_cost
 from gumption.navigation.kernels.moves import SOURCE
@@ -38,7 +38,7 @@ Ground = tuple[Array, Frame, Frame, float, bool]
 Sight = tuple[Array, Frame]
 
 
-@kernel
+@direct_kernel
 def follow_routes(
     walkers: Array,
     rows: Array,
@@ -188,7 +188,7 @@ def foothold(
     return found
 
 
-@kernel
+@direct_kernel
 def follow_field(
     walkers: Array,
     rows: Array,

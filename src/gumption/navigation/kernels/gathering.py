@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.kernels.jit import inlined, kernel, routine
+from gumption.kernels.jit import direct_kernel, inlined, routine
 from gumption.kernels.simd import Complex, at, clamp, maximum, minimum, sqrt, to_int, traced, where
 from gumption.navigation.kernels.lines import Frame
 from gumption.navigation.kernels.walker import length, scaled
@@ -42,7 +42,7 @@ def room(radius: Any, root: Any) -> Any:
     return 2.5 * radius + 1.35 * root
 
 
-@kernel
+@direct_kernel
 def measure_gatherings(
     walkers: Array,
     rows: Array,

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gumption.kernels.jit import kernel, stack
+from gumption.kernels.jit import direct_kernel, stack
 from gumption.kernels.simd import (
     LANES,
     at,
@@ -45,6 +45,7 @@ from gumption.navigation.kernels.walker import (
     GROUP,
     IDLE,
     READ,
+    STEER,
     WALKER,
     Group,
     dot,
@@ -76,16 +77,18 @@ _VEER = 1.3  # radians, at full hindrance
 _RANKS = LANES * NEIGHBOURS
 
 
-@kernel
-def take_stock(walkers: Array, classes: Array, sizes: Array, keys: Array, gathering: Array) -> int:
+@direct_kernel
+def take_stock(
+    walkers: Array, classes: Array, sizes: Array, keys: Array, gathering: Array, drifts: Array
+) -> int:
     """Fill `keys`, and list in `gathering` those who have settled or wait where a crowd may reach.
 
-    Gives their count, or 0 if none of them waits.
+    Gives their count, or 0 if none of them waits. It clears `drifts`.
     """
     count, squares = 0, 0.0
     for i in range(len(keys)):
         keys[i], is_listed, square = _stock(walkers, classes, sizes, i)
-        gathering[count] = i
+        gathering[count], drifts[i] = i, 0j
         count, squares = count + is_listed, squares + square
     kept, is_any_waiting = 0, False
     for i in range(count):
@@ -113,20 +116,23 @@ def _is_gathering(walkers: Array, i: int, squares: float) -> tuple[Any, Any]:
     return is_near | walker.settled, is_near & (walker.waited > _PATIENCE) & ~walker.arrived
 
 
-@kernel
-def line_up(walkers: Array, keys: Array, rows: Array, motions: Array, aims: Array) -> None:
+@direct_kernel
+def line_up(
+    walkers: Array, keys: Array, rows: Array, motions: Array, aims: Array, dt: float
+) -> None:
     """Part the sorted `keys` from their `rows`, and copy what others need to know of those."""
     for i in range(len(rows)):
         keys[i], rows[i] = at(keys, i) >> ROW_BITS, at(keys, i) & (1 << ROW_BITS) - 1
     for i in range(len(rows)):
-        _copy(walkers, rows, i, motions, aims)
+        _copy(walkers, rows, i, motions, aims, dt)
 
 
 @traced
-def _copy(walkers: Array, rows: Array, i: int, motions: Array, aims: Array) -> None:
+def _copy(walkers: Array, rows: Array, i: int, motions: Array, aims: Array, dt: float) -> None:
     walker, motion, aim = _fetch(walkers, rows, i, "hindrance"), motions[i], aims[i]
     motion.position, motion.velocity = walker.position, walker.velocity
-    motion.heading, motion.speed = _heading(walker)[0], _speed(walker)
+    motion.heading, distance = _heading(walker)
+    motion.speed = _speed(walker, distance, dt)
     motion.radius = where(walker.settled, -walker.radius, walker.radius)
     aim.end, aim.hindrance = walker.end, walker.hindrance
     aim.stage = (walker.mode != IDLE) * (1 + (walker.arrived | (walker.settled & walker.stuck)))
@@ -140,8 +146,10 @@ def _fetch(walkers: Array, rows: Array, i: Any, last: str) -> Any:
     return walkers[rows[i]]
 
 
-def _speed(walker: Any) -> Any:
-    return where(walker.is_buried, 0.0, walker.speed)
+def _speed(walker: Any, distance: Any, dt: float) -> Any:
+    """One that is steered goes no faster than it is told, so a player at rest is not pushed."""
+    speed = where(walker.mode == STEER, minimum(distance * (1 / dt), walker.speed), walker.speed)
+    return where(walker.is_buried, 0.0, speed)
 
 
 def _heading(walker: Any) -> tuple[Any, Any]:
@@ -150,12 +158,12 @@ def _heading(walker: Any) -> tuple[Any, Any]:
     return ahead * (1 / (distance + 1e-100)), distance
 
 
-@kernel
+@direct_kernel
 def move(
     walkers: Array,
-    drifts: Array,
-    rows: Array,
     keys: Array,
+    rows: Array,
+    drifts: Array,
     motions: Array,
     aims: Array,
     sizes: Array,
@@ -175,7 +183,7 @@ def move(
     for first in range(start, stop, LANES):
         for lane in range(LANES):  # the last walker fills any spare lanes
             _join(group, lane, walkers, drifts, rows, minimum(first + lane, stop - 1))
-        _look_ahead(group)
+        _look_ahead(group, dt)
         slots = find_neighbours(
             group, first, minimum(first + LANES, stop), motions, keys, sizes, hints, ranks
         )
@@ -192,7 +200,6 @@ def _join(group: Group, lane: int, walkers: Array, drifts: Array, rows: Array, n
     walker, member = _fetch(walkers, rows, number, "facing"), row(group, lane)
     for name in CHANGED + READ:
         setattr(member, name, getattr(walker, name))
-    member.speed = _speed(walker)
     member.number, member.phase = number, 2.4 * walker.id
     member.drift = drifts[rows[number]]
 
@@ -206,9 +213,10 @@ def _leave(group: Group, lane: int, walkers: Array, rows: Array) -> None:
 
 
 @traced
-def _look_ahead(group: Group) -> None:
+def _look_ahead(group: Group, dt: float) -> None:
     own = columns(group)
     own.heading, own.distance = _heading(own)
+    own.speed = _speed(own, own.distance, dt)
     own.left, own.aside = length(own.end - own.position), 0j
     own.per_radius, own.per_horizon = 1 / own.radius, per_horizon(own.hindrance)
     is_weary = own.lingered > _LINGERING

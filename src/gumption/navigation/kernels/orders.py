@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.kernels.jit import kernel
+from gumption.kernels.jit import direct_kernel, kernel
 from gumption.kernels.simd import Complex, at, sqrt, traced, where
 from gumption.navigation.kernels.walker import (
     FIELD,
@@ -21,16 +21,19 @@ from gumption.navigation.kernels.walker import (
 from gumption.support.arrays import Array
 
 
-@kernel
-def give_orders(walkers: Array, rows: Array, mode: int, goals: Array, speeds: Array) -> bool:
+@direct_kernel
+def give_orders(
+    walkers: Array, rows: Array, mode: int, goals: Array, speeds: Array
+) -> tuple[bool, bool]:
     """One goal or speed serves every row, and no speed leaves theirs. A field's goal is its number.
 
-    Gives whether any walker has changed its mode or its field.
+    Gives whether any walker has changed its mode or its field, and whether any its speed.
     """
-    has_changed = False
+    has_changed = has_new_speed = False
     for i in range(len(rows)):
         walker, goal = walkers[rows[i]], at(goals, i)
         if len(speeds):
+            has_new_speed |= walker.speed != at(speeds, i)
             walker.speed = at(speeds, i)
         is_new = walker.mode != mode
         if (goal == walker.goal) & (not is_new):
@@ -44,7 +47,7 @@ def give_orders(walkers: Array, rows: Array, mode: int, goals: Array, speeds: Ar
             _start_afresh(walker)
         elif ((mode == ROUTE) | (mode == SEEK)) & (shift > walker.radius):
             _follow_goal(walker, shift)
-    return has_changed
+    return has_changed, has_new_speed
 
 
 @kernel
@@ -86,7 +89,7 @@ def _start_afresh(walker: Any) -> None:
     walker.anchor = walker.haunt = walker.position
 
 
-@kernel
+@direct_kernel
 def steer(walkers: Array, rows: Array, seed: int, step: int, dt: float) -> None:
     """Flee and wander: Reynolds, "Steering Behaviors for Autonomous Characters" (1999)."""
     for row in rows:

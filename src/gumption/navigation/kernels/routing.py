@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gumption.kernels.jit import call_at, kernel
+from gumption.kernels.jit import call_at, direct_kernel
 from gumption.kernels.simd import at, minimum, traced, where
 from gumption.navigation.kernels.jumps import ENTRY_WORK
 from gumption.navigation.kernels.lines import Frame, fit, pull_tight
@@ -14,7 +14,7 @@ from gumption.support.arrays import Array
 _SHORT = 2048  # entries: a search that takes more is given up, and begun again as a job
 
 
-@kernel
+@direct_kernel
 def plan_short_routes(
     walkers: Array,
     queue: Array,

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gumption.kernels.jit import inlined, kernel, routine, stack
+from gumption.kernels.jit import direct_kernel, inlined, kernel, routine, stack
 from gumption.kernels.predicates import side, two_sum
 from gumption.kernels.simd import (
     LANES,
@@ -64,13 +64,13 @@ def _cells_at(axis: Axis, x: float) -> tuple[int, int]:
     return line + 1 - ((line >= 0) & (x == _line(axis, line))), line + 1
 
 
-@kernel
+@direct_kernel
 def sees(opaque: Array, frame: Array, ax: float, ay: float, bx: float, by: float) -> bool:
     across, down = _axes(frame)
     return _blocker(opaque, across, down, ax, ay, bx, by) == _CLEAR
 
 
-@kernel
+@direct_kernel
 def see_each(
     opaque: Array, words: Array, frame: Array, starts: Array, ends: Array, seen: Array
 ) -> None:
@@ -276,7 +276,7 @@ def see_bodies(
         seen[i] = cell == _CLEAR
 
 
-@kernel
+@direct_kernel
 def sweep(
     opaque: Array, frame: Array, beams: Array, ex: float, ey: float, within: float, seen: Array
 ) -> None:

@@ -67,12 +67,11 @@ AIM = np.dtype([("end", "c16"), ("hindrance", "f8"), ("stage", "f8")])
 #: The fields that a step changes, and those that it only reads.
 CHANGED: tuple[str, ...] = ("position", "velocity", "facing", "hindrance", "anchor", "waited")
 CHANGED += ("haunt", "lingered", "settled", "arrived", "stuck")
-READ = ("target", "end", "radius", "room", "mode", "cut_off", "is_apart", "is_buried")
+READ = ("target", "end", "radius", "speed", "room", "mode", "cut_off", "is_apart", "is_buried")
 _WORKED_OUT = [
     ("number", "i4"),  # in the copies
     ("per_radius", "f8"),
     ("per_horizon", "f8"),
-    ("speed", "f8"),
     ("drift", "c16"),  # the way to go to let more of its crowd through a door, or zero
     ("phase", "f8"),  # of its casting about, in radians
     ("heading", "c16"),  # the unit vector to its target, or zero

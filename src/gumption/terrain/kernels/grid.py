@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gumption.kernels.arguments import MAX_COORDINATE
 from gumption.kernels.simd import minimum, traced
-from gumption.support.arguments import MAX_COORDINATE
 from gumption.support.arrays import Array
 
 Frame = Any  # one record of FRAME

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.support import arguments
+from gumption.kernels import arguments
 from gumption.support.arrays import Array
 from gumption.support.files import StrPath
 from gumption.terrain.limits import MAX_HEIGHT

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gumption.kernels.jit import direct_kernel
 from gumption.support.arrays import Array, masked_as_nan
 
 #: The largest coordinate. A product of three must fit in a float, with room for scaling.
 MAX_COORDINATE = 1e50
-
-_FEW = 4096  # numbers, among which finding an extreme's place is quicker than a reduction
 
 
 def numbers(name: str, values: ArrayLike) -> Array:
@@ -78,7 +77,7 @@ def slice_rows(rows: Array, start: int, stop: int) -> Array:
 def coordinates(name: str, points: Array) -> Array:
     """A checked float64 copy of a point, or of rows of them."""
     copy = points.astype(np.float64, "C")
-    if not _is_in_bounds(copy):
+    if not _are_between(copy.ravel(), -MAX_COORDINATE, MAX_COORDINATE):
         check_coordinates(**{name: np.atleast_2d(copy)})
     return copy
 
@@ -86,19 +85,13 @@ def coordinates(name: str, points: Array) -> Array:
 def check_coordinates(**named: Array) -> None:
     """Refuse coordinates that are NaN, infinite or too large, naming the first."""
     for name, array in named.items():
-        if not _is_in_bounds(array):
-            rows = np.atleast_1d(array)
-            index = int(np.argwhere(~(np.abs(rows) <= MAX_COORDINATE))[0, 0])
+        rows = np.atleast_1d(array)
+        for index in np.nonzero(~(np.abs(rows) <= MAX_COORDINATE))[0][:1]:
             place = f"{name}[{index}]" if len(rows) > 1 else name
             value = str(rows[index].tolist()).replace("nan", "NaN")
             raise ValueError(
                 f"{place} is {value}, but coordinates must be finite, within ±{MAX_COORDINATE}"
             )
-
-
-def _is_in_bounds(array: Array) -> bool:
-    low, high = extremes(array) if array.size else (0, 0)
-    return low >= -MAX_COORDINATE and high <= MAX_COORDINATE
 
 
 def number(name: str, value: Any, low: float, high: float) -> float:
@@ -115,11 +108,13 @@ def number(name: str, value: Any, low: float, high: float) -> float:
 def one_or_each(name: str, values: Any, count: int, low: float, high: float) -> Array:
     """A new array of `count` numbers from `low` to `high`, or of one that stands for all."""
     if type(values) is float or type(values) is int:
-        return np.array([number(name, values, low, high)])
+        array = np.empty(1)
+        array[0] = number(name, values, low, high)
+        return array
     array = numbers(name, values)
-    if array.shape not in ((), (count,)):
+    if array.shape not in ((count,), ()):
         raise ValueError(f"{name} must be one number or {count}, not of shape {array.shape}")
-    return between(name, np.array(array, np.float64, ndmin=1), low, high)
+    return between(name, array.astype(np.float64).ravel(), low, high)
 
 
 def broadcast(name: str, values: ArrayLike, count: int, low: float, high: float) -> Array:
@@ -129,14 +124,17 @@ def broadcast(name: str, values: ArrayLike, count: int, low: float, high: float)
 
 
 def between(name: str, array: Array, low: float, high: float) -> Array:
-    for extreme in extremes(array) if array.size else ():
-        if not low <= extreme <= high:
-            raise ValueError(f"{name} must be from {low:g} to {high:g}, not {extreme:g}")
+    """The same array, once it is known to hold only numbers from `low` to `high`."""
+    if not _are_between(np.asarray(array, np.float64).ravel(), float(low), float(high)):
+        worst = array.min() if array.min() < low else array.max()
+        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {worst:g}")
     return array
 
 
-def extremes(array: Array) -> tuple[float, float]:
-    """The least and the greatest number of an array that has any. Both are NaN if one is."""
-    if array.size <= _FEW:
-        return array.item(array.argmin()), array.item(array.argmax())
-    return float(array.min()), float(array.max())
+@direct_kernel
+def _are_between(values: Array, low: float, high: float) -> bool:
+    """For a dozen numbers, NumPy's least and greatest take five times as long."""
+    are_between = True
+    for i in range(len(values)):
+        are_between &= (values[i] >= low) & (values[i] <= high)
+    return are_between
