@@ -24,6 +24,8 @@ _NO_TEAMS = np.array([0]), np.array([1])  # for every observer, and for every ta
 
 #: How clear the view is along some lines, from rows of their starts and ends, and their count.
 Visibility = Callable[[Array, Array, int], Array]
+#: The first arguments of `find_pairs`.
+_Scene = tuple[Array, Array, neighbours.Layout, Array, Array, Array, Array, float, Array, Array]
 
 
 class Scorer(Protocol):
@@ -179,7 +181,7 @@ def perceive(
 
 
 def _look(
-    visibility: Visibility, targets: Array, scene: Any, start: int, stop: int
+    visibility: Visibility, targets: Array, scene: _Scene, start: int, stop: int
 ) -> list[tuple[Array, ...]]:
     """The columns of `Sightings` for some observers, in batches that keep memory small."""
     (eyes, facings, layout), (total, width) = scene[:3], targets.shape
