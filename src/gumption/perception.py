@@ -46,6 +46,8 @@ class Sightings:
 
     observer: Array
     target: Array
+    #: The target's entry in `ids`, or without those the same as `target`.
+    id: Array
     distance: Array
     #: Degrees in plan from the observer's facing to the target, from −180 to 180.
     bearing: Array
@@ -55,11 +57,18 @@ class Sightings:
     position: Array
 
     def __init__(
-        self, observers: int, columns: Sequence[Array], targets: Array, plan_axes: list[int]
+        self,
+        observers: int,
+        columns: Sequence[Array],
+        targets: Array,
+        ids: Array | None,
+        plan_axes: list[int],
     ) -> None:
-        self._observers, self._plan_axes = observers, plan_axes
+        self._observers, self._columns = observers, columns
+        self._ids, self._plan_axes = ids, plan_axes
         self.observer, self.target, self.distance, self.bearing, self.visibility = columns
         self.position = targets.take(self.target, 0)
+        self.id = self.target if ids is None else ids[self.target]
 
     def __len__(self) -> int:
         return len(self.observer)
@@ -72,8 +81,9 @@ class Sightings:
 
         They are `seen`, `count`, `target`, `distance`, `bearing` and `visibility`. An observer
         who sees nothing has target −1 and an infinite distance. Ties go to the lowest target.
+        If `perceive` had `ids`, there is also the target's `id`, or −1.
         """
-        return self._highest(-self.distance)
+        return self._highest(-self._columns[2])
 
     def best(
         self,
@@ -100,9 +110,9 @@ class Sightings:
         count = self._observers
         seen, counts = np.empty(count, np.bool_), np.empty(count, np.int64)
         chosen = np.empty(count, np.int64), np.empty(count), np.empty(count), np.empty(count)
-        pairs = self.target, self.distance, self.bearing, self.visibility
-        neighbours.choose(self.observer, scores, pairs, seen, counts, chosen)
-        return {
+        observer, *pairs = self._columns
+        neighbours.choose(observer, scores, tuple(pairs), seen, counts, chosen)
+        columns = {
             "seen": seen,
             "count": counts,
             "target": chosen[0],
@@ -110,6 +120,9 @@ class Sightings:
             "bearing": chosen[2],
             "visibility": chosen[3],
         }
+        if self._ids is not None:
+            columns["id"] = np.append(self._ids, -1)[chosen[0]]
+        return columns
 
 
 def score_rows(
@@ -150,6 +163,7 @@ def perceive(
     facing: ArrayLike | None,
     fov: ArrayLike,
     teams: ArrayLike | None,
+    ids: ArrayLike | None,
     threads: int | None,
 ) -> Sightings:
     """See `Terrain.perceive`. `up` is where a point has its height, or None if it has none."""
@@ -164,6 +178,7 @@ def perceive(
         raise ValueError("a fov under 360 needs facing, the direction in which each observer looks")
     facings = _ALONG_X if facing is None else _facings(facing, count, width)
     sides = _teams(teams, count, None if targets is None else total)
+    names = None if ids is None else _ids(ids, total)
     layout = width, facings.shape[-1], up or 0
 
     ordered = np.sort(ranges) if len(ranges) > 1 else ranges
@@ -177,7 +192,7 @@ def perceive(
     columns: Sequence[Array] = batches[0]
     if len(batches) > 1:
         columns = [np.concatenate(parts) for parts in zip(*batches, strict=True)]
-    return Sightings(count, columns, ends, [0, 2 if up == 1 else 1])
+    return Sightings(count, columns, ends, names, [0, 2 if up == 1 else 1])
 
 
 def _look(
@@ -212,6 +227,17 @@ def _facings(facing: ArrayLike, count: int, width: int) -> Array:
             f"not of shape {given.shape}"
         )
     return arguments.coordinates("facing", given)
+
+
+def _ids(ids: ArrayLike, targets: int) -> Array:
+    given = np.atleast_1d(arguments.numbers("ids", ids))
+    if given.shape != (targets,):
+        raise ValueError(
+            f"ids must have shape {(targets,)}, one for each target, not {given.shape}"
+        )
+    if given.size and given.dtype.kind not in "iu":
+        raise ValueError(f"ids must be whole numbers, not {given.dtype.name}")
+    return arguments.between("ids", given, 0, 2**53 - 1).astype(np.int64)
 
 
 def _teams(teams: ArrayLike | None, observers: int, targets: int | None) -> tuple[Array, Array]:

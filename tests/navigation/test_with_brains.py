@@ -34,3 +34,19 @@ def test_a_brain_scores_spots_by_their_points():
     brain = gumption.loads("input point point\noutput score = -distance(point, (7.5, 2.5))")
     best = NavGrid(np.ones((9, 9))).spots((1, 1)).best(brain)
     assert best["point"].tolist() == [[7.5, 2.5]]
+
+
+def test_targets_keep_their_ids_when_another_is_removed():
+    grid = NavGrid(np.ones((9, 9), bool))
+    thieves = grid.walkers([(2, 2), (4, 4), (7, 7)])
+    thieves.remove([0])
+    sightings = grid.perceive([(8, 8), (0, 0)], thieves.position, within=2, ids=thieves.ids)
+    assert (sightings.target.tolist(), sightings.id.tolist()) == ([1], [2])
+    assert sightings.nearest()["id"].tolist() == [2, -1]
+    assert grid.perceive((0, 0), np.empty((0, 2)), ids=[]).nearest()["id"].tolist() == [-1]
+
+
+@pytest.mark.parametrize("ids", [[1], [1, 2.5], [1, -2], ["a", "b"], [True, False]])
+def test_bad_ids_of_targets_are_refused(ids):
+    with pytest.raises(ValueError, match="ids must"):
+        NavGrid([[1]]).perceive([(0, 0), (1, 1)], ids=ids)

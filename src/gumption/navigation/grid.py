@@ -340,11 +340,12 @@ class NavGrid:
         facing: ArrayLike | None = None,
         fov: ArrayLike = 360.0,
         teams: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
         threads: int | None = None,
     ) -> Sightings:
         """Who sees whom, as for `Terrain.perceive`, with points and facings of two numbers."""
         visible = self._sight().see_each
-        return perceive(visible, None, eyes, targets, within, facing, fov, teams, threads)
+        return perceive(visible, None, eyes, targets, within, facing, fov, teams, ids, threads)
 
     def _sight(self) -> Sight:
         if self._space.source:

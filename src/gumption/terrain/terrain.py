@@ -240,6 +240,7 @@ class Terrain:
         facing: ArrayLike | None = None,
         fov: ArrayLike = 360.0,
         teams: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
         threads: int | None = None,
     ) -> Sightings:
         """Who sees whom: by range, then view cone, then line of sight.
@@ -247,7 +248,8 @@ class Terrain:
         Without `targets` the observers look at each other. `within` is the range, and `fov` the
         cone's full angle in degrees about `facing`; each is one value, or one for each observer.
         A facing of two numbers is a horizontal direction, whose cone ignores height. Observers
-        ignore those with the same label in `teams`.
+        ignore those with the same label in `teams`. `ids` has a whole number for each target, by
+        which a brain's list remembers it while others come and go.
         """
         field, layers = self._field, self._layers
 
@@ -256,7 +258,7 @@ class Terrain:
             return layers.visibility(a, b, field.visible(a, b, count, 1), 1)
 
         up = field.axes[2]
-        return perceive(visibility, up, eyes, targets, within, facing, fov, teams, threads)
+        return perceive(visibility, up, eyes, targets, within, facing, fov, teams, ids, threads)
 
     def height(self, x: ArrayLike, y: ArrayLike) -> Any:
         """The ground's height, or NaN off the map and over holes. Takes numbers or arrays."""
