@@ -36,22 +36,23 @@ def weighing(*more_inputs):
 
 @pytest.fixture(scope="module")
 def run():
-    return BatchKernel(weighing(), [DOUBLE] * PLACES, DOUBLE, 0).bind([0, 2, 1, 0])
+    return BatchKernel(weighing(), [DOUBLE] * PLACES, DOUBLE, 0).bind([1, 1, 2, 1, 0])
 
 
 @pytest.mark.parametrize("agents", [1, 17, 64, 700])
 def test_a_crowds_columns_are_gathered_into_places(run, agents):
     rng = np.random.default_rng(agents)
     owners = rng.permutation(np.repeat(np.arange(agents), rng.integers(1, PLACES + 1, agents)))
-    count, room = len(owners), np.full((1 + 2 * PLACES, agents + 3), nan)
-    ids, table = rng.permutation(count) * 1.0, room[:, :agents]
-    assert not give_all(room.reshape(-1), agents + 3, PLACES, agents, owners, ids, count, True)
+    count, counts, starts = len(owners), np.empty(agents), np.empty(agents + 1, np.int64)
+    ids, cells = rng.permutation(count), np.empty((count, 2), np.int64)
+    assert not give_all(cells.ravel(), starts, counts, agents, PLACES, owners, ids, count, True)
     points, kinds = rng.integers(0, 9, (count, 2)) * 1.0, rng.integers(0, 3, count)
     found = np.zeros((PLACES, agents))
 
     def attempt(point, kind):
-        fields = Items(point, table), Items(kind, table, 3)
-        return run((table[: 1 + PLACES], *fields, found), agents, 1)
+        given = (ids, 0), (point, 0), (kind, 3)
+        fields = (Items(column, cells, starts, PLACES, options) for column, options in given)
+        return run((counts, *fields, found), agents, 1)
 
     for point, kind in [(points, kinds), ((1, 2), kinds > 0), (points.astype(np.float32), 2)]:
         assert attempt(point, kind)
@@ -61,7 +62,7 @@ def test_a_crowds_columns_are_gathered_into_places(run, agents):
             assert found[: len(wanted), agent].tolist() == [weight for _, weight in wanted]
     assert attempt(np.r_[points[1:], [(0, nan)]], kinds) is False
     assert attempt(points, np.r_[kinds[1:], 3]) is False
-    assert attempt(points, kinds[1:]) is False
+    assert attempt(points, kinds[1:]) is None
     assert attempt(kinds, kinds) is None
 
 

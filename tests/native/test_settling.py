@@ -20,42 +20,55 @@ PRIZE = Prize(2, CLAIMS, 3, HELD, WAITED)
 
 @both
 def test_items_lie_by_rising_id_whatever_their_order(prepare):
-    give, row = prepare(items.give), array("d", [7, 0, *[nan] * 8])
+    give, row = prepare(items.give), array("d", [0, *[nan] * 8])
     for item in (5.0, 2.0**53 - 1, 0.0, 3.0):
         for bad in (-1.0, 0.5, 2.0**40 + 0.5, 2.0**53, inf, nan):
-            assert give(row, 1, 1, 4, 1, bad) == items.BAD_ID
-        row[6 + give(row, 1, 1, 4, 1, item)] = -item
-        assert give(row, 1, 1, 4, 1, item) == items.REPEATED_ID
-    assert give(row, 1, 1, 4, 1, 1.0) == items.TOO_MANY
-    assert list(row) == [7, 4, 0, 3, 5, 2**53 - 1, 0, -3, -5, 1 - 2**53]
+            assert give(row, 4, 1, bad) == items.BAD_ID
+        row[5 + give(row, 4, 1, item)] = -item
+        assert give(row, 4, 1, item) == items.REPEATED_ID
+    assert give(row, 4, 1, 1.0) == items.TOO_MANY
+    assert list(row) == [4, 0, 3, 5, 2**53 - 1, 0, -3, -5, 1 - 2**53]
+
+
+def placed(prepare, owners, ids, agents, capacity):
+    """The code for a fault, or else each agent's rows in the order of their places."""
+    size, given = len(owners), np.array(owners if ids is None else ids)
+    cells, starts, counts = np.full((size, 2), -1), np.full(agents + 1, -1), np.full(agents, nan)
+    arguments = agents, capacity, np.array(owners), given, size, ids is not None
+    if code := prepare(items.give_all)(cells.reshape(-1), starts, counts, *arguments):
+        return code
+    assert np.diff(starts).tolist() == counts.tolist()
+    found = []
+    for agent, own in enumerate(np.split(cells, starts[1:-1])):
+        rows = {cell: row for row, cell in own.tolist()}
+        found.append([rows[place * items.SPACING + agent] for place in range(len(own))])
+    return found
 
 
 @both
 def test_a_crowds_items_are_sorted_by_agent_and_id(prepare):
-    table, owners = np.full((7, 5), nan), np.array([2, 0, 2, 2])
-    give_all = partial(prepare(items.give_all), table.reshape(-1), 5, 3, 3)
-    assert give_all(owners, np.array([8.0, 8, 1, 4]), 4, True) == 0
-    assert table[0, :3].tolist() == [1, 0, 3]
-    assert table[1:, 2].tolist() == [1, 4, 8, 2, 3, 0]
-    assert give_all(owners, np.empty(0), 4, False) == 0
-    assert table[1:, 2].tolist() == [0, 1, 2, 0, 2, 3]
-    assert give_all(owners, np.array([8.0, 8, 1, 8]), 4, True) == 4 * 3 - items.REPEATED_ID
-    assert give_all(np.array([0, 3]), np.empty(0), 2, False) == 4 - items.NO_SUCH_AGENT
+    place = partial(placed, prepare, agents=3, capacity=3)
+    assert place([2, 0, 2, 2], [8, 8, 1, 4]) == [[1], [], [2, 3, 0]]
+    assert place([2, 0, 2, 2], None) == [[1], [], [0, 2, 3]]
+    assert place([0, 2, 2, 2], [8, 8, 1, 8]) == 4 - items.REPEATED_ID
+    assert place([0, 1, 1], [8, 0, 0]) == 4 - items.REPEATED_ID
+    assert place([1] * 4, None) == 4 * 3 - items.TOO_MANY
+    for bad in (-1, 3):
+        assert place([0, bad], None) == 4 - items.NO_SUCH_AGENT
+    for bad in (-1, 2**53):
+        assert place([0, 1], [2**53 - 1, bad]) == 4 - items.BAD_ID
 
 
 @both
 @pytest.mark.parametrize("swaps", [0, 3, 100])
 def test_a_crowds_items_may_be_nearly_in_order(prepare, swaps):
-    rng, table = np.random.default_rng(swaps), np.full((9, 30), nan)
-    owners, ids = (rng.random((30, 4)) < 0.6).nonzero()
+    rng = np.random.default_rng(swaps)
+    owners, ids = (rng.random((100, 4)) < 0.6).nonzero()
     order = np.arange(len(ids))
     for a, b in rng.integers(0, len(ids), (swaps, 2)):
         order[[a, b]] = order[[b, a]]
-    given = owners[order], ids[order] * 1.0, len(ids), True
-    assert prepare(items.give_all)(table.reshape(-1), 30, 4, 30, *given) == 0
-    is_used = np.arange(4) < table[0, :, None]
-    assert table[1:5].T[is_used].tolist() == ids.tolist()
-    assert table[5:].T[is_used].tolist() == order.argsort().tolist()
+    found = placed(prepare, owners[order], ids[order], 100, 4)
+    assert found == [order.argsort()[owners == agent].tolist() for agent in range(100)]
 
 
 def random_teams(seed):

@@ -10,10 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from gumption.lower.clocks import SLACK
-from gumption.support import limits
 from gumption.tape import Fill, Pass, Value
-
-_BASE = 2 * limits.ITEMS  # an origin is the given place times this, plus the old place, both from 1
 
 
 @dataclass(frozen=True)
@@ -35,24 +32,23 @@ class Origin(NamedTuple):
     given: Value
     old: Value
 
-    @classmethod
-    def decoded(cls, code: Value) -> Origin:
-        given = code.tape.floor(code / _BASE)
-        return cls(given - 1, code - given * _BASE - 1)
+    def at(self, place: Value) -> Origin:
+        """One item's, if these are arrays."""
+        return Origin(*(place.tape.element(array, place) for array in self))
 
 
 @dataclass(frozen=True)
 class Merged:
     count: Value
-    origins: Value  # an array
-    crowded: tuple[Value, Value] | None = None  # that some had to go, and the origins of the rest
+    origins: Origin  # arrays
+    crowded: tuple[Value, Origin] | None = None  # that some had to go, and the origins of the rest
 
     def origin(self, place: Value) -> Origin:
-        tape = place.tape
-        code = tape.element(self.origins, place)
-        if self.crowded:
-            code = tape.select(self.crowded[0], tape.element(self.crowded[1], place), code)
-        return Origin.decoded(code)
+        if not self.crowded:
+            return self.origins.at(place)
+        is_crowded, rest = self.crowded
+        pairs = zip(rest.at(place), self.origins.at(place), strict=True)
+        return Origin(*(place.tape.select(is_crowded, *pair) for pair in pairs))
 
 
 def matched(given: Ids, old: Ids) -> Merged:
@@ -86,23 +82,22 @@ def _merged(given: Ids, old: Ids, room: int, ageing: _Ageing | None) -> Merged:
         if ageing:
             age = tape.element(ageing.ages, next_old) + ageing.dt
             stays |= age < ageing.span - SLACK
-        code = tape.select(is_given, (next_given + 1) * _BASE, 0)
-        code += tape.select(is_old, next_old + 1, 0)
+        origin = tape.select(is_given, next_given, -1), tape.select(is_old, next_old, -1)
         next_given += tape.number(is_given)
         next_old += tape.number(is_old)
         left = given.count - next_given
         if ageing:
             left += old.count - next_old
         # An item that does not stay is written over by the next.
-        fill = Fill(room, count, code)
-        return Pass([next_given, next_old, count + tape.number(stays)], [fill], turn + 1 + left)
+        fills = [Fill(room, count, place) for place in origin]
+        return Pass([next_given, next_old, count + tape.number(stays)], fills, turn + 1 + left)
 
     passes = given.count + old.count if ageing else given.count
-    *_, count, origins = tape.repeat(passes, 2 * given.array.length, [0, 0, 0], take_lowest_id)
-    return Merged(count, origins)
+    _, _, count, *origins = tape.repeat(passes, 2 * given.array.length, [0, 0, 0], take_lowest_id)
+    return Merged(count, Origin(*origins))
 
 
-def _without_oldest(everyone: Merged, old_ages: Value, is_crowded: Value, capacity: int) -> Value:
+def _without_oldest(everyone: Merged, old_ages: Value, is_crowded: Value, capacity: int) -> Origin:
     """The origins of the youngest `capacity`. Of two as old, the higher id goes first."""
     tape, most = is_crowded.tape, 2 * capacity
     count = tape.select(is_crowded, everyone.count, 0)
@@ -131,8 +126,8 @@ def _without_oldest(everyone: Merged, old_ages: Value, is_crowded: Value, capaci
     last_dropped = tape.repeat(count - capacity, capacity, [inf, inf], drop_oldest)
 
     def keep(place: Value, variables: list[Value]) -> Pass:
-        (kept,), code = variables, tape.element(everyone.origins, place)
-        stays = is_younger(place, last_dropped)
-        return Pass([kept + tape.number(stays)], [Fill(capacity + 1, kept, code)])
+        (kept,), stays = variables, is_younger(place, last_dropped)
+        fills = [Fill(capacity + 1, kept, each) for each in everyone.origin(place)]
+        return Pass([kept + tape.number(stays)], fills)
 
-    return tape.repeat(count, most, [0], keep)[-1]
+    return Origin(*tape.repeat(count, most, [0], keep)[1:])

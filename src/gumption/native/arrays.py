@@ -7,14 +7,18 @@ spaced evenly. Any other is in the workspace.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gumption.native.ir import IRWriter
 from gumption.tape import Value
 
 _AHEAD = 2  # vectors; the arrays of a list are more streams than a processor follows by itself
-MOST_TO_BLEND = 8  # places; to load each and keep one is quicker than a gather
+_MOST_TO_BLEND = 8  # places; to load each and keep one is quicker than a gather
+_FEW_LANES = 4  # and so it is to load the row that each of so many lanes wants
+
+Spacing = int | Value
+"""How far apart an array's rows are: so many numbers, in a buffer, or as another array's are."""
 
 
 class Index(NamedTuple):
@@ -26,19 +30,27 @@ class Index(NamedTuple):
 
 class Arrays:
     def __init__(
-        self, out: IRWriter, columns: Mapping[Value, int], address: Callable[[int, str], str]
+        self,
+        out: IRWriter,
+        columns: Mapping[Value, int],
+        address: Callable[[int, str], str],
+        spacings: Mapping[Value, Spacing],
     ) -> None:
-        self._out, self._address = out, address
+        self._out, self._address, self._spacings = out, address, spacings
         self.columns = columns  # the first of each array that is used in place
         self._bytes = 8 if out.real == "double" else 4
         self._offsets: dict[Value, int] = {}
         self._rows: dict[Value, tuple[list[str], str, str]] = {}  # with the function that has them
+        self._fetched: set[Value] = set()
 
     def locate(self, array: Value) -> None:
-        """Find it once, before all that uses it. Its first places are fetched for later rows."""
+        """Find it once, before all that uses it."""
         self._rows[array] = self._out.lines, *self._first_row(array)
-        for place in range(2, min(array.length, MOST_TO_BLEND)):
-            self.prefetch(array, Index(str(place)))
+
+    def is_blended(self, array: Value) -> bool:
+        """Whether `blend` is the quickest way to read a place that differs by lane."""
+        lanes = self._out.lanes
+        return array.length <= (lanes if lanes <= _FEW_LANES else _MOST_TO_BLEND)
 
     def blend(self, array: Value, is_at_least: Sequence[str]) -> str:
         """Its number at a place that differs by lane, given a flag for each place from 1."""
@@ -48,31 +60,60 @@ class Arrays:
         return number
 
     def load(self, array: Value, index: Index) -> str:
-        out, address = self._out, self._place(array, index)
-        if index.is_varying:
-            return self._masked("gather", out.real, address, out.literal("i1", 1))
-        return out.assign(f"load {out.number}, ptr {address}, align 1")
+        out = self._out
+        if not index.is_varying:
+            return out.assign(f"load {out.number}, ptr {self._place(array, index)}, align 1")
+        if out.lanes > _FEW_LANES:
+            return self._masked("gather", out.real, self._place(array, index), out.literal("i1", 1))
+        number = "poison"
+        for lane, place in enumerate(self._each_lane(index)):
+            rows = f"{out.number} {number}, {out.number} {self.load(array, place)}"
+            picks = ", ".join(f"i32 {k + out.lanes * (k >= lane)}" for k in range(out.lanes))
+            number = out.assign(f"shufflevector {rows}, {out.type('i32')} <{picks}>")
+        return number
 
     def store(self, array: Value, index: Index, number: str, mask: str | None = None) -> None:
-        out, address = self._out, self._place(array, index)
+        out = self._out
         if not index.is_varying:
             if mask:
                 number = out.select(mask, number, self.load(array, index))
-            out.emit(f"store {out.number} {number}, ptr {address}, align 1")
+            out.emit(f"store {out.number} {number}, ptr {self._place(array, index)}, align 1")
+            return
+        if mask and array not in self.columns:
+            # Idle lanes write to a spare row. Most processors would have to jump over them.
+            places = out.select(mask, index.name, out.literal("i32", array.length), "i32")
+            index, mask = Index(places, is_varying=True), None
+        if not mask and out.lanes <= _FEW_LANES:
+            for lane, place in enumerate(self._each_lane(index)):
+                address = out.assign(
+                    f"getelementptr {out.real}, ptr {self._place(array, place)}, i32 {lane}"
+                )
+                out.emit(
+                    f"store {out.real} {out.extract(out.real, number, str(lane))}, ptr {address}, align 1"
+                )
             return
         function = f"llvm.masked.scatter.{out.suffix(out.real)}.v{out.lanes}p0"
-        arguments = [(out.number, number), (out.type("ptr"), address), ("i32", "1")]
-        out.call(function, "void", *arguments, (out.flag, mask or out.literal("i1", 1)))
+        arguments = [(out.number, number), (out.type("ptr"), self._place(array, index))]
+        out.call(
+            function, "void", *arguments, ("i32", "1"), (out.flag, mask or out.literal("i1", 1))
+        )
 
-    def prefetch(self, array: Value, index: Index) -> None:
-        """Fetch this place for the rows that come a little later."""
+    def prefetch(self, arrays: Iterable[Value], counter: Index) -> None:
+        """In the first loop that uses each, fetch a place for the rows that come a little later."""
         out = self._out
-        if array in self.columns and out.lanes > 1:
-            address, width = self._place(array, index), out.lanes * self._bytes
+        for array in arrays if out.lanes > 1 else ():
+            is_near = array not in self.columns or isinstance(self._spacings.get(array), int)
+            if is_near or array in self._fetched:
+                continue
+            self._fetched.add(array)
+            address, width = self._place(array, counter), out.lanes * self._bytes
             for offset in range(_AHEAD * width, (_AHEAD + 1) * width, 64):
                 ahead = out.assign(f"getelementptr i8, ptr {address}, i64 {offset}")
                 settings = [("i32", "0"), ("i32", "3"), ("i32", "1")]
                 out.call("llvm.prefetch.p0", "void", ("ptr", ahead), *settings)
+
+    def _each_lane(self, index: Index) -> list[Index]:
+        return [Index(self._out.extract("i32", index.name, str(k))) for k in range(self._out.lanes)]
 
     def _place(self, array: Value, index: Index) -> str:
         out, (first, stride) = self._out, self._first_row(array)
@@ -95,10 +136,17 @@ class Arrays:
         stride = str(out.lanes * self._bytes)
         if array not in self.columns:
             if array not in self._offsets:
-                self._offsets[array] = out.reserve(array.length * int(stride))
+                self._offsets[array] = out.reserve((array.length + 1) * int(stride))
             offset = self._offsets[array]
             return out.assign(f"getelementptr i8, ptr %workspace, i64 {offset}"), stride
         first = self._address(self.columns[array], out.real)
+        spacing = self._spacings.get(array, array)
+        if isinstance(spacing, int):
+            return first, str(spacing * self._bytes)
+        if (
+            spacing is not array and spacing in self.columns
+        ):  # they then share the work of finding a place
+            return first, self._first_row(spacing)[1]
         if array.length > 1 and out.lanes > 1:
             ends = (self._address(self.columns[array] + 1, out.real), first)
             numbers = (out.assign(f"ptrtoint ptr {end} to i64") for end in ends)

@@ -105,7 +105,9 @@ class Items(NamedTuple):
     """One field of a crowd's list, which is put in its places a block at a time."""
 
     column: Any  # with a row for each item, or one value for all
-    table: Any  # as `portable.items.give_all` left it, with a column for each agent
+    cells: Any  # these two as `portable.items.give_all` left them
+    starts: Any
+    capacity: int
     options: int = 0  # how many, for a choice
 
 
@@ -186,22 +188,16 @@ def _locate(given: Value, source: Value, count: Value, columns: Value, places: V
 def _locate_items(
     given: Value, source: Value, count: Value, columns: Value, places: Value
 ) -> Value:
-    column, table = py.items(given)[0], py.items(given)[1].to(_ARRAY)
-    require(py.is_exactly(table.to(OBJECT), np.ndarray))
-    require((table.ndim == 2) & (table.dtype.num == dtype_of(0.0).num))
-    require((table.shape[1] == count) & ((table.strides[1] == FLOAT.size) | (count <= 1)))
-    with if_(table.shape[0] != source.places * 2 + 1):
+    column, cells, starts, capacity = (py.items(given)[k] for k in range(4))
+    with if_(py.as_int(capacity) != source.places):
         return_(OTHER_TYPES)
-    items = Variable(INT, 2**31 - 1)  # for one value that stands for all
+    require(starts.to(_ARRAY).shape[0] == count + 1)
     with if_(py.is_exactly(column, np.ndarray)):
-        array = column.to(_ARRAY)
-        require(array.ndim <= source.is_point.to(INT32) + 1)
-        with if_(array.ndim == source.is_point.to(INT32) + 1):
-            items.set(array.shape[0])
+        require(column.to(_ARRAY).ndim <= source.is_point.to(INT32) + 1)
     for k in range_(source.width):
         place = places.at(k * source.places)
-        place.table, place.table_stride, place.items = table.data, table.strides[0], items
-    return _locate(column, source, items, columns, places)
+        place.cells, place.starts, place.cleared = cells.to(_ARRAY).data, starts.to(_ARRAY).data, 0
+    return _locate(column, source, cells.to(_ARRAY).shape[0], columns, places)
 
 
 @function(BOOL, JOB, PLACE, BYTES, ADDRESS, INT, INT, attributes=INLINE)

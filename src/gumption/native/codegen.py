@@ -10,7 +10,7 @@ from typing import assert_never
 import numpy as np
 
 from gumption.native import c_library, division, elementary
-from gumption.native.arrays import MOST_TO_BLEND, Arrays, Index
+from gumption.native.arrays import Arrays, Index, Spacing
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Target
 from gumption.tape import Guard, Interval, Loop, Step, Tape, Value
@@ -45,6 +45,7 @@ class CodeGenerator:
         integers: Mapping[Value, Interval],
         parameters: str,
         address: Callable[[int, str], str],
+        spacings: Mapping[Value, Spacing] | None = None,
     ) -> None:
         self._out, self._tape, self._dtypes, self._integers = out, tape, dtypes, integers
         self._parameters, self._address = parameters, address
@@ -64,7 +65,7 @@ class CodeGenerator:
         self._sunk: dict[Value, int] = {}
         self.stored: dict[int, Value] = {}  # what each output column holds by now
         self.defaults = self._sink_stores()
-        self._arrays = Arrays(out, self._arrays_in_place(), address)
+        self._arrays = Arrays(out, self._arrays_in_place(), address, spacings or {})
 
     def _arrays_in_place(self) -> dict[Value, int]:
         """The first column of each array that needs no copy. Outputs among them need no store."""
@@ -360,7 +361,7 @@ class CodeGenerator:
         if array.op == "table":
             return self._arrays.load_from_table(array, self._index(array, index))
         is_varying = index.constant is None and index not in self._counters and self._out.lanes > 1
-        if is_varying and array.length <= MOST_TO_BLEND:
+        if is_varying and self._arrays.is_blended(array):
             return self._arrays.blend(array, self._flags_of_places(array, index))
         return self._arrays.load(array, self._index(array, index))
 
@@ -375,10 +376,7 @@ class CodeGenerator:
         if index.constant is not None:
             return Index(str(int(index.constant)))
         if index in self._counters:
-            counter = Index(out.fetch(self._counters[index]))
-            if array.length > MOST_TO_BLEND:
-                self._arrays.prefetch(array, counter)
-            return counter
+            return Index(out.fetch(self._counters[index]))
         # The builder has bounded the index already. Memory safety does not rest on that.
         last = out.literal("i32", array.length - 1)
         position = out.intrinsic("umin", self._get(index, "i32"), last, element="i32")
@@ -445,6 +443,8 @@ class CodeGenerator:
         for (variable, _, _), name in zip(loop.carried, variables, strict=True):
             self._define(variable, name)
         runs = self._enter_pass(loop, counter, after) if loop.is_bounded else None
+        used = (each for value, _, args in each_operation([loop]) for each in (value, *args))
+        self._arrays.prefetch(used, Index(counter))
         self._write(loop.steps)
         for array, position, value in loop.fills:
             # A lane that has finished has no use for the places from this pass on.

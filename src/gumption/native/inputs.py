@@ -170,7 +170,7 @@ def _read_item(each: Value, item: Value, given: Value, numbers: Value, with_ids:
 
     capacity, width, failed = each.capacity, each.width, local(Array(BOOL))
     failed[0], length = False, (width + 1) * capacity + 1
-    place = native(reader.routine(give))(failed, given, length, 0, 1, capacity, width, item_id)
+    place = native(reader.routine(give))(failed, given, length, capacity, width, item_id)
     require(~failed[0] & (place >= 0))
     for k in range_(width):
         given[(k + 1) * capacity + 1 + place] = numbers[k]

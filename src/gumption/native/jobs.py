@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.native import buffers, stages
+from gumption.native.arrays import Spacing
 from gumption.native.layout import INT8, Record, number_type
 from gumption.native.stages import GRANULE
-from gumption.tape import Tape
+from gumption.portable.items import SPACING
+from gumption.tape import Tape, Value
 from gumption.tape.arrays import among_inputs, among_outputs
 from gumption.tape.schedule import each_operation, each_value
 
@@ -38,7 +40,7 @@ class Source(NamedTuple):
         if not is_point:
             width = len(given) if isinstance(given, np.ndarray) and given.ndim == 2 else 1
         if isinstance(given, buffers.Items):
-            return Source(dtype, dtype.num, is_point, width, len(given.table) // 2, given.options)
+            return Source(dtype, dtype.num, is_point, width, given.capacity, given.options)
         return Source(dtype, dtype.num, is_point, width)
 
     @property
@@ -61,15 +63,17 @@ def describe(
     """
     inputs, read = len(tape.inputs), {*each_value(tape.steps)}
     starts = [*accumulate((source.columns for source in sources), initial=0)]
-    owners = [k for k, source in enumerate(sources) for _ in range(source.columns)]
+    owners = _owners(sources)
     sizes = [np.dtype(dtype).itemsize for dtype in staged]
     sizes += [sources[owner].dtype.itemsize for owner in owners[inputs:]]
     is_read = [k < len(options) or value in read for k, value in enumerate(tape.inputs)]
     in_arrays, buffered, followers = _arrays(tape, owners, len(options))
 
     wide = sum(sizes[k] for k in range(inputs) if sizes[k] > 1 and k not in in_arrays)
-    rows = BLOCK_BYTES // max(wide + 8 * sum(s.width for s in sources if s.capacity), 8)
-    if all(sizes[k] == 1 for k in range(inputs) if is_read[k]):
+    rows = BLOCK_BYTES // max(wide, 8)
+    if any(source.capacity for source in sources):
+        rows = GRANULE  # which is as many as the places of a list have room for
+    elif all(sizes[k] == 1 for k in range(inputs) if is_read[k]):
         rows = _ROWS_OF_BYTES
     elif not in_arrays and any(value.op == "size" for value in read):
         rows = max(rows, _ROWS_THAT_SEARCH)
@@ -89,14 +93,14 @@ def describe(
         # the columns of an array from sharing the same few sets of the cache.
         is_whole = k < inputs or source.is_point or k in buffered
         room = sizes[k] * (block if is_whole else GRANULE) + buffers.CACHE_LINE
+        if source.capacity:
+            room = sizes[k] * SPACING
         columns.append(
             {
                 "stage": stage,
                 "options": count,
-                "capacity": source.capacity,
                 "size": sizes[k],
                 "buffer_at": end,
-                "buffer_bytes": room,
                 "followers": followers.get(k, 0),
                 "is_buffered": k in buffered,
                 "is_gathered": bool(source.capacity),
@@ -134,6 +138,27 @@ def _stage(source: Source, staged: str, check: stages.Check) -> int:
     return stages.compiled(element, target, check, gathers=bool(source.capacity))
 
 
+def spacings_of(tape: Tape, sources: Sequence[Source]) -> dict[Value, Spacing]:
+    """The arrays that are a list's given items, or that lie in one object with an earlier one."""
+    owners, leaders, spacings = _owners(sources), dict[int, Value](), dict[Value, Spacing]()
+    for array, first in _firsts(tape).items():
+        if array.length > 1 and (owner := owners[first]) == owners[first + array.length - 1]:
+            is_gathered = sources[owner].capacity
+            spacings[array] = SPACING if is_gathered else leaders.setdefault(owner, array)
+    return spacings
+
+
+def _owners(sources: Sequence[Source]) -> list[int]:
+    """Which source each column is from."""
+    return [k for k, source in enumerate(sources) for _ in range(source.columns)]
+
+
+def _firsts(tape: Tape) -> dict[Value, int]:
+    """The first column of each array that lies among them."""
+    outputs = {array: len(tape.inputs) + k for array, k in among_outputs(tape).items()}
+    return among_inputs(tape) | outputs
+
+
 def _arrays(
     tape: Tape, owners: Sequence[int], checked: int
 ) -> tuple[set[int], set[int], dict[int, int]]:
@@ -142,8 +167,7 @@ def _arrays(
     Returns those that are in one object, those that are not, and how many follow each array's
     second column if the kernel needs no pointers to them. Empty places then cost nothing.
     """
-    inputs = len(tape.inputs)
-    firsts = among_inputs(tape) | {a: inputs + k for a, k in among_outputs(tape).items()}
+    inputs, firsts = len(tape.inputs), _firsts(tape)
     operations = (args for value, _, args in each_operation(tape.steps) if value not in firsts)
     alone = {*tape.outputs, *(arg for args in operations for arg in args)}
     together, apart, followers = set[int](), set[int](), {}

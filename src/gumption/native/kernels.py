@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.native import buffers
+from gumption.native.arrays import Spacing
 from gumption.native.codegen import ELEMENTS
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
-from gumption.native.jobs import BLOCK_BYTES, NO_JOB, Source, describe
+from gumption.native.jobs import BLOCK_BYTES, NO_JOB, Source, describe, spacings_of
 from gumption.native.layout import Record, address_of
 from gumption.native.searches import SearchingGenerator
 from gumption.support.threads import check_threads, spread
@@ -87,6 +88,7 @@ def kernel_text(
     real: np.dtype[Any],
     byte_inputs: Mapping[Value, Interval],
     target: Target,
+    spacings: Mapping[Value, Spacing] | None = None,
 ) -> str:
     """`kernel(columns, count, tables)`, with a pointer for each input and output; whole vectors."""
     integers = worth_bytes(tape, small_integers(tape, byte_inputs))
@@ -127,6 +129,7 @@ def kernel_text(
             integers,
             "ptr noalias %columns, i64 %row, ptr %tables",
             lambda column, element: address(columns[column], element),
+            spacings,
         ).write()
         following = out.assign(f"add i64 %row, {out.lanes}")
         goes_on = out.assign(f"icmp slt i64 {following}, %count")
@@ -197,7 +200,8 @@ class BatchKernel:
         self._grain = _MIN_WORK_PER_THREAD // (
             cost(tape.steps) + 8 * (len(tape.inputs) + len(stores)) + 1
         )
-        self._libraries: dict[tuple[str, ...], Library] = {}  # by the types of the inputs
+        # By how its arrays are spaced, and then by the types of its inputs.
+        self._libraries: dict[object, dict[tuple[str, ...], Library]] = {}
         self._jobs: dict[tuple[Source, ...], Record] = {}
         self._run = self.bind(None)
 
@@ -264,26 +268,29 @@ class BatchKernel:
         are_flags = [
             s.dtype.kind == "b" and not s.capacity for s in sources for _ in range(s.columns)
         ]
-        staged, library = self._variant(are_flags[:inputs])
+        staged, library = self._variant(are_flags[:inputs], spacings_of(self._tape, sources))
         checked = self._tape.inputs[: self._checked]
         options = [int(self._byte_inputs.get(value, (0, -1))[1]) + 1 for value in checked]
         kernel = library.address("kernel")
         return describe(kernel, self._tape, sources, staged, options, brief=self._grain // 100)
 
-    def _variant(self, are_boolean: list[bool]) -> tuple[tuple[str, ...], Library]:
+    def _variant(
+        self, are_boolean: list[bool], spacings: Mapping[Value, Spacing]
+    ) -> tuple[tuple[str, ...], Library]:
         """The code for such columns, and the type in which it takes each."""
         tape, known = self._tape, self._byte_inputs
+        libraries = self._libraries.setdefault(tuple(spacings.items()), {})
         general = tuple("int8" if value in known else self._real.name for value in tape.inputs)
         staged = tuple("bool" if b else g for b, g in zip(are_boolean, general, strict=True))
-        if staged not in self._libraries and len(self._libraries) >= _MAX_VARIANTS:
+        if staged not in libraries and len(libraries) >= _MAX_VARIANTS:
             staged = general
-        if staged not in self._libraries:
+        if staged not in libraries:
             bits = {v: BIT for v, dtype in zip(tape.inputs, staged, strict=True) if dtype == "bool"}
             dtypes = [*staged, *(store.name for store in self._stores)]
-            text = kernel_text(tape, dtypes, self._real, {**known, **bits}, host())
+            text = kernel_text(tape, dtypes, self._real, {**known, **bits}, host(), spacings)
             # Jobs hold the code's address, so a second thread's copy must not replace the first.
-            self._libraries.setdefault(staged, Library(text, opt_level_for(tape)))
-        return staged, self._libraries[staged]
+            libraries.setdefault(staged, Library(text, opt_level_for(tape)))
+        return staged, libraries[staged]
 
 
 def _has_arrays(tape: Tape) -> bool:

@@ -13,9 +13,7 @@ from gumption.native.builder import (
     Function,
     Value,
     Variable,
-    break_if,
-    emit,
-    external,
+    clear,
     if_,
     range_,
     require,
@@ -37,23 +35,22 @@ from gumption.native.layout import (
     Struct,
     Type,
 )
+from gumption.portable.items import SPACING
 
 GRANULE = 64  # rows; a whole number of vectors for every kernel
 _LANES = 16  # rows that a stage converts at once
 
 Check = Literal["nothing", "nan", "index"]
 
-BYTES = Array(BYTE)
+BYTES, WHOLES = Array(BYTE), Array(INT)
 # Where a column lies in one run. `number` is room for a Python scalar, and the rest is for items.
-PLACE = Struct(data=BYTES, stride=INT, number=FLOAT, table=BYTES, table_stride=INT, items=INT)
+PLACE = Struct(data=BYTES, stride=INT, number=FLOAT, cells=WHOLES, starts=WHOLES, cleared=INT)
 _STAGE = Signature(BYTES, ADDRESS, PLACE, INT, INT, BYTES)  # column, place, row, count, buffer
 COLUMN = Struct(
     stage=_STAGE,  # null for an output, or an input that is not read
     options=INT,
-    capacity=INT,  # of the list, if it is the first column of a field
     size=INT,
     buffer_at=INT,
-    buffer_bytes=INT,
     followers=INT,  # columns of the same array, which the kernel finds without their pointers
     is_buffered=BOOL,  # even if it could be used in place
     is_gathered=BOOL,
@@ -114,37 +111,28 @@ def converting(element: Type, target: Type, check: Check) -> Function:
 
 
 def gathering(element: Type, target: Type, check: Check) -> Function:
-    """For a field of a list. It fills the buffers of all the places that some agent nearby uses."""
-    doubles, flags, stored = (
-        FLOAT.times(_LANES),
-        BOOL.times(_LANES),
-        BYTE if element is BOOL else element,
-    )
-    suffix = f"{'f' if stored.is_float else 'i'}{8 * stored.size}"
-    load = external(f"llvm.masked.load.v{_LANES}f64.p0", doubles, ADDRESS, INT32, flags, doubles)
-    vector, addresses = stored.times(_LANES), ADDRESS.times(_LANES)
-    name = f"llvm.masked.gather.v{_LANES}{suffix}.v{_LANES}p0"
-    gather = external(name, vector, addresses, INT32, flags, vector)
-    lanes = Value(INT32.times(_LANES), f"<{', '.join(f'i32 {k}' for k in range(_LANES))}>")
+    """For a field of a list. It puts each item of these agents in the buffer for its place."""
 
     def stage(column: Value, place: Value, start: Value, count: Value, buffer: Value) -> Value:
-        capacity, spacing = column.to(COLUMN).capacity, column.to(COLUMN).buffer_bytes
-        data, gap, stride = place.data, place.table_stride, place.stride.splat(_LANES)
-        items, refused = place.items.to(FLOAT).splat(_LANES), Variable(flags, False)
-        for row in range_(count, step=_LANES):
-            table = place.table.past((start + row) * FLOAT.size)
-            counts = load(table, 1, lanes < (count - row).to(INT32).splat(_LANES), 0.0)
-            for k in range_(capacity):
-                is_used = counts > k.to(FLOAT).splat(_LANES)
-                break_if(~is_used.any())
-                rows = load(table.past((capacity + 1 + k) * gap), 1, is_used, 0.0)
-                require(~(~((rows >= 0) & (rows < items))).any())
-                offsets = rows.to(INT32).to(INT) * stride
-                raw = gather(emit(addresses, f"getelementptr i8, {data}, {offsets}"), 1, True, 0)
-                values, are_bad = _converted(raw.to(element), target, check, column)
-                refused.set(refused | are_bad)  # a lane that is not used has the first item
-                buffer.past(k * spacing + row * target.size).store(values)
-        require(~refused.any())
+        data, stride, cells, numbers = (
+            place.data,
+            place.stride,
+            place.cells,
+            buffer.to(Array(target)),
+        )
+        cleared = Variable(INT, place.cleared)
+        for item in range_(place.starts[start + count], start=place.starts[start]):
+            pair = cells.at(item * 2)
+            raw, cell = data.past(pair[0] * stride).load(element), pair[1] - start
+            value, is_bad = _converted(raw, target, check, column)
+            require(~is_bad)
+            # Idle lanes work on what lies in a place, and stale bits make slow subnormal numbers.
+            with if_(cell >= cleared, seldom=True):
+                end = (cell.apply("sdiv", SPACING) + 1) * SPACING
+                clear(numbers.at(cleared), end - cleared)
+                cleared.set(end)
+            numbers[cell] = value
+        place.cleared = cleared
         return buffer
 
     return Function("stage", _STAGE, stage)

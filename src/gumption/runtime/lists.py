@@ -37,26 +37,23 @@ class Items(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """Some agents' items. `table` has a column for each agent, as `portable.give_all` fills it."""
+    """Some agents' items, as `portable.give_all` places them. The first field is their ids."""
 
-    table: Array
+    counts: Array
+    cells: Array
+    starts: Array
     fields: list[Array]
 
-    @property
-    def capacity(self) -> int:
-        return len(self.table) // 2
-
-    def numbers(self, widths: Sequence[int], agents: Array | slice) -> Array:
+    def numbers(self, reader: ListReader, agents: Array) -> Array:
         """These agents' part of `Program.given`, with NaN in the empty places."""
-        table, capacity = self.table[:, agents], self.capacity
-        is_used = np.arange(capacity)[:, None] < table[0]
-        rows = table[1 + capacity :][is_used].astype(np.intp)
-        numbers = np.full((1 + sum(widths), *is_used.shape), np.nan)
-        numbers[0][is_used], places = table[1 : 1 + capacity][is_used], iter(numbers[1:])
-        for field, width in zip(self.fields, widths, strict=True):
-            for column in [field] if width == 1 else np.moveaxis(field, -1, 0):
-                next(places)[is_used] = column[rows] if column.ndim else column
-        return np.vstack([table[:1], *numbers])
+        counts, (ids, *fields) = self.counts[agents], self.fields
+        turns, owners = np.nonzero(np.arange(reader.capacity or 0)[:, None] < counts)
+        rows, cells = self.cells[self.starts[agents[owners]] + turns].T
+        places, flat = (cells - agents[owners]) // portable.SPACING, [ids, *reader.flat(fields)]
+        numbers = np.full((len(flat), reader.capacity or 0, len(counts)), np.nan)
+        for table, column in zip(numbers, flat, strict=True):
+            table[places, owners] = column[rows] if column.ndim else column
+        return np.vstack([counts, *numbers])
 
 
 class ListReader:
@@ -118,17 +115,19 @@ class ListReader:
         elif owners is None:
             fix = "Add the column 'agent', with the row of the agent that each item belongs to."
             raise BrainError(f"the list '{self.name}' does not say whose its items are", fix=fix)
-        room = kernels.room_for(agents)
-        table, ids = kernels.aligned(1 + 2 * self.capacity, room), items.ids
-        sizes = room, self.capacity, agents
-        given = np.empty(0) if ids is None else ids
+        ids, size, has_ids = items.ids, items.size, items.ids is not None
+        if ids is None:
+            ids = np.empty(size, np.int64)
+        elif ids.dtype != np.int64:
+            self._check_ids(ids)
         # Compiled routines take only arrays that can be written, which a data frame's cannot.
-        owners, given = (a if a.flags.writeable else a.copy() for a in (owners, given))
-        has_ids = ids is not None
-        if code := self._give_all(table.reshape(-1), *sizes, owners, given, items.size, has_ids):
+        owners, ids = _writable(owners), _writable(ids)
+        cells, starts = np.empty(2 * size, np.int64), np.empty(agents + 1, np.int64)
+        counts, sizes = np.empty(agents), (agents, self.capacity)
+        if code := self._give_all(cells, starts, counts, *sizes, owners, ids, size, has_ids):
             row, problem = divmod(code - 1, 4)
-            raise self._refusal(-problem - 1, owners, given, row, agents)
-        return Placed(table[:, :agents], items.fields)
+            raise self._refusal(-problem - 1, owners, ids, row, agents)
+        return Placed(counts, cells.reshape(-1, 2), starts, [ids, *items.fields])
 
     def tables(self, given: Any) -> list[Array]:
         """A shared list's ids and each of its inputs, by rising id.
@@ -154,29 +153,33 @@ class ListReader:
                 raise BrainError(f"{items.size:,} items are over the limit of {limit:,}")
         self.refuse_nan(items.fields)
         ids = np.arange(items.size, dtype=float) if items.ids is None else items.ids
-        given = (ids, *self._flat(items.fields))
+        given = (ids, *self.flat(items.fields))
         tables = [np.full(items.size, column, float) for column in given]
         if items.ids is None:
             return tables
-        is_id = (ids >= 0) & (ids < portable.ID_LIMIT) & (ids == np.floor(ids))
-        if not is_id.all():
-            raise self._refusal(portable.BAD_ID, None, ids, int(is_id.argmin()), 0)
+        self._check_ids(ids)
         if not (ids[1:] > ids[:-1]).all():
             order = ids.argsort()
             tables = [table[order] for table in tables]
-            if (repeats := np.flatnonzero(np.diff(tables[0]) == 0)).size:
-                raise self._refusal(portable.REPEATED_ID, None, tables[0], int(repeats[0]), 0)
+            if not np.diff(tables[0]).all():
+                raise self._refusal(portable.REPEATED_ID, None, ids, 0, 0)
         return tables
+
+    def _check_ids(self, ids: Array) -> None:
+        numbers = ids.astype(float, copy=False)
+        is_id = (numbers >= 0) & (numbers < portable.ID_LIMIT) & (numbers == np.floor(numbers))
+        if not is_id.all():
+            raise self._refusal(portable.BAD_ID, None, ids, int(is_id.argmin()), 0)
 
     def refuse_nan(self, fields: list[Array]) -> None:
         with self._named_errors():
-            columns.refuse_nan(self.model.inputs, self._flat(fields))
+            columns.refuse_nan(self.model.inputs, self.flat(fields))
 
     @cached_property
     def _give_all(self) -> Callable[..., int]:
         return kernels.routine(portable.give_all, native=self._is_native)
 
-    def _flat(self, fields: list[Array]) -> list[Array]:
+    def flat(self, fields: list[Array]) -> list[Array]:
         pairs = zip(self.fields, fields, strict=True)
         return [column for field, array in pairs for column in field.columns_in(array)]
 
@@ -197,8 +200,7 @@ class ListReader:
             if parts[0].options or not _is_array(field, "?ilqfd") or field.shape != shape:
                 return None
             fields.append(field)
-        ids = None if ids is None else ids.astype(float)
-        return Items(ids, np.ascontiguousarray(agents, np.int64), fields, rows[0])
+        return Items(ids, agents, fields, rows[0])
 
     def _checked(self, given: Any) -> Items:
         names = tuple(keys_of(given))
@@ -224,9 +226,7 @@ class ListReader:
             parts = [np.broadcast_arrays(*(next(flat) for _ in range(n))) for n in self.widths]
             arrays = [np.stack(p, -1, dtype=float) if len(p) > 1 else p[0] for p in parts]
         ids, agents = (_column(labels.get(name), shape) for name in ("id", "agent"))
-        return Items(
-            ids if ids is None else ids.astype(float, copy=False), agents, arrays, shape[0]
-        )
+        return Items(ids, agents, arrays, shape[0])
 
     def _check_spare(self, names: tuple[Any, ...]) -> None:
         if not any(isinstance(name, str) for name in names):
@@ -255,7 +255,7 @@ class ListReader:
         for names, rows in alike.items():
             given = {name: [items[row][name] for row in rows] for name in names}
             found = self._checked(given or {"id": rows})
-            for part, column in zip(self.model.inputs, self._flat(found.fields), strict=True):
+            for part, column in zip(self.model.inputs, self.flat(found.fields), strict=True):
                 listed[part.name][rows] = column
         labels, present = dict[str, Any](), {name for names in alike for name in names}
         if "id" in present or not (listed or "agent" in present):
@@ -302,7 +302,9 @@ class ListReader:
         if problem == portable.BAD_ID:
             cause, fix = f"has an item with the id {ids[row]:g}", "An id is a whole number from 0."
         elif problem == portable.REPEATED_ID:
-            cause, fix = f"has the id {ids[row]:.0f} twice{whose}", "Give each item its own id."
+            own = np.sort(ids if owners is None else ids[owners == owners[row]])
+            repeated = own[1:][own[1:] == own[:-1]][0]
+            cause, fix = f"has the id {repeated:.0f} twice{whose}", "Give each item its own id."
         elif problem == portable.TOO_MANY:
             assert owners is not None
             cause = f"was given {np.sum(owners == owners[row]):,} items{whose}"
@@ -342,6 +344,10 @@ def _is_array(given: Any, type_codes: str) -> TypeGuard[Array]:
     return type(given) is np.ndarray and given.dtype.char in type_codes and given.dtype.isnative
 
 
+def _writable(labels: Array) -> Array:
+    return labels if labels.dtype == np.int64 and labels.flags.carray else labels.astype(np.int64)
+
+
 def _labels(given: Any, name: str) -> Array:
     """A column of ids, or of agents' rows."""
     try:
@@ -357,9 +363,7 @@ def _labels(given: Any, name: str) -> Array:
 
 
 def _column(labels: Array | None, shape: tuple[int, ...]) -> Array | None:
-    if labels is None:
-        return None
-    return np.ascontiguousarray(labels) if labels.ndim else np.full(shape, labels)
+    return labels if labels is None or labels.ndim else np.full(shape, labels)
 
 
 @lru_cache(maxsize=64)
@@ -368,7 +372,7 @@ def _misspelling(name: str, spare: tuple[str, ...]) -> str | None:
 
 
 @cache
-def _gathered() -> Callable[[Array, Array], Any]:
+def _gathered() -> Callable[..., Any]:
     from gumption.native import buffers
 
     return buffers.Items
@@ -390,7 +394,7 @@ class Lists:
         """Of `Listed.arguments`, for `Batch.bind`."""
         widths = []
         for reader in self.own:
-            widths += [kernels.BLOCK, *(reader.widths if self.is_native else ())]
+            widths += [1, 1, *reader.widths] if self.is_native else [kernels.BLOCK]
         if self.has_team:
             widths.append(1)
         return widths
@@ -440,19 +444,20 @@ class Listed(NamedTuple):
         found: list[Any] = []
         for reader, placed in zip(self.lists.own, self.placed, strict=True):
             if self.lists.is_native:
-                found.append(placed.table[: 1 + placed.capacity])
-                found += [_gathered()(field, placed.table) for field in placed.fields]
+                counts, cells, starts, fields = placed
+                found.append(counts)
+                found += [_gathered()(field, cells, starts, reader.capacity) for field in fields]
             else:
-                reader.refuse_nan(placed.fields)
-                found.append(placed.numbers(reader.widths, slice(None)))
+                reader.refuse_nan(placed.fields[1:])
+                found.append(placed.numbers(reader, np.arange(len(placed.counts))))
         return (*found, self.teams) if self.lists.has_team else tuple(found)
 
     def numbers(self, agents: Array) -> Array:
         """`Program.given` for some agents, each as if its team were the only one."""
         pairs = zip(self.lists.own, self.placed, strict=True)
-        found = [placed.numbers(reader.widths, agents) for reader, placed in pairs]
+        found = [placed.numbers(reader, agents) for reader, placed in pairs]
         return np.vstack([*found, np.zeros((int(self.lists.has_team), len(agents)))])
 
     def refuse_nan(self) -> None:
         for reader, placed in zip(self.lists.own, self.placed, strict=True):
-            reader.refuse_nan(placed.fields)
+            reader.refuse_nan(placed.fields[1:])
