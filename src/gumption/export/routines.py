@@ -214,6 +214,8 @@ class Routines:
             case tree.Element(array, index, kind):
                 op = "lookup_record" if isinstance(kind, tree.Record) else "lookup"
                 return Operation(op, (self._expression(array), self._expression(index)))
+            case tree.Call(routine, arguments) if routine.name in self._syntax.operations:
+                return Operation(routine.name, tuple(map(self._expression, arguments)))
             case tree.Call(routine, arguments):
                 return self._out.call(routine.name, *map(self._text, arguments))
             case tree.Operator("abs", (a,), "int"):

@@ -42,6 +42,7 @@ SPECIAL_CASES = {
 # One whose fields can hold anything has "option_index"(what was given, the input's name), which is
 # −1 for what is no option, and may have "from_input", which then converts every kind of input.
 # One that allocates has "new_numbers" and "new_ints", which make zeros, and "new_list"(item type).
+# Where calls are slow, what `portable.text` asks for may be an operation of the same name.
 CONVERSIONS = (
     "from_degree",  # a number from each kind of field
     "from_number",

@@ -109,7 +109,7 @@ def _type(kind: tree.Type) -> Type:
         element = _type(kind.element)
         return element if _is_record(kind.element) else Array(element)
     if isinstance(kind, tree.Record):
-        return struct_of(kind) if kind.fields else text.OUTPUT
+        return struct_of(kind) if kind.fields else text.HANDLES[kind.name]
     return _SCALARS[kind]
 
 
@@ -297,7 +297,7 @@ def _argument(given: Value, kind: tree.Type) -> Parts:
         py.raise_unless(py.is_exactly(given, Record), TypeError, f"{kind.name} must be bound")
         return [py.unpacked(given, struct_of(kind))]
     if isinstance(kind, tree.Record):
-        return [text.opened(given)]
+        return [text.opened(given) if kind.name == "Output" else given]
     if kind == "str":
         return [text.from_string(given)]
     return [py.as_int(given) if kind == "int" else py.as_float(given).to(_type(kind))]

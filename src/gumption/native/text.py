@@ -53,6 +53,7 @@ _double_to_string = external("PyOS_double_to_string", TEXT, FLOAT, INT32, INT32,
 _string_to_double = external("PyOS_string_to_double", FLOAT, TEXT, Array(TEXT), OBJECT)
 from_string = external("PyUnicode_AsUTF8", TEXT, OBJECT)
 to_string = external("PyUnicode_FromString", OBJECT, TEXT)
+_list_size = external("PyList_Size", INT, OBJECT)
 _free = external("PyMem_Free", VOID, ADDRESS)
 
 
@@ -160,22 +161,42 @@ def code_at(text: Value, at: Value) -> Value:
     return text[at].to(INT) & 255
 
 
-@function(FLOAT, TEXT, INT, INT)
-def number_in(text: Value, start: Value, end: Value) -> Value:
+@function(TEXT, OBJECT, INT)
+def word_at(words: Value, k: Value) -> Value:
+    with if_(k >= _list_size(words)):
+        return_(constant(b""))
+    return from_string(py.list_items(words)[k])
+
+
+@function(BOOL, TEXT, TEXT)
+def is_same(word: Value, other: Value) -> Value:
+    k = Variable(INT, 0)
+    with loop():
+        break_if((word[k] != other[k]) | (word[k] == 0))
+        k.set(k + 1)
+    return word[k] == other[k]
+
+
+@function(FLOAT, TEXT)
+def number_in(word: Value) -> Value:
     """CPython's parser also takes spellings that no save has, such as "+1", "1E5" and "nan"."""
-    first = start + (text[start] == ord("-")).to(INT)
-    is_digit = (text[first] >= ord("0")) & (text[first] <= ord("9"))
-    with if_(~(is_digit | ((text[first] == ord("i")) & (end == first + 3)))):
+    size = word.at((word[0] == ord("-")).to(INT))
+    is_digit = (size[0] >= ord("0")) & (size[0] <= ord("9"))
+    with if_(~(is_digit | is_same(size, constant(b"inf")))):
         return_(nan)
-    for k in range_(end, start=first):
-        with if_((text[k] >= ord("A")) & (text[k] <= ord("Z"))):
+    k = Variable(INT, 0)
+    with loop():
+        break_if(word[k] == 0)
+        with if_(word[k] == ord("E")):
             return_(nan)
+        k.set(k + 1)
     stop = local(Array(TEXT))
-    number = _string_to_double(text.at(start), stop, None)
+    number = _string_to_double(word, stop, None)
     py.clear_error()
-    return select(stop[0] == text.at(end), number, nan)
+    return select(stop[0] == word.at(k), number, nan)
 
 
+HANDLES = {"Output": OUTPUT, "Words": OBJECT}
 PROVIDED: dict[str, Function] = {
-    each.name: each for each in (put, end_line, number_text, code_at, number_in)
+    each.name: each for each in (put, end_line, number_text, word_at, is_same, number_in, code_at)
 }

@@ -12,7 +12,17 @@ from math import isnan
 
 from gumption.portable import Floats
 from gumption.portable.recordings import UNKNOWN, put_word
-from gumption.portable.text import Output, code_at, end_line, number_in, number_text, put
+from gumption.portable.text import (
+    Output,
+    Words,
+    code_at,
+    end_line,
+    is_same,
+    number_in,
+    number_text,
+    put,
+    word_at,
+)
 
 FORMAT, RECORDING_FORMAT, VERSION = "gumption-save", "gumption-recording", "1"
 CHECKSUM_BASE, CHECKSUM_MODULUS = 31, 1_000_003  # a prime, so any one wrong character shows
@@ -24,8 +34,6 @@ DAMAGED = "the save is cut short or damaged"
 OTHER_BRAIN = "the save is from another brain"
 FIXED_PARAM = "the save changes a param that is a constant in this export"
 BAD_PARAM = "a param is outside its range, or is no number"
-
-_SPACE, _TILDE = 32, 126
 
 Flags = MutableSequence[bool]
 
@@ -72,54 +80,27 @@ class Layout:
     options: Sequence[str]
     machines: Sequence[Machine]
     machine_count: int
-    aliases: Sequence[str]  # a name as an earlier release saved it, and then as it is now
+    aliases: Sequence[str]  # a name as an earlier release saved it, and then as this one does
     alias_count: int
 
 
-def word_end(text: str, at: int) -> int:
-    while code_at(text, at) > _SPACE:
-        at += 1
-    return at
-
-
-def next_word(text: str, at: int) -> int:
-    """Where the word after this one starts, or else the end of the text."""
-    at = word_end(text, at)
-    code = code_at(text, at)
-    while 0 < code <= _SPACE:
-        at += 1
-        code = code_at(text, at)
-    return at
-
-
-def after(text: str, at: int, prefix: str) -> int:
-    """Where the text goes on if it has the prefix there, or else -1."""
+def has_at(word: str, at: int, part: str) -> bool:
     k = 0
-    code = code_at(prefix, 0)
-    while code != 0:
-        if code_at(text, at + k) != code:
-            return -1
+    while code_at(part, k) != 0:
+        if code_at(word, at + k) != code_at(part, k):
+            return False
         k += 1
-        code = code_at(prefix, k)
-    return at + k
+    return True
 
 
-def starts_with(text: str, at: int, prefix: str) -> bool:
-    return after(text, at, prefix) >= 0
-
-
-def is_word(text: str, at: int, word: str) -> bool:
-    stop = after(text, at, word)
-    return stop >= 0 and code_at(text, stop) <= _SPACE
-
-
-def summed(checksum: int, text: str, at: int) -> int:
+def summed(checksum: int, word: str) -> int:
     """The checksum, after one more word."""
-    code = code_at(text, at)
-    while code > _SPACE:
+    at = 0
+    code = code_at(word, 0)
+    while code != 0:
         checksum = (checksum * CHECKSUM_BASE + code) % CHECKSUM_MODULUS
         at += 1
-        code = code_at(text, at)
+        code = code_at(word, at)
     return checksum
 
 
@@ -128,7 +109,7 @@ def save_line(output: Output, checksum: int, kind: str, name: str, value: str) -
     put_word(output, name)
     put_word(output, value)
     end_line(output)
-    return summed(summed(summed(checksum, kind, 0), name, 0), value, 0)
+    return summed(summed(summed(checksum, kind), name), value)
 
 
 def write_save(layout: Layout, output: Output, values: Floats, is_pinned: Flags) -> str:
@@ -137,7 +118,7 @@ def write_save(layout: Layout, output: Output, values: Floats, is_pinned: Flags)
         if not layout.entries[k].low <= values[k] <= layout.entries[k].high:
             return BAD_PARAM
     save_line(output, 0, FORMAT, VERSION, layout.brain)
-    checksum = summed(summed(0, VERSION, 0), layout.brain, 0)
+    checksum = summed(summed(0, VERSION), layout.brain)
     for k in range(layout.first_memory, layout.first_output):
         entry = layout.entries[k]
         value = UNKNOWN
@@ -152,109 +133,111 @@ def write_save(layout: Layout, output: Output, values: Floats, is_pinned: Flags)
             value = number_text(output, values[k])
             checksum = save_line(output, checksum, entry.kind, entry.name, value)
     put(output, "end")
-    put_word(output, number_text(output, float(summed(checksum, "end", 0))))
+    put_word(output, number_text(output, float(summed(checksum, "end"))))
     end_line(output)
     return ""
 
 
-def next_line(text: str, at: int) -> int:
-    return next_word(text, next_word(text, next_word(text, at)))
-
-
-def is_whole(text: str, start: int) -> bool:
-    """Whether the text is lines of three words, and then "end" and the right checksum."""
+def line_count(words: Words) -> int:
+    """How many lines of three words come before "end" and the right checksum, or else 0."""
     checksum = 0
-    words = 1
-    at = next_word(text, start)
-    while code_at(text, at) != 0:
-        checksum = summed(checksum, text, at)
-        following = next_word(text, at)
-        if words % 3 == 0 and is_word(text, at, "end"):
-            is_right = number_in(text, following, word_end(text, following)) == float(checksum)
-            return is_right and code_at(text, next_word(text, following)) == 0
-        at = following
-        words += 1
-    return False
+    k = 1
+    word = word_at(words, k)
+    while not is_same(word, ""):
+        checksum = summed(checksum, word)
+        if k % 3 == 0 and is_same(word, "end"):
+            is_right = number_in(word_at(words, k + 1)) == float(checksum)
+            return k // 3 if is_right and is_same(word_at(words, k + 2), "") else 0
+        k += 1
+        word = word_at(words, k)
+    return 0
 
 
-def is_name(layout: Layout, text: str, at: int, name: str) -> bool:
+def renamed(layout: Layout, word: str) -> str:
     for k in range(layout.alias_count):
-        if is_word(text, at, layout.aliases[2 * k]):
-            return is_word(name, 0, layout.aliases[2 * k + 1])
-    return is_word(text, at, name)
+        if is_same(word, layout.aliases[2 * k]):
+            return layout.aliases[2 * k + 1]
+    return word
 
 
-def entry_for(layout: Layout, text: str, line: int, likely: int) -> int:
+def entry_for(layout: Layout, kind: str, name: str, likely: int) -> int:
     """The entry that a line is of, or -1. The search begins at the likely one."""
-    name = next_word(text, line)
     for offset in range(layout.entry_count):
         k = (likely + offset) % layout.entry_count
-        entry = layout.entries[k]
-        if is_word(text, line, entry.kind) and is_name(layout, text, name, entry.name):
+        if is_same(name, layout.entries[k].name) and is_same(kind, layout.entries[k].kind):
             return k
     return -1
 
 
-def value_for(layout: Layout, entry: Entry, text: str, at: int) -> float:
-    """What a saved word means now. An option that is gone gives the initial value."""
+def option_for(layout: Layout, entry: Entry, word: str) -> float:
+    """An option that is gone gives the initial value."""
     for index in range(entry.option_count):
-        if is_name(layout, text, at, layout.options[entry.first_option + index]):
+        if is_same(word, layout.options[entry.first_option + index]):
             return float(index)
-    x = entry.initial if entry.option_count > 0 else number_in(text, at, word_end(text, at))
+    return entry.initial
+
+
+def in_range(entry: Entry, x: float) -> float:
     # The file may put the initial value outside its own range.
     if x == entry.initial or isnan(x):
         return x
     return min(max(x, entry.low), entry.high)
 
 
-def is_declared(text: str, at: int) -> bool:
+def is_declared(name: str) -> bool:
     """Whether a memory's name is neither hidden nor an item's, of which a list has many."""
-    for k in range(at, word_end(text, at)):
-        if starts_with(text, k, "%5B"):
+    at = 0
+    while code_at(name, at) != 0:
+        if has_at(name, at, "%5B"):
             return False
-    return not starts_with(text, at, "(")
+        at += 1
+    return not has_at(name, 0, "(")
 
 
-def is_same_brain(layout: Layout, text: str, start: int, is_saved: Flags, unknown: int) -> bool:
+def is_same_brain(layout: Layout, words: Words, lines: int, is_saved: Flags, unknown: int) -> bool:
     """A brain is known by its name. Under another, it must have exactly the same memory."""
-    has_name = is_word(text, next_word(text, next_word(text, start)), layout.brain)
-    if has_name and not is_word(layout.brain, 0, UNNAMED):
+    has_name = is_same(word_at(words, 2), layout.brain)
+    if has_name and not is_same(layout.brain, UNNAMED):
         return True
     missing = 0
+    for k in range(layout.first_memory, layout.first_output):
+        missing += 0 if is_saved[k] else 1
+    return unknown + missing == 0 or (has_name and is_alike(layout, words, lines, is_saved))
+
+
+def is_alike(layout: Layout, words: Words, lines: int, is_saved: Flags) -> bool:
+    """Two brains with no name must share most of the memory that either declares."""
     ours = 0
     common = 0
     for k in range(layout.first_memory, layout.first_output):
-        missing += 0 if is_saved[k] else 1
-        if is_declared(layout.entries[k].name, 0):
+        if is_declared(layout.entries[k].name):
             ours += 1
             common += 1 if is_saved[k] else 0
     theirs = 0
-    line = next_line(text, start)
-    while not is_word(text, line, "end"):
-        if not is_word(text, line, "param") and is_declared(text, next_word(text, line)):
+    for line in range(1, lines):
+        is_param = is_same(word_at(words, 3 * line), "param")
+        if not is_param and is_declared(word_at(words, 3 * line + 1)):
             theirs += 1
-        line = next_line(text, line)
-    # Two brains with no name must share most of the memory that either declares.
-    is_alike = 2 * common > min(ours, theirs) or ours + theirs == 0
-    return unknown + missing == 0 or (has_name and is_alike)
+    return 2 * common > min(ours, theirs) or ours + theirs == 0
+
+
+def saved_states(machine: Machine, words: Words, lines: int) -> int:
+    count = 0
+    for line in range(1, lines):
+        is_memory = is_same(word_at(words, 3 * line), "memory")
+        if is_memory and has_at(word_at(words, 3 * line + 1), 0, machine.prefix):
+            count += 1
+    return count
 
 
 def rescale(
-    layout: Layout, machine: Machine, text: str, start: int, values: Floats, is_saved: Flags
+    layout: Layout, machine: Machine, has_others: bool, values: Floats, is_saved: Flags
 ) -> None:
     """If states were added or removed, the degrees of the rest are scaled to add up to 1."""
-    held = 0
-    line = next_line(text, start)
-    while not is_word(text, line, "end"):
-        if is_word(text, line, "memory") and starts_with(
-            text, next_word(text, line), machine.prefix
-        ):
-            held += 1
-        line = next_line(text, line)
     kept = 0
     for state in range(machine.states):
         kept += 1 if is_saved[machine.first + state * machine.places] else 0
-    if kept == held and kept == machine.states:
+    if kept == machine.states and not has_others:
         return
     for first in range(machine.first, machine.first + machine.places):
         total = 0.0
@@ -268,49 +251,51 @@ def rescale(
             values[k] = degree / divisor if total > 0 else layout.entries[k].initial
 
 
-def load_save(layout: Layout, text: str, values: Floats, is_saved: Flags) -> str:
+def load_save(layout: Layout, words: Words, values: Floats, is_saved: Flags) -> str:
     """Turns an agent's values into the save's, matched by name. Returns what is wrong, or ""."""
-    start = 0
-    # White space and a byte-order mark.
-    while 0 < code_at(text, start) <= _SPACE or code_at(text, start) > _TILDE:
-        start += 1
-    if not is_word(text, start, FORMAT):
+    if not is_same(word_at(words, 0), FORMAT):
         return NOT_A_SAVE
-    version = next_word(text, start)
-    if code_at(text, version) != 0 and not is_word(text, version, VERSION):
+    version = word_at(words, 1)
+    if not (is_same(version, VERSION) or is_same(version, "")):
         return OTHER_VERSION
-    if not is_whole(text, start):
+    lines = line_count(words)
+    if lines == 0:
         return DAMAGED
     for k in range(layout.first_param, layout.entry_count):
         is_saved[k] = False
         entry = layout.entries[k]
-        if not (is_word(entry.name, 0, "(random+1)") or is_word(entry.name, 0, "(random+2)")):
+        if not (is_same(entry.name, "(random+1)") or is_same(entry.name, "(random+2)")):
             values[k] = entry.initial
     unknown = 0
     found = layout.first_memory - 1
-    line = next_line(text, start)
-    while not is_word(text, line, "end"):
-        name = next_word(text, line)
-        value = next_word(text, name)
-        is_number = not isnan(number_in(text, value, word_end(text, value)))
-        is_memory = is_word(text, line, "memory") and (is_number or is_word(text, value, "nan"))
-        is_param = is_word(text, line, "param") and is_number
-        if not (is_memory or is_param or is_word(text, line, "choice")):
+    for line in range(1, lines):
+        kind = word_at(words, 3 * line)
+        name = word_at(words, 3 * line + 1)
+        value = word_at(words, 3 * line + 2)
+        is_choice = is_same(kind, "choice")
+        x = 0.0 if is_choice else number_in(value)
+        is_memory = is_same(kind, "memory") and (not isnan(x) or is_same(value, "nan"))
+        if not (is_choice or is_memory or (is_same(kind, "param") and not isnan(x))):
             return DAMAGED
-        found = entry_for(layout, text, line, found + 1)
-        if found >= 0:
+        found = entry_for(layout, kind, renamed(layout, name), found + 1)
+        if found < 0:
+            unknown += 0 if has_at(name, 0, "(last+") else 1
+        elif is_choice:
             is_saved[found] = True
-            values[found] = value_for(layout, layout.entries[found], text, value)
-        elif not starts_with(text, name, "(last+"):
-            unknown += 1
-        line = next_word(text, value)
-    if not is_same_brain(layout, text, start, is_saved, unknown):
+            values[found] = option_for(layout, layout.entries[found], renamed(layout, value))
+        else:
+            is_saved[found] = True
+            values[found] = in_range(layout.entries[found], x)
+    if not is_same_brain(layout, words, lines, is_saved, unknown):
         return OTHER_BRAIN
     for k in range(layout.first_constant, layout.entry_count):
         if values[k] != layout.entries[k].initial:
             return FIXED_PARAM
     for k in range(layout.machine_count):
-        rescale(layout, layout.machines[k], text, start, values, is_saved)
+        machine = layout.machines[k]
+        # Where every line found its entry, the save has no state that this machine lacks.
+        has_others = unknown > 0 and saved_states(machine, words, lines) != machine.states
+        rescale(layout, machine, has_others, values, is_saved)
     return ""
 
 

@@ -1,4 +1,4 @@
-"""All that a language must provide for saves and recordings: numbers as text, and its own I/O."""
+"""All that a language must provide for saves and recordings: numbers as text, words, and I/O."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ _NUMBER = re.compile(r"-?(inf|[0-9]+\.?[0-9]*(e[+-]?[0-9]+)?)")
 
 class Output(list[str]):
     """Where text goes."""
+
+
+class Words(list[str]):
+    """A text that its language has split at white space, less any byte-order mark."""
 
 
 @provided
@@ -31,9 +35,20 @@ def number_text(output: Output, x: float) -> str:
 
 
 @provided
-def number_in(text: str, start: int, end: int) -> float:
-    """The number that this part of the text spells, or else NaN."""
-    return float(text[start:end]) if _NUMBER.fullmatch(text, start, end) else nan
+def word_at(words: Words, k: int) -> str:
+    """The kth word, or "" past the last. Take them nearly in order, since C looks for each."""
+    return words[k] if k < len(words) else ""
+
+
+@provided
+def is_same(word: str, other: str) -> bool:
+    return word == other
+
+
+@provided
+def number_in(word: str) -> float:
+    """The number that it spells, or else NaN."""
+    return float(word) if _NUMBER.fullmatch(word) else nan
 
 
 @provided

@@ -29,7 +29,7 @@ from gumption.model import Model, options_of
 from gumption.portable import saves
 from gumption.portable.recordings import UNKNOWN as UNKNOWN
 from gumption.portable.saves import Entry, Layout, Machine
-from gumption.portable.text import Output
+from gumption.portable.text import Output, Words
 from gumption.runtime.kernels import routine
 from gumption.runtime.snapshot import LastValues, brain_name, fuzzy_machines, limits_of, values_of
 from gumption.support.errors import BrainError
@@ -214,12 +214,12 @@ class SaveFormat:
         """`fresh` is a new agent's memory, whose random state stays if the save has none."""
         if not text.isascii():
             text = text.lstrip("\ufeff").encode(errors="replace").decode()
-        values = self._start + fresh
+        values, words = self._start + fresh, Words(text.partition("\0")[0].split())
         is_saved = bytearray(len(values))
-        if problem := self._load_save.call(text, values, memoryview(is_saved).cast("?")):
-            raise self._refusal(problem, text.split())
+        if problem := self._load_save.call(words, values, memoryview(is_saved).cast("?")):
+            raise self._refusal(problem, words)
         params = {name: values[k] for k, name in enumerate(self._names, 1) if is_saved[k]}
-        save, words = Save(params, values[len(self._start) :], {}, []), text.split()
+        save = Save(params, values[len(self._start) :], {}, [])
         if len(words) > 5 + 3 * is_saved.count(1):  # the first and last lines have five
             self._read_others(words, save)
         return save

@@ -557,11 +557,14 @@ typedef struct ${own}_output_t {
 } ${own}_output_t;
 
 static inline void ${own}_put(${own}_output_t *output, const char *text) {
-    for (; *text; text++, output->length++) {
-        if (output->length + 1 >= output->size) continue;
-        output->buffer[output->length] = *text;
-        output->buffer[output->length + 1] = '\0';
+    char *const buffer = output->buffer;
+    const size_t size = output->size;
+    size_t length = output->length;
+    for (; *text; text++, length++) {
+        if (length + 1 < size) buffer[length] = *text;
     }
+    if (size) buffer[length < size ? length : size - 1] = '\0';
+    output->length = length;
 }
 
 static inline void ${own}_end_line(${own}_output_t *output) {
@@ -577,6 +580,7 @@ static inline const char *${own}_number_text(${own}_output_t *output, double x) 
     char *word = output->digits, *to = word;
     if (!(fabs(x) < HUGE_VAL)) return x > 0.0 ? "inf" : x < 0.0 ? "-inf" : "nan";
     snprintf(word, sizeof output->digits, "%.15g", x);
+    if (fabs(x) < 1e15 && x == floor(x)) return word;
     if (strtod(word, NULL) != x) snprintf(word, sizeof output->digits, "%.17g", x);
     for (const char *from = word; *from; from++) { /* the locale's decimal mark becomes a point */
         if (strchr("0123456789e+-", *from)) *to++ = *from;
@@ -586,24 +590,48 @@ static inline const char *${own}_number_text(${own}_output_t *output, double x) 
     return word;
 }
 
-/* Reads 1.5e3 as 15e2, which means the same in every locale. */
-static inline double ${own}_number_in(const char *text, int start, int end) {
-    char word[64], *rest;
-    size_t length = 0;
-    long power = 0, place = 0;
-    for (; start < end && text[start] != 'e' && length < 40; start++) {
-        power += place;
-        if (text[start] == '.') place = -1;
-        else word[length++] = text[start];
-    }
-    if (text[start] == 'e') power += strtol(text + start + 1, NULL, 10) % 10000;
-    snprintf(word + length, sizeof word - length, "e%ld", power);
-    const double x = strtod(word, &rest);
-    return rest == word ? ${BRAIN}_BRAIN_NAN : x;
+/* The words of a save stay in its text, so a word ends at anything but printable ASCII. */
+static inline int ${own}_code_at(const char *word, int at) {
+    return word[at] > ' ' && word[at] <= '~' ? word[at] : 0;
 }
 
-static inline int ${own}_code_at(const char *text, int at) {
-    return (unsigned char)text[at];
+static inline bool ${own}_is_same(const char *word, const char *other) {
+    int at = 0;
+    while (word[at] == other[at] && ${own}_code_at(word, at)) at++;
+    return ${own}_code_at(word, at) == ${own}_code_at(other, at);
+}
+
+typedef struct ${own}_words_t {
+    const char *text, *last; /* and where the word that was last asked for begins */
+    int k;
+} ${own}_words_t;
+
+static inline const char *${own}_word_at(${own}_words_t *words, int k) {
+    const char *word = k < words->k ? words->text : words->last;
+    for (int passed = k < words->k ? 0 : words->k;; passed++) {
+        while (*word && !${own}_code_at(word, 0)) word++;
+        if (passed == k) break;
+        while (${own}_code_at(word, 0)) word++;
+    }
+    words->k = k;
+    return words->last = word;
+}
+
+/* Reads 1.5e3 as 15e2, which means the same in every locale. */
+static inline double ${own}_number_in(const char *word) {
+    char plain[64], *rest;
+    size_t length = 0;
+    long power = 0, place = 0;
+    for (; ${own}_code_at(word, 0) && *word != 'e' && length < 40; word++) {
+        power += place;
+        if (*word == '.') place = -1;
+        else plain[length++] = *word;
+    }
+    if (*word == 'e') power += strtol(word + 1, NULL, 10) % 10000;
+    plain[length] = '\0';
+    if (power) snprintf(plain + length, sizeof plain - length, "e%ld", power);
+    const double x = strtod(plain, &rest);
+    return rest == plain ? ${BRAIN}_BRAIN_NAN : x;
 }
 
 $portable
@@ -634,7 +662,8 @@ static inline const char *${brain}_load($Brain *agent, const char *text) {
     double values[$count] = {0};
     bool pins[$count] = {false};
     ${own}_get_state(agent, values);
-    const char *problem = ${own}_load_save(${own}_layout, text ? text : "", values, pins);
+    ${own}_words_t words = {text ? text : "", text ? text : "", 0};
+    const char *problem = ${own}_load_save(${own}_layout, &words, values, pins);
     if (*problem) return problem;
     $set_state
     return NULL;

@@ -66,6 +66,7 @@ SYNTAX = Syntax(
         "new_ints": Form("new int[{0}]"),
         "new_list": Form("new System.Collections.Generic.List<{0}>()"),
         "from_degree": Form("{0}.Value"),
+        "is_same": C_FAMILY["eq"],
     },
     helpers={
         "min clamp": "private static double Lesser(double a, double b) => a < b ? a : b;",
@@ -155,7 +156,7 @@ $file_params
 
 private static long _unseeded = -1;
 private long _seed;
-[System.NonSerialized] private _Output _recorder;
+[System.NonSerialized] private _Recorder _recorder;
 
 /// <summary>An agent with random numbers of its own.</summary>
 public $Brain() : this(System.Threading.Interlocked.Increment(ref _unseeded) << 32) { }
@@ -197,11 +198,10 @@ public string Save()
     if (Edition != $edition) _FollowTheFile();
     var pins = new bool[$count];
     $get_pins
-    var text = new System.Text.StringBuilder();
-    var output = new _Output { Write = line => text.Append(line).Append('\n') };
-    string problem = _WriteSave(_layout, output, _GetState(output.Values), pins);
+    var output = new _Output();
+    string problem = _WriteSave(_layout, output, _GetState(new double[$count]), pins);
     if (problem != "") throw new System.InvalidOperationException(problem);
-    return text.ToString();
+    return output.Text.ToString();
 }
 
 /// <summary>Goes back to a save, even one from an earlier edit of the brain.</summary>
@@ -211,7 +211,7 @@ public void Load(string text)
     if (Edition != $edition) _FollowTheFile();
     double[] values = _GetState(new double[$count]);
     var pins = new bool[$count];
-    string problem = _LoadSave(_layout, text ?? "", values, pins);
+    string problem = _LoadSave(_layout, new _Words(text ?? ""), values, pins);
     if (problem != "") throw new System.FormatException(problem);
     $set_state
 }
@@ -219,7 +219,7 @@ public void Load(string text)
 /// <summary>Hands write each line of a recording, without its line end. Null stops it.</summary>
 public void Record(System.Action<string> write)
 {
-    _recorder = write == null ? null : new _Output { Write = write };
+    _recorder = write == null ? null : new _Recorder { Write = write };
     if (write != null) _WriteHeader(_recorder, _layout);
 }
 
@@ -267,7 +267,7 @@ public sealed class $Brain
 #endif
 """
 
-_SAVING = """
+_SAVING = r"""
 // Saves and recordings.
 
 private double[] _GetState(double[] values)
@@ -276,7 +276,7 @@ private double[] _GetState(double[] values)
     return values;
 }
 
-private void _RecordStep(_Output recorder, double dt)
+private void _RecordStep(_Recorder recorder, double dt)
 {
     double[] values = recorder.Values, results = recorder.Results;
     $get_step
@@ -284,23 +284,32 @@ private void _RecordStep(_Output recorder, double dt)
     recorder.IsFirst = false;
 }
 
-private sealed class _Output
+private class _Output
 {
-    public readonly System.Text.StringBuilder Line = new System.Text.StringBuilder();
+    public readonly System.Text.StringBuilder Text = new System.Text.StringBuilder(256);
+    public System.Action<string> Write; // of each line; without it, they stay in the text
+}
+
+private sealed class _Recorder : _Output
+{
     public readonly double[] Values = new double[$count], Results = new double[$count];
     public readonly double[] Left = new double[$count];
     public readonly double[][] Tables = new double[$tables][]; // as they were last written
     public readonly int[] TableSizes = new int[$tables];
-    public System.Action<string> Write;
     public bool IsFirst = true;
 }
 
-private static void _Put(_Output output, string text) => output.Line.Append(text);
+private static void _Put(_Output output, string text) => output.Text.Append(text);
 
 private static void _EndLine(_Output output)
 {
-    string line = output.Line.ToString();
-    output.Line.Length = 0;
+    if (output.Write == null)
+    {
+        output.Text.Append('\n');
+        return;
+    }
+    string line = output.Text.ToString();
+    output.Text.Length = 0;
     output.Write(line);
 }
 
@@ -309,21 +318,31 @@ private static string _NumberText(_Output output, double x)
     if (double.IsNaN(x)) return "nan";
     if (x < 0 || (x == 0 && 1 / x < 0)) return "-" + _NumberText(output, Math.Abs(x));
     if (double.IsInfinity(x)) return "inf";
+    if (x < 1e15 && x == Math.Floor(x)) return ((long)x).ToString(CultureInfo.InvariantCulture);
     string text = x.ToString("G15", CultureInfo.InvariantCulture);
-    if (_NumberIn(text, 0, text.Length) != x)
+    if (_NumberIn(text) != x)
         text = x.ToString("G17", CultureInfo.InvariantCulture);
     return text.ToLowerInvariant();
 }
 
-private static double _NumberIn(string text, int start, int end)
+private static double _NumberIn(string word)
 {
     double x;
-    string word = text.Substring(start, end - start);
     string size = word.TrimStart('-'); // some runtimes lose the sign of a zero
     if (!double.TryParse(size, NumberStyles.Float, CultureInfo.InvariantCulture, out x))
         x = size == "inf" ? double.PositiveInfinity : double.NaN;
     return size == word ? x : -x;
 }
+
+private struct _Words
+{
+    private static readonly char[] Spaces = { ' ', '\n', '\r', '\t', '\0', '\uFEFF' };
+    public readonly string[] All;
+
+    public _Words(string text) { All = text.Split(Spaces, StringSplitOptions.RemoveEmptyEntries); }
+}
+
+private static string _WordAt(_Words words, int k) => k < words.All.Length ? words.All[k] : "";
 
 private static int _CodeAt(string text, int at) => at < text.Length ? text[at] : 0;
 
@@ -333,7 +352,7 @@ $portable
 """
 
 _TABLES = """
-private static void _RecordTable(_Output recorder, int k, double[] table, int size)
+private static void _RecordTable(_Recorder recorder, int k, double[] table, int size)
 {
     if ((recorder.Tables[k]?.Length ?? -1) < size) Array.Resize(ref recorder.Tables[k], 2 * size);
     _WriteTable(recorder, k, table, size, recorder.Tables[k], recorder.TableSizes[k]);

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gumption.export import actions
 from gumption.export.checks import input_options
 from gumption.export.emitter import Emitter
-from gumption.export.formatting import paragraphs
+from gumption.export.formatting import paragraphs, rows
 from gumption.export.interface import Field
 from gumption.export.languages import godot_numbers
 from gumption.export.lists import spellings
@@ -51,7 +51,6 @@ _LIBRARY = """
     property_list_changed script_changed RID AABB
 """
 _OWN = r"inputs params memory outputs dt step reset"
-_LETTERS = "".join(map(chr, range(33, 127)))
 
 SYNTAX = Syntax(
     operations={
@@ -83,6 +82,10 @@ SYNTAX = Syntax(
         "from_counter": Form("{0} * 1.0", PRODUCT, (ATOM,)),  # Godot 3's float keeps 7 digits
         "to_choice": call("int"),
         "to_index": call("int"),
+        "is_same": C_FAMILY["eq"],
+        "number_in": call("_number"),
+        "number_text": Form("_in_full({1})"),
+        "code_at": Form("_CODES.get({0}.substr({1}, 1), 127)", ATOM, (ATOM, TERNARY)),
     },
     helpers={
         "unfit_degree": """
@@ -242,7 +245,7 @@ func save() -> String:
 func load(text: String) -> String:
 	var values: Array = _get_state(_new_array())
 	var pins: Array = _new_array()
-	var problem: String = _load_save(_LAYOUT, text, values, pins)
+	var problem: String = _load_save(_LAYOUT, _words_of(text), values, pins)
 	if problem != "":
 		return _reported(problem)
 	$set_state
@@ -305,22 +308,14 @@ static func _end_line(output: Dictionary) -> void:
 	output.line = ""
 
 
-static func _number_text(_output: Dictionary, x: float) -> String:
-	return _in_full(x)
+static func _words_of(text: String) -> Dictionary:
+	for space in ["\n", "\r", "\t", char(0xFEFF)]:
+		text = text.replace(space, " ")
+	return {"all": Array(text.split(" ", false))}
 
 
-static func _number_in(text: String, start: int, end: int) -> float:
-	return _number(text.substr(start, end - start))
-
-
-# Godot 3 and 4 share no way to get a letter's code.
-static func _code_at(text: String, at: int) -> int:
-	if at >= text.length():
-		return 0
-	if text[at] <= " ":
-		return 32
-	var place: int = _LETTERS.find(text[at])
-	return 33 + place if place >= 0 else 127
+static func _word_at(words: Dictionary, k: int) -> String:
+	return words.all[k] if k < words.all.size() else ""
 """
 
 _TABLES = """
@@ -529,6 +524,7 @@ def write_file(out: Emitter, main: bool) -> str:
     members = [f"var {section}: {name} = {name}.new()" for section, name in types.items()]
     if out.shared:
         members.append("var _work: Array = []  # between parts")
+    codes = (f"{out.quoted(chr(code))}: {code}" for code in range(33, 127))
     declarations = paragraphs(
         out.header(usage),
         main and "extends SceneTree",
@@ -536,11 +532,12 @@ def write_file(out: Emitter, main: bool) -> str:
             block(f"enum {out.name(c)} {{", [f"{o}," for o in out.options(c)], "}")
             for c in out.choices
         ),
-        *(block(f"const _TABLE_{k} = [", rows, "]") for k, rows in out.tables()),
+        *(block(f"const _TABLE_{k} = [", lines, "]") for k, lines in out.tables()),
         block("const _INPUT_OPTIONS = {", input_options(out, "{name}: [{options}],"), "}"),
         bool(out.interface.lists)
         and block("const _SPELLINGS = {", spellings(out, "{name}: {{{keys}}},", "{}: {}"), "}"),
-        f"# For saves and recordings.\nconst _LETTERS = {out.quoted(_LETTERS)}",
+        "# For saves and recordings. Godot 3 and 4 share no way to get a letter's code.",
+        block("const _CODES = {", rows(['"": 0', *codes]), "}"),
         *saving.constants,
     )
     text = paragraphs(

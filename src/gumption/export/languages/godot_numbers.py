@@ -31,6 +31,8 @@ CONVERSIONS = """
 static func _number(word: String) -> float:
 	if word == "inf" or word == "-inf":
 		return INF if word == "inf" else -INF
+	if word.length() < 10 and word.lstrip("0123456789") == "" and word != "":
+		return word.to_int() * 1.0
 	if not word.to_lower().is_valid_float():
 		return NAN
 	var pieces: Array = Array((word.to_lower().lstrip("+-") + "e0").split("e"))

@@ -74,6 +74,7 @@ SYNTAX = Syntax(
         "from_input": prefix("+"),
         "to_choice": Form("/** @type {{{1}}} */ ({0})", ATOM),
         "to_index": call("Math.trunc"),
+        "is_same": comparison("==="),
     },
     helpers={
         "unfit_number": """
@@ -227,7 +228,7 @@ export class $Brain {
     if (this._edition !== _EDITION) this._adopt();
     const values = new Float64Array($count), pins = /** @type {boolean[]} */ ([]);
     _getState(this, values);
-    const problem = _loadSave(_LAYOUT, String(text), values, pins);
+    const problem = _loadSave(_LAYOUT, String(text).match(/[!-~]+/g) ?? [], values, pins);
     if (problem) throw new globalThis.Error(problem);
     const { $names } = this;
     $set_state
@@ -349,9 +350,16 @@ function _numberText(output, x) {
   return Object.is(x, -0) ? "-0" : String(x);
 }
 
-/** @param {string} text @param {number} start @param {number} end */
-function _numberIn(text, start, end) {
-  return start < end ? Number(text.slice(start, end).replace("inf", "Infinity")) : NaN;
+/** @typedef {string[]} _Words */
+
+/** @param {_Words} words @param {number} k */
+function _wordAt(words, k) {
+  return k < words.length ? words[k] : "";
+}
+
+/** @param {string} word */
+function _numberIn(word) {
+  return word ? Number(word.endsWith("inf") ? word.replace("inf", "Infinity") : word) : NaN;
 }
 
 /** @param {string} text @param {number} at */

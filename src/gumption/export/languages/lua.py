@@ -76,6 +76,9 @@ SYNTAX = Syntax(
         "from_degree": call("as_degree"),
         "from_number": Form("{0} * 1.0", PRODUCT, (ATOM,)),
         "to_index": call("math.floor"),
+        "word_at": Form('{0}[{1} + 1] or ""', OR, (ATOM, SUM)),
+        "is_same": comparison("=="),
+        "code_at": Form("_byte({0}, {1} + 1) or 0", OR, (TERNARY, SUM)),
     },
     helpers={
         "given_number": """
@@ -246,33 +249,39 @@ _PROVIDED = r"""
 -- What is the same in every export: text, saves, recordings and the order of items.
 
 local function _put(output, text)
-  output.words[#output.words + 1] = text
+  local count = output.count + 1
+  output.count, output[count] = count, text
 end
 
 local function _end_line(output)
-  local line = table.concat(output.words)
-  output.words = {}
+  if not output.write then return _put(output, "\n") end
+  local line = table.concat(output, "", 1, output.count)
+  output.count = 0
   output.write(line)
 end
 
 local function _number_text(_, x)
+  if x % 1 == 0 and x > -1e15 and x < 1e15 then return string.format("%.0f", x) end
   if x - x ~= 0 then return x ~= x and "nan" or x > 0 and "inf" or "-inf" end
   local text = string.format("%.15g", x)
   if tonumber(text) ~= x then text = string.format("%.17g", x) end
   return (text:gsub("[^0-9e+-]+", ".")) -- whatever the locale's decimal mark
 end
 
-local function _number_in(text, start, stop)
-  local word = text:sub(start + 1, stop)
+local function _number_in(word)
   if word == "inf" or word == "-inf" then return word == "inf" and math.huge or -math.huge end
   local whole, fraction, power = word:match("^(-?%d+)%.?(%d*)e?([+-]?%d*)$")
   if not whole then return 0.0 / 0.0 end
   return tonumber(whole .. fraction .. "e" .. ((tonumber(power) or 0) - #fraction)) or 0.0 / 0.0
 end
 
-local function _code_at(text, at)
-  return text:byte(at + 1) or 0
+local function _words_of(text)
+  local words = {}
+  for word in text:gmatch("[!-~]+") do words[#words + 1] = word end
+  return words
 end
+
+local _byte = string.byte
 
 $portable
 """
@@ -310,12 +319,11 @@ end
 
 function _EDITION.save(self)
   $opening
-  local pins, lines = {}, {}
+  local pins, output = {}, { count = 0 }
   $get_pins
-  local output = { words = {}, write = function(line) lines[#lines + 1] = line .. "\n" end }
   local problem = _write_save(_LAYOUT, output, _get_state(self, {}), pins)
   if problem ~= "" then error(problem, 2) end
-  return table.concat(lines)
+  return table.concat(output)
 end
 
 -- Its memory, and the params that have been set, as text for load.
@@ -328,7 +336,7 @@ function $Brain:load(text)
   if self._edition ~= _EDITION then $Brain._adopt(self) end
   $opening
   local values, pins = _get_state(self, {}), {}
-  local problem = _load_save(_LAYOUT, tostring(text), values, pins)
+  local problem = _load_save(_LAYOUT, _words_of(tostring(text)), values, pins)
   if problem ~= "" then error(problem, 2) end
   $set_state
 end
@@ -338,7 +346,7 @@ function $Brain:record(write)
   self._recorder = false
   if not write then return end
   self._recorder = {
-    words = {}, write = write, is_first = true, row = {}, results = {}, left = {}, tables = {},
+    count = 0, write = write, is_first = true, row = {}, results = {}, left = {}, tables = {},
   }
   _write_header(self._recorder, _LAYOUT)
 end
