@@ -18,6 +18,7 @@ from gumption.lsp.index import Index, folder_of
 from gumption.lsp.statements import readable_tokens
 from gumption.support import limits
 from gumption.support.errors import BrainError, BrainWarning, Place, Source, describe
+from gumption.support.garbage import collector_paused
 from gumption.support.text import read_text
 
 
@@ -29,6 +30,7 @@ class Problem(NamedTuple):
     origin: Place | None = None  # in a used file
 
 
+@collector_paused()
 def load_problems(source: Source) -> list[Problem]:
     """What loading the text would raise and warn of."""
     raised: list[BrainError | BrainWarning] = []

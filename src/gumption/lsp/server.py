@@ -22,7 +22,7 @@ from gumption.support import limits
 from gumption.support.errors import BrainError, Place, Source
 from gumption.support.text import read_text
 
-_GATHERING = 0.005  # seconds, in which edits that queued up behind a slow read replace each other
+_GATHERING = 0.002  # seconds, in which edits that queued up behind a slow read replace each other
 _PAUSE = 0.3  # seconds without an edit before `check` starts
 
 _SEVERITIES = {

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from gumption.model.expressions import Aggregate, Field, FunctionCall, Number, Part, Role, is_draw
 from gumption.model.lists import Each, Pick, Slot
@@ -286,22 +286,36 @@ def renamed(root: P, rename: Callable[[str], str]) -> P:
 
 
 @cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
+
+
+@cache
 def _roles(kind: type) -> dict[str, tuple[Role, ...]]:
-    hints = get_type_hints(kind, include_extras=True)
+    hints = _hints(kind)
     return {
         name: hint.__metadata__ for name, hint in hints.items() if hasattr(hint, "__metadata__")
     }
 
 
 @cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(member.name for member in fields(kind) if member.name not in ("place", "tests"))
+def _inner_fields(kind: type) -> tuple[str, ...]:
+    """Those that can hold parts, less a model's tests."""
+    hints = _hints(kind)
+    return tuple(name for name, hint in hints.items() if _holds_parts(hint) and name != "tests")
+
+
+def _holds_parts(hint: object) -> bool:
+    if arguments := get_args(hint):
+        return any(map(_holds_parts, arguments))
+    return isinstance(hint, type) and issubclass(hint, Part)
 
 
 @cache
 def _contents(kind: type) -> Callable[[Part], object]:
-    """Gets a part's only field, or else a tuple of them all."""
-    return attrgetter(*_field_names(kind))
+    """Gets the only inner field of a part, or else a tuple of them all."""
+    names = _inner_fields(kind)
+    return attrgetter(*names) if names else lambda _: None
 
 
 def walk(root: Part) -> Iterator[Part]:
@@ -309,12 +323,14 @@ def walk(root: Part) -> Iterator[Part]:
     pending: list[Any] = [root]
     while pending:
         item = pending.pop()
-        if isinstance(item, tuple):
-            pending += item[::-1]
-        elif isinstance(item, Part):
+        if isinstance(item, Part):
             yield item
             kind: type = type(item)
-            pending.append(_contents(kind)(item))
+            item = _contents(kind)(item)
+            if isinstance(item, Part):
+                pending.append(item)
+        if isinstance(item, tuple):
+            pending += item[::-1]
 
 
 def rewrite(root: P, change: Callable[[Part], Part]) -> P:
@@ -328,7 +344,7 @@ def rewrite(root: P, change: Callable[[Part], Part]) -> P:
             return item
         changed = {}
         kind: type = type(item)
-        for name in _field_names(kind):
+        for name in _inner_fields(kind):
             old = getattr(item, name)
             if (new := visit(old)) is not old:
                 changed[name] = new
