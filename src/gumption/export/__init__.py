@@ -23,14 +23,15 @@ def source_code(brain: Brain, language: str, *, name: str | None = None, main: b
     from gumption.export.emitter import Emitter
     from gumption.export.interface import interface_of
     from gumption.export.languages import LANGUAGES
+    from gumption.runtime.snapshot import brain_name
 
     key = str(language).lower()
     key = _ALIASES.get(key, key)
     if key not in LANGUAGES:
         fix = suggest(key, LANGUAGES)
         raise BrainError(f"brains cannot be exported to '{language}'", fix=fix)
-    # A game's code should not have to change when its brain has been evolved.
-    interface = interface_of(brain.model, name or brain.name.replace(".evolved", ""))
+    # A game's code should not have to change when its brain has been evolved or fitted.
+    interface = interface_of(brain.model, name or brain_name(brain.model))
     if main and interface.lists:
         cause = "a whole program reads rows of numbers, which cannot hold the items of a list"
         raise BrainError(cause, fix="Export it without --main, and give the items from your game.")

@@ -318,8 +318,11 @@ class _Translator:
                 return False if op == "lt" else is_number
             case "lt" | "le" | "eq":
                 return self._comparison(op, *args)
-            case "not" if args[0].op == "eq" and args[0].args[0] is not args[0].args[1]:
-                return self._comparison("ne", *args[0].args)
+            case "not" if args[0].op == "eq":
+                a, b = args[0].args
+                if a is b:
+                    return Operation("is_nan", (self._operand(a),))
+                return self._comparison("ne", a, b)
             case "add" | "sub":
                 return self._sum(op, *args)
             case "div" if args[1].interval and not args[1].interval[0] <= 0 <= args[1].interval[1]:

@@ -47,7 +47,7 @@ _LIBRARY = r"""
     M_PI_[24] M_[12]_(SQRT)?PI U?INT_(LEAST|FAST)\d+_(MIN|MAX|WIDTH) SIG_ATOMIC_(MIN|MAX|WIDTH)
 """
 _OWN = r"""
-    agent dt ${brain}_(min|max|clamp|exp|log|tanh|exp_parts|bits|double|table\d+)
+    agent dt ${brain}_(is_nan|min|max|clamp|exp|log|tanh|exp_parts|bits|double|table\d+)
     $Brain(Inputs|Params|Pinned|Memory|Outputs|Scratch)? (?i:${brain}_BRAIN_(H|INLINE|NAN|REPORT))
 """
 
@@ -131,13 +131,16 @@ SYNTAX = Syntax(
         "and": Form("{0} & {1}", AND, (ATOM, ATOM)),
         "or": Form("{0} | {1}", OR, (ATOM, ATOM)),
         "select": Form("{0} ? {1} : {2}", TERNARY, (COMPARISON, OR, OR)),
-        "is_nan": Form("{0} != {0}", COMPARISON),  # under fast maths, isnan is always false
+        "is_nan": Form("{brain}_is_nan({0})"),
         "member": Form("{0}->{1}", ATOM, (ATOM, ATOM)),
         "length": Form("{0}.count"),
         "item": Form("{0}.items[{1}]"),
         "lookup_record": Form("&{0}[{1}]", UNARY),
     },
     helpers={
+        "is_nan": """
+/* Under fast maths, isnan is always false. */
+$INLINE bool ${brain}_is_nan(double x) { return x != x; }""",
         "min clamp": "$INLINE double ${brain}_min(double a, double b) { return a < b ? a : b; }",
         "max clamp": "$INLINE double ${brain}_max(double a, double b) { return a > b ? a : b; }",
         "clamp": """
