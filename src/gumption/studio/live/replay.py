@@ -12,6 +12,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import isnan, nan
+from threading import Thread
 
 import numpy as np
 
@@ -137,9 +138,10 @@ class Moment:
     def explain(self, brain: Brain, *, compiled: bool = True) -> Explanation:
         """Compiling pays only over many frames, which a brain in the middle of a drag won't see."""
         engine = self.engine_in(brain)
-        explainer = engine.explainer if compiled else _interpreter(engine)
-        row = self.rows_for(engine.program)[0].tolist()
-        return Explanation(explainer, row, self.tables_for(brain.model))
+        row, tables = self.rows_for(engine.program)[0].tolist(), self.tables_for(brain.model)
+        stand_in = _stand_in(engine)
+        is_ready = compiled and stand_in.has_compiled(row, tables)
+        return Explanation(engine.explainer if is_ready else stand_in.explainer, row, tables)
 
 
 def input_value(options: tuple[str, ...], number: float) -> float | str:
@@ -173,6 +175,25 @@ class NoStep(Explanation):
         return defaultdict(lambda: None)
 
 
-@lru_cache(maxsize=2)
-def _interpreter(engine: Engine) -> Explainer:
-    return Explainer(engine.program, native=False)
+class _StandIn:
+    """Explains with NumPy, so that the page need not wait a second or two for machine code."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.explainer = Explainer(engine.program, native=False)
+        self._compiled = engine.explainer
+        self._compiling: Thread | None = None
+
+    def has_compiled(self, row: list[float], tables: Tables) -> bool:
+        """Whether the engine's own explainer is ready. The first call sets about that."""
+        if self._compiling is None:
+            self._compiling = Thread(target=self._compile, args=(row, tables))
+            self._compiling.start()
+        return not self._compiling.is_alive()
+
+    def _compile(self, row: list[float], tables: Tables) -> None:
+        self._compiled.numbers(row, tables)
+        if self._compiled.program.team or self._compiled.program.actions:
+            self._compiled.results(row, tables)
+
+
+_stand_in = lru_cache(maxsize=2)(_StandIn)
