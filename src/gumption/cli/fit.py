@@ -96,15 +96,9 @@ def _check_usage(files: tuple[str, ...], options: dict[str, Any], *, is_new: boo
 
 
 def _fitted(brain: gumption.Brain | None, data: str, options: dict[str, Any]) -> Fit:
-    from gumption.evolve import draft, fit
-    from gumption.evolve.fitting.survey import survey
+    from gumption.evolve.fitting.fit import fit, fit_a_draft
 
-    settings = options["genes"], options["holdout"], options["seed"]
-    decimal, encoding = options["decimal"], options["encoding"]
-    if brain is not None:
-        return fit(brain, data, *settings, dt=options["dt"], decimal=decimal, encoding=encoding)
-    columns = survey(data, options["output"], options["inputs"], decimal, encoding)
-    table = {column.part.name: column.as_given() for column in columns}
-    output, *inputs = table
-    brain = draft(table, output, inputs=inputs, holdout=options["holdout"], seed=options["seed"])
-    return fit(brain, table, *settings)
+    settings = {name: options[name] for name in ("genes", "holdout", "seed", "decimal", "encoding")}
+    if brain is None:
+        return fit_a_draft(data, options["output"], options["inputs"], **settings)
+    return fit(brain, data, dt=options["dt"], **settings)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gumption.support.arrays import masked_as_nan
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 MAX_GENES = 1_000_000
 MAX_POPULATION = 1_000_000

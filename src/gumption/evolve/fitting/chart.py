@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from gumption.evolve.chart import format_of
+from gumption.evolve.checks import Mask
 from gumption.evolve.fitting.errors import Outcome, Step
 from gumption.support.files import StrPath, replacing
 
@@ -22,7 +23,7 @@ _MOST_OUTPUTS, _MOST_DOTS, _ACROSS = 8, 1_500, 3
 def draw(
     history: Sequence[Step],
     outcomes: Mapping[str, Outcome],
-    is_held: NDArray[np.bool_],
+    is_held: Mask,
     path: StrPath,
 ) -> None:
     kind, panels = format_of(path), 1 + min(len(outcomes), _MOST_OUTPUTS)

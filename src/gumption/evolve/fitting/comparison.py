@@ -9,51 +9,20 @@ from functools import cached_property
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.evolve.checks import Floats
-from gumption.evolve.fitting.examples import DT, KEPT, LARGEST, Examples, fresh_memory, window_of
-from gumption.lower import Result, lower
+from gumption.evolve.checks import Floats, Mask
+from gumption.evolve.fitting.examples import DT, KEPT, LARGEST, Examples, spare_names, window_of
+from gumption.evolve.fitting.kernel import Kernel
+from gumption.lower import Program, Result, lower
+from gumption.lower.program import RANDOM_STATE, seeded_states
 from gumption.model import Model, Number, Param
 from gumption.runtime import kernels
 from gumption.support.errors import BrainError, closest
 from gumption.tape import Value, schedule
 from gumption.tape.copying import Copy
 from gumption.tape.demand import operands_of
-from gumption.tape.schedule import cost, each_value
 
-_DOUBLE = np.dtype(float)
-_ROWS_OF_OVERHEAD, _ROWS_TO_REPAY_COMPILING = 2_000, 50_000  # for one operation in NumPy
 _RAREST = 0.01  # no miss counts for more than one of an option that is this rare
-
-
-class Kernel:
-    """From a table with a row for each of `columns`, and genes, to a row for each output."""
-
-    def __init__(
-        self,
-        outputs: Sequence[Value],
-        columns: Sequence[Value],
-        genes: Sequence[Value],
-        tables: Sequence[Floats],
-        rows_in_all: float = np.inf,
-    ) -> None:
-        tape, self._tables = schedule(outputs, [*columns, *genes]), kernels.Tables.of(tables, 0)
-        self.cost, self.outputs = 1 + cost(tape.steps), len(outputs)  # operations in a row
-        stores = [_DOUBLE] * len(outputs)
-        size = sum(1 for _ in each_value(tape.steps))
-        is_brief = self.cost * (_ROWS_OF_OVERHEAD + rows_in_all) < size * _ROWS_TO_REPAY_COMPILING
-        native = not is_brief and kernels.has_native_code()
-        self._batch = kernels.batch(tape, stores, _DOUBLE, 0, native=native)
-
-    def __call__(self, table: Floats, genes: Floats) -> Floats:
-        rows = table.shape[1]
-        results = np.empty((self.outputs, rows))
-        inputs = (table, np.broadcast_to(genes[:, None], (len(genes), rows)))
-        self._batch.run(
-            [block for block in inputs if len(block)], [results], rows, None, self._tables
-        )
-        return results
 
 
 class Comparison:
@@ -66,11 +35,10 @@ class Comparison:
     def __init__(self, model: Model, genes: Sequence[str], examples: Examples) -> None:
         self.examples, self._names = examples, genes
         of_the_game = [name for name in model.param_values if name in examples.given]
-        has_options = any(
-            r.name in examples.wanted and _has_options(model, r.name) for r in model.outputs
-        )
+        # The scores that compete for a flag or a choice are found in the explanation.
+        needs_scores = bool(genes) and any(_has_options(model, name) for name in examples.wanted)
         self.program = program = lower(
-            model, varying=[*genes, *of_the_game], explained=bool(genes) and has_options
+            model, varying=[*genes, *of_the_game], explained=needs_scores
         )
         self.tape = tape = program.builder
         tape.step_limit = np.inf  # what is added is in proportion to a brain that kept to it
@@ -81,19 +49,27 @@ class Comparison:
         self.fault = program.fault(self.results, memory=False)
         self.loss = self.total(self.results)
 
-        following = {slot.before: slot.after for slot in program.memory}
+        self._following = following = {slot.before: slot.after for slot in program.memory}
         self._read = read = _reach([self.loss], following)
-        self.has_a_past = program.dt in read or not read.isdisjoint(following)
-        self.is_play = examples.starts is not None and not read.isdisjoint(following)
         self.memory = [slot for slot in program.memory if slot.before in read]
-        remembered = _reach([s.after for s in self.memory], following) if self.is_play else ()
-        self.is_read = np.array([gene in read for gene in self.genes], bool)
-        self.is_remembered = np.array([gene in remembered for gene in self.genes], bool)
+        self.is_play = examples.is_play and bool(self.memory)
+        self.has_a_past = program.dt in read or any(s.name not in RANDOM_STATE for s in self.memory)
+        self.is_read = self.genes_behind([self.loss])
+        self.is_remembered = self.genes_behind(s.after for s in self.memory) & self.is_play
         self._given = self._given_columns(of_the_game)
         self._in_its_row = self._windowed()
         self.columns = [*self._given, *(slot.before for slot in self.memory)]
 
-    def narrowed(self, genes: Floats, is_free: NDArray[np.bool_]) -> Comparison:
+    def genes_behind(self, values: Iterable[Value]) -> Mask:
+        reached = _reach(values, self._following)
+        return np.array([gene in reached for gene in self.genes], bool)
+
+    @cached_property
+    def bearing(self) -> Mask:
+        """For each wanted output, which genes it rests on."""
+        return np.array([self.genes_behind([result.value]) for result in self.results])
+
+    def narrowed(self, genes: Floats, is_free: Mask) -> Comparison:
         """The same, with only the free genes, and the others as constants of these values."""
         values, model = dict(zip(self._names, genes.tolist(), strict=True)), self.program.model
         parts = (
@@ -106,10 +82,10 @@ class Comparison:
         return Comparison(replace(model, parts=tuple(parts)), free, self.examples)
 
     def total(self, results: Sequence[Result]) -> Value:
-        loss = self.tape.sum(map(self._miss, results))
+        loss = self.tape.sum(map(self.miss, results))
         return loss if self.fault is None else self.tape.select(self.fault > 0, np.nan, loss)
 
-    def _miss(self, result: Result) -> Value:
+    def miss(self, result: Result) -> Value:
         wanted = self.wanted[result.name]
         error = result.value - wanted
         miss = error * error if result.kind == "number" else self.tape.number(~error.equals(0))
@@ -123,11 +99,7 @@ class Comparison:
         columns = {program.dt: examples.given.get(DT, np.array(0.0))}
         for value, name in names.items():
             if value in self._read and name not in examples.given:
-                near = closest(name, examples.spare)
-                fix = (
-                    f"Is '{near}' a misspelling of it?" if near else "Add it, or give it a default."
-                )
-                raise BrainError(f"the data has no column for the input '{name}'", fix=fix)
+                raise _no_input(name, spare_names(program.model, examples.names))
             columns[value] = examples.given.get(name, np.array(0.0))
         columns = {value: column for value, column in columns.items() if value in self._read}
         return columns | {value: examples.wanted[name] for name, value in self.wanted.items()}
@@ -145,10 +117,15 @@ class Comparison:
         """The values as they follow from `columns` and the genes."""
         return list(map(self._in_its_row, values) if self._in_its_row else values)
 
-    def kernel(self, outputs: Sequence[Value], others: Sequence[Value] = ()) -> Kernel:
-        """One that takes a `table`, and values for the genes and then for `others`."""
+    def kernel(
+        self, outputs: Sequence[Value], others: Sequence[Value] = (), rows: float = np.inf
+    ) -> Kernel:
+        """One that takes a `table`, and values for the genes and then for `others`.
+
+        If it is to run only a few `rows` in all, it is not compiled.
+        """
         genes = [*self.genes, *others]
-        return Kernel(self.in_its_row(outputs), self.columns, genes, self.examples.tables)
+        return Kernel(self.in_its_row(outputs), self.columns, genes, self.examples.tables, rows)
 
     def table(self, genes: Floats) -> Floats:
         """A row for each of `columns`. In play, the memory is that which these genes lead to."""
@@ -158,7 +135,7 @@ class Comparison:
 
     @cached_property
     def fresh_table(self) -> Floats:
-        fresh = fresh_memory(self.program, self.examples.size)
+        fresh = _fresh_memory(self.program, self.examples.size)
         columns = [*self._given.values(), *(fresh[slot.name] for slot in self.memory)]
         return np.array([np.broadcast_to(column, self.examples.size) for column in columns])
 
@@ -169,9 +146,8 @@ class Comparison:
 
     @cached_property
     def _step(self) -> kernels.Single:
-        tape = schedule(
-            self.in_its_row(slot.after for slot in self.memory), [*self.genes, *self.columns]
-        )
+        following = self.in_its_row(slot.after for slot in self.memory)
+        tape = schedule(following, [*self.genes, *self.columns])
         return kernels.single(tape, native=kernels.has_native_code())
 
     def _played(self, genes: Floats) -> Floats:
@@ -192,8 +168,7 @@ class Comparison:
         """Each wanted output in each row. It is an error if one that is wanted is no number."""
         values = [result.value for result in self.results]
         code = self.tape.value(0) if self.fault is None else self.fault
-        tables, size = self.examples.tables, self.examples.size
-        kernel = Kernel(self.in_its_row([code, *values]), self.columns, self.genes, tables, size)
+        kernel = self.kernel([code, *values], rows=self.examples.size)
         codes, *columns = kernel(self.table(genes), genes)
         where = self.examples.where
         if codes.any():
@@ -202,9 +177,8 @@ class Comparison:
             raise BrainError(f"{where(row)}: {cause}", place, fix)
         decisions = dict(zip(self.wanted, columns, strict=True))
         for name, column in decisions.items():
-            if (
-                is_bad := ~(abs(column) <= LARGEST) & np.isfinite(self.examples.wanted[name])
-            ).any():
+            is_bad = ~(abs(column) <= LARGEST) & ~np.isnan(self.examples.wanted[name])
+            if is_bad.any():
                 row = int(is_bad.argmax())
                 raise BrainError(
                     f"{where(row)}: the brain gives {column[row]:g} for '{name}', "
@@ -213,6 +187,20 @@ class Comparison:
                     "If no rule may set it, give it a default. Or look for 0 / 0 and its like.",
                 )
         return decisions
+
+
+def _no_input(name: str, spare: Sequence[str]) -> BrainError:
+    near = closest(name, spare)
+    fix = f"Is '{near}' a misspelling of it?" if near else "Add it, or give it a default."
+    return BrainError(f"the data has no column for the input '{name}'", fix=fix)
+
+
+def _fresh_memory(program: Program, size: int) -> dict[str, Floats]:
+    """What each separate decision starts with. As in `evaluate`, row k has the seed k."""
+    memory = {slot.name: np.array(float(slot.initial)) for slot in program.memory}
+    if RANDOM_STATE[0] in memory:
+        memory |= zip(RANDOM_STATE, seeded_states(np.arange(size, dtype=np.uint64)), strict=True)
+    return memory
 
 
 def _has_options(model: Model, name: str) -> bool:
@@ -226,7 +214,10 @@ def _loss_of_a_guess(result: Result, wanted: Floats) -> float:
         shares = np.unique(known, return_counts=True)[1] / len(known)
         return max(1 - float(shares @ shares), _RAREST)
     variance = float(known.var())
-    return variance if variance > 1e-24 * known[0] ** 2 else float(known[0] ** 2) or 1.0
+    square = float(known[0] ** 2)
+    if variance > 1e-24 * square:
+        return variance
+    return square or 1.0  # the column is constant
 
 
 def _reach(values: Iterable[Value], following: Mapping[Value, Value]) -> set[Value]:
@@ -234,7 +225,8 @@ def _reach(values: Iterable[Value], following: Mapping[Value, Value]) -> set[Val
     seen = set(pending := list(values))
     while pending:
         value = pending.pop()
-        new = {*((following[value],) if value in following else operands_of(value))} - seen
+        sources = [following[value]] if value in following else operands_of(value)
+        new = set(sources) - seen
         seen |= new
         pending += new
     return seen

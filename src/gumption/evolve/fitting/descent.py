@@ -10,18 +10,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import least_squares
 
-from gumption.evolve.checks import Floats
+from gumption.evolve.checks import Floats, Mask
 from gumption.evolve.fitting.examples import Rows
 from gumption.evolve.fitting.problem import EXACT, Loss, Problem
-
-Mask = NDArray[np.bool_]
+from gumption.evolve.fitting.residuals import Residuals
 
 _WORK, _WORK_FOR_A_STEP = 3e11, 3e9
 _FEWEST_STEPS, _MOST_STEPS = 5, 300
 _PATIENCE, _LEAST_GAIN = 25, 0.01  # steps in which the held-out loss must fall by this share
+_PATIENCE_AFTER_A_SAMPLE = 2
 _RECENT = 4  # steps in which the fitted loss must fall, unless a net may be crossing a plateau
 _ENOUGH_FOR_A_NET = 1e-6  # it never becomes exact, and so would go on and on
 _MOST_GENES_FOR_SVD = 300
@@ -40,8 +38,6 @@ class _Task(NamedTuple):
     free: Rows
     low: Floats
     high: Floats
-    steps: int
-    patience: int
 
 
 class _Finished(Exception):
@@ -56,7 +52,6 @@ class Descent:
         self.has_had_slope = np.zeros(self._genes, bool)  # in some row, at some step
 
     def improve(self, genes: Floats, is_free: Mask) -> Floats:
-        """A sample of the rows does most of the work, and then all of them finish it."""
         if not is_free.any():
             return genes
         problem, space, residuals = self._problem, self._problem.space, self._residuals
@@ -66,20 +61,27 @@ class Descent:
         high = np.append(space.high, sharpnesses + _SHARPNESS_RANGE[1])
         variables, is_free = np.append(genes, sharpnesses), np.append(is_free, sharpnesses < np.inf)
         for group, places in residuals.groups:
-            free, first = places[is_free[places]], variables
-            row_work = residuals.with_slopes.cost + len(free) ** 2 / 4
-            size = max(problem.sample_size(row_work, _WORK_FOR_A_STEP), 8 * len(free))
-            stages = [(size, _PATIENCE), (fitted.shape[1], 2)][: 1 + (size < fitted.shape[1])]
-            for rows, patience in stages if free.size else ():
-                work = row_work * min(rows, fitted.shape[1]) + len(free) ** 3
-                steps = int(np.clip(_WORK / work, _FEWEST_STEPS, _MOST_STEPS))
-                tables = fitted[:, :rows], held_out[:, :rows]
-                if not np.isfinite(residuals.loss(tables[0], variables, group)):
-                    variables, patience = first, _PATIENCE  # in a row that the sample lacked
-                run = _Run(problem, _Task(group, *tables, free, low, high, steps, patience))
-                variables = run.solve(variables)
-                self.has_had_slope |= run.has_had_slope[: self._genes]
+            if (free := places[is_free[places]]).size:
+                variables = self._solved(_Task(group, fitted, held_out, free, low, high), variables)
         return variables[: self._genes]
+
+    def _solved(self, task: _Task, start: Floats) -> Floats:
+        """A sample of the rows does most of the work, and then all of them finish it."""
+        work = _work_for_a_row(self._residuals, task)
+        size = max(self._problem.sample_size(work, _WORK_FOR_A_STEP), 8 * len(task.free))
+        sample = task._replace(fitted=task.fitted[:, :size], held_out=task.held_out[:, :size])
+        variables = self._ran(sample, start, _PATIENCE)
+        if size >= task.fitted.shape[1]:
+            return variables
+        if np.isfinite(self._residuals.loss(task.fitted, variables, task.residuals)):
+            return self._ran(task, variables, _PATIENCE_AFTER_A_SAMPLE)
+        return self._ran(task, start, _PATIENCE)  # it gives NaN in a row that the sample lacked
+
+    def _ran(self, task: _Task, variables: Floats, patience: int) -> Floats:
+        run = _Run(self._problem, task, patience)
+        variables = run.solve(variables)
+        self.has_had_slope |= run.has_had_slope[: self._genes]
+        return variables
 
     def jumps(self, genes: Floats) -> Mask:
         """Which genes' slopes mislead, because a small change also flips some decisions."""
@@ -106,9 +108,14 @@ class Descent:
 class _Run:
     """One call of the solver. It keeps the last step that did about the best on held-out rows."""
 
-    def __init__(self, problem: Problem, task: _Task) -> None:
+    def __init__(self, problem: Problem, task: _Task, patience: int) -> None:
         self._problem, self._space, self._task = problem, problem.space, task
         self._residuals, self._rows = problem.residuals, task.fitted.shape[1]
+        work = _work_for_a_row(self._residuals, task) * self._rows + len(task.free) ** 3
+        self._steps, self._patience = (
+            int(np.clip(_WORK / work, _FEWEST_STEPS, _MOST_STEPS)),
+            patience,
+        )
         self._is_net = np.isin(task.free, np.flatnonzero(self._space.is_weight)).any()
         self._fitted: list[float] = []  # the loss after each step
         self._held_out: list[float] = []  # the least so far
@@ -118,6 +125,8 @@ class _Run:
 
     def solve(self, variables: Floats) -> Floats:
         """The solver's variables are in spreads and start at 1, so its first step is about one."""
+        from scipy.optimize import least_squares  # slow to import, and thresholds do without it
+
         task, free = self._task, self._task.free
         self._first = self._kept = variables
         start = np.ones(len(free))
@@ -132,7 +141,7 @@ class _Run:
                 ftol=None,
                 xtol=1e-10,
                 gtol=None,
-                max_nfev=4 * task.steps,
+                max_nfev=4 * self._steps,
                 tr_solver="exact" if len(free) <= _MOST_GENES_FOR_SVD else "lsmr",
             )
         return np.where(self.has_had_slope, self._kept.clip(task.low, task.high), variables)
@@ -198,16 +207,27 @@ class _Run:
         is_whole = residuals.is_the_loss and len(residuals.groups) == 1
         shown = Loss(fitted, held_out) if is_whole else self._problem.loss(genes, self._rows)
         self._problem.report("least squares", shown)
-
-        wait = _PATIENCE if self._is_net else _RECENT
-        # To fit one more row perfectly would gain 1 / rows of the loss, which means nothing.
-        has_stalled = _has_stalled(self._fitted, wait, min(1 / self._rows, _LEAST_GAIN))
-        has_stalled |= _has_stalled(self._held_out, task.patience, _LEAST_GAIN)
-        gains = -np.diff(self._fitted[-3:])
-        is_speeding_up = len(gains) == 2 and gains[1] > 1.5 * gains[0]  # from far away
-        is_over = fitted < (_ENOUGH_FOR_A_NET if self._is_net else EXACT**2)
-        if is_over or (has_stalled and not is_speeding_up) or len(self._fitted) > task.steps:
+        if self._is_finished():
             raise _Finished
+
+    def _is_finished(self) -> bool:
+        losses = self._fitted
+        if len(losses) > self._steps or losses[-1] < (
+            _ENOUGH_FOR_A_NET if self._is_net else EXACT**2
+        ):
+            return True
+        gains = -np.diff(losses[-3:])
+        if len(gains) == 2 and gains[1] > 1.5 * gains[0]:  # it is speeding up, from far away
+            return False
+        # To fit one more row perfectly would gain 1 / rows of the loss, which means nothing.
+        least_gain = min(1 / self._rows, _LEAST_GAIN)
+        if _has_stalled(losses, _PATIENCE if self._is_net else _RECENT, least_gain):
+            return True
+        return _has_stalled(self._held_out, self._patience, _LEAST_GAIN)
+
+
+def _work_for_a_row(residuals: Residuals, task: _Task) -> float:
+    return residuals.with_slopes.cost + len(task.free) ** 2 / 4
 
 
 def _has_stalled(losses: list[float], steps: int, least_gain: float) -> bool:

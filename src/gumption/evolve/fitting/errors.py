@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.evolve.checks import Floats
+from gumption.evolve.checks import Floats, Mask
 
 
 class Step(NamedTuple):
@@ -33,7 +32,7 @@ class Outcome(NamedTuple):
     before: Floats
     after: Floats
 
-    def error(self, decided: Floats, is_held: NDArray[np.bool_]) -> Error:
+    def error(self, decided: Floats, is_held: Mask) -> Error:
         misses = decided != self.wanted if self.options else (decided - self.wanted) ** 2
         parts = (misses[rows & ~np.isnan(self.wanted)] for rows in (~is_held, is_held))
         means = [float(part.mean()) if part.size else np.nan for part in parts]

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.evolve.checks import Floats
-from gumption.evolve.fitting.comparison import Comparison, Kernel
+from gumption.evolve.checks import Floats, Mask
+from gumption.evolve.fitting.comparison import Comparison
 from gumption.evolve.fitting.crowd import Population
 from gumption.evolve.fitting.examples import Rows
+from gumption.evolve.fitting.kernel import Kernel
 from gumption.evolve.fitting.residuals import Residuals
 from gumption.evolve.fitting.space import Space
 from gumption.model import FuzzyOutput
@@ -38,16 +38,25 @@ class Problem:
         self,
         space: Space,
         comparison: Comparison,
-        is_held: NDArray[np.bool_],
+        is_held: Mask,
         seed: int,
         report: Callable[[str, Loss], None],
+        decisions: Mapping[str, Floats],
     ) -> None:
+        """`decisions` are those of the brain as it is written."""
         self.space, self.comparison, self.seed, self.report = space, comparison, seed, report
         self.residuals, self._is_held = Residuals(comparison), is_held
         shuffled = np.random.default_rng(seed).permutation(len(is_held))  # so any start is a sample
         self.fitted, self.held_out = shuffled[~is_held[shuffled]], shuffled[is_held[shuffled]]
-        # A gene that is free to fit noise gains about this share of the loss, at the most.
-        self.chance_gain = 2 * np.log(1 + len(self.fitted)) / len(self.fitted)
+        self.floor = max(2 * self._inexactness(decisions), 100 * EXACT)  # too small to matter
+
+    def chance_gain(self, *, is_scanned: bool) -> float:
+        """The share of the loss that one gene may gain by fitting noise.
+
+        That is two standard errors, or more if it is the best of many values that were tried.
+        """
+        rows = len(self.fitted)
+        return float(2 * np.log(1 + rows) / rows) if is_scanned else 4 / rows
 
     def sample_size(self, work_for_a_row: float, work: float) -> int:
         return int(np.clip(work / work_for_a_row, _FEWEST_ROWS, _MOST_ROWS))
@@ -76,7 +85,18 @@ class Problem:
             return self.loss(genes).fitted
         return self._mean(self._fixed_tables[0][:, :rows], genes)
 
-    def inexactness(self, decisions: Mapping[str, Floats]) -> float:
+    def stakes(self, genes: Floats) -> Floats:
+        """For each gene, the share of the fitted loss that is in the outputs which rest on it."""
+        comparison = self.comparison
+        if comparison.bearing.all():
+            return np.ones(len(genes))
+        table = self.tables(genes)[0][:, :_MOST_ROWS]
+        kernel = comparison.kernel([*map(comparison.miss, comparison.results)], rows=table.shape[1])
+        losses = np.nansum(kernel(table, genes), axis=1)
+        stakes: Floats = losses @ comparison.bearing / (losses.sum() or 1)
+        return stakes
+
+    def _inexactness(self, decisions: Mapping[str, Floats]) -> float:
         """The loss against the brain's own decisions. It is not 0 if moving terms are sampled."""
         comparison, start = self.comparison, self.space.start
         if not any(isinstance(part, FuzzyOutput) for part in comparison.program.model.all_parts):
@@ -99,7 +119,7 @@ class Problem:
             return self.residuals.kernel
         return self.comparison.kernel([self.comparison.loss])
 
-    def population(self, genes: Floats, is_free: NDArray[np.bool_]) -> Population:
+    def population(self, genes: Floats, is_free: Mask) -> Population:
         """For genomes that differ from these genes only in the free ones.
 
         An output's terms are sampled if they can move, so it may pay to compile the others in.

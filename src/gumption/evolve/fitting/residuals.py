@@ -12,9 +12,10 @@ from math import inf
 
 import numpy as np
 
-from gumption.evolve.checks import Floats
-from gumption.evolve.fitting.comparison import Comparison, Kernel
+from gumption.evolve.checks import Floats, Mask
+from gumption.evolve.fitting.comparison import Comparison
 from gumption.evolve.fitting.examples import Rows
+from gumption.evolve.fitting.kernel import Kernel
 from gumption.lower import Program, Result
 from gumption.lower.trace import each_node
 from gumption.tape import Value
@@ -97,17 +98,12 @@ class Residuals:
     @cached_property
     def groups(self) -> list[tuple[list[int], Rows]]:
         """Residuals that share variables, with those. Each group is best solved by itself."""
-        groups: list[tuple[list[int], Rows]] = []
-        flat = [k for k, places in enumerate(self.places) if not places.size]
-        for k, places in enumerate(self.places):
-            joined = [group for group in groups if np.isin(group[1], places).any()]
-            groups = [group for group in groups if not np.isin(group[1], places).any()]
-            if places.size:
-                members = [k, *(member for others, _ in joined for member in others)]
-                groups.append((members, np.unique([*places, *(p for _, o in joined for p in o)])))
+        uses = np.array([np.isin(np.arange(len(self.has_slope)), own) for own in self.places])
+        groups = connected(uses)
         if len(groups) > _MOST_GROUPS:
             return [(list(range(len(self.places))), np.flatnonzero(self.has_slope))]
-        return [(members + flat, places) for members, places in groups]
+        flat = np.flatnonzero(~uses.any(axis=1)).tolist()
+        return [(members + flat, np.flatnonzero(is_used)) for members, is_used in groups]
 
     def loss(self, table: Floats, variables: Floats, group: list[int]) -> float:
         residuals = self.kernel(table, variables)
@@ -129,6 +125,16 @@ class Residuals:
                 matrix[np.ix_(at, at)] += product
         matrix /= table.shape[1]
         return matrix
+
+
+def connected(uses: Mask) -> list[tuple[list[int], Mask]]:
+    """The groups of rows that use some of the same columns, each with all those columns."""
+    groups: list[tuple[list[int], Mask]] = []
+    for row in np.flatnonzero(uses.any(axis=1)).tolist():
+        joined = [member for rows, used in groups if (used & uses[row]).any() for member in rows]
+        groups = [group for group in groups if group[0][0] not in joined]
+        groups.append(([row, *joined], np.logical_or.reduce(uses[[row, *joined]])))
+    return groups
 
 
 def _scores(program: Program, result: Result) -> list[Value]:

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
+from gumption.evolve.checks import Mask
 from gumption.evolve.fitting.errors import Error, Outcome, Step
 from gumption.model.text import number_text
 from gumption.support.extras import require
@@ -30,7 +28,7 @@ class Fit:
     unused: tuple[str, ...]
     history: tuple[Step, ...]
     _outcomes: dict[str, Outcome]
-    _is_held: NDArray[np.bool_]
+    _is_held: Mask
     _weights: frozenset[str] = field(default_factory=frozenset)
     _remarks: tuple[str, ...] = ()
 

@@ -13,9 +13,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.evolve.checks import Floats
+from gumption.evolve.checks import Floats, Mask
 from gumption.evolve.evolution import Evolution
 from gumption.evolve.fitting.examples import Rows
 from gumption.evolve.fitting.problem import Loss, Problem
@@ -23,7 +22,7 @@ from gumption.evolve.genes import Genes
 
 _WORK, _WORK_IN_PLAY = 4e10, 5e11  # in one turn
 _POPULATION = 64
-_POPULATIONS = (1, 6)  # in a rough scan of one number, and in a close one
+_ROUGH, _CLOSE = 1, 6  # populations in a scan of one number
 _MOST_SWEEPS = 20
 _MOST_SCANNED = 100  # genes that are numbers
 _MOST_GENERATIONS, _PATIENCE = 300, 25
@@ -33,15 +32,13 @@ _LOSS, _HASTE = 0, 2  # what to lessen, among `Population.losses`
 
 
 class Search:
-    """`floor` is a loss too small to matter."""
-
-    def __init__(self, problem: Problem, floor: float) -> None:
-        self._problem, self._space, self._floor = problem, problem.space, floor
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._space = problem, problem.space
         self._random = np.random.default_rng(problem.seed)
         self.is_tried = np.zeros(len(self._space), bool)
         self.has_mattered = np.zeros(len(self._space), bool)  # some value changed the loss
 
-    def improve(self, genes: Floats, is_free: NDArray[np.bool_]) -> Floats:
+    def improve(self, genes: Floats, is_free: Mask) -> Floats:
         if not (free := np.flatnonzero(is_free)).size:
             return genes
         is_discrete = self._space.is_discrete[free]
@@ -65,7 +62,7 @@ class Search:
 
     @property
     def _is_done(self) -> bool:
-        return bool(self._losses[_LOSS] <= self._floor or self._work_left < 0)
+        return bool(self._losses[_LOSS] <= self._problem.floor or self._work_left < 0)
 
     def _tried(self, genomes: Floats, aim: int, least_gain: float = 0.0) -> Floats:
         """Their losses. The first of the best is kept, if it gains this share."""
@@ -81,7 +78,7 @@ class Search:
 
     def _sweep(self, scanned: Rows, aim: int) -> None:
         """When a sweep gains little, look closer: a wait may be right only to within one step."""
-        populations = list(_POPULATIONS[: 1 if self._space.is_discrete[scanned].all() else None])
+        populations = [_ROUGH] if self._space.is_discrete[scanned].all() else [_ROUGH, _CLOSE]
         for _ in range(_MOST_SWEEPS):
             before = self._losses[aim]
             for group in self._groups(scanned):
@@ -115,7 +112,8 @@ class Search:
         genomes = np.tile(best, (len(changes), 1))
         genomes[np.arange(len(changes)), changed] = [value for _, value in changes]
         is_cell = self._space.is_discrete[group[0]]
-        losses = self._tried(genomes, aim, self._problem.chance_gain if is_cell else 0)
+        least_gain = self._problem.chance_gain(is_scanned=True) if is_cell else 0
+        losses = self._tried(genomes, aim, least_gain)
         self.is_tried[group] = True
         self.has_mattered[changed[np.isfinite(losses) & (losses != loss)]] = True
         return self._best is not best

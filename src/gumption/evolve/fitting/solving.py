@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.evolve.checks import Floats
+from gumption.evolve.checks import Floats, Mask
 from gumption.evolve.fitting.descent import Descent
-from gumption.evolve.fitting.problem import EXACT, Loss, Problem
+from gumption.evolve.fitting.problem import Loss, Problem
+from gumption.evolve.fitting.residuals import connected
 from gumption.evolve.fitting.search import Search
 from gumption.evolve.fitting.tidying import Tidier
 
 _MOST_ROUNDS = 4
-_MOST_BY_CHANCE = 0.2  # of the loss; each gene that fits only noise gains about 1 / rows
 _LEAST_GAIN = 0.02  # of the loss, for another round or the other order to be worth it
 
 
 class Solver:
-    """`floor` is a loss too small to matter."""
-
-    def __init__(self, problem: Problem, floor: float) -> None:
-        self._problem, self._floor = problem, max(2 * floor, 100 * EXACT)
-        self._descent, self._search = Descent(problem), Search(problem, self._floor)
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._floor = problem, problem.floor
+        self._descent, self._search = Descent(problem), Search(problem)
         self._is_evolved = problem.comparison.is_read & ~self._descent.has_slope
-        self._is_param = np.array([site.kind == "params" for site in problem.space.sites])
+        self._is_param = problem.space.is_param
 
     def solve(self) -> Floats:
         problem, start = self._problem, self._problem.space.start
-        problem.report("start", first := problem.loss(start))
+        problem.report("start", problem.loss(start))
         genes, loss = self._in_turns(start)
         # Points may have bent to make up for a wrong cell or threshold, and so have hidden it.
         is_mixed = self._is_evolved.any() and self._descent.has_had_slope.any()
@@ -36,19 +33,28 @@ class Solver:
             if (evolved != start).any():
                 other, own = self._in_turns(evolved)
                 if own.held_out < loss.held_out * (1 - _LEAST_GAIN):
-                    genes, loss = other, own
-        by_chance = min(2 * np.sum(genes != start) / len(problem.fitted), _MOST_BY_CHANCE)
-        if loss.held_out >= first.held_out and loss.fitted > first.fitted * (1 - by_chance):
-            genes = start
-        genes = Tidier(problem, genes, self._floor).tidy(self._is_evolved)
-        problem.report("rounding", problem.loss(genes))
+                    genes = other
+        genes, loss = self._no_worse(Tidier(problem, genes, self._is_evolved).tidied())
+        problem.report("rounding", loss)
         return genes
 
+    def _no_worse(self, genes: Floats) -> tuple[Floats, Loss]:
+        """Outputs that share no genes with the others are put back, unless they have improved."""
+        problem = self._problem
+        loss, start = problem.loss(genes), problem.space.start
+        for _, is_own in connected(problem.comparison.bearing & (genes != start)):
+            undone = np.where(is_own, start, genes)
+            old = problem.loss(undone)
+            is_worse = loss.held_out > old.held_out + self._floor or loss.fitted >= old.fitted
+            if is_worse and problem.space.allows(undone[None])[0]:
+                genes, loss = undone, old
+        return genes, loss
+
     @property
-    def is_unused(self) -> NDArray[np.bool_]:
+    def is_unused(self) -> Mask:
         """Which genes were found to make no difference in any fitted row."""
         search, has_mattered = self._search, self._descent.has_had_slope | self._search.has_mattered
-        is_unused: NDArray[np.bool_] = ~has_mattered & (search.is_tried | ~self._is_evolved)
+        is_unused: Mask = ~has_mattered & (search.is_tried | ~self._is_evolved)
         return is_unused
 
     def _in_turns(self, genes: Floats) -> tuple[Floats, Loss]:

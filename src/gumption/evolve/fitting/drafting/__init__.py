@@ -1,0 +1,1 @@
+"""Drafting a first brain from a table of examples."""
