@@ -44,8 +44,8 @@ def test_a_crowds_columns_are_gathered_into_places(run, agents):
     rng = np.random.default_rng(agents)
     owners = rng.permutation(np.repeat(np.arange(agents), rng.integers(1, PLACES + 1, agents)))
     count, counts, starts = len(owners), np.empty(agents), np.empty(agents + 1, np.int64)
-    ids, cells = rng.permutation(count), np.empty((count, 2), np.int64)
-    assert not give_all(cells.ravel(), starts, counts, agents, PLACES, owners, ids, count, True)
+    ids, cells = rng.permutation(count), np.empty(2 * count, np.int64)
+    assert not give_all(cells, starts, counts, agents, PLACES, owners, ids, count, True)
     points, kinds = rng.integers(0, 9, (count, 2)) * 1.0, rng.integers(0, 3, count)
     found = np.zeros((PLACES, agents))
 

@@ -7,7 +7,6 @@ a block at a time.
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -197,7 +196,7 @@ def _locate_items(
     for k in range_(source.width):
         place = places.at(k * source.places)
         place.cells, place.starts, place.cleared = cells.to(_ARRAY).data, starts.to(_ARRAY).data, 0
-    return _locate(column, source, cells.to(_ARRAY).shape[0], columns, places)
+    return _locate(column, source, cells.to(_ARRAY).shape[0].apply("sdiv", 2), columns, places)
 
 
 @function(BOOL, JOB, PLACE, BYTES, ADDRESS, INT, INT, attributes=INLINE)
@@ -242,11 +241,10 @@ def _copy_outputs(job: Value, places: Value, buffers: Value, row: Value, count: 
             copy(data, buffer, count * column.size)
 
 
-@function(INT, OBJECT, OBJECT, ADDRESS, INT, INT, INT)
-def run(
+@function(INT, OBJECT, OBJECT, ADDRESS, INT, INT, INT, attributes=INLINE)
+def _run(
     record: Value, objects: Value, tables: Value, count: Value, start: Value, stop: Value
 ) -> int:
-    """Run a job over the rows from `start` to `stop` of a tuple of objects of `count` rows."""
     job = py.unpacked(record, JOB)
     with if_(py.length(objects) != job.source_count):
         return_(OTHER_TYPES)
@@ -287,8 +285,16 @@ def run(
     return DONE
 
 
+@function(OBJECT, OBJECT, py.OBJECTS, INT)
+def run(_: Value, given: Value, count: Value) -> Value:
+    """`run(job, objects, tables, count, start, stop)`, over some of a tuple of objects' rows."""
+    tables, *rows = (py.as_int(given[k]) for k in range(2, 6))
+    require(py.is_null(py.error()))
+    status = _run(given[0], given[1], emit(ADDRESS, f"inttoptr {tables} to ptr"), *rows)
+    require(py.is_null(py.error()))
+    return py.new_int(status)
+
+
 @cache
 def runner() -> Callable[[Record, tuple[object, ...], int, int, int, int], int]:
-    whole, anything = ctypes.c_int64, ctypes.py_object
-    signature = ctypes.PYFUNCTYPE(whole, anything, anything, whole, whole, whole, whole)
-    return signature(compile_once(run.module()))
+    return py.Builtin(run, py.FASTCALL).bind(None)

@@ -18,7 +18,7 @@ from gumption.native.codegen import ELEMENTS
 from gumption.native.ir import IRWriter
 from gumption.native.jit import Library, Target, host, opt_level_for
 from gumption.native.jobs import BLOCK_BYTES, NO_JOB, Source, describe, spacings_of
-from gumption.native.layout import Record, address_of
+from gumption.native.layout import Record
 from gumption.native.searches import SearchingGenerator
 from gumption.support.threads import check_threads, spread
 from gumption.tape import Interval, Tape, Value
@@ -77,7 +77,7 @@ class ScalarKernel:
         if row.typecode != "d" or len(row) != self.inputs:
             raise TypeError(f"the kernel takes {self.inputs} doubles")
         results = array("d", bytes(8 * self.outputs))
-        shared = None if tables is None else address_of(tables)
+        shared = None if tables is None else tables.buffer_info()[0]
         self._decide(row.buffer_info()[0], results.buffer_info()[0], shared)
         return results
 
@@ -236,9 +236,9 @@ class BatchKernel:
             objects: tuple[Any, ...], count: int, threads: int | None, tables: Any = None
         ) -> bool | None:
             nonlocal job
-            if threads is not None:
+            if threads is not None and (type(threads) is not int or threads < 1):
                 check_threads(threads)
-            address = 0 if tables is None else address_of(tables)
+            address = 0 if tables is None else tables.buffer_info()[0]
             is_shared = count >= 2 * grain and threads != 1
             stop, found = 0 if is_shared else count, job  # another thread may change `job`
             status = run_job(found, objects, address, count, 0, stop)

@@ -130,9 +130,8 @@ class Binding:
         self._is_quick = False  # until Python has checked its first columns
         are_small = all(len(source.parts[0].options) <= BYTE[1] for source in sources)
         self._is_checked_natively = job.layout.is_native and are_small
-        self._names = tuple(job.outputs)
-        self._outputs, self._real = job.outputs.values(), job.request.real
-        self._makers: tuple[int, list[Callable[[], Array]]] = -1, []  # for so many rows
+        self._outputs, self._real = job.outputs.items(), job.request.real
+        self._makers: tuple[int, list[tuple[str, Callable[[], Array]]]] = -1, []  # for so many rows
         program, has_storage = job.layout.program, job.request.storage is not None
         kept = [kernels.BLOCK] * 3 if has_storage else [1] * len(program.row[job.layout.dt + 1 :])
         self._kernel = kernel
@@ -161,13 +160,13 @@ class Binding:
     ) -> dict[str, Array]:
         """Step `ids` from their params and blocks of memory, into other blocks."""
         count = len(ids)
-        outputs = self._new_outputs(count)
-        faults = [np.empty(count, np.int32)] if self._can_fail else []
-        rest = (dt, *kept, *outputs, *written, *faults)
+        results = self._new_outputs(count)
+        faults = [np.empty(count, np.int32)] if self._can_fail else ()
+        rest = (dt, *kept, *results.values(), *written, *faults)
         is_done = tables = None
         if listed:
             rest, tables = listed.arguments() + rest, self._kernel.passed(listed.tables)
-        if type(given) is dict and self._is_quick:
+        if self._is_quick and type(given) is dict:
             values = self._pick(given | self._defaults if self._defaults else given)
             is_done = self._run(values + rest, count, threads, tables)
         if not is_done:
@@ -177,7 +176,7 @@ class Binding:
             if faulted is None:
                 raise self._fault(faults[0], "for the agent with the id", ids)
             faulted.update(ids[faults[0] != 0].tolist())
-        return dict(zip(self._names, outputs, strict=True))
+        return results
 
     def evaluate(
         self,
@@ -198,12 +197,12 @@ class Binding:
         outputs = self._new_outputs(count)
         faults = [np.empty(count, np.int32)] if self._can_fail else []
         rest = (*(listed.arguments() if listed else ()), 0.0, *own, *memory(count))
-        self._run_checked(arrays, listed, (*rest, *outputs, *faults), count, threads)
+        self._run_checked(arrays, listed, (*rest, *outputs.values(), *faults), count, threads)
         if faults and np.count_nonzero(faults[0]):
             raise self._fault(faults[0], "in row", range(count))
-        if len(shape) != 1:
-            outputs = [output.reshape(shape + output.shape[1:]) for output in outputs]
-        return dict(zip(self._names, outputs, strict=True))
+        if len(shape) == 1:
+            return outputs
+        return {name: output.reshape(shape + output.shape[1:]) for name, output in outputs.items()}
 
     def checked(
         self, given: Any, agents: int | None, params: Mapping[str, Array] | None = None
@@ -232,12 +231,15 @@ class Binding:
             [column for source, array in pairs for column in source.columns_in(array)],
         )
 
-    def _new_outputs(self, count: int) -> list[Array]:
+    def _new_outputs(self, count: int) -> dict[str, Array]:
         rows, makers = self._makers
         if rows != count:
-            makers = [_maker(parts, self._real, count) for parts in self._outputs]
+            makers = [(name, _maker(parts, self._real, count)) for name, parts in self._outputs]
             self._makers = count, makers
-        return [make() for make in makers]
+        outputs = {}
+        for name, make in makers:
+            outputs[name] = make()
+        return outputs
 
     def _run_checked(
         self,

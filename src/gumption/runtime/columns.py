@@ -15,7 +15,7 @@ from gumption.runtime.results import is_choice, with_names
 from gumption.support.arrays import Array, masked_as_nan
 from gumption.support.errors import BrainError
 
-_NATIVE_DTYPES = frozenset(map(np.dtype, ("float64", "float32", "bool")))
+NATIVE_DTYPES = frozenset(map(np.dtype, ("float64", "float32", "bool")))
 
 
 class Source(NamedTuple):
@@ -35,7 +35,7 @@ class Source(NamedTuple):
         if len(self.parts) == 1:
             return checked_column(self.parts[0], value)
         points = checked_points(value, len(self.parts), self.label)
-        if points.dtype in _NATIVE_DTYPES or (points.ndim > 1 and points.dtype == np.int64):
+        if points.dtype in NATIVE_DTYPES or (points.ndim > 1 and points.dtype == np.int64):
             return points
         axes = np.moveaxis(points, -1, 0)
         return stacked([*map(checked_column, self.parts, axes)]).astype(float)
@@ -133,7 +133,7 @@ def _size(shape: tuple[int, ...]) -> str:
 
 
 def checked_column(part: Input, given: Any) -> Array:
-    if type(given) is np.ndarray and given.dtype in _NATIVE_DTYPES and part.kind != "choice":
+    if type(given) is np.ndarray and given.dtype in NATIVE_DTYPES and part.kind != "choice":
         return given
     if is_choice(given) and part.options not in ((), given.options):
         given = with_names(given)  # another choice's, so go by name

@@ -141,7 +141,7 @@ class Crowd(Character):
         if listed:
             state.tables = listed.tables
         if state.settler:
-            if any(observer.needs_results for observer in state.observers):
+            if state.observers and any(observer.needs_results for observer in state.observers):
                 after = [after[0].copy(), *after[1:]]
             state.settle()
         if observers := state.observers:

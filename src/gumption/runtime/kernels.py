@@ -35,6 +35,12 @@ class Tables(tuple[NDArray[np.float64], ...]):
         pairs = (((t if len(t) else _NOTHING).ctypes.data, len(t)) for t in self)
         return array("q", [number for pair in pairs for number in pair])
 
+    def having(self, index: int, table: NDArray[np.float64]) -> Tables:
+        """With one of them replaced; or these very tables, if it holds the same numbers."""
+        if table is self[index] or table.tobytes() == self[index].tobytes():
+            return self
+        return Tables((*self[:index], table, *self[index + 1 :]))
+
     @staticmethod
     def of(given: Sequence[ArrayLike], count: int) -> Tables:
         """At least `count` tables, of which those that are not given are empty."""

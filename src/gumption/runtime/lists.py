@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import marshal
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from numbers import Number
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +24,9 @@ from gumption.support.errors import BrainError, closest
 
 _MEASURES = ("distance", "bearing", "visibility")  # of sightings
 _LIKE_ID = ("ids", "ID", "Id")
+_WHOLE = np.dtype(np.int64)
+_LABEL_DTYPES = frozenset({_WHOLE, np.dtype(np.int32)})
+_FIELD_DTYPES = _LABEL_DTYPES | columns.NATIVE_DTYPES
 
 
 class Items(NamedTuple):
@@ -37,19 +39,20 @@ class Items(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """Some agents' items, as `portable.give_all` places them. The first field is their ids."""
+    """Some agents' items, as `portable.give_all` places them."""
 
     counts: Array
     cells: Array
     starts: Array
+    ids: Array
     fields: list[Array]
 
     def numbers(self, reader: ListReader, agents: Array) -> Array:
         """These agents' part of `Program.given`, with NaN in the empty places."""
-        counts, (ids, *fields) = self.counts[agents], self.fields
+        counts, flat = self.counts[agents], [self.ids, *reader.flat(self.fields)]
         turns, owners = np.nonzero(np.arange(reader.capacity or 0)[:, None] < counts)
-        rows, cells = self.cells[self.starts[agents[owners]] + turns].T
-        places, flat = (cells - agents[owners]) // portable.SPACING, [ids, *reader.flat(fields)]
+        rows, cells = self.cells.reshape(-1, 2)[self.starts[agents[owners]] + turns].T
+        places = (cells - agents[owners]) // portable.SPACING
         numbers = np.full((len(flat), reader.capacity or 0, len(counts)), np.nan)
         for table, column in zip(numbers, flat, strict=True):
             table[places, owners] = column[rows] if column.ndim else column
@@ -68,6 +71,7 @@ class ListReader:
         whole = self.model.grouped(part.name for part in self.model.inputs)
         self.fields = columns.sources_of(self.model, self.model.inputs, whole)
         self.widths = [len(field.parts) for field in self.fields]
+        self.options = [len(field.parts[0].options) for field in self.fields]
         self._names = ("id", "agent", *whole)
         kept = (p.name for p in bare if isinstance(p, States) or _is_memory(p))
         point_of = {name: p.name for p in bare if isinstance(p, Point) for name in p.coordinates}
@@ -108,26 +112,28 @@ class ListReader:
 
     def place(self, items: Items, agents: int) -> Placed:
         """Sort the items of agents' own lists by agent and id."""
-        assert self.capacity is not None
-        owners = items.agents
-        if owners is None and (agents == 1 or not items.size):
-            owners = np.zeros(items.size, np.int64)
+        ids, owners, fields, size = items
+        if owners is None and (agents == 1 or not size):
+            owners = np.zeros(size, _WHOLE)
         elif owners is None:
             fix = "Add the column 'agent', with the row of the agent that each item belongs to."
             raise BrainError(f"the list '{self.name}' does not say whose its items are", fix=fix)
-        ids, size, has_ids = items.ids, items.size, items.ids is not None
-        if ids is None:
-            ids = np.empty(size, np.int64)
-        elif ids.dtype != np.int64:
-            self._check_ids(ids)
         # Compiled routines take only arrays that can be written, which a data frame's cannot.
-        owners, ids = _writable(owners), _writable(ids)
-        cells, starts = np.empty(2 * size, np.int64), np.empty(agents + 1, np.int64)
-        counts, sizes = np.empty(agents), (agents, self.capacity)
-        if code := self._give_all(cells, starts, counts, *sizes, owners, ids, size, has_ids):
+        if owners.dtype != _WHOLE or not owners.flags.carray:
+            owners = owners.astype(_WHOLE)
+        has_ids = ids is not None
+        if ids is None:
+            ids = np.empty(size, _WHOLE)
+        elif ids.dtype != _WHOLE or not ids.flags.carray:
+            if ids.dtype not in _LABEL_DTYPES:
+                self._check_ids(ids)
+            ids = ids.astype(_WHOLE)
+        cells, starts = np.empty(2 * size, _WHOLE), np.empty(agents + 1, _WHOLE)
+        counts, most = np.empty(agents), self.capacity
+        if code := self._give_all(cells, starts, counts, agents, most, owners, ids, size, has_ids):
             row, problem = divmod(code - 1, 4)
             raise self._refusal(-problem - 1, owners, ids, row, agents)
-        return Placed(counts, cells.reshape(-1, 2), starts, [ids, *items.fields])
+        return Placed(counts, cells, starts, ids, fields)
 
     def tables(self, given: Any) -> list[Array]:
         """A shared list's ids and each of its inputs, by rising id.
@@ -172,7 +178,11 @@ class ListReader:
             raise self._refusal(portable.BAD_ID, None, ids, int(is_id.argmin()), 0)
 
     def refuse_nan(self, fields: list[Array]) -> None:
+        """Or an index of no option. Both are left to machine code until it finds one."""
         with self._named_errors():
+            for field, array, options in zip(self.fields, fields, self.options, strict=True):
+                if options:
+                    columns.checked_column(field.parts[0], array)
             columns.refuse_nan(self.model.inputs, self.flat(fields))
 
     @cached_property
@@ -185,19 +195,22 @@ class ListReader:
 
     def _as_they_are(self, given: dict[str, Any]) -> Items | None:
         """A crowd's usual columns: arrays of one length, under the names that it gave last."""
-        sources, agents, ids = self._sources.get(tuple(given)), given.get("agent"), given.get("id")
-        if sources is None or len(sources) > len(self.fields) or not _is_array(agents, "ilq"):
+        sources, agents = self._sources.get(tuple(given)), given.get("agent")
+        if sources is None or len(sources) > len(self.fields):
             return None
-        rows = agents.shape
-        if len(rows) != 1 or not (ids is None or (_is_array(ids, "ilqd") and ids.shape == rows)):
+        if type(agents) is not np.ndarray or agents.dtype not in _LABEL_DTYPES or agents.ndim != 1:
             return None
-        fields = []
-        for (name, parts, default), width in zip(sources, self.widths, strict=True):
-            if default is not None:
-                fields.append(np.array(default))
-                continue
-            field, shape = given[name], rows if width == 1 else (*rows, width)
-            if parts[0].options or not _is_array(field, "?ilqfd") or field.shape != shape:
+        rows, ids, fields = agents.shape, given.get("id"), []
+        is_whole = type(ids) is np.ndarray and ids.dtype in _LABEL_DTYPES and ids.shape == rows
+        if not is_whole and "id" in given:
+            return None
+        for name, parts, default in sources:
+            field = given[name] if default is None else np.array(default)
+            if type(field) is not np.ndarray or field.dtype not in _FIELD_DTYPES:
+                return None
+            if default is None and field.shape != (
+                rows if len(parts) == 1 else (*rows, len(parts))
+            ):
                 return None
             fields.append(field)
         return Items(ids, agents, fields, rows[0])
@@ -326,10 +339,14 @@ class ListReader:
 
 def _contents_of(given: Any) -> object:
     """A quick copy of plain items or columns, to tell whether they have changed; or else None."""
-    if type(given) is dict and any(isinstance(column, np.ndarray) for column in given.values()):
-        if not all(type(c) is np.ndarray and not c.dtype.hasobject for c in given.values()):
+    contents = []
+    for name, column in given.items() if type(given) is dict else ():
+        if type(column) is np.ndarray and not column.dtype.hasobject:
+            contents.append((name, column.dtype, column.shape, column.tobytes()))
+        elif isinstance(column, np.ndarray):
             return None
-        return [(name, c.dtype, c.shape, c.tobytes()) for name, c in given.items()]
+    if contents:
+        return contents if len(contents) == len(given) else None
     try:
         return marshal.dumps(given, 2) if type(given) in (list, tuple, dict) else None
     except ValueError:  # it holds objects
@@ -338,14 +355,6 @@ def _contents_of(given: Any) -> object:
 
 def _is_memory(part: object) -> bool:
     return isinstance(part, Variable) and (part.persists or part.timer)
-
-
-def _is_array(given: Any, type_codes: str) -> TypeGuard[Array]:
-    return type(given) is np.ndarray and given.dtype.char in type_codes and given.dtype.isnative
-
-
-def _writable(labels: Array) -> Array:
-    return labels if labels.dtype == np.int64 and labels.flags.carray else labels.astype(np.int64)
 
 
 def _labels(given: Any, name: str) -> Array:
@@ -404,14 +413,13 @@ class Lists:
 
     def tables(self, inputs: Any, previous: Tables) -> Tables:
         """With the shared lists among `inputs`. An unchanged table stays the same array."""
-        tables, names = list(previous), keys_of(inputs)
+        tables, names = previous, keys_of(inputs)
         for reader in self.shared:
             given = inputs[reader.name] if reader.is_among(names, self._known) else ()
-            places = self.program.lists[reader.name].tables
-            for k, table in zip(places, reader.tables(given), strict=False):
-                if table is not tables[k] and table.tobytes() != tables[k].tobytes():
-                    tables[k] = table
-        return previous if all(map(operator.is_, tables, previous)) else Tables(tables)
+            first = self.program.lists[reader.name].tables.start
+            for k, table in enumerate(reader.tables(given), first):
+                tables = tables.having(k, table)
+        return tables
 
     def check(self, inputs: Any, agents: int) -> None:
         """Raise the error that a step would."""
@@ -444,11 +452,13 @@ class Listed(NamedTuple):
         found: list[Any] = []
         for reader, placed in zip(self.lists.own, self.placed, strict=True):
             if self.lists.is_native:
-                counts, cells, starts, fields = placed
-                found.append(counts)
-                found += [_gathered()(field, cells, starts, reader.capacity) for field in fields]
+                counts, cells, starts, ids, fields = placed
+                gathered, capacity = _gathered(), reader.capacity
+                found += counts, gathered(ids, cells, starts, capacity)
+                for k, options in enumerate(reader.options):
+                    found.append(gathered(fields[k], cells, starts, capacity, options))
             else:
-                reader.refuse_nan(placed.fields[1:])
+                reader.refuse_nan(placed.fields)
                 found.append(placed.numbers(reader, np.arange(len(placed.counts))))
         return (*found, self.teams) if self.lists.has_team else tuple(found)
 
@@ -460,4 +470,4 @@ class Listed(NamedTuple):
 
     def refuse_nan(self) -> None:
         for reader, placed in zip(self.lists.own, self.placed, strict=True):
-            reader.refuse_nan(placed.fields[1:])
+            reader.refuse_nan(placed.fields)

@@ -188,7 +188,8 @@ class State(ABC):
         if not (lists and lists.shared):
             return self.tables
         tables = lists.tables(inputs, self.tables)
-        if self.settler and self.settler.is_outdated_by(tables, self.tables):
+        is_new = tables is not self.tables
+        if is_new and self.settler and self.settler.is_outdated_by(tables, self.tables):
             return self.settler.with_taken(self._floats().flatten().data, tables)
         return tables
 
@@ -315,8 +316,8 @@ class CrowdState(State):
     def listed(self, inputs: Any, rows: Rows) -> Listed | None:
         """The lists among the inputs for a step of these agents. It changes nothing."""
         if lists := self.layout.lists:
-            placed = lists.place(inputs, len(self.ids[rows]))
-            return Listed(lists, placed, self.tables_for(inputs), self._roster.teams[rows])
+            teams = self._roster.teams[rows]
+            return Listed(lists, lists.place(inputs, len(teams)), self.tables_for(inputs), teams)
         return None
 
     def add(self, count: int, labels: ArrayLike | None) -> Ids:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import nan
-from operator import is_
 from typing import Any
 
 import numpy as np
@@ -152,7 +151,7 @@ class Settler:
 
     def with_taken(self, memory: Any, tables: Tables) -> Tables:
         """Settle only the claims on items."""
-        new, teams = list(tables), len(self._roster.labels)
+        teams = len(self._roster.labels)
         for name, (call, most_held) in self._list_calls.items():
             items = self._layout.program.lists[name]
             if items.part.capacity is None:
@@ -163,16 +162,15 @@ class Settler:
                         f"limit of {TEAM_ITEMS:,}",
                         fix="Give each part of the world its own crowd and its own items.",
                     )
-                taken = new[items.tables[-1]] = np.empty(teams * len(ids))
+                taken = np.empty(teams * len(ids))
                 call(memory, ids, len(ids), taken)
+                tables = tables.having(items.tables[-1], taken)
             else:
                 held, starts = np.empty(most_held), np.empty(teams + 1)
                 call(memory, held, starts)
-                new[items.tables[0]], new[items.tables[1]] = held[: int(starts[-1])], starts
-        for k, old in enumerate(tables):  # one that has not changed stays the same array
-            if new[k] is not old and new[k].tobytes() == old.tobytes():
-                new[k] = old
-        return tables if all(map(is_, new, tables)) else Tables(new)
+                tables = tables.having(items.tables[0], held[: int(starts[-1])])
+                tables = tables.having(items.tables[1], starts)
+        return tables
 
     def roster(self) -> Roster:
         """With a copy of what each team keeps now."""
