@@ -59,3 +59,21 @@ def test_a_choice_with_one_option():
 def test_a_node_that_only_a_long_play_reaches_is_not_reported(shared):
     findings = check(gumption.load(shared / "faults" / "live_node.brain"))
     assert [found.kind for found in findings] == ["unused"]  # nothing reads its input 'stuck'
+
+
+def test_a_name_that_the_tree_can_never_show():
+    brain, (found,) = examined("""
+    input hurt flag
+    input tired flag
+    output call flag
+    tree duty
+      reactive selector
+        while hurt as calling  # unreachable
+          do call
+        while tired as resting
+          do call
+        wait 1 as resting
+    output doing = duty
+    """)
+    assert "'duty' is never 'calling'" in found.message
+    assert brain.agent().step({"hurt": True, "tired": False}, dt=1).doing == "none"

@@ -39,3 +39,33 @@ def test_a_run_that_tests_nothing_is_no_success(tmp_path):
     broken = call("test", written(tmp_path, "output y = 1\nnever x"), "missing.brain")
     assert broken.exit_code == 1 and "'x' is not declared" in broken.stderr
     assert "missing.brain" in broken.stderr
+
+
+TEAM = """
+input hurt flag
+counter calls shared
+memory heard = 0
+memory wounds = 0
+slot attacker 2
+each post shared
+  input worth
+chunk radio all
+  if calls > 1 then heard = 1
+  if hurt then wounds = 1
+tree duty
+  claim attacker
+    claim own from post by post.worth
+      wait 1
+never count(attacker) > 1
+never heard == 1
+never count(post where post.taken) > 1
+never wounds > 1
+"""
+
+
+def test_a_rule_that_teammates_could_break_is_not_passed_in_silence(tmp_path):
+    result = call("test", "--seconds", "0", written(tmp_path, TEAM))
+    *lines, summary = result.stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["alone", "alone", "alone", "ok"]
+    assert "what teammates could do was not searched" in lines[0]
+    assert summary.endswith("1 passed, 3 not searched with teammates")

@@ -12,7 +12,7 @@ from gumption.analysis.findings import Finding
 from gumption.analysis.gaps import find_gaps
 from gumption.analysis.overwritten import find_overwritten
 from gumption.analysis.testing.runner import Failure, Outcome, run_tests
-from gumption.analysis.trees import find_cut_off, find_redrawn
+from gumption.analysis.trees import find_cut_off, find_redrawn, find_unseen_names
 from gumption.analysis.unused import find_single_options, find_unused
 from gumption.runtime.brain import Brain
 
@@ -33,6 +33,7 @@ def check(brain: Brain) -> list[Finding]:
         *find_single_options(brain.model),
         *find_redrawn(brain.model),
         *find_cut_off(brain.model),
+        *find_unseen_names(brain.model),
         *find_circular_claims(brain.model),
         *find_numbers_as_conditions(brain.model),
     ]

@@ -33,6 +33,7 @@ class TestResult(NamedTuple):
     column: int | None = None
     failure: str | None = None
     counter_example: str | None = None
+    needs_team: bool = False
 
 
 class BackgroundCheck:
@@ -87,7 +88,9 @@ class BackgroundCheck:
 
 def _result(outcome: Outcome) -> TestResult:
     title = outcome.name if outcome.kind == "test" else f"never {outcome.name}"
-    result = TestResult(outcome.kind, title, outcome.steps, outcome.line)
+    result = TestResult(
+        outcome.kind, title, outcome.steps, outcome.line, needs_team=outcome.needs_team
+    )
     if (failure := outcome.failure) is None:
         return result
     return result._replace(

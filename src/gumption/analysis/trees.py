@@ -1,4 +1,4 @@
-"""Trees that do not do what they seem to: a goal that keeps moving, and a wait that is cut off."""
+"""Trees that do not do what they seem to: a moving goal, a wait cut off, a name never seen."""
 
 from __future__ import annotations
 
@@ -55,6 +55,22 @@ def _is_drawn(model: Model, value: Expression) -> bool:
                 if isinstance(owner, Define | Point) and owner.value is not None:
                     pending.append(owner.value)
     return False
+
+
+def find_unseen_names(model: Model) -> Iterator[Finding]:
+    """A tree's value is a node that is running as the step ends, which some nodes never are."""
+    unseen: dict[int, Finding] = {}  # once, however often a subtree is run
+    for tree, root in lay_out(model).items():
+        named = [node for node in root.each() if node.part.label]
+        seen = {node.part.label for node in named if node.first < node.end}
+        for part in (node.part for node in named):
+            if part.label not in seen and is_own(model, part):
+                message = (
+                    f"'{tree}' is never '{part.label}', since this node ends in the step in which "
+                    "it starts. Give a 'do' an 'until' or a 'for', or add a 'wait'"
+                )
+                unseen[id(part)] = finding("unreachable", part, message)
+    yield from unseen.values()
 
 
 class _Deadline(NamedTuple):

@@ -67,13 +67,19 @@ def _print(file: str, outcomes: list[Outcome], error: str | None) -> None:
         return
     for outcome in outcomes:
         click.echo(outcome if outcome.passed else f"{outcome}\n")
-    passed = sum(outcome.passed for outcome in outcomes)
-    failed = f", {len(outcomes) - passed} failed" if passed < len(outcomes) else ""
-    click.echo(f"{file}: {passed} passed{failed}" if outcomes else f"{file}: no tests")
+    failed = sum(not outcome.passed for outcome in outcomes)
+    alone = sum(outcome.needs_team for outcome in outcomes)
+    counts = [f"{len(outcomes) - failed - alone} passed"]
+    if alone:
+        counts.append(f"{alone} not searched with teammates")
+    if failed:
+        counts.append(f"{failed} failed")
+    click.echo(f"{file}: {', '.join(counts) if outcomes else 'no tests'}")
 
 
 def _as_data(outcome: Outcome) -> dict[str, Any]:
-    data = {key: getattr(outcome, key) for key in ("kind", "name", "line", "steps", "passed")}
+    keys = ("kind", "name", "line", "steps", "passed", "needs_team")
+    data = {key: getattr(outcome, key) for key in keys}
     fields = ("message", "line", "column", "step", "counter_example")
     failure = outcome.failure and {key: getattr(outcome.failure, key) for key in fields}
     return {**data, "failure": failure}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from math import inf
 
+from gumption.analysis.search import Graph
 from gumption.analysis.testing.controls import Play
 from gumption.analysis.testing.explorer import Explorer
 from gumption.analysis.testing.player import Player
@@ -13,7 +14,7 @@ from gumption.analysis.testing.probes import Probes, clauses_of
 from gumption.analysis.testing.scripts import script_of
 from gumption.analysis.testing.simulator import with_small_lists
 from gumption.formats.brain.testing import instruction_text, lines_of
-from gumption.lower import lower
+from gumption.lower import Program, lower
 from gumption.model import Call, Expression, Model, Not, Number, Part
 from gumption.model.testing import STEPS_A_SECOND, Instruction, Never, Scenario
 from gumption.model.text import expression_text
@@ -56,7 +57,10 @@ class Failure:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """How one `test` or `never` went. That a `never` held for `steps` steps is no proof."""
+    """How one `test` or `never` went. That a `never` held for `steps` steps is no proof.
+
+    One that `needs_team` rests on what teammates do, and that was not searched.
+    """
 
     kind: str
     name: str
@@ -64,6 +68,7 @@ class Outcome:
     line: int | None
     steps: int
     failure: Failure | None = None
+    needs_team: bool = False
 
     @property
     def passed(self) -> bool:
@@ -73,9 +78,10 @@ class Outcome:
     def __str__(self) -> str:
         title = f'test "{self.name}"' if self.kind == "test" else f"never {self.name}"
         if (failure := self.failure) is None:
-            steps = counted(self.steps, "step")
-            tried = f" (not broken in {steps}, which is no proof)"
-            return f"ok    {title}{tried * (self.kind == 'never')}"
+            if self.kind == "test":
+                return f"ok    {title}"
+            word = "alone" if self.needs_team else "ok"
+            return f"{word:5} {title} ({search_note(self.steps, self.needs_team)})"
         place = f"{self.path}:{failure.line}:{failure.column}: " if failure.line else ""
         when = f"in step {failure.step:,} ({failure.step / STEPS_A_SECOND:.4g} s)"
         blocks = [
@@ -86,6 +92,14 @@ class Outcome:
         if failure.explanation:
             blocks.append(str(failure.explanation).rstrip())
         return "\n\n".join(blocks)
+
+
+def search_note(steps: int, needs_team: bool) -> str:
+    """What can be said for a `never` that was not broken."""
+    tried = f"not broken in {counted(steps, 'step')}"
+    if needs_team:
+        return f"{tried} of a lone agent; what teammates could do was not searched"
+    return f"{tried}, which is no proof"
 
 
 def run_tests(brain: Brain, *, seconds: float | None = None, seed: int = 0) -> list[Outcome]:
@@ -120,7 +134,7 @@ class _Runner:
         self._brain, self._model = brain, brain.model
         self.nevers = [test for test in brain.model.tests if isinstance(test, Never)]
         self._probes = Probes(brain.model, _conditions(brain.model))
-        lower(self._probes.model)  # which refuses a condition that makes no sense
+        self._program = lower(self._probes.model)  # which refuses a condition that makes no sense
         self._probed = Brain(replace(self._probes.model, lenient=True))
         self._broken: dict[int, Failure] = {}  # by the id of a `never` that a test broke
         self._steps = 0
@@ -137,11 +151,8 @@ class _Runner:
         self, lines: tuple[Instruction, ...], nevers: list[Never]
     ) -> tuple[Failure | None, int, Never | None]:
         """The first failure, the steps that were taken, and the `never` that it broke, if any."""
-        agent, probes, taken = (
-            self._brain.agent(seed=0),
-            self._probes,
-            list[tuple[Instruction, int]](),
-        )
+        agent, probes = self._brain.agent(seed=0), self._probes
+        taken: list[tuple[Instruction, int]] = []
         player = Player(self._model, agent, self._probed.agent(seed=0))
 
         def failure(part: Part, message: str, explanation: Explanation | None) -> Failure:
@@ -194,22 +205,22 @@ class _Runner:
         if self.nevers and seconds != 0:
             steps += self._explore(found, seconds, seed)
         failures = self._broken | found
-        return [
-            _outcome(
-                never, "never", expression_text(never.condition), steps, failures.get(id(never))
-            )
-            for never in self.nevers
-        ]
+        outcomes = []
+        for never in self.nevers:
+            name, failure = expression_text(never.condition), failures.get(id(never))
+            value = self._program.results[self._probes.index[never.condition]].value
+            needs_team = failure is None and _rests_on_team(self._program, value)
+            outcome = _outcome(never, "never", name, steps, failure)
+            outcomes.append(replace(outcome, needs_team=needs_team))
+        return outcomes
 
     def _explore(self, found: dict[int, Failure], seconds: float | None, seed: int) -> int:
         conditions = [never.condition for never in self.nevers]
         probes = Probes(with_small_lists(self._model), conditions)
         program = lower(probes.model)
         # What only a probe makes of a missing value is no error of the brain's.
-        results, program = (
-            program.results,
-            replace(program, results=program.results[: len(self._model.outputs)]),
-        )
+        results = program.results
+        program = replace(program, results=results[: len(self._model.outputs)])
 
         def holds(condition: Expression) -> Value:
             return results[probes.index[condition]].value >= 0.5
@@ -235,6 +246,21 @@ class _Runner:
         else:
             explorer.search(accept, seconds=seconds)
         return explorer.steps_tried
+
+
+def _rests_on_team(program: Program, value: Value) -> bool:
+    """Whether settling can change it, in this step or by way of memory in a later one."""
+    if program.team is None:
+        return False
+    unread, pending = {memory.before: memory for memory in program.memory}, [value]
+    while pending:
+        nodes = Graph(pending).nodes
+        read = [unread.pop(node) for node in nodes if node in unread]
+        reads_claims = program.team.claimed and any(node.op == "table" for node in nodes)
+        if reads_claims or any(memory.of_team for memory in read):
+            return True
+        pending = [memory.after for memory in read]
+    return False
 
 
 def _opposite(condition: Expression, *, is_half: bool) -> Expression:

@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 
 from gumption.analysis.search.graph import Floats
 from gumption.analysis.testing.controls import Controls, Play
-from gumption.lower import Memory, Program
-from gumption.lower.program import HOLDING, ActionMemory
+from gumption.lower import Program
+from gumption.lower.program import ActionMemory
 from gumption.model import Each, Model
 from gumption.model.testing import STEPS_A_SECOND
 from gumption.runtime import kernels
+from gumption.runtime.kernels import Tables
+from gumption.runtime.layout import DOUBLE, Layout
+from gumption.runtime.snapshot import Roster
+from gumption.runtime.teams import Settler
 from gumption.tape import Value, schedule
 from gumption.tape.operations import APPROXIMATE
 from gumption.tape.schedule import cost, each_value
@@ -26,7 +30,6 @@ AGENTS = 1000  # not a power of two, at which the rows of an array would collide
 _MOST_ITEMS, _SHARED_ITEMS = 12, 4
 _OPERATIONS_IN_A_CALL = 100  # such as a sine, which is not done in vectors
 _NUMPY_SLOWNESS = 30
-_DOUBLE = np.dtype(np.float64)
 
 
 def with_small_lists(model: Model) -> Model:
@@ -60,15 +63,14 @@ class Simulator:
         is_broken = tape.constant(False) if fault is None else fault > 0
         met = [goal & ~is_broken for goal in goals]
         flags = [tape.number(flag) for flag in (*met, is_broken)]
-        settled = _settled(program)
-        memory = [settled.get(each.name, each.after) for each in program.memory]
+        memory = [each.after for each in program.memory]
         step = schedule([*flags, *watched, *memory], [*program.row, dial])
         is_native = kernels.has_native_code()
         calls = sum(value.op in APPROXIMATE for value in each_value(step.steps))
         self.operations = cost(step.steps) + len(step.inputs) + _OPERATIONS_IN_A_CALL * calls
         self.operations *= 1 if is_native else _NUMPY_SLOWNESS
-        stores = [np.dtype(np.bool_)] * len(flags) + [_DOUBLE] * (len(watched) + len(memory))
-        self._kernel = kernels.batch(step, stores, _DOUBLE, 0, native=is_native)
+        stores = [np.dtype(np.bool_)] * len(flags) + [DOUBLE] * (len(watched) + len(memory))
+        self._kernel = kernels.batch(step, stores, DOUBLE, 0, native=is_native)
         self._given = np.zeros((len(program.inputs) + len(program.given), AGENTS))
         self._dt, self.dial = np.array(1 / STEPS_A_SECOND), np.array(0.0)
         self._flags = np.zeros((len(flags), AGENTS), bool)
@@ -78,18 +80,19 @@ class Simulator:
         self.memory, self._spare = np.zeros((2, len(memory), AGENTS))
         rows = {each.name: row for row, each in enumerate(program.memory)}
         self._statuses = [rows[action.status.name] for action in program.actions.values()]
-        # For each list that is claimed, the rows of the ids that its claims are for.
-        claimed = {use.name: use.claims for use in program.team.claimed} if program.team else {}
-        self._claimed = [
-            [rows[claim.item.name] for claim in claimed.get(name, ()) if claim.item]
-            for name, listed in program.lists.items()
-            if listed.tables
-        ]
-        if self._claimed:
-            self._given[-1] = np.arange(AGENTS)  # each is a team
+        self._shared = (
+            [rows[each.value.name] for each in program.team.shared] if program.team else []
+        )
+        self._settler = _teams_of_one(program, is_native) if program.team else None
+        self._tables = Tables.of((), len(program.tables))
+        if program.tables:
+            self._given[-1] = np.arange(AGENTS)  # the index of its team
 
     def give(self, columns: Floats) -> None:
-        """Take the controls of each agent. An answer counts once, and only if it is awaited."""
+        """Take up `memory`, and the controls. An answer counts once, and only if it is awaited."""
+        if self._settler:
+            self._settler.values[:] = self.memory[self._shared]
+            self._tables = self._settler.with_taken(self.memory.reshape(-1).data, self._tables)
         program, given, inputs = self.program, self._given, len(self.program.inputs)
         given[:inputs] = columns[:inputs]
         for name, listed in program.lists.items():
@@ -113,12 +116,10 @@ class Simulator:
         if count < AGENTS:
             inputs = [each[:, :count] if each.ndim else each for each in inputs]
             outputs = [each[:, :count] for each in outputs]
-        tables: list[Floats] = []
-        for rows in self._claimed:
-            held = np.sort(self.memory[rows, :count].T).ravel()
-            tables += held, np.arange(count + 1.0) * len(rows)
-        self._kernel.run(inputs, outputs, count, 1, tables)
+        self._kernel.run(inputs, outputs, count, 1, self._tables)
         self.memory, self._spare = self._spare, self.memory
+        if self._settler:
+            self._tables = self._settler.settle(self.memory.reshape(-1).data, self._tables)
 
     def first_steps(self, plays: Sequence[Play], goal: int) -> Indexes:
         """The steps that each of up to `AGENTS` plays takes to meet the goal, or else 0."""
@@ -145,23 +146,7 @@ class Simulator:
         return taken
 
 
-def _settled(program: Program) -> dict[str, Value]:
-    """The memory that settling changes in a team of one, where a bid wins if there is room."""
-    tape, settled = program.builder, dict[str, Value]()
-
-    def win(state: Memory, has_room: Value) -> Value:
-        wins = (state.after > 0) & (state.after < HOLDING) & has_room
-        settled[state.name] = tape.select(wins | state.after.equals(HOLDING), HOLDING, 0)
-        return tape.number(wins)
-
-    if not program.team:
-        return settled
-    for slot in program.team.slots:
-        held = tape.sum(tape.number(claim.state.after.equals(HOLDING)) for claim in slot.claims)
-        for claim in slot.claims:
-            held += win(claim.state, held < slot.size)
-        settled[slot.held.name] = held
-    for listed in program.team.claimed:
-        for claim in listed.claims:
-            win(claim.state, tape.constant(True))
-    return settled
+def _teams_of_one(program: Program, is_native: bool) -> Settler:
+    layout, ids = Layout(program, (), is_native=is_native), np.arange(AGENTS, dtype=np.int64)
+    roster = Roster(tuple(range(AGENTS)), ids)
+    return Settler(layout, layout.storage(in_bytes=False), AGENTS, ids, roster)

@@ -6,6 +6,7 @@ import sys
 
 from gumption.analysis import Finding
 from gumption.analysis.background import BackgroundCheck, TestResult
+from gumption.analysis.testing.runner import search_note
 from gumption.studio import messages
 from gumption.studio.editing.version import Version
 from gumption.support.errors import BrainError
@@ -59,7 +60,7 @@ def describe_test(result: TestResult) -> messages.Test:
     if result.failure:
         note = f"in step {result.steps:,}, {result.failure}" if result.steps else result.failure
     elif result.kind == "never":
-        note = f"not broken in {result.steps:,} steps, which is no proof"
+        note = search_note(result.steps, result.needs_team)
     return messages.Test(
         title=result.title,
         line=result.line,
