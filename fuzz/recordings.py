@@ -7,6 +7,7 @@ changes when it is written and read again. For a ten-minute run, add -max_total_
 import sys
 import tempfile
 import warnings
+from functools import reduce
 from pathlib import Path
 
 import atheris
@@ -14,20 +15,20 @@ import atheris
 import gumption
 
 with atheris.instrument_imports(include=["gumption"], enable_loader_override=False):
+    from gumption.portable import saves
     from gumption.replay.replay import replay
-    from gumption.runtime import saves
     from gumption.runtime.explain.causes import causes
 
 SAVED = Path(__file__).parents[1] / "tests" / "promises" / "saved"
 BRAIN = gumption.load(SAVED / "sentry.brain")
-atheris.instrument_func(saves.from_text)
-atheris.instrument_func(saves._snapshot)
+for reader in (saves.load_save, saves.line_count, saves.entry_for, saves.is_same_brain):
+    atheris.instrument_func(reader)
 
 
 def try_save(text):
     """The checksum is put right, or hardly anything would get past it."""
     if len(words := text.split()) > 2:
-        text = " ".join([*words[:-1], saves.checksum(words[1:-1])])
+        text = " ".join([*words[:-1], str(reduce(saves.summed, words[1:-1], 0))])
     agent, twin = BRAIN.agent(), BRAIN.agent()
     before = agent.save()
     try:

@@ -46,6 +46,29 @@ def test_targets_keep_their_ids_when_another_is_removed():
     assert grid.perceive((0, 0), np.empty((0, 2)), ids=[]).nearest()["id"].tolist() == [-1]
 
 
+def test_memory_follows_a_target_when_an_earlier_one_is_removed():
+    grid = NavGrid(np.ones((9, 9), bool))
+    thieves = grid.walkers([(2, 2), (4, 4)])
+    mind = gumption.loads("""
+    each thief up to 4
+      memory looks = 0
+      chunk counting
+        if thief.present then thief.looks += 1
+    output most = max(thief.looks for thief)
+    output least = min(thief.looks for thief)
+    """).crowd(1)
+
+    def look():
+        sightings = grid.perceive((8, 8), thieves.position, ids=thieves.ids)
+        orders = mind.step({"thief": sightings}, dt=1)
+        return orders["least"][0], orders["most"][0]
+
+    assert look() == (1, 1)
+    thieves.remove([0])
+    thieves.add([(6, 6)])
+    assert look() == (1, 2)
+
+
 @pytest.mark.parametrize("ids", [[1], [1, 2.5], [1, -2], ["a", "b"], [True, False]])
 def test_bad_ids_of_targets_are_refused(ids):
     with pytest.raises(ValueError, match="ids must"):

@@ -85,12 +85,9 @@ class Arrays:
             index, mask = Index(places, is_varying=True), None
         if not mask and out.lanes <= _FEW_LANES:
             for lane, place in enumerate(self._each_lane(index)):
-                address = out.assign(
-                    f"getelementptr {out.real}, ptr {self._place(array, place)}, i32 {lane}"
-                )
-                out.emit(
-                    f"store {out.real} {out.extract(out.real, number, str(lane))}, ptr {address}, align 1"
-                )
+                row, one = self._place(array, place), out.extract(out.real, number, str(lane))
+                address = out.assign(f"getelementptr {out.real}, ptr {row}, i32 {lane}")
+                out.emit(f"store {out.real} {one}, ptr {address}, align 1")
             return
         function = f"llvm.masked.scatter.{out.suffix(out.real)}.v{out.lanes}p0"
         arguments = [(out.number, number), (out.type("ptr"), self._place(array, index))]
@@ -143,9 +140,8 @@ class Arrays:
         spacing = self._spacings.get(array, array)
         if isinstance(spacing, int):
             return first, str(spacing * self._bytes)
-        if (
-            spacing is not array and spacing in self.columns
-        ):  # they then share the work of finding a place
+        # Arrays that are spaced alike share the work of finding a place.
+        if spacing is not array and spacing in self.columns:
             return first, self._first_row(spacing)[1]
         if array.length > 1 and out.lanes > 1:
             ends = (self._address(self.columns[array] + 1, out.real), first)

@@ -36,7 +36,6 @@ from gumption.native.builder import (
     select,
     value_of,
 )
-from gumption.native.jit import compile_once
 from gumption.native.layout import (
     ADDRESS,
     BOOL,

@@ -208,9 +208,8 @@ class ListReader:
             field = given[name] if default is None else np.array(default)
             if type(field) is not np.ndarray or field.dtype not in _FIELD_DTYPES:
                 return None
-            if default is None and field.shape != (
-                rows if len(parts) == 1 else (*rows, len(parts))
-            ):
+            shape = rows if len(parts) == 1 else (*rows, len(parts))
+            if default is None and field.shape != shape:
                 return None
             fields.append(field)
         return Items(ids, agents, fields, rows[0])
@@ -290,7 +289,7 @@ class ListReader:
             cause = f"{sightings._observers:,} observers looked, for {agents:,} agents"
             raise BrainError(cause, fix="Give perceive an eye for each agent, in the same order.")
         given = {name: getattr(sightings, name) for name in _MEASURES}
-        observers, given["id"] = sightings.observer, sightings.target
+        observers, given["id"] = sightings.observer, sightings.id
         if "position" in self._names:
             is_flat = len(self.model.coordinates("position")) < sightings.position.shape[1]
             given["position"] = sightings.position[:, sightings._plan_axes if is_flat else ...]
