@@ -98,7 +98,8 @@ def evaluate_any(scope: Scope, expression: Expression, context: Context = _PLAIN
 def _field(scope: Scope, field: Field) -> Coordinates:
     if field.item not in scope.chosen:
         if field.item in scope.model.picks:
-            cause, fix = f"'{field.item}' is read before it is picked", "Move that line higher."
+            cause = f"'{field.item}' is read before it is picked"
+            fix = f"Move the pick higher. In its own line, an item is called '{field.source}'."
         else:
             cause = (
                 f"'{field.item}' is an item only while its node runs, so this cannot remember it"

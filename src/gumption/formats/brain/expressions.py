@@ -41,6 +41,11 @@ _LEVELS = {
     "^": _POWER,
 }
 _UNCLOSED = {"=": "To compare, write '=='.", ",": "A point has two or three numbers."}
+_NOT_FUNCTIONS = {
+    **dict.fromkeys(("point", "point3"), "A point needs only its brackets, as in (3, 4)."),
+    "len": "Use 'count' for a list, or 'length' for a point.",
+    "all": "Write it like 'not any(enemy where not enemy.present)'.",
+}
 _CONNECTIVES = frozenset(("and", "or", "then", "with", "is"))
 
 
@@ -352,9 +357,8 @@ class _Parser:
         if function.key not in NAMED_CALLS and function.text not in own:
             raise cursor.error(
                 f"there is no function called '{function.text}'",
-                "A point needs only its brackets, as in (3, 4)."
-                if function.key in ("point", "point3")
-                else suggest(function.text, (*NAMED_CALLS, *sorted(own))),
+                _NOT_FUNCTIONS.get(function.key)
+                or suggest(function.text, (*NAMED_CALLS, *sorted(own))),
                 function,
             )
         cursor.take()
@@ -364,7 +368,7 @@ class _Parser:
         return Call(function.key, arguments, place=cursor.since(function))
 
     def at_aggregate(self, function: Token) -> bool:
-        """`min` and `max` also compare plain numbers. Over a list they have a `for`."""
+        """`min` and `max` also compare plain numbers, and then have a comma and no `for`."""
         if function.key not in NAMED_CALLS:
             return True
         depth = 0
@@ -372,9 +376,9 @@ class _Parser:
             key = self.cursor.peek(ahead).key
             depth += (key == "(") - (key == ")")
             if not depth or (depth == 1 and key == ","):
-                break
+                return not depth and bool(self.symbols.lists)
             if depth == 1 and key == "for" and self.cursor.peek(ahead + 1).kind == "name":
-                return self.cursor.peek(ahead + 2).key in (")", "where")
+                return self.cursor.peek(ahead + 2).key in (")", "where", "in", "if")
         return False
 
     def aggregate(self, function: Token) -> Aggregate:
@@ -385,10 +389,14 @@ class _Parser:
             value = self.climb(_OR)
             cursor.expect("for", example)
         source = cursor.name("the name of a list")
+        lists = self.symbols.lists
+        is_field = source.text not in lists and source.text.partition(".")[0] in lists
+        if is_field or cursor.token.key == "in":
+            raise cursor.error("only the name of a list can stand here", example, source)
         if source.text not in self.symbols.slots:
             self.symbols.require_list(source.text, cursor.place(source))
         condition = self.climb(_OR) if cursor.accept("where") else None
-        cursor.expect(")", example)
+        cursor.expect(")", "Write 'where' for 'if'." if cursor.token.key == "if" else example)
         return Aggregate(function.key, source.text, value, condition, place=cursor.since(function))
 
 

@@ -246,6 +246,8 @@ def _unknown_heading(cursor: Cursor) -> BrainError:
         return cursor.error("this rule is not in a block", "Indent it under 'rules' or 'chunk'.")
     if cursor.token.key in NODE_WORDS and cursor.peek().key != "=":
         return cursor.error("this node is not in a tree", "Indent it under 'tree NAME'.")
+    if cursor.token.key == "shared" and cursor.peek().kind == "name":
+        return cursor.error("a line cannot start with 'shared'", "Put it at the end of the line.")
     if cursor.token.key == "/":
         return cursor.error("a line cannot start with '/'", "Comments start with '#'.")
     if cursor.peek().key == "=":

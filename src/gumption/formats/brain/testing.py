@@ -76,7 +76,8 @@ class _Reader:
     def _instruction(self, cursor: Cursor) -> Instruction:
         first = cursor.token
         if first.key not in STEP_WORDS:
-            fix = "Put 'set' before it." if cursor.peek().key == "=" else None
+            fix = "It is called 'expect' here." if first.key in ("assert", "check") else None
+            fix = "Put 'set' before it." if cursor.peek().key == "=" else fix
             cause = f"a line of a test cannot start with '{first.text[:40]}'"
             raise cursor.error(cause, fix or suggest(first.text, STEP_WORDS))
         keyword: Any = cursor.take().key

@@ -27,7 +27,9 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}
 # What word processors and mathematicians put for our signs.
 _SIGNS = {"−": "-", "–": "-", "×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "→": "->"}
 _SIGNS |= {"…": "..", "**": "^"}
+_CHOOSE = "To choose between two values, write 'choose(condition, a, b)'."
 _STRAY_FIXES = {
+    "?": _CHOOSE,
     "&": "Write 'and'.",
     "|": "Write 'or'.",
     "!": "Write 'not'.",
@@ -216,6 +218,8 @@ class Cursor:
 
     def expected(self, what: str, fix: str) -> BrainError:
         self.refuse_decimal_comma()
+        if self.token.key == "if" and any(t.key == "else" for t in self.tokens[self.position :]):
+            fix = _CHOOSE
         found = "the line ends" if self.done else f"found '{self.token.text[:40]}'"
         return self.error(f"expected {what}, but {found}", fix)
 

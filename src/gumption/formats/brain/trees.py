@@ -45,6 +45,7 @@ _EXAMPLES = {
     "for": "for stop from waypoint",
     "claim": "claim attacker' or 'claim spot from site by site.worth",
 }
+_RUN = "Start an action or a subtree with 'run'."
 _NOT_NODES = {
     "if": "Use 'check' in a 'sequence', or 'while'.",
     "else": "Put the alternatives under a 'selector'.",
@@ -167,6 +168,7 @@ class Trees:
             fix = _NOT_NODES.get(first.key) or suggest(first.text, NODE_WORDS)
             is_action = cursor.peek().key in ("=", "+=", "-=") or first.text in symbols.declared
             fix = "Put 'do' before an action, or 'check' before a condition." if is_action else fix
+            fix = _RUN if first.text in self._parameters else fix
             raise cursor.error(f"'{first.text[:40]}' is not a kind of node", fix)
         keyword = cursor.take().key
         if keyword == "reactive":
@@ -176,6 +178,8 @@ class Trees:
         example = f"Write it like '{_EXAMPLES.get(keyword, keyword)}'."
         if ends and keyword in _EXAMPLES and keyword not in ("utility", "repeat"):
             raise cursor.error(f"'{keyword}' needs something after it", example, first)
+        if keyword == "do" and cursor.token.text in self._parameters and cursor.peek().key == "(":
+            raise cursor.error("'do' only sets values", _RUN)
         if keyword == "do":
             fields["actions"] = read_actions(cursor, symbols)
         if keyword in ("for", "claim"):
