@@ -49,6 +49,13 @@ def test_a_step_without_dt_is_refused_if_the_brain_uses_time(text, uses_time):
             with pytest.raises(BrainError, match="no dt") if uses_time else nullcontext():
                 character.step({"x": 1})
     assert brain(1).y == brain.evaluate({"x": 1}, names=True)["y"]
+    with pytest.raises(BrainError, match="no time passes") if uses_time else nullcontext():
+        brain.evaluate({"x": 1, "dt": 0.5})
+
+
+def test_an_input_may_be_called_dt_beside_a_clock():
+    brain = gumption.loads("input dt\noutput y = dt + time in (dt > 0)")
+    assert brain.evaluate({"dt": [3, 4]})["y"].tolist() == [3, 4]
 
 
 def test_a_reload_can_make_dt_necessary():

@@ -167,6 +167,10 @@ class Brain:
             raise BrainError("random numbers need float64", fix="Leave out dtype.")
         if self.model.lists:
             real = np.dtype(np.float64)  # or else ids would lose digits
+        has_dt = "dt" in arguments.keys_of(columns) and "dt" not in self.model.named
+        if has_dt and self._engine.layout().uses_time:
+            fix = "Step an agent through the rows, or leave that column out."
+            raise BrainError("no time passes in evaluate, so it cannot use 'dt'", fix=fix)
         own = arguments.checked_params(self.model, params, None) if params else {}
         request, start = Request(selection_of(outputs), real), arguments.checked_seed(seed)
         results = self._engine_for(own).evaluate(columns, request, own, start, threads)
