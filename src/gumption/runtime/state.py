@@ -383,6 +383,9 @@ class CrowdState(State):
             np.empty((len(self.layout.followed), room), event_dtype),
         ]
         self._spares = [aligned(len(floats), room), *map(np.empty_like, self._blocks[1:])]
+        if self.layout.lists:
+            # A step reads places that it never fills, which is ten times slower on a fresh page.
+            self._spares[0].fill(0)
 
     def _tables(self) -> list[Array]:
         return [self._params, self._inherits, *self._blocks]
