@@ -22,12 +22,14 @@ class SearchingGenerator(CodeGenerator):
     """Writes a pass over a tape, in which each search of a table calls a function of its own."""
 
     def _loop(self, loop: Loop) -> list[str]:
-        """When every agent searches a short table, they do so side by side, as in any loop."""
+        """When every agent searches, they do so side by side, unless a shortlist may save work."""
         if not _is_search_of_tables(loop):
             return super()._loop(loop)
         out = self._out
         if out.lanes == 1 or self._mask:
             return self._search_alone(loop)
+        if not Shortlist(loop, dict.fromkeys(operands_from_outside(loop))).tests:
+            return super()._loop(loop)
         is_long = out.any(out.compare("olt", _SHORT_TABLE, self._get(loop.carried[0][1], out.real)))
         alone, together, after = (out.new_name() for _ in range(3))
         out.emit(f"br i1 {is_long}, label %{alone}, label %{together}")
