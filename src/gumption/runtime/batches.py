@@ -96,7 +96,7 @@ class Job:
             self.bindings = {}
         sources = columns.sources_of(model, self.needed, dict.fromkeys(names))
         kernel = self._kernel([part for source in sources for part in source.parts])
-        return self.bindings.setdefault(names, Binding(self, sources, kernel))
+        return self.bindings.setdefault(names, Binding(self, names, sources, kernel))
 
     def _kernel(self, parts: list[Input]) -> kernels.Batch:
         names, program = tuple(part.name for part in parts), self.layout.program
@@ -122,7 +122,10 @@ class Job:
 class Binding:
     """A job for columns of certain names. Native code reads the usual ones just as they come."""
 
-    def __init__(self, job: Job, sources: list[columns.Source], kernel: kernels.Batch) -> None:
+    def __init__(
+        self, job: Job, names: tuple[Any, ...], sources: list[columns.Source], kernel: kernels.Batch
+    ) -> None:
+        self._names = names
         self.example: dict[str, Any] | None = None  # the first columns that it took, without rows
         self._layout, self._sources, self._can_fail = job.layout, sources, job.can_fail
         self._defaults = {s.name: s.default for s in sources if s.default is not None}
@@ -146,6 +149,11 @@ class Binding:
                 *[1] * job.can_fail,
             ]
         )
+
+    @cached_property
+    def all_sources(self) -> list[columns.Numbered]:
+        """For observers, who are also shown the inputs that the job does not need."""
+        return columns.sources_among(self._layout.model, dict.fromkeys(self._names))
 
     def step(
         self,

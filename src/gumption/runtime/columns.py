@@ -48,6 +48,9 @@ class Source(NamedTuple):
         return [array] if len(self.parts) == 1 else [array[..., k] for k in range(len(self.parts))]
 
 
+Numbered = tuple[Source, list[int]]  # with the places of its parts among the model's inputs
+
+
 def sources_of(model: Model, needed: Sequence[Input], names: Collection[Any]) -> list[Source]:
     """Where the inputs are among columns with these names, or an error that says what is amiss."""
     sources = {}
@@ -113,19 +116,25 @@ def dt_column(dt: Any, agents: int) -> Array:
     return column.astype(np.float64, copy=False)
 
 
-def some_rows(model: Model, given: Any, places: Array) -> Array:
-    """A row for each input, of columns that a step has accepted. One that it did without is NaN."""
-    table = np.full((len(model.inputs), len(places)), np.nan)
-    rows, names = dict(zip((p.name for p in model.inputs), table, strict=True)), keys_of(given)
+def sources_among(model: Model, names: Collection[Any]) -> list[Numbered]:
+    """Every input that columns with these names can give."""
+    numbers, found = {part.name: k for k, part in enumerate(model.inputs)}, {}
     for part in model.inputs:
+        with suppress(BrainError):
+            (source,) = sources_of(model, [part], names)
+            found[source.name] = source, [numbers[each.name] for each in source.parts]
+    return list(found.values())
+
+
+def read_rows(sources: list[Numbered], given: Any, places: Array, rows: Array) -> None:
+    """Fill each input's row from columns that a step has accepted, or with NaN if it had none."""
+    rows.fill(np.nan)
+    for source, parts in sources:
         with suppress(BrainError, IndexError):
-            if np.isnan(rows[part.name][0]):  # or else it came with its point
-                (source,) = sources_of(model, [part], names)
-                numbers = source.checked(given)
-                chosen = numbers[places] if source.rows_in(numbers) else numbers
-                for each, column in zip(source.parts, source.columns_in(chosen), strict=True):
-                    rows[each.name][:] = column
-    return table
+            numbers = source.checked(given)
+            chosen = numbers[places] if source.rows_in(numbers) else numbers
+            for part, column in zip(parts, source.columns_in(chosen), strict=True):
+                rows[part] = column
 
 
 def _size(shape: tuple[int, ...]) -> str:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from gumption.runtime import actions
 from gumption.runtime.arguments import NO_DT, Seed, checked_int, missing_dt
-from gumption.runtime.batches import selection_of
+from gumption.runtime.batches import Binding, selection_of
 from gumption.runtime.character import Character
-from gumption.runtime.columns import dt_column, some_rows
+from gumption.runtime.columns import dt_column, read_rows
 from gumption.runtime.engine import Engine
 from gumption.runtime.events import Tracker, check_value, checked_values
 from gumption.runtime.kernels import Tables
@@ -145,7 +145,7 @@ class Crowd(Character):
                 after = [after[0].copy(), *after[1:]]
             state.settle()
         if observers := state.observers:
-            step = _CrowdStep(state, stepped, columns, listed, dt, params, before, after)
+            step = _CrowdStep(state, binding, stepped, columns, listed, dt, params, before, after)
             step.outputs, step.results = selection, results
             for observer in observers:
                 observer.stepped(step)
@@ -222,8 +222,9 @@ class Crowd(Character):
         self._rows(id)
         if columns is not None:
             seconds, listed = dt_column(dt, len(self)), state.listed(columns, _EVERYONE)
+            binding, kept = state.job(None).bound(columns), [state.blocks] * 2
             trial = _CrowdStep(
-                state, self.ids, columns, listed, seconds, state.params, *[state.blocks] * 2
+                state, binding, self.ids, columns, listed, seconds, state.params, *kept
             )
             trial.check_against(state.engine)
             explanation = trial.explain(id)
@@ -297,6 +298,7 @@ class _CrowdStep(Step):
     def __init__(
         self,
         state: State,
+        binding: Binding,
         ids: Ids,
         inputs: Any,
         listed: Listed | None,
@@ -307,7 +309,7 @@ class _CrowdStep(Step):
     ) -> None:
         self.engine, self.layout, self.ids, self.inputs = state.engine, state.layout, ids, inputs
         self.results: dict[str, Array] = {}
-        self.team_of, self._listed = state.team_of, listed
+        self.team_of, self._binding, self._listed = state.team_of, binding, listed
         self._storage, self._tracked = state.storage, state.expected
         self._dt, self._params, self._before, self._after = dt, params, before, after
 
@@ -324,7 +326,7 @@ class _CrowdStep(Step):
             yield id, array("d", row.tobytes()), array("d", own.tobytes())
 
     def row(self, id: int) -> array[float] | None:
-        places = np.flatnonzero(self.ids == id)
+        places = self._places_of(id)
         return array("d", self._rows(places).tobytes()) if len(places) else None
 
     def tables(self, id: int) -> Tables:
@@ -333,7 +335,7 @@ class _CrowdStep(Step):
         tables, teams = self._listed.tables, np.asarray(self._listed.teams)
         if not self._listed.lists.has_team:
             return tables
-        return tables_of_team(self.layout, tables, int(teams[self.ids == id][0]))
+        return tables_of_team(self.layout, tables, int(teams[self._places_of(id)[0]]))
 
     def events(self) -> tuple[Any, Any]:
         return self._before[-1], self._after[-1]
@@ -344,10 +346,17 @@ class _CrowdStep(Step):
         if lists := engine.layout().lists:
             lists.check(self.inputs, len(self.ids))
 
+    def _places_of(self, id: int) -> Array:
+        """Its place, if it took part. Ids rise, unless the program chose who steps."""
+        place = self.ids.searchsorted(id)
+        if place < len(self.ids) and self.ids[place] == id:
+            return np.array([place])
+        return np.flatnonzero(self.ids == id)
+
     def _rows(self, places: Array) -> Floats:
         layout, dt = self.layout, np.asarray(self._dt)
         rows = np.empty((layout.memory.stop, len(places)))
-        rows[layout.inputs] = some_rows(layout.model, self.inputs, places)
+        read_rows(self._binding.all_sources, self.inputs, places, rows[layout.inputs])
         if self._listed:
             rows[layout.given] = self._listed.numbers(places)
         rows[layout.dt] = dt[places] if dt.ndim else dt
