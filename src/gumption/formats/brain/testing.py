@@ -45,6 +45,7 @@ _EXAMPLES = {
     "wait": "wait 2",
     "expect": "expect fire within 1' or 'expect not fire for 2",
 }
+_NOT_STEPS = dict.fromkeys(("assert", "check"), "It is called 'expect' here.")
 
 
 def read_tests(blocks: list[Block], model: Model) -> tuple[Scenario | Never, ...]:
@@ -76,7 +77,7 @@ class _Reader:
     def _instruction(self, cursor: Cursor) -> Instruction:
         first = cursor.token
         if first.key not in STEP_WORDS:
-            fix = "It is called 'expect' here." if first.key in ("assert", "check") else None
+            fix = _NOT_STEPS.get(first.key)
             fix = "Put 'set' before it." if cursor.peek().key == "=" else fix
             cause = f"a line of a test cannot start with '{first.text[:40]}'"
             raise cursor.error(cause, fix or suggest(first.text, STEP_WORDS))
