@@ -56,7 +56,7 @@ def try_one(data):
         return
     for block in blocks:
         BRAIN.evaluate(block.values)
-    written = header_text(BRAIN.inputs) + "".join(rows_text(block.cells) for block in blocks)
+    written = header_text(BRAIN.inputs) + "".join(rows_text(block.cells, ",") for block in blocks)
     assert rows_of(read(written.encode(), 2**20)) == rows_of(blocks)
 
 
