@@ -236,7 +236,7 @@ class BatchKernel:
             objects: tuple[Any, ...], count: int, threads: int | None, tables: Any = None
         ) -> bool | None:
             nonlocal job
-            if threads is not None and (type(threads) is not int or threads < 1):
+            if threads is not None:
                 check_threads(threads)
             address = 0 if tables is None else tables.buffer_info()[0]
             is_shared = count >= 2 * grain and threads != 1

@@ -114,12 +114,8 @@ def gathering(element: Type, target: Type, check: Check) -> Function:
     """For a field of a list. It puts each item of these agents in the buffer for its place."""
 
     def stage(column: Value, place: Value, start: Value, count: Value, buffer: Value) -> Value:
-        data, stride, cells, numbers = (
-            place.data,
-            place.stride,
-            place.cells,
-            buffer.to(Array(target)),
-        )
+        data, stride, cells = place.data, place.stride, place.cells
+        numbers = buffer.to(Array(target))
         cleared = Variable(INT, place.cleared)
         for item in range_(place.starts[start + count], start=place.starts[start]):
             pair = cells.at(item * 2)

@@ -112,10 +112,8 @@ class _Run:
         self._problem, self._space, self._task = problem, problem.space, task
         self._residuals, self._rows = problem.residuals, task.fitted.shape[1]
         work = _work_for_a_row(self._residuals, task) * self._rows + len(task.free) ** 3
-        self._steps, self._patience = (
-            int(np.clip(_WORK / work, _FEWEST_STEPS, _MOST_STEPS)),
-            patience,
-        )
+        self._steps = int(np.clip(_WORK / work, _FEWEST_STEPS, _MOST_STEPS))
+        self._patience = patience
         self._is_net = np.isin(task.free, np.flatnonzero(self._space.is_weight)).any()
         self._fitted: list[float] = []  # the loss after each step
         self._held_out: list[float] = []  # the least so far

@@ -8,10 +8,10 @@ import numpy as np
 
 from gumption.evolve.checks import Floats
 from gumption.runtime import kernels
+from gumption.runtime.layout import DOUBLE
 from gumption.tape import Value, schedule
 from gumption.tape.schedule import cost, each_value
 
-_DOUBLE = np.dtype(float)
 _ROWS_OF_OVERHEAD, _ROWS_TO_REPAY_COMPILING = 2_000, 50_000  # for one operation in NumPy
 
 
@@ -28,11 +28,11 @@ class Kernel:
     ) -> None:
         tape, self._tables = schedule(outputs, [*columns, *genes]), kernels.Tables.of(tables, 0)
         self.cost, self.outputs = 1 + cost(tape.steps), len(outputs)  # operations in a row
-        stores = [_DOUBLE] * len(outputs)
+        stores = [DOUBLE] * len(outputs)
         size = sum(1 for _ in each_value(tape.steps))
         is_brief = self.cost * (_ROWS_OF_OVERHEAD + rows_in_all) < size * _ROWS_TO_REPAY_COMPILING
         native = not is_brief and kernels.has_native_code()
-        self._batch = kernels.batch(tape, stores, _DOUBLE, 0, native=native)
+        self._batch = kernels.batch(tape, stores, DOUBLE, 0, native=native)
 
     def __call__(self, table: Floats, genes: Floats) -> Floats:
         rows = table.shape[1]

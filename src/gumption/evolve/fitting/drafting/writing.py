@@ -15,8 +15,8 @@ from gumption.evolve.fitting.drafting.classification import Classification
 from gumption.evolve.fitting.drafting.grid import Grid, Marks
 from gumption.evolve.fitting.drafting.interpolation import Interpolation
 from gumption.evolve.fitting.drafting.survey import Column, Survey
-from gumption.evolve.fitting.result import aligned
 from gumption.evolve.fitting.threads import one_thread
+from gumption.formats.brain.formatting import aligned
 from gumption.model import Input
 from gumption.model.text import number_text, quoted
 from gumption.support.errors import BrainError
@@ -75,7 +75,7 @@ def _body(output: Column, grid: Grid, marks: Marks) -> Iterator[str]:
             shapes = list(outline(marks[k], part.low, part.high))
             labels.append(_NAMES[len(shapes)])
             terms = zip(labels[-1], shapes, strict=True)
-            yield from aligned([("", *term) for term in terms], "<<<")
+            yield from aligned([("", *term) for term in terms])
         else:
             labels.append([*map(quoted, part.options)] or ["false", "true"])
 
@@ -142,4 +142,4 @@ def _table(labels: Sequence[Sequence[str]], cells: Sequence[str]) -> list[str]:
             rows.append(("", *names, *cells[k * len(across) : (k + 1) * len(across)]))
     else:
         rows = [("", *pair) for pair in zip(across, cells, strict=True)]
-    return aligned(rows, "<" * len(rows[0]))
+    return aligned(rows)
